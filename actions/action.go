@@ -1,0 +1,114 @@
+// Package actions holds every write that signalbox makes. Each is planned first,
+// so that a person can read it, and then applied behind guards that reread
+// their evidence.
+package actions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Action is a write that has been planned and not yet made.
+type Action interface {
+	Plan() Plan
+	// Apply carries the plan out, and reports as it goes. If ctx ends, it stops at a
+	// safe point and tidies up before it returns, so callers must wait for it.
+	Apply(ctx context.Context, report Reporter) error
+}
+
+// Plan is what a person is shown before they agree.
+type Plan struct {
+	// Verb labels the button, as in "Approve".
+	Verb string
+	// Subject is what is acted on, as in "Canary shop/cart".
+	Subject string
+	// Context is the kubeconfig context that will be written to.
+	Context string
+	Facts   []Fact
+	// Stages are what Apply will do, in order. With none, there is nothing to do.
+	Stages   []string
+	Findings []Finding
+	// Outcome is what holds once Apply has succeeded, in a sentence.
+	Outcome string
+}
+
+// Fact is one labelled line of a plan, as in "Image: cart:1.8.2 → cart:1.9.0".
+type Fact struct{ Label, Value string }
+
+// Gravity says what a finding means for its plan.
+type Gravity int
+
+// The gravities.
+const (
+	// Note is worth knowing, and stops nothing.
+	Note Gravity = iota
+	// Blind stops the plan, because a guard lacks its evidence.
+	Blind
+	// Unsafe stops the plan, because a guard says no.
+	Unsafe
+)
+
+// Finding is something that planning turned up.
+type Finding struct {
+	Gravity Gravity
+	// Name identifies the check, as in "port-mismatch".
+	Name    string
+	Message string
+	// Fix is what would make the finding go away.
+	Fix string
+}
+
+// Blocks reports whether the finding stops its plan.
+func (f Finding) Blocks() bool { return f.Gravity != Note }
+
+// Blocked returns why the plan may not be applied, or nil.
+func (p Plan) Blocked() error {
+	var names []string
+	kind := ErrCannotTell
+	for _, finding := range p.Findings {
+		if finding.Blocks() {
+			names = append(names, finding.Name)
+		}
+		if finding.Gravity == Unsafe {
+			kind = ErrRefused
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: %s; nothing was written", kind, strings.Join(names, ", "))
+}
+
+// Progress is news of one stage of a plan.
+type Progress struct {
+	// Stage indexes [Plan.Stages].
+	Stage int
+	Done  bool
+	// Detail is the stage's latest state, as in "1 of 2 pods ready".
+	Detail string
+}
+
+// Reporter receives progress, on the goroutine that runs Apply.
+type Reporter func(Progress)
+
+// The kinds of failure that callers tell apart.
+var (
+	// ErrRefused means that a guard said no.
+	ErrRefused = errors.New("refused")
+	// ErrCannotTell means that evidence was missing or did not come in time.
+	ErrCannotTell = errors.New("cannot tell")
+	// ErrBadInput means that the request itself is wrong.
+	ErrBadInput = errors.New("bad input")
+)
+
+// Refuse returns an [ErrRefused] with its reason.
+func Refuse(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrRefused, fmt.Errorf(format, args...))
+}
+
+// CannotTell returns an [ErrCannotTell] with its reason.
+func CannotTell(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrCannotTell, fmt.Errorf(format, args...))
+}

@@ -1,0 +1,110 @@
+package model
+
+import "time"
+
+// Subject is a Canary or a Rollout. Each controller's quirks stay behind this
+// interface, so the join and the screens never ask which one they have.
+type Subject interface {
+	Object
+	// Claim restates the object in terms common to all controllers. It is pure.
+	Claim(Surroundings) Claim
+}
+
+// Surroundings is what a [Subject] may consult besides itself.
+type Surroundings struct {
+	// Controller is nil if it is not known.
+	Controller *Controller
+	// Events are about the subject, oldest first.
+	Events []*Event
+	Read   Reader
+	Now    time.Time
+}
+
+// Stage is where a release is in its life, in either controller's terms.
+type Stage int
+
+// The stages.
+const (
+	StageUnknown Stage = iota
+	// StageInitializing lasts until the controller has taken the app over.
+	StageInitializing
+	// StageReady is at rest, with no run behind it.
+	StageReady
+	// StageQueued has a new revision whose run has not been allowed to start.
+	StageQueued
+	StageRunning
+	// StagePromoting is past the last check: the revision is becoming stable.
+	StagePromoting
+	StageSucceeded
+	StageFailed
+	StageTerminating
+)
+
+// InFlight reports whether a run is queued or under way.
+func (s Stage) InFlight() bool { return s == StageQueued || s == StageRunning || s == StagePromoting }
+
+// Strategy is how a release shifts traffic.
+type Strategy string
+
+// The strategies.
+const (
+	StrategyCanary    Strategy = "canary"
+	StrategyAB        Strategy = "a/b"
+	StrategyBlueGreen Strategy = "blue/green"
+)
+
+// Claim is what a controller says of a release. The join checks it against the
+// router and the endpoints.
+type Claim struct {
+	// Phase is the controller's own word for Stage.
+	Phase string
+	Stage Stage
+	// Since is when the controller last changed its status.
+	Since time.Time
+	// Message is the controller's explanation of a failure or a hold-up.
+	Message  string
+	Strategy Strategy
+	Provider string
+	// Suspended is set while a person holds the controller.
+	Suspended bool
+	// FirstRevision is set until a second revision has been tried.
+	FirstRevision bool
+	// ScalesToZero is set if an autoscaler may rest the app at no pods.
+	ScalesToZero bool
+	// Interval is how often the controller looks at the release.
+	Interval time.Duration
+	// Recheck is when this claim would change with time alone; zero for never.
+	Recheck time.Time
+
+	// Weight is the canary's share, where the status can be believed.
+	Weight Percent
+	Steps  []Step
+	// Step is the step under way, from 1. It is 0 before the first.
+	Step int
+	// FollowsRouter is set if the controller finds its place among the steps from
+	// the router's weight, which then overrules Step.
+	FollowsRouter bool
+	Gates         []Gate
+	Checks        Checks
+
+	Stable, Canary SideClaim
+	// Entry is the Service by which clients know the app.
+	Entry Ref
+	// Routing is empty if Entry alone decides where traffic goes.
+	Routing []Routing
+	// Unrouted is set if signalbox cannot tell which router the release drives.
+	Unrouted *Gap
+}
+
+// SideClaim names the objects of the stable or the canary side.
+type SideClaim struct {
+	Workload Ref
+	Service  Ref
+}
+
+// Checks counts a run's failed checks against those that end it.
+type Checks struct {
+	Failed, Threshold int
+	// LastFailure says which check failed last, if that is known.
+	LastFailure string
+}

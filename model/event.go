@@ -1,0 +1,43 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Event is a Kubernetes Event.
+type Event struct {
+	Meta
+	Subject    Ref
+	SubjectUID string
+	Reason     string
+	Message    string
+	Reporter   string
+	Warning    bool
+	// First and Last are its first and latest occurrence, of Count in all.
+	First, Last time.Time
+	Count       int
+}
+
+// Tags implements [Object].
+func (e *Event) Tags() []Tag { return []Tag{About(e.Subject)} }
+
+// eventsAbout lists an object's Events, oldest first, without those of an
+// earlier object of the same name.
+func eventsAbout(read Reader, subject *Meta) []*Event {
+	events, _ := List[*Event](read, subject.Beside(KindEvent, About(subject.Ref)))
+	events = slices.DeleteFunc(events, func(e *Event) bool {
+		return e.SubjectUID != "" && subject.UID != "" && e.SubjectUID != subject.UID
+	})
+	slices.SortStableFunc(events, func(a, b *Event) int {
+		return cmp.Or(a.Last.Compare(b.Last), compareVersions(a.Version, b.Version))
+	})
+	return events
+}
+
+// compareVersions orders resourceVersions as the numbers that they are in etcd.
+// It only ever breaks ties for display.
+func compareVersions(a, b string) int {
+	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}

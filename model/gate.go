@@ -1,0 +1,61 @@
+package model
+
+import "time"
+
+// GateType is the point in a run at which a gate is asked. The values are
+// public interface.
+type GateType string
+
+// The gate types.
+const (
+	GateRollout         GateType = "confirm-rollout"
+	GateTrafficIncrease GateType = "confirm-traffic-increase"
+	GatePromotion       GateType = "confirm-promotion"
+	// GateRollback works the other way round: opening it ends the run.
+	GateRollback GateType = "rollback"
+)
+
+// GateState is what is known of a gate. The values are public interface.
+type GateState string
+
+// The gate states.
+const (
+	// GateUnknown has not been asked in this run.
+	GateUnknown GateState = "unknown"
+	GateClosed  GateState = "closed"
+	GateOpen    GateState = "open"
+	// GatePassed let this run through.
+	GatePassed GateState = "passed"
+)
+
+// Keeper is what answers for a gate. The values are public interface.
+type Keeper string
+
+// The keepers.
+const (
+	// KeeperForeign is a webhook that signalbox knows nothing of, and never calls.
+	KeeperForeign Keeper = "foreign"
+	// KeeperLoadtester is a flag in Flagger's loadtester.
+	KeeperLoadtester Keeper = "loadtester"
+	// KeeperFixed always gives the same answer.
+	KeeperFixed Keeper = "fixed"
+)
+
+// Gate is a point at which a release asks for permission.
+type Gate struct {
+	Name  string
+	Type  GateType
+	State GateState
+	// Waiting is set on the gate that holds the release up, from Since.
+	Waiting bool
+	Since   time.Time
+	// URL has no credentials and no query.
+	URL    string
+	Keeper Keeper
+	// Service and Port are where the URL leads, if that is inside the cluster.
+	Service Ref
+	Port    int
+}
+
+// Operable reports whether signalbox can open the gate.
+func (g Gate) Operable() bool { return g.Keeper == KeeperLoadtester }

@@ -1,0 +1,89 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// join is one evaluation of one release.
+type join struct {
+	read Reader
+	past *history
+	mode Mode
+	now  time.Time
+
+	claim      Claim
+	controller *Controller
+	release    *Release
+	pools      []*pool
+	entry      *Backend
+	// resolved holds every backend whose Service exists, routed or not.
+	resolved []Backend
+	// wake is when the verdict changes even if no object does.
+	wake time.Time
+}
+
+// history is what a release's earlier evaluations left behind.
+type history struct {
+	// judged is set once the release has been evaluated on synced sources.
+	judged bool
+	// served is set once its own Service has been seen with a ready pod.
+	served    bool
+	stage     Stage
+	step      int
+	sightings []Sighting
+	onsets    map[hazardID]time.Time
+	facts     []fact
+	changes   []Change
+}
+
+func (j *join) evaluate(object Object) *Release {
+	meta := object.Metadata()
+	j.release = &Release{Meta: *meta, State: StateUnknown}
+	// Reading the release itself subscribes to it, and notes if it is stale.
+	if subject, _ := Get[Subject](j.read, meta.Ref); subject != nil {
+		j.takeClaim(subject)
+		j.joinPools()
+		j.joinRoutes()
+		j.joinSides()
+		j.joinSteps()
+		j.raiseHazards()
+		j.recordChanges()
+	}
+	j.release.Unknown = j.read.trail.gaps
+	j.summarize()
+	j.past.judged = j.past.judged || !j.hasGap(CauseSyncing)
+	return j.release
+}
+
+func (j *join) takeClaim(subject Subject) {
+	r, extra := j.release, j.read.Optional()
+	controllers, _ := List[*Controller](extra, Query{Key: Key{Scope: Scope{Kind: KindController}}})
+	j.controller = ControllerFor(r.Ref, controllers)
+	r.Events = eventsAbout(extra, &r.Meta)
+
+	c := subject.Claim(Surroundings{Controller: j.controller, Events: r.Events, Read: j.read, Now: j.now})
+	r.Phase, r.Stage, r.Strategy, r.Provider = c.Phase, c.Stage, c.Strategy, c.Provider
+	r.Suspended, r.Interval, r.Gates, r.Checks = c.Suspended, c.Interval, c.Gates, c.Checks
+	j.claim = c
+	j.wakeAt(c.Recheck)
+}
+
+func (j *join) wakeAt(t time.Time) {
+	if t.After(j.now) {
+		j.wake = earliest(j.wake, t)
+	}
+}
+
+func (j *join) hasGap(cause Cause) bool {
+	return slices.ContainsFunc(j.read.trail.gaps, func(gap Gap) bool { return gap.Cause == cause })
+}
+
+func (j *join) pool(role Role) *pool {
+	for _, p := range j.pools {
+		if p.role == role {
+			return p
+		}
+	}
+	return nil
+}

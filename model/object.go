@@ -1,0 +1,141 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Kind names a type of object. Where two API groups share a kind, the less
+// usual one carries its group after a dot, as in "Service.serving.knative.dev".
+type Kind string
+
+// The kinds that the join itself reads. Routers declare their own.
+const (
+	KindCanary        Kind = "Canary"
+	KindDeployment    Kind = "Deployment"
+	KindDaemonSet     Kind = "DaemonSet"
+	KindReplicaSet    Kind = "ReplicaSet"
+	KindPod           Kind = "Pod"
+	KindService       Kind = "Service"
+	KindEndpointSlice Kind = "EndpointSlice"
+	KindEvent         Kind = "Event"
+	// KindController is a rollout controller's own Deployment.
+	KindController Kind = "Controller"
+)
+
+// Short is the kind as Kubernetes spells it.
+func (k Kind) Short() string {
+	short, _, _ := strings.Cut(string(k), ".")
+	return short
+}
+
+// IsRelease reports whether objects of this kind are releases.
+func (k Kind) IsRelease() bool { return k == KindCanary }
+
+// Ref names one object.
+type Ref struct {
+	Kind      Kind
+	Namespace string
+	Name      string
+}
+
+// String is "Kind/name", as kubectl takes it.
+func (r Ref) String() string { return r.Kind.Short() + "/" + r.Name }
+
+// Path is "namespace/name".
+func (r Ref) Path() string { return r.Namespace + "/" + r.Name }
+
+// IsZero reports whether the reference names nothing.
+func (r Ref) IsZero() bool { return r.Name == "" }
+
+// Sibling names another object in the same namespace.
+func (r Ref) Sibling(kind Kind, name string) Ref {
+	return Ref{Kind: kind, Namespace: r.Namespace, Name: name}
+}
+
+// Compare orders references by namespace, name and kind.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(
+		cmp.Compare(r.Namespace, other.Namespace),
+		cmp.Compare(r.Name, other.Name),
+		cmp.Compare(r.Kind, other.Kind),
+	)
+}
+
+// Labels is a set of labels, or a selector that demands all of them.
+type Labels map[string]string
+
+// Selects reports whether every label of the selector is among labels.
+// An empty selector selects nothing, as on a Service.
+func (l Labels) Selects(labels Labels) bool {
+	for key, want := range l {
+		if got, ok := labels[key]; !ok || got != want {
+			return false
+		}
+	}
+	return len(l) > 0
+}
+
+// Pairs lists the labels as "key=value", sorted.
+func (l Labels) Pairs() []string {
+	pairs := make([]string, 0, len(l))
+	for _, key := range slices.Sorted(maps.Keys(l)) {
+		pairs = append(pairs, key+"="+l[key])
+	}
+	return pairs
+}
+
+// String is the set in kubectl's selector syntax.
+func (l Labels) String() string { return strings.Join(l.Pairs(), ",") }
+
+// Writers are the field managers that own a field, the latest first.
+type Writers []string
+
+// Latest is whoever wrote the field last, or "" if the cluster does not say.
+func (w Writers) Latest() string {
+	if len(w) == 0 {
+		return ""
+	}
+	return w[0]
+}
+
+// Meta is what every object has.
+type Meta struct {
+	Ref
+	UID     string
+	Version string // the resourceVersion
+	Labels  Labels
+	Owner   Ref // its controller, if it has one
+	Created time.Time
+	// Changed is the last write outside status; zero if the cluster does not say.
+	Changed  time.Time
+	Deleting bool
+}
+
+// Metadata makes every struct that embeds Meta an [Object].
+func (m *Meta) Metadata() *Meta { return m }
+
+// Tags lists the index entries under which the object can be found.
+func (m *Meta) Tags() []Tag {
+	if m.Owner.IsZero() {
+		return nil
+	}
+	return []Tag{OwnedBy(m.Owner)}
+}
+
+// Object is a cluster object, trimmed to what the join needs. It must not be
+// changed once it is in a [World].
+type Object interface {
+	Metadata() *Meta
+	Tags() []Tag
+}
+
+// Malformed stands in for an object that could not be decoded, so that it
+// spoils only the releases that depend on it.
+type Malformed struct {
+	Meta
+	Problem string
+}

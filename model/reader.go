@@ -1,0 +1,98 @@
+package model
+
+import "slices"
+
+// Query is a look-up that a release's evaluation made.
+type Query struct {
+	Key
+	// Selector is a label selector that covers the result. It lets an API server
+	// answer a query by owner, which it has no index for.
+	Selector string
+}
+
+// Reader is an evaluation's only way to the cluster's objects. It notes every
+// look-up, which is how the [World] knows which releases a change touches and
+// what has to be fetched, and it notes every gap in the evidence.
+type Reader struct {
+	world    *World
+	trail    *trail
+	optional bool
+}
+
+// trail is what one evaluation read, and failed to.
+type trail struct {
+	queries []Query
+	gaps    []Gap
+}
+
+// Optional reads evidence that a release can be judged without.
+func (r Reader) Optional() Reader {
+	r.optional = true
+	return r
+}
+
+// Unknown notes a gap in the evidence.
+func (r Reader) Unknown(gap Gap) {
+	if !r.optional && !slices.Contains(r.trail.gaps, gap) {
+		r.trail.gaps = append(r.trail.gaps, gap)
+	}
+}
+
+// Get finds one object. If known is true and the object is nil, it is certain
+// not to exist.
+func Get[T Object](r Reader, ref Ref) (object T, known bool) {
+	if ref.IsZero() {
+		return object, true
+	}
+	found, known := List[T](r, Query{Key: ref.key()})
+	if len(found) > 0 {
+		object = found[0]
+	}
+	return object, known
+}
+
+// List finds the objects under a key, ordered by name. known is false if there
+// may be others.
+func List[T Object](r Reader, query Query) (objects []T, known bool) {
+	if !slices.Contains(r.trail.queries, query) {
+		r.trail.queries = append(r.trail.queries, query)
+	}
+	source := r.world.source(query.Scope)
+	if gap, faulty := source.gap(); faulty {
+		r.Unknown(gap)
+	}
+	if !source.readable() {
+		return nil, false
+	}
+	known = true
+	for _, object := range r.world.objects.find(query.Key) {
+		if broken, is := object.(*Malformed); is {
+			r.Unknown(broken.gap())
+			known = false
+		} else if typed, is := object.(T); is {
+			objects = append(objects, typed)
+		}
+	}
+	return objects, known
+}
+
+// Beside is a query for objects in the same namespace as r.
+func (r Ref) Beside(kind Kind, tag Tag) Query {
+	return Query{Key: Key{Scope{kind, r.Namespace}, tag}}
+}
+
+// owned lists the objects of a kind that a workload controls.
+func owned[T Object](r Reader, kind Kind, owner *Workload) ([]T, bool) {
+	query := owner.Beside(kind, OwnedBy(owner.Ref))
+	query.Selector = owner.Selector.String()
+	return List[T](r, query)
+}
+
+func (m *Malformed) gap() Gap {
+	return Gap{Source: m.String(), Cause: CauseMalformed, Detail: m.String() + " is malformed: " + m.Problem}
+}
+
+// Missing is the gap left by an object that should exist.
+func Missing(ref Ref) Gap {
+	return Gap{Source: ref.String(), Cause: CauseMissing, Detail: ref.String() + " does not exist"}
+}

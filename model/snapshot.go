@@ -1,0 +1,79 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Snapshot is the whole picture at one moment. Nothing in it ever changes, and
+// a release that did not change keeps its pointer from one snapshot to the next.
+type Snapshot struct {
+	At time.Time
+	// Releases come most urgent first.
+	Releases []*Release
+	// Unknown lists the sources that could not be read, or are stale.
+	Unknown []Gap
+	// Pending of Sources are still being listed.
+	Pending, Sources int
+	// StaleSince is when the data was last current; zero while it is.
+	StaleSince time.Time
+	// Expires is when a verdict changes even if no object does; zero for never.
+	Expires time.Time
+	// Unlisted is set if there may be releases that could not be listed.
+	Unlisted bool
+}
+
+// Synced reports whether every source has answered, one way or another.
+func (s *Snapshot) Synced() bool { return s.Sources > 0 && s.Pending == 0 }
+
+// Find returns the release with that reference, or nil.
+func (s *Snapshot) Find(ref Ref) *Release {
+	for _, release := range s.Releases {
+		if release.Ref == ref {
+			return release
+		}
+	}
+	return nil
+}
+
+// Count is the number of releases in a state.
+func (s *Snapshot) Count(state State) int {
+	count := 0
+	for _, release := range s.Releases {
+		if release.State == state {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *Snapshot) describeSources(sources map[Scope]Source) {
+	s.Sources = len(sources)
+	for scope, source := range sources {
+		gap, faulty := source.gap()
+		if !faulty {
+			continue
+		}
+		s.Unlisted = s.Unlisted || scope.Kind.IsRelease()
+		if source.State == Syncing {
+			s.Pending++
+			continue
+		}
+		if source.State == Stale {
+			s.StaleSince = earliest(s.StaleSince, source.Since)
+		}
+		s.Unknown = append(s.Unknown, gap)
+	}
+	slices.SortFunc(s.Unknown, func(a, b Gap) int {
+		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Detail, b.Detail))
+	})
+	s.Unknown = slices.Compact(s.Unknown)
+}
+
+func byUrgency(a, b *Release) int {
+	if a.State != b.State {
+		return cmp.Compare(a.State.urgency(), b.State.urgency())
+	}
+	return a.Compare(b.Ref)
+}

@@ -1,0 +1,91 @@
+package model
+
+import "time"
+
+// Scope is one kind in one namespace, or in all if Namespace is "".
+type Scope struct {
+	Kind      Kind
+	Namespace string
+}
+
+// Cause says why something is unknown. The values are public interface.
+type Cause string
+
+// The causes.
+const (
+	CauseSyncing     Cause = "syncing"
+	CauseStale       Cause = "stale"
+	CauseForbidden   Cause = "forbidden"
+	CauseUnreachable Cause = "unreachable"
+	CauseUnsupported Cause = "unsupported"
+	CauseMissing     Cause = "missing"
+	CauseMalformed   Cause = "malformed"
+	CauseExternal    Cause = "external"
+)
+
+// Gap is a piece of evidence that could not be had.
+type Gap struct {
+	// Source is a resource, as in "endpointslices.discovery.k8s.io", or an object.
+	Source string
+	Cause  Cause
+	// Detail is a clause for people, as in "may not list pods in shop".
+	Detail string
+}
+
+// String is the gap as a clause.
+func (g Gap) String() string {
+	if g.Detail != "" {
+		return g.Detail
+	}
+	return g.Source + ": " + string(g.Cause)
+}
+
+// SourceState is how far the objects of a scope can be trusted.
+type SourceState int
+
+// The states. The zero value trusts nothing.
+const (
+	// Syncing sources have not been listed yet.
+	Syncing SourceState = iota
+	// Live sources are complete and current.
+	Live
+	// Absent kinds are not installed, which proves that no such object exists.
+	Absent
+	// Stale sources hold what was last seen.
+	Stale
+	// Forbidden sources may not be read with these credentials.
+	Forbidden
+	// Unreachable sources failed before anything was read.
+	Unreachable
+)
+
+// Source is the state of one scope.
+type Source struct {
+	// Resource is its name in RBAC rules, as in "deployments.apps".
+	Resource string
+	State    SourceState
+	Detail   string
+	// Since is when a stale source was last known to be current.
+	Since time.Time
+}
+
+// readable reports whether there is anything to show, current or not.
+func (s Source) readable() bool { return s.State == Live || s.State == Absent || s.State == Stale }
+
+// gap describes what is wrong with the source, if anything is.
+func (s Source) gap() (Gap, bool) {
+	gap := Gap{Source: s.Resource, Detail: s.Detail}
+	switch s.State {
+	case Live, Absent:
+		return Gap{}, false
+	case Syncing:
+		gap.Cause = CauseSyncing
+	case Stale:
+		gap.Cause = CauseStale
+	case Forbidden:
+		gap.Cause = CauseForbidden
+	case Unreachable:
+		gap.Cause = CauseUnreachable
+	}
+	return gap, true
+}

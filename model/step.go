@@ -1,0 +1,166 @@
+package model
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// StepType is what a step does. The values are public interface.
+type StepType string
+
+// The step types.
+const (
+	StepWeight    StepType = "weight"
+	StepIteration StepType = "iteration"
+	StepMirror    StepType = "mirror"
+	// StepPromotion hands traffic back from the canary to the promoted stable side.
+	StepPromotion StepType = "promotion"
+)
+
+// StepState is how far a step has got. The values are public interface.
+type StepState string
+
+// The step states.
+const (
+	StepPending StepState = "pending"
+	StepCurrent StepState = "current"
+	StepDone    StepState = "done"
+	StepFailed  StepState = "failed"
+	// StepUnknown is a step of a failed run that nobody saw.
+	StepUnknown StepState = "unknown"
+)
+
+// Step is one step of a release's plan, and what was seen at it.
+type Step struct {
+	Type  StepType
+	State StepState
+	// Weight is the share that the plan gives the canary.
+	Weight Percent
+	// Label describes a step that is more than its weight, as in "pause 5m".
+	Label string
+	Sighting
+}
+
+// Sighting is the last that was seen while a step was current. For a step that
+// ran before signalbox looked, all is unknown but Started, if an Event has it.
+type Sighting struct {
+	Started time.Time
+	// Share is what the router sent to the canary.
+	Share          Percent
+	Stable, Canary Readiness
+}
+
+// locate finds the step under way.
+func (j *join) locate() int {
+	claim := j.claim
+	if claim.Stage != StageRunning && claim.Stage != StagePromoting {
+		return 0
+	}
+	share, known := j.release.Share.Get()
+	if !claim.FollowsRouter || !known {
+		return claim.Step
+	}
+	// The nearest step, not an equal one: a router may skew a weight, as Traefik
+	// does when it reads an absent 0 as 1.
+	step, distance := claim.Step, math.Inf(1)
+	if claim.Stage == StageRunning && !claim.isAt(StepMirror) {
+		step, distance = 0, share
+	}
+	for i, planned := range claim.Steps {
+		if (planned.Type == StepPromotion) != (claim.Stage == StagePromoting) {
+			continue
+		}
+		if d := math.Abs(planned.Weight.value - share); d < distance {
+			step, distance = i+1, d
+		}
+	}
+	return step
+}
+
+func (c Claim) isAt(kind StepType) bool {
+	return c.Step >= 1 && c.Step <= len(c.Steps) && c.Steps[c.Step-1].Type == kind
+}
+
+// joinSteps places the release among its steps, and adds what was seen at each.
+func (j *join) joinSteps() {
+	r := j.release
+	r.Steps = slices.Clone(j.claim.Steps)
+	if r.Step = j.locate(); r.Step > len(r.Steps) {
+		r.Step = 0
+	}
+	j.recordSighting()
+
+	reached := len(j.past.sightings)
+	for i, step := range r.Steps {
+		if !step.Started.IsZero() {
+			reached = max(reached, i+1)
+		}
+	}
+	for i := range r.Steps {
+		step := &r.Steps[i]
+		step.State = j.stepState(i+1, reached)
+		switch {
+		case step.State == StepPending:
+			step.Sighting = Sighting{}
+		case i < len(j.past.sightings):
+			claimed := step.Started
+			step.Sighting = j.past.sightings[i]
+			if step.Started.IsZero() {
+				step.Started = claimed
+			}
+		}
+	}
+}
+
+func (j *join) stepState(step, reached int) StepState {
+	current := j.release.Step
+	switch stage := j.claim.Stage; {
+	case step == current:
+		return StepCurrent
+	case step < current, stage == StageSucceeded, stage == StagePromoting && current == 0:
+		return StepDone
+	case stage != StageFailed:
+		return StepPending
+	case reached == 0:
+		return StepUnknown
+	case step < reached:
+		return StepDone
+	case step == reached:
+		return StepFailed
+	default:
+		return StepPending
+	}
+}
+
+// recordSighting remembers the current step. Sightings outlive a fall to step 0,
+// because a rollback resets the router before the status says that it failed.
+func (j *join) recordSighting() {
+	r, past := j.release, j.past
+	if r.Stage.InFlight() && !past.stage.InFlight() {
+		past.sightings = nil
+	}
+	if r.Step > 0 {
+		if r.Step != past.step || len(past.sightings) != r.Step {
+			kept := min(len(past.sightings), r.Step-1)
+			past.sightings = append(past.sightings[:kept], make([]Sighting, r.Step-kept)...)
+			if past.judged {
+				past.sightings[r.Step-1].Started = j.now
+			}
+		}
+		seen := &past.sightings[r.Step-1]
+		seen.Share, seen.Stable, seen.Canary = r.Share, r.Stable.Readiness, r.Canary.Readiness
+	}
+	past.stage, past.step = r.Stage, r.Step
+}
+
+// NextWeight is the canary's share once the release moves on. It is the current
+// share if no later step sets one.
+func (r *Release) NextWeight() Percent {
+	for _, step := range r.Steps[r.Step:] {
+		if step.Type != StepPromotion && step.Weight.known {
+			return step.Weight
+		}
+	}
+	return r.Share
+}

@@ -1,0 +1,181 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// maxChanges bounds each release's timeline.
+const maxChanges = 200
+
+// The fields whose changes reach the timeline.
+const (
+	FieldPhase    = "phase"
+	FieldRevision = "revision"
+	FieldReplicas = "replicas"
+	FieldReady    = "ready"
+	FieldSelector = "selector"
+	FieldPorts    = "ports"
+	FieldNodePort = "nodePort"
+	FieldWeights  = "weights"
+)
+
+// Change is one watched change to one field.
+type Change struct {
+	At     time.Time
+	Object Ref
+	Field  string
+	// Part tells the same field of one object apart, as with several rules.
+	Part     string
+	Old, New string
+	// Writer is the field manager, if the cluster names one.
+	Writer string
+}
+
+// Entry is one line of a timeline.
+type Entry struct {
+	At      time.Time
+	Text    string
+	Writer  string
+	Warning bool
+}
+
+// Text is the change in a line.
+func (c Change) Text() string {
+	field := strings.TrimSpace(c.Part + " " + c.Field)
+	return fmt.Sprintf("%s %s %s → %s", c.Object, field, c.Old, c.New)
+}
+
+// Timeline merges watched changes with Events, newest first.
+func (r *Release) Timeline() []Entry {
+	entries := make([]Entry, 0, len(r.Changes)+len(r.Events))
+	for _, event := range r.Events {
+		text := event.Message
+		if event.Count > 1 {
+			text += fmt.Sprintf(" (×%d)", event.Count)
+		}
+		entries = append(entries, Entry{At: event.Last, Text: text, Writer: event.Reporter, Warning: event.Warning})
+	}
+	for _, change := range r.Changes {
+		entries = append(entries, Entry{At: change.At, Text: change.Text(), Writer: change.Writer})
+	}
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.At.Compare(b.At) })
+	slices.Reverse(entries)
+	return entries
+}
+
+// fact is the value of one field in one evaluation.
+type fact struct {
+	object      Ref
+	field, part string
+	value       string
+	writers     Writers
+	version     string
+}
+
+func (f fact) sameField(other fact) bool {
+	return f.object == other.object && f.field == other.field && f.part == other.part
+}
+
+// recordChanges compares the release's facts with the last evaluation's.
+func (j *join) recordChanges() {
+	if j.mode != Watch {
+		return
+	}
+	facts := j.facts()
+	// Watches deliver in no common order, but resourceVersions keep the true one.
+	slices.SortStableFunc(facts, func(a, b fact) int { return compareVersions(a.version, b.version) })
+	for _, now := range facts {
+		at := slices.IndexFunc(j.past.facts, now.sameField)
+		if at >= 0 && j.past.facts[at].value != now.value {
+			j.record(Change{
+				At: j.now, Object: now.object, Field: now.field, Part: now.part,
+				Old: j.past.facts[at].value, New: now.value, Writer: now.writers.Latest(),
+			})
+		}
+	}
+	j.past.facts = facts
+	j.release.Changes = slices.Clip(j.past.changes)
+}
+
+// record only ever appends or reslices, so earlier snapshots keep their view.
+func (j *join) record(change Change) {
+	changes := j.past.changes
+	j.past.changes = append(changes[max(0, len(changes)+1-maxChanges):], change)
+}
+
+// facts lists what is known now. What is unknown is left out, and so is never
+// reported as a change.
+func (j *join) facts() []fact {
+	r := j.release
+	var facts []fact
+	add := func(f fact) {
+		if f.value != "" && !slices.ContainsFunc(facts, f.sameField) {
+			facts = append(facts, f)
+		}
+	}
+	add(fact{object: r.Ref, field: FieldPhase, value: r.Phase, version: r.Version})
+	add(fact{object: r.Ref, field: FieldRevision, value: r.Revision(), version: r.Version})
+	for _, p := range j.pools {
+		add(fact{object: p.Ref, field: FieldReplicas, value: ifKnown(p.Desired), writers: p.ScaledBy, version: p.Version})
+	}
+	for _, route := range r.Routes {
+		if route.Object.Kind != KindService {
+			f := fact{object: route.Object, field: FieldWeights, value: route.weights(), writers: route.writers, version: route.version}
+			if len(r.Routes) > 1 {
+				f.part = route.Rule
+			}
+			add(f)
+		}
+	}
+	for _, b := range j.resolved {
+		for _, f := range b.facts() {
+			add(f)
+		}
+	}
+	return facts
+}
+
+func (r Route) weights() string {
+	if len(r.Backends) == 0 {
+		return "none"
+	}
+	if !slices.ContainsFunc(r.Backends, func(b Backend) bool { return b.Role == RoleOther || b.Mirror }) {
+		return "canary " + r.CanaryShare().String() + "%"
+	}
+	parts := make([]string, len(r.Backends))
+	for i, b := range r.Backends {
+		parts[i] = fmt.Sprintf("%s %s%%", b.Name, b.Share)
+		if b.Mirror {
+			parts[i] += " mirrored"
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (b Backend) facts() []fact {
+	s := b.service
+	var ports, nodePorts []string
+	for _, port := range s.Ports {
+		ports = append(ports, fmt.Sprintf("%s:%d>%s", port.Name, port.Port, port.Target))
+		if port.NodePort != 0 {
+			nodePorts = append(nodePorts, strconv.Itoa(port.NodePort))
+		}
+	}
+	return []fact{
+		{object: s.Ref, field: FieldSelector, value: s.Selector.String(), writers: s.SelectorBy, version: s.Version},
+		{object: s.Ref, field: FieldPorts, value: strings.Join(ports, ","), writers: s.PortsBy, version: s.Version},
+		{object: s.Ref, field: FieldNodePort, value: strings.Join(nodePorts, ","), writers: s.PortsBy, version: s.Version},
+		{object: s.Ref, field: FieldReady, value: ifKnown(b.Ready), version: b.version},
+	}
+}
+
+func ifKnown(count Count) string {
+	if !count.known {
+		return ""
+	}
+	return count.String()
+}
