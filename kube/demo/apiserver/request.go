@@ -1,0 +1,107 @@
+package apiserver
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// request is an HTTP request resolved to the resource that it addresses.
+type request struct {
+	*http.Request
+	body        []byte
+	query       url.Values
+	table       *table
+	namespace   string
+	name        string
+	subresource string
+	tail        string // the path after the subresource
+}
+
+func (s *Server) parse(req *http.Request, body []byte) (*request, error) {
+	notFound := failure(http.StatusNotFound, metav1.StatusReasonNotFound, "the server could not find the requested resource")
+	path := strings.TrimPrefix(req.URL.Path, "/")
+	next := func() (segment string) {
+		segment, path, _ = strings.Cut(path, "/")
+		return segment
+	}
+	var gvr schema.GroupVersionResource
+	switch next() {
+	case "api":
+	case "apis":
+		gvr.Group = next()
+	default:
+		return nil, notFound
+	}
+	r := &request{Request: req, body: body, query: req.URL.Query()}
+	gvr.Version, gvr.Resource, r.name = next(), next(), next()
+	if gvr.Resource == "namespaces" && path != "" {
+		r.namespace = r.name
+		gvr.Resource, r.name = next(), next()
+	}
+	r.subresource = next()
+	r.tail = "/" + path
+	r.table = s.tables[gvr]
+	if r.table == nil || !r.table.serves(r.subresource) || r.table.ClusterScoped && r.namespace != "" {
+		return nil, notFound
+	}
+	return r, nil
+}
+
+func (r *request) flag(name string) bool {
+	return r.query.Get(name) == "true" || r.query.Get(name) == "1"
+}
+
+func (r *request) dryRun() bool { return r.query.Get("dryRun") == metav1.DryRunAll }
+
+func (r *request) manager() string {
+	program, _, _ := strings.Cut(r.UserAgent(), "/")
+	return cmp.Or(r.query.Get("fieldManager"), program, "unknown")
+}
+
+// view returns o as the addressed subresource shows it.
+func (r *request) view(o *object) ([]byte, error) {
+	if r.subresource == "scale" {
+		return scaleOf(o)
+	}
+	return o.encoded, nil
+}
+
+func (r *request) respond(o *object) (*http.Response, error) {
+	body, err := r.view(o)
+	if err != nil {
+		return nil, err
+	}
+	return rawResponse(http.StatusOK, body), nil
+}
+
+// filter returns the test that the request's namespace and selectors put to an object. Nil never passes.
+// Any string field may be selected on, which is more than a real server allows.
+func (r *request) filter() (func(*object) bool, error) {
+	byLabel, err := labels.Parse(r.query.Get("labelSelector"))
+	if err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	byField, err := fields.ParseSelector(r.query.Get("fieldSelector"))
+	if err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	return func(o *object) bool {
+		if o == nil || r.namespace != "" && o.GetNamespace() != r.namespace || r.name != "" && o.GetName() != r.name {
+			return false
+		}
+		values := fields.Set{}
+		for _, required := range byField.Requirements() {
+			values[required.Field], _, _ = unstructured.NestedString(o.Object, strings.Split(required.Field, ".")...)
+		}
+		return byField.Matches(values) && byLabel.Matches(labels.Set(o.GetLabels()))
+	}, nil
+}
