@@ -1,0 +1,172 @@
+package demo
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/signalbox-console/signalbox/kube/demo/apiserver"
+)
+
+// Field managers, as they appear in managedFields.
+const (
+	byKubernetes = "kube-controller-manager"
+	byKubelet    = "kubelet"
+	byFlagger    = "flagger"
+	byGitOps     = "kustomize-controller"
+)
+
+// writer sends the controllers' writes and keeps their errors until flush. The controllers are level-triggered, so
+// they need not check each one.
+type writer struct {
+	ctx    context.Context
+	client rest.Interface
+	err    error
+}
+
+func (w *writer) failed(err error) bool {
+	w.err = errors.Join(w.err, err)
+	return err != nil
+}
+
+func (w *writer) flush() error {
+	err := w.err
+	w.err = nil
+	return err
+}
+
+// collection reads and writes one resource as T, which embeds metav1.ObjectMeta.
+// Reads see every earlier write. The objects they return are shared and must not be modified.
+type collection[T any] struct {
+	resource apiserver.Resource
+	server   *apiserver.Server
+	writer   *writer
+
+	version   uint64
+	items     []*T
+	byVersion map[string]*T
+}
+
+func newCollection[T any](c *Cluster, kind string) *collection[T] {
+	resources := Resources()
+	i := slices.IndexFunc(resources, func(r apiserver.Resource) bool { return r.Kind == kind })
+	return &collection[T]{resource: resources[i], server: c.server, writer: c.writer}
+}
+
+func metaOf[T any](item *T) metav1.Object { return any(item).(metav1.Object) }
+
+func each[T any](c *collection[T], reconcile func(*T)) {
+	for _, item := range c.all() {
+		reconcile(item)
+	}
+}
+
+// all leaves out a custom resource that does not decode, as its CRD would have refused it.
+func (c *collection[T]) all() []*T {
+	stored, version := c.server.Since(c.resource.GroupVersionResource(), c.version)
+	if version == c.version {
+		return c.items
+	}
+	known := c.byVersion
+	c.version, c.items, c.byVersion = version, make([]*T, 0, len(stored)), make(map[string]*T, len(stored))
+	for _, s := range stored {
+		item, ok := known[s.ResourceVersion]
+		if !ok && json.Unmarshal(s.JSON, &item) != nil {
+			continue
+		}
+		c.items = append(c.items, item)
+		c.byVersion[s.ResourceVersion] = item
+	}
+	return c.items
+}
+
+func (c *collection[T]) where(keep func(*T) bool) (found []*T) {
+	for _, item := range c.all() {
+		if keep(item) {
+			found = append(found, item)
+		}
+	}
+	return found
+}
+
+// get returns nil if there is no such object.
+func (c *collection[T]) get(namespace, name string) *T {
+	for _, item := range c.all() {
+		if meta := metaOf(item); meta.GetName() == name && meta.GetNamespace() == namespace {
+			return item
+		}
+	}
+	return nil
+}
+
+func (c *collection[T]) ownedBy(owner metav1.Object) []*T {
+	return c.where(func(item *T) bool { return metav1.IsControlledBy(metaOf(item), owner) })
+}
+
+// child returns the metadata of a new object that owner controls.
+func (c *collection[T]) child(owner *T, name string, labels map[string]string) metav1.ObjectMeta {
+	ref := metav1.NewControllerRef(metaOf(owner), c.resource.GroupVersion().WithKind(c.resource.Kind))
+	return metav1.ObjectMeta{
+		Namespace: metaOf(owner).GetNamespace(), Name: name, Labels: labels, OwnerReferences: []metav1.OwnerReference{*ref},
+	}
+}
+
+func (c *collection[T]) create(manager string, item *T) {
+	if body, err := json.Marshal(item); !c.writer.failed(err) {
+		c.send("create", c.writer.client.Post().Param("fieldManager", manager).Body(body), item)
+	}
+}
+
+func (c *collection[T]) delete(item *T) {
+	c.send("delete", c.writer.client.Delete().Name(metaOf(item).GetName()), item)
+}
+
+// edit sends what change does to a copy of item as a merge patch, which spares the fields that T does not know.
+func (c *collection[T]) edit(manager string, item *T, change func(*T), subresource ...string) {
+	patch, err := mergePatch(item, change)
+	if c.writer.failed(err) || string(patch) == "{}" {
+		return
+	}
+	request := c.writer.client.Patch(types.MergePatchType).Name(metaOf(item).GetName()).SubResource(subresource...)
+	c.send("patch", request.Param("fieldManager", manager).Body(patch), item)
+}
+
+func (c *collection[T]) editStatus(manager string, item *T, change func(*T)) {
+	c.edit(manager, item, change, "status")
+}
+
+func (c *collection[T]) send(verb string, request *rest.Request, item *T) {
+	root, meta := "/apis", metaOf(item)
+	if c.resource.Group == "" {
+		root = "/api"
+	}
+	err := request.AbsPath(root, c.resource.Group, c.resource.Version).
+		NamespaceIfScoped(meta.GetNamespace(), !c.resource.ClusterScoped).Resource(c.resource.Name).Do(c.writer.ctx).Error()
+	if err != nil {
+		c.writer.failed(fmt.Errorf("%s %s %s/%s: %w", verb, c.resource.Kind, meta.GetNamespace(), meta.GetName(), err))
+	}
+}
+
+func mergePatch[T any](item *T, change func(*T)) ([]byte, error) {
+	before, err := json.Marshal(item)
+	if err != nil {
+		return nil, err
+	}
+	var edited T
+	if err := json.Unmarshal(before, &edited); err != nil {
+		return nil, err
+	}
+	change(&edited)
+	after, err := json.Marshal(&edited)
+	if err != nil {
+		return nil, err
+	}
+	return jsonpatch.CreateMergePatch(before, after)
+}

@@ -1,0 +1,82 @@
+package demo
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+const loadtesterName = "flagger-loadtester"
+
+// URLs of the loadtester that [Cluster.AddLoadtester] adds, for a [Hook].
+const (
+	GateURL     = "http://" + loadtesterName + "." + FlaggerNamespace + "/gate/check"
+	RollbackURL = "http://" + loadtesterName + "." + FlaggerNamespace + "/rollback/check"
+)
+
+// gateKey names one flag. Each pod keeps its own, so a new pod starts with every gate closed.
+type gateKey struct {
+	pod             types.UID
+	family          string // "gate" or "rollback"
+	namespace, name string
+}
+
+// loadtesters is the memory of every loadtester pod.
+type loadtesters struct {
+	mu   sync.Mutex
+	open map[gateKey]bool
+}
+
+func newLoadtesters() *loadtesters { return &loadtesters{open: map[gateKey]bool{}} }
+
+func isLoadtester(pod *corev1.Pod) bool { return runsImage(pod.Spec, loadtesterName) }
+
+// serve answers the API server's pod proxy.
+func (l *loadtesters) serve(pod *corev1.Pod, port, path string, body []byte) (int, string) {
+	if !isLoadtester(pod) || isCreating(pod) || port != "" && port != strconv.Itoa(containerPort) {
+		return http.StatusServiceUnavailable, "error trying to reach service: connection refused"
+	}
+	var payload struct {
+		Name      string `json:"name"`
+		Namespace string `json:"namespace"`
+	}
+	if err := json.Unmarshal(body, &payload); err != nil {
+		return http.StatusBadRequest, ""
+	}
+	return l.answer(pod, path, payload.Namespace, payload.Name)
+}
+
+func (l *loadtesters) answer(pod *corev1.Pod, path, namespace, name string) (int, string) {
+	family, verb, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	key := gateKey{pod.UID, family, namespace, name}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch path {
+	case "/gate/open", "/gate/close", "/rollback/open", "/rollback/close":
+		l.open[key] = verb == "open"
+		return http.StatusAccepted, ""
+	case "/gate/check", "/rollback/check", "/gate/approve", "/gate/halt":
+		if verb == "approve" || verb == "check" && l.open[key] {
+			return http.StatusOK, "Approved"
+		}
+		return http.StatusForbidden, "Forbidden"
+	}
+	return http.StatusNotFound, "the simulated loadtester runs no tasks"
+}
+
+// GateFlags returns, for each loadtester pod by name, whether it holds a Canary's gate open.
+func (c *Cluster) GateFlags(namespace, name string) map[string]bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	flags := map[string]bool{}
+	for _, pod := range c.pods.where(isLoadtester) {
+		status, _ := c.loadtesters.answer(pod, "/gate/check", namespace, name)
+		flags[pod.Name] = status == http.StatusOK
+	}
+	return flags
+}

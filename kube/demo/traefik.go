@@ -1,0 +1,83 @@
+package demo
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// traefikService is a weighted traefik.io/v1alpha1 TraefikService.
+type traefikService struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Weighted struct {
+			Services []backend `json:"services"`
+		} `json:"weighted"`
+	} `json:"spec"`
+}
+
+type backend struct {
+	Name      string             `json:"name"`
+	Namespace string             `json:"namespace,omitempty"`
+	Port      intstr.IntOrString `json:"port"`
+	Weight    int                `json:"weight,omitempty"`
+}
+
+func newTraefikService(meta metav1.ObjectMeta, backends ...backend) *traefikService {
+	router := &traefikService{ObjectMeta: meta}
+	router.Spec.Weighted.Services = backends
+	return router
+}
+
+func (t *tick) backend(suffix string, weight int) backend {
+	return backend{Name: t.cd.apex() + suffix, Namespace: t.cd.Namespace, Port: intstr.FromInt32(t.cd.Spec.Service.Port), Weight: weight}
+}
+
+// keepRouter creates the TraefikService, or overwrites one that differs in more than its weights.
+func (t *tick) keepRouter() {
+	wanted := []backend{t.backend("-primary", 100)}
+	router := t.routers.get(t.cd.Namespace, t.cd.apex())
+	if router == nil {
+		t.routers.create(byFlagger, newTraefikService(t.canaries.child(t.cd, t.cd.apex(), nil), wanted...))
+		return
+	}
+	existing := router.Spec.Weighted.Services
+	if len(existing) == 2 { // Flagger takes any two backends for a release under way
+		wanted = append(wanted, t.backend("-canary", 100))
+	}
+	sameButForWeight := func(a, b backend) bool {
+		a.Weight = b.Weight
+		return a == b
+	}
+	if !slices.EqualFunc(existing, wanted, sameButForWeight) {
+		t.setBackends(wanted)
+	}
+}
+
+// route sends a share of the traffic to the canary. At 0 the canary's entry is dropped.
+func (t *tick) route(weight int) {
+	backends := []backend{t.backend("-primary", 100-weight)}
+	if weight > 0 {
+		backends = append(backends, t.backend("-canary", weight))
+	}
+	t.setBackends(backends)
+}
+
+func (t *tick) setBackends(backends []backend) {
+	if router := t.routers.get(t.cd.Namespace, t.cd.apex()); router != nil {
+		t.routers.edit(byFlagger, router, func(r *traefikService) { r.Spec.Weighted.Services = backends })
+	}
+}
+
+// routedWeight is the canary's weight as Flagger reads it: whatever the primary does not have.
+func (t *tick) routedWeight() int {
+	if router := t.routers.get(t.cd.Namespace, t.cd.apex()); router != nil {
+		for _, b := range router.Spec.Weighted.Services {
+			if b.Name == t.cd.apex()+"-primary" {
+				return 100 - b.Weight
+			}
+		}
+	}
+	return 0
+}
