@@ -130,6 +130,9 @@ func (c *Cluster) settle() <-chan struct{} {
 	for {
 		changed := c.server.Changed()
 		c.due = time.Time{}
+		collectGarbage(c.deployments, c.replicaSets)
+		collectGarbage(c.replicaSets, c.pods)
+		collectGarbage(c.services, c.slices)
 		each(c.deployments, c.rollOut)
 		each(c.replicaSets, c.replicate)
 		each(c.pods, c.runPod)

@@ -195,6 +195,15 @@ func TestBrokenImagesNeverGetReady(t *testing.T) {
 	}
 }
 
+func TestAPodThatOutlivedItsOwnerIsCollected(t *testing.T) {
+	run(t, demo.StartEmpty, func(f fixture) {
+		owner := metav1.OwnerReference{Kind: "ReplicaSet", Name: "gone", UID: "gone", Controller: new(true)}
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "stray", OwnerReferences: []metav1.OwnerReference{owner}}}
+		must(f.typed.CoreV1().Pods("shop").Create(f.Context(), pod, metav1.CreateOptions{}))
+		f.await("its deletion", func() bool { return len(f.pods()) == 0 })
+	})
+}
+
 func TestEditsReportTheirErrors(t *testing.T) {
 	run(t, demo.StartEmpty, func(f fixture) {
 		f.equal("error", fmt.Sprint(f.Scale("shop", "web", 1)), "edit Deployment shop/web: not found")

@@ -110,6 +110,18 @@ func (c *collection[T]) ownedBy(owner metav1.Object) []*T {
 	return c.where(func(item *T) bool { return metav1.IsControlledBy(metaOf(item), owner) })
 }
 
+// collectGarbage deletes the children that were created just as their owner was deleted, and so escaped the cascade.
+func collectGarbage[Owner, Child any](owners *collection[Owner], children *collection[Child]) {
+	candidates := children.all() // read first, so that none has an owner too new to be listed
+	alive := map[types.UID]bool{}
+	each(owners, func(owner *Owner) { alive[metaOf(owner).GetUID()] = true })
+	for _, child := range candidates {
+		if ref := metav1.GetControllerOfNoCopy(metaOf(child)); ref != nil && ref.Kind == owners.resource.Kind && !alive[ref.UID] {
+			children.delete(child)
+		}
+	}
+}
+
 // child returns the metadata of a new object that owner controls.
 func (c *collection[T]) child(owner *T, name string, labels map[string]string) metav1.ObjectMeta {
 	ref := metav1.NewControllerRef(metaOf(owner), c.resource.GroupVersion().WithKind(c.resource.Kind))
@@ -129,17 +141,24 @@ func (c *collection[T]) delete(item *T) {
 }
 
 // edit sends what change does to a copy of item as a merge patch, which spares the fields that T does not know.
-func (c *collection[T]) edit(manager string, item *T, change func(*T), subresource ...string) {
+func (c *collection[T]) edit(manager string, item *T, change func(*T)) {
 	patch, err := mergePatch(item, change)
 	if c.writer.failed(err) || string(patch) == "{}" {
 		return
 	}
-	request := c.writer.client.Patch(types.MergePatchType).Name(metaOf(item).GetName()).SubResource(subresource...)
+	request := c.writer.client.Patch(types.MergePatchType).Name(metaOf(item).GetName())
 	c.send("patch", request.Param("fieldManager", manager).Body(patch), item)
 }
 
+// editStatus replaces the status with that of a shallow copy of item, so change may only assign to its fields.
 func (c *collection[T]) editStatus(manager string, item *T, change func(*T)) {
-	c.edit(manager, item, change, "status")
+	edited := *item
+	change(&edited)
+	metaOf(&edited).SetResourceVersion("") // a status has one writer, so a client's edit is no conflict
+	if body, err := json.Marshal(&edited); !c.writer.failed(err) {
+		request := c.writer.client.Put().Name(metaOf(item).GetName()).SubResource("status")
+		c.send("update status of", request.Param("fieldManager", manager).Body(body), item)
+	}
 }
 
 func (c *collection[T]) send(verb string, request *rest.Request, item *T) {
