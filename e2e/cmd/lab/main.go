@@ -1,0 +1,119 @@
+// Command lab opens a shell, or runs a command, beside a real cluster with sample apps.
+package main
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/signalbox-console/signalbox/e2e/lab"
+	"github.com/signalbox-console/signalbox/e2e/lab/program"
+	"github.com/signalbox-console/signalbox/e2e/lab/sandbox"
+)
+
+func main() {
+	install := flag.Bool("install", false, "only fetch and cache the programs that the tests need")
+	all := flag.Bool("all", false, "add Argo Rollouts, and the CRDs of Istio and Gateway API")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "usage: lab [-all] [-install] [-- COMMAND [ARG...]]")
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	options := lab.Options{Argo: *all, Istio: *all, GatewayAPI: *all}
+
+	ctx := context.Background()
+	if *install {
+		if _, err := lab.Install(ctx, options.Programs()); err != nil && !lab.Excuse(err) {
+			os.Exit(fail(err))
+		}
+		return
+	}
+	status, err := lab.Run(ctx, options.Programs(), func(l *lab.Lab) int {
+		status, err := visit(ctx, l, options, flag.Args())
+		if err != nil {
+			return fail(err)
+		}
+		return status
+	})
+	if err != nil {
+		status = fail(err)
+	}
+	os.Exit(status)
+}
+
+func fail(err error) int {
+	fmt.Fprintln(os.Stderr, "lab:", err)
+	return 1
+}
+
+// visit runs command, or a shell if there is none, beside a new cluster, and returns its exit status.
+func visit(ctx context.Context, l *lab.Lab, options lab.Options, command []string) (int, error) {
+	fmt.Fprintln(os.Stderr, "lab: starting; logs are in", l.Dir)
+	cluster, err := l.StartCluster(ctx, options)
+	if err != nil {
+		return 0, err
+	}
+	defer cluster.Stop()
+	shop, err := cluster.CreateNamespace(ctx, "shop")
+	if err != nil {
+		return 0, err
+	}
+	defer shop.Stop()
+	if err := stock(ctx, shop, options); err != nil {
+		return 0, err
+	}
+	if err := export(l, shop); err != nil {
+		return 0, err
+	}
+	if len(command) > 0 {
+		return run(command, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	}
+	fmt.Fprint(os.Stderr, welcome)
+	// A shell's status is only that of the last thing typed. It ignores SIGTERM, so that one ends the lab.
+	_, err = run([]string{cmp.Or(os.Getenv("SHELL"), "sh")}, os.Interrupt, syscall.SIGHUP)
+	return 0, err
+}
+
+// export points this process's environment at the lab, for the command to inherit.
+func export(l *lab.Lab, shop *lab.Namespace) error {
+	bin := filepath.Join(l.Dir, "path")
+	if err := os.Mkdir(bin, 0o700); err != nil {
+		return fmt.Errorf("create directory for PATH: %w", err)
+	}
+	links := map[string]string{"kubectl": l.Programs[program.Kubectl]}
+	if signalbox, err := l.Signalbox(); err == nil {
+		links["signalbox"] = signalbox
+	} else {
+		fmt.Fprintln(os.Stderr, "lab: going on without signalbox:", err)
+	}
+	for name, target := range links {
+		if err := os.Symlink(target, filepath.Join(bin, name)); err != nil {
+			return fmt.Errorf("put %s on PATH: %w", name, err)
+		}
+	}
+	for name, value := range map[string]string{
+		"PATH":         strings.Join([]string{bin, os.Getenv("PATH")}, string(os.PathListSeparator)),
+		"KUBECONFIG":   shop.Kubeconfig,
+		"KUBECACHEDIR": filepath.Join(l.Dir, "kubectl-cache"),
+		"LAB":          shop.Dir,
+		"TRAEFIK":      shop.TraefikURL(),
+	} {
+		if err := os.Setenv(name, value); err != nil {
+			return fmt.Errorf("set %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// run keeps the lab alive until the command has dealt with any of the forwarded signals.
+func run(command []string, forwarded ...os.Signal) (int, error) {
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return sandbox.Supervise(cmd, forwarded...)
+}

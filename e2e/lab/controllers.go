@@ -1,0 +1,71 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"github.com/signalbox-console/signalbox/e2e/lab/program"
+)
+
+// Stack says which programs watch a namespace. Any may be left empty.
+type Stack struct {
+	Flagger program.ID // program.Flagger131 or program.Flagger144
+	Argo    program.ID // program.Argo14 or program.Argo19; needs Options.Argo
+	Traefik program.ID // program.Traefik2, or program.Traefik3, which serves Gateway API and needs Options.GatewayAPI
+
+	Provider string // Flagger's -mesh-provider; traefik if empty
+}
+
+// TraefikGroup returns the API group of the TraefikServices that the stack's controller writes.
+func (s Stack) TraefikGroup() string {
+	if s.Flagger == program.Flagger131 || s.Argo == program.Argo14 {
+		return LegacyTraefikGroup
+	}
+	return TraefikGroup
+}
+
+// Start starts the stack's programs, and returns once they are up.
+func (n *Namespace) Start(ctx context.Context, stack Stack) error {
+	if stack.Traefik != "" {
+		if err := n.startTraefik(ctx, stack.Traefik); err != nil {
+			return err
+		}
+	}
+	if stack.Flagger != "" {
+		if err := n.startFlagger(ctx, stack.Flagger, cmp.Or(stack.Provider, "traefik")); err != nil {
+			return err
+		}
+	}
+	if stack.Argo != "" {
+		return n.startArgo(ctx, stack.Argo)
+	}
+	return nil
+}
+
+func (n *Namespace) startFlagger(ctx context.Context, version program.ID, provider string) error {
+	port := n.Cluster.lab.Port()
+	return n.run(ctx, daemon{
+		program: version,
+		args: []string{
+			"-kubeconfig=" + n.adminKubeconfig, "-namespace=" + n.Name, "-mesh-provider=" + provider,
+			"-metrics-server=http://prometheus." + n.Name + ":9090",
+			"-control-loop-interval=1s", "-port=" + strconv.Itoa(port), "-log-level=info", "-zap-encoding=console",
+		},
+		env:   []string{"HTTP_PROXY=" + n.Cluster.serviceProxy},
+		ready: answers(port, "/healthz"),
+	})
+}
+
+func (n *Namespace) startArgo(ctx context.Context, version program.ID) error {
+	port := n.Cluster.lab.Port()
+	return n.run(ctx, daemon{
+		program: version,
+		args: []string{
+			"--kubeconfig=" + n.adminKubeconfig, "--namespaced", "--leader-elect=false",
+			"--healthzPort=" + strconv.Itoa(port), "--metricsport=" + strconv.Itoa(n.Cluster.lab.Port()),
+		},
+		env:   []string{"HTTP_PROXY=" + n.Cluster.serviceProxy, "POD_NAMESPACE=" + n.Name, "AWS_EC2_METADATA_DISABLED=true"},
+		ready: answers(port, "/healthz"),
+	})
+}

@@ -1,0 +1,76 @@
+// Package program fetches the programs and CRDs that the lab runs, and caches them outside the checkout.
+package program
+
+import "fmt"
+
+// ID names one version of a program, or of a set of CRDs.
+type ID string
+
+// Everything that the lab can install.
+const (
+	Etcd              ID = "etcd"
+	APIServer         ID = "kube-apiserver"
+	ControllerManager ID = "kube-controller-manager"
+	Kubectl           ID = "kubectl"
+	Traefik2          ID = "traefik-2.11.2"
+	Traefik3          ID = "traefik-3.7.1"
+	Flagger131        ID = "flagger-1.31.0"
+	Flagger144        ID = "flagger-1.44.0"
+	Loadtester        ID = "loadtester"
+	Argo14            ID = "argo-rollouts-1.4.1"
+	Argo19            ID = "argo-rollouts-1.9.0"
+
+	FlaggerCRDs    ID = "flagger-crds"
+	ArgoCRDs       ID = "argo-rollouts-crds"
+	IstioCRDs      ID = "istio-crds"
+	GatewayAPICRDs ID = "gateway-api-crds"
+)
+
+const kubernetesVersion = "1.34.3"
+
+func sourceOf(id ID) (source, error) {
+	const (
+		flagger = "github.com/fluxcd/flagger"
+		argo    = "github.com/argoproj/argo-rollouts"
+	)
+	switch id {
+	case APIServer, ControllerManager:
+		return condaPackage{name: "kubernetes-server", version: kubernetesVersion, binary: string(id)}, nil
+	case Kubectl:
+		return condaPackage{name: "kubernetes-client", version: kubernetesVersion, binary: "kubectl"}, nil
+	case Traefik2:
+		return condaPackage{name: "traefik", version: "2.11.2", binary: "traefik"}, nil
+	case Traefik3:
+		return condaPackage{name: "traefik", version: "3.7.1", binary: "traefik"}, nil
+	case Etcd:
+		return goTool{module: Etcd, pkg: "go.etcd.io/etcd/server/v3", binary: "etcd"}, nil
+	case Flagger131, Flagger144:
+		return goTool{module: id, pkg: flagger + "/cmd/flagger", binary: "flagger"}, nil
+	case Loadtester:
+		return goTool{module: Flagger144, pkg: flagger + "/cmd/loadtester", binary: "loadtester"}, nil
+	case Argo14, Argo19:
+		return goTool{module: id, pkg: argo + "/cmd/rollouts-controller", binary: "rollouts-controller"}, nil
+	// The newest CRDs also serve the older controllers, so all versions can share a cluster.
+	case FlaggerCRDs:
+		return moduleFiles{module: flagger + "@v1.44.0", glob: "artifacts/flagger/crd.yaml"}, nil
+	case ArgoCRDs:
+		return moduleFiles{module: argo + "@v1.9.0", glob: "manifests/crds/*-crd.yaml"}, nil
+	case IstioCRDs:
+		return moduleFiles{module: "istio.io/api@v1.29.8", glob: "kubernetes/*.yaml"}, nil
+	case GatewayAPICRDs:
+		return moduleFiles{module: "sigs.k8s.io/gateway-api@v1.5.1", glob: "config/crd/standard/*.yaml"}, nil
+	}
+	return nil, fmt.Errorf("unknown program %q", id)
+}
+
+// Set maps what was installed to its path: an executable, or for CRDs a glob of YAML files.
+type Set map[ID]string
+
+// Path returns where id was installed. Nothing can be fetched from inside the lab, so a miss is an error.
+func (s Set) Path(id ID) (string, error) {
+	path, ok := s[id]
+	if !ok {
+		return "", fmt.Errorf("%s was not installed: enable it in the options that the lab starts with", id)
+	}
+	return path, nil
+}

@@ -1,0 +1,53 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/signalbox-console/signalbox/e2e/lab/node"
+	"github.com/signalbox-console/signalbox/e2e/lab/program"
+	"github.com/signalbox-console/signalbox/e2e/lab/sample"
+)
+
+// startTraefik leaves Traefik's two-second throttle on, as users do: requests are lost in that gap.
+func (n *Namespace) startTraefik(ctx context.Context, version program.ID) error {
+	n.traefikPort = n.Cluster.lab.Port()
+	args := []string{
+		"--global.checkNewVersion=false", "--global.sendAnonymousUsage=false", "--log.level=INFO",
+		"--entryPoints.web.address=" + loopback(n.traefikPort), "--ping.entryPoint=web",
+		"--providers.kubernetesCRD.namespaces=" + n.Name,
+	}
+	if version == program.Traefik3 {
+		args = append(args, "--providers.kubernetesGateway.namespaces="+n.Name)
+		if err := n.Apply(ctx, sample.Gateway{Namespace: n.Name, Port: n.traefikPort}.YAML()); err != nil {
+			return err
+		}
+	}
+	return n.run(ctx, daemon{
+		program: version,
+		args:    args,
+		env:     []string{"KUBECONFIG=" + n.adminKubeconfig},
+		ready:   answers(n.traefikPort, "/ping"),
+	})
+}
+
+// TraefikURL returns where the namespace's Traefik listens. It routes by the Host header.
+func (n *Namespace) TraefikURL() string { return "http://" + loopback(n.traefikPort) }
+
+// Get sends one request for host through Traefik, and returns who answered.
+func (n *Namespace) Get(ctx context.Context, host string) (node.Reply, error) {
+	var reply node.Reply
+	if n.traefikPort == 0 {
+		return reply, errors.New("no Traefik runs in namespace " + n.Name)
+	}
+	body, err := get(ctx, n.TraefikURL(), host)
+	if err != nil {
+		return reply, err
+	}
+	if err := json.Unmarshal(body, &reply); err != nil {
+		return reply, fmt.Errorf("parse reply from %s: %w", host, err)
+	}
+	return reply, nil
+}

@@ -1,0 +1,14 @@
+// Package e2e_test runs the signalbox binary against the lab, beside controls that show what
+// happens without it.
+package e2e_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/signalbox-console/signalbox/e2e/scenario"
+)
+
+var suite scenario.Suite
+
+func TestMain(m *testing.M) { os.Exit(suite.Run(m)) }
