@@ -5,7 +5,12 @@ package ui
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/model"
@@ -52,11 +57,33 @@ type Options struct {
 	Open model.Ref
 	// Manifest is the path with which the migrate prompt starts.
 	Manifest string
-	Input    io.Reader
-	Output   io.Writer
+	// Input and Output are the terminal. They default to the process's own.
+	Input  io.Reader
+	Output io.Writer
 }
 
-// Run shows the console until the user quits or ctx ends.
+// Run shows the console until the user quits or ctx ends. It handles no signal
+// itself. However it ends, an action that is being applied is cancelled and
+// waited for, and that action's error is returned.
 func Run(ctx context.Context, o Options) error {
-	return errors.New("the console has no screens yet")
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	if o.Output == nil {
+		o.Output = os.Stdout
+	}
+	settings := []tea.ProgramOption{tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithOutput(o.Output)}
+	if o.Input != nil {
+		settings = append(settings, tea.WithInput(o.Input))
+	}
+	root := newApp(ctx, o, detectTheme(o.Output), time.Now)
+	program := tea.NewProgram(root, settings...)
+	defer context.AfterFunc(ctx, func() { program.Send(quitMsg{}) })()
+
+	_, err := program.Run()
+	// A hang-up both ends ctx and breaks the terminal, which is no failure.
+	if err != nil && (ctx.Err() == nil || errors.Is(err, tea.ErrProgramPanic)) {
+		return errors.Join(fmt.Errorf("run the console: %w", err), root.shutDown())
+	}
+	return root.shutDown()
 }

@@ -1,0 +1,218 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// screen is a page of the console, or a modal over it. It keeps only its own
+// cursor, filter and scroll position.
+type screen interface {
+	// view may use two more cells than width, for a scroll bar.
+	view(s state, width, height int) []line
+	bindings() []binding
+}
+
+// typist is a screen with a text field.
+type typist interface {
+	// focused returns the field that takes the keys that no binding claims, or nil.
+	focused() *field
+}
+
+// What screens ask of the app.
+type (
+	pushMsg struct{ screen screen }
+	// modalMsg opens a modal, or closes it if modal is nil.
+	modalMsg struct{ modal modal }
+	backMsg  struct{}
+	quitMsg  struct{}
+)
+
+// What the app's own commands report.
+type (
+	snapshotMsg struct {
+		snapshot *model.Snapshot
+		err      error
+	}
+	tickMsg struct{}
+)
+
+// app is the root model. It owns the snapshot, the clock, the size, the stack
+// of screens and one modal.
+type app struct {
+	ctx   context.Context //nolint:containedctx // Bubble Tea passes none to Update.
+	theme theme
+	clock func() time.Time
+
+	state         state
+	width, height int
+	screens       []screen
+	modal         modal
+	// status says why the last key did nothing, until the next key.
+	status string
+
+	frame    string
+	ticking  bool
+	quitting bool
+	// task is the action being applied, until its outcome is on screen.
+	task *task
+	err  error
+}
+
+func newApp(ctx context.Context, o Options, t theme, clock func() time.Time) *app {
+	a := &app{
+		ctx: ctx, theme: t, clock: clock,
+		state:   state{options: o, snapshot: &model.Snapshot{}},
+		screens: []screen{newFleet()},
+		// The size of a terminal that does not tell its own.
+		width: 80, height: 24,
+	}
+	if !o.Open.IsZero() {
+		a.screens = append(a.screens, &releaseScreen{ref: o.Open})
+	}
+	return a
+}
+
+// Init implements [tea.Model].
+func (a *app) Init() tea.Cmd { return tea.Batch(a.awaitSnapshot(nil), a.draw()) }
+
+// Update implements [tea.Model].
+func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	cmd := a.handle(msg)
+	return a, tea.Batch(cmd, a.draw())
+}
+
+// View implements [tea.Model].
+func (a *app) View() string { return a.frame }
+
+func (a *app) handle(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		return a.typed(msg)
+	case tea.WindowSizeMsg:
+		if msg.Width > 0 && msg.Height > 0 {
+			a.width, a.height = msg.Width, msg.Height
+		}
+	case snapshotMsg:
+		return a.receive(msg)
+	case tickMsg:
+		a.ticking = false
+	case pushMsg:
+		a.screens = append(a.screens, msg.screen)
+	case backMsg:
+		a.screens = a.screens[:max(1, len(a.screens)-1)]
+	case modalMsg:
+		a.modal = msg.modal
+	case quitMsg:
+		return a.quit()
+	default:
+		return a.handleAction(msg)
+	}
+	return nil
+}
+
+// awaitSnapshot is rearmed only by its own result, so a slow terminal skips
+// snapshots instead of queuing them.
+func (a *app) awaitSnapshot(after *model.Snapshot) tea.Cmd {
+	ctx, feed := a.ctx, a.state.options.Feed
+	return func() tea.Msg {
+		snapshot, err := feed.Next(ctx, after)
+		return snapshotMsg{snapshot, err}
+	}
+}
+
+func (a *app) receive(msg snapshotMsg) tea.Cmd {
+	if msg.err != nil {
+		if a.ctx.Err() == nil {
+			a.err = fmt.Errorf("watch releases: %w", msg.err)
+		}
+		return a.quit()
+	}
+	a.state.snapshot = msg.snapshot
+	return a.awaitSnapshot(msg.snapshot)
+}
+
+// typed splits fast typing, which arrives as one message, into its keys. A paste
+// is only ever text.
+func (a *app) typed(msg tea.KeyMsg) tea.Cmd {
+	if msg.Type != tea.KeyRunes || msg.Paste {
+		return a.press(msg)
+	}
+	var cmds []tea.Cmd
+	for _, r := range msg.Runes {
+		cmds = append(cmds, a.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}, Alt: msg.Alt}))
+	}
+	return tea.Batch(cmds...)
+}
+
+func (a *app) press(msg tea.KeyMsg) tea.Cmd {
+	a.status = ""
+	for _, b := range a.bindings() {
+		if !key.Matches(msg, b.Binding) {
+			continue
+		}
+		if a.status = b.whyBlocked(a.state); a.status != "" {
+			return nil
+		}
+		return a.handle(b.run(a.state))
+	}
+	if f := a.field(); f != nil {
+		f.edit(msg)
+	}
+	return nil
+}
+
+func (a *app) top() screen {
+	if a.modal != nil {
+		return a.modal
+	}
+	return a.screens[len(a.screens)-1]
+}
+
+func (a *app) field() *field {
+	if t, ok := a.top().(typist); ok {
+		return t.focused()
+	}
+	return nil
+}
+
+// bindings are the keys that work now. The first to match wins.
+func (a *app) bindings() []binding {
+	bindings := []binding{interruptKey()}
+	switch {
+	case a.modal != nil && a.tooSmall():
+		// Nobody can agree to a plan that they cannot read.
+		return bindings
+	case a.modal != nil, a.field() != nil:
+		return append(bindings, a.top().bindings()...)
+	default:
+		return slices.Concat(bindings, a.top().bindings(), globalKeys(len(a.screens)))
+	}
+}
+
+// quit stays on screen while an action tidies up, to show what it waits for.
+func (a *app) quit() tea.Cmd {
+	a.quitting = true
+	if a.task != nil {
+		a.task.stop()
+		return nil
+	}
+	return tea.Quit
+}
+
+// shutDown runs after the program has ended, in whatever way.
+func (a *app) shutDown() error {
+	if a.task == nil {
+		return a.err
+	}
+	a.task.stop()
+	return errors.Join(a.err, a.task.wait())
+}

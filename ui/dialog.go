@@ -1,0 +1,169 @@
+package ui
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/actions"
+)
+
+// phase is how far a dialog has got.
+type phase int
+
+const (
+	planning phase = iota
+	reviewing
+	applying
+	// ended follows applying, or a plan that could not be made.
+	ended
+)
+
+// dialog takes any action from its plan to its outcome.
+type dialog struct {
+	heading string
+	phase   phase
+	// since is when the phase began.
+	since  time.Time
+	window scroller
+	// following keeps the newest progress in view, until the user scrolls.
+	following bool
+
+	stopPlanning context.CancelFunc
+	action       actions.Action
+	plan         actions.Plan
+	// agreeing is set while the verb's button has the focus, and not Cancel.
+	agreeing bool
+	task     *task
+	err      error
+}
+
+type (
+	// planMsg opens a dialog on the action that plan returns.
+	planMsg struct {
+		title string
+		plan  func(context.Context) (actions.Action, error)
+	}
+	// plannedMsg names its dialog, which may have been closed in the meantime.
+	plannedMsg struct {
+		dialog *dialog
+		action actions.Action
+		err    error
+	}
+	applyMsg struct{ dialog *dialog }
+)
+
+func (a *app) handleAction(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case migrateMsg:
+		return a.planMigration(msg.path)
+	case planMsg:
+		return a.plan(msg)
+	case plannedMsg:
+		msg.dialog.planned(msg.action, msg.err)
+	case applyMsg:
+		return a.apply(msg.dialog)
+	case taskMsg:
+		return a.follow(msg)
+	}
+	return nil
+}
+
+func (a *app) plan(msg planMsg) tea.Cmd {
+	ctx, cancel := context.WithCancel(a.ctx)
+	d := &dialog{heading: msg.title, since: a.clock(), stopPlanning: cancel}
+	a.modal = d
+	return func() tea.Msg {
+		defer cancel()
+		action, err := msg.plan(ctx)
+		return plannedMsg{d, action, err}
+	}
+}
+
+func (a *app) apply(d *dialog) tea.Cmd {
+	if a.quitting {
+		return nil
+	}
+	a.task = startTask(a.ctx, d.action, len(d.plan.Stages))
+	d.task, d.phase, d.since, d.following = a.task, applying, a.clock(), true
+	return a.task.next
+}
+
+func (a *app) follow(msg taskMsg) tea.Cmd {
+	switch {
+	case !msg.ended:
+		return a.task.next
+	case a.quitting, a.ctx.Err() != nil:
+		// The task stays, for shutDown to return the outcome that nobody will see here.
+		return tea.Quit
+	}
+	if d, ok := a.modal.(*dialog); ok {
+		d.phase, d.err, d.following = ended, a.task.wait(), true
+	}
+	a.task = nil
+	return nil
+}
+
+func (d *dialog) planned(action actions.Action, err error) {
+	if err != nil {
+		d.phase, d.err = ended, err
+		return
+	}
+	d.phase, d.action, d.plan = reviewing, action, action.Plan()
+}
+
+// offered reports whether there is something to agree to.
+func (d *dialog) offered() bool {
+	return d.phase == reviewing && len(d.plan.Stages) > 0 && d.plan.Blocked() == nil
+}
+
+func (d *dialog) bindings() []binding {
+	own := d.reviewKeys()
+	if d.phase == applying {
+		own = d.applyKeys()
+	}
+	return slices.Concat(own, d.window.motions(func(by int) {
+		d.following = false
+		d.window.move(by)
+	}))
+}
+
+func (d *dialog) reviewKeys() []binding {
+	focus := func(agreeing bool) func(state) tea.Msg {
+		return do(func() { d.agreeing = agreeing && d.offered() })
+	}
+	choose, press, leave := "", "", "close"
+	if d.offered() {
+		choose, press, leave = "choose", "press", "cancel"
+	}
+	return []binding{
+		{Binding: keys("tab", "shift+tab"), hint: choose, doc: "Move to the other button; Cancel comes first", run: focus(!d.agreeing)},
+		{Binding: keys("left", "h"), doc: "Move to Cancel", run: focus(false)},
+		{Binding: keys("right", "l"), doc: "Move to the button that applies the plan", run: focus(true)},
+		// The data may have gone stale since the dialog opened.
+		{Binding: keys("enter"), hint: press, doc: "Press the button", writes: d.offered() && d.agreeing, run: d.press},
+		{Binding: keys("esc", "q"), hint: leave, doc: "Close the dialog", run: d.close},
+	}
+}
+
+// applyKeys leave enter out, so that pressing it twice does not stop the action.
+func (d *dialog) applyKeys() []binding {
+	return []binding{{
+		Binding: keys("esc"), hint: "stop", doc: "Stop at a safe point, and wait while the action tidies up",
+		run: do(func() { d.task.stop() }),
+	}}
+}
+
+func (d *dialog) press(s state) tea.Msg {
+	if d.offered() && d.agreeing {
+		return applyMsg{d}
+	}
+	return d.close(s)
+}
+
+func (d *dialog) close(state) tea.Msg {
+	d.stopPlanning()
+	return modalMsg{}
+}

@@ -1,0 +1,92 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// header says where the data is from, how far to trust it, and how things stand.
+func header(s state, width int) []line {
+	lines := []line{headline(s, width)}
+	if warning := sourceWarning(s); warning != nil {
+		lines = append(lines, concat((caution|bold).text("! "), warning, faint.text(" (? for details)")).fit(width))
+	}
+	return lines
+}
+
+// headline gives up the brand, then the counts' words, then the ends of the
+// names. Freshness always stays.
+func headline(s state, width int) line {
+	place := dotted(bold.text(s.options.Context).yielding(), plain.text(s.scope()).yielding(), freshness(s))
+	branded := spaced((moving | bold).text("signalbox"), place)
+	words, glyphs := stateCounts(s)
+	for _, left := range []line{branded, place} {
+		if left.width()+gutter+words.width() <= width {
+			return spread(left, words, width)
+		}
+	}
+	return spread(place, glyphs, width)
+}
+
+func freshness(s state) line {
+	var parts []line
+	switch s.options.Origin {
+	case OriginDemo:
+		parts = append(parts, (attention | bold).text("simulated"))
+	case OriginFile:
+		parts = append(parts, attention.text("file"))
+	case OriginLive:
+	}
+	switch snapshot := s.snapshot; {
+	case s.stale():
+		parts = append(parts, concat((bad|bold).text("stale "), s.age(bad|bold, snapshot.StaleSince)))
+	case snapshot.Sources == 0:
+		parts = append(parts, caution.text("connecting"))
+	case !snapshot.Synced():
+		parts = append(parts, caution.textf("syncing %d/%d", snapshot.Sources-snapshot.Pending, snapshot.Sources))
+	case len(snapshot.Unknown) > 0:
+		parts = append(parts, caution.text("incomplete"))
+	case s.options.Origin == OriginLive:
+		parts = append(parts, good.text("live"))
+	}
+	if s.options.ReadOnly != "" && s.options.Origin != OriginFile {
+		parts = append(parts, caution.text("read-only"))
+	}
+	return dotted(parts...)
+}
+
+// stateCounts never says that nothing is wrong: it leaves zeros out, and calls no
+// release ok unless the picture is whole and current.
+func stateCounts(s state) (words, glyphs line) {
+	for _, look := range stateLooks() {
+		count := s.snapshot.Count(look.state)
+		if count == 0 || (look.state == model.StateIdle && (s.stale() || !s.snapshot.Synced())) {
+			continue
+		}
+		words = spaced(words, look.tone.textf("%d %s", count, look.word))
+		glyphs = spaced(glyphs, look.tone.textf("%s %d", look.glyph, count))
+	}
+	return words, glyphs
+}
+
+// sourceWarning sums up what cannot be read. The help screen has it in full.
+func sourceWarning(s state) line {
+	if s.stale() {
+		return caution.textf("No news from the cluster since %s; writes are off", s.clock(s.snapshot.StaleSince)).yielding()
+	}
+	if len(s.snapshot.Unknown) == 0 {
+		return nil
+	}
+	var names []string
+	for _, gap := range s.snapshot.Unknown {
+		resource, _, _ := strings.Cut(gap.Source, ".")
+		names = append(names, resource+" ("+string(gap.Cause)+")")
+	}
+	lead := "Cannot read "
+	if s.snapshot.Unlisted && s.snapshot.Synced() {
+		lead = "Releases may be missing: cannot read "
+	}
+	return caution.text(lead + strings.Join(slices.Compact(names), ", ")).yielding()
+}

@@ -1,0 +1,119 @@
+package ui
+
+import (
+	"slices"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+// binding is one row of the key table. Dispatch, the footer, the help screen and
+// docs/keys.md all read the same rows.
+type binding struct {
+	key.Binding
+	// hint is its word in the footer, which leaves out bindings that have none.
+	hint   string
+	doc    string
+	writes bool
+	// blocked says why the key cannot act now, or returns "". It may be nil.
+	blocked func(state) string
+	// run returns what the app should do next, or nil. That is done before the
+	// next key is read, so that fast typing reaches the screen it was meant for.
+	run func(state) tea.Msg
+}
+
+func keys(names ...string) key.Binding { return key.NewBinding(key.WithKeys(names...)) }
+
+// send makes a binding that asks the app for something.
+func send(msg tea.Msg) func(state) tea.Msg { return func(state) tea.Msg { return msg } }
+
+// do makes a binding that only changes its own screen.
+func do(change func()) func(state) tea.Msg {
+	return func(state) tea.Msg {
+		change()
+		return nil
+	}
+}
+
+func (b binding) whyBlocked(s state) string {
+	if b.writes {
+		if why := s.whyNoWrites(); why != "" {
+			return why
+		}
+	}
+	if b.blocked == nil {
+		return ""
+	}
+	return b.blocked(s)
+}
+
+// interruptKey comes before every other, whatever has the focus.
+func interruptKey() binding {
+	return binding{
+		Binding: keys("ctrl+c"), run: send(quitMsg{}),
+		doc: "Quit, once any action under way has stopped and tidied up",
+	}
+}
+
+// globalKeys work on every screen, unless a dialog or a text field has the focus.
+func globalKeys(depth int) []binding {
+	back := binding{Binding: keys("esc"), doc: "Go back", run: send(backMsg{})}
+	leave := binding{Binding: keys("q"), doc: "Go back, or quit from the fleet", run: send(backMsg{})}
+	if depth > 1 {
+		back.hint = "back"
+	} else {
+		leave.hint, leave.run = "quit", send(quitMsg{})
+	}
+	return []binding{
+		migrateKey(),
+		{
+			Binding: keys("?"), hint: "help", doc: "Show the keys, the symbols and what could not be read",
+			run: func(state) tea.Msg { return pushMsg{&helpScreen{}} },
+		},
+		back,
+		leave,
+	}
+}
+
+// keyGroup is the bindings of one place, for people to read.
+type keyGroup struct {
+	title    string
+	bindings []binding
+}
+
+func keyGroups() []keyGroup {
+	var window scroller
+	return []keyGroup{
+		{"Fleet", newFleet().commands()},
+		{"Release", (&releaseScreen{}).commands()},
+		{"Every screen", append(globalKeys(1), interruptKey())},
+		{"Moving", window.motions(window.move)},
+		{"Typing a filter", newFleet().filterKeys()},
+		{"Typing a path", (&prompt{}).bindings()},
+		{"Reading a plan", (&dialog{}).reviewKeys()},
+		{"Applying a plan", (&dialog{}).applyKeys()},
+	}
+}
+
+// hints is the footer. A key that cannot act now is faded, and says why if pressed.
+func hints(s state, bindings []binding, width int) line {
+	var parts []line
+	var taken []string
+	for _, b := range bindings {
+		name := b.Keys()[0]
+		if b.hint != "" && !slices.Contains(taken, name) {
+			part := concat(bold.text(name), plain.text(" "+b.hint))
+			if b.whyBlocked(s) != "" {
+				part = part.faded()
+			}
+			parts = append(parts, part)
+		}
+		taken = append(taken, b.Keys()...)
+	}
+	// The last two, help and the way out, lead to all the others.
+	const kept = 2
+	for len(parts) > kept && joinLines(spaces(3), parts...).width() > width {
+		parts = slices.Delete(parts, len(parts)-kept-1, len(parts)-kept)
+	}
+	return joinLines(spaces(3), parts...)
+}

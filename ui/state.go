@@ -1,0 +1,68 @@
+package ui
+
+import (
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// state is what every screen may read. The app owns it.
+type state struct {
+	options  Options
+	snapshot *model.Snapshot
+	now      time.Time
+}
+
+func (s state) stale() bool { return !s.snapshot.StaleSince.IsZero() }
+
+// whyNoWrites says why nothing may be written now, or returns "".
+func (s state) whyNoWrites() string {
+	switch {
+	case s.options.ReadOnly != "":
+		return "Read-only: " + s.options.ReadOnly
+	case s.options.Origin == OriginFile, s.options.Operator == nil:
+		return "Read-only: there is no cluster to write to"
+	case s.stale():
+		return "The data is stale, so writes are off until the cluster answers again"
+	default:
+		return ""
+	}
+}
+
+// age is the time since a moment, or nothing if that is unknown. While one is on
+// screen, the app redraws every second.
+func (s state) age(t tone, since time.Time) line {
+	if since.IsZero() {
+		return nil
+	}
+	return t.text(model.Age(s.now.Sub(since))).each(func(age *span) { age.ticks = s.options.Origin != OriginFile })
+}
+
+// aged is a sentence and its age. The sentence is shortened before the age is.
+func (s state) aged(t tone, sentence string, since time.Time) line {
+	text := t.text(sentence).yielding()
+	if since.IsZero() {
+		return text
+	}
+	return concat(text, faint.text(" ("), s.age(faint, since), faint.text(")"))
+}
+
+// clock is a moment in local time, with its date unless it is recent.
+func (s state) clock(t time.Time) string {
+	const recent = 12 * time.Hour
+	switch t = t.In(s.now.Location()); {
+	case t.IsZero():
+		return "?"
+	case s.now.Sub(t) > recent:
+		return t.Format("Jan _2 15:04")
+	default:
+		return t.Format(time.TimeOnly)
+	}
+}
+
+func (s state) scope() string {
+	if s.options.Namespace == "" {
+		return "all namespaces"
+	}
+	return s.options.Namespace
+}

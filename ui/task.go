@@ -1,0 +1,96 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/actions"
+)
+
+// task is an action being applied. It has a goroutine of its own, because Bubble
+// Tea abandons its commands on exit, and an abandoned Apply leaves a gate open.
+type task struct {
+	cancel context.CancelFunc
+	// stopping is set once it has been asked to stop. Only the app touches it.
+	stopping bool
+	changed  chan struct{}
+	done     chan struct{}
+	err      error // set before done is closed
+
+	mu     sync.Mutex
+	stages []stageProgress
+}
+
+// stageProgress is the latest news of one stage.
+type stageProgress struct {
+	started, done bool
+	detail        string
+}
+
+// taskMsg says that the task has made progress, or has ended.
+type taskMsg struct{ ended bool }
+
+func startTask(ctx context.Context, action actions.Action, stages int) *task {
+	ctx, cancel := context.WithCancel(ctx)
+	t := &task{
+		cancel: cancel, changed: make(chan struct{}, 1), done: make(chan struct{}),
+		stages: make([]stageProgress, stages),
+	}
+	go func() {
+		defer close(t.done)
+		defer cancel()
+		defer func() {
+			// A panic here would end the process with the terminal still raw.
+			if cause := recover(); cause != nil {
+				t.err = fmt.Errorf("bug in signalbox: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		t.err = action.Apply(ctx, t.report)
+	}()
+	return t
+}
+
+// report never waits for the screen.
+func (t *task) report(p actions.Progress) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if p.Stage < 0 || p.Stage >= len(t.stages) {
+		return
+	}
+	t.stages[p.Stage] = stageProgress{started: true, done: p.Done, detail: p.Detail}
+	select {
+	case t.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (t *task) progress() []stageProgress {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.stages)
+}
+
+// next is a [tea.Cmd] that waits for news.
+func (t *task) next() tea.Msg {
+	select {
+	case <-t.changed:
+		return taskMsg{}
+	case <-t.done:
+		return taskMsg{ended: true}
+	}
+}
+
+func (t *task) stop() {
+	t.stopping = true
+	t.cancel()
+}
+
+func (t *task) wait() error {
+	<-t.done
+	return t.err
+}
