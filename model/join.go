@@ -58,8 +58,7 @@ func (j *join) evaluate(object Object) *Release {
 
 func (j *join) takeClaim(subject Subject) {
 	r, extra := j.release, j.read.Optional()
-	controllers, _ := List[*Controller](extra, Query{Key: Key{Scope: Scope{Kind: KindController}}})
-	j.controller = ControllerFor(r.Ref, controllers)
+	j.controller = findController(extra, r.Ref)
 	r.Events = eventsAbout(extra, &r.Meta)
 
 	c := subject.Claim(Surroundings{Controller: j.controller, Events: r.Events, Read: j.read, Now: j.now})

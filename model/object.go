@@ -21,10 +21,15 @@ const (
 	KindPod           Kind = "Pod"
 	KindService       Kind = "Service"
 	KindEndpointSlice Kind = "EndpointSlice"
-	KindEvent         Kind = "Event"
-	// KindController is a rollout controller's own Deployment.
-	KindController Kind = "Controller"
+	// KindController and KindKustomizedController are a rollout controller's own
+	// Deployment. Its installers label it in two ways, and one watch finds one.
+	KindController           Kind = "Controller"
+	KindKustomizedController Kind = "Controller.kustomize"
 )
+
+// Events is the kind of the Events about objects of kind k. Each is watched
+// apart, because all of a cluster's Events are too many.
+func (k Kind) Events() Kind { return "Event." + k }
 
 // Short is the kind as Kubernetes spells it.
 func (k Kind) Short() string {

@@ -43,7 +43,7 @@ type Step struct {
 }
 
 // Sighting is the last that was seen while a step was current. For a step that
-// ran before signalbox looked, all is unknown but Started, if an Event has it.
+// ran before signalbox looked, readiness is unknown; the rest may come from Events.
 type Sighting struct {
 	Started time.Time
 	// Share is what the router sent to the canary.
@@ -103,7 +103,7 @@ func (j *join) joinSteps() {
 		switch {
 		case step.State == StepPending:
 			step.Sighting = Sighting{}
-		case i < len(j.past.sightings):
+		case i < len(j.past.sightings) && j.past.sightings[i] != (Sighting{}):
 			claimed := step.Started
 			step.Sighting = j.past.sightings[i]
 			if step.Started.IsZero() {

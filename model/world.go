@@ -28,6 +28,8 @@ type World struct {
 	readers  map[Key][]*tracked
 	// unseen holds the objects whose last change no evaluation has seen yet.
 	unseen map[Ref]struct{}
+	// unsourced holds the scopes that were asked about and have no source.
+	unsourced map[Scope]struct{}
 }
 
 // tracked is one release between evaluations.
@@ -44,12 +46,13 @@ type tracked struct {
 // NewWorld returns a world in which nothing is known yet.
 func NewWorld(mode Mode) *World {
 	return &World{
-		mode:     mode,
-		objects:  newStore(),
-		sources:  map[Scope]Source{},
-		releases: map[Ref]*tracked{},
-		readers:  map[Key][]*tracked{},
-		unseen:   map[Ref]struct{}{},
+		mode:      mode,
+		objects:   newStore(),
+		sources:   map[Scope]Source{},
+		releases:  map[Ref]*tracked{},
+		readers:   map[Key][]*tracked{},
+		unseen:    map[Ref]struct{}{},
+		unsourced: map[Scope]struct{}{},
 	}
 }
 
@@ -139,19 +142,18 @@ func (w *World) Snapshot(now time.Time) *Snapshot {
 
 // Unsourced lists the scopes that evaluations asked about and nothing feeds.
 func (w *World) Unsourced() []Scope {
-	wanted := map[Scope]struct{}{}
-	for key := range w.readers {
-		if _, fed := w.findSource(key.Scope); !fed {
-			wanted[key.Scope] = struct{}{}
-		}
-	}
-	return slices.Collect(maps.Keys(wanted))
+	maps.DeleteFunc(w.unsourced, func(scope Scope, _ struct{}) bool {
+		_, fed := w.findSource(scope)
+		return fed
+	})
+	return slices.Collect(maps.Keys(w.unsourced))
 }
 
 func (w *World) source(scope Scope) Source {
 	if source, ok := w.findSource(scope); ok {
 		return source
 	}
+	w.unsourced[scope] = struct{}{}
 	return Source{Resource: scope.Kind.Short()}
 }
 

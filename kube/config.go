@@ -1,0 +1,56 @@
+package kube
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/pflag"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubeconfigs still use this provider
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// Config is kubectl's connection flags, and --readonly.
+type Config struct {
+	ReadOnly  bool
+	path      string
+	overrides clientcmd.ConfigOverrides
+}
+
+// AddFlags registers the flags under kubectl's names.
+func (c *Config) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&c.path, clientcmd.RecommendedConfigPathFlag, "", "Path to the kubeconfig file to use")
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	clientcmd.BindOverrideFlags(&c.overrides, flags, names)
+	flags.BoolVar(&c.ReadOnly, "readonly", false, "Forbid every write, pod proxy and port-forward included")
+}
+
+// Namespace is the namespace given with -n, or "".
+func (c *Config) Namespace() string { return c.overrides.Context.Namespace }
+
+// Connect reads the kubeconfig. It sends nothing yet.
+func (c *Config) Connect() (*Cluster, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = c.path
+	// Loading must not move old files about.
+	rules.MigrationRules = nil
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &c.overrides)
+
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, fmt.Errorf("%w: none was found; set KUBECONFIG or --kubeconfig, or try `signalbox demo`", ErrNoConfig)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w; check it with `kubectl config view`", ErrNoConfig, err)
+	}
+	namespace, _, err := loader.Namespace()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
+	}
+	raw, err := loader.RawConfig()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
+	}
+	name := cmp.Or(c.overrides.CurrentContext, raw.CurrentContext, config.Host)
+	return New(config, Identity{Context: name, Namespace: namespace, ReadOnly: c.ReadOnly})
+}

@@ -1,0 +1,74 @@
+package decode
+
+import (
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Controllers lists the resources under which rollout controllers are found.
+func Controllers() []Resource {
+	find := func(kind model.Kind, label string, names ...string) Resource {
+		return Resource{
+			Kind: kind, APIKind: "Deployment", Group: "apps", Plural: "deployments", Versions: []string{"v1"},
+			LabelSelector: label + " in (" + strings.Join(names, ",") + ")",
+			Decoder: Typed(func(meta model.Meta, d *appsv1.Deployment) model.Object {
+				if !slices.Contains(names, d.Labels[label]) || len(d.Spec.Template.Spec.Containers) == 0 {
+					return nil
+				}
+				return controller(meta, d)
+			}),
+		}
+	}
+	return []Resource{
+		find(model.KindController, "app.kubernetes.io/name", "flagger"),
+		find(model.KindKustomizedController, "app", "flagger"),
+	}
+}
+
+// DefaultSelectorLabels are the labels by which Flagger tells primary pods from
+// canary pods, unless it is told otherwise.
+const DefaultSelectorLabels = "app,name,app.kubernetes.io/name"
+
+func controller(meta model.Meta, d *appsv1.Deployment) *model.Controller {
+	main := d.Spec.Template.Spec.Containers[0]
+	c := &model.Controller{
+		Meta: meta, Drives: model.KindCanary, Build: imageTag(main.Image),
+		Watches:        flag(main, "namespace", ""),
+		Provider:       flag(main, "mesh-provider", "istio"),
+		SelectorLabels: strings.Split(flag(main, "selector-labels", DefaultSelectorLabels), ","),
+	}
+	if hasStatus(d) {
+		c.Ready = count(d.Status.ReadyReplicas)
+	}
+	return c
+}
+
+// flag finds "-name=value" or "-name value", with one dash or two. Helm puts the
+// flags in command and Kustomize in args.
+func flag(container corev1.Container, name, fallback string) string {
+	words := slices.Concat(container.Command, container.Args)
+	for i, word := range slices.Backward(words) {
+		key, value, joined := strings.Cut(word, "=")
+		if key != "-"+name && key != "--"+name {
+			continue
+		}
+		if !joined && i+1 < len(words) {
+			value = words[i+1]
+		}
+		if value != "" {
+			return value
+		}
+	}
+	return fallback
+}
+
+func imageTag(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	_, tag, _ := strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":")
+	return strings.TrimPrefix(tag, "v")
+}

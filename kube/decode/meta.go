@@ -1,0 +1,77 @@
+package decode
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Meta keeps what every object has. Annotations are left out: they can hold a
+// whole manifest, secrets and all.
+func Meta(kind model.Kind, object metav1.Object) model.Meta {
+	meta := model.Meta{
+		Ref:      model.Ref{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()},
+		UID:      string(object.GetUID()),
+		Version:  object.GetResourceVersion(),
+		Labels:   object.GetLabels(),
+		Created:  object.GetCreationTimestamp().Time,
+		Deleting: object.GetDeletionTimestamp() != nil,
+	}
+	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+		meta.Owner = meta.Sibling(model.Kind(owner.Kind), owner.Name)
+	}
+	for _, entry := range object.GetManagedFields() {
+		if at := writtenAt(entry); entry.Subresource != "status" && at.After(meta.Changed) {
+			meta.Changed = at
+		}
+	}
+	return meta
+}
+
+// Writers lists who owns the field at a path such as "spec", "replicas".
+func Writers(object metav1.Object, path ...string) model.Writers {
+	var owners []metav1.ManagedFieldsEntry
+	for _, entry := range object.GetManagedFields() {
+		if entry.FieldsV1 != nil && entry.Subresource != "status" && owns(entry.FieldsV1.GetRawBytes(), path) {
+			owners = append(owners, entry)
+		}
+	}
+	// Times have whole seconds, and the server appends the newer of two entries.
+	slices.SortStableFunc(owners, func(a, b metav1.ManagedFieldsEntry) int { return writtenAt(a).Compare(writtenAt(b)) })
+	var writers model.Writers
+	for _, owner := range slices.Backward(owners) {
+		if !slices.Contains(writers, owner.Manager) {
+			writers = append(writers, owner.Manager)
+		}
+	}
+	return writers
+}
+
+func owns(fields []byte, path []string) bool {
+	// Most entries do not mention the field at all, and need no parsing.
+	if !bytes.Contains(fields, []byte(`"f:`+path[len(path)-1]+`"`)) {
+		return false
+	}
+	for _, name := range path {
+		var children map[string]json.RawMessage
+		if json.Unmarshal(fields, &children) != nil {
+			return false
+		}
+		if fields = children["f:"+name]; fields == nil {
+			return false
+		}
+	}
+	return true
+}
+
+func writtenAt(entry metav1.ManagedFieldsEntry) time.Time {
+	if entry.Time == nil {
+		return time.Time{}
+	}
+	return entry.Time.Time
+}

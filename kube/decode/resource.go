@@ -1,0 +1,123 @@
+// Package decode turns API objects into the model's trimmed ones. It is the only
+// place where whole objects pass by: what it leaves out is never kept.
+package decode
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Resource says where the objects of one model kind are served, and how to read them.
+type Resource struct {
+	Kind model.Kind
+	// APIKind is the kind in manifests, if it is not Kind.Short().
+	APIKind string
+	Group   string
+	Plural  string
+	// Versions come preferred first. Discovery picks one.
+	Versions      []string
+	ClusterScoped bool
+	// LabelSelector and FieldSelector narrow the resource to the objects that count.
+	LabelSelector, FieldSelector string
+	Decoder
+}
+
+// Decoder converts one type of object.
+type Decoder struct {
+	// Typed is set for the built-in kinds, which travel as protobuf.
+	Typed   bool
+	convert func(model.Kind, runtime.Object) (model.Object, error)
+}
+
+// Name is the resource as RBAC rules and kubectl spell it.
+func (r Resource) Name() string {
+	return schema.GroupResource{Group: r.Group, Resource: r.Plural}.String()
+}
+
+// GroupKind is the resource's type in manifests.
+func (r Resource) GroupKind() schema.GroupKind {
+	if r.APIKind != "" {
+		return schema.GroupKind{Group: r.Group, Kind: r.APIKind}
+	}
+	return schema.GroupKind{Group: r.Group, Kind: r.Kind.Short()}
+}
+
+// Decode trims a typed or an unstructured object. One that cannot be read becomes
+// a [model.Malformed], and one that the resource does not cover becomes nil.
+func (r Resource) Decode(object runtime.Object) model.Object {
+	decoded, err := r.convert(r.Kind, object)
+	if err == nil {
+		return decoded
+	}
+	broken := &model.Malformed{Meta: model.Meta{Ref: model.Ref{Kind: r.Kind}}, Problem: err.Error()}
+	if meta, ok := object.(metav1.Object); ok {
+		broken.Meta = Meta(r.Kind, meta)
+	}
+	return broken
+}
+
+// Typed makes a decoder for a built-in kind.
+func Typed[T any, P interface {
+	*T
+	runtime.Object
+	metav1.Object
+}](convert func(model.Meta, P) model.Object) Decoder {
+	return Decoder{Typed: true, convert: func(kind model.Kind, object runtime.Object) (model.Object, error) {
+		typed, is := object.(P)
+		if !is {
+			typed = new(T)
+			if err := Into(object, typed); err != nil {
+				return nil, err
+			}
+		}
+		return convert(Meta(kind, typed), typed), nil
+	}}
+}
+
+// Document is a custom resource, of which only the fields in Spec and Status are read.
+type Document[Spec, Status any] struct {
+	metav1.ObjectMeta `json:"metadata"`
+	APIVersion        string `json:"apiVersion"`
+	Spec              Spec   `json:"spec"`
+	Status            Status `json:"status"`
+}
+
+// NoStatus is the Status of a [Document] whose status is of no interest.
+type NoStatus struct{}
+
+// Custom makes a decoder for a custom resource.
+func Custom[Spec, Status any](convert func(model.Meta, *Document[Spec, Status]) (model.Object, error)) Decoder {
+	return Decoder{convert: func(kind model.Kind, object runtime.Object) (model.Object, error) {
+		var document Document[Spec, Status]
+		if err := Into(object, &document); err != nil {
+			return nil, err
+		}
+		return convert(Meta(kind, &document), &document)
+	}}
+}
+
+// Into fills a struct from an unstructured object. It goes through JSON, whose
+// errors name the field at fault.
+func Into[T any](object runtime.Object, target *T) error {
+	loose, is := object.(*unstructured.Unstructured)
+	if !is {
+		return fmt.Errorf("unexpected %T", object)
+	}
+	data, err := json.Marshal(loose.Object)
+	if err != nil {
+		return fmt.Errorf("encode object: %w", err)
+	}
+	err = json.Unmarshal(data, target)
+	if mismatch, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		return fmt.Errorf("%s cannot be a %s", mismatch.Field, mismatch.Value)
+	}
+	return err
+}

@@ -1,0 +1,50 @@
+package decode
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func service(meta model.Meta, s *corev1.Service) model.Object {
+	trimmed := &model.Service{
+		Meta: meta, Selector: s.Spec.Selector, Headless: s.Spec.ClusterIP == corev1.ClusterIPNone,
+		SelectorBy: Writers(s, "spec", "selector"), PortsBy: Writers(s, "spec", "ports"),
+	}
+	if s.Spec.Type == corev1.ServiceTypeExternalName {
+		trimmed.ExternalName = s.Spec.ExternalName
+	}
+	for _, port := range s.Spec.Ports {
+		trimmed.Ports = append(trimmed.Ports, model.ServicePort{
+			Name: port.Name, Port: int(port.Port), Target: port.TargetPort.String(), NodePort: int(port.NodePort),
+		})
+	}
+	return trimmed
+}
+
+func endpointSlice(meta model.Meta, s *discoveryv1.EndpointSlice) model.Object {
+	meta.Labels = nil
+	trimmed := &model.EndpointSlice{
+		Meta: meta, Service: s.Labels[discoveryv1.LabelServiceName],
+		Ports: make(map[string]int, len(s.Ports)), Endpoints: make([]model.Endpoint, 0, len(s.Endpoints)),
+	}
+	for _, port := range s.Ports {
+		trimmed.Ports[ptr.Deref(port.Name, "")] = int(ptr.Deref(port.Port, 0))
+	}
+	for _, endpoint := range s.Endpoints {
+		// The API tells consumers to read an absent condition as ready.
+		one := model.Endpoint{Ready: ptr.Deref(endpoint.Conditions.Ready, true)}
+		switch {
+		case endpoint.TargetRef != nil && endpoint.TargetRef.Kind == "Pod":
+			one.Name, one.IsPod = endpoint.TargetRef.Name, true
+		case len(endpoint.Addresses) > 0:
+			one.Name = endpoint.Addresses[0]
+		default:
+			continue
+		}
+		trimmed.Endpoints = append(trimmed.Endpoints, one)
+	}
+	return trimmed
+}

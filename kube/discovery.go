@@ -1,0 +1,117 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// versionCache remembers where custom resources were found. Their absence is not
+// remembered, so that a CRD installed later is noticed.
+type versionCache struct {
+	mu    sync.Mutex
+	found map[model.Kind]schema.GroupVersionResource
+}
+
+func (v *versionCache) get(kind model.Kind) (schema.GroupVersionResource, bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	gvr, ok := v.found[kind]
+	return gvr, ok
+}
+
+func (v *versionCache) set(kind model.Kind, gvr schema.GroupVersionResource) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.found == nil {
+		v.found = map[model.Kind]schema.GroupVersionResource{}
+	}
+	v.found[kind] = gvr
+}
+
+func (v *versionCache) forget(kind model.Kind) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	delete(v.found, kind)
+}
+
+// Locate finds the version under which the cluster serves a kind. It fails with
+// [ErrNotInstalled] if there is none.
+func (c *Cluster) Locate(ctx context.Context, kind model.Kind) (schema.GroupVersionResource, error) {
+	resource, known := c.resources[kind]
+	if !known {
+		return schema.GroupVersionResource{}, fmt.Errorf("kind %s is %w", kind, ErrNotInstalled)
+	}
+	if gvr, ok := c.versions.get(kind); ok {
+		return gvr, nil
+	}
+	for _, version := range resource.Versions {
+		gvr := schema.GroupVersionResource{Group: resource.Group, Version: version, Resource: resource.Plural}
+		if resource.Typed {
+			return gvr, nil
+		}
+		served, err := c.serves(ctx, gvr)
+		if err != nil {
+			return gvr, fmt.Errorf("discover %s: %w", resource.Name(), err)
+		}
+		if served {
+			c.versions.set(kind, gvr)
+			return gvr, nil
+		}
+	}
+	return schema.GroupVersionResource{}, fmt.Errorf("%s is %w", resource.Name(), ErrNotInstalled)
+}
+
+func (c *Cluster) serves(ctx context.Context, gvr schema.GroupVersionResource) (bool, error) {
+	body, err := c.Typed.Discovery().RESTClient().Get().AbsPath("/apis", gvr.Group, gvr.Version).
+		SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	var list metav1.APIResourceList
+	if err := json.Unmarshal(body, &list); err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == gvr.Resource }), nil
+}
+
+// Check makes sure that the cluster answers, and has a rollout controller's CRD.
+func (c *Cluster) Check(ctx context.Context) error {
+	if err := c.Ping(ctx); err != nil {
+		return err
+	}
+	for _, kind := range c.releaseKinds() {
+		switch _, err := c.Locate(ctx, kind); {
+		case err == nil:
+			return nil
+		case !errors.Is(err, ErrNotInstalled):
+			return c.unreachable(err)
+		}
+	}
+	return fmt.Errorf("the Flagger CRD canaries.flagger.app is %w in %s; install Flagger, or choose another --context",
+		ErrNotInstalled, c.Context)
+}
+
+func (c *Cluster) releaseKinds() []model.Kind {
+	var kinds []model.Kind
+	for kind := range c.resources {
+		if kind.IsRelease() {
+			kinds = append(kinds, kind)
+		}
+	}
+	slices.Sort(kinds)
+	return kinds
+}

@@ -1,0 +1,184 @@
+package kube
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+const (
+	// frameGap is the least time between snapshots while objects keep changing.
+	frameGap = 15 * time.Millisecond
+	// Informers retry a dead server in silence, so a probe tells when data is stale.
+	probeInterval = 3 * time.Second
+	probeTimeout  = 5 * time.Second
+)
+
+// Feed watches a cluster, and turns its changes into snapshots.
+type Feed struct {
+	cluster   *Cluster
+	selection Selection
+	// dirty has room for one signal, so that a burst of changes costs one snapshot.
+	dirty   chan struct{}
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	world   *model.World
+	streams []*stream
+	// outage is set while the server does not answer, and no stream runs.
+	outage error
+	latest *model.Snapshot
+	// published is closed, and replaced, whenever latest is.
+	published chan struct{}
+}
+
+// Watch follows the selected releases until ctx ends. It starts with the kinds
+// that every release needs, and adds others as releases turn out to use them.
+func (c *Cluster) Watch(ctx context.Context, selection Selection) *Feed {
+	f := &Feed{
+		cluster: c, selection: selection, world: model.NewWorld(model.Watch),
+		dirty: make(chan struct{}, 1), published: make(chan struct{}),
+	}
+	kinds := []model.Kind{model.KindService, model.KindEndpointSlice, model.KindDeployment, model.KindReplicaSet, model.KindPod}
+	for _, kind := range c.releaseKinds() {
+		if selection.covers(kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	f.update(func(time.Time) {
+		for _, kind := range kinds {
+			f.follow(ctx, model.Scope{Kind: kind, Namespace: selection.Namespace})
+		}
+	})
+	f.running.Go(func() { f.publish(ctx) })
+	f.running.Go(func() { f.probe(ctx) })
+	return f
+}
+
+// Next waits for a snapshot newer than after, or for any if after is nil. A slow
+// caller skips snapshots instead of queuing them.
+func (f *Feed) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot, error) {
+	for {
+		f.mu.Lock()
+		latest, published := f.latest, f.published
+		f.mu.Unlock()
+		if latest != nil && latest != after {
+			return latest, nil
+		}
+		select {
+		case <-published:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// Wait returns once the feed's context has ended and all its watches have stopped.
+func (f *Feed) Wait() { f.running.Wait() }
+
+// update changes the world, and has a snapshot follow.
+func (f *Feed) update(change func(now time.Time)) {
+	f.mu.Lock()
+	change(time.Now())
+	f.mu.Unlock()
+	select {
+	case f.dirty <- struct{}{}:
+	default:
+	}
+}
+
+func (f *Feed) publish(ctx context.Context) {
+	var expired <-chan time.Time
+	for {
+		select {
+		case <-f.dirty:
+		case <-expired:
+		case <-ctx.Done():
+			return
+		}
+		expired = nil
+		if expires := f.takeSnapshot(ctx); !expires.IsZero() {
+			expired = time.After(time.Until(expires))
+		}
+		sleep(ctx, frameGap)
+	}
+}
+
+// takeSnapshot returns when the new snapshot expires.
+func (f *Feed) takeSnapshot(ctx context.Context) time.Time {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	snapshot := f.world.Snapshot(time.Now())
+	if scopes := f.world.Unsourced(); len(scopes) > 0 {
+		for _, scope := range scopes {
+			f.follow(ctx, f.selection.widen(scope))
+		}
+		// The first would pass for synced, with sources still to come.
+		snapshot = f.world.Snapshot(time.Now())
+	}
+	f.latest = snapshot
+	close(f.published)
+	f.published = make(chan struct{})
+	return snapshot.Expires
+}
+
+// follow starts to watch a scope, unless it is watched already. f.mu is held.
+func (f *Feed) follow(ctx context.Context, scope model.Scope) {
+	for _, s := range f.streams {
+		if s.scope == scope {
+			return
+		}
+	}
+	s := &stream{feed: f, scope: scope, stop: func() {}}
+	f.streams = append(f.streams, s)
+	s.setSource(model.Source{Resource: f.cluster.resources[scope.Kind].Name()})
+	if f.outage != nil {
+		s.fail(f.outage, time.Now())
+		return
+	}
+	s.start(ctx)
+}
+
+// probe stops every stream when the server stops answering, and starts them
+// afresh when it is back.
+func (f *Feed) probe(ctx context.Context) {
+	for lastAnswer := time.Now(); sleep(ctx, probeInterval); {
+		limited, cancel := context.WithTimeout(ctx, probeTimeout)
+		err := f.cluster.Ping(limited)
+		cancel()
+		if err != nil {
+			// A connection that hangs would otherwise be used again.
+			f.cluster.dialer.CloseAll()
+		} else {
+			lastAnswer = time.Now()
+		}
+		// Only this goroutine writes outage.
+		if (err == nil) != (f.outage == nil) && ctx.Err() == nil {
+			f.update(func(time.Time) { f.setOutage(ctx, err, lastAnswer) })
+		}
+	}
+}
+
+func (f *Feed) setOutage(ctx context.Context, outage error, since time.Time) {
+	f.outage = outage
+	for _, s := range f.streams {
+		if outage == nil {
+			s.start(ctx)
+		} else {
+			s.stop()
+			s.fail(outage, since)
+		}
+	}
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

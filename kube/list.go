@@ -1,0 +1,147 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/pager"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// listing is one list or watch, as the API server is asked for it.
+type listing struct {
+	model.Scope
+	labels, fields string
+}
+
+// listingFor narrows a list to what a query needs.
+func listingFor(query model.Query) listing {
+	l := listing{Scope: query.Scope}
+	switch query.By {
+	case model.ByName:
+		l.fields = fields.OneTermEqualSelector("metadata.name", query.Value).String()
+	case model.ByService:
+		l.labels = discoveryv1.LabelServiceName + "=" + query.Value
+	case model.BySubject:
+		_, name, _ := strings.Cut(query.Value, "/")
+		l.fields = fields.OneTermEqualSelector("involvedObject.name", name).String()
+	default:
+		l.labels = query.Selector
+	}
+	return l
+}
+
+// Find reads one object, fresh from the server. It is nil if there is none.
+func Find[T model.Object](ctx context.Context, c *Cluster, ref model.Ref) (object T, err error) {
+	found, err := FindAll[T](ctx, c, ref.Beside(ref.Kind, model.Named(ref.Name)))
+	if len(found) > 0 {
+		object = found[0]
+	}
+	return object, err
+}
+
+// FindAll reads the objects that answer a query, fresh from the server. For a query
+// by owner it returns all that match the query's selector.
+func FindAll[T model.Object](ctx context.Context, c *Cluster, query model.Query) ([]T, error) {
+	objects, err := c.list(ctx, listingFor(query))
+	if err != nil && !errors.Is(err, ErrNotInstalled) {
+		return nil, err
+	}
+	var found []T
+	for _, object := range objects {
+		if broken, is := object.(*model.Malformed); is {
+			return nil, fmt.Errorf("%s is malformed: %s", broken.Ref, broken.Problem)
+		}
+		if typed, is := object.(T); is {
+			found = append(found, typed)
+		}
+	}
+	return found, nil
+}
+
+// list decodes page by page, so that whole objects never pile up.
+func (c *Cluster) list(ctx context.Context, l listing) ([]model.Object, error) {
+	source, err := c.listWatch(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	resource := c.resources[l.Kind]
+	var objects []model.Object
+	pages := pager.New(source.ListWithContext)
+	pages.PageBufferSize = 1
+	err = pages.EachListItemWithAlloc(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
+		if object := resource.Decode(item); object != nil {
+			objects = append(objects, object)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("list %s: %w", resource.Name(), c.noteVanished(l.Kind, err))
+	}
+	return objects, nil
+}
+
+// noteVanished turns the error of a list whose CRD is gone into [ErrNotInstalled].
+func (c *Cluster) noteVanished(kind model.Kind, err error) error {
+	if !apierrors.IsNotFound(err) {
+		return err
+	}
+	c.versions.forget(kind)
+	return ErrNotInstalled
+}
+
+func (c *Cluster) listWatch(ctx context.Context, l listing) (*cache.ListWatch, error) {
+	gvr, err := c.Locate(ctx, l.Kind)
+	if err != nil {
+		return nil, err
+	}
+	resource := c.resources[l.Kind]
+	narrow := func(options *metav1.ListOptions) {
+		options.LabelSelector = joinSelectors(resource.LabelSelector, l.labels)
+		options.FieldSelector = joinSelectors(resource.FieldSelector, l.fields)
+	}
+	loose := c.Dynamic.Resource(gvr).Namespace(l.Namespace)
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			if narrow(&options); resource.Typed {
+				return c.typedRequest(gvr, l.Namespace, options).Do(ctx).Get()
+			}
+			return loose.List(ctx, options)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			if narrow(&options); resource.Typed {
+				options.Watch = true
+				return c.typedRequest(gvr, l.Namespace, options).Watch(ctx)
+			}
+			return loose.Watch(ctx, options)
+		},
+	}, nil
+}
+
+// typedRequest works for any built-in group: all their clients share one scheme.
+func (c *Cluster) typedRequest(gvr schema.GroupVersionResource, namespace string, options metav1.ListOptions) *rest.Request {
+	request := c.Typed.CoreV1().RESTClient().Get()
+	if gvr.Group != "" {
+		request = request.AbsPath("/apis", gvr.Group, gvr.Version)
+	}
+	return request.NamespaceIfScoped(namespace, namespace != "").Resource(gvr.Resource).
+		VersionedParams(&options, scheme.ParameterCodec)
+}
+
+func joinSelectors(selectors ...string) string {
+	return strings.Join(slices.DeleteFunc(selectors, func(s string) bool { return s == "" }), ",")
+}

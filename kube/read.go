@@ -1,0 +1,96 @@
+package kube
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// parallelLists bounds the requests that one Read has in flight.
+const parallelLists = 8
+
+// Read takes one fresh look at the selected releases. It evaluates them, fetches
+// what the evaluation asked for, and repeats until nothing new is asked, so a
+// named release costs a few small lists however large the cluster is.
+//
+// What is forbidden or not installed shows in the snapshot. Only a cluster that
+// cannot be reached is an error.
+func (c *Cluster) Read(ctx context.Context, selection Selection) (*model.Snapshot, error) {
+	r := reading{
+		cluster: c, selection: selection, world: model.NewWorld(model.Glance),
+		done: map[listing]bool{}, failed: map[model.Scope]bool{},
+	}
+	for _, kind := range c.releaseKinds() {
+		if selection.covers(kind) {
+			r.want(model.Ref{Namespace: selection.Namespace}.Beside(kind, model.Named(selection.Name)))
+		}
+	}
+	for {
+		if err := r.fetch(ctx); err != nil {
+			return nil, err
+		}
+		snapshot := r.world.Snapshot(time.Now())
+		for _, query := range r.world.Queries() {
+			r.want(query)
+		}
+		if len(r.wanted) == 0 {
+			return snapshot, nil
+		}
+	}
+}
+
+// reading is one Read under way.
+type reading struct {
+	cluster   *Cluster
+	selection Selection
+	world     *model.World
+	wanted    []listing
+	done      map[listing]bool
+	failed    map[model.Scope]bool
+}
+
+func (r *reading) want(query model.Query) {
+	l := listingFor(query)
+	if r.selection.Name == "" {
+		l = listing{Scope: r.selection.widen(query.Scope)}
+	}
+	if !r.done[l] {
+		r.done[l] = true
+		r.wanted = append(r.wanted, l)
+	}
+}
+
+func (r *reading) fetch(ctx context.Context) error {
+	objects, errs := make([][]model.Object, len(r.wanted)), make([]error, len(r.wanted))
+	var group errgroup.Group
+	group.SetLimit(parallelLists)
+	for i, l := range r.wanted {
+		group.Go(func() error {
+			objects[i], errs[i] = r.cluster.list(ctx, l)
+			return nil
+		})
+	}
+	_ = group.Wait()
+
+	for i, l := range r.wanted {
+		source := r.cluster.sourceAfter(l.Scope, errs[i])
+		if source.State == model.Unreachable && !answered(errs[i]) {
+			return r.cluster.unreachable(errs[i])
+		}
+		// One failed list spoils its scope, whatever the others return.
+		if !r.failed[l.Scope] {
+			r.failed[l.Scope] = errs[i] != nil
+			r.world.SetSource(l.Scope, source)
+		}
+		for _, object := range objects[i] {
+			if r.selection.Admits(object) {
+				r.world.Put(object, time.Time{})
+			}
+		}
+	}
+	r.wanted = nil
+	return nil
+}

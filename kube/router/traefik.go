@@ -1,0 +1,131 @@
+package router
+
+import (
+	"cmp"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// TraefikService has two API groups. Flagger up to 1.41 writes the older.
+const (
+	KindTraefikService       model.Kind = "TraefikService"
+	KindLegacyTraefikService model.Kind = "TraefikService.traefik.containo.us"
+)
+
+// maxTraefikDepth ends the descent into TraefikServices that name each other.
+const maxTraefikDepth = 4
+
+// Traefik routes by the TraefikService of that name. Where both API groups have
+// one, Traefik itself uses the newer.
+func Traefik(namespace, name string) model.Routing {
+	return model.Routing{Objects: []model.Ref{
+		{Kind: KindTraefikService, Namespace: namespace, Name: name},
+		{Kind: KindLegacyTraefikService, Namespace: namespace, Name: name},
+	}}
+}
+
+func traefikResources() []decode.Resource {
+	current := decode.Resource{
+		Kind: KindTraefikService, Group: "traefik.io", Plural: "traefikservices", Versions: []string{"v1alpha1"},
+		Decoder: decode.Custom(decodeTraefikService),
+	}
+	legacy := current
+	legacy.Kind, legacy.Group = KindLegacyTraefikService, "traefik.containo.us"
+	return []decode.Resource{current, legacy}
+}
+
+type traefikSpec struct {
+	Weighted *struct {
+		Services []traefikBackend `json:"services"`
+	} `json:"weighted"`
+	Mirroring *struct {
+		traefikBackend
+		Mirrors []traefikBackend `json:"mirrors"`
+	} `json:"mirroring"`
+}
+
+type traefikBackend struct {
+	Name      string             `json:"name"`
+	Namespace string             `json:"namespace"`
+	Kind      string             `json:"kind"`
+	Port      intstr.IntOrString `json:"port"`
+	Weight    *uint32            `json:"weight"`
+	Percent   uint32             `json:"percent"`
+}
+
+type traefikService struct {
+	model.Meta
+	rule              string
+	backends, mirrors []traefikBackend
+	writers           model.Writers
+}
+
+func decodeTraefikService(meta model.Meta, doc *decode.Document[traefikSpec, decode.NoStatus]) (model.Object, error) {
+	service := &traefikService{Meta: meta}
+	switch spec := doc.Spec; {
+	case spec.Weighted != nil:
+		service.rule, service.backends = "weighted", spec.Weighted.Services
+		service.writers = decode.Writers(doc, "spec", "weighted", "services")
+	case spec.Mirroring != nil:
+		main := spec.Mirroring.traefikBackend
+		main.Weight = nil
+		service.rule, service.backends, service.mirrors = "mirroring", []traefikBackend{main}, spec.Mirroring.Mirrors
+		service.writers = decode.Writers(doc, "spec", "mirroring")
+	default:
+		return nil, errors.New("it has neither spec.weighted nor spec.mirroring")
+	}
+	return service, nil
+}
+
+// Split implements [model.Router].
+func (t *traefikService) Split(read model.Reader, _ model.Routing) model.Split {
+	rule := model.Rule{Name: t.rule, Targets: t.targets(read, 100, 0)}
+	return model.Split{Rules: []model.Rule{rule}, Writers: t.writers}
+}
+
+// targets divides a share of the traffic, flattening nested TraefikServices.
+func (t *traefikService) targets(read model.Reader, share float64, depth int) []model.Target {
+	total := 0.0
+	for _, backend := range t.backends {
+		total += backend.weight()
+	}
+	var targets []model.Target
+	for _, backend := range t.backends {
+		targets = append(targets, t.resolve(read, backend, share*backend.weight()/max(total, 1), depth)...)
+	}
+	for _, mirror := range t.mirrors {
+		for _, target := range t.resolve(read, mirror, share*float64(min(mirror.Percent, 100))/100, depth) {
+			target.Mirror = true
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
+
+func (t *traefikService) resolve(read model.Reader, backend traefikBackend, share float64, depth int) []model.Target {
+	ref := model.Ref{Kind: model.KindService, Namespace: cmp.Or(backend.Namespace, t.Namespace), Name: backend.Name}
+	if backend.Kind != KindTraefikService.Short() {
+		return []model.Target{{Service: ref, Port: port(backend.Port), Weight: share}}
+	}
+	ref.Kind = t.Kind
+	if nested, _ := model.Get[*traefikService](read, ref); nested != nil && depth < maxTraefikDepth {
+		return nested.targets(read, share, depth+1)
+	}
+	return []model.Target{{Service: ref, Weight: share, Outside: "is a Traefik service that cannot be followed"}}
+}
+
+// weight is 1 if absent, which is how Flagger's omitted 0 reaches Traefik.
+func (b traefikBackend) weight() float64 { return float64(ptr.Deref(b.Weight, 1)) }
+
+// port is "" for an absent port.
+func port(value intstr.IntOrString) string {
+	if value == (intstr.IntOrString{}) {
+		return ""
+	}
+	return value.String()
+}

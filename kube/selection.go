@@ -1,0 +1,39 @@
+package kube
+
+import (
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Selection picks releases. Each field that is empty picks all.
+type Selection struct {
+	model.Ref
+	Labels labels.Selector
+}
+
+// Only selects one release.
+func Only(release model.Ref) Selection { return Selection{Ref: release} }
+
+// Admits reports whether an object belongs in the picture. Whatever is not a
+// release does: the selected releases may depend on it.
+func (s Selection) Admits(object model.Object) bool {
+	meta := object.Metadata()
+	if !meta.Kind.IsRelease() {
+		return true
+	}
+	return s.covers(meta.Kind) &&
+		(s.Namespace == "" || s.Namespace == meta.Namespace) &&
+		(s.Name == "" || s.Name == meta.Name) &&
+		(s.Labels == nil || s.Labels.Matches(labels.Set(meta.Labels)))
+}
+
+func (s Selection) covers(kind model.Kind) bool { return s.Kind == "" || s.Kind == kind }
+
+// widen turns a scope that one release needs into one that serves all of them.
+func (s Selection) widen(scope model.Scope) model.Scope {
+	if s.Namespace == "" {
+		scope.Namespace = ""
+	}
+	return scope
+}

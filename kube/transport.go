@@ -1,0 +1,62 @@
+package kube
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"regexp"
+	"time"
+)
+
+var (
+	// tunnelPath reaches into a pod, a Service or a node, where even a GET can act.
+	tunnelPath = regexp.MustCompile(`/api/v1/(namespaces/[^/]+/(pods|services)|nodes)/[^/]+/(proxy|portforward|exec|attach)(/|$)`)
+	// reviewPath asks who we are or what we may do, and stores nothing.
+	reviewPath = regexp.MustCompile(`/apis/auth(entication|orization)\.k8s\.io/v1/selfsubject(access)?reviews$`)
+)
+
+// transport sits under every client, so that no code above it can write in
+// read-only mode or wait for ever on a dead server.
+type transport struct {
+	next     http.RoundTripper
+	readOnly bool
+	timeout  time.Duration
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if t.readOnly && !onlyReads(request) {
+		if request.Body != nil {
+			_ = request.Body.Close()
+		}
+		return nil, ErrReadOnly
+	}
+	if request.URL.Query().Get("watch") == "true" || request.Header.Get("Upgrade") != "" {
+		return t.next.RoundTrip(request)
+	}
+	ctx, cancel := context.WithTimeout(request.Context(), t.timeout)
+	response, err := t.next.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	response.Body = cancelOnClose{response.Body, cancel}
+	return response, nil
+}
+
+func onlyReads(request *http.Request) bool {
+	if tunnelPath.MatchString(request.URL.Path) {
+		return false
+	}
+	return request.Method == http.MethodGet || (request.Method == http.MethodPost && reviewPath.MatchString(request.URL.Path))
+}
+
+type cancelOnClose struct {
+	io.ReadCloser
+	cancel context.CancelFunc
+}
+
+func (c cancelOnClose) Close() error {
+	defer c.cancel()
+	return c.ReadCloser.Close()
+}

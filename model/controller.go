@@ -1,0 +1,43 @@
+package model
+
+// Controller is a running Flagger, as its Deployment describes it.
+type Controller struct {
+	Meta
+	// Drives is the kind of release that it reconciles.
+	Drives Kind
+	// Watches is the one namespace that it serves, or "" for all.
+	Watches string
+	// Build is its version, from the image tag.
+	Build          string
+	Provider       string
+	SelectorLabels []string
+	Ready          Count
+}
+
+// ControllerFor picks the controller that serves a release, or nil. One that
+// is dedicated to the release's namespace beats one that serves all.
+func ControllerFor(release Ref, controllers []*Controller) *Controller {
+	var general *Controller
+	for _, c := range controllers {
+		switch {
+		case c.Drives != release.Kind:
+		case c.Watches == release.Namespace:
+			return c
+		case c.Watches == "" && (general == nil || general.Ready.IsZero()):
+			general = c
+		}
+	}
+	return general
+}
+
+// ControllerKinds lists the kinds under which a [Controller] may be found.
+func ControllerKinds() []Kind { return []Kind{KindController, KindKustomizedController} }
+
+func findController(read Reader, release Ref) *Controller {
+	var controllers []*Controller
+	for _, kind := range ControllerKinds() {
+		found, _ := List[*Controller](read, Query{Key: Key{Scope: Scope{Kind: kind}}})
+		controllers = append(controllers, found...)
+	}
+	return ControllerFor(release, controllers)
+}
