@@ -54,9 +54,7 @@ func TestControlLoadtesterGateHoldsACanaryUntilOpened(t *testing.T) {
 			t.Fatalf("the gate is open on %d pods, want 2", open)
 		}
 		s.AwaitWeight("cart", 50)
-		if report := s.Settle(s.Load("cart")); report.Images["cart:1"] == 0 || report.Images["cart:2"] == 0 {
-			t.Errorf("at weight 50: %s; want both images", report)
-		}
+		s.AwaitImages(s.Load("cart"), "cart:1", "cart:2")
 		s.CloseGate("cart")
 		if open := s.OpenGates("cart"); open != 0 {
 			t.Errorf("after closing, the gate is open on %d pods", open)

@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -94,6 +95,18 @@ func (s *Scenario) AwaitRequests(traffic *load.Load, count int) {
 	want := traffic.Report().Total + count
 	s.Eventually(fmt.Sprintf("%d more requests", count), func() error {
 		if report := traffic.Report(); report.Total < want {
+			return fmt.Errorf("so far %s", report)
+		}
+		return nil
+	})
+}
+
+// AwaitImages waits until each of images has answered some of traffic.
+func (s *Scenario) AwaitImages(traffic *load.Load, images ...string) {
+	s.t.Helper()
+	s.Eventually(fmt.Sprintf("answers from %v", images), func() error {
+		report := traffic.Report()
+		if slices.ContainsFunc(images, func(image string) bool { return report.Images[image] == 0 }) {
 			return fmt.Errorf("so far %s", report)
 		}
 		return nil

@@ -2,8 +2,8 @@ package scenario
 
 import (
 	"fmt"
-	"net/http"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
@@ -98,9 +98,8 @@ func (s *Scenario) OpenGates(canary string) int {
 	s.t.Helper()
 	open := 0
 	for _, result := range s.callLoadtesters("gate/check", canary) {
-		var status int
-		if result.StatusCode(&status); status != http.StatusForbidden {
-			s.must(result.Error())
+		if err := result.Error(); !apierrors.IsForbidden(err) {
+			s.must(err)
 			open++
 		}
 	}

@@ -87,11 +87,11 @@ func (term *Terminal) display() {
 	}
 }
 
-// Screen returns the visible text, without styles.
+// Screen returns the visible text, without styles or trailing blank lines.
 func (term *Terminal) Screen() string {
 	term.mu.Lock()
 	defer term.mu.Unlock()
-	return term.emulator.String()
+	return strings.TrimRight(term.emulator.String(), "\n")
 }
 
 // Inspect lends the emulator to look, for cells, colours and modes. The screen holds still meanwhile.

@@ -21,6 +21,8 @@ import (
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+	"k8s.io/klog/v2/textlogger"
 )
 
 // Name is the name of the Node object.
@@ -74,7 +76,8 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 		return nil, fmt.Errorf("connect node: %w", err)
 	}
 	informer := coreinformers.NewPodInformer(client, metav1.NamespaceAll, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
-	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	logger := textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(config.Log))) // keeps client-go off stderr
+	life, cancel := context.WithCancel(klog.NewContext(context.WithoutCancel(ctx), logger))
 	n := &Node{
 		config: config,
 		client: client,

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"syscall"
 )
 
 // Process is a child that cannot outlive this process.
@@ -43,10 +44,11 @@ func StartDaemon(cmd *exec.Cmd) (*Process, error) {
 	return Start(cmd)
 }
 
-// Supervise runs cmd to its end, passing the given signals on to it, and returns its exit status.
-func Supervise(cmd *exec.Cmd, forwarded ...os.Signal) (int, error) {
+// Supervise runs cmd on this process's streams, passes signals on to it, and returns its exit status.
+func Supervise(cmd *exec.Cmd) (int, error) {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, forwarded...)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer signal.Stop(signals)
 	process, err := Start(cmd)
 	if err != nil {
@@ -55,7 +57,10 @@ func Supervise(cmd *exec.Cmd, forwarded ...os.Signal) (int, error) {
 	for {
 		select {
 		case sig := <-signals:
-			_ = process.Signal(sig) // fails only if it has already exited
+			// The terminal has already sent Ctrl-C to the child, and a second one often means "do not clean up".
+			if sig != os.Interrupt {
+				_ = process.Signal(sig) // fails only if it has already exited
+			}
 		case <-process.Done():
 			return process.ExitCode(), nil
 		}
