@@ -136,8 +136,8 @@ func (c *Cluster) run(ctx context.Context, d daemon) error {
 }
 
 func (c *Cluster) startEtcd(ctx context.Context) error {
-	client, peer, data := "http://"+loopback(c.etcdPort), "http://"+loopback(c.lab.Port()), c.path("etcd")
-	c.stops = append(c.stops, func() { _ = os.RemoveAll(data) }) // large, and of no use beside the logs
+	client, peer := "http://"+loopback(c.etcdPort), "http://"+loopback(c.lab.Port())
+	data := filepath.Join(c.lab.Dir, scratch, filepath.Base(c.dir))
 	return c.run(ctx, daemon{
 		program: program.Etcd,
 		args: []string{

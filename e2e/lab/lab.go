@@ -20,6 +20,9 @@ const BinaryEnv = "SIGNALBOX_BIN"
 
 const inventoryEnv = "SIGNALBOX_LAB_INVENTORY"
 
+// scratch is the part of a run's directory that is large and never worth keeping.
+const scratch = "scratch"
+
 // ErrUnavailable means that this machine cannot run the lab at all.
 var ErrUnavailable = errors.New("the lab cannot run here")
 
@@ -65,7 +68,7 @@ func Run(ctx context.Context, programs []program.ID, body func(*Lab) int) (int, 
 	status, err := sandbox.Rerun(inventoryEnv + "=" + string(encoded))
 	if err != nil || status != 0 {
 		fmt.Fprintln(os.Stderr, "lab: logs are kept in", prepared.Dir)
-		return status, errors.Join(err, os.RemoveAll(filepath.Join(prepared.Dir, "bin")))
+		return status, errors.Join(err, os.RemoveAll(filepath.Join(prepared.Dir, scratch)))
 	}
 	return 0, os.RemoveAll(prepared.Dir)
 }
@@ -115,7 +118,7 @@ func prepare(ctx context.Context, programs []program.ID) (inventory, error) {
 	}
 	prepared := inventory{Dir: dir, Programs: set}
 	// A product that does not compile fails only the tests that run it.
-	if prepared.Binary, err = buildSignalbox(ctx, filepath.Join(dir, "bin", "signalbox")); err != nil {
+	if prepared.Binary, err = buildSignalbox(ctx, filepath.Join(dir, scratch, "signalbox")); err != nil {
 		prepared.BuildError = err.Error()
 	}
 	return prepared, nil

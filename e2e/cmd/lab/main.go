@@ -9,8 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"syscall"
 
 	"github.com/signalbox-console/signalbox/e2e/lab"
 	"github.com/signalbox-console/signalbox/e2e/lab/program"
@@ -72,11 +70,11 @@ func visit(ctx context.Context, l *lab.Lab, options lab.Options, command []strin
 		return 0, err
 	}
 	if len(command) > 0 {
-		return run(command, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		return sandbox.Supervise(exec.Command(command[0], command[1:]...))
 	}
 	fmt.Fprint(os.Stderr, welcome)
-	// A shell's status is only that of the last thing typed. It ignores SIGTERM, so that one ends the lab.
-	_, err = run([]string{cmp.Or(os.Getenv("SHELL"), "sh")}, os.Interrupt, syscall.SIGHUP)
+	// A shell's status is only that of the last thing typed.
+	_, err = sandbox.Supervise(exec.Command(cmp.Or(os.Getenv("SHELL"), "sh")))
 	return 0, err
 }
 
@@ -98,7 +96,7 @@ func export(l *lab.Lab, shop *lab.Namespace) error {
 		}
 	}
 	for name, value := range map[string]string{
-		"PATH":         strings.Join([]string{bin, os.Getenv("PATH")}, string(os.PathListSeparator)),
+		"PATH":         bin + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"KUBECONFIG":   shop.Kubeconfig,
 		"KUBECACHEDIR": filepath.Join(l.Dir, "kubectl-cache"),
 		"LAB":          shop.Dir,
@@ -109,11 +107,4 @@ func export(l *lab.Lab, shop *lab.Namespace) error {
 		}
 	}
 	return nil
-}
-
-// run keeps the lab alive until the command has dealt with any of the forwarded signals.
-func run(command []string, forwarded ...os.Signal) (int, error) {
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	return sandbox.Supervise(cmd, forwarded...)
 }

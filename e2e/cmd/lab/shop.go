@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/signalbox-console/signalbox/e2e/lab"
 	"github.com/signalbox-console/signalbox/e2e/lab/program"
@@ -50,5 +51,12 @@ func stock(ctx context.Context, shop *lab.Namespace, options lab.Options) error 
 			return err
 		}
 	}
-	return nil
+	// Traefik lags behind the takeover, which is the very outage that signalbox exists to prevent.
+	return lab.Await(ctx, func(ctx context.Context) error {
+		reply, err := shop.Get(ctx, sample.Host("cart"))
+		if err == nil && !strings.HasPrefix(reply.Pod, "cart-primary-") {
+			return fmt.Errorf("cart is still served by %s", reply.Pod)
+		}
+		return err
+	})
 }

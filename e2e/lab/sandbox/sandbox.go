@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"syscall"
 )
 
 // Network is routed to the sandbox's loopback device: any address in it can be listened on.
@@ -63,8 +62,7 @@ func Rerun(env ...string) (int, error) {
 		return 0, err
 	}
 	cmd.Env = append(cmd.Env, env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	return Supervise(cmd, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	return Supervise(cmd)
 }
 
 func self(stage string) (*exec.Cmd, error) {
