@@ -30,10 +30,6 @@ func (f *field) value() string { return f.input.Value() }
 // view keeps the cursor in sight.
 func (f *field) view(width int) line {
 	runes, at := []rune(f.value()), f.input.Position()
-	before := plain.text(string(runes[:at]))
-	if excess := before.width() - (width - 2); excess > 0 {
-		_, rest := before.cut(excess + 2)
-		before = concat(faint.text(ellipsis), rest)
-	}
+	before := plain.text(string(runes[:at])).yieldingStart().fit(width - 2)
 	return concat(before, moving.text("▏"), plain.text(string(runes[at:]))).fit(width)
 }

@@ -63,7 +63,7 @@ func nameCell(s state, r *model.Release, selected bool) line {
 	if selected {
 		cursor, name = bold.text("▸ "), bold|inverse
 	}
-	return concat(cursor, lookOf(r.State).mark(), name.text(fleetName(s, r)).yielding())
+	return concat(cursor, lookOf(r.State).mark(), name.text(fleetName(s, r)).yieldingStart())
 }
 
 func shareTone(r *model.Release) tone {
@@ -122,8 +122,8 @@ func fleetDetail(s state, r *model.Release, width int) []line {
 	if len(r.Hazards) > 0 && r.Hazards[0].Cause != "" {
 		story = concat(story, plain.text(". "+r.Hazards[0].Cause+"."))
 	}
-	story = dotted(story, shareCondition(r))
-	return slices.Concat([]line{rule}, clip(hang(look.tone.text(look.glyph+" "+look.word+": "), story, width), detailHeight-1))
+	story = dotted(look.tone.text(look.word), story, shareCondition(r))
+	return slices.Concat([]line{rule}, clip(hang(look.mark(), story, width), detailHeight-1))
 }
 
 func shareCondition(r *model.Release) line {

@@ -11,15 +11,15 @@ import (
 func header(s state, width int) []line {
 	lines := []line{headline(s, width)}
 	if warning := sourceWarning(s); warning != nil {
-		lines = append(lines, concat((caution|bold).text("! "), warning, faint.text(" (? for details)")).fit(width))
+		lines = append(lines, concat((caution|bold).text("! "), warning, faint.text(" · press ? for details")).fit(width))
 	}
 	return lines
 }
 
-// headline gives up the brand, then the counts' words, then the ends of the
-// names. Freshness always stays.
+// headline gives up the brand, then the counts' words, then parts of the
+// names. Freshness comes before the counts, which run from the most urgent.
 func headline(s state, width int) line {
-	place := dotted(bold.text(s.options.Context).yielding(), plain.text(s.scope()).yielding(), freshness(s))
+	place := dotted(bold.text(s.options.Context).yieldingStart(), plain.text(s.scope()).yielding(), freshness(s))
 	branded := spaced((moving | bold).text("signalbox"), place)
 	words, glyphs := stateCounts(s)
 	for _, left := range []line{branded, place} {

@@ -18,8 +18,8 @@ type span struct {
 	tone tone
 	// ticks is set on text that changes with the clock.
 	ticks bool
-	// yields is set on text that is shortened first when its line is too wide.
-	yields bool
+	// shorten is set on text that gives way first when its line is too wide.
+	shorten func(text string, width int) string
 }
 
 // line is one row of the screen. Screens lay lines out as plain text, and the
@@ -84,20 +84,37 @@ func (l line) each(change func(*span)) line {
 	return l
 }
 
-func (l line) yielding() line { return l.each(func(s *span) { s.yields = true }) }
+// yielding text loses its end before the rest of its line loses anything.
+func (l line) yielding() line { return l.each(func(s *span) { s.shorten = dropEnd }) }
+
+// yieldingStart is for names that differ at the end, as the ARNs of clusters do.
+func (l line) yieldingStart() line { return l.each(func(s *span) { s.shorten = dropStart }) }
+
+func dropEnd(text string, width int) string { return ansi.Truncate(text, width, ellipsis) }
+
+func dropStart(text string, width int) string {
+	if ansi.StringWidth(text) <= width {
+		return text
+	}
+	for text != "" && ansi.StringWidth(text) >= width {
+		first, _ := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
+		text = text[len(first):]
+	}
+	return ellipsis + text
+}
 
 func (l line) faded() line { return l.each(func(s *span) { s.tone = faint }) }
 
 // fit shortens the line to width, and marks where.
 func (l line) fit(width int) line {
-	const shortest = 6
+	const shortest = 8
 	excess := l.width() - width
 	if excess <= 0 {
 		return l
 	}
 	l = l.each(func(s *span) {
-		if before := ansi.StringWidth(s.text); s.yields && excess > 0 {
-			s.text = ansi.Truncate(s.text, max(before-excess, shortest), ellipsis)
+		if before := ansi.StringWidth(s.text); s.shorten != nil && excess > 0 {
+			s.text = s.shorten(s.text, max(before-excess, shortest))
 			excess -= before - ansi.StringWidth(s.text)
 		}
 	})

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -116,7 +117,9 @@ func (p releasePage) verdict() []line {
 		lines = append(lines, p.hazard(hazard)...)
 	}
 	for _, gap := range r.Unknown {
-		lines = append(lines, hang(caution.text("? "), plain.text(gap.String()), p.width)...)
+		if !strings.HasSuffix(r.Summary, gap.String()) {
+			lines = append(lines, hang(caution.text("? "), plain.text(gap.String()), p.width)...)
+		}
 	}
 	if condition := shareCondition(r); condition != nil {
 		lines = append(lines, hang(spaces(2), condition, p.width)...)

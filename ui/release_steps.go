@@ -184,7 +184,7 @@ func (p releasePage) gate(g model.Gate) []line {
 		name = plain.text(g.Name)
 	}
 	if g.Waiting && g.Operable() && p.whyNoWrites() == "" {
-		offer = attention.text("press a to approve")
+		offer = attention.text("a approves")
 	}
 	lines := hang(mark, dotted(plain.text(string(g.Type)), name, condition, offer), p.width)
 	if !g.Operable() {

@@ -3,6 +3,9 @@ package ui
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -72,6 +75,18 @@ func (a *app) planMigration(path string) tea.Cmd {
 	operator := a.state.options.Operator
 	return a.plan(planMsg{
 		title: "Migrate to " + path,
-		plan:  func(ctx context.Context) (actions.Action, error) { return operator.PlanMigration(ctx, path) },
+		plan: func(ctx context.Context) (actions.Action, error) {
+			return operator.PlanMigration(ctx, expandHome(path))
+		},
 	})
+}
+
+// expandHome does what a shell would have done to a path on the command line.
+func expandHome(path string) string {
+	rest, found := strings.CutPrefix(path, "~/")
+	home, err := os.UserHomeDir()
+	if !found || err != nil {
+		return path
+	}
+	return filepath.Join(home, rest)
 }

@@ -1,0 +1,67 @@
+package ui
+
+import (
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func TestCursorFollowsItsRelease(t *testing.T) {
+	h := start(t, fleet()).keys("j").sees("▸ ◆ shop/search")
+	h.show(synced(waiting("a"), waiting("b"), waiting("search"))).sees("▸ ◆ shop/search")
+	h.show(synced(waiting("a"), waiting("b"))).sees("▸ ◆ shop/b")
+}
+
+func TestCursorStaysOnTopUntilSynced(t *testing.T) {
+	early := synced(idle("ledger"))
+	early.Pending = 1
+	start(t, early).show(fleet()).sees("▸ ✗ shop/cart")
+}
+
+func TestFastTypingIsSplitAndAPasteIsNot(t *testing.T) {
+	h := start(t, fleet()).keys("jjj").sees("▸ ✓ pay/ledger")
+	h.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("g"), Paste: true}).sees("▸ ✓ pay/ledger")
+}
+
+func TestFilter(t *testing.T) {
+	h := start(t, fleet())
+	h.keys("/SEARCH").sees("▸ ◆ shop/search", "1 of 4").lacks("shop/cart")
+	h.keys("esc", "/!ok", "enter").sees("3 of 4").lacks("pay/ledger")
+	h.keys("esc").sees("pay/ledger")
+	if h.keys("/qam?").sees("/qam?"); h.quitting || h.modal != nil {
+		t.Fatal("a letter typed into the filter acted as a key")
+	}
+}
+
+func TestNothingIsOKUnlessCurrent(t *testing.T) {
+	syncing := fleet()
+	syncing.Pending = 3
+	start(t, fleet()).sees("1 ok", "live")
+	start(t, syncing).sees("syncing 5/8", "1 harming").lacks("1 ok").lacks("live")
+	start(t, stale()).sees("stale 1m").lacks("1 ok").lacks("live")
+}
+
+func TestALongContextLeavesFreshnessAndHarmInSight(t *testing.T) {
+	h := start(t, fleet())
+	h.state.options.Context = "arn:aws:eks:eu-west-1:111122223333:cluster/payments-production-blue"
+	h.show(fleet()).sees("production-blue", "live", "✗ 1")
+}
+
+func TestAReleaseThatIsNotThere(t *testing.T) {
+	start(t, fleet()).keys("enter").show(synced()).sees("Canary shop/cart was deleted.")
+
+	h := start(t, &model.Snapshot{})
+	h.app = newApp(t.Context(), Options{Open: harming().Ref}, theme{}, now)
+	h.show(&model.Snapshot{Sources: 2, Pending: 1}).sees("Looking for Canary shop/cart")
+	h.show(&model.Snapshot{Sources: 2, Unlisted: true}).sees("Cannot tell whether Canary shop/cart exists")
+	h.show(synced()).sees("Canary shop/cart does not exist")
+	h.show(fleet()).sees("TraefikService/cart").keys("q").sees("RELEASE")
+}
+
+func TestAHugeReleaseShowsWhatMattersFirst(t *testing.T) {
+	h := start(t, synced(huge())).keys("enter")
+	h.sees("which has no ready pods", "▸ 57", "cart-primary", "0/200", "CrashLoopBackOff")
+	h.keys("x", "G").sees("cart-canary-5b7f9-199")
+}

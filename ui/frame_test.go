@@ -1,0 +1,194 @@
+package ui
+
+import (
+	"context"
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden frames and docs/keys.md")
+
+// TestMain seeds the property tests. -rapid.seed still picks another seed.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+func matchFile(t *testing.T, path, got string) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile(path, []byte(got), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(strings.ReplaceAll(string(want), "\r\n", "\n"), got); diff != "" {
+		t.Errorf("%s is out of date; `go test ./ui -update` rewrites it (-want +got):\n%s", path, diff)
+	}
+}
+
+func TestGoldenFrames(t *testing.T) {
+	const escapes = "a\x1b[2J\x1b]0;x\a\u202eb\u009b\nc"
+	syncing := &model.Snapshot{Sources: 8, Pending: 5, Releases: []*model.Release{idle("ledger")}}
+	press := func(keys ...string) func(*harness) { return func(h *harness) { h.keys(keys...) } }
+	coloured := func(h *harness) { h.theme = theme{attributes: true, colours: true} }
+	agree := func(h *harness) { h.keys("j", "a").settle().keys("tab", "enter").settle() }
+
+	for _, c := range []struct {
+		name          string
+		snapshot      *model.Snapshot
+		width, height int
+		act           func(*harness)
+	}{
+		{"fleet", fleet(), 80, 24, press()},
+		{"fleet-large", fleet(), 120, 40, press("j")},
+		{"fleet-smallest", fleet(), 40, 12, press()},
+		{"fleet-coloured", fleet(), 120, 16, coloured},
+		{"fleet-filter", fleet(), 80, 24, press("/!shop")},
+		{"fleet-no-match", fleet(), 80, 24, press("/nothing", "enter")},
+		{"fleet-scrolled", thousand(), 80, 24, press("G")},
+		{"fleet-empty", synced(), 80, 24, press()},
+		{"fleet-connecting", &model.Snapshot{}, 80, 24, press()},
+		{"fleet-syncing", syncing, 80, 24, press()},
+		{"fleet-forbidden", forbidden(), 80, 24, press()},
+		{"fleet-stale", stale(), 80, 24, press("a")},
+		{"fleet-wide-runes", synced(saying("購物車サービス"), idle("ledger")), 80, 24, press()},
+		{"too-small", fleet(), 20, 5, press()},
+		{"release", fleet(), 80, 24, press("enter")},
+		{"release-large", fleet(), 120, 40, press("enter", "x")},
+		{"release-coloured", fleet(), 120, 24, func(h *harness) { coloured(h.keys("enter")) }},
+		{"release-waiting", fleet(), 80, 24, press("j", "enter")},
+		{"release-huge", synced(huge()), 80, 24, press("enter")},
+		{"release-forbidden", forbidden(), 80, 24, press("enter")},
+		{"release-escapes", synced(saying(escapes)), 80, 24, press("enter")},
+		{"help", forbidden(), 80, 24, press("?")},
+		{"prompt", fleet(), 80, 24, press("m")},
+		{"dialog-planning", fleet(), 80, 24, press("j", "a")},
+		{"dialog-plan", fleet(), 80, 24, func(h *harness) { h.keys("j", "a").settle() }},
+		{"dialog-blocked", fleet(), 80, 24, func(h *harness) {
+			h.operator.plan = refusal()
+			h.keys("j", "a").settle()
+		}},
+		{"dialog-failed", fleet(), 80, 24, func(h *harness) {
+			h.operator.apply = func(_ context.Context, report actions.Reporter) error {
+				report(actions.Progress{Stage: 0, Done: true, Detail: "on 2 of 2 pods"})
+				report(actions.Progress{Stage: 1, Detail: "still Waiting"})
+				return actions.CannotTell("the Canary did not move on")
+			}
+			agree(h)
+		}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			h := start(t, c.snapshot).resize(c.width, c.height)
+			c.act(h)
+			h.draw()
+			var trimmed strings.Builder
+			for row := range strings.SplitSeq(h.View(), "\n") {
+				trimmed.WriteString(strings.TrimRight(row, " ") + "\n")
+			}
+			matchFile(t, filepath.Join("testdata", c.name+".golden"), trimmed.String())
+		})
+	}
+}
+
+func TestEveryFrameFitsAndIsOnlyText(t *testing.T) {
+	pieces := []string{"a", "cart-canary", " ", "  ", "購", "物車", "e\u0301", "👩‍🚀", "\x1b[31m", "\u202e", "\n", "\xff", strings.Repeat("x", 70)}
+	keys := []string{"j", "k", "G", "pgdown", "enter", "esc", "x", "?", "/", "!", "a", "m", "tab", "left", "購"}
+	rapid.Check(t, func(rt *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(rt, "text"), "")
+		snapshot := synced(saying(text), waiting(text), huge())
+		snapshot.Unknown = []model.Gap{{Source: text, Detail: text}}
+		h := start(t, snapshot)
+		h.state.options.Context, h.state.options.Manifest = text, text
+		h.operator.plan = actions.Plan{
+			Verb: text, Subject: text, Outcome: text, Stages: []string{text},
+			Facts:    []actions.Fact{{Label: text, Value: text}},
+			Findings: []actions.Finding{{Name: text, Message: text, Fix: text}},
+		}
+		for _, key := range rapid.SliceOfN(rapid.SampledFrom(keys), 1, 15).Draw(rt, "keys") {
+			width, height := rapid.IntRange(1, 200).Draw(rt, "width"), rapid.IntRange(1, 60).Draw(rt, "height")
+			rows := strings.Split(h.resize(100, 30).keys(key).settle().resize(width, height).View(), "\n")
+			if len(rows) > height {
+				rt.Fatalf("%d rows in a height of %d", len(rows), height)
+			}
+			for _, row := range rows {
+				if ansi.StringWidth(row) > width || row != model.Printable(row) {
+					rt.Fatalf("row %q is not plain text within %d cells", row, width)
+				}
+			}
+		}
+	})
+}
+
+func TestWrapLosesNoText(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		words := rapid.StringOfN(rapid.RuneFrom([]rune("ab- 購")), 0, 40, -1)
+		first, second := words.Draw(rt, "first"), words.Draw(rt, "second")
+		width := rapid.IntRange(2, 30).Draw(rt, "width")
+		lines := concat(plain.text(first), bold.text(second)).wrap(width)
+		for _, l := range lines {
+			if l.width() > width {
+				rt.Fatalf("%v is wider than %d", l, width)
+			}
+		}
+		squeeze := strings.NewReplacer(" ", "", "\n", "").Replace
+		if got := (theme{}).paint(lines); squeeze(got) != squeeze(first+second) {
+			rt.Fatalf("wrapped to %q", got)
+		}
+	})
+}
+
+func TestClockTicksOnlyForAnAgeOnScreen(t *testing.T) {
+	snapshot := thousand()
+	snapshot.Releases = append(snapshot.Releases, waiting("search"))
+	h := start(t, snapshot)
+	if h.ticking {
+		t.Fatal("it ticks for an age that is scrolled out of view")
+	}
+	if !h.keys("G").ticking {
+		t.Fatal("it does not tick for an age in view")
+	}
+	if h.draw() != nil {
+		t.Fatal("it started a second timer")
+	}
+	if h.keys("g").send(tickMsg{}).ticking {
+		t.Fatal("it still ticks after the age has left the screen")
+	}
+}
+
+func TestNoColourKeepsAttributes(t *testing.T) {
+	got := theme{attributes: true}.paint([]line{(bad | bold).text("x")})
+	if want := "\x1b[1mx\x1b[0m"; got != want {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+}
+
+func BenchmarkFleetSnapshot(b *testing.B) {
+	snapshots := []*model.Snapshot{thousand(), thousand()}
+	h := start(b, snapshots[1]).resize(160, 45).keys("G")
+	for i := 0; b.Loop(); i++ {
+		h.show(snapshots[i%2])
+	}
+}
+
+func BenchmarkHugeRelease(b *testing.B) {
+	h := start(b, synced(huge())).resize(160, 45).keys("enter", "x")
+	for b.Loop() {
+		h.draw()
+	}
+}

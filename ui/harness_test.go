@@ -1,0 +1,124 @@
+package ui
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// fakeOperator plans one action, whatever it is asked, and is that action.
+type fakeOperator struct {
+	plan    actions.Plan
+	planErr error
+	apply   func(context.Context, actions.Reporter) error
+
+	shown *model.Release
+	path  string
+}
+
+func (o *fakeOperator) PlanApproval(_ context.Context, shown *model.Release) (actions.Action, error) {
+	o.shown = shown
+	return o, o.planErr
+}
+
+func (o *fakeOperator) PlanMigration(_ context.Context, path string) (actions.Action, error) {
+	o.path = path
+	return o, o.planErr
+}
+
+func (o *fakeOperator) Plan() actions.Plan { return o.plan }
+
+func (o *fakeOperator) Apply(ctx context.Context, report actions.Reporter) error {
+	if o.apply == nil {
+		return nil
+	}
+	return o.apply(ctx, report)
+}
+
+// harness drives the app with no program round it. A command runs only when a
+// test asks, so every interleaving can be staged.
+type harness struct {
+	*app
+	tb       testing.TB
+	operator *fakeOperator
+	pending  tea.Cmd
+}
+
+func start(tb testing.TB, snapshot *model.Snapshot) *harness {
+	tb.Helper()
+	operator := &fakeOperator{plan: approval()}
+	options := Options{Context: "prod-eu", Operator: operator, Manifest: "canary.yaml"}
+	h := &harness{app: newApp(tb.Context(), options, theme{}, now), tb: tb, operator: operator}
+	return h.show(snapshot)
+}
+
+func (h *harness) send(msg tea.Msg) *harness {
+	if cmd := h.handle(msg); cmd != nil {
+		h.pending = cmd
+	}
+	h.draw()
+	return h
+}
+
+func (h *harness) show(snapshot *model.Snapshot) *harness {
+	h.handle(snapshotMsg{snapshot: snapshot})
+	h.draw()
+	return h
+}
+
+func (h *harness) resize(width, height int) *harness {
+	return h.send(tea.WindowSizeMsg{Width: width, Height: height})
+}
+
+// keys presses named keys, and types anything else as one burst.
+func (h *harness) keys(names ...string) *harness {
+	named := map[string]tea.KeyType{
+		"enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab, "left": tea.KeyLeft, "right": tea.KeyRight,
+		"pgdown": tea.KeyPgDown, "ctrl+c": tea.KeyCtrlC,
+	}
+	for _, name := range names {
+		if kind, is := named[name]; is {
+			h.send(tea.KeyMsg{Type: kind})
+		} else {
+			h.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)})
+		}
+	}
+	return h
+}
+
+// step runs the pending command, and delivers its message.
+func (h *harness) step() *harness {
+	cmd := h.pending
+	h.pending = nil
+	return h.send(cmd())
+}
+
+func (h *harness) settle() *harness {
+	for h.pending != nil {
+		h.step()
+	}
+	return h
+}
+
+func (h *harness) sees(texts ...string) *harness {
+	h.tb.Helper()
+	for _, text := range texts {
+		if !strings.Contains(h.frame, text) {
+			h.tb.Fatalf("the frame lacks %q:\n%s", text, h.frame)
+		}
+	}
+	return h
+}
+
+func (h *harness) lacks(text string) *harness {
+	h.tb.Helper()
+	if strings.Contains(h.frame, text) {
+		h.tb.Fatalf("the frame has %q:\n%s", text, h.frame)
+	}
+	return h
+}

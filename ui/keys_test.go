@@ -1,0 +1,54 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const keysPreamble = `# Keys
+
+<!-- Generated from the key table by "go test ./ui -update". Do not edit. -->
+
+The console shows the same list under ` + "`?`" + `. A key that cannot act now is faded in the footer, and says why when
+pressed. A key marked *writes* shows a plan first, with the focus on Cancel, and is off while the console is read-only
+or its data is stale.
+`
+
+func TestKeyReference(t *testing.T) {
+	var doc strings.Builder
+	doc.WriteString(keysPreamble)
+	for _, group := range keyGroups() {
+		fmt.Fprintf(&doc, "\n## %s\n\n| Key | Does |\n|---|---|\n", group.title)
+		for _, b := range group.bindings {
+			if b.doc == "" {
+				t.Errorf("%s: %v has no description", group.title, b.Keys())
+			}
+			text := b.doc
+			if b.writes {
+				text += " (*writes*)"
+			}
+			fmt.Fprintf(&doc, "| `%s` | %s |\n", strings.Join(b.Keys(), "`, `"), text)
+		}
+	}
+	matchFile(t, "../docs/keys.md", doc.String())
+}
+
+func TestNoKeyIsBoundTwice(t *testing.T) {
+	// A screen's own esc or ? comes before the global one on purpose.
+	shadows := map[string]string{"fleet": "esc", "help": "?"}
+	for place, path := range map[string][]string{
+		"fleet": nil, "release": {"enter"}, "help": {"?"}, "filter": {"/"}, "prompt": {"m"}, "dialog": {"a"},
+	} {
+		var bound []string
+		for _, b := range start(t, synced(waiting("search"))).keys(path...).bindings() {
+			for _, name := range b.Keys() {
+				if slices.Contains(bound, name) && name != shadows[place] {
+					t.Errorf("%s binds %q twice", place, name)
+				}
+				bound = append(bound, name)
+			}
+		}
+	}
+}
