@@ -5,8 +5,10 @@ import (
 	"testing"
 
 	"github.com/signalbox-console/signalbox/e2e/lab"
+	"github.com/signalbox-console/signalbox/e2e/lab/load"
 	"github.com/signalbox-console/signalbox/e2e/lab/program"
 	"github.com/signalbox-console/signalbox/e2e/lab/sample"
+	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
 const rollout = `
@@ -36,6 +38,30 @@ func TestArgoRolloutsReachesAPause(t *testing.T) {
 			awaitOutput(t, s, "Paused 1", "get", "rollout/cart", "--output=jsonpath={.status.phase} {.status.updatedReplicas}")
 		})
 	}
+}
+
+// A lab that dropped requests of its own accord would blame them on signalbox.
+func TestSafeOrderByHandLosesNothingAndAReleaseFollows(t *testing.T) {
+	t.Parallel()
+	scenario.EachFlagger(t, func(t *testing.T, stack lab.Stack) {
+		s := suite.New(t, stack)
+		s.Deploy(sample.App{Name: "cart"})
+		traffic := s.Load("cart")
+
+		s.Deploy(sample.App{Name: "cart-primary", Image: "cart:1", Route: sample.NoRoute})
+		s.Kubectl("patch", "service/cart", `--patch={"spec": {"selector": {"app": "cart-primary"}}}`)
+		s.AwaitRequests(traffic, 5*load.Rate)
+		s.Adopt(sample.Canary{Name: "cart", StepWeights: []int{50}})
+
+		report := s.Settle(traffic)
+		t.Log(report)
+		if report.Failed > 0 {
+			t.Error("requests were lost")
+		}
+		s.SetImage("cart", "cart:2")
+		s.AwaitPhase("cart", "Succeeded")
+		s.AwaitImages(s.Load("cart"), "cart:2")
+	})
 }
 
 func TestFlaggerSplitsRealTrafficOnGatewayAPI(t *testing.T) {

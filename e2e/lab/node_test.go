@@ -2,22 +2,26 @@ package lab_test
 
 import (
 	"errors"
-	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"syscall"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/signalbox-console/signalbox/e2e/lab"
 	"github.com/signalbox-console/signalbox/e2e/lab/sample"
 )
 
-func probe(pod corev1.Pod) (status int, err error) {
+func probe(t *testing.T, pod corev1.Pod) (status int, err error) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+net.JoinHostPort(pod.Status.PodIP, "8080"), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	response, err := client.Get("http://" + pod.Status.PodIP + ":8080")
+	response, err := client.Do(request)
 	if err != nil {
 		return 0, err
 	}
@@ -35,10 +39,10 @@ func TestImageNameDecidesHowAPodFails(t *testing.T) {
 	awaitOutput(t, s, "CrashLoopBackOff", "get", "pods", "--selector=app=crash")
 	awaitOutput(t, s, "ImagePullBackOff", "get", "pods", "--selector=app=pull")
 	awaitOutput(t, s, "readiness check failed", "logs", "deployment/probe")
-	if status, err := probe(s.Pods("probe")[0]); status != http.StatusServiceUnavailable {
+	if status, err := probe(t, s.Pods("probe")[0]); status != http.StatusServiceUnavailable {
 		t.Errorf("never-ready pod: %d, %v; want 503", status, err)
 	}
-	if _, err := probe(s.Pods("crash")[0]); !errors.Is(err, syscall.ECONNREFUSED) {
+	if _, err := probe(t, s.Pods("crash")[0]); !errors.Is(err, syscall.ECONNREFUSED) {
 		t.Errorf("crashing pod: %v, want the connection refused", err)
 	}
 	if table := s.Kubectl("get", "pods"); strings.Count(table, " 0/1 ") != 3 {
@@ -59,28 +63,31 @@ func TestRunningPodTurnsUnreadyAndBack(t *testing.T) {
 func TestDeletedPodServesOnlyThroughItsPreStopSleep(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, lab.Stack{})
-	s.Deploy(sample.App{Name: "patient", Replicas: 1, PreStop: 25})
-	s.Deploy(sample.App{Name: "abrupt", Replicas: 1})
-	patient, abrupt := s.Pods("patient")[0], s.Pods("abrupt")[0]
+	s.Apply(`
+apiVersion: v1
+kind: Pod
+metadata: {name: patient, labels: {app: patient}}
+spec:
+  terminationGracePeriodSeconds: 600
+  containers:
+    - name: app
+      image: patient:1
+      ports: [{containerPort: 8080}]
+      lifecycle: {preStop: {exec: {command: [sh, -c, sleep 600]}}}`)
+	s.Deploy(sample.App{Name: "brief", Replicas: 1, PreStop: 1})
+	awaitOutput(t, s, "1/1", "get", "pod/patient")
+	patient, brief := s.Pods("patient")[0], s.Pods("brief")[0]
 
-	if err := s.Client.CoreV1().Pods(s.Namespace).Delete(t.Context(), patient.Name, *metav1.NewDeleteOptions(30)); err != nil {
-		t.Fatal(err)
-	}
-	s.Scale("abrupt", 0)
-	s.AwaitPodsGone("abrupt")
+	s.Kubectl("delete", "pod/patient", "--wait=false")
+	s.Scale("brief", 0)
+	s.AwaitPodsGone("brief")
 
-	if _, err := probe(abrupt); !errors.Is(err, syscall.ECONNREFUSED) {
-		t.Errorf("pod without preStop: %v, want the connection refused", err)
+	if _, err := probe(t, brief); !errors.Is(err, syscall.ECONNREFUSED) {
+		t.Errorf("pod past its sleep: %v, want the connection refused", err)
 	}
-	if status, err := probe(patient); status != http.StatusOK {
-		t.Errorf("pod in its preStop sleep: %d, %v; want 200", status, err)
+	if status, err := probe(t, patient); status != http.StatusOK {
+		t.Errorf("pod in its sleep: %d, %v; want 200", status, err)
 	}
-	s.Eventually("the sleep to end", func() error {
-		if _, err := probe(patient); !errors.Is(err, syscall.ECONNREFUSED) {
-			return fmt.Errorf("the pod still listens (%w)", err)
-		}
-		return nil
-	})
 }
 
 func TestPodsHaveLogsAndMetrics(t *testing.T) {

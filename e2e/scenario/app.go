@@ -22,11 +22,17 @@ func (s *Scenario) Deploy(app sample.App) {
 	s.Apply(app.YAML())
 	s.AwaitAvailable(app.Name)
 	if s.stack.Traefik != "" && app.Route != sample.NoRoute {
-		s.Eventually(app.Name+" to answer through Traefik", func() error {
-			_, err := s.Lab.Get(s.t.Context(), sample.Host(app.Name))
-			return err
-		})
+		s.AwaitAnswer(app.Name)
 	}
+}
+
+// AwaitAnswer waits until a request for app succeeds through Traefik.
+func (s *Scenario) AwaitAnswer(app string) {
+	s.t.Helper()
+	s.Eventually(app+" to answer through Traefik", func() error {
+		_, err := s.Lab.Get(s.t.Context(), sample.Host(app))
+		return err
+	})
 }
 
 // AwaitAvailable waits until a Deployment has exactly its desired pods, all current and available.

@@ -12,12 +12,16 @@ import (
 )
 
 // Adopt applies canary as a user without signalbox would, and waits until Flagger has taken over
-// its Deployment and the original pods are gone.
+// its Deployment, the original pods are gone, and Traefik, if it served them, has caught up.
 func (s *Scenario) Adopt(canary sample.Canary) {
 	s.t.Helper()
+	_, unrouted := s.Lab.Get(s.t.Context(), sample.Host(canary.Name))
 	s.Apply(canary.YAML())
 	s.AwaitPhase(canary.Name, "Initialized")
 	s.AwaitPodsGone(canary.Name)
+	if unrouted == nil {
+		s.AwaitAnswer(canary.Name)
+	}
 }
 
 // Canary returns a Canary's status.
