@@ -8,9 +8,10 @@ import (
 )
 
 const (
-	// minWhyWidth is what the other columns give way for.
-	minWhyWidth   = 30
-	maxPhaseWidth = 18
+	// The other columns give way until WHY has room: more, on a wider screen.
+	minWhyWidth, fullWhyWidth = 32, 54
+	narrowWidth, roomyWidth   = 100, 150
+	maxPhaseWidth             = 18
 	// markWidth is the cursor and the state's glyph, before a name.
 	markWidth = 4
 )
@@ -37,24 +38,39 @@ func fleetName(s state, r *model.Release) string {
 }
 
 func fleetColumns(s state, widths fleetWidths, selected *model.Release, width int) []column[*model.Release] {
-	const roomy = 130
 	barCells := 5
-	if width >= roomy {
+	if width >= roomyWidth {
 		barCells = 10
 	}
-	return []column[*model.Release]{
+	facts := []column[*model.Release]{
 		{
 			title: strings.Repeat(" ", markWidth) + "RELEASE", min: markWidth + widths.name, max: max(width*2/5, minWidth/2),
 			cell: func(r *model.Release) line { return nameCell(s, r, r == selected) },
 		},
-		{title: "KIND", min: widths.kind, drop: 7, cell: func(r *model.Release) line { return faint.text(r.Kind.Short()) }},
-		{title: "PHASE", min: widths.phase, max: maxPhaseWidth, drop: 6, cell: func(r *model.Release) line { return plain.text(r.Phase) }},
+		{title: "KIND", min: widths.kind, drop: 6, cell: func(r *model.Release) line { return faint.text(r.Kind.Short()) }},
+		{title: "PHASE", min: widths.phase, max: maxPhaseWidth, drop: 5, cell: func(r *model.Release) line { return plain.text(r.Phase) }},
 		{title: "SHARE", right: true, drop: 1, cell: shareCell},
-		{min: barCells, drop: 5, cell: func(r *model.Release) line { return shareBar(shareTone(r), r.Share, barCells) }},
-		{title: "STEP", right: true, drop: 4, cell: stepCell},
-		{title: "STABLE", right: true, drop: 3, cell: func(r *model.Release) line { return readiness(r.Stable.Readiness) }},
-		{title: "CANARY", right: true, drop: 2, cell: func(r *model.Release) line { return readiness(r.Canary.Readiness) }},
-		{title: "WHY", min: minWhyWidth, cell: func(r *model.Release) line { return s.aged(summaryTone(r), r.Summary, r.Since) }},
+		{min: barCells, drop: 4, cell: func(r *model.Release) line { return shareBar(shareTone(r), r.Share, barCells) }},
+		{title: "STEP", right: true, drop: 3, cell: stepCell},
+	}
+	why := column[*model.Release]{
+		title: "WHY", min: min(max(width/3, minWhyWidth), fullWhyWidth),
+		cell: func(r *model.Release) line { return s.aged(summaryTone(r), r.Summary, r.Since) },
+	}
+	return append(append(facts, readinessColumns(width)...), why)
+}
+
+// readinessColumns share one heading on a narrow screen, which saves their gaps.
+func readinessColumns(width int) []column[*model.Release] {
+	stable := func(r *model.Release) line { return readiness(r.Stable.Readiness) }
+	canary := func(r *model.Release) line { return readiness(r.Canary.Readiness) }
+	if width < narrowWidth {
+		both := func(r *model.Release) line { return concat(stable(r), spaces(1), canary(r)) }
+		return []column[*model.Release]{{title: "READY", drop: 2, cell: both}}
+	}
+	return []column[*model.Release]{
+		{title: "STABLE", right: true, drop: 2, cell: stable},
+		{title: "CANARY", right: true, drop: 1, cell: canary},
 	}
 }
 

@@ -67,6 +67,7 @@ func symbolHelp(width int) []line {
 	}
 	add(plain.text("40%"), "The router's share for the canary; *40% is of matching requests only")
 	add(plain.text("2/4"), "Pods ready, of those desired or of those the traffic needs if that is more")
+	add(plain.text("4/4 0/2"), "The same for the stable side, then for the canary")
 	add(concat(good.text("● "), bad.text("○ "), faint.text("◌")), "A pod that is ready, not ready, or terminating")
 	add(caution.text("?"), "Not known, which is never the same as zero")
 	return lines
