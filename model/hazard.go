@@ -44,6 +44,12 @@ type hazardID struct {
 	object Ref
 }
 
+// episode is an unbroken run of evaluations with the same finding.
+type episode struct {
+	onset  time.Time
+	raised bool
+}
+
 // finding is a rule's observation, before time is taken into account. Its Since
 // is the cluster's own hint, used only if nobody watched it begin.
 type finding struct {
@@ -63,27 +69,27 @@ func (j *join) raiseHazards() {
 	findings := j.findings()
 	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(a.Severity, b.Severity) })
 
-	var onsets map[hazardID]time.Time
+	var episodes map[hazardID]episode
 	for _, f := range findings {
 		id := hazardID{f.Code, f.Object}
-		if _, repeated := onsets[id]; repeated {
+		if _, repeated := episodes[id]; repeated {
 			continue
 		}
-		onset, ongoing := j.past.onsets[id]
+		e, ongoing := j.past.episodes[id]
+		// Sources go and come back one by one in an outage, and disagree meanwhile.
+		if !e.raised && j.hasGap(CauseStale) {
+			continue
+		}
 		if !ongoing {
-			// Sources come back one by one after an outage, and disagree until all have.
-			if j.hasGap(CauseStale) {
-				continue
-			}
-			onset = j.onset(f)
+			e.onset = j.onset(f)
 		}
-		if onsets == nil {
-			onsets = map[hazardID]time.Time{}
+		e.raised = j.raise(f, e.onset)
+		if episodes == nil {
+			episodes = map[hazardID]episode{}
 		}
-		onsets[id] = onset
-		j.raise(f, onset)
+		episodes[id] = e
 	}
-	j.past.onsets = onsets
+	j.past.episodes = episodes
 }
 
 func (j *join) onset(f finding) time.Time {
@@ -93,7 +99,8 @@ func (j *join) onset(f finding) time.Time {
 	return j.now
 }
 
-func (j *join) raise(f finding, onset time.Time) {
+// raise reports whether the finding has lasted long enough.
+func (j *join) raise(f finding, onset time.Time) bool {
 	hazard := f.Hazard
 	hazard.Since = onset
 	if j.mode == Glance {
@@ -102,7 +109,8 @@ func (j *join) raise(f finding, onset time.Time) {
 		}
 	} else if due := onset.Add(max(f.after, Grace)); due.After(j.now) {
 		j.wakeAt(due)
-		return
+		return false
 	}
 	j.release.Hazards = append(j.release.Hazards, hazard)
+	return true
 }

@@ -122,6 +122,10 @@ func (j *join) firstInstall() bool {
 // resting reports whether an autoscaler has parked a backend, to wake it when a
 // request comes.
 func (j *join) resting(b Backend) bool {
+	if j.claim.ScalesToZero && b.Role != RoleCanary && !j.release.Stable.Desired.known {
+		// It may be, and the unread workload is reported as a gap.
+		return true
+	}
 	if b.Role != RoleStable || !b.Desired.IsZero() || len(b.pools) == 0 {
 		return false
 	}

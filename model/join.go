@@ -28,11 +28,13 @@ type history struct {
 	// judged is set once the release has been evaluated on synced sources.
 	judged bool
 	// served is set once its own Service has been seen with a ready pod.
-	served    bool
-	stage     Stage
-	step      int
+	served bool
+	stage  Stage
+	step   int
+	// revision is the one with which the latest sighting began.
+	revision  string
 	sightings []Sighting
-	onsets    map[hazardID]time.Time
+	episodes  map[hazardID]episode
 	facts     []fact
 	changes   []Change
 }

@@ -144,3 +144,12 @@ type Malformed struct {
 	Meta
 	Problem string
 }
+
+// Tags keeps a broken EndpointSlice with its Service, which would otherwise seem
+// to have no endpoints.
+func (m *Malformed) Tags() []Tag {
+	if m.Kind == KindEndpointSlice {
+		return []Tag{EndpointsOf(m.Labels["kubernetes.io/service-name"])}
+	}
+	return m.Meta.Tags()
+}

@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // pool is a workload of the release, with its pods.
 type pool struct {
 	*Workload
@@ -69,8 +71,8 @@ func sideOf(p *pool, known bool) Side {
 	}
 }
 
-// joinSides replaces each workload's account with its Service's endpoints,
-// where a Service selects that workload and no other.
+// joinSides replaces each workload's account with its Service's endpoints, unless
+// the Service selects the other side. Pods that it misses can take no traffic.
 func (j *join) joinSides() {
 	r := j.release
 	rest := Percent{}
@@ -93,7 +95,9 @@ func (j *join) joinSide(side *Side, service Ref, share Percent) {
 	}
 	b := Backend{Object: service}
 	j.resolve(j.read, &b, Target{Service: service})
-	if len(b.pools) == 1 && b.pools[0].Ref == side.Workload {
+	shared := slices.ContainsFunc(b.pools, func(p *pool) bool { return p.Ref != side.Workload })
+	lost := b.Problem != "" && j.claim.Stage.InFlight()
+	if (b.service != nil && !shared) || lost {
 		side.Ready = b.Ready
 	}
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -137,17 +138,20 @@ func (j *join) stepState(step, reached int) StepState {
 // because a rollback resets the router before the status says that it failed.
 func (j *join) recordSighting() {
 	r, past := j.release, j.past
-	if r.Stage.InFlight() && !past.stage.InFlight() {
+	restarted := r.Stage == StageRunning && r.Step == 0 && r.Revision() != "" && r.Revision() != past.revision
+	if restarted || (r.Stage.InFlight() && !past.stage.InFlight()) {
 		past.sightings = nil
 	}
 	if r.Step > 0 {
 		if r.Step != past.step || len(past.sightings) != r.Step {
 			kept := min(len(past.sightings), r.Step-1)
 			past.sightings = append(past.sightings[:kept], make([]Sighting, r.Step-kept)...)
+			past.revision = r.Revision()
 			if past.judged {
 				past.sightings[r.Step-1].Started = j.now
 			}
 		}
+		past.revision = cmp.Or(past.revision, r.Revision())
 		seen := &past.sightings[r.Step-1]
 		seen.Share, seen.Stable, seen.Canary = r.Share, r.Stable.Readiness, r.Canary.Readiness
 	}
