@@ -9,8 +9,8 @@ import (
 const maxMessage = 512
 
 var (
-	urlCredentials = regexp.MustCompile(`(://)[^/\s"']*@`)
-	urlQuery       = regexp.MustCompile(`(://[^\s"'?#]*)[?#][^\s"']*`)
+	urlCredentials = regexp.MustCompile(`(://)[^/\s"]*@`)
+	urlQuery       = regexp.MustCompile(`(://[^\s"?#]*)[?#][^\s"]*`)
 )
 
 // Message bounds free text, and takes credentials and queries out of the URLs in

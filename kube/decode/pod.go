@@ -40,6 +40,9 @@ func whyUnready(pod *corev1.Pod) (reason, detail string) {
 	}
 	for _, status := range pod.Status.InitContainerStatuses {
 		if finished := status.State.Terminated; !status.Ready && (finished == nil || finished.ExitCode != 0) {
+			if status.State.Running != nil && !isSidecar(pod, status.Name) {
+				return "Init:Running", status.Name + " has not finished"
+			}
 			reason, detail := whyContainerUnready(status)
 			return "Init:" + reason, detail
 		}
@@ -59,6 +62,12 @@ func whyUnready(pod *corev1.Pod) (reason, detail string) {
 	}
 	ready := condition(pod, corev1.PodReady)
 	return cmp.Or(ready.Reason, "NotReady"), ready.Message
+}
+
+func isSidecar(pod *corev1.Pod, name string) bool {
+	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool {
+		return c.Name == name && c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways
+	})
 }
 
 func whyContainerUnready(status corev1.ContainerStatus) (reason, detail string) {

@@ -61,6 +61,8 @@ func (w *webhook) gate(controller *model.Controller) model.Gate {
 func serviceAt(host string, controller *model.Controller) model.Ref {
 	labels := strings.Split(strings.TrimSuffix(strings.ToLower(host), "."), ".")
 	switch {
+	case host == "", host == "localhost", strings.Contains(host, ":"):
+		return model.Ref{}
 	case len(labels) == 1 && controller != nil:
 		return controller.Sibling(model.KindService, labels[0])
 	case len(labels) == 2, len(labels) > 2 && labels[2] == "svc":
@@ -80,6 +82,9 @@ func (c *Canary) claimGates(claim *model.Claim, around model.Surroundings, log r
 			}
 			claim.Gates = append(claim.Gates, gate)
 		}
+	}
+	if claim.Stage == model.StageTerminating {
+		return
 	}
 	since := c.status.promoted().LastUpdateTime.Time
 	switch c.status.Phase {

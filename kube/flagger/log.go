@@ -32,12 +32,21 @@ func (c *Canary) readLog(events []*model.Event, stage model.Stage) runLog {
 	var log runLog
 	for _, event := range events {
 		if !event.Last.Before(start) {
-			text := strings.TrimPrefix(event.Message, "(combined from similar events): ")
-			text = strings.Replace(text, " "+c.Name+"."+c.Namespace+" ", " ", 1)
-			log = append(log, logLine{at: event.Last, text: text, warning: event.Warning})
+			log = append(log, logLine{at: event.Last, text: c.plain(event.Message), warning: event.Warning})
 		}
 	}
 	return log
+}
+
+// plain drops the Canary's name where it follows a message's verb.
+func (c *Canary) plain(message string) string {
+	message = strings.TrimPrefix(message, "(combined from similar events): ")
+	for _, verb := range []string{"Advance ", "Halt ", "Rolling back "} {
+		if rest, found := strings.CutPrefix(message, verb+c.Name+"."+c.Namespace+" "); found {
+			return verb + rest
+		}
+	}
+	return message
 }
 
 // last finds the newest line that starts with prefix, and returns the rest of it.
@@ -102,6 +111,12 @@ func (l runLog) whyFailed(lastCheck string) string {
 	cause, at := l.last("Rolling back ")
 	switch {
 	case at.IsZero():
+		// A missed deadline ends the run with no word of a rollback.
+		for _, line := range slices.Backward(l) {
+			if strings.Contains(line.text, "progress deadline") {
+				return line.text
+			}
+		}
 		return ""
 	case strings.HasPrefix(cause, "failed checks") && lastCheck != "":
 		return "rolled back: " + lastCheck

@@ -3,6 +3,7 @@ package router
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
@@ -17,7 +18,7 @@ const (
 	KindLegacyTraefikService model.Kind = "TraefikService.traefik.containo.us"
 )
 
-// maxTraefikDepth ends the descent into TraefikServices that name each other.
+// maxTraefikDepth bounds the descent into nested TraefikServices.
 const maxTraefikDepth = 4
 
 // Traefik routes by the TraefikService of that name. Where both API groups have
@@ -84,22 +85,23 @@ func decodeTraefikService(meta model.Meta, doc *decode.Document[traefikSpec, dec
 
 // Split implements [model.Router].
 func (t *traefikService) Split(read model.Reader, _ model.Routing) model.Split {
-	rule := model.Rule{Name: t.rule, Targets: t.targets(read, 100, 0)}
+	rule := model.Rule{Name: t.rule, Targets: t.targets(read, 100, nil)}
 	return model.Split{Rules: []model.Rule{rule}, Writers: t.writers}
 }
 
 // targets divides a share of the traffic, flattening nested TraefikServices.
-func (t *traefikService) targets(read model.Reader, share float64, depth int) []model.Target {
+func (t *traefikService) targets(read model.Reader, share float64, path []model.Ref) []model.Target {
+	path = append(slices.Clip(path), t.Ref)
 	total := 0.0
 	for _, backend := range t.backends {
 		total += backend.weight()
 	}
 	var targets []model.Target
 	for _, backend := range t.backends {
-		targets = append(targets, t.resolve(read, backend, share*backend.weight()/max(total, 1), depth)...)
+		targets = append(targets, t.resolve(read, backend, share*backend.weight()/max(total, 1), path)...)
 	}
 	for _, mirror := range t.mirrors {
-		for _, target := range t.resolve(read, mirror, share*float64(min(mirror.Percent, 100))/100, depth) {
+		for _, target := range t.resolve(read, mirror, share*float64(min(mirror.Percent, 100))/100, path) {
 			target.Mirror = true
 			targets = append(targets, target)
 		}
@@ -107,14 +109,15 @@ func (t *traefikService) targets(read model.Reader, share float64, depth int) []
 	return targets
 }
 
-func (t *traefikService) resolve(read model.Reader, backend traefikBackend, share float64, depth int) []model.Target {
+func (t *traefikService) resolve(read model.Reader, backend traefikBackend, share float64, path []model.Ref) []model.Target {
 	ref := model.Ref{Kind: model.KindService, Namespace: cmp.Or(backend.Namespace, t.Namespace), Name: backend.Name}
 	if backend.Kind != KindTraefikService.Short() {
 		return []model.Target{{Service: ref, Port: port(backend.Port), Weight: share}}
 	}
 	ref.Kind = t.Kind
-	if nested, _ := model.Get[*traefikService](read, ref); nested != nil && depth < maxTraefikDepth {
-		return nested.targets(read, share, depth+1)
+	nested, _ := model.Get[*traefikService](read, ref)
+	if nested != nil && len(path) <= maxTraefikDepth && !slices.Contains(path, ref) {
+		return nested.targets(read, share, path)
 	}
 	return []model.Target{{Service: ref, Weight: share, Outside: "is a Traefik service that cannot be followed"}}
 }
