@@ -1,0 +1,143 @@
+package kube_test
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func TestWatchAndReadAgree(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		watched := f.await(f.watch(), "idle", cartIs(model.StateIdle))
+		public := cmpopts.IgnoreUnexported(model.Route{}, model.Backend{})
+		equal(f, "releases", len(watched.Releases), 2)
+		equal(f, "all", f.read(kube.Selection{}).Releases, watched.Releases, public)
+		equal(f, "named", f.read(kube.Only(cart())).Releases, watched.Releases[:1], public)
+	})
+}
+
+func TestNamedReadMakesOnlyNarrowedLists(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		equal(f, "state", f.read(kube.Only(cart())).Releases[0].State, model.StateIdle)
+		for _, request := range f.requests {
+			discovery := strings.HasSuffix(request.URL.Path, "alpha1") || strings.HasSuffix(request.URL.Path, "beta1")
+			query := request.URL.Query()
+			selectors := query.Get("labelSelector") + query.Get("fieldSelector")
+			if !discovery && !strings.Contains(selectors, "cart") && !strings.Contains(selectors, "flagger") {
+				f.Errorf("%s is not narrowed", request.URL)
+			}
+		}
+	})
+}
+
+func TestHealthyReleaseRaisesNothing(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		feed := f.watch()
+		f.await(feed, "idle", cartIs(model.StateIdle))
+		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
+		done := f.await(feed, "promotion", func(s *model.Snapshot) bool {
+			r := s.Find(cart())
+			if len(r.Hazards)+len(r.Unknown) > 0 {
+				f.Errorf("in phase %s: %v %v", r.Phase, r.Hazards, r.Unknown)
+			}
+			return r.Stage == model.StageSucceeded
+		})
+		var seen []string
+		for _, step := range done.Find(cart()).Steps {
+			seen = append(seen, step.Share.String()+"% "+step.Canary.Fraction())
+		}
+		equal(f, "steps", seen, []string{"20% 2/2", "40% 2/2", "60% 2/2"})
+	})
+}
+
+func TestEmptyCanaryAlarmsWithinThreeSeconds(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		feed := f.watch()
+		f.await(feed, "idle", cartIs(model.StateIdle))
+		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
+		began := f.await(feed, "traffic", func(s *model.Snapshot) bool { return s.Find(cart()).Share.IsPositive() }).At
+		f.ok(f.sim.Scale("shop", "cart", 0))
+		alarm := f.await(feed, "the alarm", cartIs(model.StateHarming))
+		if took := alarm.At.Sub(began); took < model.Grace || took > 3*time.Second {
+			f.Errorf("the alarm took %s of simulated time", took)
+		}
+		equal(f, "cause", alarm.Find(cart()).Hazards[0].Cause, "Deployment cart was scaled to 0 by kustomize-controller")
+		equal(f, "read", f.read(kube.Only(cart())).Count(model.StateHarming), 1)
+	})
+}
+
+func TestForbiddenKind(t *testing.T) {
+	for resource, want := range map[string]model.State{
+		"endpointslices": model.StateUnknown, "traefikservices": model.StateUnknown, "deployments": model.StateUnknown,
+		"pods": model.StateIdle, "events": model.StateIdle,
+	} {
+		t.Run(resource, func(t *testing.T) {
+			simulate(t, func(f *fixture) {
+				f.fail("/"+resource, http.StatusForbidden)
+				feed := f.watch()
+				for _, s := range []*model.Snapshot{f.await(feed, string(want), cartIs(want)), f.read(kube.Only(cart()))} {
+					equal(f, "state", s.Find(cart()).State, want)
+					equal(f, "cause", s.Unknown[0].Cause, model.CauseForbidden)
+				}
+				f.fail("", 0)
+				f.await(feed, "the grant", func(s *model.Snapshot) bool { return len(s.Unknown) == 0 && cartIs(model.StateIdle)(s) })
+			})
+		})
+	}
+}
+
+func TestForbiddenReleasesAreNotAnEmptyFleet(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		f.fail("/canaries", http.StatusForbidden)
+		equal(f, "unlisted", f.read(kube.Selection{}).Unlisted, true)
+	})
+}
+
+func TestNoCRD(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		f.fail("/flagger.app", http.StatusNotFound)
+		equal(f, "check", f.cluster.Check(f.Context()), kube.ErrNotInstalled, cmpopts.EquateErrors())
+		feed := f.watch()
+		s := f.await(feed, "an answer", func(*model.Snapshot) bool { return true })
+		equal(f, "releases and gaps", len(s.Releases)+len(s.Unknown), 0)
+		f.fail("", 0)
+		f.await(feed, "the installation", cartIs(model.StateIdle))
+	})
+}
+
+func TestOutageIsStaleAndRecoversWithoutAlarm(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		feed := f.watch()
+		f.await(feed, "idle", cartIs(model.StateIdle))
+		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
+		f.await(feed, "traffic", func(s *model.Snapshot) bool { return s.Find(cart()).Share.IsPositive() })
+
+		f.fail("", down)
+		stale := f.await(feed, "staleness", cartIs(model.StateUnknown))
+		equal(f, "dated", stale.StaleSince.IsZero(), false)
+		equal(f, "still shows its share", stale.Find(cart()).Share.IsPositive(), true)
+		if _, err := f.cluster.Read(f.Context(), kube.Selection{}); !errors.Is(err, kube.ErrUnreachable) {
+			f.Errorf("Read: %v", err)
+		}
+
+		// The release ends unseen. Its router, which last sent traffic to the canary, comes back last.
+		time.Sleep(time.Minute)
+		f.fail("/traefikservices", down)
+		time.AfterFunc(20*time.Second, func() { f.fail("", 0) })
+		recovered := f.await(feed, "recovery", func(s *model.Snapshot) bool {
+			if slices.ContainsFunc(s.Releases, (*model.Release).Harming) {
+				f.Errorf("false alarm: %s", s.Releases[0].Summary)
+			}
+			return s.StaleSince.IsZero()
+		})
+		equal(f, "summary", recovered.Find(cart()).Summary, "promoted")
+	})
+}
