@@ -101,6 +101,8 @@ var (
 	ErrCannotTell = errors.New("cannot tell")
 	// ErrBadInput means that the request itself is wrong.
 	ErrBadInput = errors.New("bad input")
+	// ErrInterrupted means that a person stopped the action.
+	ErrInterrupted = errors.New("interrupted")
 )
 
 // Refuse returns an [ErrRefused] with its reason.
@@ -112,3 +114,10 @@ func Refuse(format string, args ...any) error {
 func CannotTell(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", ErrCannotTell, fmt.Errorf(format, args...))
 }
+
+// BadInput returns an [ErrBadInput] whose text is the reason alone.
+func BadInput(format string, args ...any) error { return badInputError{fmt.Errorf(format, args...)} }
+
+type badInputError struct{ error }
+
+func (e badInputError) Unwrap() []error { return []error{ErrBadInput, e.error} }

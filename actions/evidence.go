@@ -1,0 +1,117 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Pick finds the one release that a name stands for in a snapshot.
+func Pick(snapshot *model.Snapshot, wanted model.Ref) (*model.Release, error) {
+	var found []*model.Release
+	var names []string
+	for _, release := range snapshot.Releases {
+		if kube.Only(wanted).Admits(release) {
+			found = append(found, release)
+			names = append(names, fmt.Sprintf("%s in %s", strings.ToLower(release.String()), release.Namespace))
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return nil, BadInput("%s is ambiguous: it can be %s", wanted.Name, strings.Join(names, " or "))
+	case snapshot.Unlisted && len(snapshot.Unknown) > 0:
+		return nil, CannotTell("%s", snapshot.Unknown[0])
+	case wanted.Namespace == "":
+		return nil, BadInput("there is no release %s; `signalbox get -A` lists them", wanted.Name)
+	default:
+		return nil, BadInput("there is no release %s in namespace %s; `signalbox get -A` lists them", wanted.Name, wanted.Namespace)
+	}
+}
+
+// Reread fetches one release afresh. No write rests on a cache.
+func Reread(ctx context.Context, cluster *kube.Cluster, release model.Ref) (*model.Release, error) {
+	snapshot, err := cluster.Read(ctx, kube.Only(release))
+	if err != nil {
+		return nil, err
+	}
+	return Pick(snapshot, release)
+}
+
+// CheckAccess finds what would stop a plan's writes: read-only mode, or a
+// permission that the credentials lack.
+func CheckAccess(ctx context.Context, cluster *kube.Cluster, permissions ...kube.Permission) ([]Finding, error) {
+	var findings []Finding
+	if cluster.ReadOnly {
+		findings = append(findings, Finding{Gravity: Unsafe, Name: "read-only", Message: kube.ErrReadOnly.Error()})
+	}
+	var lacking []string
+	for _, permission := range permissions {
+		name, err := cluster.Lacks(ctx, permission)
+		if err != nil {
+			return nil, err
+		}
+		if name != "" {
+			lacking = append(lacking, name)
+		}
+	}
+	if len(lacking) > 0 {
+		findings = append(findings, Finding{
+			Gravity: Blind, Name: "forbidden", Message: "you may not " + strings.Join(lacking, ", nor "),
+			Fix: "Ask for these permissions, or use another --context",
+		})
+	}
+	return findings, nil
+}
+
+// Override is a person's decision to go ahead although a guard says no. The zero
+// value overrides nothing.
+type Override struct{ Reason string }
+
+// Given reports whether there is an override.
+func (o Override) Given() bool { return o.Reason != "" }
+
+// Judge turns a guard's verdict into the findings of a plan.
+func (o Override) Judge(name string, verdict model.Verdict, fix string) []Finding {
+	finding := Finding{Gravity: Unsafe, Name: name, Message: verdict.Reason, Fix: fix}
+	switch {
+	case verdict.Outcome == model.Safe:
+		return nil
+	case o.Given():
+		finding = o.Waive(finding)
+	case verdict.Outcome == model.CannotTell:
+		finding.Gravity = Blind
+	}
+	return []Finding{finding}
+}
+
+// Waive turns a finding that stops a plan into a note.
+func (o Override) Waive(finding Finding) Finding {
+	return Finding{Name: finding.Name, Message: finding.Message + "; overridden: " + o.Reason}
+}
+
+// Enforce turns a guard's verdict into an error, or nil.
+func (o Override) Enforce(verdict model.Verdict) error {
+	switch {
+	case verdict.Outcome == model.Safe, o.Given():
+		return nil
+	case verdict.Outcome == model.Unsafe:
+		return Refuse("%s", verdict.Reason)
+	default:
+		return CannotTell("%s", verdict.Reason)
+	}
+}
+
+// Record leaves an Event that says who did what to a release, and why if they
+// overrode a guard.
+func (o Override) Record(ctx context.Context, cluster *kube.Cluster, release *model.Meta, reason, deed string) error {
+	message := cluster.User(ctx) + " " + deed
+	if o.Given() {
+		message += ", overriding guards: " + o.Reason
+	}
+	return cluster.Record(ctx, release, reason, message)
+}

@@ -1,0 +1,80 @@
+package model
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Spell sums up the snapshots of a spell of watching. Its zero value is empty.
+type Spell struct {
+	releases map[Ref]*spellEntry
+	unknown  []Gap
+	unlisted bool
+}
+
+type spellEntry struct {
+	latest  *Release
+	hazards []Hazard
+	gaps    []Gap
+}
+
+// Empty reports whether no snapshot has been added.
+func (s *Spell) Empty() bool { return s.releases == nil }
+
+// Add takes one more snapshot into account.
+func (s *Spell) Add(snapshot *Snapshot) {
+	if s.Empty() {
+		s.releases = map[Ref]*spellEntry{}
+	}
+	s.unlisted = s.unlisted || snapshot.Unlisted
+	s.unknown = withGaps(s.unknown, snapshot.Unknown)
+	for _, release := range snapshot.Releases {
+		entry := s.releases[release.Ref]
+		if entry == nil {
+			entry = &spellEntry{}
+			s.releases[release.Ref] = entry
+		}
+		if entry.latest != release {
+			entry.add(release)
+		}
+	}
+}
+
+func (e *spellEntry) add(release *Release) {
+	e.latest = release
+	for _, hazard := range release.Hazards {
+		at := slices.IndexFunc(e.hazards, func(h Hazard) bool {
+			return h.Code == hazard.Code && h.Object == hazard.Object && h.Since.Equal(hazard.Since)
+		})
+		if at < 0 {
+			e.hazards = append(e.hazards, hazard)
+		} else if hazard.Severity == Critical {
+			e.hazards[at] = hazard
+		}
+	}
+	// An object that one watch has and another lacks for a moment is no blind spot.
+	lasting := slices.DeleteFunc(slices.Clone(release.Unknown), func(gap Gap) bool { return gap.Cause == CauseMissing })
+	e.gaps = withGaps(e.gaps, lasting)
+}
+
+// Sum is each release as last seen, with every hazard and blind spot of the spell.
+func (s *Spell) Sum(now time.Time) *Snapshot {
+	sum := &Snapshot{At: now, Unknown: s.unknown, Unlisted: s.unlisted}
+	for _, ref := range slices.SortedFunc(maps.Keys(s.releases), Ref.Compare) {
+		entry := s.releases[ref]
+		release := *entry.latest
+		release.Hazards, release.Unknown = entry.hazards, withGaps(slices.Clone(entry.gaps), release.Unknown)
+		sum.Releases = append(sum.Releases, &release)
+	}
+	return sum
+}
+
+func withGaps(gaps, more []Gap) []Gap {
+	for _, gap := range more {
+		if !slices.ContainsFunc(gaps, func(g Gap) bool { return g.Source == gap.Source && g.Cause == gap.Cause }) {
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps
+}

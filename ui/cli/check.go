@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// syncTimeout bounds the wait for the first whole picture under --for.
+const syncTimeout = time.Minute
+
+type checkCommand struct {
+	*app
+	scope  scopeFlags
+	output format
+	spell  time.Duration
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	c := &checkCommand{app: a, output: format{allowed: []string{formatJSON, formatYAML}}}
+	cmd := &cobra.Command{
+		Use:   "check [RELEASE]",
+		Short: "Report hazards: exit 1 on a critical one, 3 if it cannot tell",
+		Example: `  signalbox check -A
+  signalbox check cart -n shop --for 2m`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+	}
+	c.scope.addTo(cmd)
+	cmd.Flags().VarP(&c.output, "output", "o", "Output format")
+	cmd.Flags().DurationVar(&c.spell, "for", 0, "Watch for this long, and report every hazard seen meanwhile")
+	return cmd
+}
+
+func (c *checkCommand) run(ctx context.Context, args []string) error {
+	if c.spell < 0 {
+		return actions.BadInput("--for cannot be negative")
+	}
+	cluster, selection, err := c.open(ctx, c.scope, args)
+	if err != nil {
+		return err
+	}
+	var snapshot *model.Snapshot
+	if c.spell > 0 {
+		snapshot, err = c.watch(ctx, cluster, selection)
+	} else if snapshot, err = cluster.Read(ctx, selection); err == nil {
+		err = checkNamed(snapshot, selection)
+	}
+	if err != nil {
+		return err
+	}
+	return c.conclude(cluster.Context, snapshot)
+}
+
+// watch sums up a spell of watching, which starts once the picture is whole. An
+// interrupt ends it early.
+func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selection kube.Selection) (*model.Snapshot, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	timer := time.AfterFunc(syncTimeout, stop)
+	defer timer.Stop()
+	var spell model.Spell
+	err := follow(ctx, cluster, selection, func(snapshot *model.Snapshot) error {
+		if spell.Empty() {
+			// A spell shorter than the grace could never raise anything.
+			timer.Reset(max(c.spell, model.Grace+time.Second))
+		}
+		spell.Add(snapshot)
+		return nil
+	})
+	if err == nil && spell.Empty() {
+		err = actions.CannotTell("the cluster's objects were not all listed in time")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return spell.Sum(time.Now()), nil
+}
+
+func (c *checkCommand) conclude(context string, snapshot *model.Snapshot) error {
+	if c.output.structured() {
+		if err := c.output.encode(c.Out, newReport(context, snapshot)); err != nil {
+			return err
+		}
+	} else {
+		c.print(snapshot)
+	}
+	switch {
+	case slices.ContainsFunc(snapshot.Releases, (*model.Release).Harming):
+		return exitError(exitHarm)
+	case snapshot.Unlisted, slices.ContainsFunc(snapshot.Releases, unjudged):
+		return exitError(exitCannotTell)
+	default:
+		return nil
+	}
+}
+
+func unjudged(r *model.Release) bool { return len(r.Unknown) > 0 || r.State == model.StateUnknown }
+
+func (c *checkCommand) print(snapshot *model.Snapshot) {
+	counts, blind := map[model.Severity]int{}, 0
+	for _, release := range snapshot.Releases {
+		printFindings(c.Out, release, snapshot.At)
+		for _, hazard := range release.Hazards {
+			counts[hazard.Severity]++
+		}
+		if unjudged(release) {
+			blind++
+		}
+	}
+	if snapshot.Unlisted {
+		for _, gap := range snapshot.Unknown {
+			line(c.Out, "unknown: %s", gap)
+		}
+	}
+	line(c.Out, "Releases: %d. Critical hazards: %d. Warnings: %d. Releases that cannot be judged: %d.",
+		len(snapshot.Releases), counts[model.Critical], counts[model.Warning], blind)
+}

@@ -1,0 +1,110 @@
+// Package cli is signalbox's commands.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// The exit statuses, which are public interface.
+const (
+	exitFine       = 0
+	exitHarm       = 1
+	exitBadInput   = 2
+	exitCannotTell = 3
+)
+
+// Streams is the process's standard input, output and error.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// app is what the commands share.
+type app struct {
+	Streams
+	config kube.Config
+	// connect is replaced in tests.
+	connect func() (*kube.Cluster, error)
+}
+
+// Main runs one command line, and returns its exit status.
+func Main(ctx context.Context, args []string, streams Streams) int {
+	kube.Silence()
+	a := &app{Streams: streams}
+	a.connect = a.config.Connect
+	return a.run(ctx, args)
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...))
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitFine
+	}
+	if !started {
+		err = actions.BadInput("%w; see `%s --help`", err, cmd.CommandPath())
+	}
+	if status, silent := errors.AsType[exitError](err); silent {
+		return int(status)
+	}
+	for i, line := range strings.Split(err.Error(), "\n") {
+		prefix := "signalbox: "
+		if i > 0 {
+			prefix = "  "
+		}
+		fmt.Fprintln(a.Err, prefix+model.Printable(line))
+	}
+	return exitStatus(err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := a.consoleCommand()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetIn(a.In)
+	root.SetOut(a.Out)
+	root.SetErr(a.Err)
+	a.config.AddFlags(root.PersistentFlags())
+	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.approveCommand(), a.migrateCommand())
+	return root
+}
+
+// exitError ends a command with a status, when its output has said why already.
+type exitError int
+
+func (e exitError) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+func exitStatus(err error) int {
+	switch {
+	case errors.Is(err, actions.ErrRefused), errors.Is(err, kube.ErrReadOnly):
+		return exitHarm
+	case errors.Is(err, actions.ErrBadInput), errors.Is(err, kube.ErrNoConfig):
+		return exitBadInput
+	default:
+		return exitCannotTell
+	}
+}
+
+// isTerminal reports whether one of the streams is a terminal.
+func isTerminal[Stream any](stream Stream) bool {
+	file, is := any(stream).(*os.File)
+	return is && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/gate"
+	"github.com/signalbox-console/signalbox/actions/migrate"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui"
+)
+
+func (a *app) consoleCommand() *cobra.Command {
+	var scope scopeFlags
+	cmd := &cobra.Command{
+		Use:   "signalbox [RELEASE]",
+		Short: "See where a rollout's traffic really goes, and whether anything there is ready",
+		Long: `signalbox joins what a router says to what is ready.
+
+With no command it opens the console. RELEASE is NAME, canary/NAME or rollout/NAME.
+
+Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 cannot tell.`,
+		Example: `  signalbox demo
+  signalbox -A
+  signalbox cart -n shop`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			cluster, selection, err := a.open(ctx, scope, args)
+			if err != nil {
+				return err
+			}
+			options := ui.Options{Origin: ui.OriginLive, Operator: operator{cluster: cluster}}
+			if selection.Name != "" {
+				release, err := actions.Reread(ctx, cluster, selection.Ref)
+				if err != nil {
+					return withSuggestion(err, cmd, args[0])
+				}
+				options.Open = release.Ref
+			}
+			// The fleet stays one key away from a release that was opened by name.
+			selection.Kind, selection.Name = "", ""
+			return a.runConsole(ctx, cluster, selection, options)
+		},
+	}
+	scope.addTo(cmd)
+	return cmd
+}
+
+// withSuggestion allows for a release's name being a mistyped command.
+func withSuggestion(err error, root *cobra.Command, word string) error {
+	root.SuggestionsMinimumDistance = 2
+	if similar := root.SuggestionsFor(word); len(similar) > 0 && exitStatus(err) == exitBadInput {
+		return actions.BadInput("%w. Did you mean `signalbox %s`?", err, strings.Join(similar, "` or `signalbox "))
+	}
+	return err
+}
+
+func (a *app) runConsole(ctx context.Context, cluster *kube.Cluster, selection kube.Selection, options ui.Options) error {
+	if !isTerminal(a.Out) {
+		return actions.BadInput("the console needs a terminal; in a script, use `signalbox get` or `signalbox check`")
+	}
+	// The feed outlives ctx, so that the console can show an interrupted action tidy up.
+	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	options.Feed, options.Context, options.Namespace = cluster.Watch(watching, selection), cluster.Context, selection.Namespace
+	options.Input, options.Output = a.In, a.Out
+	if cluster.ReadOnly {
+		options.ReadOnly = kube.ErrReadOnly.Error()
+	}
+	return ui.Run(ctx, options)
+}
+
+// operator plans the console's writes, with the same code as the commands.
+type operator struct {
+	cluster *kube.Cluster
+	// builtIn holds manifests that stand in for files of the same name.
+	builtIn map[string][]byte
+}
+
+func (o operator) PlanApproval(ctx context.Context, shown *model.Release) (actions.Action, error) {
+	return gate.Plan(ctx, o.cluster, gate.Request{Release: shown.Ref, Seen: gate.Seeing(shown)})
+}
+
+func (o operator) PlanMigration(ctx context.Context, path string) (actions.Action, error) {
+	request := migrate.Request{Name: path, Drain: migrate.DefaultDrain}
+	if manifest, has := o.builtIn[path]; has {
+		request.Manifest = bytes.NewReader(manifest)
+	}
+	return planMigration(ctx, o.cluster, request)
+}

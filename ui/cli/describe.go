@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// printRelease is `get RELEASE`.
+func printRelease(out io.Writer, r *model.Release, now time.Time) {
+	table(out, [][]string{
+		{r.Kind.Short() + ":", r.Path()},
+		{"State:", fmt.Sprintf("%s: %s", r.State, r.Summary)},
+		{"Phase:", cmp.Or(r.Phase, "none yet")},
+		{"Strategy:", fmt.Sprintf("%s, by %s", r.Strategy, cmp.Or(r.Provider, "an unknown router"))},
+		{"Image:", cmp.Or(r.ImageChange(), "?")},
+		{"Revision:", cmp.Or(r.Revision(), "?")},
+	})
+	if len(r.Hazards)+len(r.Unknown) > 0 {
+		line(out, "")
+		printFindings(out, r, now)
+	}
+	section(out, []string{"STEP", "TYPE", "STATE", "PLAN", "ROUTER", "STABLE", "CANARY"}, stepRows(r))
+	section(out, []string{"ROUTE", "MATCH", "BACKEND", "ROLE", "SHARE", "READY"}, routeRows(r))
+	section(out, []string{"GATE", "TYPE", "STATE", "URL"}, each(r.Gates, gateRow))
+}
+
+func section(out io.Writer, header []string, rows [][]string) {
+	if len(rows) > 0 {
+		line(out, "")
+		table(out, append([][]string{header}, rows...))
+	}
+}
+
+func stepRows(r *model.Release) [][]string {
+	rows := make([][]string, len(r.Steps))
+	for i, step := range r.Steps {
+		rows[i] = []string{strconv.Itoa(i + 1), cmp.Or(step.Label, string(step.Type)), string(step.State), share(step.Weight), "", "", ""}
+		if step.State != model.StepPending {
+			copy(rows[i][4:], []string{share(step.Share), step.Stable.Fraction(), step.Canary.Fraction()})
+		}
+	}
+	return rows
+}
+
+func routeRows(r *model.Release) [][]string {
+	var rows [][]string
+	for _, route := range r.Routes {
+		name, match := route.Object.String()+" "+route.Rule, cmp.Or(route.Match, "all")
+		for _, backend := range route.Backends {
+			portion := share(backend.Share)
+			if backend.Mirror {
+				portion += " mirrored"
+			}
+			rows = append(rows, []string{name, match, backend.Name, string(backend.Role), portion, backend.Fraction()})
+			name, match = "", ""
+		}
+	}
+	return rows
+}
+
+func gateRow(gate model.Gate) []string {
+	state, url := string(gate.State), gate.URL
+	if gate.Waiting {
+		state += ", waiting"
+	}
+	if gate.Keeper == model.KeeperForeign {
+		url += " (signalbox cannot operate it)"
+	}
+	return []string{gate.Name, string(gate.Type), state, url}
+}
+
+// printFindings lists a release's hazards, and what keeps it from being judged.
+func printFindings(out io.Writer, r *model.Release, now time.Time) {
+	subject := r.Kind.Short() + " " + r.Path()
+	for _, hazard := range r.Hazards {
+		since := ""
+		if !hazard.Since.IsZero() {
+			since = ", since " + model.Age(now.Sub(hazard.Since)) + " ago"
+		}
+		line(out, "%s %s in %s (%s%s)", hazard.Severity, hazard.Code, subject, hazard.Object, since)
+		for _, sentence := range []string{hazard.Message, hazard.Cause, hazard.Remedy} {
+			if sentence != "" {
+				line(out, "  %s.", sentence)
+			}
+		}
+	}
+	for _, gap := range r.Unknown {
+		line(out, "unknown in %s: %s", subject, gap)
+	}
+}

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+type getCommand struct {
+	*app
+	scope  scopeFlags
+	output format
+	watch  bool
+}
+
+func (a *app) getCommand() *cobra.Command {
+	g := &getCommand{app: a, output: format{allowed: []string{formatJSON, formatYAML, formatWide}}}
+	cmd := &cobra.Command{
+		Use:   "get [RELEASE]",
+		Short: "Print releases, or one release's steps, routes and gates",
+		Example: `  signalbox get -A
+  signalbox get cart -n shop -o json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return g.run(cmd.Context(), args) },
+	}
+	g.scope.addTo(cmd)
+	cmd.Flags().VarP(&g.output, "output", "o", "Output format")
+	cmd.Flags().BoolVarP(&g.watch, "watch", "w", false, "Keep printing as releases change")
+	return cmd
+}
+
+func (g *getCommand) run(ctx context.Context, args []string) error {
+	cluster, selection, err := g.open(ctx, g.scope, args)
+	if err != nil {
+		return err
+	}
+	if g.watch {
+		return follow(ctx, cluster, selection, g.printChanges(cluster.Context))
+	}
+	snapshot, err := cluster.Read(ctx, selection)
+	if err != nil {
+		return err
+	}
+	if err := checkNamed(snapshot, selection); err != nil {
+		return err
+	}
+	if err := g.print(cluster.Context, snapshot, selection); err != nil {
+		return err
+	}
+	if snapshot.Unlisted {
+		return actions.CannotTell("the list may be incomplete: %s", snapshot.Unknown[0])
+	}
+	return nil
+}
+
+func (g *getCommand) print(context string, snapshot *model.Snapshot, selection kube.Selection) error {
+	switch {
+	case g.output.structured():
+		return g.output.encode(g.Out, newReport(context, snapshot))
+	case len(snapshot.Releases) == 0 && !snapshot.Unlisted:
+		line(g.Err, "No releases in %s.", describeNamespace(selection.Namespace))
+	case selection.Name != "" && g.output.value != formatWide:
+		for _, release := range snapshot.Releases {
+			printRelease(g.Out, release, snapshot.At)
+		}
+	case len(snapshot.Releases) > 0:
+		table(g.Out, append([][]string{g.header()}, each(snapshot.Releases, g.row)...))
+	}
+	return nil
+}
+
+func describeNamespace(namespace string) string {
+	if namespace == "" {
+		return "any namespace"
+	}
+	return "namespace " + namespace
+}
+
+// printChanges prints a whole report, or the rows that differ, after each change.
+func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
+	var last report
+	printed := map[model.Ref][]string{}
+	headed := false
+	return func(snapshot *model.Snapshot) error {
+		if g.output.structured() {
+			next := newReport(context, snapshot)
+			if reflect.DeepEqual(next, last) {
+				return nil
+			}
+			last = next
+			return g.output.encode(g.Out, next)
+		}
+		// Unchanged rows are laid out too, so that the columns stay where they are.
+		rows, changed := [][]string{g.header()}, []bool{!headed}
+		headed = true
+		current := make(map[model.Ref][]string, len(snapshot.Releases))
+		for _, release := range snapshot.Releases {
+			row := g.row(release)
+			rows, changed = append(rows, row), append(changed, !slices.Equal(row, printed[release.Ref]))
+			current[release.Ref] = row
+		}
+		for i, text := range align(rows) {
+			if changed[i] {
+				line(g.Out, "%s", text)
+			}
+		}
+		for ref := range printed {
+			if current[ref] == nil {
+				line(g.Out, "%s %s was deleted", ref.Kind.Short(), ref.Path())
+			}
+		}
+		printed = current
+		return nil
+	}
+}
+
+func (g *getCommand) header() []string {
+	header := []string{"NAMESPACE", "NAME", "KIND", "STATE", "PHASE", "TRAFFIC", "STEP", "STABLE", "CANARY"}
+	if g.output.value == formatWide {
+		header = append(header, "ROUTER", "REVISION", "IMAGE")
+	}
+	return append(header, "WHY")
+}
+
+func (g *getCommand) row(r *model.Release) []string {
+	step := "-"
+	if r.Step > 0 {
+		step = fmt.Sprintf("%d/%d", r.Step, len(r.Steps))
+	}
+	row := []string{
+		r.Namespace, r.Name, r.Kind.Short(), string(r.State), cmp.Or(r.Phase, "-"),
+		share(r.Share), step, r.Stable.Fraction(), r.Canary.Fraction(),
+	}
+	if g.output.value == formatWide {
+		row = append(row, cmp.Or(r.Provider, "?"), cmp.Or(r.Revision(), "?"), cmp.Or(r.ImageChange(), "?"))
+	}
+	return append(row, r.Summary)
+}
+
+func share(p model.Percent) string {
+	if !p.IsKnown() {
+		return "?"
+	}
+	return p.String() + "%"
+}

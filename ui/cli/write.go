@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signalbox-console/signalbox/actions"
+)
+
+// writeFlags are the flags of every command that writes.
+type writeFlags struct {
+	yes, dryRun, force bool
+	reason             string
+}
+
+func (w *writeFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&w.yes, "yes", "y", false, "Do not ask")
+	cmd.Flags().BoolVar(&w.dryRun, "dry-run", false, "Print the plan, and write nothing")
+	cmd.Flags().BoolVar(&w.force, "force", false, "Override a guard; needs --reason, and is recorded")
+	cmd.Flags().StringVar(&w.reason, "reason", "", "Why the guard is overridden")
+}
+
+func (w *writeFlags) override() (actions.Override, error) {
+	reason := strings.TrimSpace(w.reason)
+	if w.force != (reason != "") {
+		return actions.Override{}, actions.BadInput("--force and --reason TEXT go together")
+	}
+	return actions.Override{Reason: reason}, nil
+}
+
+// perform shows an action's plan, asks, and applies it.
+func (a *app) perform(ctx context.Context, flags writeFlags, action actions.Action) error {
+	plan := action.Plan()
+	printPlan(a.Out, plan)
+	if err := plan.Blocked(); err != nil {
+		return err
+	}
+	switch {
+	case len(plan.Stages) == 0:
+		line(a.Out, "Nothing to do. %s", plan.Outcome)
+		return nil
+	case flags.dryRun:
+		line(a.Out, "Dry run: nothing was written.")
+		return nil
+	case !flags.yes:
+		if err := a.ask(ctx, plan); err != nil {
+			return err
+		}
+	}
+	if err := action.Apply(ctx, printProgress(a.Out, plan)); err != nil {
+		return err
+	}
+	line(a.Out, "%s", plan.Outcome)
+	return nil
+}
+
+func (a *app) ask(ctx context.Context, plan actions.Plan) error {
+	if !isTerminal(a.In) {
+		return actions.BadInput("there is no terminal to ask on, so nothing was written; add --yes or --dry-run")
+	}
+	fmt.Fprintf(a.Err, "%s? [y/N] ", plan.Verb)
+	answer := make(chan string, 1)
+	go func() {
+		text, _ := bufio.NewReader(a.In).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(text))
+	}()
+	select {
+	case text := <-answer:
+		if text == "y" || text == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+		fmt.Fprintln(a.Err)
+	}
+	return actions.Refuse("you did not agree; nothing was written")
+}
+
+func printPlan(out io.Writer, plan actions.Plan) {
+	line(out, "%s %s in %s", plan.Verb, plan.Subject, plan.Context)
+	table(out, each(plan.Facts, func(f actions.Fact) []string { return []string{"  " + f.Label + ":", f.Value} }))
+	for i, stage := range plan.Stages {
+		if i == 0 {
+			line(out, "")
+		}
+		line(out, "  %d. %s", i+1, stage)
+	}
+	for _, finding := range plan.Findings {
+		label := map[actions.Gravity]string{actions.Note: "note", actions.Blind: "unknown", actions.Unsafe: "refused"}[finding.Gravity]
+		line(out, "")
+		line(out, "  %s (%s): %s.", label, finding.Name, finding.Message)
+		if finding.Fix != "" {
+			line(out, "    %s.", finding.Fix)
+		}
+	}
+	line(out, "")
+}
+
+// printProgress prints a line for each stage, and for each change within it.
+func printProgress(out io.Writer, plan actions.Plan) actions.Reporter {
+	stage := -1
+	return func(progress actions.Progress) {
+		if progress.Stage != stage {
+			stage = progress.Stage
+			line(out, "[%d/%d] %s", stage+1, len(plan.Stages), plan.Stages[stage])
+		}
+		if progress.Detail != "" && !progress.Done {
+			line(out, "      %s", progress.Detail)
+		}
+	}
+}
