@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -31,6 +32,9 @@ func scalarValue(node *yaml.Node) (any, error) {
 func scalarKey(node *yaml.Node) (string, error) {
 	if node.Kind != yaml.ScalarNode {
 		return "", errors.New("a mapping or sequence cannot be a key")
+	}
+	if node.Style == 0 && strings.HasPrefix(node.Value, "\u00A0") {
+		return "", errNoBreakSpace // as indentation it is valid YAML, of another shape
 	}
 	value, err := scalar(node)
 	if err != nil {

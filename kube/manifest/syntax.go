@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"errors"
 	"regexp"
 	"sort"
 	"strconv"
@@ -13,7 +14,12 @@ var (
 	// templateAction is "{{" where a key or a value would start.
 	templateAction = regexp.MustCompile(`^\s*(- +)*([^\s#"'][^:]*: +)?\{\{`)
 	blockScalar    = regexp.MustCompile(`[:-] +[|>][-+0-9]*\s*(#.*\s*)?$`)
+	markdownFence  = regexp.MustCompile("^\\s*```")
+	slashComment   = regexp.MustCompile(`^\s*//`)
+	noBreakSpace   = regexp.MustCompile(`^\s*(-|[^\s"']+:)?\x{A0}`)
 )
+
+var errNoBreakSpace = errors.New("a no-break space, as web pages leave, stands for a space; retype it")
 
 // explainYAML words a parser's error, looking for the usual causes first.
 func (s source) explainYAML(sec section, line int, err error) error {
@@ -31,6 +37,18 @@ func (s source) explainYAML(sec section, line int, err error) error {
 	}
 	if template := findLine(sec, isTemplateAction); template != 0 {
 		return s.unrenderedTemplate(template)
+	}
+	for _, slip := range []struct {
+		pattern *regexp.Regexp
+		err     error
+	}{
+		{markdownFence, errors.New("a Markdown fence (```) was copied with the text; remove it")},
+		{slashComment, errors.New(`"//" starts no comment in YAML or JSON; remove the line`)},
+		{noBreakSpace, errNoBreakSpace},
+	} {
+		if at := findLine(sec, slip.pattern.Match); at != 0 && at <= line {
+			return s.errorf(at, "%w", slip.err)
+		}
 	}
 	return s.errorf(line, "invalid YAML: %s", problem)
 }
