@@ -46,7 +46,7 @@ func TestNothingIsOKUnlessCurrent(t *testing.T) {
 func TestALongContextLeavesFreshnessAndHarmInSight(t *testing.T) {
 	h := start(t, fleet())
 	h.state.options.Context = "arn:aws:eks:eu-west-1:111122223333:cluster/payments-production-blue"
-	h.show(fleet()).sees("production-blue", "live", "✗ 1")
+	h.show(fleet()).sees("production-blue", "live", "1 harming")
 }
 
 func TestAReleaseThatIsNotThere(t *testing.T) {

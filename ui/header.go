@@ -66,7 +66,12 @@ func stateCounts(s state) (words, glyphs line) {
 			continue
 		}
 		words = spaced(words, look.tone.textf("%d %s", count, look.word))
-		glyphs = spaced(glyphs, look.tone.textf("%s %d", look.glyph, count))
+		brief := look.tone.textf("%s %d", look.glyph, count)
+		if look.state == model.StateHarming {
+			// The one count that must need no legend.
+			brief = words
+		}
+		glyphs = spaced(glyphs, brief)
 	}
 	return words, glyphs
 }
