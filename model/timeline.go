@@ -103,8 +103,8 @@ func (j *join) recordChanges() {
 
 // record only ever appends or reslices, so earlier snapshots keep their view.
 func (j *join) record(change Change) {
-	changes := j.past.changes
-	j.past.changes = append(changes[max(0, len(changes)+1-maxChanges):], change)
+	j.past.changes = append(j.past.changes, change)
+	j.past.changes = j.past.changes[max(0, len(j.past.changes)-maxChanges):]
 }
 
 // facts lists what is known now. What is unknown is left out, and so is never
