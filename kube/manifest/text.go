@@ -43,10 +43,10 @@ func (s source) load(r io.Reader, size int64) ([]byte, error) {
 		}
 	}
 	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
-	data = replace(data, "\r\r\n", "\n") // CRLF that was converted twice
-	data = replace(data, "\r\n", "\n")
-	data = replace(data, "\r", "\n")
-	data = replace(data, "\n"+byteOrderMark, "\n") // left by "cat a b"
+	data = toNewline(data, "\r\r\n") // CRLF that was converted twice
+	data = toNewline(data, "\r\n")
+	data = toNewline(data, "\r")
+	data = toNewline(data, "\n"+byteOrderMark) // left by "cat a b"
 	return data, s.checkText(data)
 }
 
@@ -130,12 +130,12 @@ func (s source) checkText(text []byte) error {
 	return nil
 }
 
-// replace copies the text only if it must.
-func replace(text []byte, old, replacement string) []byte {
+// toNewline replaces each old by LF, and copies the text only if it must.
+func toNewline(text []byte, old string) []byte {
 	if !bytes.Contains(text, []byte(old)) {
 		return text
 	}
-	return bytes.ReplaceAll(text, []byte(old), []byte(replacement))
+	return bytes.ReplaceAll(text, []byte(old), []byte("\n"))
 }
 
 func hasPrefix(text []byte, prefix string) bool { return bytes.HasPrefix(text, []byte(prefix)) }
