@@ -44,7 +44,7 @@ func (c *Cluster) playStory(present time.Time) {
 		catalog  = add("shop", "catalog", 2, 3, 11, Canary{Steps: []int{5, 10, 15, 20, 25, 30, 40, 50}})
 		reviews  = add("shop", "reviews", 2, 0, 9, Canary{})
 		payments = add("pay", "payments", 2, 4, 1, gated("go-live", ConfirmPromotion, GateURL))
-		fraud    = add("pay", "fraud", 2, 1, 14, gated("change-board", ConfirmRollout, "https://approvals.example/hooks/flagger"))
+		risk     = add("pay", "risk", 2, 1, 14, gated("change-board", ConfirmRollout, "https://approvals.example/hooks/flagger"))
 		ledger   = add("pay", "ledger", 2, 7, 0, Canary{})
 	)
 	add("pay", "invoices", 1, 1, 2, Canary{})
@@ -54,7 +54,7 @@ func (c *Cluster) playStory(present time.Time) {
 	ago(50 * time.Minute)
 	c.ship(ledger)
 	c.setImage(reviews.Namespace, reviews.Name, registry+"shop/reviews:0.10.0-"+imageFaulty)
-	c.ship(fraud)
+	c.ship(risk)
 	c.playFor(wholeRelease)
 
 	ago(12 * time.Minute)
