@@ -1,0 +1,29 @@
+GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.PHONY: build test test-unit test-lab lint lab screenshots
+
+build:
+	go build -o bin/signalbox .
+
+test: test-unit test-lab
+
+test-unit:
+	go test ./...
+
+# Installing comes first and apart: a cold build outlasts go test's patience, and
+# go test would hide the notice that the lab cannot run here.
+test-lab:
+	cd e2e && go run ./cmd/lab -install -all
+	cd e2e && go test -p 1 -timeout 30m ./...
+
+lint:
+	go vet ./...
+	cd e2e && go vet ./...
+	$(GOLANGCI_LINT) run ./...
+	cd e2e && $(GOLANGCI_LINT) run ./...
+
+lab:
+	cd e2e && go run ./cmd/lab
+
+screenshots:
+	cd e2e && go run ./cmd/screenshots ../screenshots

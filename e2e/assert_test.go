@@ -1,0 +1,44 @@
+package e2e_test
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/signalbox-console/signalbox/e2e/scenario"
+)
+
+func wantText(t *testing.T, result scenario.Result, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(result.Stdout+result.Stderr, text) {
+			t.Errorf("want %q in %s", text, result)
+		}
+	}
+}
+
+// wantNoWrites reads the audit log. Dry runs and access reviews store nothing.
+func wantNoWrites(t *testing.T, s *scenario.Scenario) {
+	t.Helper()
+	for _, request := range s.Audit(s.Lab.Operator) {
+		reads := slices.Contains([]string{"get", "list", "watch"}, request.Verb) && !strings.Contains(request.URI, "/proxy")
+		if !reads && !strings.Contains(request.URI, "dryRun=All") && !strings.Contains(request.URI, "/selfsubject") {
+			t.Errorf("signalbox wrote: %s %s", request.Verb, request.URI)
+		}
+	}
+}
+
+// watchHazards starts `check --for`, and returns a function that ends it and lists
+// all that it raised meanwhile.
+func watchHazards(s *scenario.Scenario) func() []scenario.Hazard {
+	check := s.Start("check", "--for", "10m", "-o", "json")
+	s.AwaitWatch("pods")
+	return func() (hazards []scenario.Hazard) {
+		check.Signal(os.Interrupt)
+		for _, release := range s.Report(check.Wait()).Items {
+			hazards = append(hazards, release.Hazards...)
+		}
+		return hazards
+	}
+}
