@@ -10,19 +10,25 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"testing"
 	"time"
 
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 )
 
+// Owner is the test, or the command, that a terminal belongs to. Fatalf must not return.
+type Owner interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Cleanup(func())
+}
+
 // Terminal is a running program and its screen. Its methods fail the test when they cannot succeed.
 type Terminal struct {
 	// Timeout bounds each wait. It is generous by default, since slow is not broken.
 	Timeout time.Duration
 
-	t       testing.TB
+	t       Owner
 	cmd     *exec.Cmd
 	pty     *os.File
 	changed chan struct{}
@@ -34,7 +40,7 @@ type Terminal struct {
 
 // Start runs cmd in a colour terminal of the given size, and kills it when the test ends.
 // CI is taken out of its environment, because it turns colour off.
-func Start(t testing.TB, cmd *exec.Cmd, width, height int) *Terminal {
+func Start(t Owner, cmd *exec.Cmd, width, height int) *Terminal {
 	t.Helper()
 	env := slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, "CI=") })
 	cmd.Env = slices.Concat(env, []string{"TERM=xterm-256color", "COLORTERM=truecolor"})
