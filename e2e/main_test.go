@@ -6,9 +6,10 @@ import (
 	"os"
 	"testing"
 
+	"github.com/signalbox-console/signalbox/e2e/lab"
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
-var suite scenario.Suite
+var suite = scenario.Suite{Options: lab.Options{Argo: true, Istio: true, GatewayAPI: true}}
 
 func TestMain(m *testing.M) { os.Exit(suite.Run(m)) }

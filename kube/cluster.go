@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/util/connrotation"
 	"k8s.io/klog/v2"
 
+	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/kube/router"
@@ -54,7 +55,7 @@ type Identity struct {
 
 // Resources lists every kind that signalbox can read.
 func Resources() []decode.Resource {
-	return slices.Concat(decode.Builtins(), decode.Controllers(), flagger.Resources(), router.Resources())
+	return slices.Concat(decode.Builtins(), decode.Controllers(), flagger.Resources(), argo.Resources(), router.Resources())
 }
 
 // New prepares a connection. It sends nothing yet.

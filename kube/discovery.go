@@ -101,7 +101,8 @@ func (c *Cluster) Check(ctx context.Context) error {
 			return c.unreachable(err)
 		}
 	}
-	return fmt.Errorf("the Flagger CRD canaries.flagger.app is %w in %s; install Flagger, or choose another --context",
+	return fmt.Errorf("the CRDs canaries.flagger.app and rollouts.argoproj.io are %w in %s; "+
+		"install Flagger or Argo Rollouts, or choose another --context",
 		ErrNotInstalled, c.Context)
 }
 

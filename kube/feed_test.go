@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/signalbox-console/signalbox/kube"
@@ -17,7 +18,7 @@ import (
 func TestWatchAndReadAgree(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		watched := f.await(f.watch(), "idle", cartIs(model.StateIdle))
-		public := cmpopts.IgnoreUnexported(model.Route{}, model.Backend{})
+		public := cmp.Options{cmpopts.IgnoreUnexported(model.Route{}, model.Backend{}), cmpopts.IgnoreFields(model.Release{}, "Samples")}
 		equal(f, "releases", len(watched.Releases), 2)
 		equal(f, "all", f.read(kube.Selection{}).Releases, watched.Releases, public)
 		equal(f, "named", f.read(kube.Only(cart())).Releases, watched.Releases[:1], public)

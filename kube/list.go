@@ -47,7 +47,7 @@ func listingFor(query model.Query) listing {
 
 // Find reads one object, fresh from the server. It is nil if there is none.
 func Find[T model.Object](ctx context.Context, c *Cluster, ref model.Ref) (object T, err error) {
-	found, err := FindAll[T](ctx, c, ref.Beside(ref.Kind, model.Named(ref.Name)))
+	found, err := FindAll[T](ctx, c, ref.Query())
 	if len(found) > 0 {
 		object = found[0]
 	}

@@ -62,7 +62,9 @@ type Claim struct {
 	// Since is when the controller last changed its status.
 	Since time.Time
 	// Message is the controller's explanation of a failure or a hold-up.
-	Message  string
+	Message string
+	// Degraded is set if the controller has given up, at whatever stage.
+	Degraded bool
 	Strategy Strategy
 	Provider string
 	// Suspended is set while a person holds the controller.
@@ -86,20 +88,40 @@ type Claim struct {
 	FollowsRouter bool
 	Gates         []Gate
 	Checks        Checks
+	// Analyses are those of the newest revision.
+	Analyses []*Analysis
+	// EndsAtFull is set if the canary gets all traffic after its last step.
+	EndsAtFull bool
+
+	// PinLabel is set if the release owns a ReplicaSet for each revision. It is the
+	// label that tells them apart, and Selector matches them all.
+	PinLabel string
+	Selector Labels
+	// Size and Template overrule those of the sides' workloads.
+	Size     Count
+	Template *Template
+	// Originals are the plain workloads that the release replaces.
+	Originals []*Workload
 
 	Stable, Canary SideClaim
 	// Entry is the Service by which clients know the app.
 	Entry Ref
-	// Routing is empty if Entry alone decides where traffic goes.
-	Routing []Routing
+	// Previews are further Services that the controller drives, and users do not call.
+	Previews []Ref
+	// Routers is empty if Entry alone decides where traffic goes.
+	Routers []Router
 	// Unrouted is set if signalbox cannot tell which router the release drives.
 	Unrouted *Gap
 }
 
 // SideClaim names the objects of the stable or the canary side.
 type SideClaim struct {
+	// The side's pods are those of Workload, or of the ReplicaSet that Pin labels.
 	Workload Ref
-	Service  Ref
+	Pin      string
+	// Routers reach them by Service, or by Subset of a shared Service.
+	Service Ref
+	Subset  string
 }
 
 // Checks counts a run's failed checks against those that end it.

@@ -1,6 +1,6 @@
 package model
 
-// Controller is a running Flagger, as its Deployment describes it.
+// Controller is a running Flagger or Argo Rollouts, as its Deployment describes it.
 type Controller struct {
 	Meta
 	// Drives is the kind of release that it reconciles.
@@ -11,7 +11,9 @@ type Controller struct {
 	Build          string
 	Provider       string
 	SelectorLabels []string
-	Ready          Count
+	// IngressPrefix replaces ingress-nginx's usual annotation prefix, unless it is "".
+	IngressPrefix string
+	Ready         Count
 }
 
 // ControllerFor picks the controller that serves a release, or nil. One that

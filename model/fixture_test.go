@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -35,7 +36,23 @@ type router struct {
 	rules []model.Rule
 }
 
-func (r *router) Split(model.Reader, model.Routing) model.Split { return model.Split{Rules: r.rules} }
+// routerAt reads the router object of that name.
+type routerAt model.Ref
+
+func (at routerAt) Split(read model.Reader) model.Split {
+	object, known := model.Get[*router](read, model.Ref(at))
+	switch {
+	case !known:
+		return model.Split{Partial: true}
+	case object == nil:
+		return model.Split{Missing: model.Ref(at)}
+	}
+	rules := slices.Clone(object.rules)
+	for i := range rules {
+		rules[i].Object = &object.Meta
+	}
+	return model.Split{Rules: rules}
+}
 
 // scene is a world and its clock. Its helpers act on one release, named app.
 type scene struct {
@@ -107,7 +124,7 @@ func (s *scene) claim(edit func(*model.Claim)) *subject {
 		Stable:  model.SideClaim{Workload: ref(model.KindDeployment, s.primary()), Service: ref(model.KindService, s.primary())},
 		Canary:  model.SideClaim{Workload: ref(model.KindDeployment, s.app), Service: ref(model.KindService, s.canary())},
 		Entry:   ref(model.KindService, s.app),
-		Routing: []model.Routing{{Objects: []model.Ref{ref(kindRouter, s.app)}}},
+		Routers: []model.Router{routerAt(ref(kindRouter, s.app))},
 	}}
 	for _, weight := range []float64{20, 40, 60} {
 		release.claim.Steps = append(release.claim.Steps, model.Step{Type: model.StepWeight, Weight: model.Known(weight)})

@@ -13,6 +13,10 @@ const (
 	GatePromotion       GateType = "confirm-promotion"
 	// GateRollback works the other way round: opening it ends the run.
 	GateRollback GateType = "rollback"
+	// GatePause is a pause step, or the pause before a blue/green switch.
+	GatePause GateType = "pause"
+	// GateInconclusive is an analysis that leaves the verdict to a person.
+	GateInconclusive GateType = "inconclusive"
 )
 
 // GateState is what is known of a gate. The values are public interface.
@@ -39,6 +43,8 @@ const (
 	KeeperLoadtester Keeper = "loadtester"
 	// KeeperFixed always gives the same answer.
 	KeeperFixed Keeper = "fixed"
+	// KeeperController is a pause that the controller keeps in the release's status.
+	KeeperController Keeper = "controller"
 )
 
 // Gate is a point at which a release asks for permission.
@@ -49,6 +55,8 @@ type Gate struct {
 	// Waiting is set on the gate that holds the release up, from Since.
 	Waiting bool
 	Since   time.Time
+	// Until is when it opens by itself; zero if it needs a person.
+	Until time.Time
 	// URL has no credentials and no query.
 	URL    string
 	Keeper Keeper
@@ -58,4 +66,4 @@ type Gate struct {
 }
 
 // Operable reports whether signalbox can open the gate.
-func (g Gate) Operable() bool { return g.Keeper == KeeperLoadtester }
+func (g Gate) Operable() bool { return g.Keeper == KeeperLoadtester || g.Keeper == KeeperController }

@@ -36,6 +36,8 @@ type Hazard struct {
 	// Message says what is wrong, Cause why, if that is known, and Remedy what to
 	// do. Each is one sentence without its full stop.
 	Message, Cause, Remedy string
+	// Brief is Message in some thirty characters, for a list. It may be empty.
+	Brief string
 }
 
 // hazardID tells one hazard from another across evaluations.

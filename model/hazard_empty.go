@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -41,11 +42,12 @@ func (j *join) emptyRouted(route Route, b Backend) finding {
 		verb = "is mirrored to"
 	}
 	f := j.empty(b, fmt.Sprintf("%s %s %s, which has no ready pods", traffic, verb, b.Name))
+	f.Brief = fmt.Sprintf("%s%% %s no ready pods", b.Share, verb)
 	if b.Mirror {
 		f.Severity = Warning
 	}
 	if !f.Since.IsZero() {
-		f.Since = latest(f.Since, route.changed)
+		f.Since = latest(f.Since, route.source.Object.Changed)
 	}
 	return f
 }
@@ -111,6 +113,9 @@ func (j *join) firstInstall() bool {
 		return false
 	}
 	if stable := j.pool(RoleStable); stable != nil && stable.Proven {
+		return false
+	}
+	if slices.ContainsFunc(j.claim.Originals, func(w *Workload) bool { return w.Ready.IsPositive() }) {
 		return false
 	}
 	if j.entry == nil || j.entry.service == nil {

@@ -18,7 +18,10 @@ type join struct {
 	pools      []*pool
 	entry      *Backend
 	// resolved holds every backend whose Service exists, routed or not.
-	resolved []Backend
+	resolved       []Backend
+	missingRouters []Ref
+	// byPods is set if traffic divides by pod count, and not by weights.
+	byPods bool
 	// wake is when the verdict changes even if no object does.
 	wake time.Time
 }
@@ -37,6 +40,7 @@ type history struct {
 	episodes  map[hazardID]episode
 	facts     []fact
 	changes   []Change
+	samples   []Sample
 }
 
 func (j *join) evaluate(object Object) *Release {
@@ -51,6 +55,7 @@ func (j *join) evaluate(object Object) *Release {
 		j.joinSteps()
 		j.raiseHazards()
 		j.recordChanges()
+		j.recordSample()
 	}
 	j.release.Unknown = j.read.trail.gaps
 	j.summarize()
@@ -66,6 +71,7 @@ func (j *join) takeClaim(subject Subject) {
 	c := subject.Claim(Surroundings{Controller: j.controller, Events: r.Events, Read: j.read, Now: j.now})
 	r.Phase, r.Stage, r.Strategy, r.Provider = c.Phase, c.Stage, c.Strategy, c.Provider
 	r.Suspended, r.Interval, r.Gates, r.Checks = c.Suspended, c.Interval, c.Gates, c.Checks
+	r.Analyses, r.EndsAtFull = c.Analyses, c.EndsAtFull
 	j.claim = c
 	j.wakeAt(c.Recheck)
 }

@@ -15,6 +15,7 @@ type Kind string
 // The kinds that the join itself reads. Routers declare their own.
 const (
 	KindCanary        Kind = "Canary"
+	KindRollout       Kind = "Rollout"
 	KindDeployment    Kind = "Deployment"
 	KindDaemonSet     Kind = "DaemonSet"
 	KindReplicaSet    Kind = "ReplicaSet"
@@ -38,7 +39,7 @@ func (k Kind) Short() string {
 }
 
 // IsRelease reports whether objects of this kind are releases.
-func (k Kind) IsRelease() bool { return k == KindCanary }
+func (k Kind) IsRelease() bool { return k == KindCanary || k == KindRollout }
 
 // Ref names one object.
 type Ref struct {

@@ -1,6 +1,19 @@
 package model
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
+
+// PodGroup is the pods of one ReplicaSet or DaemonSet.
+type PodGroup struct {
+	Owner  Ref
+	Images []string
+	Readiness
+	// Pods is empty, and PodsKnown false, if pods cannot be read.
+	Pods      []*Pod
+	PodsKnown bool
+}
 
 // pool is a workload of the release, with its pods.
 type pool struct {
@@ -11,11 +24,34 @@ type pool struct {
 
 // joinPools reads the workloads of both sides.
 func (j *join) joinPools() {
+	if j.claim.PinLabel != "" {
+		j.joinReplicaSets()
+	} else {
+		j.joinWorkloads()
+	}
+	for _, original := range j.claim.Originals {
+		if original.active() {
+			j.addPool(original, RoleOther)
+		}
+	}
 	r := j.release
-	stable, stableKnown := j.addPool(j.claim.Stable.Workload, RoleStable)
-	canary, canaryKnown := j.addPool(j.claim.Canary.Workload, RoleCanary)
-	r.Stable, r.Canary = sideOf(stable, stableKnown), sideOf(canary, canaryKnown)
+	r.Size = cmp.Or(j.claim.Size, r.Size)
+	if j.claim.Template != nil {
+		r.Template = *j.claim.Template
+	}
+	slices.SortStableFunc(r.History, func(a, b *Workload) int { return cmp.Compare(b.Revision, a.Revision) })
+}
+
+// joinWorkloads is for a controller that keeps a workload for each side.
+func (j *join) joinWorkloads() {
+	r := j.release
+	stable, stableKnown := Get[*Workload](j.read, j.claim.Stable.Workload)
+	canary, canaryKnown := Get[*Workload](j.read, j.claim.Canary.Workload)
+	r.Stable, r.Canary = j.addSide(stable, RoleStable, stableKnown), j.addSide(canary, RoleCanary, canaryKnown)
 	r.Size = r.Stable.Desired
+	if stable != nil && stable.Kind == KindDeployment {
+		r.History, _ = owned[*Workload](j.read.Optional(), KindReplicaSet, stable.Ref, stable.Selector)
+	}
 	if canary == nil {
 		if canaryKnown && !j.claim.Canary.Workload.IsZero() {
 			j.read.Unknown(Missing(j.claim.Canary.Workload))
@@ -28,47 +64,67 @@ func (j *join) joinPools() {
 	}
 }
 
-func (j *join) addPool(ref Ref, role Role) (p *pool, known bool) {
-	workload, known := Get[*Workload](j.read, ref)
-	if workload == nil {
-		return nil, known
+// joinReplicaSets is for a controller that owns a ReplicaSet for each revision.
+func (j *join) joinReplicaSets() {
+	r := j.release
+	sets, known := owned[*Workload](j.read, KindReplicaSet, r.Ref, j.claim.Selector)
+	pinned := func(hash string) *Workload {
+		for _, set := range sets {
+			if hash != "" && set.Labels[j.claim.PinLabel] == hash {
+				return set
+			}
+		}
+		return nil
 	}
-	p = &pool{Workload: workload, role: role, groups: j.podGroups(workload)}
-	j.pools = append(j.pools, p)
-	return p, true
+	stable, canary := pinned(j.claim.Stable.Pin), pinned(j.claim.Canary.Pin)
+	r.Stable, r.Canary = j.addSide(stable, RoleStable, known), j.addSide(canary, RoleCanary, known)
+	for _, set := range sets {
+		if set != stable && set != canary && set.active() {
+			j.addPool(set, RoleOther)
+		}
+	}
+	r.History = sets
 }
 
-func (j *join) podGroups(workload *Workload) []PodGroup {
-	read := j.read.Optional()
+// addSide describes a side by its workload's own account.
+func (j *join) addSide(workload *Workload, role Role, known bool) Side {
+	switch {
+	case workload != nil:
+		return Side{
+			Workload: workload.Ref, Images: workload.Template.Images, Groups: j.addPool(workload, role).groups,
+			Readiness: Readiness{Ready: workload.Ready, Desired: workload.Desired},
+		}
+	case known:
+		return Side{Readiness: Readiness{Ready: Known(0), Desired: Known(0)}}
+	default:
+		return Side{}
+	}
+}
+
+func (j *join) addPool(workload *Workload, role Role) *pool {
+	p := &pool{Workload: workload, role: role, groups: j.podGroups(j.read.Optional(), workload)}
+	j.pools = append(j.pools, p)
+	return p
+}
+
+func (j *join) podGroups(read Reader, workload *Workload) []PodGroup {
 	owners := []*Workload{workload}
 	if workload.Kind == KindDeployment {
-		owners, _ = owned[*Workload](read, KindReplicaSet, workload)
+		owners, _ = owned[*Workload](read, KindReplicaSet, workload.Ref, workload.Selector)
 	}
 	var groups []PodGroup
 	for _, owner := range owners {
-		if !owner.Desired.IsPositive() && !owner.Running.IsPositive() {
+		if !owner.active() {
 			continue
 		}
 		group := PodGroup{
 			Owner: owner.Ref, Images: owner.Template.Images,
 			Readiness: Readiness{Ready: owner.Ready, Desired: owner.Desired},
 		}
-		group.Pods, group.PodsKnown = owned[*Pod](read, KindPod, owner)
+		group.Pods, group.PodsKnown = owned[*Pod](read, KindPod, owner.Ref, owner.Selector)
 		groups = append(groups, group)
 	}
 	return groups
-}
-
-// sideOf describes a side by its workload's own account.
-func sideOf(p *pool, known bool) Side {
-	switch {
-	case p != nil:
-		return Side{Workload: p.Ref, Images: p.Template.Images, Readiness: Readiness{Ready: p.Ready, Desired: p.Desired}}
-	case known:
-		return Side{Readiness: Readiness{Ready: Known(0), Desired: Known(0)}}
-	default:
-		return Side{}
-	}
 }
 
 // joinSides replaces each workload's account with its Service's endpoints, unless
@@ -81,20 +137,22 @@ func (j *join) joinSides() {
 			rest = Known(100.0)
 		}
 	}
-	j.joinSide(&r.Stable, j.claim.Stable.Service, rest)
-	// Nobody knows how many requests match a condition, only that some may.
-	if j.joinSide(&r.Canary, j.claim.Canary.Service, r.Share); r.ShareOf != "" {
+	j.joinSide(&r.Stable, j.claim.Stable, rest)
+	j.joinSide(&r.Canary, j.claim.Canary, r.Share)
+	if r.ShareOf != "" {
 		r.Canary.Needed = Known(1)
 	}
 }
 
-func (j *join) joinSide(side *Side, service Ref, share Percent) {
-	side.Needed = Needed(share, j.release.Size)
-	if service.IsZero() {
+func (j *join) joinSide(side *Side, claim SideClaim, share Percent) {
+	if side.Needed = Needed(share, j.release.Size); j.byPods {
+		side.Needed = side.Ready
+	}
+	if claim.Service.IsZero() {
 		return
 	}
-	b := Backend{Object: service}
-	j.resolve(j.read, &b, Target{Service: service})
+	b := Backend{Object: claim.Service}
+	j.resolve(j.read, &b, Target{Service: claim.Service})
 	shared := slices.ContainsFunc(b.pools, func(p *pool) bool { return p.Ref != side.Workload })
 	lost := b.Problem != "" && j.claim.Stage.InFlight()
 	if (b.service != nil && !shared) || lost {

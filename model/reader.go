@@ -44,7 +44,7 @@ func Get[T Object](r Reader, ref Ref) (object T, known bool) {
 	if ref.IsZero() {
 		return object, true
 	}
-	found, known := List[T](r, Query{Key: ref.key()})
+	found, known := List[T](r, ref.Query())
 	if len(found) > 0 {
 		object = found[0]
 	}
@@ -76,15 +76,18 @@ func List[T Object](r Reader, query Query) (objects []T, known bool) {
 	return objects, known
 }
 
+// Query is the query for this one object.
+func (r Ref) Query() Query { return Query{Key: r.key()} }
+
 // Beside is a query for objects in the same namespace as r.
 func (r Ref) Beside(kind Kind, tag Tag) Query {
 	return Query{Key: Key{Scope{kind, r.Namespace}, tag}}
 }
 
-// owned lists the objects of a kind that a workload controls.
-func owned[T Object](r Reader, kind Kind, owner *Workload) ([]T, bool) {
-	query := owner.Beside(kind, OwnedBy(owner.Ref))
-	query.Selector = owner.Selector.String()
+// owned lists the objects of a kind that owner controls. They all match selector.
+func owned[T Object](r Reader, kind Kind, owner Ref, selector Labels) ([]T, bool) {
+	query := owner.Beside(kind, OwnedBy(owner))
+	query.Selector = selector.String()
 	return List[T](r, query)
 }
 

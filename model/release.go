@@ -51,10 +51,15 @@ type Release struct {
 	Stable, Canary Side
 
 	// Step is the step under way, from 1. It is 0 if none is.
-	Step    int
-	Steps   []Step
-	Gates   []Gate
-	Checks  Checks
+	Step     int
+	Steps    []Step
+	Gates    []Gate
+	Checks   Checks
+	Analyses []*Analysis
+	// EndsAtFull is set if the canary gets all traffic after its last step.
+	EndsAtFull bool
+	// History is the ReplicaSets of the revisions that are kept, newest first.
+	History []*Workload
 	Routes  []Route
 	Hazards []Hazard
 	// Unknown lists the gaps that keep the release from being judged.
@@ -63,10 +68,20 @@ type Release struct {
 	// Changes and Events come oldest first. [Release.Timeline] merges them.
 	Changes []Change
 	Events  []*Event
+	// Samples are the moments at which share or readiness changed, oldest first.
+	Samples []Sample
 }
 
 // Revision identifies the pod template being released, or is "" if unknown.
 func (r *Release) Revision() string { return r.Template.Revision() }
+
+// Brief is Summary, shortened for a list if it can be.
+func (r *Release) Brief() string {
+	if len(r.Hazards) > 0 && r.Hazards[0].Message == r.Summary && r.Hazards[0].Brief != "" {
+		return r.Hazards[0].Brief
+	}
+	return r.Summary
+}
 
 // Harming reports whether a critical hazard is active.
 func (r *Release) Harming() bool {
@@ -87,6 +102,7 @@ func (r *Release) WaitingAt() (Gate, bool) {
 type Side struct {
 	Workload Ref
 	Images   []string
+	Groups   []PodGroup
 	Readiness
 }
 

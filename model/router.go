@@ -1,32 +1,28 @@
 package model
 
-// Router is an object that divides traffic. Each router's meaning of a weight
-// stays behind this interface.
+// Router is one way in which a release's traffic is divided. Each router's
+// meaning of a weight stays behind this interface.
 type Router interface {
-	Object
-	// Split says how the object divides the traffic of one release. It is pure,
-	// and reaches other objects through the reader alone.
-	Split(Reader, Routing) Split
-}
-
-// Routing points at a router object that a release drives.
-type Routing struct {
-	// Objects are alternatives, as when a kind has two API groups. The first
-	// that exists is the router.
-	Objects []Ref
+	// Split reads the router's objects, and says where they send traffic. It is pure.
+	Split(Reader) Split
 }
 
 // Split is a router's account of itself.
 type Split struct {
-	Rules   []Rule
-	Writers Writers
-	// Partial is set if traffic may take ways that Rules does not show. The router
-	// has then told the reader why.
+	Rules []Rule
+	// Missing names the router's object if it is known not to exist.
+	Missing Ref
+	// Partial is set if traffic may take ways that Rules does not show. The reader
+	// has then been told why.
 	Partial bool
 }
 
 // Rule is one set of requests, and where they go.
 type Rule struct {
+	// Object holds the rule's weights, and Writers own them.
+	Object  *Meta
+	Writers Writers
+	// Name is unique within Object.
 	Name string
 	// Match describes the requests, as in "header x-canary=insider".
 	Match string
@@ -34,6 +30,11 @@ type Rule struct {
 	// rather than a part of the app, by host or path.
 	Selective bool
 	Targets   []Target
+	// Rejected says why the proxy does not serve the rule, if its status says so.
+	Rejected string
+	// Vital lists Services that take the whole rule down if they are empty, even
+	// with no weight.
+	Vital []Ref
 }
 
 // Target is one destination of a rule.
@@ -41,12 +42,28 @@ type Target struct {
 	Service Ref
 	// Port is a name or a number. Empty means any.
 	Port string
+	// Subset narrows the Service to some of its pods.
+	Subset *Subset
 	// Weight counts against the sum of the rule's weights. For a mirror it is the
 	// percentage of requests copied.
 	Weight float64
 	Mirror bool
+	// Name and Role are for a router that knows better than the Service's name.
+	Name string
+	Role Role
 	// Outside explains why the target's readiness cannot be seen from here.
 	Outside string
+	// Broken says what the target names that does not exist, as in "has no subset v2".
+	Broken string
+}
+
+// Subset is a named choice of pods behind a Service.
+type Subset struct {
+	Name   string
+	Labels Labels
+	// Object defines the subset, and Writers own its labels. It is nil if not found.
+	Object  *Meta
+	Writers Writers
 }
 
 // shares turns a rule's weights into percentages, one per target.

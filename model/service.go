@@ -17,6 +17,9 @@ type Service struct {
 	PortsBy      Writers
 }
 
+// Tags implements [Object].
+func (s *Service) Tags() []Tag { return selectorTag(s.Selector) }
+
 // ServicePort is one port of a Service.
 type ServicePort struct {
 	Name     string

@@ -12,6 +12,8 @@ type Snapshot struct {
 	At time.Time
 	// Releases come most urgent first.
 	Releases []*Release
+	// Hazards are those that belong to no release.
+	Hazards []Hazard
 	// Unknown lists the sources that could not be read, or are stale.
 	Unknown []Gap
 	// Pending of Sources are still being listed.

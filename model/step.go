@@ -16,7 +16,17 @@ const (
 	StepIteration StepType = "iteration"
 	StepMirror    StepType = "mirror"
 	// StepPromotion hands traffic back from the canary to the promoted stable side.
-	StepPromotion StepType = "promotion"
+	StepPromotion  StepType = "promotion"
+	StepPause      StepType = "pause"
+	StepAnalysis   StepType = "analysis"
+	StepExperiment StepType = "experiment"
+	// StepScale sizes the canary apart from its traffic.
+	StepScale       StepType = "scale"
+	StepHeaderRoute StepType = "header-route"
+	StepMirrorRoute StepType = "mirror-route"
+	StepPlugin      StepType = "plugin"
+	// StepPreview brings the new pods up with no traffic.
+	StepPreview StepType = "preview"
 )
 
 // StepState is how far a step has got. The values are public interface.
@@ -36,10 +46,12 @@ const (
 type Step struct {
 	Type  StepType
 	State StepState
-	// Weight is the share that the plan gives the canary.
+	// Weight is the share that the step gives the canary; unknown if it sets none.
 	Weight Percent
 	// Label describes a step that is more than its weight, as in "pause 5m".
 	Label string
+	// Holds is set if only a person can end the step.
+	Holds bool
 	Sighting
 }
 
@@ -159,12 +171,18 @@ func (j *join) recordSighting() {
 }
 
 // NextWeight is the canary's share once the release moves on. It is the current
-// share if no later step sets one.
+// share if nothing sets another before a person is asked again.
 func (r *Release) NextWeight() Percent {
 	for _, step := range r.Steps[r.Step:] {
-		if step.Type != StepPromotion && step.Weight.known {
+		switch {
+		case step.Holds:
+			return r.Share
+		case step.Type != StepPromotion && step.Weight.known:
 			return step.Weight
 		}
+	}
+	if r.EndsAtFull {
+		return Known(100.0)
 	}
 	return r.Share
 }

@@ -12,6 +12,7 @@ const (
 	ByOwner
 	ByService
 	BySubject
+	BySelector
 )
 
 // Tag is an index entry within one kind and namespace.

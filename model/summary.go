@@ -16,10 +16,12 @@ func (j *join) summarize() {
 	case j.hasGap(CauseStale), r.Stage == StageUnknown:
 		r.State, r.Summary = StateUnknown, j.whyUnknown()
 		return
-	case waiting:
+	case j.claim.Degraded:
+		r.State, r.Summary = StateFailed, j.claim.Message
+	case waiting && gate.Until.IsZero():
 		r.State, r.Summary, r.Since = StateWaiting, waitingFor(gate), gate.Since
 	case r.Suspended && r.Stage.InFlight():
-		r.State, r.Summary = StateWaiting, "suspended in mid-release"
+		r.State, r.Summary = StateWaiting, "paused by hand in mid-release"
 	case r.Stage == StageFailed:
 		r.State, r.Summary = StateFailed, cmp.Or(j.claim.Message, "the last release failed")
 	case len(r.Unknown) > 0:
@@ -42,6 +44,8 @@ func waitingFor(gate Gate) string {
 		return "waits for approval of more traffic"
 	case GatePromotion:
 		return "waits for approval to promote"
+	case GateInconclusive:
+		return "waits for a verdict: the analysis was inconclusive"
 	default:
 		return "waits for approval"
 	}
@@ -79,9 +83,11 @@ func (j *join) whyProgressing() string {
 	case r.Stage == StageTerminating:
 		return "being deleted"
 	case r.Stage == StageInitializing:
-		return cmp.Or(j.claim.Message, "the controller is taking the app over")
+		return cmp.Or(j.claim.Message, "being set up") + j.unreadyReason(RoleStable)
+	case r.Stage == StagePromoting && r.Share.IsZero():
+		return "promoting: the canary's pods go next"
 	case r.Stage == StagePromoting:
-		return "promoting; stable has " + r.Stable.Fraction() + " pods ready"
+		return "promoting: the new revision becomes the stable one"
 	case r.Canary.Short():
 		return "canary has " + r.Canary.Fraction() + " pods ready" + j.unreadyReason(RoleCanary)
 	case r.Checks.Failed > 0:

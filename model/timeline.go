@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,6 +22,7 @@ const (
 	FieldPorts    = "ports"
 	FieldNodePort = "nodePort"
 	FieldWeights  = "weights"
+	FieldSubset   = "subset"
 )
 
 // Change is one watched change to one field.
@@ -103,9 +105,10 @@ func (j *join) recordChanges() {
 
 // record only ever appends or reslices, so earlier snapshots keep their view.
 func (j *join) record(change Change) {
-	j.past.changes = append(j.past.changes, change)
-	j.past.changes = j.past.changes[max(0, len(j.past.changes)-maxChanges):]
+	j.past.changes = lastOf(append(j.past.changes, change), maxChanges)
 }
+
+func lastOf[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
 
 // facts lists what is known now. What is unknown is left out, and so is never
 // reported as a change.
@@ -123,8 +126,8 @@ func (j *join) facts() []fact {
 		add(fact{object: p.Ref, field: FieldReplicas, value: ifKnown(p.Desired), writers: p.ScaledBy, version: p.Version})
 	}
 	for _, route := range r.Routes {
-		if route.Object.Kind != KindService {
-			f := fact{object: route.Object, field: FieldWeights, value: route.weights(), writers: route.writers, version: route.version}
+		if route.Object.Kind != KindService && route.Object != r.Ref {
+			f := fact{object: route.Object, field: FieldWeights, value: route.weights(), writers: route.source.Writers, version: route.source.Object.Version}
 			if len(r.Routes) > 1 {
 				f.part = route.Rule
 			}
@@ -165,12 +168,20 @@ func (b Backend) facts() []fact {
 			nodePorts = append(nodePorts, strconv.Itoa(port.NodePort))
 		}
 	}
-	return []fact{
+	facts := []fact{
 		{object: s.Ref, field: FieldSelector, value: s.Selector.String(), writers: s.SelectorBy, version: s.Version},
 		{object: s.Ref, field: FieldPorts, value: strings.Join(ports, ","), writers: s.PortsBy, version: s.Version},
 		{object: s.Ref, field: FieldNodePort, value: strings.Join(nodePorts, ","), writers: s.PortsBy, version: s.Version},
-		{object: s.Ref, field: FieldReady, value: ifKnown(b.Ready), version: b.version},
 	}
+	ready := fact{object: s.Ref, field: FieldReady, value: ifKnown(b.Ready), version: b.version}
+	if subset := b.subset; subset != nil && subset.Object != nil {
+		ready.part = subset.Name
+		facts = append(facts, fact{
+			object: subset.Object.Ref, field: FieldSubset, part: subset.Name, value: cmp.Or(subset.Labels.String(), "all pods"),
+			writers: subset.Writers, version: subset.Object.Version,
+		})
+	}
+	return append(facts, ready)
 }
 
 func ifKnown(count Count) string {

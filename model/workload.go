@@ -15,7 +15,20 @@ type Workload struct {
 	// Proven is set once a rollout of this workload has completed.
 	Proven   bool
 	ScaledBy Writers
+	// Revision numbers a ReplicaSet among its owner's.
+	Revision int
 }
+
+// Tags implements [Object].
+func (w *Workload) Tags() []Tag {
+	if w.Kind == KindDeployment {
+		return append(w.Meta.Tags(), selectorTag(w.Selector)...)
+	}
+	return w.Meta.Tags()
+}
+
+// active reports whether the workload has pods, or wants some.
+func (w *Workload) active() bool { return w.Desired.IsPositive() || w.Running.IsPositive() }
 
 // Template is what matters of a pod template.
 type Template struct {

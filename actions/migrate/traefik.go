@@ -24,7 +24,7 @@ func (m *migration) checkTraefik(ctx context.Context, s *survey) (findings, erro
 	}
 	var found findings
 	installed, exists := false, false
-	for _, ref := range router.Traefik(m.canary.Namespace, m.canary.Service("").Name).Objects {
+	for _, ref := range (router.Traefik{Namespace: m.canary.Namespace, Name: m.canary.Service("").Name}).Objects() {
 		gvr, err := m.cluster.Locate(ctx, ref.Kind)
 		if errors.Is(err, kube.ErrNotInstalled) {
 			continue

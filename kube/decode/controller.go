@@ -10,6 +10,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+const argoName = "argo-rollouts"
+
 // Controllers lists the resources under which rollout controllers are found.
 func Controllers() []Resource {
 	find := func(kind model.Kind, label string, names ...string) Resource {
@@ -17,7 +19,9 @@ func Controllers() []Resource {
 			Kind: kind, APIKind: "Deployment", Group: "apps", Plural: "deployments", Versions: []string{"v1"},
 			LabelSelector: label + " in (" + strings.Join(names, ",") + ")",
 			Decoder: Typed(func(meta model.Meta, d *appsv1.Deployment) model.Object {
-				if !slices.Contains(names, d.Labels[label]) || len(d.Spec.Template.Spec.Containers) == 0 {
+				// Argo's chart gives its dashboard the controller's name.
+				dashboard := strings.Contains(d.Labels["app.kubernetes.io/component"], "dashboard")
+				if !slices.Contains(names, d.Labels[label]) || dashboard || len(d.Spec.Template.Spec.Containers) == 0 {
 					return nil
 				}
 				return controller(meta, d)
@@ -25,7 +29,7 @@ func Controllers() []Resource {
 		}
 	}
 	return []Resource{
-		find(model.KindController, "app.kubernetes.io/name", "flagger"),
+		find(model.KindController, "app.kubernetes.io/name", "flagger", argoName),
 		find(model.KindKustomizedController, "app", "flagger"),
 	}
 }
@@ -36,15 +40,20 @@ const DefaultSelectorLabels = "app,name,app.kubernetes.io/name"
 
 func controller(meta model.Meta, d *appsv1.Deployment) *model.Controller {
 	main := d.Spec.Template.Spec.Containers[0]
-	c := &model.Controller{
-		Meta: meta, Drives: model.KindCanary, Build: imageTag(main.Image),
-		Watches:        flag(main, "namespace", ""),
-		Provider:       flag(main, "mesh-provider", "istio"),
-		SelectorLabels: strings.Split(flag(main, "selector-labels", DefaultSelectorLabels), ","),
-	}
+	c := &model.Controller{Meta: meta, Build: imageTag(main.Image), Watches: flag(main, "namespace", "")}
 	if hasStatus(d) {
 		c.Ready = count(d.Status.ReadyReplicas)
 	}
+	if d.Labels["app.kubernetes.io/name"] == argoName {
+		c.Drives, c.Watches = model.KindRollout, ""
+		if slices.Contains(main.Args, "--namespaced") || slices.Contains(main.Args, "--namespaced=true") {
+			c.Watches = flag(main, "namespace", meta.Namespace)
+		}
+		return c
+	}
+	c.Drives, c.Provider = model.KindCanary, flag(main, "mesh-provider", "istio")
+	c.SelectorLabels = strings.Split(flag(main, "selector-labels", DefaultSelectorLabels), ",")
+	c.IngressPrefix = flag(main, "ingress-annotations-prefix", "")
 	return c
 }
 

@@ -90,6 +90,9 @@ type Document[Spec, Status any] struct {
 	Status            Status `json:"status"`
 }
 
+// Stored tells an object from a cluster from a manifest.
+func (d *Document[Spec, Status]) Stored() bool { return hasStatus(d) }
+
 // NoStatus is the Status of a [Document] whose status is of no interest.
 type NoStatus struct{}
 

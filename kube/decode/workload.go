@@ -1,11 +1,13 @@
 package decode
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -56,6 +58,7 @@ func replicaSet(meta model.Meta, rs *appsv1.ReplicaSet) model.Object {
 		Meta: meta, Selector: matchLabels(rs.Spec.Selector), Template: outline(&rs.Spec.Template),
 		Desired: count(ptr.Deref(rs.Spec.Replicas, 1)), ScaledBy: Writers(rs, "spec", "replicas"),
 	}
+	w.Revision, _ = strconv.Atoi(cmp.Or(rs.Annotations["rollout.argoproj.io/revision"], rs.Annotations["deployment.kubernetes.io/revision"]))
 	if hasStatus(rs) {
 		w.Running, w.Ready = count(rs.Status.Replicas), count(rs.Status.ReadyReplicas)
 	}

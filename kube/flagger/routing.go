@@ -12,12 +12,12 @@ const (
 )
 
 // routing names the objects that Flagger writes for a provider.
-func (c *Canary) routing(provider string) ([]model.Routing, *model.Gap) {
+func (c *Canary) routing(provider string) ([]model.Router, *model.Gap) {
 	switch provider {
 	case ProviderKubernetes:
 		return nil, nil
 	case ProviderTraefik:
-		return []model.Routing{router.Traefik(c.Namespace, c.Service("").Name)}, nil
+		return []model.Router{router.Traefik{Namespace: c.Namespace, Name: c.Service("").Name}}, nil
 	case "":
 		return nil, &model.Gap{
 			Source: "provider", Cause: model.CauseMissing,

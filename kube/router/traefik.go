@@ -21,13 +21,30 @@ const (
 // maxTraefikDepth bounds the descent into nested TraefikServices.
 const maxTraefikDepth = 4
 
-// Traefik routes by the TraefikService of that name. Where both API groups have
-// one, Traefik itself uses the newer.
-func Traefik(namespace, name string) model.Routing {
-	return model.Routing{Objects: []model.Ref{
-		{Kind: KindTraefikService, Namespace: namespace, Name: name},
-		{Kind: KindLegacyTraefikService, Namespace: namespace, Name: name},
-	}}
+// Traefik routes by a TraefikService.
+type Traefik struct{ Namespace, Name string }
+
+// Objects lists where the TraefikService may be. If both API groups have one,
+// Traefik itself uses the first.
+func (t Traefik) Objects() []model.Ref {
+	return []model.Ref{
+		{Kind: KindTraefikService, Namespace: t.Namespace, Name: t.Name},
+		{Kind: KindLegacyTraefikService, Namespace: t.Namespace, Name: t.Name},
+	}
+}
+
+// Split implements [model.Router].
+func (t Traefik) Split(read model.Reader) model.Split {
+	return splitBy(read, t.Objects(), func(service *traefikService) model.Split {
+		rule := model.Rule{Object: &service.Meta, Writers: service.writers, Name: service.rule, Targets: service.targets(read, 100, nil)}
+		// Traefik drops a whole TraefikService if one Service in it has no endpoints.
+		for _, target := range rule.Targets {
+			if target.Outside == "" {
+				rule.Vital = append(rule.Vital, target.Service)
+			}
+		}
+		return model.Split{Rules: []model.Rule{rule}}
+	})
 }
 
 func traefikResources() []decode.Resource {
@@ -81,12 +98,6 @@ func decodeTraefikService(meta model.Meta, doc *decode.Document[traefikSpec, dec
 		return nil, errors.New("it has neither spec.weighted nor spec.mirroring")
 	}
 	return service, nil
-}
-
-// Split implements [model.Router].
-func (t *traefikService) Split(read model.Reader, _ model.Routing) model.Split {
-	rule := model.Rule{Name: t.rule, Targets: t.targets(read, 100, nil)}
-	return model.Split{Rules: []model.Rule{rule}, Writers: t.writers}
 }
 
 // targets divides a share of the traffic, flattening nested TraefikServices.

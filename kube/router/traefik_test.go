@@ -16,11 +16,11 @@ import (
 // subject is a release that only has a router.
 type subject struct {
 	model.Meta
-	routing model.Routing
+	routing model.Router
 }
 
 func (s *subject) Claim(model.Surroundings) model.Claim {
-	return model.Claim{Stage: model.StageRunning, Routing: []model.Routing{s.routing}}
+	return model.Claim{Stage: model.StageRunning, Routers: []model.Router{s.routing}}
 }
 
 type object struct {
@@ -29,7 +29,7 @@ type object struct {
 }
 
 // split describes how the objects divide a release's traffic, and what is unknown.
-func split(t *testing.T, routing model.Routing, objects []object) string {
+func split(t *testing.T, routing model.Router, objects []object) string {
 	t.Helper()
 	world, now := model.NewWorld(model.Glance), time.Time{}
 	for _, kind := range []model.Kind{model.KindCanary, model.KindService} {
@@ -102,7 +102,7 @@ func TestTraefik(t *testing.T) {
 		{"a negative weight", cart("{name: a, weight: -1}"), "malformed"},
 		{"a weight in words", cart("{name: a, weight: half}"), "malformed"},
 	} {
-		if got := split(t, router.Traefik("shop", "cart"), tc.objects); got != tc.want {
+		if got := split(t, router.Traefik{Namespace: "shop", Name: "cart"}, tc.objects); got != tc.want {
 			t.Errorf("%s: got %q, want %q", tc.name, got, tc.want)
 		}
 	}

@@ -103,7 +103,7 @@ type gapReport struct {
 
 func newReport(context string, snapshot *model.Snapshot) report {
 	return report{
-		APIVersion: "signalbox.dev/v1", Kind: "ReleaseList", Hazards: []hazardReport{},
+		APIVersion: "signalbox.dev/v1", Kind: "ReleaseList", Hazards: each(snapshot.Hazards, reportHazard),
 		Unknown: each(snapshot.Unknown, reportGap),
 		Items:   each(snapshot.Releases, func(r *model.Release) releaseReport { return reportRelease(context, r) }),
 	}

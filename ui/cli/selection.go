@@ -60,7 +60,7 @@ func parseRelease(text string) (model.Ref, error) {
 		case "canary", "canaries":
 			ref.Kind = model.KindCanary
 		case "rollout", "rollouts", "ro":
-			ref.Kind = "Rollout"
+			ref.Kind = model.KindRollout
 		default:
 			return ref, actions.BadInput("%q is not NAME, canary/NAME or rollout/NAME; for a namespace, write -n %s %s", text, kind, name)
 		}

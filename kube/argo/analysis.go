@@ -1,0 +1,109 @@
+package argo
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+const (
+	phaseSuccessful = "Successful"
+	// maxMeasurements bounds the values kept of each metric.
+	maxMeasurements = 10
+)
+
+type analysisStatus struct {
+	Phase         string `json:"phase"`
+	Message       string `json:"message"`
+	MetricResults []struct {
+		Name         string `json:"name"`
+		Phase        string `json:"phase"`
+		Message      string `json:"message"`
+		Count        int    `json:"count"`
+		Failed       int    `json:"failed"`
+		Error        int    `json:"error"`
+		Measurements []struct {
+			Phase     string      `json:"phase"`
+			Value     string      `json:"value"`
+			StartedAt metav1.Time `json:"startedAt"`
+		} `json:"measurements"`
+	} `json:"metricResults"`
+}
+
+// The spec is not read at all: its arguments may hold tokens.
+func decodeAnalysisRun(meta model.Meta, doc *decode.Document[struct{}, analysisStatus]) (model.Object, error) {
+	run := newAnalysis(meta, doc.Status.Phase, doc.Status.Message)
+	for _, result := range doc.Status.MetricResults {
+		metric := model.Metric{
+			Name: result.Name, Phase: result.Phase, Message: decode.Message(result.Message),
+			Measured: result.Count, Failed: result.Failed + result.Error,
+		}
+		for _, m := range result.Measurements[max(0, len(result.Measurements)-maxMeasurements):] {
+			metric.Measurements = append(metric.Measurements, model.Measurement{At: m.StartedAt.Time, Phase: m.Phase, Value: decode.Message(m.Value)})
+		}
+		run.Metrics = append(run.Metrics, metric)
+	}
+	return run, nil
+}
+
+type experimentStatus struct {
+	Phase            string `json:"phase"`
+	Message          string `json:"message"`
+	TemplateStatuses []struct {
+		Name      string `json:"name"`
+		Status    string `json:"status"`
+		Replicas  int    `json:"replicas"`
+		Available int    `json:"availableReplicas"`
+	} `json:"templateStatuses"`
+}
+
+func decodeExperiment(meta model.Meta, doc *decode.Document[struct{}, experimentStatus]) (model.Object, error) {
+	experiment := newAnalysis(meta, doc.Status.Phase, doc.Status.Message)
+	for _, template := range doc.Status.TemplateStatuses {
+		experiment.Metrics = append(experiment.Metrics, model.Metric{
+			Name: template.Name, Phase: template.Status, Message: fmt.Sprintf("%d/%d pods available", template.Available, template.Replicas),
+		})
+	}
+	return experiment, nil
+}
+
+func newAnalysis(meta model.Meta, phase, message string) *model.Analysis {
+	purpose := strings.ToLower(strings.Replace(meta.Labels["rollout-type"], "Promotion", "-promotion", 1))
+	if index, err := strconv.Atoi(meta.Labels["step-index"]); err == nil {
+		purpose = fmt.Sprintf("step %d", index+1)
+	}
+	return &model.Analysis{
+		Meta: meta, Purpose: cmp.Or(purpose, "experiment"), Phase: cmp.Or(phase, "Pending"),
+		Message: decode.Message(message), Pin: meta.Labels[PinLabel],
+	}
+}
+
+// claimAnalyses lists the runs and experiments that judge the newest revision.
+func (r *Rollout) claimAnalyses(claim *model.Claim, read model.Reader) {
+	if r.Status.CurrentPodHash == "" {
+		return
+	}
+	for _, kind := range []model.Kind{KindAnalysisRun, KindExperiment} {
+		query := r.Beside(kind, model.OwnedBy(r.Ref))
+		query.Selector = PinLabel + "=" + r.Status.CurrentPodHash
+		found, _ := model.List[*model.Analysis](read, query)
+		for _, analysis := range found {
+			if analysis.Pin != r.Status.CurrentPodHash {
+				continue
+			}
+			claim.Analyses = append(claim.Analyses, analysis)
+			if kind == KindExperiment {
+				runs, _ := model.List[*model.Analysis](read, r.Beside(KindAnalysisRun, model.OwnedBy(analysis.Ref)))
+				claim.Analyses = append(claim.Analyses, runs...)
+			}
+		}
+	}
+	slices.SortStableFunc(claim.Analyses, func(a, b *model.Analysis) int { return a.Created.Compare(b.Created) })
+}

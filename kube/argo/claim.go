@@ -1,0 +1,169 @@
+package argo
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// interval stands in for a tick, which this controller does not have: it acts on
+// each change, and retries within about this long.
+const interval = 10 * time.Second
+
+// Claim implements [model.Subject].
+func (r *Rollout) Claim(around model.Surroundings) model.Claim {
+	claim := model.Claim{
+		Phase: r.Status.Phase, Since: r.Status.condition("Progressing").LastUpdateTime.Time,
+		Degraded: r.Status.Phase == "Degraded" && !r.Status.Abort, Suspended: r.Spec.Paused,
+		FirstRevision: r.revision <= 1 && !r.wasAvailable(), Interval: interval,
+		ScalesToZero: strings.HasPrefix(r.scaledBy.Latest(), "keda"),
+		PinLabel:     PinLabel, Selector: r.Spec.Selector.MatchLabels, Size: model.Known(r.Replicas()), EndsAtFull: true,
+		Stable: model.SideClaim{Pin: cmp.Or(r.Status.StableRS, r.Status.CurrentPodHash)},
+	}
+	if r.stored && !r.Observed() {
+		claim.Phase = "Progressing"
+	}
+	if r.Updating() {
+		claim.Canary.Pin = r.Status.CurrentPodHash
+	}
+	r.claimTemplate(&claim, around.Read)
+	if r.Spec.Strategy.BlueGreen != nil {
+		r.claimBlueGreen(&claim)
+	} else {
+		r.claimCanary(&claim, around.Read)
+	}
+	claim.Stage = r.stage(&claim)
+	r.claimPause(&claim)
+	r.claimAnalyses(&claim, around.Read.Optional())
+	backfill(&claim, around.Events)
+	claim.Message = r.message(&claim, around.Now)
+	return claim
+}
+
+// wasAvailable reports whether the Rollout has ever had its pods. A condition that
+// has been false from the start made its one transition at creation.
+func (r *Rollout) wasAvailable() bool {
+	available := r.Status.condition("Available")
+	return available.Status == "True" || available.LastTransitionTime.Sub(r.Created) > interval
+}
+
+func (r *Rollout) stage(claim *model.Claim) model.Stage {
+	switch {
+	case r.Deleting:
+		return model.StageTerminating
+	case r.Status.StableRS == "", claim.FirstRevision:
+		return model.StageInitializing
+	case !r.Updating() && r.revision <= 1:
+		return model.StageReady
+	case !r.Updating():
+		return model.StageSucceeded
+	case r.Status.Abort:
+		return model.StageFailed
+	case r.Status.PromoteFull, claim.Step > len(claim.Steps):
+		claim.Step = 0
+		return model.StagePromoting
+	default:
+		return model.StageRunning
+	}
+}
+
+// claimTemplate finds the newest template, and the Deployments whose place the
+// Rollout takes.
+func (r *Rollout) claimTemplate(claim *model.Claim, read model.Reader) {
+	ref := r.Spec.WorkloadRef
+	switch {
+	case ref.Name == "":
+		claim.Template = &r.template
+		claim.Originals = model.DeploymentsSelecting(read.Optional(), r.Namespace, r.template.Labels)
+	case ref.Kind == model.KindDeployment.Short():
+		source := r.Sibling(model.KindDeployment, ref.Name)
+		deployment, known := model.Get[*model.Workload](read, source)
+		if deployment == nil {
+			if claim.Template = new(model.Template); known {
+				read.Unknown(model.Missing(source))
+			}
+			return
+		}
+		claim.Template, claim.Originals = &deployment.Template, []*model.Workload{deployment}
+		if len(claim.Selector) == 0 {
+			claim.Selector = deployment.Selector
+		}
+	default:
+		// The template is in a kind that is not watched. The controller's hash digests it too.
+		claim.Template = &model.Template{Digest: r.Status.CurrentPodHash, Labels: claim.Selector}
+	}
+}
+
+func (r *Rollout) claimCanary(claim *model.Claim, read model.Reader) {
+	strategy := r.Spec.Strategy.Canary
+	claim.Strategy = model.StrategyCanary
+	claim.Stable.Service, claim.Canary.Service = r.service(strategy.StableService), r.service(strategy.CanaryService)
+	if pair := strategy.PingPong; pair != nil {
+		claim.Previews = []model.Ref{claim.Stable.Service, claim.Canary.Service}
+		claim.Stable.Service, claim.Canary.Service = r.service(pair.PongService), r.service(pair.PingService)
+		if r.Status.Canary.StablePingPong == "ping" {
+			claim.Stable.Service, claim.Canary.Service = claim.Canary.Service, claim.Stable.Service
+		}
+	}
+	claim.Steps = strategy.plan()
+	if claim.Step = len(claim.Steps) + 1; r.Status.CurrentStepIndex != nil {
+		claim.Step = max(0, *r.Status.CurrentStepIndex) + 1
+	}
+	routing := strategy.TrafficRouting
+	if routing == nil {
+		claim.Provider, claim.Entry = "pod count", cmp.Or(r.rootService(read, claim), claim.Stable.Service)
+		return
+	}
+	r.claimRouting(claim, routing)
+	// With dynamicStableScale the stable side rightly ends with no pods and no traffic.
+	if !strategy.DynamicStableScale || !r.Updating() {
+		claim.Entry = claim.Stable.Service
+	}
+	if weights := r.Status.Canary.Weights; weights != nil {
+		claim.Weight = model.Known(routing.percent(weights.Canary.Weight))
+	}
+}
+
+// rootService finds the Service that spreads traffic over all of the Rollout's pods.
+func (r *Rollout) rootService(read model.Reader, claim *model.Claim) model.Ref {
+	services, _ := model.ServicesSelecting(read, r.Namespace, claim.Template.Labels)
+	services = slices.DeleteFunc(services, func(s *model.Service) bool {
+		return s.Ref == claim.Stable.Service || s.Ref == claim.Canary.Service
+	})
+	if len(services) == 0 {
+		return model.Ref{}
+	}
+	rank := func(s *model.Service) int {
+		switch {
+		case s.Name == r.Name:
+			return 0
+		case s.Headless, strings.Contains(s.Name, "metrics"):
+			return 2
+		default:
+			return 1
+		}
+	}
+	return slices.MinFunc(services, func(a, b *model.Service) int { return rank(a) - rank(b) }).Ref
+}
+
+func (r *Rollout) message(claim *model.Claim, now time.Time) string {
+	if claim.Degraded || claim.Stage == model.StageFailed {
+		if cause, aborted := strings.CutPrefix(r.Status.Message, "RolloutAborted: Rollout "); aborted {
+			return cause
+		}
+		return cmp.Or(r.Status.Message, "aborted")
+	}
+	for _, gate := range claim.Gates {
+		if gate.Waiting && !gate.Until.IsZero() && now.Before(gate.Until) {
+			return "pauses for " + model.Age(gate.Until.Sub(gate.Since))
+		}
+	}
+	if claim.Stage == model.StageRunning && claim.Step >= 1 && claim.Step <= len(claim.Steps) {
+		step := claim.Steps[claim.Step-1]
+		return cmp.Or(step.Label, "setting the weight to "+step.Weight.String()+"%")
+	}
+	return ""
+}

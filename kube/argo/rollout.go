@@ -1,0 +1,205 @@
+// Package argo reads Argo Rollouts' objects, and holds what is peculiar to them.
+package argo
+
+import (
+	"errors"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// PinLabel tells a Rollout's revisions apart. The controller adds it to the
+// selectors of Services and subsets.
+const PinLabel = "rollouts-pod-template-hash"
+
+// The kinds that Argo Rollouts brings, besides the Rollout.
+const (
+	KindAnalysisRun model.Kind = "AnalysisRun"
+	KindExperiment  model.Kind = "Experiment"
+)
+
+const defaultDeadline = 10 * time.Minute
+
+// GroupVersion is the API of Rollouts.
+func GroupVersion() schema.GroupVersion {
+	return schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}
+}
+
+// Resources lists the kinds that Argo Rollouts brings.
+func Resources() []decode.Resource {
+	resource := func(kind model.Kind, plural string, decoder decode.Decoder) decode.Resource {
+		api := GroupVersion()
+		return decode.Resource{Kind: kind, Group: api.Group, Plural: plural, Versions: []string{api.Version}, Decoder: decoder}
+	}
+	return []decode.Resource{
+		resource(model.KindRollout, "rollouts", decode.Custom(decodeRollout)),
+		resource(KindAnalysisRun, "analysisruns", decode.Custom(decodeAnalysisRun)),
+		resource(KindExperiment, "experiments", decode.Custom(decodeExperiment)),
+		decode.EventsAbout(model.KindRollout),
+	}
+}
+
+// Rollout is an Argo Rollout. Of its pod template only the outline is kept.
+type Rollout struct {
+	model.Meta
+	Spec   Spec
+	Status Status
+
+	template   model.Template
+	generation int64
+	// revision counts the templates that it has had.
+	revision int
+	stored   bool
+	scaledBy model.Writers
+}
+
+// Spec is the part of a Rollout's spec that signalbox reads.
+type Spec struct {
+	Replicas                *int                    `json:"replicas"`
+	Selector                metav1.LabelSelector    `json:"selector"`
+	Template                *corev1.PodTemplateSpec `json:"template"`
+	WorkloadRef             WorkloadRef             `json:"workloadRef"`
+	Paused                  bool                    `json:"paused"`
+	ProgressDeadlineSeconds int                     `json:"progressDeadlineSeconds"`
+	Strategy                struct {
+		Canary    *CanaryStrategy    `json:"canary"`
+		BlueGreen *BlueGreenStrategy `json:"blueGreen"`
+	} `json:"strategy"`
+}
+
+// WorkloadRef names the object that a Rollout takes its template from.
+type WorkloadRef struct {
+	Kind      string `json:"kind"`
+	Name      string `json:"name"`
+	ScaleDown string `json:"scaleDown"`
+}
+
+// CanaryStrategy shifts traffic in steps.
+type CanaryStrategy struct {
+	StableService      string          `json:"stableService"`
+	CanaryService      string          `json:"canaryService"`
+	TrafficRouting     *TrafficRouting `json:"trafficRouting"`
+	Steps              []step          `json:"steps"`
+	DynamicStableScale bool            `json:"dynamicStableScale"`
+	PingPong           *struct {
+		PingService string `json:"pingService"`
+		PongService string `json:"pongService"`
+	} `json:"pingPong"`
+}
+
+// BlueGreenStrategy switches a Service all at once.
+type BlueGreenStrategy struct {
+	ActiveService         string        `json:"activeService"`
+	PreviewService        string        `json:"previewService"`
+	AutoPromotionEnabled  *bool         `json:"autoPromotionEnabled"`
+	AutoPromotionSeconds  int           `json:"autoPromotionSeconds"`
+	PrePromotionAnalysis  *analysisSpec `json:"prePromotionAnalysis"`
+	PostPromotionAnalysis *analysisSpec `json:"postPromotionAnalysis"`
+}
+
+// Status is the part of a Rollout's status that signalbox reads.
+type Status struct {
+	// ObservedGeneration is a string, and in old versions not even a number.
+	ObservedGeneration intstr.IntOrString `json:"observedGeneration"`
+	Phase              string             `json:"phase"`
+	Message            string             `json:"message"`
+	StableRS           string             `json:"stableRS"`
+	CurrentPodHash     string             `json:"currentPodHash"`
+	CurrentStepIndex   *int               `json:"currentStepIndex"`
+	Abort              bool               `json:"abort"`
+	AbortedAt          metav1.Time        `json:"abortedAt"`
+	PromoteFull        bool               `json:"promoteFull"`
+	ControllerPause    bool               `json:"controllerPause"`
+	PauseConditions    []struct {
+		Reason    string      `json:"reason"`
+		StartTime metav1.Time `json:"startTime"`
+	} `json:"pauseConditions"`
+	Conditions []condition `json:"conditions"`
+	Canary     struct {
+		StablePingPong string `json:"stablePingPong"`
+		Weights        *struct {
+			Canary struct {
+				Weight int `json:"weight"`
+			} `json:"canary"`
+		} `json:"weights"`
+	} `json:"canary"`
+	BlueGreen struct {
+		ActiveSelector string `json:"activeSelector"`
+		PreAnalysis    struct {
+			Status string `json:"status"`
+		} `json:"prePromotionAnalysisRunStatus"`
+	} `json:"blueGreen"`
+}
+
+type condition struct {
+	Type               string      `json:"type"`
+	Status             string      `json:"status"`
+	LastUpdateTime     metav1.Time `json:"lastUpdateTime"`
+	LastTransitionTime metav1.Time `json:"lastTransitionTime"`
+}
+
+func decodeRollout(meta model.Meta, doc *decode.Document[Spec, Status]) (model.Object, error) {
+	if strategy := doc.Spec.Strategy; strategy.Canary == nil && strategy.BlueGreen == nil {
+		return nil, errors.New("spec.strategy has neither canary nor blueGreen")
+	}
+	r := &Rollout{
+		Meta: meta, Spec: doc.Spec, Status: doc.Status,
+		generation: doc.Generation, stored: doc.Stored(), scaledBy: decode.Writers(doc, "spec", "replicas"),
+	}
+	r.revision, _ = strconv.Atoi(doc.Annotations["rollout.argoproj.io/revision"])
+	r.Status.Message = decode.Message(r.Status.Message)
+	if r.Spec.Template != nil && r.Spec.WorkloadRef.Name == "" {
+		r.template = decode.Template(r.Spec.Template)
+	}
+	r.Spec.Template = nil
+	return r, nil
+}
+
+// Replicas is the Rollout's full size. It is never taken from a workloadRef.
+func (r *Rollout) Replicas() int { return ptr.Deref(r.Spec.Replicas, 1) }
+
+// Deadline is how long the controller lets an update stand still.
+func (r *Rollout) Deadline() time.Duration {
+	if r.Spec.ProgressDeadlineSeconds <= 0 {
+		return defaultDeadline
+	}
+	return time.Duration(r.Spec.ProgressDeadlineSeconds) * time.Second
+}
+
+// Observed reports whether the status answers to the current spec.
+func (r *Rollout) Observed() bool {
+	if r.Status.ObservedGeneration == (intstr.IntOrString{}) {
+		return false
+	}
+	observed, err := strconv.ParseInt(r.Status.ObservedGeneration.String(), 10, 64)
+	return err != nil || observed >= r.generation
+}
+
+// Updating reports whether a revision other than the stable one is current.
+func (r *Rollout) Updating() bool {
+	return r.Status.StableRS != "" && r.Status.StableRS != r.Status.CurrentPodHash
+}
+
+func (r *Rollout) service(name string) model.Ref {
+	if name == "" {
+		return model.Ref{}
+	}
+	return r.Sibling(model.KindService, name)
+}
+
+func (s Status) condition(kind string) condition {
+	for _, c := range s.Conditions {
+		if c.Type == kind {
+			return c
+		}
+	}
+	return condition{}
+}

@@ -1,0 +1,208 @@
+package argo
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// step is one of a canary strategy's steps. Arguments and plugin settings, which
+// may hold secrets, are left out.
+type step struct {
+	SetWeight *int `json:"setWeight"`
+	Pause     *struct {
+		Duration *intstr.IntOrString `json:"duration"`
+	} `json:"pause"`
+	SetCanaryScale *struct {
+		Weight   *int `json:"weight"`
+		Replicas *int `json:"replicas"`
+	} `json:"setCanaryScale"`
+	Analysis   *analysisSpec `json:"analysis"`
+	Experiment *struct {
+		Templates []named `json:"templates"`
+	} `json:"experiment"`
+	SetHeaderRoute *routeStep `json:"setHeaderRoute"`
+	SetMirrorRoute *routeStep `json:"setMirrorRoute"`
+	Plugin         *named     `json:"plugin"`
+}
+
+type named struct {
+	Name         string `json:"name"`
+	TemplateName string `json:"templateName"`
+}
+
+type analysisSpec struct {
+	Templates []named `json:"templates"`
+}
+
+type routeStep struct {
+	Name  string     `json:"name"`
+	Match []struct{} `json:"match"`
+}
+
+func (c *CanaryStrategy) plan() []model.Step {
+	steps := make([]model.Step, len(c.Steps))
+	for i, s := range c.Steps {
+		steps[i] = s.planned(c.TrafficRouting)
+	}
+	return steps
+}
+
+func (s step) planned(routing *TrafficRouting) model.Step {
+	switch {
+	case s.SetWeight != nil:
+		return model.Step{Type: model.StepWeight, Weight: model.Known(routing.percent(*s.SetWeight))}
+	case s.Pause != nil:
+		return pauseStep(s.duration())
+	case s.SetCanaryScale != nil:
+		return model.Step{Type: model.StepScale, Label: "scale the canary " + s.scale()}
+	case s.Analysis != nil:
+		return s.Analysis.planned()
+	case s.Experiment != nil:
+		return model.Step{Type: model.StepExperiment, Label: "experiment " + names(s.Experiment.Templates)}
+	case s.SetHeaderRoute != nil:
+		return model.Step{Type: model.StepHeaderRoute, Label: s.SetHeaderRoute.label("header")}
+	case s.SetMirrorRoute != nil:
+		return model.Step{Type: model.StepMirrorRoute, Label: s.SetMirrorRoute.label("mirror")}
+	case s.Plugin != nil:
+		return model.Step{Type: model.StepPlugin, Label: "plugin " + s.Plugin.Name}
+	default:
+		return model.Step{Type: model.StepPlugin, Label: "a step that is new to signalbox"}
+	}
+}
+
+// duration is how long a pause lasts, and false if it lasts until it is approved.
+func (s step) duration() (time.Duration, bool) {
+	if s.Pause == nil || s.Pause.Duration == nil {
+		return 0, false
+	}
+	text := s.Pause.Duration.String()
+	if seconds, err := strconv.Atoi(text); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	duration, _ := time.ParseDuration(text)
+	return duration, true
+}
+
+func pauseStep(duration time.Duration, timed bool) model.Step {
+	if !timed {
+		return model.Step{Type: model.StepPause, Label: "pause until approved", Holds: true}
+	}
+	return model.Step{Type: model.StepPause, Label: "pause " + model.Age(duration)}
+}
+
+func (s step) scale() string {
+	switch scale := s.SetCanaryScale; {
+	case scale.Replicas != nil:
+		return fmt.Sprintf("to %d pods", *scale.Replicas)
+	case scale.Weight != nil:
+		return fmt.Sprintf("to %d%%", *scale.Weight)
+	default:
+		return "with its weight"
+	}
+}
+
+func (a *analysisSpec) planned() model.Step {
+	return model.Step{Type: model.StepAnalysis, Label: "analysis " + names(a.Templates)}
+}
+
+func (r *routeStep) label(kind string) string {
+	if len(r.Match) == 0 {
+		return "remove " + kind + " route " + r.Name
+	}
+	return kind + " route " + r.Name
+}
+
+func names(items []named) string {
+	all := make([]string, len(items))
+	for i, item := range items {
+		all[i] = cmp.Or(item.Name, item.TemplateName)
+	}
+	return strings.Join(all, ", ")
+}
+
+// claimBlueGreen spells out as steps what the strategy only implies.
+func (r *Rollout) claimBlueGreen(claim *model.Claim) {
+	strategy, status := r.Spec.Strategy.BlueGreen, r.Status.BlueGreen
+	claim.Strategy, claim.Provider, claim.Entry = model.StrategyBlueGreen, "selector", r.service(strategy.ActiveService)
+	claim.Previews = []model.Ref{r.service(strategy.PreviewService)}
+	add := func(step model.Step, reached bool) {
+		if claim.Steps = append(claim.Steps, step); reached {
+			claim.Step = len(claim.Steps)
+		}
+	}
+	switched := status.ActiveSelector == r.Status.CurrentPodHash
+	analysed := strategy.PrePromotionAnalysis == nil || status.PreAnalysis.Status == phaseSuccessful
+	add(model.Step{Type: model.StepPreview, Weight: model.Known(0.0), Label: "bring up the preview"}, true)
+	if strategy.PrePromotionAnalysis != nil {
+		add(strategy.PrePromotionAnalysis.planned(), status.PreAnalysis.Status != "")
+	}
+	if duration, timed := strategy.pause(); !timed || duration > 0 {
+		add(pauseStep(duration, timed), r.Status.ControllerPause && analysed)
+	}
+	add(model.Step{Type: model.StepWeight, Weight: model.Known(100.0), Label: "switch " + strategy.ActiveService}, switched)
+	if strategy.PostPromotionAnalysis != nil {
+		add(strategy.PostPromotionAnalysis.planned(), switched)
+	}
+}
+
+func (b *BlueGreenStrategy) pause() (duration time.Duration, timed bool) {
+	return time.Duration(b.AutoPromotionSeconds) * time.Second, ptr.Deref(b.AutoPromotionEnabled, true)
+}
+
+// claimPause shows the pause at which the controller stands as a gate.
+func (r *Rollout) claimPause(claim *model.Claim) {
+	if claim.Stage != model.StageRunning || len(r.Status.PauseConditions) == 0 {
+		return
+	}
+	pause := r.Status.PauseConditions[0]
+	gate := model.Gate{
+		Name: fmt.Sprintf("step %d", claim.Step), Type: model.GatePause, Keeper: model.KeeperController,
+		State: model.GateClosed, Waiting: true, Since: pause.StartTime.Time,
+	}
+	var duration time.Duration
+	var timed bool
+	switch strategy := r.Spec.Strategy; {
+	case strings.HasPrefix(pause.Reason, "Inconclusive"):
+		gate.Type = model.GateInconclusive
+	case strategy.BlueGreen != nil:
+		duration, timed = strategy.BlueGreen.pause()
+	default:
+		duration, timed = strategy.Canary.Steps[claim.Step-1].duration()
+	}
+	if timed {
+		gate.Until = gate.Since.Add(duration)
+	}
+	claim.Steps[claim.Step-1].Started = gate.Since
+	claim.Gates = append(claim.Gates, gate)
+}
+
+// backfill dates the steps from Events. A step starts when the one before it completes.
+func backfill(claim *model.Claim, events []*model.Event) {
+	start := len(events)
+	for i, event := range slices.Backward(events) {
+		if event.Reason == "RolloutUpdated" {
+			start = i
+			break
+		}
+	}
+	for _, event := range events[start:] {
+		completed := 0
+		if event.Reason != "RolloutUpdated" {
+			if _, err := fmt.Sscanf(event.Message, "Rollout step %d/", &completed); err != nil {
+				continue
+			}
+		}
+		if completed >= 0 && completed < len(claim.Steps) && claim.Steps[completed].Started.IsZero() {
+			claim.Steps[completed].Started = event.Last
+		}
+	}
+}
