@@ -24,8 +24,8 @@ func Pick(snapshot *model.Snapshot, wanted model.Ref) (*model.Release, error) {
 		return found[0], nil
 	case len(found) > 1:
 		return nil, BadInput("%s is ambiguous: it can be %s", wanted.Name, strings.Join(names, " or "))
-	case snapshot.Unlisted && len(snapshot.Unknown) > 0:
-		return nil, CannotTell("%s", snapshot.Unknown[0])
+	case snapshot.Unlisted:
+		return nil, CannotTell("%s", snapshot.WhyUnlisted)
 	case wanted.Namespace == "":
 		return nil, BadInput("there is no release %s; `signalbox get -A` lists them", wanted.Name)
 	default:

@@ -58,6 +58,16 @@ func Resources() []decode.Resource {
 	return slices.Concat(decode.Builtins(), decode.Controllers(), flagger.Resources(), argo.Resources(), router.Resources())
 }
 
+// Resource describes a kind. Of one that is not in [Resources], it has only the name.
+func Resource(kind model.Kind) decode.Resource {
+	for _, resource := range Resources() {
+		if resource.Kind == kind {
+			return resource
+		}
+	}
+	return decode.Resource{Kind: kind, Plural: kind.Short()}
+}
+
 // New prepares a connection. It sends nothing yet.
 func New(config *rest.Config, identity Identity) (*Cluster, error) {
 	c := &Cluster{

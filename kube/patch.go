@@ -6,9 +6,6 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/signalbox-console/signalbox/kube/decode"
-	"github.com/signalbox-console/signalbox/model"
 )
 
 // Patch is a JSON patch that applies only to the very object that was read: the
@@ -52,10 +49,4 @@ func pointer(path []string) string {
 		b.WriteString("/" + escape.Replace(part))
 	}
 	return b.String()
-}
-
-// Resource describes one of the kinds in [Resources].
-func Resource(kind model.Kind) decode.Resource {
-	resources := Resources()
-	return resources[slices.IndexFunc(resources, func(r decode.Resource) bool { return r.Kind == kind })]
 }

@@ -58,14 +58,19 @@ func List[T Object](r Reader, query Query) (objects []T, known bool) {
 		r.trail.queries = append(r.trail.queries, query)
 	}
 	source := r.world.source(query.Scope)
+	var found []Object
+	if source.readable() {
+		found = r.world.objects.find(query.Key)
+	}
+	// Even a partial source is sure of an object that it has.
+	if source.State == Partial && query.By == ByName && len(found) > 0 {
+		source.State = Live
+	}
 	if gap, faulty := source.gap(); faulty {
 		r.Unknown(gap)
 	}
-	if !source.readable() {
-		return nil, false
-	}
-	known = true
-	for _, object := range r.world.objects.find(query.Key) {
+	known = source.readable() && source.State != Partial
+	for _, object := range found {
 		if broken, is := object.(*Malformed); is {
 			r.Unknown(broken.gap())
 			known = false

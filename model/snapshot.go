@@ -23,7 +23,8 @@ type Snapshot struct {
 	// Expires is when a verdict changes even if no object does; zero for never.
 	Expires time.Time
 	// Unlisted is set if there may be releases that could not be listed.
-	Unlisted bool
+	Unlisted    bool
+	WhyUnlisted Gap
 }
 
 // Synced reports whether every source has answered, one way or another.
@@ -57,7 +58,9 @@ func (s *Snapshot) describeSources(sources map[Scope]Source) {
 		if !faulty {
 			continue
 		}
-		s.Unlisted = s.Unlisted || scope.Kind.IsRelease()
+		if scope.Kind.IsRelease() && (!s.Unlisted || gap.Source < s.WhyUnlisted.Source) {
+			s.Unlisted, s.WhyUnlisted = true, gap
+		}
 		if source.State == Syncing {
 			s.Pending++
 			continue

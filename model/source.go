@@ -57,6 +57,9 @@ const (
 	Forbidden
 	// Unreachable sources failed before anything was read.
 	Unreachable
+	// Partial sources, such as a folder of manifests, hold some objects and say
+	// nothing of the rest.
+	Partial
 )
 
 // Source is the state of one scope.
@@ -70,7 +73,9 @@ type Source struct {
 }
 
 // readable reports whether there is anything to show, current or not.
-func (s Source) readable() bool { return s.State == Live || s.State == Absent || s.State == Stale }
+func (s Source) readable() bool {
+	return s.State == Live || s.State == Absent || s.State == Stale || s.State == Partial
+}
 
 // gap describes what is wrong with the source, if anything is.
 func (s Source) gap() (Gap, bool) {
@@ -86,6 +91,8 @@ func (s Source) gap() (Gap, bool) {
 		gap.Cause = CauseForbidden
 	case Unreachable:
 		gap.Cause = CauseUnreachable
+	case Partial:
+		gap.Cause = CauseMissing
 	}
 	return gap, true
 }

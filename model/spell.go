@@ -10,7 +10,7 @@ import (
 type Spell struct {
 	releases map[Ref]*spellEntry
 	unknown  []Gap
-	unlisted bool
+	unlisted *Gap
 }
 
 type spellEntry struct {
@@ -27,7 +27,9 @@ func (s *Spell) Add(snapshot *Snapshot) {
 	if s.Empty() {
 		s.releases = map[Ref]*spellEntry{}
 	}
-	s.unlisted = s.unlisted || snapshot.Unlisted
+	if snapshot.Unlisted {
+		s.unlisted = &snapshot.WhyUnlisted
+	}
 	s.unknown = withGaps(s.unknown, snapshot.Unknown)
 	for _, release := range snapshot.Releases {
 		entry := s.releases[release.Ref]
@@ -60,7 +62,10 @@ func (e *spellEntry) add(release *Release) {
 
 // Sum is each release as last seen, with every hazard and blind spot of the spell.
 func (s *Spell) Sum(now time.Time) *Snapshot {
-	sum := &Snapshot{At: now, Unknown: s.unknown, Unlisted: s.unlisted}
+	sum := &Snapshot{At: now, Unknown: s.unknown}
+	if s.unlisted != nil {
+		sum.Unlisted, sum.WhyUnlisted = true, *s.unlisted
+	}
 	for _, ref := range slices.SortedFunc(maps.Keys(s.releases), Ref.Compare) {
 		entry := s.releases[ref]
 		release := *entry.latest

@@ -48,7 +48,7 @@ func (m *migration) describe(s *survey) []actions.Fact {
 
 func (m *migration) stages(s *survey) []actions.Stage {
 	primary, entry := m.canary.Primary().Name, m.canary.Service("").Name
-	const again = " Run the same command again to go on."
+	const again = " Migrate again to go on."
 	unswitched := fmt.Sprintf("Traffic was not switched: the old pods still serve.%s To give up: kubectl -n %s delete deployment/%s service/%s",
 		again, m.canary.Namespace, primary, m.canary.Service(flagger.PrimarySuffix).Name)
 	switched := fmt.Sprintf("Service %s was switched to %s, and the old pods still run.%s", entry, primary, again)
@@ -64,7 +64,7 @@ func (m *migration) stages(s *survey) []actions.Stage {
 	}
 	return []actions.Stage{
 		{Title: "Bring up Deployment " + primary, Run: m.bringUp, Leaves: unswitched},
-		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", m.timeout), Run: m.awaitReady, Leaves: unswitched},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(m.timeout)), Run: m.awaitReady, Leaves: unswitched},
 		{Title: fmt.Sprintf("Switch Service %s to them", entry), Run: m.switchService, Leaves: "Both sets of pods still run." + again},
 		{Title: "Confirm the switch from EndpointSlices", Run: m.confirmSwitch, Leaves: switched},
 		{Title: fmt.Sprintf("Drain the old pods for %s", m.drain), Run: m.drainOldPods, Leaves: switched},

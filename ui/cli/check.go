@@ -35,6 +35,7 @@ func (a *app) checkCommand() *cobra.Command {
 	c.scope.addTo(cmd)
 	cmd.Flags().VarP(&c.output, "output", "o", "Output format")
 	cmd.Flags().DurationVar(&c.spell, "for", 0, "Watch for this long, and report every hazard seen meanwhile")
+	cmd.MarkFlagsMutuallyExclusive("for", "filename")
 	return cmd
 }
 
@@ -42,16 +43,18 @@ func (c *checkCommand) run(ctx context.Context, args []string) error {
 	if c.spell < 0 {
 		return actions.BadInput("--for cannot be negative")
 	}
+	if c.spell == 0 {
+		v, err := c.look(ctx, c.scope, args)
+		if err != nil {
+			return err
+		}
+		return c.conclude(v.context, v.snapshot)
+	}
 	cluster, selection, err := c.open(ctx, c.scope, args)
 	if err != nil {
 		return err
 	}
-	var snapshot *model.Snapshot
-	if c.spell > 0 {
-		snapshot, err = c.watch(ctx, cluster, selection)
-	} else if snapshot, err = cluster.Read(ctx, selection); err == nil {
-		err = checkNamed(snapshot, selection)
-	}
+	snapshot, err := c.watch(ctx, cluster, selection)
 	if err != nil {
 		return err
 	}
@@ -92,7 +95,7 @@ func (c *checkCommand) conclude(context string, snapshot *model.Snapshot) error 
 		c.print(snapshot)
 	}
 	switch {
-	case slices.ContainsFunc(snapshot.Releases, (*model.Release).Harming):
+	case slices.ContainsFunc(snapshot.Releases, (*model.Release).Harming), slices.ContainsFunc(snapshot.Hazards, isCritical):
 		return exitError(exitHarm)
 	case snapshot.Unlisted, slices.ContainsFunc(snapshot.Releases, unjudged):
 		return exitError(exitCannotTell)
@@ -100,6 +103,8 @@ func (c *checkCommand) conclude(context string, snapshot *model.Snapshot) error 
 		return nil
 	}
 }
+
+func isCritical(h model.Hazard) bool { return h.Severity == model.Critical }
 
 func unjudged(r *model.Release) bool { return len(r.Unknown) > 0 || r.State == model.StateUnknown }
 
@@ -114,10 +119,12 @@ func (c *checkCommand) print(snapshot *model.Snapshot) {
 			blind++
 		}
 	}
+	for _, hazard := range snapshot.Hazards {
+		printHazard(c.Out, hazard, "namespace "+hazard.Object.Namespace, snapshot.At)
+		counts[hazard.Severity]++
+	}
 	if snapshot.Unlisted {
-		for _, gap := range snapshot.Unknown {
-			line(c.Out, "unknown: %s", gap)
-		}
+		line(c.Out, "unknown: %s", snapshot.WhyUnlisted)
 	}
 	line(c.Out, "Releases: %d. Critical hazards: %d. Warnings: %d. Releases that cannot be judged: %d.",
 		len(snapshot.Releases), counts[model.Critical], counts[model.Warning], blind)

@@ -11,6 +11,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions/gate"
 	"github.com/signalbox-console/signalbox/actions/migrate"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/dump"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui"
 )
@@ -31,6 +32,9 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
+			if len(scope.files) > 0 {
+				return a.browseFiles(ctx, scope, args)
+			}
 			cluster, selection, err := a.open(ctx, scope, args)
 			if err != nil {
 				return err
@@ -61,19 +65,38 @@ func withSuggestion(err error, root *cobra.Command, word string) error {
 	return err
 }
 
-func (a *app) runConsole(ctx context.Context, cluster *kube.Cluster, selection kube.Selection, options ui.Options) error {
+func (a *app) browseFiles(ctx context.Context, scope scopeFlags, args []string) error {
+	v, err := a.look(ctx, scope, args)
+	if err != nil {
+		return err
+	}
+	options := ui.Options{Origin: ui.OriginFile, Feed: dump.Dump{Snapshot: v.snapshot}, Context: v.context, Namespace: v.selection.Namespace}
+	if v.selection.Name != "" && len(v.snapshot.Releases) == 1 {
+		options.Open = v.snapshot.Releases[0].Ref
+	}
+	return a.show(ctx, options)
+}
+
+func (a *app) show(ctx context.Context, options ui.Options) error {
 	if !isTerminal(a.Out) {
 		return actions.BadInput("the console needs a terminal; in a script, use `signalbox get` or `signalbox check`")
 	}
+	// If standard input is a pipe, the console opens the terminal itself.
+	if options.Output = a.Out; isTerminal(a.In) {
+		options.Input = a.In
+	}
+	return ui.Run(ctx, options)
+}
+
+func (a *app) runConsole(ctx context.Context, cluster *kube.Cluster, selection kube.Selection, options ui.Options) error {
 	// The feed outlives ctx, so that the console can show an interrupted action tidy up.
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	options.Feed, options.Context, options.Namespace = cluster.Watch(watching, selection), cluster.Context, selection.Namespace
-	options.Input, options.Output = a.In, a.Out
 	if cluster.ReadOnly {
 		options.ReadOnly = kube.ErrReadOnly.Error()
 	}
-	return ui.Run(ctx, options)
+	return a.show(ctx, options)
 }
 
 // operator plans the console's writes, with the same code as the commands.

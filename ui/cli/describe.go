@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -27,6 +28,7 @@ func printRelease(out io.Writer, r *model.Release, now time.Time) {
 	section(out, []string{"STEP", "TYPE", "STATE", "PLAN", "ROUTER", "STABLE", "CANARY"}, stepRows(r))
 	section(out, []string{"ROUTE", "MATCH", "BACKEND", "ROLE", "SHARE", "READY"}, routeRows(r))
 	section(out, []string{"GATE", "TYPE", "STATE", "URL"}, each(r.Gates, gateRow))
+	section(out, []string{"ANALYSIS", "FOR", "PHASE", "RESULT"}, analysisRows(r))
 }
 
 func section(out io.Writer, header []string, rows [][]string) {
@@ -39,7 +41,10 @@ func section(out io.Writer, header []string, rows [][]string) {
 func stepRows(r *model.Release) [][]string {
 	rows := make([][]string, len(r.Steps))
 	for i, step := range r.Steps {
-		rows[i] = []string{strconv.Itoa(i + 1), cmp.Or(step.Label, string(step.Type)), string(step.State), share(step.Weight), "", "", ""}
+		rows[i] = []string{strconv.Itoa(i + 1), cmp.Or(step.Label, string(step.Type)), string(step.State), "-", "", "", ""}
+		if step.Weight.IsKnown() {
+			rows[i][3] = share(step.Weight)
+		}
 		if step.State != model.StepPending {
 			copy(rows[i][4:], []string{share(step.Share), step.Stable.Fraction(), step.Canary.Fraction()})
 		}
@@ -74,22 +79,41 @@ func gateRow(gate model.Gate) []string {
 	return []string{gate.Name, string(gate.Type), state, url}
 }
 
+func analysisRows(r *model.Release) [][]string {
+	var rows [][]string
+	for _, analysis := range r.Analyses {
+		rows = append(rows, []string{analysis.String(), analysis.Purpose, analysis.Phase, analysis.Message})
+		for _, metric := range analysis.Metrics {
+			rows = append(rows, []string{"  " + metric.Name, "", metric.Phase, cmp.Or(strings.Join(values(metric), ", "), metric.Message)})
+		}
+	}
+	return rows
+}
+
+func values(metric model.Metric) []string {
+	return each(metric.Measurements, func(m model.Measurement) string { return m.Value })
+}
+
 // printFindings lists a release's hazards, and what keeps it from being judged.
 func printFindings(out io.Writer, r *model.Release, now time.Time) {
 	subject := r.Kind.Short() + " " + r.Path()
 	for _, hazard := range r.Hazards {
-		since := ""
-		if !hazard.Since.IsZero() {
-			since = ", since " + model.Age(now.Sub(hazard.Since)) + " ago"
-		}
-		line(out, "%s %s in %s (%s%s)", hazard.Severity, hazard.Code, subject, hazard.Object, since)
-		for _, sentence := range []string{hazard.Message, hazard.Cause, hazard.Remedy} {
-			if sentence != "" {
-				line(out, "  %s.", sentence)
-			}
-		}
+		printHazard(out, hazard, subject, now)
 	}
 	for _, gap := range r.Unknown {
 		line(out, "unknown in %s: %s", subject, gap)
+	}
+}
+
+func printHazard(out io.Writer, hazard model.Hazard, subject string, now time.Time) {
+	since := ""
+	if !hazard.Since.IsZero() {
+		since = ", since " + model.Age(now.Sub(hazard.Since)) + " ago"
+	}
+	line(out, "%s %s in %s (%s%s)", hazard.Severity, hazard.Code, subject, hazard.Object, since)
+	for _, sentence := range []string{hazard.Message, hazard.Cause, hazard.Remedy} {
+		if sentence != "" {
+			line(out, "  %s.", sentence)
+		}
 	}
 }

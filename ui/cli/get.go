@@ -34,29 +34,27 @@ func (a *app) getCommand() *cobra.Command {
 	g.scope.addTo(cmd)
 	cmd.Flags().VarP(&g.output, "output", "o", "Output format")
 	cmd.Flags().BoolVarP(&g.watch, "watch", "w", false, "Keep printing as releases change")
+	cmd.MarkFlagsMutuallyExclusive("watch", "filename")
 	return cmd
 }
 
 func (g *getCommand) run(ctx context.Context, args []string) error {
-	cluster, selection, err := g.open(ctx, g.scope, args)
-	if err != nil {
-		return err
-	}
 	if g.watch {
+		cluster, selection, err := g.open(ctx, g.scope, args)
+		if err != nil {
+			return err
+		}
 		return follow(ctx, cluster, selection, g.printChanges(cluster.Context))
 	}
-	snapshot, err := cluster.Read(ctx, selection)
+	v, err := g.look(ctx, g.scope, args)
 	if err != nil {
 		return err
 	}
-	if err := checkNamed(snapshot, selection); err != nil {
+	if err := g.print(v.context, v.snapshot, v.selection); err != nil {
 		return err
 	}
-	if err := g.print(cluster.Context, snapshot, selection); err != nil {
-		return err
-	}
-	if snapshot.Unlisted {
-		return actions.CannotTell("the list may be incomplete: %s", snapshot.Unknown[0])
+	if v.snapshot.Unlisted {
+		return actions.CannotTell("the list may be incomplete: %s", v.snapshot.WhyUnlisted)
 	}
 	return nil
 }

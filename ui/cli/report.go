@@ -18,25 +18,60 @@ type report struct {
 }
 
 type releaseReport struct {
-	Context   string         `json:"context"`
-	Kind      string         `json:"kind"`
-	Namespace string         `json:"namespace"`
-	Name      string         `json:"name"`
-	Phase     string         `json:"phase"`
-	State     model.State    `json:"state"`
-	Revision  string         `json:"revision"`
-	Summary   string         `json:"summary"`
-	Strategy  model.Strategy `json:"strategy"`
-	Provider  string         `json:"provider"`
-	Share     *float64       `json:"share"`
-	Step      int            `json:"step"`
-	Stable    sideReport     `json:"stable"`
-	Canary    sideReport     `json:"canary"`
-	Steps     []stepReport   `json:"steps"`
-	Routes    []routeReport  `json:"routes"`
-	Gates     []gateReport   `json:"gates"`
-	Hazards   []hazardReport `json:"hazards"`
-	Unknown   []gapReport    `json:"unknown"`
+	Context   string           `json:"context"`
+	Kind      string           `json:"kind"`
+	Namespace string           `json:"namespace"`
+	Name      string           `json:"name"`
+	Phase     string           `json:"phase"`
+	State     model.State      `json:"state"`
+	Revision  string           `json:"revision"`
+	Summary   string           `json:"summary"`
+	Strategy  model.Strategy   `json:"strategy"`
+	Provider  string           `json:"provider"`
+	Share     *float64         `json:"share"`
+	Step      int              `json:"step"`
+	Stable    sideReport       `json:"stable"`
+	Canary    sideReport       `json:"canary"`
+	Steps     []stepReport     `json:"steps"`
+	Routes    []routeReport    `json:"routes"`
+	Gates     []gateReport     `json:"gates"`
+	Hazards   []hazardReport   `json:"hazards"`
+	Unknown   []gapReport      `json:"unknown"`
+	Checks    checksReport     `json:"checks"`
+	Analyses  []analysisReport `json:"analyses"`
+	History   []revisionReport `json:"history"`
+}
+
+type checksReport struct {
+	Failed      int    `json:"failed"`
+	Threshold   int    `json:"threshold"`
+	LastFailure string `json:"lastFailure"`
+}
+
+type analysisReport struct {
+	Kind    string         `json:"kind"`
+	Name    string         `json:"name"`
+	Purpose string         `json:"purpose"`
+	Phase   string         `json:"phase"`
+	Message string         `json:"message"`
+	Metrics []metricReport `json:"metrics"`
+}
+
+type metricReport struct {
+	Name     string   `json:"name"`
+	Phase    string   `json:"phase"`
+	Message  string   `json:"message"`
+	Measured int      `json:"measured"`
+	Failed   int      `json:"failed"`
+	Values   []string `json:"values"`
+}
+
+type revisionReport struct {
+	Revision int      `json:"revision"`
+	Name     string   `json:"name"`
+	Images   []string `json:"images"`
+	Ready    *int     `json:"ready"`
+	Desired  *int     `json:"desired"`
 }
 
 type readinessReport struct {
@@ -117,6 +152,22 @@ func reportRelease(context string, r *model.Release) releaseReport {
 		Stable: reportSide(r.Stable), Canary: reportSide(r.Canary),
 		Steps: each(r.Steps, reportStep), Routes: each(r.Routes, reportRoute), Gates: each(r.Gates, reportGate),
 		Hazards: each(r.Hazards, reportHazard), Unknown: each(r.Unknown, reportGap),
+		Checks: checksReport(r.Checks), Analyses: each(r.Analyses, reportAnalysis), History: each(r.History, reportRevision),
+	}
+}
+
+func reportAnalysis(a *model.Analysis) analysisReport {
+	return analysisReport{
+		Kind: a.Kind.Short(), Name: a.Name, Purpose: a.Purpose, Phase: a.Phase, Message: a.Message,
+		Metrics: each(a.Metrics, func(m model.Metric) metricReport {
+			return metricReport{Name: m.Name, Phase: m.Phase, Message: m.Message, Measured: m.Measured, Failed: m.Failed, Values: values(m)}
+		}),
+	}
+}
+
+func reportRevision(w *model.Workload) revisionReport {
+	return revisionReport{
+		Revision: w.Revision, Name: w.Name, Images: append([]string{}, w.Template.Images...), Ready: count(w.Ready), Desired: count(w.Desired),
 	}
 }
 

@@ -10,18 +10,66 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/dump"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// scopeFlags are kubectl's -A and -l.
+// scopeFlags are kubectl's -A, -l and -f.
 type scopeFlags struct {
 	everywhere bool
 	selector   string
+	files      []string
 }
 
 func (s *scopeFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&s.everywhere, "all-namespaces", "A", false, "Look in every namespace")
 	cmd.Flags().StringVarP(&s.selector, "selector", "l", "", "Only releases with these labels, as in -l team=shop")
+	cmd.Flags().StringArrayVarP(&s.files, "filename", "f", nil, "Read a file, a folder or - (standard input) instead of a cluster")
+}
+
+// view is one look at the releases that a command line means.
+type view struct {
+	// context names the kubeconfig context, or the files.
+	context   string
+	selection kube.Selection
+	snapshot  *model.Snapshot
+}
+
+// look reads the cluster, or the files, once.
+func (a *app) look(ctx context.Context, scope scopeFlags, args []string) (view, error) {
+	read := a.readCluster
+	if len(scope.files) > 0 {
+		read = a.readFiles
+	}
+	v, err := read(ctx, scope, args)
+	if err != nil {
+		return v, err
+	}
+	return v, checkNamed(v.snapshot, v.selection)
+}
+
+func (a *app) readCluster(ctx context.Context, scope scopeFlags, args []string) (view, error) {
+	cluster, selection, err := a.open(ctx, scope, args)
+	if err != nil {
+		return view{}, err
+	}
+	snapshot, err := cluster.Read(ctx, selection)
+	return view{cluster.Context, selection, snapshot}, err
+}
+
+func (a *app) readFiles(_ context.Context, scope scopeFlags, args []string) (view, error) {
+	selection, err := scope.parse(args)
+	if err != nil {
+		return view{}, err
+	}
+	if !scope.everywhere {
+		selection.Namespace = a.config.Namespace()
+	}
+	loaded, err := dump.Load(scope.files, a.In, selection)
+	if err != nil {
+		return view{}, actions.BadInput("%w", err)
+	}
+	return view{strings.Join(scope.files, ", "), selection, loaded.Snapshot}, nil
 }
 
 // open connects, makes sure that the cluster can be used, and works out which

@@ -1,0 +1,151 @@
+// Package dump judges releases from files instead of a cluster.
+package dump
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/manifest"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// ErrEmpty means that the input holds no Kubernetes object at all, which is what a
+// failed kubectl leaves behind.
+var ErrEmpty = errors.New("the input holds no Kubernetes objects")
+
+// Dump is what a set of files says.
+type Dump struct{ Snapshot *model.Snapshot }
+
+// Next serves the one snapshot as a feed.
+func (d Dump) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot, error) {
+	if after == d.Snapshot {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}
+	return d.Snapshot, nil
+}
+
+// Load reads files, folders or "-". Objects that name no namespace are in the
+// selection's, or else in "default".
+func Load(paths []string, stdin io.Reader, selection kube.Selection) (Dump, error) {
+	l := loader{
+		selection: selection, world: model.NewWorld(model.Glance), resources: map[schema.GroupKind][]decode.Resource{},
+		present: map[model.Scope]bool{}, observed: map[string]bool{},
+	}
+	for _, resource := range kube.Resources() {
+		l.resources[resource.GroupKind()] = append(l.resources[resource.GroupKind()], resource)
+	}
+	if err := manifest.Walk(paths, stdin, l.add); err != nil {
+		return Dump{}, err
+	}
+	if l.documents == 0 {
+		return Dump{}, ErrEmpty
+	}
+	return Dump{l.judge()}, nil
+}
+
+type loader struct {
+	selection kube.Selection
+	world     *model.World
+	resources map[schema.GroupKind][]decode.Resource
+	documents int
+	present   map[model.Scope]bool
+	// observed holds the namespaces that were taken from a cluster, not from manifests.
+	observed map[string]bool
+	// taken is the latest time in the files, and stands in for the time of the dump.
+	taken time.Time
+}
+
+func (l *loader) add(document manifest.Document) error {
+	l.documents++
+	object := document.Object
+	for _, resource := range l.resources[object.GroupVersionKind().GroupKind()] {
+		if !resource.ClusterScoped {
+			object.SetNamespace(cmp.Or(object.GetNamespace(), l.selection.Namespace, "default"))
+		}
+		if isObserved(object) {
+			l.observed[object.GetNamespace()] = true
+			// Tools that tidy a dump drop the fields by which decoding knows a stored object.
+			object.SetResourceVersion(cmp.Or(object.GetResourceVersion(), "0"))
+		}
+		decoded := resource.Decode(object)
+		if decoded == nil {
+			continue
+		}
+		if broken, is := decoded.(*model.Malformed); is {
+			broken.Problem += " (" + document.Where() + ")"
+		}
+		l.present[model.Scope{Kind: resource.Kind, Namespace: object.GetNamespace()}] = true
+		l.noteTimes(object, decoded)
+		if l.selection.Admits(decoded) {
+			l.world.Put(decoded, time.Time{})
+		}
+	}
+	return nil
+}
+
+// isObserved tells an object that a cluster has had from a manifest. Generators
+// leave an empty status in manifests, or one with only empty maps.
+func isObserved(object *unstructured.Unstructured) bool {
+	if object.GetUID() != "" || object.GetResourceVersion() != "" || object.GetKind() == model.KindEndpointSlice.Short() {
+		return true
+	}
+	status, _ := object.Object["status"].(map[string]any)
+	for _, value := range status {
+		if nested, isMap := value.(map[string]any); value != nil && (!isMap || len(nested) > 0) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *loader) noteTimes(object *unstructured.Unstructured, decoded model.Object) {
+	times := []time.Time{decoded.Metadata().Created, decoded.Metadata().Changed}
+	if event, is := decoded.(*model.Event); is {
+		times = append(times, event.Last)
+	}
+	if text, _, _ := unstructured.NestedString(object.Object, "status", "lastTransitionTime"); text != "" {
+		transition, _ := time.Parse(time.RFC3339, text)
+		times = append(times, transition)
+	}
+	for _, t := range times {
+		if t.After(l.taken) {
+			l.taken = t
+		}
+	}
+}
+
+// judge takes a kind to be listed in full if it comes from a cluster and appears
+// at all. Of any other kind, an object's absence proves nothing.
+func (l *loader) judge() *model.Snapshot {
+	describe := func(kind model.Kind, state model.SourceState) model.Source {
+		name := kube.Resource(kind).Name()
+		return model.Source{Resource: name, State: state, Detail: "the input does not list " + name}
+	}
+	for scope := range l.present {
+		if l.observed[scope.Namespace] {
+			l.world.SetSource(scope, describe(scope.Kind, model.Live))
+		}
+	}
+	for _, kind := range []model.Kind{model.KindCanary, model.KindRollout} {
+		l.world.SetSource(model.Scope{Kind: kind}, describe(kind, model.Live))
+	}
+	for {
+		snapshot := l.world.Snapshot(l.taken)
+		unsourced := l.world.Unsourced()
+		if len(unsourced) == 0 {
+			return snapshot
+		}
+		for _, scope := range unsourced {
+			l.world.SetSource(scope, describe(scope.Kind, model.Partial))
+		}
+	}
+}
