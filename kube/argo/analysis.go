@@ -32,6 +32,7 @@ type analysisStatus struct {
 		Measurements []struct {
 			Phase     string      `json:"phase"`
 			Value     string      `json:"value"`
+			Message   string      `json:"message"`
 			StartedAt metav1.Time `json:"startedAt"`
 		} `json:"measurements"`
 	} `json:"metricResults"`
@@ -47,6 +48,9 @@ func decodeAnalysisRun(meta model.Meta, doc *decode.Document[struct{}, analysisS
 		}
 		for _, m := range result.Measurements[max(0, len(result.Measurements)-maxMeasurements):] {
 			metric.Measurements = append(metric.Measurements, model.Measurement{At: m.StartedAt.Time, Phase: m.Phase, Value: decode.Message(m.Value)})
+		}
+		if last := len(result.Measurements) - 1; last >= 0 && metric.Message == "" {
+			metric.Message = decode.Message(result.Measurements[last].Message) // why it could not be measured
 		}
 		run.Metrics = append(run.Metrics, metric)
 	}

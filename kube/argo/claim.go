@@ -18,12 +18,13 @@ func (r *Rollout) Claim(around model.Surroundings) model.Claim {
 	claim := model.Claim{
 		Phase: r.Status.Phase, Since: r.Status.condition("Progressing").LastUpdateTime.Time,
 		Degraded: r.Status.Phase == "Degraded" && !r.Status.Abort, Suspended: r.Spec.Paused,
-		FirstRevision: r.revision <= 1 && !r.wasAvailable(), Interval: interval,
+		FirstRevision: r.revision <= 1 && !r.Updating() && !r.wasAvailable(), Interval: interval,
 		ScalesToZero: strings.HasPrefix(r.scaledBy.Latest(), "keda"),
 		PinLabel:     PinLabel, Selector: r.Spec.Selector.MatchLabels, Size: model.Known(r.Replicas()), EndsAtFull: true,
 		Stable: model.SideClaim{Pin: cmp.Or(r.Status.StableRS, r.Status.CurrentPodHash)},
 	}
-	if r.stored && !r.Observed() {
+	// The stored phase lags behind a new spec, and behind a pause that was just ended.
+	if resuming := r.Status.ControllerPause && len(r.Status.PauseConditions) == 0; r.stored && (!r.Observed() || resuming) {
 		claim.Phase = "Progressing"
 	}
 	if r.Updating() {
@@ -38,16 +39,18 @@ func (r *Rollout) Claim(around model.Surroundings) model.Claim {
 	claim.Stage = r.stage(&claim)
 	r.claimPause(&claim)
 	r.claimAnalyses(&claim, around.Read.Optional())
-	backfill(&claim, around.Events)
+	r.backfill(&claim, around.Events)
 	claim.Message = r.message(&claim, around.Now)
 	return claim
 }
 
-// wasAvailable reports whether the Rollout has ever had its pods. A condition that
-// has been false from the start made its one transition at creation.
+// wasAvailable reports whether the Rollout has ever had its pods. The Healthy condition
+// is absent until then. Controllers before 1.3 lack it, and there an Available condition
+// that has been false from the start made its one transition at creation.
 func (r *Rollout) wasAvailable() bool {
 	available := r.Status.condition("Available")
-	return available.Status == "True" || available.LastTransitionTime.Sub(r.Created) > interval
+	return r.Status.condition("Healthy").Status != "" || available.Status == "True" ||
+		available.LastTransitionTime.Sub(r.Created) > interval
 }
 
 func (r *Rollout) stage(claim *model.Claim) model.Stage {
@@ -102,7 +105,7 @@ func (r *Rollout) claimCanary(claim *model.Claim, read model.Reader) {
 	claim.Strategy = model.StrategyCanary
 	claim.Stable.Service, claim.Canary.Service = r.service(strategy.StableService), r.service(strategy.CanaryService)
 	if pair := strategy.PingPong; pair != nil {
-		claim.Previews = []model.Ref{claim.Stable.Service, claim.Canary.Service}
+		claim.Previews = r.services(strategy.StableService, strategy.CanaryService)
 		claim.Stable.Service, claim.Canary.Service = r.service(pair.PongService), r.service(pair.PingService)
 		if r.Status.Canary.StablePingPong == "ping" {
 			claim.Stable.Service, claim.Canary.Service = claim.Canary.Service, claim.Stable.Service
@@ -110,7 +113,7 @@ func (r *Rollout) claimCanary(claim *model.Claim, read model.Reader) {
 	}
 	claim.Steps = strategy.plan()
 	if claim.Step = len(claim.Steps) + 1; r.Status.CurrentStepIndex != nil {
-		claim.Step = max(0, *r.Status.CurrentStepIndex) + 1
+		claim.Step = min(max(0, *r.Status.CurrentStepIndex), len(claim.Steps)) + 1
 	}
 	routing := strategy.TrafficRouting
 	if routing == nil {
@@ -150,11 +153,13 @@ func (r *Rollout) rootService(read model.Reader, claim *model.Claim) model.Ref {
 }
 
 func (r *Rollout) message(claim *model.Claim, now time.Time) string {
-	if claim.Degraded || claim.Stage == model.StageFailed {
-		if cause, aborted := strings.CutPrefix(r.Status.Message, "RolloutAborted: Rollout "); aborted {
-			return cause
-		}
-		return cmp.Or(r.Status.Message, "aborted")
+	switch {
+	case r.Status.Phase == "Degraded" && (claim.Degraded || claim.Stage == model.StageFailed):
+		return cmp.Or(strings.TrimPrefix(r.Status.Message, "RolloutAborted: Rollout "), "degraded")
+	case claim.Stage == model.StageFailed:
+		return "asked to abort" // the status still speaks of what went before
+	case claim.Stage == model.StageInitializing && r.Spec.Paused:
+		return "paused before its first pods were ready"
 	}
 	for _, gate := range claim.Gates {
 		if gate.Waiting && !gate.Until.IsZero() && now.Before(gate.Until) {

@@ -4,6 +4,7 @@ package argo
 import (
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -57,8 +58,10 @@ type Rollout struct {
 	generation int64
 	// revision counts the templates that it has had.
 	revision int
-	stored   bool
-	scaledBy model.Writers
+	// workloadGeneration is that of the workloadRef's object, as the controller last saw it.
+	workloadGeneration string
+	stored             bool
+	scaledBy           model.Writers
 }
 
 // Spec is the part of a Rollout's spec that signalbox reads.
@@ -108,22 +111,20 @@ type BlueGreenStrategy struct {
 // Status is the part of a Rollout's status that signalbox reads.
 type Status struct {
 	// ObservedGeneration is a string, and in old versions not even a number.
-	ObservedGeneration intstr.IntOrString `json:"observedGeneration"`
-	Phase              string             `json:"phase"`
-	Message            string             `json:"message"`
-	StableRS           string             `json:"stableRS"`
-	CurrentPodHash     string             `json:"currentPodHash"`
-	CurrentStepIndex   *int               `json:"currentStepIndex"`
-	Abort              bool               `json:"abort"`
-	AbortedAt          metav1.Time        `json:"abortedAt"`
-	PromoteFull        bool               `json:"promoteFull"`
-	ControllerPause    bool               `json:"controllerPause"`
-	PauseConditions    []struct {
-		Reason    string      `json:"reason"`
-		StartTime metav1.Time `json:"startTime"`
-	} `json:"pauseConditions"`
-	Conditions []condition `json:"conditions"`
-	Canary     struct {
+	ObservedGeneration         intstr.IntOrString `json:"observedGeneration"`
+	WorkloadObservedGeneration string             `json:"workloadObservedGeneration"`
+	Phase                      string             `json:"phase"`
+	Message                    string             `json:"message"`
+	StableRS                   string             `json:"stableRS"`
+	CurrentPodHash             string             `json:"currentPodHash"`
+	CurrentStepIndex           *int               `json:"currentStepIndex"`
+	Abort                      bool               `json:"abort"`
+	AbortedAt                  metav1.Time        `json:"abortedAt"`
+	PromoteFull                bool               `json:"promoteFull"`
+	ControllerPause            bool               `json:"controllerPause"`
+	PauseConditions            []PauseCondition   `json:"pauseConditions"`
+	Conditions                 []condition        `json:"conditions"`
+	Canary                     struct {
 		StablePingPong string `json:"stablePingPong"`
 		Weights        *struct {
 			Canary struct {
@@ -133,11 +134,21 @@ type Status struct {
 	} `json:"canary"`
 	BlueGreen struct {
 		ActiveSelector string `json:"activeSelector"`
-		PreAnalysis    struct {
+		// Approved is set while a small preview grows to full size, ahead of the switch.
+		Approved    bool `json:"scaleUpPreviewCheckPoint"`
+		PreAnalysis struct {
 			Status string `json:"status"`
 		} `json:"prePromotionAnalysisRunStatus"`
 	} `json:"blueGreen"`
 }
+
+// PauseCondition is one reason for which the controller waits.
+type PauseCondition struct {
+	Reason    string      `json:"reason"`
+	StartTime metav1.Time `json:"startTime"`
+}
+
+func (p PauseCondition) inconclusive() bool { return strings.HasPrefix(p.Reason, "Inconclusive") }
 
 type condition struct {
 	Type               string      `json:"type"`
@@ -155,6 +166,7 @@ func decodeRollout(meta model.Meta, doc *decode.Document[Spec, Status]) (model.O
 		generation: doc.Generation, stored: doc.Stored(), scaledBy: decode.Writers(doc, "spec", "replicas"),
 	}
 	r.revision, _ = strconv.Atoi(doc.Annotations["rollout.argoproj.io/revision"])
+	r.workloadGeneration = doc.Annotations["rollout.argoproj.io/workload-generation"]
 	r.Status.Message = decode.Message(r.Status.Message)
 	if r.Spec.Template != nil && r.Spec.WorkloadRef.Name == "" {
 		r.template = decode.Template(r.Spec.Template)
@@ -179,6 +191,9 @@ func (r *Rollout) Observed() bool {
 	if r.Status.ObservedGeneration == (intstr.IntOrString{}) {
 		return false
 	}
+	if seen := r.Status.WorkloadObservedGeneration; seen != "" && r.workloadGeneration != "" && seen != r.workloadGeneration {
+		return false
+	}
 	observed, err := strconv.ParseInt(r.Status.ObservedGeneration.String(), 10, 64)
 	return err != nil || observed >= r.generation
 }
@@ -193,6 +208,16 @@ func (r *Rollout) service(name string) model.Ref {
 		return model.Ref{}
 	}
 	return r.Sibling(model.KindService, name)
+}
+
+// services leaves out the names that are empty.
+func (r *Rollout) services(names ...string) (refs []model.Ref) {
+	for _, name := range names {
+		if name != "" {
+			refs = append(refs, r.service(name))
+		}
+	}
+	return refs
 }
 
 func (s Status) condition(kind string) condition {

@@ -85,7 +85,7 @@ func (s step) duration() (time.Duration, bool) {
 		return 0, false
 	}
 	text := s.Pause.Duration.String()
-	if seconds, err := strconv.Atoi(text); err == nil {
+	if seconds, err := strconv.ParseInt(text, 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second, true
 	}
 	duration, _ := time.ParseDuration(text)
@@ -133,7 +133,7 @@ func names(items []named) string {
 func (r *Rollout) claimBlueGreen(claim *model.Claim) {
 	strategy, status := r.Spec.Strategy.BlueGreen, r.Status.BlueGreen
 	claim.Strategy, claim.Provider, claim.Entry = model.StrategyBlueGreen, "selector", r.service(strategy.ActiveService)
-	claim.Previews = []model.Ref{r.service(strategy.PreviewService)}
+	claim.Previews = r.services(strategy.PreviewService)
 	add := func(step model.Step, reached bool) {
 		if claim.Steps = append(claim.Steps, step); reached {
 			claim.Step = len(claim.Steps)
@@ -148,7 +148,7 @@ func (r *Rollout) claimBlueGreen(claim *model.Claim) {
 	if duration, timed := strategy.pause(); !timed || duration > 0 {
 		add(pauseStep(duration, timed), r.Status.ControllerPause && analysed)
 	}
-	add(model.Step{Type: model.StepWeight, Weight: model.Known(100.0), Label: "switch " + strategy.ActiveService}, switched)
+	add(model.Step{Type: model.StepWeight, Weight: model.Known(100.0), Label: "switch " + strategy.ActiveService}, switched || status.Approved)
 	if strategy.PostPromotionAnalysis != nil {
 		add(strategy.PostPromotionAnalysis.planned(), switched)
 	}
@@ -160,10 +160,12 @@ func (b *BlueGreenStrategy) pause() (duration time.Duration, timed bool) {
 
 // claimPause shows the pause at which the controller stands as a gate.
 func (r *Rollout) claimPause(claim *model.Claim) {
-	if claim.Stage != model.StageRunning || len(r.Status.PauseConditions) == 0 {
+	pauses := r.Status.PauseConditions
+	if claim.Stage != model.StageRunning || len(pauses) == 0 {
 		return
 	}
-	pause := r.Status.PauseConditions[0]
+	// A background analysis can turn out inconclusive during a timed pause, which then never ends by itself.
+	pause := pauses[max(0, slices.IndexFunc(pauses, PauseCondition.inconclusive))]
 	gate := model.Gate{
 		Name: fmt.Sprintf("step %d", claim.Step), Type: model.GatePause, Keeper: model.KeeperController,
 		State: model.GateClosed, Waiting: true, Since: pause.StartTime.Time,
@@ -171,7 +173,7 @@ func (r *Rollout) claimPause(claim *model.Claim) {
 	var duration time.Duration
 	var timed bool
 	switch strategy := r.Spec.Strategy; {
-	case strings.HasPrefix(pause.Reason, "Inconclusive"):
+	case pause.inconclusive():
 		gate.Type = model.GateInconclusive
 	case strategy.BlueGreen != nil:
 		duration, timed = strategy.BlueGreen.pause()
@@ -180,29 +182,44 @@ func (r *Rollout) claimPause(claim *model.Claim) {
 	}
 	if timed {
 		gate.Until = gate.Since.Add(duration)
+		claim.Recheck = gate.Until
 	}
-	claim.Steps[claim.Step-1].Started = gate.Since
+	if !pause.inconclusive() {
+		claim.Steps[claim.Step-1].Started = gate.Since
+	}
 	claim.Gates = append(claim.Gates, gate)
 }
 
-// backfill dates the steps from Events. A step starts when the one before it completes.
-func backfill(claim *model.Claim, events []*model.Event) {
-	start := len(events)
-	for i, event := range slices.Backward(events) {
-		if event.Reason == "RolloutUpdated" {
-			start = i
-			break
+// backfill dates the steps that nobody watched, which also tells how far a failed run got.
+// A step starts when the one before it completes. Only Events since this revision's
+// first count: the recorder drops some, and an earlier revision's read the same.
+func (r *Rollout) backfill(claim *model.Claim, events []*model.Event) {
+	date := func(index int, at time.Time) {
+		if index >= 0 && index < len(claim.Steps) && claim.Steps[index].Started.IsZero() {
+			claim.Steps[index].Started = at
 		}
 	}
-	for _, event := range events[start:] {
-		completed := 0
-		if event.Reason != "RolloutUpdated" {
-			if _, err := fmt.Sscanf(event.Message, "Rollout step %d/", &completed); err != nil {
-				continue
-			}
+	first := func(kind model.StepType) int {
+		return slices.IndexFunc(claim.Steps, func(s model.Step) bool { return s.Type == kind })
+	}
+	updated, begun := fmt.Sprintf("Rollout updated to revision %d", r.revision), false
+	for _, event := range events {
+		var completed int
+		if _, err := fmt.Sscanf(event.Message, "Rollout step %d/", &completed); begun && err == nil {
+			date(completed, event.Last)
+		} else if begun && event.Message == "Rollout is paused (BlueGreenPause)" {
+			date(first(model.StepPause), event.Last)
+		} else if event.Message == updated {
+			begun = true
+			date(0, event.Last)
 		}
-		if completed >= 0 && completed < len(claim.Steps) && claim.Steps[completed].Started.IsZero() {
-			claim.Steps[completed].Started = event.Last
+	}
+	for _, run := range claim.Analyses {
+		switch run.Purpose {
+		case "pre-promotion":
+			date(first(model.StepAnalysis), run.Created)
+		case "post-promotion":
+			date(len(claim.Steps)-1, run.Created)
 		}
 	}
 }
