@@ -1,16 +1,60 @@
 package argo
 
 import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
+const gatewayPlugin = "argoproj-labs/gatewayAPI"
+
 // TrafficRouting names the routers that a Rollout drives. There may be several.
 type TrafficRouting struct {
-	MaxTrafficWeight int `json:"maxTrafficWeight"`
-	Traefik          *struct {
-		Name string `json:"weightedTraefikServiceName"`
-	} `json:"traefik"`
+	MaxTrafficWeight int             `json:"maxTrafficWeight"`
+	Istio            *IstioRouting   `json:"istio"`
+	Nginx            *NginxRouting   `json:"nginx"`
+	Traefik          *TraefikRouting `json:"traefik"`
+	Plugins          plugins         `json:"plugins"`
+}
+
+// IstioRouting names one VirtualService or several, and a DestinationRule if the
+// sides are subsets.
+type IstioRouting struct {
+	VirtualService  *IstioVirtualService  `json:"virtualService"`
+	VirtualServices []IstioVirtualService `json:"virtualServices"`
+	DestinationRule *IstioDestinationRule `json:"destinationRule"`
+}
+
+// IstioVirtualService is named "name" or "name.namespace".
+type IstioVirtualService struct {
+	Name   string   `json:"name"`
+	Routes []string `json:"routes"`
+}
+
+// IstioDestinationRule names the subsets that the controller pins.
+type IstioDestinationRule struct {
+	Name             string `json:"name"`
+	StableSubsetName string `json:"stableSubsetName"`
+	CanarySubsetName string `json:"canarySubsetName"`
+}
+
+// NginxRouting names the Ingresses that the controller makes canary copies of.
+type NginxRouting struct {
+	StableIngress    string   `json:"stableIngress"`
+	StableIngresses  []string `json:"stableIngresses"`
+	AnnotationPrefix string   `json:"annotationPrefix"`
+}
+
+// TraefikRouting names a weighted TraefikService.
+type TraefikRouting struct {
+	Name string `json:"weightedTraefikServiceName"`
 }
 
 // percent scales one of the Rollout's weights. t may be nil.
@@ -22,10 +66,135 @@ func (t *TrafficRouting) percent(weight int) float64 {
 }
 
 func (r *Rollout) claimRouting(claim *model.Claim, routing *TrafficRouting) {
-	if routing.Traefik == nil {
-		claim.Unrouted = &model.Gap{Source: "trafficRouting", Cause: model.CauseUnsupported, Detail: "its router is unsupported"}
-		return
+	var providers []string
+	add := func(provider string, routers ...model.Router) {
+		providers, claim.Routers = append(providers, provider), append(claim.Routers, routers...)
+		if len(routers) == 0 {
+			claim.Unrouted = &model.Gap{Source: provider, Cause: model.CauseMalformed, Detail: "trafficRouting names no object for " + provider}
+		}
 	}
-	claim.Provider = "traefik"
-	claim.Routers = append(claim.Routers, router.Traefik{Namespace: r.Namespace, Name: routing.Traefik.Name})
+	if istio := routing.Istio; istio != nil {
+		add("istio", r.istioRouters(istio)...)
+		if rule := istio.DestinationRule; rule != nil {
+			claim.Stable.Subset, claim.Canary.Subset = rule.StableSubsetName, rule.CanarySubsetName
+		}
+	}
+	if routing.Nginx != nil {
+		add("nginx", r.nginxRouters(routing.Nginx)...)
+	}
+	if routing.Traefik != nil {
+		add("traefik", router.Traefik{Namespace: r.Namespace, Name: routing.Traefik.Name})
+	}
+	if routing.Plugins.gateway != nil {
+		add("gatewayapi", routing.Plugins.gateway.routers(r.Namespace)...)
+	}
+	for _, name := range routing.Plugins.unsupported {
+		providers = append(providers, name)
+		claim.Unrouted = &model.Gap{Source: name, Cause: model.CauseUnsupported, Detail: "router plugin " + name + " is unsupported"}
+	}
+	if len(providers) == 0 {
+		claim.Unrouted = &model.Gap{Source: "trafficRouting", Cause: model.CauseUnsupported, Detail: "trafficRouting names no supported router"}
+	}
+	claim.Provider = strings.Join(providers, "+")
+}
+
+func (r *Rollout) istioRouters(istio *IstioRouting) []model.Router {
+	var rule model.Ref
+	if istio.DestinationRule != nil {
+		rule = r.Sibling(router.KindDestinationRule, istio.DestinationRule.Name)
+	}
+	services := istio.VirtualServices
+	if istio.VirtualService != nil {
+		services = []IstioVirtualService{*istio.VirtualService}
+	}
+	var routers []model.Router
+	for _, service := range services {
+		name, rest, _ := strings.Cut(service.Name, ".")
+		namespace, _, _ := strings.Cut(rest, ".")
+		routers = append(routers, router.Istio{Namespace: cmp.Or(namespace, r.Namespace), Name: name, DestinationRule: rule})
+	}
+	return routers
+}
+
+func (r *Rollout) nginxRouters(nginx *NginxRouting) []model.Router {
+	const suffix, maxName = "-canary", 253
+	var routers []model.Router
+	for _, name := range oneOrMore(nginx.StableIngress, nginx.StableIngresses) {
+		canary := r.Name + "-" + name
+		canary = canary[:min(len(canary), maxName-len(suffix))] + suffix
+		routers = append(routers, router.Nginx{Namespace: r.Namespace, Ingress: name, CanaryIngress: canary, Prefix: nginx.AnnotationPrefix})
+	}
+	return routers
+}
+
+// oneOrMore joins a field for one name with the later field for several.
+func oneOrMore(one string, several []string) []string {
+	if one == "" || slices.Contains(several, one) {
+		return several
+	}
+	return append([]string{one}, several...)
+}
+
+// plugins keeps only the names of unsupported plugins: their settings may hold anything.
+type plugins struct {
+	gateway     *gatewayRouting
+	unsupported []string
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (p *plugins) UnmarshalJSON(data []byte) error {
+	var settings map[string]json.RawMessage
+	if err := json.Unmarshal(data, &settings); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if name != gatewayPlugin {
+			p.unsupported = append(p.unsupported, name)
+		} else if err := json.Unmarshal(settings[name], &p.gateway); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type routeName struct {
+	Name string `json:"name"`
+}
+
+type gatewayRouting struct {
+	Namespace         string                `json:"namespace"`
+	HTTPRoute         string                `json:"httpRoute"`
+	HTTPRoutes        []routeName           `json:"httpRoutes"`
+	HTTPRouteSelector *metav1.LabelSelector `json:"httpRouteSelector"`
+	GRPCRoute         string                `json:"grpcRoute"`
+	GRPCRoutes        []routeName           `json:"grpcRoutes"`
+	GRPCRouteSelector *metav1.LabelSelector `json:"grpcRouteSelector"`
+	TCPRoute          string                `json:"tcpRoute"`
+	TCPRoutes         []routeName           `json:"tcpRoutes"`
+	TCPRouteSelector  *metav1.LabelSelector `json:"tcpRouteSelector"`
+	TLSRoute          string                `json:"tlsRoute"`
+	TLSRoutes         []routeName           `json:"tlsRoutes"`
+	TLSRouteSelector  *metav1.LabelSelector `json:"tlsRouteSelector"`
+}
+
+func (g *gatewayRouting) routers(home string) []model.Router {
+	namespace := cmp.Or(g.Namespace, home)
+	var routers []model.Router
+	add := func(kind model.Kind, one string, several []routeName, selector *metav1.LabelSelector) {
+		var listed []string
+		for _, route := range several {
+			listed = append(listed, route.Name)
+		}
+		for _, name := range oneOrMore(one, listed) {
+			routers = append(routers, router.GatewayAPI{Kind: kind, Namespace: namespace, Name: name})
+		}
+		if parsed, err := metav1.LabelSelectorAsSelector(selector); selector != nil && err == nil {
+			routers = append(routers, router.GatewayAPISelection{Kind: kind, Namespace: namespace, Selector: parsed})
+		}
+	}
+	add(router.KindHTTPRoute, g.HTTPRoute, g.HTTPRoutes, g.HTTPRouteSelector)
+	add(router.KindGRPCRoute, g.GRPCRoute, g.GRPCRoutes, g.GRPCRouteSelector)
+	add(router.KindTCPRoute, g.TCPRoute, g.TCPRoutes, g.TCPRouteSelector)
+	add(router.KindTLSRoute, g.TLSRoute, g.TLSRoutes, g.TLSRouteSelector)
+	return routers
 }

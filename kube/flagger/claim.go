@@ -27,7 +27,7 @@ func (c *Canary) Claim(around model.Surroundings) model.Claim {
 		Entry:  c.Service(""),
 	}
 	claim.FirstRevision = claim.Stage == model.StageInitializing || claim.Stage == model.StageReady
-	claim.Routers, claim.Unrouted = c.routing(provider)
+	claim.Routers, claim.Unrouted = c.routing(provider, around.Controller)
 	c.claimSteps(&claim)
 
 	log := c.readLog(around.Events, claim.Stage)

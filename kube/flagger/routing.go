@@ -9,15 +9,27 @@ import (
 const (
 	ProviderKubernetes = "kubernetes"
 	ProviderTraefik    = "traefik"
+	ProviderIstio      = "istio"
+	ProviderNginx      = "nginx"
 )
 
 // routing names the objects that Flagger writes for a provider.
-func (c *Canary) routing(provider string) ([]model.Router, *model.Gap) {
+func (c *Canary) routing(provider string, controller *model.Controller) ([]model.Router, *model.Gap) {
 	switch provider {
 	case ProviderKubernetes:
 		return nil, nil
 	case ProviderTraefik:
 		return []model.Router{router.Traefik{Namespace: c.Namespace, Name: c.Service("").Name}}, nil
+	case ProviderIstio:
+		return []model.Router{router.Istio{Namespace: c.Namespace, Name: c.Service("").Name}}, nil
+	case "gatewayapi:v1", "gatewayapi:v1beta1":
+		return []model.Router{router.GatewayAPI{Kind: router.KindHTTPRoute, Namespace: c.Namespace, Name: c.Service("").Name}}, nil
+	case ProviderNginx:
+		nginx := router.Nginx{Namespace: c.Namespace, Ingress: c.Spec.IngressRef.Name, CanaryIngress: c.Spec.IngressRef.Name + CanarySuffix}
+		if controller != nil {
+			nginx.Prefix = controller.IngressPrefix
+		}
+		return []model.Router{nginx}, nil
 	case "":
 		return nil, &model.Gap{
 			Source: "provider", Cause: model.CauseMissing,

@@ -12,7 +12,7 @@ import (
 // Resources lists every kind that some router needs.
 func Resources() []decode.Resource {
 	return slices.Concat(
-		traefikResources(),
+		gatewayResources(), ingressResources(), istioResources(), traefikResources(),
 	)
 }
 

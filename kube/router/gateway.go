@@ -1,0 +1,258 @@
+package router
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Gateway API's kinds.
+const (
+	KindHTTPRoute      model.Kind = "HTTPRoute"
+	KindGRPCRoute      model.Kind = "GRPCRoute"
+	KindTCPRoute       model.Kind = "TCPRoute"
+	KindTLSRoute       model.Kind = "TLSRoute"
+	KindReferenceGrant model.Kind = "ReferenceGrant"
+)
+
+const gatewayGroup = "gateway.networking.k8s.io"
+
+// GatewayAPI routes by one of Gateway API's routes.
+type GatewayAPI struct {
+	Kind            model.Kind
+	Namespace, Name string
+}
+
+// Split implements [model.Router].
+func (g GatewayAPI) Split(read model.Reader) model.Split {
+	return splitBy(read, []model.Ref{model.Ref(g)}, func(route *gatewayRoute) model.Split { return route.granted(read) })
+}
+
+// GatewayAPISelection routes by all the routes of a kind that have some labels.
+type GatewayAPISelection struct {
+	Kind      model.Kind
+	Namespace string
+	Selector  labels.Selector
+}
+
+// Split implements [model.Router].
+func (g GatewayAPISelection) Split(read model.Reader) model.Split {
+	routes, known := model.List[*gatewayRoute](read, within(g.Kind, g.Namespace))
+	split := model.Split{Partial: !known}
+	for _, route := range routes {
+		if g.Selector.Matches(labels.Set(route.Labels)) {
+			split.Rules = append(split.Rules, route.granted(read).Rules...)
+		}
+	}
+	if known && len(split.Rules) == 0 {
+		split.Missing = model.Ref{Kind: g.Kind, Namespace: g.Namespace, Name: "{" + g.Selector.String() + "}"}
+	}
+	return split
+}
+
+func gatewayResources() []decode.Resource {
+	resource := func(kind model.Kind, decoder decode.Decoder, versions ...string) decode.Resource {
+		return decode.Resource{Kind: kind, Group: gatewayGroup, Plural: strings.ToLower(string(kind)) + "s", Versions: versions, Decoder: decoder}
+	}
+	return []decode.Resource{
+		resource(KindHTTPRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1beta1"),
+		resource(KindGRPCRoute, decode.Custom(decodeGatewayRoute[grpcMatch]), "v1", "v1alpha2"),
+		resource(KindTCPRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha2"),
+		resource(KindTLSRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha3", "v1alpha2"),
+		resource(KindReferenceGrant, decode.Custom(decodeReferenceGrant), "v1", "v1beta1"),
+	}
+}
+
+type gatewayRouteSpec[Match any] struct {
+	ParentRefs []gatewayRef `json:"parentRefs"`
+	Rules      []struct {
+		Name        string       `json:"name"`
+		Matches     []Match      `json:"matches"`
+		BackendRefs []gatewayRef `json:"backendRefs"`
+		Filters     []struct {
+			RequestMirror *requestMirror `json:"requestMirror"`
+		} `json:"filters"`
+	} `json:"rules"`
+}
+
+type gatewayRouteStatus struct {
+	Parents []struct {
+		ParentRef  gatewayRef         `json:"parentRef"`
+		Conditions []metav1.Condition `json:"conditions"`
+	} `json:"parents"`
+}
+
+type gatewayRef struct {
+	Group       string             `json:"group"`
+	Kind        string             `json:"kind"`
+	Namespace   string             `json:"namespace"`
+	Name        string             `json:"name"`
+	SectionName string             `json:"sectionName"`
+	Port        intstr.IntOrString `json:"port"`
+	Weight      *uint32            `json:"weight"`
+}
+
+type requestMirror struct {
+	BackendRef gatewayRef `json:"backendRef"`
+	Percent    *uint32    `json:"percent"`
+	Fraction   *struct {
+		Numerator   uint32 `json:"numerator"`
+		Denominator uint32 `json:"denominator"`
+	} `json:"fraction"`
+}
+
+type gatewayRoute struct {
+	table
+	// inMesh is set if the route's parents are Services, where no grant is needed.
+	inMesh bool
+}
+
+func decodeGatewayRoute[Match interface{ describe() match }](
+	meta model.Meta, doc *decode.Document[gatewayRouteSpec[Match], gatewayRouteStatus],
+) (model.Object, error) {
+	parents := doc.Spec.ParentRefs
+	route := &gatewayRoute{table: table{Meta: meta}}
+	route.inMesh = len(parents) > 0 && !slices.ContainsFunc(parents, func(parent gatewayRef) bool { return parent.Kind != "Service" })
+	writers, rejected := decode.Writers(doc, "spec", "rules"), doc.Status.rejection(parents)
+	for _, written := range doc.Spec.Rules {
+		rule := model.Rule{Name: written.Name, Writers: writers, Rejected: rejected}
+		rule.Match, rule.Selective = describe(written.Matches)
+		for _, backend := range written.BackendRefs {
+			rule.Targets = append(rule.Targets, backend.target(meta.Namespace, float64(ptr.Deref(backend.Weight, 1))))
+		}
+		for _, filter := range written.Filters {
+			if mirror := filter.RequestMirror; mirror != nil {
+				rule.Targets = append(rule.Targets, mirrored(mirror.BackendRef.target(meta.Namespace, mirror.percent())))
+			}
+		}
+		route.add("rule", rule)
+	}
+	return route, nil
+}
+
+// rejection says which parent has refused the route. A Gateway that the route has
+// left may never clear its entry, so only those of the spec count.
+func (s gatewayRouteStatus) rejection(parents []gatewayRef) string {
+	for _, entry := range s.Parents {
+		current := slices.ContainsFunc(parents, func(parent gatewayRef) bool {
+			return parent.Name == entry.ParentRef.Name && parent.SectionName == entry.ParentRef.SectionName
+		})
+		for _, condition := range entry.Conditions {
+			if current && condition.Type == "Accepted" && condition.Status == metav1.ConditionFalse && condition.Reason != "Pending" {
+				return "is not accepted by " + entry.ParentRef.Name + ": " + decode.Message(cmp.Or(condition.Message, condition.Reason))
+			}
+		}
+	}
+	return ""
+}
+
+func (r gatewayRef) target(namespace string, weight float64) model.Target {
+	target := model.Target{Service: service(cmp.Or(r.Namespace, namespace), r.Name), Port: port(r.Port), Weight: weight}
+	if kind := cmp.Or(r.Kind, "Service"); kind != "Service" || r.Group != "" && r.Group != "core" {
+		target.Service.Kind, target.Outside = model.Kind(kind+"."+r.Group), "is a "+kind+", whose readiness cannot be seen"
+	}
+	return target
+}
+
+func (m requestMirror) percent() float64 {
+	if m.Fraction != nil {
+		return 100 * float64(m.Fraction.Numerator) / float64(cmp.Or(m.Fraction.Denominator, 100))
+	}
+	return float64(ptr.Deref(m.Percent, 100))
+}
+
+// granted is the route's split, with each reference to another namespace checked.
+func (r *gatewayRoute) granted(read model.Reader) model.Split {
+	split := r.split()
+	for _, rule := range split.Rules {
+		for at, target := range rule.Targets {
+			if r.inMesh || target.Outside != "" || target.Service.Namespace == r.Namespace {
+				continue
+			}
+			grants, known := model.List[*referenceGrant](read, within(KindReferenceGrant, target.Service.Namespace))
+			switch {
+			case slices.ContainsFunc(grants, func(grant *referenceGrant) bool { return grant.allows(r.Ref, target.Service) }):
+			case known:
+				rule.Targets[at].Broken = "has no ReferenceGrant in " + target.Service.Namespace
+			default:
+				rule.Targets[at].Outside = "needs a ReferenceGrant, which cannot be read"
+			}
+		}
+	}
+	return split
+}
+
+type referenceGrantSpec struct {
+	From []gatewayRef `json:"from"`
+	To   []gatewayRef `json:"to"`
+}
+
+type referenceGrant struct {
+	model.Meta
+	referenceGrantSpec
+}
+
+func decodeReferenceGrant(meta model.Meta, doc *decode.Document[referenceGrantSpec, decode.NoStatus]) (model.Object, error) {
+	return &referenceGrant{meta, doc.Spec}, nil
+}
+
+func (g *referenceGrant) allows(route, backend model.Ref) bool {
+	return slices.ContainsFunc(g.From, func(from gatewayRef) bool {
+		return from.Group == gatewayGroup && from.Kind == route.Kind.Short() && from.Namespace == route.Namespace
+	}) && slices.ContainsFunc(g.To, func(to gatewayRef) bool {
+		return to.Group == "" && to.Kind == "Service" && (to.Name == "" || to.Name == backend.Name)
+	})
+}
+
+type gatewayValue struct {
+	Type  string `json:"type"`
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+func (v gatewayValue) pattern() pattern {
+	if v.Type == "RegularExpression" {
+		return resembles(v.Value)
+	}
+	return equals(v.Value)
+}
+
+type httpMatch struct {
+	Path        gatewayValue   `json:"path"`
+	Method      string         `json:"method"`
+	Headers     []gatewayValue `json:"headers"`
+	QueryParams []gatewayValue `json:"queryParams"`
+}
+
+func (m httpMatch) describe() match {
+	var described match
+	described.part("method", m.Method)
+	described.path(m.Path.Value, cmp.Or(m.Path.Type, "PathPrefix") == "PathPrefix")
+	for _, header := range m.Headers {
+		described.users("header", header.Name, header.pattern())
+	}
+	for _, parameter := range m.QueryParams {
+		described.users("query", parameter.Name, parameter.pattern())
+	}
+	return described
+}
+
+type grpcMatch struct {
+	Method struct {
+		Service string `json:"service"`
+		Method  string `json:"method"`
+	} `json:"method"`
+	Headers []gatewayValue `json:"headers"`
+}
+
+func (m grpcMatch) describe() match {
+	return httpMatch{Method: strings.Trim(m.Method.Service+"/"+m.Method.Method, "/"), Headers: m.Headers}.describe()
+}

@@ -1,0 +1,107 @@
+package router
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// KindIngress carries the weights of ingress-nginx, ALB and Skipper in its annotations.
+const KindIngress model.Kind = "Ingress"
+
+func ingressResources() []decode.Resource {
+	return []decode.Resource{{
+		Kind: KindIngress, Group: networkingv1.GroupName, Plural: "ingresses", Versions: []string{"v1"},
+		Decoder: decode.Custom(decodeIngress),
+	}}
+}
+
+type ingress struct {
+	model.Meta
+	paths []ingressPath
+	// annotations holds only those that divide traffic. Others may hold credentials.
+	annotations map[string]annotation
+}
+
+type annotation struct {
+	value   string
+	writers model.Writers
+}
+
+type ingressPath struct {
+	host, path string
+	backend    ingressBackend
+}
+
+// ingressBackend is a port of a Service, or else a resource of some other kind.
+type ingressBackend struct{ name, port, kind string }
+
+func decodeIngress(meta model.Meta, doc *decode.Document[networkingv1.IngressSpec, decode.NoStatus]) (model.Object, error) {
+	in := &ingress{Meta: meta, annotations: map[string]annotation{}}
+	for key, value := range doc.Annotations {
+		if dividesTraffic(key) {
+			in.annotations[key] = annotation{value, decode.Writers(doc, "metadata", "annotations", key)}
+		}
+	}
+	for _, rule := range doc.Spec.Rules {
+		if rule.HTTP == nil {
+			continue
+		}
+		for _, path := range rule.HTTP.Paths {
+			in.paths = append(in.paths, ingressPath{rule.Host, cmp.Or(path.Path, "/"), newIngressBackend(path.Backend)})
+		}
+	}
+	if fallback := doc.Spec.DefaultBackend; fallback != nil {
+		in.paths = append(in.paths, ingressPath{backend: newIngressBackend(*fallback)})
+	}
+	return in, nil
+}
+
+func dividesTraffic(key string) bool {
+	_, name, _ := strings.Cut(key, "/")
+	return slices.ContainsFunc([]string{"canary", "actions.", "conditions.", "backend-weights", "skipper-predicate"}, func(start string) bool {
+		return strings.HasPrefix(name, start)
+	})
+}
+
+func newIngressBackend(backend networkingv1.IngressBackend) ingressBackend {
+	switch service := backend.Service; {
+	case service != nil && service.Port.Number != 0:
+		return ingressBackend{name: service.Name, port: strconv.Itoa(int(service.Port.Number))}
+	case service != nil:
+		return ingressBackend{name: service.Name, port: service.Port.Name}
+	case backend.Resource != nil:
+		return ingressBackend{name: backend.Resource.Name, kind: backend.Resource.Kind}
+	default:
+		return ingressBackend{}
+	}
+}
+
+func (in *ingress) target(backend ingressBackend, weight float64) model.Target {
+	target := model.Target{Service: service(in.Namespace, backend.name), Port: backend.port, Weight: weight}
+	if backend.kind != "" || backend.name == "" {
+		target.Outside = "is not a Service"
+	}
+	return target
+}
+
+func (p ingressPath) samePlace(other ingressPath) bool {
+	return p.host == other.host && p.path == other.path
+}
+
+func (p ingressPath) describe() match {
+	var described match
+	described.part("host", p.host)
+	described.path(p.path, true)
+	return described
+}
+
+func ingressRef(namespace, name string) model.Ref {
+	return model.Ref{Kind: KindIngress, Namespace: namespace, Name: name}
+}

@@ -1,0 +1,84 @@
+package router
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// table is a router's object, decoded into rules.
+type table struct {
+	model.Meta
+	rules []model.Rule
+}
+
+// add keeps a rule, unless it has no targets and so only redirects or answers.
+//
+// A rule with no name of its own is named for its section, and not for its index:
+// controllers put header rules in front during a run, and a rule's history must
+// stay with it.
+func (t *table) add(section string, rule model.Rule) {
+	if len(rule.Targets) == 0 {
+		return
+	}
+	if rule.Selective {
+		section += " match"
+	}
+	rule.Object, rule.Name = &t.Meta, cmp.Or(rule.Name, section)
+	if slices.ContainsFunc(t.rules, func(other model.Rule) bool { return other.Name == rule.Name }) {
+		rule.Name = t.numbered(rule.Name)
+	}
+	t.rules = append(t.rules, rule)
+}
+
+func (t *table) numbered(name string) string {
+	taken := make(map[string]bool, len(t.rules))
+	for _, rule := range t.rules {
+		taken[rule.Name] = true
+	}
+	for n := 2; ; n++ {
+		if candidate := fmt.Sprintf("%s #%d", name, n); !taken[candidate] {
+			return candidate
+		}
+	}
+}
+
+// split hands out a copy of the rules, which the caller may complete.
+func (t *table) split() model.Split {
+	rules := slices.Clone(t.rules)
+	for i := range rules {
+		rules[i].Targets = slices.Clone(rules[i].Targets)
+	}
+	return model.Split{Rules: rules}
+}
+
+// splitTable is the whole of a router whose object needs no other to be understood.
+func splitTable(read model.Reader, candidates ...model.Ref) model.Split {
+	return splitBy(read, candidates, (*table).split)
+}
+
+func service(namespace, name string) model.Ref {
+	return model.Ref{Kind: model.KindService, Namespace: namespace, Name: name}
+}
+
+// malformed reports a fault that shows only once it is known which part of an
+// object to read.
+func malformed(read model.Reader, object model.Ref, problem error) model.Split {
+	read.Unknown(model.Gap{
+		Source: object.String(), Cause: model.CauseMalformed, Detail: fmt.Sprintf("%s is malformed: %v", object, problem),
+	})
+	return model.Split{Partial: true}
+}
+
+// mirrored turns a target into one that gets a copy of some percent of requests.
+func mirrored(target model.Target) model.Target {
+	target.Mirror, target.Weight = true, min(max(target.Weight, 0), 100)
+	return target
+}
+
+// within is a query for all objects of a kind in a namespace.
+func within(kind model.Kind, namespace string) model.Query {
+	return model.Query{Key: model.Key{Scope: model.Scope{Kind: kind, Namespace: namespace}}}
+}
