@@ -17,11 +17,17 @@ const gatewayPlugin = "argoproj-labs/gatewayAPI"
 
 // TrafficRouting names the routers that a Rollout drives. There may be several.
 type TrafficRouting struct {
-	MaxTrafficWeight int             `json:"maxTrafficWeight"`
-	Istio            *IstioRouting   `json:"istio"`
-	Nginx            *NginxRouting   `json:"nginx"`
-	Traefik          *TraefikRouting `json:"traefik"`
-	Plugins          plugins         `json:"plugins"`
+	MaxTrafficWeight int                `json:"maxTrafficWeight"`
+	Istio            *IstioRouting      `json:"istio"`
+	Nginx            *NginxRouting      `json:"nginx"`
+	Traefik          *TraefikRouting    `json:"traefik"`
+	ALB              *albRouting        `json:"alb"`
+	SMI              *smiRouting        `json:"smi"`
+	Ambassador       *ambassadorRouting `json:"ambassador"`
+	APISIX           *apisixRouting     `json:"apisix"`
+	AppMesh          *appMeshRouting    `json:"appMesh"`
+	ManagedRoutes    []routeName        `json:"managedRoutes"`
+	Plugins          plugins            `json:"plugins"`
 }
 
 // IstioRouting names one VirtualService or several, and a DestinationRule if the
@@ -57,6 +63,33 @@ type TraefikRouting struct {
 	Name string `json:"weightedTraefikServiceName"`
 }
 
+type albRouting struct {
+	Ingress          string   `json:"ingress"`
+	Ingresses        []string `json:"ingresses"`
+	RootService      string   `json:"rootService"`
+	AnnotationPrefix string   `json:"annotationPrefix"`
+}
+
+type smiRouting struct {
+	Name string `json:"trafficSplitName"`
+}
+
+type ambassadorRouting struct {
+	Mappings []string `json:"mappings"`
+}
+
+type apisixRouting struct {
+	Route routeName `json:"route"`
+}
+
+type appMeshRouting struct {
+	VirtualService routeName `json:"virtualService"`
+	Nodes          struct {
+		Stable routeName `json:"stableVirtualNodeRef"`
+		Canary routeName `json:"canaryVirtualNodeRef"`
+	} `json:"virtualNodeGroup"`
+}
+
 // percent scales one of the Rollout's weights. t may be nil.
 func (t *TrafficRouting) percent(weight int) float64 {
 	if t == nil || t.MaxTrafficWeight <= 0 {
@@ -84,6 +117,23 @@ func (r *Rollout) claimRouting(claim *model.Claim, routing *TrafficRouting) {
 	}
 	if routing.Traefik != nil {
 		add("traefik", router.Traefik{Namespace: r.Namespace, Name: routing.Traefik.Name})
+	}
+	if routing.ALB != nil {
+		add("alb", r.albRouters(routing.ALB)...)
+	}
+	if routing.SMI != nil {
+		add("smi", router.SMI{Namespace: r.Namespace, Name: cmp.Or(routing.SMI.Name, r.Name)})
+	}
+	if routing.Ambassador != nil {
+		add("ambassador", r.ambassadorRouters(routing.Ambassador)...)
+	}
+	if routing.APISIX != nil {
+		add("apisix", router.APISIX{Namespace: r.Namespace, Name: routing.APISIX.Route.Name, Transient: routeNames(routing.ManagedRoutes)})
+	}
+	if mesh := routing.AppMesh; mesh != nil {
+		add("appmesh", router.AppMesh{
+			Object: r.Sibling(router.KindAppMeshService, mesh.VirtualService.Name), StableNode: mesh.Nodes.Stable.Name, CanaryNode: mesh.Nodes.Canary.Name,
+		})
 	}
 	if routing.Plugins.gateway != nil {
 		add("gatewayapi", routing.Plugins.gateway.routers(r.Namespace)...)
@@ -117,14 +167,35 @@ func (r *Rollout) istioRouters(istio *IstioRouting) []model.Router {
 }
 
 func (r *Rollout) nginxRouters(nginx *NginxRouting) []model.Router {
-	const suffix, maxName = "-canary", 253
 	var routers []model.Router
 	for _, name := range oneOrMore(nginx.StableIngress, nginx.StableIngresses) {
-		canary := r.Name + "-" + name
-		canary = canary[:min(len(canary), maxName-len(suffix))] + suffix
+		canary := canaryName(r.Name + "-" + name)
 		routers = append(routers, router.Nginx{Namespace: r.Namespace, Ingress: name, CanaryIngress: canary, Prefix: nginx.AnnotationPrefix})
 	}
 	return routers
+}
+
+func (r *Rollout) albRouters(alb *albRouting) []model.Router {
+	action := cmp.Or(alb.RootService, r.Spec.Strategy.Canary.StableService)
+	var routers []model.Router
+	for _, name := range oneOrMore(alb.Ingress, alb.Ingresses) {
+		routers = append(routers, router.ALB{Namespace: r.Namespace, Ingress: name, Action: action, Prefix: alb.AnnotationPrefix})
+	}
+	return routers
+}
+
+func (r *Rollout) ambassadorRouters(ambassador *ambassadorRouting) []model.Router {
+	var routers []model.Router
+	for _, name := range ambassador.Mappings {
+		routers = append(routers, router.Ambassador{Namespace: r.Namespace, Mapping: name, CanaryMapping: canaryName(name)})
+	}
+	return routers
+}
+
+// canaryName is what the controller calls its copy of an object.
+func canaryName(base string) string {
+	const suffix, longest = "-canary", 253
+	return base[:min(len(base), longest-len(suffix))] + suffix
 }
 
 // oneOrMore joins a field for one name with the later field for several.
@@ -161,6 +232,14 @@ type routeName struct {
 	Name string `json:"name"`
 }
 
+func routeNames(routes []routeName) []string {
+	listed := make([]string, len(routes))
+	for i, route := range routes {
+		listed[i] = route.Name
+	}
+	return listed
+}
+
 type gatewayRouting struct {
 	Namespace         string                `json:"namespace"`
 	HTTPRoute         string                `json:"httpRoute"`
@@ -181,11 +260,7 @@ func (g *gatewayRouting) routers(home string) []model.Router {
 	namespace := cmp.Or(g.Namespace, home)
 	var routers []model.Router
 	add := func(kind model.Kind, one string, several []routeName, selector *metav1.LabelSelector) {
-		var listed []string
-		for _, route := range several {
-			listed = append(listed, route.Name)
-		}
-		for _, name := range oneOrMore(one, listed) {
+		for _, name := range oneOrMore(one, routeNames(several)) {
 			routers = append(routers, router.GatewayAPI{Kind: kind, Namespace: namespace, Name: name})
 		}
 		if parsed, err := metav1.LabelSelectorAsSelector(selector); selector != nil && err == nil {

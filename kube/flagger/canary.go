@@ -4,6 +4,7 @@ package flagger
 import (
 	"cmp"
 	"errors"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -45,6 +47,7 @@ type Canary struct {
 	model.Meta
 	Spec   Spec
 	status status
+	marks  marks
 }
 
 // Spec is the part of a Canary's spec that signalbox reads.
@@ -93,12 +96,13 @@ type analysis struct {
 }
 
 type status struct {
-	Phase              string      `json:"phase"`
-	CanaryWeight       int         `json:"canaryWeight"`
-	Iterations         int         `json:"iterations"`
-	FailedChecks       int         `json:"failedChecks"`
-	LastTransitionTime metav1.Time `json:"lastTransitionTime"`
-	Conditions         []condition `json:"conditions"`
+	Phase              string            `json:"phase"`
+	CanaryWeight       int               `json:"canaryWeight"`
+	Iterations         int               `json:"iterations"`
+	FailedChecks       int               `json:"failedChecks"`
+	LastTransitionTime metav1.Time       `json:"lastTransitionTime"`
+	TrackedConfigs     map[string]string `json:"trackedConfigs"`
+	Conditions         []condition       `json:"conditions"`
 }
 
 // condition is Promoted, the only one. It is updated when the phase changes, and
@@ -118,11 +122,14 @@ func decodeCanary(meta model.Meta, doc *decode.Document[Spec, status]) (model.Ob
 	for i := range doc.Spec.Analysis.Webhooks {
 		doc.Spec.Analysis.Webhooks[i].redact()
 	}
-	return &Canary{Meta: meta, Spec: doc.Spec, status: doc.Status}, nil
+	return &Canary{Meta: meta, Spec: doc.Spec, status: doc.Status, marks: readMarks(doc.Annotations)}, nil
 }
 
 // Target is the workload that people edit, which Flagger runs as the canary.
 func (c *Canary) Target() model.Ref {
+	if strings.HasPrefix(c.Spec.TargetRef.APIVersion, "serving.knative.dev/") {
+		return c.Sibling(router.KindKnativeService, c.Spec.TargetRef.Name)
+	}
 	return c.Sibling(model.Kind(cmp.Or(c.Spec.TargetRef.Kind, "Deployment")), c.Spec.TargetRef.Name)
 }
 

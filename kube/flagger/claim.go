@@ -17,10 +17,13 @@ const (
 // Claim implements [model.Subject].
 func (c *Canary) Claim(around model.Surroundings) model.Claim {
 	provider := c.Provider(around.Controller)
+	if provider == "" {
+		provider = c.inferProvider(around.Read.Optional())
+	}
 	claim := model.Claim{
 		Phase: c.status.Phase, Stage: c.stage(), Since: c.status.LastTransitionTime.Time,
 		Strategy: c.strategy(provider), Provider: provider, Suspended: c.Spec.Suspend,
-		ScalesToZero: c.Spec.AutoscalerRef.Kind == "ScaledObject", Interval: c.Interval(),
+		ScalesToZero: c.Spec.AutoscalerRef.Kind == "ScaledObject", Interval: c.Interval(), Deadline: c.Deadline(),
 		Checks: model.Checks{Failed: c.status.FailedChecks, Threshold: max(1, c.Spec.Analysis.Threshold)},
 		Stable: model.SideClaim{Workload: c.Primary(), Service: c.Service(PrimarySuffix)},
 		Canary: model.SideClaim{Workload: c.Target(), Service: c.Service(CanarySuffix)},
@@ -28,6 +31,7 @@ func (c *Canary) Claim(around model.Surroundings) model.Claim {
 	}
 	claim.FirstRevision = claim.Stage == model.StageInitializing || claim.Stage == model.StageReady
 	claim.Routers, claim.Unrouted = c.routing(provider, around.Controller)
+	c.claimTarget(&claim, around.Read)
 	c.claimSteps(&claim)
 
 	log := c.readLog(around.Events, claim.Stage)

@@ -105,3 +105,29 @@ func (p ingressPath) describe() match {
 func ingressRef(namespace, name string) model.Ref {
 	return model.Ref{Kind: KindIngress, Namespace: namespace, Name: name}
 }
+
+func (in *ingress) byBackend() [][]ingressPath {
+	return groupBy(in.paths, func(p ingressPath) ingressBackend { return p.backend })
+}
+
+// plainRule is for paths that all lead to one backend.
+func (in *ingress) plainRule(paths []ingressPath) model.Rule {
+	rule := model.Rule{Targets: []model.Target{in.target(paths[0].backend, 100)}}
+	rule.Match, _ = describe(paths)
+	return rule
+}
+
+// groupBy keeps groups in the order of their first paths.
+func groupBy[K comparable](paths []ingressPath, key func(ingressPath) K) [][]ingressPath {
+	var groups [][]ingressPath
+	index := map[K]int{}
+	for _, path := range paths {
+		at, seen := index[key(path)]
+		if !seen {
+			at, groups = len(groups), append(groups, nil)
+			index[key(path)] = at
+		}
+		groups[at] = append(groups[at], path)
+	}
+	return groups
+}

@@ -86,7 +86,7 @@ func (i Istio) defineSubset(read model.Reader, target *model.Target, own *destin
 		certain = certain && known
 	}
 	if certain {
-		target.Broken = "is a subset that no DestinationRule defines"
+		target.Broken = "has no subset " + target.Subset.Name
 	} else {
 		target.Outside = "is a subset whose DestinationRule cannot be read"
 	}

@@ -3,6 +3,7 @@ package router
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,42 +33,42 @@ func (n Nginx) Split(read model.Reader) model.Split {
 		if canary != nil {
 			divided.Meta = canary.Meta
 		}
-		for _, fork := range nginxForks(main, canary) {
-			if fork.canary == fork.main {
-				rule := model.Rule{Targets: []model.Target{main.target(fork.main, 100)}}
-				rule.Match, _ = describe(fork.paths)
-				plain.add("path", rule)
+		for _, paths := range groupBy(main.paths, func(p ingressPath) [2]ingressBackend { return [2]ingressBackend{p.backend, canary.beside(p)} }) {
+			if other := canary.beside(paths[0]); other != paths[0].backend {
+				policy.addRules(divided, main, paths, other)
 			} else {
-				policy.addRules(divided, main, fork)
+				plain.add("path", main.plainRule(paths))
 			}
 		}
 		return model.Split{Rules: slices.Concat(divided.rules, plain.rules)}
 	})
 }
 
-// nginxFork is the paths that are divided between the same two backends. These
-// are equal for paths that are not divided.
-type nginxFork struct {
-	main, canary ingressBackend
-	paths        []ingressPath
+// beside is the canary's backend for a path of the main Ingress, or that path's
+// own if it has none. in may be nil.
+func (in *ingress) beside(main ingressPath) ingressBackend {
+	if in != nil {
+		if at := slices.IndexFunc(in.paths, main.samePlace); at >= 0 {
+			return in.paths[at].backend
+		}
+	}
+	return main.backend
 }
 
-func nginxForks(main, canary *ingress) []nginxFork {
-	var forks []nginxFork
-	for _, path := range main.paths {
-		other := path.backend
-		if canary != nil {
-			if at := slices.IndexFunc(canary.paths, path.samePlace); at >= 0 {
-				other = canary.paths[at].backend
-			}
-		}
-		at := slices.IndexFunc(forks, func(fork nginxFork) bool { return fork.main == path.backend && fork.canary == other })
-		if at < 0 {
-			at, forks = len(forks), append(forks, nginxFork{main: path.backend, canary: other})
-		}
-		forks[at].paths = append(forks[at].paths, path)
+// canaryKey is the annotation that marks a canary. If the prefix is not known,
+// the Ingress itself shows it.
+func (n Nginx) canaryKey(canary *ingress) string {
+	const name = "/canary"
+	key := cmp.Or(n.Prefix, NginxPrefix) + name
+	if _, marked := canary.annotations[key]; marked || n.Prefix != "" {
+		return key
 	}
-	return forks
+	for _, other := range slices.Sorted(maps.Keys(canary.annotations)) {
+		if strings.HasSuffix(other, name) {
+			return other
+		}
+	}
+	return key
 }
 
 // nginxPolicy is what a canary Ingress asks for.
@@ -83,7 +84,7 @@ func (n Nginx) policy(canary *ingress) (nginxPolicy, error) {
 	if canary == nil {
 		return policy, nil
 	}
-	prefix := cmp.Or(n.Prefix, NginxPrefix) + "/canary"
+	prefix := n.canaryKey(canary)
 	get := func(suffix string) string { return canary.annotations[prefix+suffix].value }
 	number := func(suffix string) (float64, error) {
 		parsed, err := strconv.ParseUint(cmp.Or(strings.TrimSpace(get(suffix)), "0"), 10, 32)
@@ -121,12 +122,12 @@ func (p *nginxPolicy) choose(what, name string, value pattern) {
 	p.chosen = append(p.chosen, chosen)
 }
 
-func (p *nginxPolicy) addRules(to *table, main *ingress, fork nginxFork) {
+func (p *nginxPolicy) addRules(to *table, main *ingress, paths []ingressPath, canary ingressBackend) {
 	rule := func(weight float64) model.Rule {
-		stable := main.target(fork.main, p.total-weight)
+		stable := main.target(paths[0].backend, p.total-weight)
 		// nginx picks the main backend first, and answers 503 if that has no endpoints.
 		return model.Rule{
-			Writers: p.writers, Targets: []model.Target{stable, main.target(fork.canary, weight)}, Vital: []model.Ref{stable.Service},
+			Writers: p.writers, Targets: []model.Target{stable, main.target(canary, weight)}, Vital: []model.Ref{stable.Service},
 		}
 	}
 	if len(p.chosen) > 0 {
@@ -135,6 +136,6 @@ func (p *nginxPolicy) addRules(to *table, main *ingress, fork nginxFork) {
 		to.add("canary", chosen)
 	}
 	weighted := rule(p.weight)
-	weighted.Match, _ = describe(fork.paths)
+	weighted.Match, _ = describe(paths)
 	to.add("canary", weighted)
 }

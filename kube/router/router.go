@@ -12,7 +12,8 @@ import (
 // Resources lists every kind that some router needs.
 func Resources() []decode.Resource {
 	return slices.Concat(
-		gatewayResources(), ingressResources(), istioResources(), traefikResources(),
+		ambassadorResources(), apisixResources(), appMeshResources(), contourResources(), gatewayResources(), glooResources(),
+		ingressResources(), istioResources(), knativeResources(), kumaResources(), smiResources(), traefikResources(),
 	)
 }
 

@@ -82,3 +82,15 @@ func mirrored(target model.Target) model.Target {
 func within(kind model.Kind, namespace string) model.Query {
 	return model.Query{Key: model.Key{Scope: model.Scope{Kind: kind, Namespace: namespace}}}
 }
+
+// evenIfUnweighted shares traffic out evenly if no target has a weight.
+func evenIfUnweighted(targets []model.Target) {
+	if slices.ContainsFunc(targets, func(target model.Target) bool { return !target.Mirror && target.Weight > 0 }) {
+		return
+	}
+	for at := range targets {
+		if !targets[at].Mirror {
+			targets[at].Weight = 1
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package router
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+const (
+	albPrefix = "alb.ingress.kubernetes.io"
+	// albAction, as a backend's port, makes its name that of an action in the annotations.
+	albAction = "use-annotation"
+)
+
+// ALB routes by the actions of an Ingress of the AWS Load Balancer Controller.
+// Action is the one that the release drives. Prefix may be empty for the usual one.
+type ALB struct{ Namespace, Ingress, Action, Prefix string }
+
+// Split implements [model.Router].
+func (a ALB) Split(read model.Reader) model.Split {
+	return splitBy(read, []model.Ref{ingressRef(a.Namespace, a.Ingress)}, func(in *ingress) model.Split {
+		t := &table{Meta: in.Meta}
+		for _, group := range in.byBackend() {
+			rule, err := a.rule(in, group)
+			// Another app's broken action is no concern of this release.
+			if err != nil && group[0].backend.name == a.Action {
+				return malformed(read, in.Ref, err)
+			}
+			t.add("path", rule)
+		}
+		return t.split()
+	})
+}
+
+func (a ALB) rule(in *ingress, paths []ingressPath) (model.Rule, error) {
+	backend := paths[0].backend
+	if backend.port != albAction {
+		return in.plainRule(paths), nil
+	}
+	prefix := cmp.Or(a.Prefix, albPrefix)
+	key := prefix + "/actions." + backend.name
+	var action albActionSpec
+	written, exists := in.annotations[key]
+	if !exists {
+		return model.Rule{}, fmt.Errorf("annotation %s is not written yet", key)
+	}
+	// The decoder's error could quote the annotation.
+	if json.Unmarshal([]byte(written.value), &action) != nil {
+		return model.Rule{}, fmt.Errorf("annotation %s is not an action", key)
+	}
+	targets, err := action.targets(in.Namespace)
+	if err != nil {
+		return model.Rule{}, fmt.Errorf("annotation %s %w", key, err)
+	}
+	rule := model.Rule{Name: backend.name, Writers: written.writers, Targets: targets}
+	rule.Match, _ = describe(paths)
+	if chosen := albUsers(in.annotations[prefix+"/conditions."+backend.name].value); chosen.selective {
+		rule.Match, rule.Selective = anyOf(chosen)
+	}
+	return rule, nil
+}
+
+// albActionSpec also reads the capitalised keys that Argo Rollouts writes.
+type albActionSpec struct {
+	TargetGroupARN string `json:"targetGroupARN"`
+	ForwardConfig  struct {
+		TargetGroups []struct {
+			ServiceName    string             `json:"serviceName"`
+			ServicePort    intstr.IntOrString `json:"servicePort"`
+			TargetGroupARN string             `json:"targetGroupARN"`
+			Weight         *uint32            `json:"weight"`
+		} `json:"targetGroups"`
+	} `json:"forwardConfig"`
+}
+
+// targets lets only a lone target group go without a weight, as the controller does.
+func (a albActionSpec) targets(namespace string) ([]model.Target, error) {
+	const outside = "is a target group that AWS fills"
+	if a.TargetGroupARN != "" {
+		return []model.Target{{Service: service(namespace, a.TargetGroupARN), Weight: 1, Outside: outside}}, nil
+	}
+	var targets []model.Target
+	for _, group := range a.ForwardConfig.TargetGroups {
+		if group.Weight == nil && len(a.ForwardConfig.TargetGroups) > 1 {
+			return nil, errors.New("has a target group with no weight")
+		}
+		target := model.Target{
+			Service: service(namespace, cmp.Or(group.ServiceName, group.TargetGroupARN)),
+			Port:    port(group.ServicePort), Weight: float64(ptr.Deref(group.Weight, 1)),
+		}
+		if group.ServiceName == "" {
+			target.Outside = outside
+		}
+		targets = append(targets, target)
+	}
+	return targets, nil
+}
+
+// albUsers describes the conditions that pick users. Conditions that cannot be
+// read pick nobody out, so that the rule's share still counts.
+func albUsers(annotation string) (chosen match) {
+	var conditions []struct {
+		Field  string `json:"field"`
+		Header struct {
+			Name   string   `json:"httpHeaderName"`
+			Values []string `json:"values"`
+		} `json:"httpHeaderConfig"`
+	}
+	if json.Unmarshal([]byte(annotation), &conditions) != nil {
+		return chosen
+	}
+	for _, condition := range conditions {
+		switch condition.Field {
+		case "http-header":
+			chosen.users("header", condition.Header.Name, equals(strings.Join(condition.Header.Values, "|")))
+		case "query-string", "source-ip":
+			chosen.users("by", condition.Field, pattern{})
+		}
+	}
+	return chosen
+}

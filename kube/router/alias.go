@@ -1,0 +1,58 @@
+package router
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// alias is an object that stands between a rule and a Service, such as Gloo's Upstream.
+type alias struct {
+	model.Meta
+	// service is zero if the alias leads elsewhere.
+	service model.Ref
+	port    string
+}
+
+// follow replaces each target that is an alias with its Service.
+func follow(read model.Reader, split model.Split) model.Split {
+	for _, rule := range split.Rules {
+		for at := range rule.Targets {
+			target := &rule.Targets[at]
+			if target.Service.Kind == model.KindService {
+				continue
+			}
+			switch found, known := model.Get[*alias](read, target.Service); {
+			case !known:
+				// It may be the canary, whose share would then pass for 0.
+				target.Outside, split.Partial = "cannot be followed to a Service", true
+			case found == nil:
+				target.Broken = "does not exist"
+			case found.service.IsZero():
+				target.Outside = "does not lead to a Service"
+			default:
+				target.Service, target.Port = found.service, found.port
+			}
+		}
+	}
+	return split
+}
+
+// objectRef names an object, by default in the namespace of the one that refers to it.
+type objectRef struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+}
+
+func (r objectRef) resolve(kind model.Kind, home string) model.Ref {
+	return model.Ref{Kind: kind, Namespace: cmp.Or(r.Namespace, home), Name: r.Name}
+}
+
+// dnsHost finds the Service behind a name that the cluster's DNS resolves. Of
+// names with one dot, only those of the home namespace cannot be "example.com".
+func dnsHost(host, home string) (ref model.Ref, inCluster bool) {
+	host = strings.TrimSuffix(host, ".")
+	ref, inCluster = istioHost(host, home)
+	return ref, inCluster || host == ref.Name+"."+home || host == ref.Name+"."+ref.Namespace+".svc"
+}

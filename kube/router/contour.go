@@ -1,0 +1,119 @@
+package router
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// KindHTTPProxy is Contour's route.
+const KindHTTPProxy model.Kind = "HTTPProxy"
+
+// Contour routes by an HTTPProxy.
+type Contour struct{ Namespace, Name string }
+
+// Split implements [model.Router].
+func (c Contour) Split(read model.Reader) model.Split {
+	return splitTable(read, model.Ref{Kind: KindHTTPProxy, Namespace: c.Namespace, Name: c.Name})
+}
+
+func contourResources() []decode.Resource {
+	return []decode.Resource{{
+		Kind: KindHTTPProxy, Group: "projectcontour.io", Plural: "httpproxies", Versions: []string{"v1"},
+		Decoder: decode.Custom(decodeHTTPProxy),
+	}}
+}
+
+type httpProxySpec struct {
+	Routes   []contourRoute `json:"routes"`
+	TCPProxy contourRoute   `json:"tcpproxy"`
+}
+
+type httpProxyStatus struct {
+	CurrentStatus string `json:"currentStatus"`
+	Description   string `json:"description"`
+}
+
+type contourRoute struct {
+	Conditions []struct {
+		stringMatch
+		Header         *contourCondition `json:"header"`
+		QueryParameter *contourCondition `json:"queryParameter"`
+	} `json:"conditions"`
+	Services []struct {
+		Name   string             `json:"name"`
+		Port   intstr.IntOrString `json:"port"`
+		Weight uint32             `json:"weight"`
+		Mirror bool               `json:"mirror"`
+	} `json:"services"`
+}
+
+type contourCondition struct {
+	stringMatch
+	Name     string `json:"name"`
+	Contains string `json:"contains"`
+	Present  bool   `json:"present"`
+}
+
+func decodeHTTPProxy(meta model.Meta, doc *decode.Document[httpProxySpec, httpProxyStatus]) (model.Object, error) {
+	t := &table{Meta: meta}
+	add := func(section, field string, routes ...contourRoute) {
+		writers := decode.Writers(doc, "spec", field)
+		for _, route := range routes {
+			rule := model.Rule{Writers: writers, Targets: route.targets(meta.Namespace), Rejected: doc.Status.rejection()}
+			rule.Match, rule.Selective = anyOf(route.describe())
+			t.add(section, rule)
+		}
+	}
+	add("route", "routes", doc.Spec.Routes...)
+	add("tcp", "tcpproxy", doc.Spec.TCPProxy)
+	return t, nil
+}
+
+func (s httpProxyStatus) rejection() string {
+	if s.CurrentStatus != "invalid" && s.CurrentStatus != "orphaned" {
+		return ""
+	}
+	return "is " + s.CurrentStatus + ": " + decode.Message(s.Description)
+}
+
+// targets reads an absent weight as 0, unless no Service has one.
+func (r contourRoute) targets(namespace string) []model.Target {
+	var targets []model.Target
+	for _, backend := range r.Services {
+		target := model.Target{Service: service(namespace, backend.Name), Port: port(backend.Port), Weight: float64(backend.Weight)}
+		if backend.Mirror {
+			target.Weight = cmp.Or(target.Weight, 100)
+			target = mirrored(target)
+		}
+		targets = append(targets, target)
+	}
+	evenIfUnweighted(targets)
+	return targets
+}
+
+func (r contourRoute) describe() match {
+	var described match
+	for _, condition := range r.Conditions {
+		described.path(condition.text(), condition.Prefix != "")
+		condition.Header.addTo(&described, "header")
+		condition.QueryParameter.addTo(&described, "query")
+	}
+	return described
+}
+
+func (c *contourCondition) addTo(described *match, what string) {
+	switch {
+	case c == nil:
+	case c.Contains != "":
+		described.users(what, c.Name, equals("*"+c.Contains+"*"))
+	case c.Present || c.text() != "":
+		described.users(what, c.Name, c.pattern())
+	default:
+		// What remains are the negations, which take in everyone else.
+		described.part("by "+what, c.Name)
+	}
+}

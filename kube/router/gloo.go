@@ -1,0 +1,130 @@
+package router
+
+import (
+	"cmp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Gloo's kinds.
+const (
+	KindRouteTable model.Kind = "RouteTable"
+	KindUpstream   model.Kind = "Upstream"
+)
+
+// Gloo routes by a RouteTable, whose Upstreams lead to Services.
+type Gloo struct{ Namespace, Name string }
+
+// Split implements [model.Router].
+func (g Gloo) Split(read model.Reader) model.Split {
+	return follow(read, splitTable(read, model.Ref{Kind: KindRouteTable, Namespace: g.Namespace, Name: g.Name}))
+}
+
+func glooResources() []decode.Resource {
+	v1 := []string{"v1"}
+	return []decode.Resource{
+		{Kind: KindRouteTable, Group: "gateway.solo.io", Plural: "routetables", Versions: v1, Decoder: decode.Custom(decodeRouteTable)},
+		{Kind: KindUpstream, Group: "gloo.solo.io", Plural: "upstreams", Versions: v1, Decoder: decode.Custom(decodeUpstream)},
+	}
+}
+
+type routeTableSpec struct {
+	Routes []struct {
+		Name        string        `json:"name"`
+		Matchers    []glooMatcher `json:"matchers"`
+		RouteAction struct {
+			Single *glooDestination `json:"single"`
+			Multi  struct {
+				Destinations []struct {
+					Destination glooDestination `json:"destination"`
+					Weight      uint32          `json:"weight"`
+				} `json:"destinations"`
+			} `json:"multi"`
+		} `json:"routeAction"`
+	} `json:"routes"`
+}
+
+type glooDestination struct {
+	Upstream objectRef `json:"upstream"`
+	Kube     *struct {
+		Ref  objectRef          `json:"ref"`
+		Port intstr.IntOrString `json:"port"`
+	} `json:"kube"`
+}
+
+type glooMatcher struct {
+	stringMatch
+	Methods         []string    `json:"methods"`
+	Headers         []glooValue `json:"headers"`
+	QueryParameters []glooValue `json:"queryParameters"`
+}
+
+type glooValue struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	Regex bool   `json:"regex"`
+}
+
+// decodeRouteTable reads an absent weight as 0.
+func decodeRouteTable(meta model.Meta, doc *decode.Document[routeTableSpec, decode.NoStatus]) (model.Object, error) {
+	t, writers := &table{Meta: meta}, decode.Writers(doc, "spec", "routes")
+	for _, route := range doc.Spec.Routes {
+		rule := model.Rule{Name: route.Name, Writers: writers}
+		rule.Match, rule.Selective = describe(route.Matchers)
+		if single := route.RouteAction.Single; single != nil {
+			rule.Targets = append(rule.Targets, single.target(meta.Namespace, 100))
+		}
+		for _, weighted := range route.RouteAction.Multi.Destinations {
+			rule.Targets = append(rule.Targets, weighted.Destination.target(meta.Namespace, float64(weighted.Weight)))
+		}
+		t.add("route", rule)
+	}
+	return t, nil
+}
+
+func (d glooDestination) target(namespace string, weight float64) model.Target {
+	if d.Kube != nil {
+		return model.Target{Service: d.Kube.Ref.resolve(model.KindService, namespace), Port: port(d.Kube.Port), Weight: weight}
+	}
+	return model.Target{Service: d.Upstream.resolve(KindUpstream, namespace), Weight: weight}
+}
+
+func (m glooMatcher) describe() match {
+	var described match
+	described.part("method", strings.Join(m.Methods, " "))
+	described.path(m.text(), m.Prefix != "")
+	for _, header := range m.Headers {
+		described.users("header", header.Name, header.pattern())
+	}
+	for _, parameter := range m.QueryParameters {
+		described.users("query", parameter.Name, parameter.pattern())
+	}
+	return described
+}
+
+func (v glooValue) pattern() pattern {
+	if v.Regex {
+		return resembles(v.Value)
+	}
+	return stringMatch{Exact: v.Value}.pattern()
+}
+
+type upstreamSpec struct {
+	Kube *struct {
+		ServiceName      string             `json:"serviceName"`
+		ServiceNamespace string             `json:"serviceNamespace"`
+		ServicePort      intstr.IntOrString `json:"servicePort"`
+	} `json:"kube"`
+}
+
+func decodeUpstream(meta model.Meta, doc *decode.Document[upstreamSpec, decode.NoStatus]) (model.Object, error) {
+	kube := doc.Spec.Kube
+	if kube == nil {
+		return &alias{Meta: meta}, nil
+	}
+	return &alias{meta, service(cmp.Or(kube.ServiceNamespace, meta.Namespace), kube.ServiceName), port(kube.ServicePort)}, nil
+}

@@ -1,0 +1,114 @@
+package router
+
+import (
+	"cmp"
+	"crypto/md5" //nolint:gosec // Knative names objects by it
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// KindKnativeService is both a workload and its router.
+const KindKnativeService model.Kind = "Service.serving.knative.dev"
+
+// Knative routes by the traffic that a Knative Service reports in its status.
+type Knative struct{ Namespace, Name string }
+
+// KnativeService is a Knative Service that Flagger drives.
+type KnativeService struct {
+	model.Meta
+	Template model.Template
+	// Primary and Latest name revisions. They are equal between runs.
+	Primary, Latest string
+
+	traffic []knativeTraffic
+	writers model.Writers
+}
+
+// Split implements [model.Router].
+func (k Knative) Split(read model.Reader) model.Split {
+	ref := model.Ref{Kind: KindKnativeService, Namespace: k.Namespace, Name: k.Name}
+	return splitBy(read, []model.Ref{ref}, func(s *KnativeService) model.Split {
+		if len(s.traffic) == 0 {
+			read.Unknown(model.Gap{Source: ref.String(), Cause: model.CauseMissing, Detail: "Knative reports no traffic for " + k.Name})
+			return model.Split{Partial: true}
+		}
+		rule := model.Rule{Object: &s.Meta, Writers: s.writers, Name: "traffic"}
+		for _, traffic := range s.traffic {
+			rule.Targets = append(rule.Targets, s.target(read, traffic))
+		}
+		return model.Split{Rules: []model.Rule{rule}}
+	})
+}
+
+// target reads an absent percentage as 0.
+func (s *KnativeService) target(read model.Reader, traffic knativeTraffic) model.Target {
+	side := s.Side(traffic.RevisionName)
+	target := model.Target{Service: side.Service, Name: traffic.RevisionName, Weight: float64(traffic.Percent), Role: model.RoleOther}
+	switch {
+	case traffic.RevisionName == s.Primary:
+		target.Role = model.RoleStable
+		return target
+	case traffic.LatestRevision:
+		target.Role = model.RoleCanary
+	}
+	// Requests for such a revision are not lost, so it is not an empty backend.
+	if pods, _ := model.Get[*model.Workload](read.Optional(), side.Workload); pods != nil && pods.Desired.IsZero() {
+		target.Outside = "rests at no pods, behind Knative's activator"
+	}
+	return target
+}
+
+// Side names the objects that Knative makes for a revision. Its private Service
+// leads to its pods; the public one may lead to the activator.
+func (s *KnativeService) Side(revision string) model.SideClaim {
+	if revision == "" {
+		return model.SideClaim{}
+	}
+	return model.SideClaim{
+		Workload: s.Sibling(model.KindDeployment, knativeChild(revision, "-deployment")),
+		Service:  s.Sibling(model.KindService, knativeChild(revision, "-private")),
+	}
+}
+
+// knativeChild shortens a name with a digest where it would not fit a label.
+func knativeChild(parent, suffix string) string {
+	const longest = 63
+	if len(parent)+len(suffix) <= longest {
+		return parent + suffix
+	}
+	return fmt.Sprintf("%s%x%s", parent[:longest-2*md5.Size-len(suffix)], md5.Sum([]byte(parent)), suffix) //nolint:gosec // only a name
+}
+
+func knativeResources() []decode.Resource {
+	return []decode.Resource{{
+		Kind: KindKnativeService, Group: "serving.knative.dev", Plural: "services", Versions: []string{"v1"},
+		Decoder: decode.Custom(decodeKnativeService),
+	}}
+}
+
+type knativeSpec struct {
+	Template corev1.PodTemplateSpec `json:"template"`
+}
+
+type knativeStatus struct {
+	Latest  string           `json:"latestCreatedRevisionName"`
+	Traffic []knativeTraffic `json:"traffic"`
+}
+
+type knativeTraffic struct {
+	RevisionName   string `json:"revisionName"`
+	LatestRevision bool   `json:"latestRevision"`
+	Percent        uint32 `json:"percent"`
+}
+
+func decodeKnativeService(meta model.Meta, doc *decode.Document[knativeSpec, knativeStatus]) (model.Object, error) {
+	return &KnativeService{
+		Meta: meta, Template: decode.Template(&doc.Spec.Template),
+		Primary: cmp.Or(doc.Annotations["flagger.app/primary-revision"], doc.Status.Latest), Latest: doc.Status.Latest,
+		traffic: doc.Status.Traffic, writers: decode.Writers(doc, "spec", "traffic"),
+	}, nil
+}

@@ -1,0 +1,92 @@
+package router
+
+import (
+	"strings"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// KindTrafficRoute is Kuma's route. It has no namespace.
+const KindTrafficRoute model.Kind = "TrafficRoute"
+
+// Kuma routes by a TrafficRoute.
+type Kuma struct{ Name string }
+
+// Split implements [model.Router].
+func (k Kuma) Split(read model.Reader) model.Split {
+	return splitTable(read, model.Ref{Kind: KindTrafficRoute, Name: k.Name})
+}
+
+func kumaResources() []decode.Resource {
+	return []decode.Resource{{
+		Kind: KindTrafficRoute, Group: "kuma.io", Plural: "trafficroutes", Versions: []string{"v1alpha1"}, ClusterScoped: true,
+		Decoder: decode.Custom(decodeTrafficRoute),
+	}}
+}
+
+type trafficRouteSpec struct {
+	Conf struct {
+		kumaSplit
+		HTTP []struct {
+			kumaSplit
+			Match struct {
+				Path    stringMatch            `json:"path"`
+				Method  stringMatch            `json:"method"`
+				Headers map[string]stringMatch `json:"headers"`
+			} `json:"match"`
+		} `json:"http"`
+	} `json:"conf"`
+}
+
+type kumaSplit struct {
+	Destination model.Labels `json:"destination"`
+	Split       []struct {
+		Destination model.Labels `json:"destination"`
+		Weight      uint32       `json:"weight"`
+	} `json:"split"`
+}
+
+func decodeTrafficRoute(meta model.Meta, doc *decode.Document[trafficRouteSpec, decode.NoStatus]) (model.Object, error) {
+	t, writers := &table{Meta: meta}, decode.Writers(doc, "spec", "conf")
+	for _, http := range doc.Spec.Conf.HTTP {
+		rule := model.Rule{Writers: writers, Targets: http.targets()}
+		rule.Match, rule.Selective = anyOf(istioMatch{URI: http.Match.Path, Method: http.Match.Method, Headers: http.Match.Headers}.describe())
+		t.add("http", rule)
+	}
+	t.add("split", model.Rule{Writers: writers, Targets: doc.Spec.Conf.targets()})
+	return t, nil
+}
+
+// targets reads an absent weight as 0.
+func (s kumaSplit) targets() []model.Target {
+	var targets []model.Target
+	if len(s.Destination) > 0 {
+		targets = append(targets, kumaTarget(s.Destination, 100))
+	}
+	for _, part := range s.Split {
+		targets = append(targets, kumaTarget(part.Destination, float64(part.Weight)))
+	}
+	return targets
+}
+
+// kumaTarget reads a service tag such as "cart_shop_svc_80". Tags that are not
+// Kuma's own are the pods' labels.
+func kumaTarget(tags model.Labels, weight float64) model.Target {
+	name := tags["kuma.io/service"]
+	parts := strings.Split(name, "_")
+	if len(parts) != 4 || parts[2] != "svc" {
+		return model.Target{Service: service("", name), Weight: weight, Outside: "is not a Service of this cluster"}
+	}
+	target := model.Target{Service: service(parts[1], parts[0]), Port: parts[3], Weight: weight}
+	labels := model.Labels{}
+	for key, value := range tags {
+		if !strings.Contains(key, "kuma.io/") && value != "*" {
+			labels[key] = value
+		}
+	}
+	if len(labels) > 0 {
+		target.Subset = &model.Subset{Name: labels.String(), Labels: labels}
+	}
+	return target
+}

@@ -1,0 +1,62 @@
+package router
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+const (
+	skipperWeights   = "zalando.org/backend-weights"
+	skipperPredicate = "zalando.org/skipper-predicate"
+)
+
+// Skipper routes by a canary Ingress that outranks the main one while it is enabled.
+type Skipper struct{ Namespace, Ingress, CanaryIngress string }
+
+// InUse reports whether the canary Ingress is Skipper's, and not another proxy's.
+func (s Skipper) InUse(read model.Reader) bool {
+	canary, _ := model.Get[*ingress](read, ingressRef(s.Namespace, s.CanaryIngress))
+	return canary != nil && canary.annotations[skipperWeights].value != ""
+}
+
+// Split implements [model.Router].
+func (s Skipper) Split(read model.Reader) model.Split {
+	canary, known := model.Get[*ingress](read, ingressRef(s.Namespace, s.CanaryIngress))
+	if !known {
+		return model.Split{Partial: true}
+	}
+	weighted := func(in *ingress) model.Split { return splitSkipper(read, in) }
+	if canary == nil || strings.Contains(canary.annotations[skipperPredicate].value, "False()") {
+		return splitBy(read, []model.Ref{ingressRef(s.Namespace, s.Ingress)}, weighted)
+	}
+	return weighted(canary)
+}
+
+// splitSkipper gives nothing to a backend with no weight, unless none of its path has one.
+func splitSkipper(read model.Reader, in *ingress) model.Split {
+	var weights map[string]float64
+	written := in.annotations[skipperWeights]
+	if json.Unmarshal([]byte(cmp.Or(written.value, "{}")), &weights) != nil {
+		return malformed(read, in.Ref, fmt.Errorf("annotation %s does not map Services to weights", skipperWeights))
+	}
+	t := &table{Meta: in.Meta}
+	for _, paths := range groupBy(in.paths, func(p ingressPath) [2]string { return [2]string{p.host, p.path} }) {
+		rule := model.Rule{Writers: written.writers}
+		rule.Match, _ = describe(paths)
+		for _, path := range paths {
+			weight := weights[path.backend.name]
+			if weight < 0 || weight > math.MaxUint32 {
+				return malformed(read, in.Ref, fmt.Errorf("annotation %s has a weight out of range", skipperWeights))
+			}
+			rule.Targets = append(rule.Targets, in.target(path.backend, weight))
+		}
+		evenIfUnweighted(rule.Targets)
+		t.add("path", rule)
+	}
+	return t.split()
+}

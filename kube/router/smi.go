@@ -1,0 +1,76 @@
+package router
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// KindTrafficSplit is the Service Mesh Interface's route, which Linkerd and OSM read.
+const KindTrafficSplit model.Kind = "TrafficSplit"
+
+// SMI routes by a TrafficSplit.
+type SMI struct{ Namespace, Name string }
+
+// Split implements [model.Router].
+func (s SMI) Split(read model.Reader) model.Split {
+	return splitTable(read, model.Ref{Kind: KindTrafficSplit, Namespace: s.Namespace, Name: s.Name})
+}
+
+func smiResources() []decode.Resource {
+	return []decode.Resource{{
+		Kind: KindTrafficSplit, Group: "split.smi-spec.io", Plural: "trafficsplits",
+		Versions: []string{"v1alpha4", "v1alpha3", "v1alpha2", "v1alpha1"}, Decoder: decode.Custom(decodeTrafficSplit),
+	}}
+}
+
+type trafficSplitSpec struct {
+	Matches  []objectRef `json:"matches"`
+	Backends []struct {
+		Service string             `json:"service"`
+		Weight  intstr.IntOrString `json:"weight"`
+	} `json:"backends"`
+}
+
+// decodeTrafficSplit reads an absent weight as 0.
+func decodeTrafficSplit(meta model.Meta, doc *decode.Document[trafficSplitSpec, decode.NoStatus]) (model.Object, error) {
+	rule := model.Rule{Writers: decode.Writers(doc, "spec", "backends")}
+	for _, backend := range doc.Spec.Backends {
+		weight, err := smiWeight(backend.Weight.String())
+		if err != nil {
+			return nil, err
+		}
+		rule.Targets = append(rule.Targets, model.Target{Service: service(meta.Namespace, backend.Service), Weight: weight})
+	}
+	// A group may match paths as well as headers, so its share is not set aside as selective.
+	groups := make([]match, len(doc.Spec.Matches))
+	for i, group := range doc.Spec.Matches {
+		groups[i].part("group", group.Name)
+	}
+	rule.Match, _ = anyOf(groups...)
+	t := &table{Meta: meta}
+	t.add("backends", rule)
+	return t, nil
+}
+
+// smiWeight reads a number, or v1alpha1's quantity such as "500m". The general
+// parser of quantities takes minutes over a large exponent.
+func smiWeight(text string) (float64, error) {
+	scale := 1.0
+	if digits, cut := strings.CutSuffix(text, "m"); cut {
+		text, scale = digits, 1e-3
+	} else if digits, cut := strings.CutSuffix(text, "k"); cut {
+		text, scale = digits, 1e3
+	}
+	weight, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(weight) || weight < 0 || weight > math.MaxUint32 {
+		return 0, errors.New("spec.backends.weight is not a quantity of 0 or more")
+	}
+	return weight * scale, nil
+}
