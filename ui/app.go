@@ -87,7 +87,7 @@ func (a *app) Init() tea.Cmd { return tea.Batch(a.awaitSnapshot(nil), a.draw()) 
 // Update implements [tea.Model].
 func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := a.handle(msg)
-	return a, tea.Batch(cmd, a.draw())
+	return a, tea.Batch(cmd, a.measure(), a.draw())
 }
 
 // View implements [tea.Model].
@@ -106,15 +106,15 @@ func (a *app) handle(msg tea.Msg) tea.Cmd {
 	case tickMsg:
 		a.ticking = false
 	case pushMsg:
-		a.screens = append(a.screens, msg.screen)
+		return a.push(msg.screen)
 	case backMsg:
-		a.screens = a.screens[:max(1, len(a.screens)-1)]
+		a.pop()
 	case modalMsg:
 		a.modal = msg.modal
 	case quitMsg:
 		return a.quit()
 	default:
-		return a.handleAction(msg)
+		return a.handleInspection(msg)
 	}
 	return nil
 }

@@ -46,6 +46,8 @@ const (
 type Options struct {
 	Feed     Feed
 	Operator Operator
+	// Inspector is nil where there is no cluster to read from.
+	Inspector Inspector
 	// Context names the kubeconfig context, or the file.
 	Context string
 	// Namespace is empty for all namespaces.

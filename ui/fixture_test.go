@@ -17,7 +17,7 @@ func ready(have, desired, needed int) model.Readiness {
 }
 
 func backend(name string, role model.Role, share float64, r model.Readiness, image string) model.Backend {
-	b := model.Backend{Name: name, Role: role, Share: model.Known(share), Readiness: r}
+	b := model.Backend{Name: name, Object: model.Ref{Kind: model.KindService, Name: name}, Role: role, Share: model.Known(share), Readiness: r}
 	have, _ := r.Ready.Get()
 	desired, _ := r.Desired.Get()
 	if desired == 0 {
@@ -29,7 +29,7 @@ func backend(name string, role model.Role, share float64, r model.Readiness, ima
 	}
 	for i := range desired {
 		pod := &model.Pod{Ready: i < have}
-		pod.Name = fmt.Sprintf("%s-%03d", group.Owner.Name, i)
+		pod.Ref = group.Owner.Sibling(model.KindPod, fmt.Sprintf("%s-%03d", group.Owner.Name, i))
 		if !pod.Ready {
 			pod.Reason, pod.Detail, pod.Restarts = "CrashLoopBackOff", "back-off 40s restarting failed container", 3
 		}
@@ -65,6 +65,8 @@ func running(namespace, name string, stable, canary model.Readiness) *model.Rele
 		}},
 	}
 	r.Ref = model.Ref{Kind: model.KindCanary, Namespace: namespace, Name: name}
+	r.Stable.Workload, r.Stable.Groups = r.Sibling(model.KindDeployment, name+"-primary"), r.Routes[0].Backends[0].Groups
+	r.Canary.Workload, r.Canary.Groups = r.Sibling(model.KindDeployment, name), r.Routes[0].Backends[1].Groups
 	return r
 }
 
@@ -72,7 +74,7 @@ func harming() *model.Release {
 	r := running("shop", "cart", ready(4, 4, 3), ready(0, 0, 2))
 	r.State, r.Summary, r.Since = model.StateHarming, "40% goes to cart-canary, which has no ready pods", ago(41)
 	r.Hazards = []model.Hazard{{
-		Code: model.EmptyBackend, Severity: model.Critical, Since: r.Since, Message: r.Summary,
+		Code: model.EmptyBackend, Severity: model.Critical, Since: r.Since, Message: r.Summary, Brief: "40% goes to no ready pods",
 		Cause:  "Deployment cart was scaled to 0 by kustomize-controller",
 		Remedy: "Scale Deployment cart up and stop whatever resets its replicas, or roll the release back",
 	}}
@@ -100,6 +102,57 @@ func waiting(name string) *model.Release {
 		URL: "http://loadtester.test/gate/check", Keeper: model.KeeperLoadtester,
 	}}
 	return r
+}
+
+// crashing has one canary pod of two in a crash loop.
+func crashing() *model.Release { return running("shop", "web", ready(3, 3, 2), ready(1, 2, 2)) }
+
+// rollout is an Argo Rollout at a timed pause, after an analysis and a blip.
+func rollout() *model.Release {
+	r := running("shop", "search", ready(3, 3, 2), ready(2, 2, 2))
+	r.Kind, r.Phase, r.Summary, r.Step = model.KindRollout, "Paused", "pauses for 5m", 3
+	r.Steps = []model.Step{
+		{Type: model.StepWeight, State: model.StepDone, Weight: model.Known(40.0), Sighting: r.Steps[1].Sighting},
+		{Type: model.StepAnalysis, State: model.StepDone, Label: "analysis success-rate"},
+		{Type: model.StepPause, State: model.StepCurrent, Label: "pause 5m", Sighting: r.Steps[1].Sighting},
+		{Type: model.StepHeaderRoute, State: model.StepPending, Label: "header route testers"},
+	}
+	r.Gates = []model.Gate{{
+		Name: "step 3", Type: model.GatePause, Keeper: model.KeeperController, State: model.GateClosed,
+		Waiting: true, Since: ago(52), Until: ago(52 - 300),
+	}}
+	r.Analyses = []*model.Analysis{{
+		Meta: model.Meta{Ref: r.Sibling("AnalysisRun", "search-3-1")}, Purpose: "step 2", Phase: "Successful",
+		Metrics: []model.Metric{{Name: "success-rate", Phase: "Successful", Measured: 3, Failed: 1, Measurements: []model.Measurement{
+			{Phase: "Successful", Value: "0.99"}, {Phase: "Failed", Value: "0.71"}, {Phase: "Successful", Value: "1"},
+		}}},
+	}}
+	for i, group := range r.PodGroups() {
+		r.History = append(r.History, &model.Workload{
+			Meta: model.Meta{Ref: group.Owner, Created: ago(600 + 9000*i)}, Revision: 3 - i,
+			Template: model.Template{Images: group.Images}, Ready: group.Ready, Desired: group.Desired,
+		})
+	}
+	sample := func(at time.Time, share float64, canary model.Readiness) model.Sample {
+		return model.Sample{At: at, Share: model.Known(share), Stable: r.Stable.Readiness, Canary: canary}
+	}
+	r.Samples = []model.Sample{
+		sample(ago(600), 0, ready(0, 2, 0)), sample(ago(500), 20, ready(1, 2, 1)), {At: ago(400)}, sample(ago(340), 40, ready(2, 2, 2)),
+		sample(ago(125), 40, ready(0, 2, 2)), sample(ago(125).Add(200*time.Millisecond), 40, ready(2, 2, 2)),
+	}
+	return r
+}
+
+// warned has a warning on a release that waits, and a hazard of no release.
+func warned() *model.Snapshot {
+	r := waiting("search")
+	r.Hazards = []model.Hazard{{Severity: model.Warning, Message: "two writers fight over the replicas of Deployment search"}}
+	s := synced(r, idle("ledger"))
+	s.Hazards = []model.Hazard{{
+		Code: model.EmptyBackend, Severity: model.Critical, Object: r.Sibling(model.KindService, "old"),
+		Message: "Service old selects no pods", Remedy: "Restore its selector",
+	}}
+	return s
 }
 
 func idle(name string) *model.Release {

@@ -130,7 +130,7 @@ func matching(releases []*model.Release, query string) []*model.Release {
 
 func (f *fleetScreen) view(s state, width, height int) []line {
 	selected := f.selected(s)
-	top := []line{f.filterLine(width)}
+	top := append(strayHazards(s, width, max(2, height/5)), f.filterLine(width))
 	if selected == nil {
 		return append(top, f.whyEmpty(s, width)...)
 	}

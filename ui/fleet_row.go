@@ -11,21 +11,21 @@ const (
 	// The other columns give way until WHY has room: more, on a wider screen.
 	minWhyWidth, fullWhyWidth = 32, 54
 	narrowWidth, roomyWidth   = 100, 150
-	maxPhaseWidth             = 18
+	// phaseWidth fits the longest phase, WaitingPromotion.
+	phaseWidth = 16
 	// markWidth is the cursor and the state's glyph, before a name.
 	markWidth = 4
 )
 
 // fleetWidths are taken over the whole fleet, so that columns hold still while
 // it scrolls. Kubernetes names are ASCII, so their lengths will do.
-type fleetWidths struct{ name, kind, phase int }
+type fleetWidths struct{ name, kind int }
 
 func measureFleet(s state, releases []*model.Release) fleetWidths {
 	var w fleetWidths
 	for _, r := range releases {
 		w.name = max(w.name, len(fleetName(s, r)))
 		w.kind = max(w.kind, len(r.Kind.Short()))
-		w.phase = max(w.phase, len(r.Phase))
 	}
 	return w
 }
@@ -48,14 +48,14 @@ func fleetColumns(s state, widths fleetWidths, selected *model.Release, width in
 			cell: func(r *model.Release) line { return nameCell(s, r, r == selected) },
 		},
 		{title: "KIND", min: widths.kind, drop: 6, cell: func(r *model.Release) line { return faint.text(r.Kind.Short()) }},
-		{title: "PHASE", min: widths.phase, max: maxPhaseWidth, drop: 5, cell: func(r *model.Release) line { return plain.text(r.Phase) }},
-		{title: "SHARE", right: true, drop: 1, cell: shareCell},
+		{title: "PHASE", min: phaseWidth, max: phaseWidth, drop: 5, cell: func(r *model.Release) line { return plain.text(r.Phase) }},
+		{title: "SHARE", min: len("SHARE"), steady: true, right: true, drop: 1, cell: shareCell},
 		{min: barCells, drop: 4, cell: func(r *model.Release) line { return shareBar(shareTone(r), r.Share, barCells) }},
-		{title: "STEP", right: true, drop: 3, cell: stepCell},
+		{title: "STEP", min: len("STEP"), steady: true, right: true, drop: 3, cell: stepCell},
 	}
 	why := column[*model.Release]{
 		title: "WHY", min: min(max(width/3, minWhyWidth), fullWhyWidth),
-		cell: func(r *model.Release) line { return s.aged(summaryTone(r), r.Summary, r.Since) },
+		cell: func(r *model.Release) line { return concat(warningMark(r), s.aged(summaryTone(r), r.Brief(), r.Since)) },
 	}
 	return append(append(facts, readinessColumns(width)...), why)
 }
@@ -66,11 +66,11 @@ func readinessColumns(width int) []column[*model.Release] {
 	canary := func(r *model.Release) line { return readiness(r.Canary.Readiness) }
 	if width < narrowWidth {
 		both := func(r *model.Release) line { return concat(stable(r), spaces(1), canary(r)) }
-		return []column[*model.Release]{{title: "READY", drop: 2, cell: both}}
+		return []column[*model.Release]{{title: "READY", min: len("4/4 2/2"), steady: true, drop: 2, cell: both}}
 	}
 	return []column[*model.Release]{
-		{title: "STABLE", right: true, drop: 2, cell: stable},
-		{title: "CANARY", right: true, drop: 1, cell: canary},
+		{title: "STABLE", min: len("STABLE"), steady: true, right: true, drop: 2, cell: stable},
+		{title: "CANARY", min: len("CANARY"), steady: true, right: true, drop: 1, cell: canary},
 	}
 }
 
@@ -113,15 +113,36 @@ func stepCell(r *model.Release) line {
 
 func summaryTone(r *model.Release) tone {
 	switch {
-	case r.State != model.StateIdle && r.State != model.StateProgressing:
-		return lookOf(r.State).tone &^ bold
-	case len(r.Hazards) > 0:
-		return caution
-	case r.State == model.StateIdle:
+	case r.State == model.StateIdle && len(r.Hazards) == 0:
 		return faint
-	default:
+	case r.State == model.StateIdle, r.State == model.StateProgressing, r.State == model.StateUnknown:
 		return plain
+	default:
+		return lookOf(r.State).tone &^ bold
 	}
+}
+
+// warningMark flags a release with warnings, whatever its summary is about. Harm
+// needs no second flag.
+func warningMark(r *model.Release) line {
+	if len(r.Hazards) == 0 || r.Harming() {
+		return nil
+	}
+	return (caution | bold).text("! ")
+}
+
+// strayHazards lists the hazards of no release. The help screen has them in full.
+func strayHazards(s state, width, height int) []line {
+	hazards := s.snapshot.Hazards
+	var lines []line
+	for i, h := range hazards {
+		if i > 0 && i == height-1 && len(hazards) > height {
+			return append(lines, faint.textf("  ⋮ %d more (? lists them)", len(hazards)-i))
+		}
+		mark, text := s.hazardLine(h)
+		lines = append(lines, concat(spaces(2), mark, plain.text(h.Object.Path()+"  "), text, faint.text(" · ? says more")).fit(width))
+	}
+	return lines
 }
 
 // fleetDetail tells in full what a narrow row leaves out.
@@ -135,7 +156,11 @@ func fleetDetail(s state, r *model.Release, width int) []line {
 	rule := concat(label, faint.text(strings.Repeat("─", width-label.width())))
 
 	story := s.aged(summaryTone(r), r.Summary, r.Since)
-	if len(r.Hazards) > 0 && r.Hazards[0].Cause != "" {
+	switch {
+	case len(r.Hazards) == 0:
+	case r.Hazards[0].Message != r.Summary:
+		story = spaced(story, concat(s.hazardLine(r.Hazards[0])))
+	case r.Hazards[0].Cause != "":
 		story = concat(story, plain.text(". "+r.Hazards[0].Cause+"."))
 	}
 	story = dotted(look.tone.text(look.word), story, shareCondition(r))

@@ -13,7 +13,9 @@ const (
 	// A frame has one cell of margin on the left, and a scroll bar's two on the right.
 	leftMargin, rightMargin = 1, 2
 	maxStatusLines          = 4
-	maxModalWidth           = 96
+	// minHeightForGap is the height from which a blank line sets the footer apart.
+	minHeightForGap = 16
+	maxModalWidth   = 96
 	// boxSides is the room that a box's borders and padding take from its width.
 	boxSides = 6
 )
@@ -67,6 +69,9 @@ func (a *app) compose() []line {
 
 func (a *app) footer(width int) []line {
 	var lines []line
+	if a.height >= minHeightForGap {
+		lines = []line{nil}
+	}
 	if a.status != "" {
 		lines = clip(hang((caution|bold).text("! "), bold.text(a.status), width), maxStatusLines)
 	}

@@ -76,6 +76,13 @@ func TestGoldenFrames(t *testing.T) {
 		{"release-huge", synced(huge()), 80, 24, press("enter")},
 		{"release-forbidden", forbidden(), 80, 24, press("enter")},
 		{"release-escapes", synced(saying(escapes)), 80, 24, press("enter")},
+		{"release-rollout", synced(rollout()), 100, 40, func(h *harness) { h.keys("enter").measured() }},
+		{"release-crashing", synced(crashing()), 80, 24, func(h *harness) { h.keys("enter").measured() }},
+		{"fleet-warnings", warned(), 80, 24, press()},
+		{"objects", synced(crashing()), 80, 24, func(h *harness) { h.keys("enter", "ojjjjjjj").measured() }},
+		{"logs", synced(crashing()), 80, 24, func(h *harness) { h.keys("enter", "l").settle() }},
+		{"yaml-coloured", fleet(), 80, 16, func(h *harness) { coloured(h.keys("enter", "y").settle().keys("/NAME", "enter")) }},
+		{"diff", fleet(), 80, 16, func(h *harness) { h.keys("enter", "d").settle() }},
 		{"help", forbidden(), 80, 24, press("?")},
 		{"prompt", fleet(), 80, 24, press("m")},
 		{"dialog-planning", fleet(), 80, 24, press("j", "a")},
@@ -108,13 +115,14 @@ func TestGoldenFrames(t *testing.T) {
 
 func TestEveryFrameFitsAndIsOnlyText(t *testing.T) {
 	pieces := []string{"a", "cart-canary", " ", "  ", "購", "物車", "e\u0301", "👩‍🚀", "\x1b[31m", "\u202e", "\n", "\xff", strings.Repeat("x", 70)}
-	keys := []string{"j", "k", "G", "pgdown", "enter", "esc", "x", "?", "/", "!", "a", "m", "tab", "left", "購"}
+	keys := []string{"j", "k", "G", "pgdown", "enter", "esc", "x", "?", "/", "!", "a", "m", "tab", "left", "購", "o", "y", "d", "n", "v"}
 	rapid.Check(t, func(rt *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(rt, "text"), "")
-		snapshot := synced(saying(text), waiting(text), huge())
+		snapshot := synced(saying(text), waiting(text), huge(), rollout())
 		snapshot.Unknown = []model.Gap{{Source: text, Detail: text}}
 		h := start(t, snapshot)
 		h.state.options.Context, h.state.options.Manifest = text, text
+		h.inspector.text = text
 		h.operator.plan = actions.Plan{
 			Verb: text, Subject: text, Outcome: text, Stages: []string{text},
 			Facts:    []actions.Fact{{Label: text, Value: text}},

@@ -44,16 +44,17 @@ func (o *fakeOperator) Apply(ctx context.Context, report actions.Reporter) error
 // test asks, so every interleaving can be staged.
 type harness struct {
 	*app
-	tb       testing.TB
-	operator *fakeOperator
-	pending  tea.Cmd
+	tb        testing.TB
+	operator  *fakeOperator
+	inspector *fakeInspector
+	pending   tea.Cmd
 }
 
 func start(tb testing.TB, snapshot *model.Snapshot) *harness {
 	tb.Helper()
-	operator := &fakeOperator{plan: approval()}
-	options := Options{Context: "prod-eu", Operator: operator, Manifest: "canary.yaml"}
-	h := &harness{app: newApp(tb.Context(), options, theme{}, now), tb: tb, operator: operator}
+	operator, inspector := &fakeOperator{plan: approval()}, &fakeInspector{}
+	options := Options{Context: "prod-eu", Operator: operator, Inspector: inspector, Manifest: "canary.yaml"}
+	h := &harness{app: newApp(tb.Context(), options, theme{}, now), tb: tb, operator: operator, inspector: inspector}
 	return h.show(snapshot)
 }
 

@@ -73,13 +73,23 @@ func stateCounts(s state) (words, glyphs line) {
 		}
 		glyphs = spaced(glyphs, brief)
 	}
+	if strays := s.snapshot.Hazards; len(strays) > 0 {
+		t, noun := caution, "hazards"
+		if slices.ContainsFunc(strays, func(h model.Hazard) bool { return h.Severity == model.Critical }) {
+			t = bad | bold
+		}
+		if len(strays) == 1 {
+			noun = "hazard"
+		}
+		words, glyphs = spaced(t.textf("%d %s", len(strays), noun), words), spaced(t.textf("! %d", len(strays)), glyphs)
+	}
 	return words, glyphs
 }
 
 // sourceWarning sums up what cannot be read. The help screen has it in full.
 func sourceWarning(s state) line {
 	if s.stale() {
-		return caution.textf("No news from the cluster since %s; writes are off", s.clock(s.snapshot.StaleSince)).yielding()
+		return plain.textf("No news from the cluster since %s; writes are off", s.clock(s.snapshot.StaleSince)).yielding()
 	}
 	if len(s.snapshot.Unknown) == 0 {
 		return nil
@@ -93,5 +103,5 @@ func sourceWarning(s state) line {
 	if s.snapshot.Unlisted && s.snapshot.Synced() {
 		lead = "Releases may be missing: cannot read "
 	}
-	return caution.text(lead + strings.Join(slices.Compact(names), ", ")).yielding()
+	return plain.text(lead + strings.Join(slices.Compact(names), ", ")).yielding()
 }

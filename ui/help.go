@@ -13,7 +13,7 @@ func (h *helpScreen) bindings() []binding {
 }
 
 func (h *helpScreen) view(s state, width, height int) []line {
-	sections := [][]line{sourceHelp(s, width)}
+	sections := [][]line{hazardHelp(s, width), sourceHelp(s, width)}
 	for _, group := range keyGroups() {
 		sections = append(sections, keyHelp(group, width))
 	}
@@ -24,6 +24,18 @@ func (h *helpScreen) view(s state, width, height int) []line {
 func helpEntry(term, meaning line, width int) []line {
 	const termWidth = 16
 	return hang(concat(spaces(2), term.pad(termWidth)), meaning, width)
+}
+
+func hazardHelp(s state, width int) []line {
+	if len(s.snapshot.Hazards) == 0 {
+		return nil
+	}
+	lines := []line{bold.text("Hazards outside any release")}
+	for _, h := range s.snapshot.Hazards {
+		lines = append(lines, faint.text(h.Object.Kind.Short()+" "+h.Object.Path()))
+		lines = append(lines, s.hazard(h, width)...)
+	}
+	return lines
 }
 
 // sourceHelp has in full what the header may have had to shorten.
@@ -69,6 +81,8 @@ func symbolHelp(width int) []line {
 	add(plain.text("2/4"), "Pods ready, of those desired or of those the traffic needs if that is more")
 	add(plain.text("4/4 0/2"), "The same for the stable side, then for the canary")
 	add(concat(good.text("● "), bad.text("○ "), faint.text("◌")), "A pod that is ready, not ready, or terminating")
+	add((caution | bold).text("!"), "A warning: users are not being harmed yet")
+	add(concat(good.text("▇▃"), faint.text("_"), bad.text("✗")), "In the chart, the worst moment of each cell: ✗ is traffic with no ready pod, and a gap is unknown")
 	add(caution.text("?"), "Not known, which is never the same as zero")
 	return lines
 }

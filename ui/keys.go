@@ -83,12 +83,17 @@ type keyGroup struct {
 
 func keyGroups() []keyGroup {
 	var window scroller
+	var text pager
 	return []keyGroup{
 		{"Fleet", newFleet().commands()},
 		{"Release", (&releaseScreen{}).commands()},
+		{"Objects", (&objectsScreen{}).commands()},
+		{"YAML and diff", append((&documentScreen{}).commands(), text.searchKeys()...)},
+		{"Logs", append((&logScreen{}).commands(), text.searchKeys()...)},
 		{"Every screen", append(globalKeys(1), interruptKey())},
 		{"Moving", window.motions(window.move)},
 		{"Typing a filter", newFleet().filterKeys()},
+		{"Typing a search", text.queryKeys()},
 		{"Typing a path", (&prompt{}).bindings()},
 		{"Reading a plan", (&dialog{}).reviewKeys()},
 		{"Applying a plan", (&dialog{}).applyKeys()},

@@ -40,6 +40,7 @@ func TestNoKeyIsBoundTwice(t *testing.T) {
 	shadows := map[string]string{"fleet": "esc", "help": "?"}
 	for place, path := range map[string][]string{
 		"fleet": nil, "release": {"enter"}, "help": {"?"}, "filter": {"/"}, "prompt": {"m"}, "dialog": {"a"},
+		"objects": {"enter", "o"}, "yaml": {"enter", "y"}, "logs": {"enter", "l"}, "search": {"enter", "y/"},
 	} {
 		var bound []string
 		for _, b := range start(t, synced(waiting("search"))).keys(path...).bindings() {

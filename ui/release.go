@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	tea "github.com/charmbracelet/bubbletea"
+
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -36,13 +38,16 @@ func (r *releaseScreen) commands() []binding {
 	if r.expanded {
 		hint = "fold"
 	}
-	return []binding{
-		approveKey(r.release),
-		{
-			Binding: keys("x"), hint: hint, doc: "List every pod and every step, or fold them again",
-			run: do(func() { r.expanded = !r.expanded }),
-		},
+	objects := binding{
+		Binding: keys("o"), hint: "objects", doc: "List the release's objects, to pick one",
+		blocked: func(s state) string { return whyNoRelease(r.release(s)) },
+		run:     func(s state) tea.Msg { return pushMsg{newObjectsScreen(r.release(s))} },
 	}
+	expand := binding{
+		Binding: keys("x"), hint: hint, doc: "List every pod, step and revision, or fold them again",
+		run: do(func() { r.expanded = !r.expanded }),
+	}
+	return slices.Concat([]binding{approveKey(r.release), objects}, inspectKeys(r.release, releaseObject), []binding{expand})
 }
 
 func (r *releaseScreen) view(s state, width, height int) []line {
@@ -80,16 +85,20 @@ func (r *releaseScreen) whyAbsent(s state, width int) []line {
 // body lists the sections. The steps fold into the room that the verdict and the
 // routes leave, so that all three are on the first screen.
 func (p releasePage) body(height int) []line {
-	verdict, routes := p.verdict(), p.routes()
+	verdict, routes := p.verdict(), append(p.routes(), p.meanUsage()...)
 	const blanks = 2
 	steps := p.steps(height - len(verdict) - len(routes) - blanks)
-	return paragraphs(verdict, steps, routes, p.timeline())
+	return paragraphs(verdict, steps, routes, p.analyses(), p.history(), p.timeline())
 }
 
 // title stays in place while the rest scrolls.
 func (p releasePage) title() []line {
 	r := p.release
-	var suspended, revision line
+	var strategy, suspended, revision line
+	// The usual strategy goes without saying, and beside the kind Canary it would read as a repeat.
+	if r.Strategy != model.StrategyCanary {
+		strategy = plain.text(string(r.Strategy))
+	}
 	if r.Suspended {
 		suspended = caution.text("suspended")
 	}
@@ -97,7 +106,7 @@ func (p releasePage) title() []line {
 		revision = concat(faint.text("revision "), plain.text(r.Revision()))
 	}
 	name := spaced(bold.text(r.Path()).yielding(), dotted(
-		plain.text(r.Kind.Short()), plain.text(r.Provider), plain.text(string(r.Strategy)), bold.text(r.Phase), suspended,
+		plain.text(r.Kind.Short()), plain.text(r.Provider), strategy, bold.text(r.Phase), suspended,
 	))
 	change := dotted(moving.text(r.ImageChange()).yielding(), revision)
 	if name.width()+gutter+change.width() <= p.width {
@@ -114,7 +123,7 @@ func (p releasePage) verdict() []line {
 		lines = hang(lookOf(r.State).mark(), p.aged(summaryTone(r)&^faint, r.Summary, r.Since), p.width)
 	}
 	for _, hazard := range r.Hazards {
-		lines = append(lines, p.hazard(hazard)...)
+		lines = append(lines, p.hazard(hazard, p.width)...)
 	}
 	for _, gap := range r.Unknown {
 		if !strings.HasSuffix(r.Summary, gap.String()) {
@@ -127,17 +136,22 @@ func (p releasePage) verdict() []line {
 	return append(lines, p.checks()...)
 }
 
-func (p releasePage) hazard(h model.Hazard) []line {
-	t, glyph := caution, "! "
+// hazardLine colours a warning's mark alone: a sentence in yellow is hard to read.
+func (s state) hazardLine(h model.Hazard) (mark, text line) {
 	if h.Severity == model.Critical {
-		t, glyph = bad|bold, "✗ "
+		return (bad | bold).text("✗ "), s.aged(bad|bold, h.Message, h.Since)
 	}
-	lines := hang(t.text(glyph), spaced(p.aged(t, h.Message, h.Since), faint.text(string(h.Code))), p.width)
+	return (caution | bold).text("! "), s.aged(plain, h.Message, h.Since)
+}
+
+func (s state) hazard(h model.Hazard, width int) []line {
+	mark, text := s.hazardLine(h)
+	lines := hang(mark, spaced(text, faint.text(string(h.Code))), width)
 	if h.Cause != "" {
-		lines = append(lines, hang(faint.text("  Cause   "), plain.text(h.Cause+"."), p.width)...)
+		lines = append(lines, hang(faint.text("  Cause   "), plain.text(h.Cause+"."), width)...)
 	}
 	if h.Remedy != "" {
-		lines = append(lines, hang(faint.text("  Remedy  "), plain.text(h.Remedy+"."), p.width)...)
+		lines = append(lines, hang(faint.text("  Remedy  "), plain.text(h.Remedy+"."), width)...)
 	}
 	return lines
 }
@@ -147,7 +161,7 @@ func (p releasePage) checks() []line {
 	if checks.Failed == 0 {
 		return nil
 	}
-	text := caution.textf("Failed checks: %d of the %d that end the run", checks.Failed, checks.Threshold)
+	text := plain.textf("Failed checks: %d of the %d that end the run", checks.Failed, checks.Threshold)
 	if checks.LastFailure != "" {
 		text = concat(text, plain.text(". Last: "+checks.LastFailure))
 	}

@@ -40,7 +40,7 @@ func (p releasePage) routes() []line {
 		}
 		_, rows := tabulate(routeColumns(p.width), branches, p.width)
 		for i, b := range branches {
-			lines = append(append(lines, rows[i]), p.pods(b)...)
+			lines = slices.Concat(lines, p.withShortfall(rows[i], b), p.pods(b))
 		}
 	}
 	return lines
@@ -126,6 +126,20 @@ func (b branch) owner() line {
 	}
 }
 
+// withShortfall explains a row whose count is out of the pods needed, and not of
+// those desired: beside it, or below it on a narrow screen.
+func (p releasePage) withShortfall(row line, b branch) []line {
+	r := b.backend.Readiness
+	if b.later || !r.Desired.IsKnown() || r.Wanted().Equal(r.Desired) {
+		return []line{row}
+	}
+	note := plain.textf("%s desired, %s needed", r.Desired, r.Needed)
+	if beside := concat(row, note); beside.width() <= p.width {
+		return []line{beside}
+	}
+	return []line{row, concat(b.stem(), spaces(4), note, plain.text(" for this share")).fit(p.width)}
+}
+
 func backendTone(b model.Backend) tone {
 	switch {
 	case b.Share.IsZero():
@@ -203,15 +217,16 @@ func (p releasePage) pods(b branch) []line {
 		switch {
 		case pod.Ready || pod.Deleting:
 			if p.expanded {
-				healthy = append(healthy, concat(indent, podLine(pod)).fit(p.width))
+				healthy = append(healthy, concat(indent, p.podLine(pod)).fit(p.width))
 			}
-		case p.expanded:
-			for _, l := range podLine(pod).wrap(p.width - indent.width()) {
+		case p.expanded, named == 0:
+			named++
+			for _, l := range p.podLine(pod).wrap(p.width - indent.width()) {
 				lines = append(lines, concat(indent, l))
 			}
 		case named < maxUnreadyPods:
 			named++
-			lines = append(lines, concat(indent, podLine(pod)).fit(p.width))
+			lines = append(lines, concat(indent, p.podLine(pod)).fit(p.width))
 		default:
 			unnamed[pod.Reason]++
 		}
@@ -223,17 +238,40 @@ func (p releasePage) pods(b branch) []line {
 	return append(lines, healthy...)
 }
 
-func podLine(pod *model.Pod) line {
-	dot, condition, detail := bad.text("○ "), bad.text(pod.Reason), faint.text(pod.Detail)
+func (p releasePage) podLine(pod *model.Pod) line {
+	name := concat(podDot(pod), plain.text(pod.Name))
+	if pod.Ready || pod.Deleting {
+		return spaced(name, podCondition(pod), p.podUsage(pod))
+	}
+	return spaced(name, podCondition(pod), faint.text(pod.Detail))
+}
+
+func podDot(pod *model.Pod) line {
 	switch {
 	case pod.Deleting:
-		dot, condition, detail = faint.text("◌ "), faint.text("terminating"), nil
+		return faint.text("◌ ")
 	case pod.Ready:
-		dot, condition, detail = good.text("● "), faint.text("ready"), nil
+		return good.text("● ")
+	default:
+		return bad.text("○ ")
 	}
-	var restarts line
-	if pod.Restarts > 0 {
-		restarts = caution.textf("restarts: %d", pod.Restarts)
+}
+
+func podCondition(pod *model.Pod) line {
+	condition := bad.text(pod.Reason)
+	switch {
+	case pod.Deleting:
+		condition = faint.text("terminating")
+	case pod.Ready:
+		condition = faint.text("ready")
 	}
-	return spaced(concat(dot, plain.text(pod.Name)), condition, restarts, detail)
+	if pod.Restarts == 0 {
+		return condition
+	}
+	return spaced(condition, caution.textf("restarts: %d", pod.Restarts))
+}
+
+// podTrouble is all that is known of why a pod is not ready.
+func podTrouble(pod *model.Pod) line {
+	return spaced(concat(podDot(pod), podCondition(pod)), plain.text(pod.Detail))
 }

@@ -57,7 +57,7 @@ func foldedSteps(first, last int) line {
 // stepWindow picks the steps around the one that matters most. Each fold takes a
 // line of the height, and hides at least two steps.
 func stepWindow(r *model.Release, height int) (from, to int) {
-	const minHeight, folds = 5, 2
+	const minHeight, folds = 4, 2
 	total := len(r.Steps)
 	if height = max(height, minHeight); total <= height {
 		return 0, total
@@ -161,6 +161,8 @@ func gatePlace(r *model.Release, gate model.GateType) int {
 		return 0
 	case model.GateTrafficIncrease:
 		return min(r.Step, analysed)
+	case model.GatePause, model.GateInconclusive:
+		return r.Step
 	case model.GatePromotion:
 		return analysed
 	default:
@@ -171,6 +173,8 @@ func gatePlace(r *model.Release, gate model.GateType) int {
 func (p releasePage) gate(g model.Gate) []line {
 	mark, condition := faint.text("◇ "), plain.text(string(g.State))
 	switch {
+	case g.Waiting && !g.Until.IsZero():
+		condition = concat(plain.text("ends by itself at "+p.clock(g.Until)), faint.text(" (in "), p.countdown(faint, g.Until), faint.text(")"))
 	case g.Waiting:
 		mark = lookOf(model.StateWaiting).mark()
 		condition = p.aged(attention|bold, string(g.State)+", waiting", g.Since)
@@ -180,7 +184,8 @@ func (p releasePage) gate(g model.Gate) []line {
 		condition = faint.text("state unknown")
 	}
 	var name, offer line
-	if g.Name != string(g.Type) {
+	// A controller's own pause is named for the step that it is drawn under.
+	if g.Name != string(g.Type) && g.Keeper != model.KeeperController {
 		name = plain.text(g.Name)
 	}
 	if g.Waiting && g.Operable() && p.whyNoWrites() == "" {
@@ -190,7 +195,7 @@ func (p releasePage) gate(g model.Gate) []line {
 	if !g.Operable() {
 		t := faint
 		if g.Waiting {
-			t = caution
+			t = plain
 		}
 		lines = append(lines, hang(spaces(2), t.text("signalbox cannot operate it: "+g.URL), p.width)...)
 	}

@@ -11,6 +11,7 @@ type state struct {
 	options  Options
 	snapshot *model.Snapshot
 	now      time.Time
+	usage    usage
 }
 
 func (s state) stale() bool { return !s.snapshot.StaleSince.IsZero() }
@@ -37,6 +38,9 @@ func (s state) age(t tone, since time.Time) line {
 	}
 	return t.text(model.Age(s.now.Sub(since))).each(func(age *span) { age.ticks = s.options.Origin != OriginFile })
 }
+
+// countdown is the time until a moment.
+func (s state) countdown(t tone, until time.Time) line { return s.age(t, s.now.Add(-until.Sub(s.now))) }
 
 // aged is a sentence and its age. The sentence is shortened before the age is.
 func (s state) aged(t tone, sentence string, since time.Time) line {

@@ -46,20 +46,18 @@ func percent(t tone, share model.Percent) line {
 	return t.text(share.String() + "%")
 }
 
-// shareBar is empty only at 0 and full only at 100. An unknown share has none.
+// shareBar is full only at 100. A share that is 0 or unknown has none, and it is
+// thin, so that the bars of a list do not run together.
 func shareBar(t tone, share model.Percent, cells int) line {
 	value, known := share.Get()
-	if !known {
+	if !known || value <= 0 {
 		return nil
 	}
 	filled := max(1, min(int(math.Round(value*float64(cells)/100)), cells-1))
-	switch {
-	case value <= 0:
-		filled = 0
-	case value >= 100:
+	if value >= 100 {
 		filled = cells
 	}
-	return concat(t.text(strings.Repeat("█", filled)), faint.text(strings.Repeat("░", cells-filled)))
+	return concat(t.text(strings.Repeat("━", filled)), faint.text(strings.Repeat("┄", cells-filled)))
 }
 
 // readiness reads ready/wanted, or "?" if neither is known.

@@ -14,6 +14,9 @@ type column[T any] struct {
 	// drop orders the columns that go when room is short, the highest first.
 	// A column at 0 always stays.
 	drop int
+	// steady columns count as min wide when others are dropped, so that a cell that
+	// grows for a while takes room from the last column, and makes none vanish.
+	steady bool
 }
 
 // tabulate returns a heading, and a line for each row. The last column takes the
@@ -40,8 +43,10 @@ func tabulate[T any](columns []column[T], rows []T, width int) (heading line, li
 type measuredColumn struct {
 	cells []line
 	width int
-	right bool
-	drop  int
+	// excess is the part of width that does not count when columns are dropped.
+	excess int
+	right  bool
+	drop   int
 }
 
 func (m measuredColumn) isBlank() bool { return m.width == 0 }
@@ -57,6 +62,9 @@ func (c column[T]) measure(rows []T) measuredColumn {
 	if c.max > 0 {
 		m.width = min(m.width, c.max)
 	}
+	if c.steady {
+		m.excess = m.width - c.min
+	}
 	return m
 }
 
@@ -64,7 +72,7 @@ func dropColumns(columns []measuredColumn, width int) []measuredColumn {
 	for {
 		total, victim := -gutter, 0
 		for i, c := range columns {
-			total += c.width + gutter
+			total += c.width - c.excess + gutter
 			if c.drop > columns[victim].drop {
 				victim = i
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/dump"
+	"github.com/signalbox-console/signalbox/kube/inspect"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui"
 )
@@ -93,6 +94,7 @@ func (a *app) runConsole(ctx context.Context, cluster *kube.Cluster, selection k
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	options.Feed, options.Context, options.Namespace = cluster.Watch(watching, selection), cluster.Context, selection.Namespace
+	options.Inspector = inspect.New(cluster)
 	if cluster.ReadOnly {
 		options.ReadOnly = kube.ErrReadOnly.Error()
 	}

@@ -1,0 +1,126 @@
+package inspect
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+const (
+	tailLines = 1000
+	// maxLineBytes is where a line of a log is cut.
+	maxLineBytes = 4096
+
+	defaultContainer = "kubectl.kubernetes.io/default-container"
+)
+
+// Containers names a pod's containers, init containers included. The first is the
+// one that holds the pod up, or else its default one.
+func (i *Inspector) Containers(ctx context.Context, ref model.Ref) ([]string, error) {
+	pod, err := i.cluster.Typed.CoreV1().Pods(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", ref, err)
+	}
+	var names []string
+	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		names = append(names, container.Name)
+	}
+	if at := slices.Index(names, cmp.Or(culprit(pod), pod.Annotations[defaultContainer])); at > 0 {
+		names = slices.Concat(names[at:], names[:at])
+	}
+	return names, nil
+}
+
+func culprit(pod *corev1.Pod) string {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if end := status.State.Terminated; !status.Ready && (end == nil || end.ExitCode != 0) {
+			return status.Name
+		}
+	}
+	return ""
+}
+
+// Logs passes the end of a container's log to emit, and follows it until the
+// container or ctx ends. With previous it reads the run before the last restart.
+func (i *Inspector) Logs(ctx context.Context, pod model.Ref, container string, previous bool, emit func(line string)) error {
+	options := corev1.PodLogOptions{
+		Container: container, Previous: previous, Follow: !previous, Timestamps: true, TailLines: new(int64(tailLines)),
+	}
+	var read bookmark
+	for {
+		stream, err := i.cluster.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &options).Stream(ctx)
+		if err != nil {
+			return fmt.Errorf("read the log of %s: %w", pod, err)
+		}
+		err = read.advance(stream, emit)
+		_ = stream.Close()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case ctx.Err() != nil, previous, !errors.Is(err, context.DeadlineExceeded):
+			return fmt.Errorf("follow the log of %s: %w", pod, err)
+		}
+		// The request outlived the connection's time limit, and the log goes on.
+		if !read.second.IsZero() {
+			options.SinceTime, options.TailLines = &metav1.Time{Time: read.second}, nil
+		}
+	}
+}
+
+// bookmark is how far a log has been read. A server resumes only from a whole
+// second, so the lines of the last one are counted, to be skipped.
+type bookmark struct {
+	second time.Time
+	lines  int
+}
+
+func (b *bookmark) advance(stream io.Reader, emit func(string)) error {
+	reader, repeats := bufio.NewReaderSize(stream, maxLineBytes), b.lines
+	for {
+		line, err := readLine(reader)
+		if err != nil {
+			return err
+		}
+		second := b.second
+		stamp, rest, _ := strings.Cut(line, " ")
+		if at, err := time.Parse(time.RFC3339Nano, stamp); err == nil {
+			second, line = at.Truncate(time.Second), rest
+		}
+		switch {
+		case second.After(b.second):
+			b.second, b.lines, repeats = second, 0, 0
+		case repeats > 0:
+			repeats--
+			continue
+		}
+		b.lines++
+		emit(line)
+	}
+}
+
+// readLine never returns the half of a line at which a stream broke.
+func readLine(reader *bufio.Reader) (string, error) {
+	chunk, err := reader.ReadSlice('\n')
+	line := strings.TrimRight(string(chunk), "\r\n")
+	if errors.Is(err, bufio.ErrBufferFull) {
+		line = strings.ToValidUTF8(line, "") + "…"
+	}
+	for errors.Is(err, bufio.ErrBufferFull) {
+		_, err = reader.ReadSlice('\n')
+	}
+	if errors.Is(err, io.EOF) && line != "" {
+		return line, nil
+	}
+	return line, err
+}

@@ -1,0 +1,87 @@
+package inspect
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/signalbox-console/signalbox/kube/argo"
+)
+
+const (
+	primarySuffix = "-primary"
+	// ephemeralMetadata lists what Argo Rollouts added to a ReplicaSet's template
+	// for the part that it plays now.
+	ephemeralMetadata = "rollout.argoproj.io/ephemeral-metadata"
+)
+
+// authoredTemplate is a workload's pod template without what controllers add to it.
+func authoredTemplate(workload tree) tree {
+	template := branch(workload, "spec", "template")
+	labels, annotations := branch(template, "metadata", "labels"), branch(template, "metadata", "annotations")
+	delete(labels, "pod-template-hash")
+	delete(labels, argo.PinLabel)
+	delete(annotations, "flagger-id")
+	delete(branch(template, "spec", "nodeSelector"), "flagger.app/scale-to-zero")
+
+	var added struct{ Labels, Annotations map[string]string }
+	if list, _ := branch(workload, "metadata", "annotations")[ephemeralMetadata].(string); json.Unmarshal([]byte(list), &added) == nil {
+		for key := range added.Labels {
+			delete(labels, key)
+		}
+		for key := range added.Annotations {
+			delete(annotations, key)
+		}
+	}
+	rules := branch(template, "spec", "affinity", "podAntiAffinity")
+	for strength, value := range rules {
+		terms, _ := value.([]any)
+		if rules[strength] = slices.DeleteFunc(terms, avoidsRevision); len(rules[strength].([]any)) == 0 {
+			delete(rules, strength)
+		}
+	}
+	prune(template, "metadata", "labels", "annotations", "nodeSelector", "affinity", "podAntiAffinity")
+	return template
+}
+
+// avoidsRevision recognises the term with which Argo Rollouts keeps two revisions apart.
+func avoidsRevision(term any) bool {
+	found := false
+	rewrite(term, place{}, func(at place, value any) any {
+		found = found || (at.endsIn("matchExpressions", "key") && value == argo.PinLabel)
+		return value
+	})
+	return found
+}
+
+// undoPrimary gives back their names to the labels and configs that Flagger renamed
+// in the primary's template. A name that the canary's template does not explain is
+// a real difference, and stays.
+func undoPrimary(primary, canary, selector tree) {
+	renamed := func(at place) bool {
+		for label := range selector {
+			if at.endsIn("labels", label) {
+				return true
+			}
+		}
+		return namesConfig(at) || slices.Contains(at.fields, "labelSelector")
+	}
+	names := map[any]bool{}
+	rewrite(canary, place{}, func(at place, value any) any {
+		names[value] = names[value] || renamed(at)
+		return value
+	})
+	rewrite(primary, place{}, func(at place, value any) any {
+		text, _ := value.(string)
+		if name, cut := strings.CutSuffix(text, primarySuffix); cut && renamed(at) && names[name] && !names[text] {
+			return name
+		}
+		return value
+	})
+}
+
+func namesConfig(at place) bool {
+	references := []string{"configMap", "configMapRef", "configMapKeyRef", "secret", "secretRef", "secretKeyRef"}
+	return at.endsIn("secret", "secretName") ||
+		slices.ContainsFunc(references, func(reference string) bool { return at.endsIn(reference, "name") })
+}

@@ -1,0 +1,131 @@
+package ui
+
+import (
+	"context"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Inspector reads what snapshots leave out. It uses the network, so it never runs
+// on the goroutine that draws.
+type Inspector interface {
+	// Usage measures the release's pods.
+	Usage(ctx context.Context, release *model.Release) (model.Usages, error)
+	// YAML returns an object, with what may be secret masked unless reveal is set.
+	YAML(ctx context.Context, object model.Ref, reveal bool) (string, error)
+	// Diff compares two workloads' pod templates, masked in the same way. Changed
+	// lines start with "-" or "+". It is empty if the templates are the same.
+	Diff(ctx context.Context, stable, canary model.Ref, reveal bool) (string, error)
+	// Containers names a pod's containers, the most telling first.
+	Containers(ctx context.Context, pod model.Ref) ([]string, error)
+	// Logs passes each line to emit, until the container or ctx ends.
+	Logs(ctx context.Context, pod model.Ref, container string, previous bool, emit func(line string)) error
+}
+
+// viewer is a screen that reads through the inspector for as long as it is open.
+type viewer interface {
+	screen
+	// load starts reading afresh, and ends any earlier reading.
+	load(ctx context.Context, inspector Inspector) tea.Cmd
+	stop()
+}
+
+// reloadMsg asks for a viewer to be loaded again.
+type reloadMsg struct{ viewer viewer }
+
+// reading is the request that a viewer has under way.
+type reading struct{ cancel context.CancelFunc }
+
+func (r *reading) restart(ctx context.Context) context.Context {
+	r.stop()
+	ctx, r.cancel = context.WithCancel(ctx)
+	return ctx
+}
+
+func (r *reading) stop() {
+	if r.cancel != nil {
+		r.cancel()
+	}
+}
+
+func (a *app) push(s screen) tea.Cmd {
+	a.screens = append(a.screens, s)
+	if v, is := s.(viewer); is {
+		return v.load(a.ctx, a.state.options.Inspector)
+	}
+	return nil
+}
+
+func (a *app) pop() {
+	last := len(a.screens) - 1
+	if v, is := a.screens[last].(viewer); is {
+		v.stop()
+	}
+	a.screens = a.screens[:max(1, last)]
+}
+
+func (a *app) handleInspection(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case reloadMsg:
+		return msg.viewer.load(a.ctx, a.state.options.Inspector)
+	case documentMsg:
+		msg.screen.receive(msg)
+	case logMsg:
+		return msg.screen.receive(msg)
+	case usageMsg:
+		return a.state.usage.receive(msg)
+	case usageDueMsg:
+		a.state.usage.due = a.state.usage.due || msg.round == a.state.usage.round
+	default:
+		return a.handleAction(msg)
+	}
+	return nil
+}
+
+// inspectKey opens a viewer on a release. open returns it, or says why there is none.
+func inspectKey(b binding, target func(state) *model.Release, open func(*model.Release) (viewer, string)) binding {
+	b.blocked = func(s state) string {
+		if s.options.Inspector == nil {
+			return "The " + b.hint + " key reads from a cluster, and this is a file"
+		}
+		if why := whyNoRelease(target(s)); why != "" {
+			return why
+		}
+		_, why := open(target(s))
+		return why
+	}
+	b.run = func(s state) tea.Msg {
+		v, _ := open(target(s))
+		return pushMsg{v}
+	}
+	return b
+}
+
+// inspectKeys act on the object that pick chooses among a release's.
+func inspectKeys(target func(state) *model.Release, pick func(*model.Release) object) []binding {
+	return []binding{
+		inspectKey(
+			binding{Binding: keys("l"), hint: "logs", doc: "Follow the log of the pod, or of the most telling pod behind the object"},
+			target, func(r *model.Release) (viewer, string) {
+				chosen := pick(r)
+				if len(chosen.pods) == 0 {
+					return nil, "No pod of " + chosen.String() + " is known"
+				}
+				return newLogScreen(r.Ref, mostTelling(chosen.pods).Ref), ""
+			}),
+		inspectKey(
+			binding{Binding: keys("d"), hint: "diff", doc: "Compare the stable pod template with the new one"},
+			target, func(r *model.Release) (viewer, string) {
+				stable, canary := r.Stable.Workload, r.Canary.Workload
+				if stable.IsZero() || canary.IsZero() || stable == canary {
+					return nil, r.Path() + " has no stable and new workload to compare"
+				}
+				return newDiffScreen(stable, canary), ""
+			}),
+		inspectKey(
+			binding{Binding: keys("y"), hint: "yaml", doc: "Show the object's YAML"},
+			target, func(r *model.Release) (viewer, string) { return newYAMLScreen(pick(r).Ref), "" }),
+	}
+}

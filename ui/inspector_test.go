@@ -1,0 +1,212 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// fakeInspector answers with what it was asked.
+type fakeInspector struct {
+	text string
+	err  error
+	// logs replaces the two lines that every log otherwise has.
+	logs func(ctx context.Context, emit func(string))
+}
+
+// Usage measures the pods that are ready.
+func (f *fakeInspector) Usage(_ context.Context, r *model.Release) (model.Usages, error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	usages := model.Usages{}
+	for i, group := range r.PodGroups() {
+		for _, pod := range group.Pods {
+			if pod.Ready {
+				usages[pod.Ref] = model.Usage{Millicores: model.Known(300 - 100*float64(i)), Bytes: model.Known(380.0 * (1 << 20))}
+			}
+		}
+	}
+	return usages, nil
+}
+
+func (f *fakeInspector) YAML(_ context.Context, object model.Ref, reveal bool) (string, error) {
+	value := map[bool]string{false: "<masked>", true: "hunter2"}[reveal]
+	return cmp.Or(f.text, fmt.Sprintf("metadata:\n  name: %s\nenv:\n- name: TOKEN\n  value: %s\n", object.Name, value)), f.err
+}
+
+func (f *fakeInspector) Diff(context.Context, model.Ref, model.Ref, bool) (string, error) {
+	return "  containers:\n- - image: cart:1.8.2\n+ - image: cart:1.9.0\n", f.err
+}
+
+func (f *fakeInspector) Containers(context.Context, model.Ref) ([]string, error) {
+	return []string{"app", "proxy"}, nil
+}
+
+func (f *fakeInspector) Logs(ctx context.Context, pod model.Ref, container string, previous bool, emit func(string)) error {
+	if f.logs != nil {
+		f.logs(ctx, emit)
+		return nil
+	}
+	emit(fmt.Sprintf("%s %s previous=%t", pod.Name, container, previous))
+	emit("\x1b[31mpanic:\x1b[0m\t" + strings.Repeat("long ", 20))
+	return f.err
+}
+
+func (h *harness) measured() *harness { return h.send(h.measure()()) }
+
+func TestLogsGoToTheMostTellingPod(t *testing.T) {
+	h := start(t, synced(crashing())).keys("enter", "l").settle().sees("web-canary-5b7f9-001 app previous=false", "CrashLoopBackOff")
+	h.keys("p").settle().sees("app previous=true").lacks("previous=false")
+	h.keys("c").settle().sees("proxy previous=true")
+	h.keys("esc", "oG", "l").settle().sees("web-primary-5b7f9-002 app")
+}
+
+func TestALogIsBoundedAndHoldsStillWhileItIsRead(t *testing.T) {
+	h := start(t, synced(crashing()))
+	more, stopped := make(chan int, 1), make(chan struct{})
+	h.inspector.logs = func(ctx context.Context, emit func(string)) {
+		defer close(stopped)
+		for line := 1; ; {
+			select {
+			case last := <-more:
+				for ; line <= last; line++ {
+					emit(fmt.Sprintf("line %d.", line))
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	}
+	screen := h.keys("enter", "l").top().(*logScreen)
+	write := func(last int) {
+		more <- last
+		for len(screen.entries) == 0 || screen.entries[len(screen.entries)-1].text != fmt.Sprintf("line %d.", last) {
+			h.step()
+		}
+	}
+	write(6000)
+	h.sees("line 6000.", "following").keys("g").sees("line 1001.").keys("/line 5500.", "enter")
+	write(7000)
+	h.sees("line 5500.", "G follows").keys("G").sees("line 7000.", "following")
+	if len(screen.entries) != maxLogLines {
+		t.Errorf("it keeps %d lines", len(screen.entries))
+	}
+	h.keys("esc")
+	<-stopped
+}
+
+func TestValuesAreMaskedUntilAskedFor(t *testing.T) {
+	h := start(t, fleet()).keys("enter", "y").settle().sees("name: cart", "<masked>")
+	h.keys("v").settle().sees("hunter2", "values revealed")
+	h.keys("v").lacks("hunter2").settle().sees("<masked>")
+
+	late := h.keys("v").pending
+	h.keys("v").settle().send(late()).lacks("hunter2")
+	h.keys("v").settle().keys("esc", "y").settle().lacks("hunter2")
+}
+
+func TestSearchGoesRound(t *testing.T) {
+	h := start(t, fleet())
+	h.inspector.text = "first (x)\n" + strings.Repeat("filler\n", 100) + "second (X)\n"
+	h.keys("enter", "y").settle().keys("n").sees("Press / to search first")
+	h.keys("/(x", "enter").sees("first", "match 1 of 2")
+	h.keys("n").sees("second", "match 2 of 2").keys("n").sees("first").keys("N").sees("second")
+	h.keys("/qv", "enter").sees("No line matches", "values masked")
+}
+
+func TestFoldingLosesNoText(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		text := rapid.StringOfN(rapid.RuneFrom([]rune("ab: 購\u0301")), 1, 200, -1).Draw(rt, "text")
+		p := pager{style: styleYAML, query: newField("a")}
+		p.add(text)
+		p.search(state{})
+		rows := p.view(rapid.IntRange(10, 80).Draw(rt, "width"), 100)[1:]
+		if got := strings.ReplaceAll(theme{}.paint(rows), "\n", ""); got != text {
+			rt.Fatalf("folded to %q", got)
+		}
+	})
+}
+
+func TestAFailedReadSaysWhy(t *testing.T) {
+	h := start(t, fleet())
+	h.inspector.err = errors.New("forbidden by RBAC")
+	for _, key := range []string{"y", "d", "l"} {
+		h.keys("enter", key).settle().sees("forbidden by RBAC").keys("esc")
+	}
+}
+
+func TestAFileHasNothingToInspect(t *testing.T) {
+	h := start(t, fleet())
+	h.state.options.Inspector = nil
+	for _, key := range []string{"y", "d", "l"} {
+		h.keys("enter", key).sees("reads from a cluster, and this is a file")
+	}
+	if h.measure() != nil {
+		t.Error("it polls for metrics")
+	}
+}
+
+func TestOnlyTheReleaseOnScreenIsMeasured(t *testing.T) {
+	h := start(t, fleet())
+	if h.measure() != nil {
+		t.Fatal("it polls for the fleet")
+	}
+	late := h.keys("enter").measure()
+	if h.measure() != nil {
+		t.Fatal("it asks again before it has an answer")
+	}
+	current := h.keys("esc", "j", "enter").measure()
+	h.send(late()).lacks("per pod").send(current()).sees("stable 200m 380Mi · canary 300m 380Mi · CPU +50%")
+
+	h.inspector.err = errors.New("no metrics API")
+	h.send(usageDueMsg{h.state.usage.round}).measured().lacks("per pod").sees("search-canary")
+	h.keys("o").lacks("MEMORY").sees("no metrics API")
+}
+
+func TestAnUnmeasuredSideIsUnknown(t *testing.T) {
+	h := start(t, synced(running("shop", "web", ready(3, 3, 2), ready(0, 2, 2))))
+	h.keys("enter").measured().sees("stable 200m 380Mi · canary ? ?")
+}
+
+func TestTheChartKeepsEveryBlip(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		length := time.Duration(rapid.IntRange(2, 86400).Draw(rt, "seconds")) * time.Second
+		at := now().Add(time.Duration(rapid.Int64Range(1, int64(length-time.Second)).Draw(rt, "at")))
+		width := rapid.IntRange(10, maxChartCells).Draw(rt, "cells")
+		for glyph, blip := range map[string]model.Readiness{"✗": ready(0, 300, 1), "▆": ready(299, 300, 1), " ": {}} {
+			cells := sampleCells([]model.Sample{
+				{At: now(), Canary: ready(300, 300, 1)},
+				{At: at, Canary: blip},
+				{At: at.Add(200 * time.Millisecond), Canary: ready(300, 300, 1)},
+			}, length, width)
+			plot := theme{}.paint([]line{plotReady(cells, func(s model.Sample) model.Readiness { return s.Canary })})
+			if !strings.Contains(plot, glyph) || strings.Trim(plot, glyph+"▇") != "" {
+				rt.Fatalf("a blip of %q is drawn as %q", glyph, plot)
+			}
+		}
+	})
+}
+
+func TestFleetColumnsHoldAsAReleaseMoves(t *testing.T) {
+	busy := running("pay", "ledger", ready(120, 120, 60), ready(60, 60, 60))
+	busy.Phase = "WaitingPromotion"
+	for width := minWidth; width < 180; width++ {
+		titles := func(r *model.Release) string {
+			heading := strings.Split(start(t, synced(r)).resize(width, 24).View(), "\n")[2]
+			before, _, _ := strings.Cut(heading, " W")
+			return strings.Join(strings.Fields(before), " ")
+		}
+		if quiet, moving := titles(idle("ledger")), titles(busy); quiet != moving {
+			t.Errorf("at %d columns, %q becomes %q", width, quiet, moving)
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// object is one of the things that make up a release.
+type object struct {
+	model.Ref
+	// depth is how many owners are listed above it.
+	depth     int
+	condition line
+	// pods are those behind it, or the pod itself.
+	pods []*model.Pod
+}
+
+func podsOf(groups ...model.PodGroup) []*model.Pod {
+	var pods []*model.Pod
+	for _, group := range groups {
+		pods = append(pods, group.Pods...)
+	}
+	return pods
+}
+
+func findPod(r *model.Release, ref model.Ref) *model.Pod {
+	if r == nil {
+		return nil
+	}
+	for _, pod := range podsOf(r.PodGroups()...) {
+		if pod.Ref == ref {
+			return pod
+		}
+	}
+	return nil
+}
+
+// mostTelling prefers a pod that is not ready, then one that has restarted, then
+// the first. A pod on its way out comes last.
+func mostTelling(pods []*model.Pod) *model.Pod {
+	rank := func(pod *model.Pod) int {
+		switch {
+		case pod.Deleting:
+			return 0
+		case pod.Ready:
+			return 1
+		default:
+			return 2
+		}
+	}
+	return slices.MaxFunc(pods, func(a, b *model.Pod) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Restarts, b.Restarts))
+	})
+}
+
+func releaseObject(r *model.Release) object {
+	return object{Ref: r.Ref, condition: plain.text(r.Phase), pods: podsOf(r.PodGroups()...)}
+}
+
+// objectList has each object once, where it was first added.
+type objectList struct {
+	objects []object
+	listed  map[model.Ref]bool
+}
+
+func (l *objectList) add(o object) {
+	if !o.IsZero() && !l.listed[o.Ref] {
+		l.listed[o.Ref] = true
+		l.objects = append(l.objects, o)
+	}
+}
+
+func (l *objectList) addGroups(groups []model.PodGroup, owner model.Ref, depth int) {
+	for _, group := range groups {
+		own := depth
+		if group.Owner == owner {
+			own--
+		}
+		l.add(object{group.Owner, own, spaced(readiness(group.Readiness), groupImages(&group)), group.Pods})
+		for _, pod := range group.Pods {
+			l.add(object{pod.Ref, own + 1, podCondition(pod), []*model.Pod{pod}})
+		}
+	}
+}
+
+func (l *objectList) addSide(role model.Role, side model.Side) {
+	l.add(object{side.Workload, 0, spaced(readiness(side.Readiness), faint.text(string(role))), podsOf(side.Groups...)})
+	l.addGroups(side.Groups, side.Workload, 1)
+}
+
+// objectsOf lists a release's objects in the order in which a request meets them.
+func objectsOf(r *model.Release) []object {
+	l := objectList{listed: map[model.Ref]bool{}}
+	l.add(releaseObject(r))
+	for _, route := range r.Routes {
+		if route.Object.Kind != model.KindService {
+			l.add(object{Ref: route.Object, condition: faint.text("router")})
+		}
+	}
+	for _, route := range r.Routes {
+		for _, b := range route.Backends {
+			l.add(object{b.Object, 0, spaced(readiness(b.Readiness), bad.text(b.Problem)), podsOf(b.Groups...)})
+		}
+		l.add(object{Ref: route.Object})
+	}
+	for _, change := range r.Changes {
+		if change.Field == model.FieldSubset {
+			l.add(object{Ref: change.Object, condition: faint.text("router")})
+		}
+	}
+	l.addSide(model.RoleCanary, r.Canary)
+	l.addSide(model.RoleStable, r.Stable)
+	l.addGroups(r.PodGroups(), model.Ref{}, 0)
+	for _, analysis := range r.Analyses {
+		l.add(object{Ref: analysis.Ref, condition: spaced(verdictTone(analysis.Phase).text(analysis.Phase), faint.text(analysis.Purpose))})
+	}
+	for _, hazard := range r.Hazards {
+		l.add(object{Ref: hazard.Object, condition: caution.text(string(hazard.Code))})
+	}
+	for _, revision := range r.History {
+		l.add(object{Ref: revision.Ref, condition: faint.textf("revision %d", revision.Revision)})
+	}
+	return l.objects
+}
