@@ -25,7 +25,7 @@ const (
 // App is a Deployment, a Service with one port named http, and a TraefikService with that one backend.
 //
 // Its pods get ready 3 s after they are created, unless the image's name holds "never-ready", "crash" or "missing".
-// With "faulty" they get ready, but a release fails Flagger's checks.
+// With "faulty" they get ready, but a release fails its checks. With "slow" they take 30 s.
 type App struct {
 	Namespace, Name string
 	Image           string // registry.example/NAMESPACE/NAME:1.0.0 if empty
@@ -107,12 +107,16 @@ func (c *Cluster) apply(edit func()) error {
 	return c.writer.flush()
 }
 
-func (c *Cluster) addApp(app App) {
+func (app App) deployment() *appsv1.Deployment {
 	image := cmp.Or(app.Image, registry+app.Namespace+"/"+app.Name+":1.0.0")
-	d := newDeployment(app.Namespace, app.Name, "app", image, cmp.Or(app.Replicas, 2))
+	return newDeployment(app.Namespace, app.Name, "app", image, cmp.Or(app.Replicas, 2))
+}
+
+func (c *Cluster) addApp(app App) {
+	d := app.deployment()
 	c.addDeployment(d)
 	c.expose(d)
-	c.routers.create(byGitOps, newTraefikService(d.ObjectMeta, backend{Name: app.Name, Port: intstr.FromInt32(servicePort), Weight: 100}))
+	c.routers.create(byGitOps, newTraefikService(d.ObjectMeta, backend{Name: app.Name, Port: intstr.FromInt32(servicePort), Weight: new(int32(100))}))
 }
 
 func (c *Cluster) addFlagger() {
@@ -148,10 +152,14 @@ func newDeployment(namespace, name, label, image string, replicas int32) *appsv1
 	}
 }
 
-func (c *Cluster) addDeployment(d *appsv1.Deployment) {
-	if c.namespaces.get("", d.Namespace) == nil {
-		c.namespaces.create(byGitOps, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: d.Namespace}})
+func (c *Cluster) addNamespace(name string) {
+	if c.namespaces.get("", name) == nil {
+		c.namespaces.create(byGitOps, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
+}
+
+func (c *Cluster) addDeployment(d *appsv1.Deployment) {
+	c.addNamespace(d.Namespace)
 	c.deployments.create(byGitOps, d)
 }
 

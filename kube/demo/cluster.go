@@ -1,5 +1,6 @@
 // Package demo is a simulated cluster: an in-memory API server, and models of the Deployment, ReplicaSet and
-// EndpointSlice controllers, a node, Flagger 1.44 with Traefik, and Flagger's loadtester.
+// EndpointSlice controllers, a node with metrics, Flagger 1.44 with Traefik, Flagger's loadtester, and Argo
+// Rollouts 1.9 with Traefik and Istio.
 //
 // The rest of the program reaches it through [Cluster.Config] alone, so the same code runs here and on a real
 // cluster. It opens no socket and reads no file, and it runs inside a testing/synctest bubble. It imitates those
@@ -18,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/signalbox-console/signalbox/kube/demo/apiserver"
 )
@@ -45,13 +47,26 @@ type Cluster struct {
 	events      *collection[corev1.Event]
 	canaries    *collection[canary]
 	routers     *collection[traefikService]
+	usage       *collection[metricsv1.PodMetrics]
+
+	rollouts         *collection[rollout]
+	analysisRuns     *collection[analysisRun]
+	virtualServices  *collection[virtualService]
+	destinationRules *collection[destinationRule]
 }
 
-// Resources returns what a simulated cluster serves: the built-ins, Canaries and TraefikServices.
+// Resources returns what a simulated cluster serves: the built-ins, pod metrics, and the kinds of both controllers and
+// their routers.
 func Resources() []apiserver.Resource {
 	return append(apiserver.BuiltIns(),
 		apiserver.Resource{Group: "flagger.app", Version: "v1beta1", Name: "canaries", Kind: "Canary", Status: true},
 		apiserver.Resource{Group: "traefik.io", Version: "v1alpha1", Name: "traefikservices", Kind: "TraefikService"},
+		apiserver.Resource{Group: "argoproj.io", Version: "v1alpha1", Name: "rollouts", Kind: "Rollout", Status: true, Scale: true},
+		apiserver.Resource{Group: "argoproj.io", Version: "v1alpha1", Name: "analysisruns", Kind: "AnalysisRun"},
+		apiserver.Resource{Group: "argoproj.io", Version: "v1alpha1", Name: "experiments", Kind: "Experiment"},
+		apiserver.Resource{Group: "networking.istio.io", Version: "v1", Name: "virtualservices", Kind: "VirtualService"},
+		apiserver.Resource{Group: "networking.istio.io", Version: "v1", Name: "destinationrules", Kind: "DestinationRule"},
+		apiserver.Resource{Group: "metrics.k8s.io", Version: "v1beta1", Name: "pods", Kind: "PodMetrics"},
 	)
 }
 
@@ -60,7 +75,7 @@ func Start(ctx context.Context) (*Cluster, error) {
 	return start(ctx, (*Cluster).playStory)
 }
 
-// StartEmpty returns a cluster that holds only Flagger. It runs until ctx ends.
+// StartEmpty returns a cluster that holds only the two controllers. It runs until ctx ends.
 func StartEmpty(ctx context.Context) (*Cluster, error) {
 	return start(ctx, func(*Cluster, time.Time) {})
 }
@@ -86,8 +101,14 @@ func start(ctx context.Context, history func(c *Cluster, present time.Time)) (*C
 	c.events = newCollection[corev1.Event](c, "Event")
 	c.canaries = newCollection[canary](c, "Canary")
 	c.routers = newCollection[traefikService](c, "TraefikService")
+	c.usage = newCollection[metricsv1.PodMetrics](c, "PodMetrics")
+	c.rollouts = newCollection[rollout](c, "Rollout")
+	c.analysisRuns = newCollection[analysisRun](c, "AnalysisRun")
+	c.virtualServices = newCollection[virtualService](c, "VirtualService")
+	c.destinationRules = newCollection[destinationRule](c, "DestinationRule")
 
 	c.addFlagger()
+	c.addArgo()
 	c.playFor(podStartup)
 	history(c, present)
 	if err := c.writer.flush(); err != nil {
@@ -131,7 +152,9 @@ func (c *Cluster) settle() <-chan struct{} {
 		changed := c.server.Changed()
 		c.due = time.Time{}
 		collectGarbage(c.deployments, c.replicaSets)
+		collectGarbage(c.rollouts, c.replicaSets)
 		collectGarbage(c.replicaSets, c.pods)
+		collectGarbage(c.pods, c.usage)
 		collectGarbage(c.services, c.slices)
 		each(c.deployments, c.rollOut)
 		each(c.replicaSets, c.replicate)
@@ -140,8 +163,13 @@ func (c *Cluster) settle() <-chan struct{} {
 		each(c.replicaSets, c.reportReplicaSet)
 		each(c.deployments, c.reportDeployment)
 		if isClosed(changed) {
-			continue // Flagger is far slower than these controllers, so it only ever sees them at rest
+			continue // the rollout controllers are slower than these, so they only ever see them at rest
 		}
+		each(c.pods, c.meter)
+		each(c.services, c.releaseService)
+		each(c.destinationRules, c.releaseSubsets)
+		each(c.analysisRuns, c.measure)
+		each(c.rollouts, c.syncRollout)
 		each(c.canaries, c.schedule)
 		for _, s := range c.scripts {
 			c.perform(s)

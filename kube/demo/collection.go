@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,7 @@ const (
 	byKubernetes = "kube-controller-manager"
 	byKubelet    = "kubelet"
 	byFlagger    = "flagger"
+	byArgo       = "rollouts-controller"
 	byGitOps     = "kustomize-controller"
 )
 
@@ -155,7 +157,12 @@ func (c *collection[T]) editStatus(manager string, item *T, change func(*T)) {
 	edited := *item
 	change(&edited)
 	metaOf(&edited).SetResourceVersion("") // a status has one writer, so a client's edit is no conflict
-	if body, err := json.Marshal(&edited); !c.writer.failed(err) {
+	c.putStatus(manager, &edited)
+}
+
+// putStatus fails if the object has changed since the resourceVersion that item names.
+func (c *collection[T]) putStatus(manager string, item *T) {
+	if body, err := json.Marshal(item); !c.writer.failed(err) {
 		request := c.writer.client.Put().Name(metaOf(item).GetName()).SubResource("status")
 		c.send("update status of", request.Param("fieldManager", manager).Body(body), item)
 	}
@@ -186,6 +193,9 @@ func mergePatch[T any](item *T, change func(*T)) ([]byte, error) {
 	after, err := json.Marshal(&edited)
 	if err != nil {
 		return nil, err
+	}
+	if bytes.Equal(before, after) { // the usual case, and far cheaper than a diff
+		return []byte("{}"), nil
 	}
 	return jsonpatch.CreateMergePatch(before, after)
 }

@@ -39,8 +39,14 @@ func replicas(value *int32) int32 { return orDefault(value, 1) }
 
 func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
 
-func templateHash(d *appsv1.Deployment) string {
-	encoded, _ := d.Spec.Template.Marshal() // generated code that cannot fail on a decoded value
+func templateHash(d *appsv1.Deployment) string { return hashOf(&d.Spec.Template) }
+
+func hashOf(template *corev1.PodTemplateSpec) string {
+	encoded, _ := template.Marshal() // generated code that cannot fail on a decoded value
+	return digest(encoded)
+}
+
+func digest(encoded []byte) string {
 	hash := fnv.New32a()
 	hash.Write(encoded)
 	return rand.SafeEncodeString(strconv.FormatUint(uint64(hash.Sum32()), 10))

@@ -8,29 +8,38 @@ import (
 )
 
 func (t *tick) info(format string, args ...any) {
-	t.record(corev1.EventTypeNormal, fmt.Sprintf(format, args...))
+	t.record(reference(t.cd.TypeMeta, t.cd), byFlagger, corev1.EventTypeNormal, "Synced", fmt.Sprintf(format, args...))
 }
 
 func (t *tick) warn(format string, args ...any) {
-	t.record(corev1.EventTypeWarning, fmt.Sprintf(format, args...))
+	t.record(reference(t.cd.TypeMeta, t.cd), byFlagger, corev1.EventTypeWarning, "Synced", fmt.Sprintf(format, args...))
 }
 
-// record leaves an Event on the Canary. A repeat bumps the count of the first, as client-go's recorder does.
-func (t *tick) record(kind, message string) {
-	now := metav1.NewTime(t.now())
-	earlier := t.events.where(func(e *corev1.Event) bool { return e.InvolvedObject.UID == t.cd.UID && e.Message == message })
+func (p *pass) info(reason, format string, args ...any) {
+	p.record(p.subject(), byArgo, corev1.EventTypeNormal, reason, fmt.Sprintf(format, args...))
+}
+
+func (p *pass) subject() corev1.ObjectReference { return reference(p.ro.TypeMeta, p.ro) }
+
+func reference(kind metav1.TypeMeta, object metav1.Object) corev1.ObjectReference {
+	return corev1.ObjectReference{
+		APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(),
+	}
+}
+
+// record leaves an Event. A repeat bumps the count of the first, as client-go's recorder does.
+func (c *Cluster) record(subject corev1.ObjectReference, source, kind, reason, message string) {
+	now := metav1.NewTime(c.now())
+	earlier := c.events.where(func(e *corev1.Event) bool { return e.InvolvedObject.UID == subject.UID && e.Message == message })
 	if len(earlier) > 0 {
-		t.events.edit(byFlagger, earlier[0], func(e *corev1.Event) { e.Count, e.LastTimestamp = e.Count+1, now })
+		c.events.edit(source, earlier[0], func(e *corev1.Event) { e.Count, e.LastTimestamp = e.Count+1, now })
 		return
 	}
 	// Names sort in the order of writing, even when the clock stands still.
-	name := fmt.Sprintf("%s.%x", t.cd.Name, now.UnixNano()+int64(len(t.events.all())))
-	t.events.create(byFlagger, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: t.cd.Namespace, Name: name},
-		InvolvedObject: corev1.ObjectReference{
-			APIVersion: t.cd.APIVersion, Kind: t.cd.Kind, Namespace: t.cd.Namespace, Name: t.cd.Name, UID: t.cd.UID,
-		},
-		Type: kind, Reason: "Synced", Message: message, Count: 1, FirstTimestamp: now, LastTimestamp: now,
-		Source: corev1.EventSource{Component: byFlagger}, ReportingController: byFlagger,
+	name := fmt.Sprintf("%s.%x", subject.Name, now.UnixNano()+int64(len(c.events.all())))
+	c.events.create(source, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: subject.Namespace, Name: name}, InvolvedObject: subject,
+		Type: kind, Reason: reason, Message: message, Count: 1, FirstTimestamp: now, LastTimestamp: now,
+		Source: corev1.EventSource{Component: source}, ReportingController: source,
 	})
 }

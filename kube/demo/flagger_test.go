@@ -3,6 +3,7 @@ package demo_test
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -161,4 +162,26 @@ func TestAWaitingCanaryWritesNothing(t *testing.T) {
 		time.Sleep(time.Minute)
 		f.equal("cluster version", version(), before)
 	})
+}
+
+func TestFlaggerTakesOrders(t *testing.T) {
+	for _, tc := range []struct {
+		patch, subresource string
+		want               demo.Phase
+	}{
+		{`{"spec": {"suspend": true}}`, "", demo.Progressing},
+		{`{"spec": {"skipAnalysis": true}}`, "", demo.Succeeded},
+		{`{"status": {"failedChecks": 3}}`, "status", demo.Failed},
+	} {
+		run(t, demo.StartEmpty, func(f fixture) {
+			f.ok(f.AddApp(demo.App{Namespace: "shop", Name: "web"}))
+			f.ok(f.AddCanary(demo.Canary{Namespace: "shop", Name: "web"}))
+			f.awaitPhase("web", demo.Initialized)
+			f.ok(f.SetImage("shop", "web", "web:2"))
+			f.await("traffic", func() bool { return f.weights("web")["web-canary"] == 20 })
+			must(f.canaries("shop").Patch(f.Context(), "web", types.MergePatchType, []byte(tc.patch), metav1.PatchOptions{}, strings.Fields(tc.subresource)...))
+			time.Sleep(4 * time.Second)
+			f.equal(tc.patch, []any{f.Phase("shop", "web"), f.weights("web")["web-canary"] <= 20}, []any{tc.want, true})
+		})
+	}
 }

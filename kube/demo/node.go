@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	nodeName   = "simulated-node"
-	podStartup = 3 * time.Second
-	creating   = "ContainerCreating"
+	nodeName    = "simulated-node"
+	podStartup  = 3 * time.Second
+	slowStartup = 30 * time.Second
+	creating    = "ContainerCreating"
 )
 
 // A word in an image's name decides how its containers behave.
@@ -21,11 +22,19 @@ const (
 	imageNeverReady = "never-ready" // runs, and fails its readiness probe
 	imageCrashes    = "crash"       // CrashLoopBackOff
 	imageMissing    = "missing"     // ImagePullBackOff
-	imageFaulty     = "faulty"      // gets ready, and fails Flagger's success rate check
+	imageFaulty     = "faulty"      // gets ready, and fails the success rate check
+	imageSlow       = "slow"        // takes slowStartup to start
 )
 
 func runsImage(spec corev1.PodSpec, word string) bool {
 	return slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return strings.Contains(c.Image, word) })
+}
+
+func startup(pod *corev1.Pod) time.Duration {
+	if runsImage(pod.Spec, imageSlow) {
+		return slowStartup
+	}
+	return podStartup
 }
 
 func isReady(pod *corev1.Pod) bool {
@@ -48,7 +57,7 @@ func (c *Cluster) runPod(pod *corev1.Pod) {
 	case pod.Status.Phase == "":
 		c.podsStarted++
 		c.reportPod(pod, fmt.Sprintf("10.244.%d.%d", c.podsStarted/250%256, c.podsStarted%250+2), false)
-	case isCreating(pod) && c.reached(pod.CreationTimestamp.Add(podStartup)):
+	case isCreating(pod) && c.reached(pod.CreationTimestamp.Add(startup(pod))):
 		c.reportPod(pod, pod.Status.PodIP, true)
 	}
 }
@@ -116,7 +125,7 @@ func podLog(pod *corev1.Pod) string {
 		last += "\n" + "ERROR GET /v1/items 500: connection pool exhausted"
 	}
 	var log strings.Builder
-	started := pod.CreationTimestamp.Add(podStartup).UTC().Format(time.RFC3339)
+	started := pod.CreationTimestamp.Add(startup(pod)).UTC().Format(time.RFC3339)
 	for line := range strings.SplitSeq("INFO starting "+pod.Status.ContainerStatuses[0].Image+"\n"+last, "\n") {
 		fmt.Fprintln(&log, started, line)
 	}

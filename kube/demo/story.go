@@ -8,6 +8,9 @@ import (
 // cart ticks slowly, or Flagger would promote its empty canary before anyone had read about it.
 const cartInterval = 45 * time.Second
 
+// cartRecovery is about when cart has its pods back, and the other incidents may begin.
+const cartRecovery = 70 * time.Second
+
 // release is an app in the story, and the version that it last shipped.
 type release struct {
 	Canary
@@ -48,6 +51,16 @@ func (c *Cluster) playStory(present time.Time) {
 		ledger   = add("pay", "ledger", 2, 7, 0, Canary{})
 	)
 	add("pay", "invoices", 1, 1, 2, Canary{})
+	var (
+		storefront = c.addProduct("storefront", 8, 2, Rollout{Replicas: 4, Strategy: Traefik, Steps: []Step{
+			SetWeight(10), Pause(15 * time.Second), SetWeight(25), Analysis(), SetWeight(50), Pause(20 * time.Second),
+		}})
+		recommend = c.addProduct("recommend", 2, 6, Rollout{Replicas: 3, Strategy: IstioSubsets, Steps: []Step{
+			SetWeight(30), Analysis(), Pause(0), SetWeight(60), Pause(15 * time.Second),
+		}})
+		thumbnails = c.addProduct("thumbnails", 1, 3, Rollout{Strategy: BlueGreen})
+	)
+	tour := c.prepareTour()
 	c.playFor(3 * tickInterval)
 
 	const wholeRelease = 12 * tickInterval
@@ -60,6 +73,7 @@ func (c *Cluster) playStory(present time.Time) {
 	ago(12 * time.Minute)
 	c.ship(search)
 	c.ship(payments)
+	c.shipProduct(recommend)
 	c.playFor(wholeRelease)
 
 	// Two ticks take cart to 40%, five seconds before the present.
@@ -73,11 +87,16 @@ func (c *Cluster) playStory(present time.Time) {
 	)
 	c.playFor(cartLead - catalogLead)
 	c.ship(catalog)
+	c.shipProduct(storefront)
 	c.playFor(catalogLead)
 
 	c.repeat(c.shipAgain(catalog, 20*time.Second))
 	c.repeat(c.shipAgain(search, time.Minute))
 	c.repeat(c.shipAgain(payments, 2*time.Minute))
+	c.repeat(c.shipProductAgain(storefront, time.Minute)...)
+	c.repeat(c.shipProductAgain(recommend, 2*time.Minute)...)
+	c.repeat(c.shipProductAgain(thumbnails, 5*time.Minute)...)
+	c.playOnce(append([]cue{{nil, cartRecovery, func() {}}}, tour...)...)
 }
 
 func (c *Cluster) ship(r *release) {

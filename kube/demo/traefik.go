@@ -21,7 +21,7 @@ type backend struct {
 	Name      string             `json:"name"`
 	Namespace string             `json:"namespace,omitempty"`
 	Port      intstr.IntOrString `json:"port"`
-	Weight    int                `json:"weight,omitempty"`
+	Weight    *int32             `json:"weight,omitempty"`
 }
 
 func newTraefikService(meta metav1.ObjectMeta, backends ...backend) *traefikService {
@@ -31,7 +31,11 @@ func newTraefikService(meta metav1.ObjectMeta, backends ...backend) *traefikServ
 }
 
 func (t *tick) backend(suffix string, weight int) backend {
-	return backend{Name: t.cd.apex() + suffix, Namespace: t.cd.Namespace, Port: intstr.FromInt32(t.cd.Spec.Service.Port), Weight: weight}
+	b := backend{Name: t.cd.apex() + suffix, Namespace: t.cd.Namespace, Port: intstr.FromInt32(t.cd.Spec.Service.Port)}
+	if weight != 0 { // Flagger omits a 0, where Argo Rollouts writes it
+		b.Weight = new(int32(weight))
+	}
+	return b
 }
 
 // keepRouter creates the TraefikService, or overwrites one that differs in more than its weights.
@@ -75,7 +79,7 @@ func (t *tick) routedWeight() int {
 	if router := t.routers.get(t.cd.Namespace, t.cd.apex()); router != nil {
 		for _, b := range router.Spec.Weighted.Services {
 			if b.Name == t.cd.apex()+"-primary" {
-				return 100 - b.Weight
+				return 100 - int(orDefault(b.Weight, 0))
 			}
 		}
 	}

@@ -32,6 +32,10 @@ func BuiltIns() []Resource {
 		{Group: "apps", Version: "v1", Name: "daemonsets", Kind: "DaemonSet", Status: true},
 		{Group: "discovery.k8s.io", Version: "v1", Name: "endpointslices", Kind: "EndpointSlice"},
 		{Group: "autoscaling", Version: "v2", Name: "horizontalpodautoscalers", Kind: "HorizontalPodAutoscaler", Status: true},
+		{Version: "v1", Name: "resourcequotas", Kind: "ResourceQuota", Status: true},
+		{Group: "policy", Version: "v1", Name: "poddisruptionbudgets", Kind: "PodDisruptionBudget", Status: true},
+		{Group: "networking.k8s.io", Version: "v1", Name: "networkpolicies", Kind: "NetworkPolicy"},
+		{Group: "networking.k8s.io", Version: "v1", Name: "ingresses", Kind: "Ingress", Status: true},
 		{Group: "coordination.k8s.io", Version: "v1", Name: "leases", Kind: "Lease"},
 	}
 }
