@@ -38,7 +38,7 @@ type Feed struct {
 // that every release needs, and adds others as releases turn out to use them.
 func (c *Cluster) Watch(ctx context.Context, selection Selection) *Feed {
 	f := &Feed{
-		cluster: c, selection: selection, world: model.NewWorld(model.Watch),
+		cluster: c, selection: selection, world: selection.NewWorld(model.Watch),
 		dirty: make(chan struct{}, 1), published: make(chan struct{}),
 	}
 	kinds := []model.Kind{model.KindService, model.KindEndpointSlice, model.KindDeployment, model.KindReplicaSet, model.KindPod}

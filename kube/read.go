@@ -20,13 +20,16 @@ const parallelLists = 8
 // cannot be reached is an error.
 func (c *Cluster) Read(ctx context.Context, selection Selection) (*model.Snapshot, error) {
 	r := reading{
-		cluster: c, selection: selection, world: model.NewWorld(model.Glance),
+		cluster: c, selection: selection, world: selection.NewWorld(model.Glance),
 		done: map[listing]bool{}, failed: map[model.Scope]bool{},
 	}
 	for _, kind := range c.releaseKinds() {
 		if selection.covers(kind) {
 			r.want(model.Ref{Namespace: selection.Namespace}.Beside(kind, model.Named(selection.Name)))
 		}
+	}
+	if selection.coversEveryRollout() {
+		r.want(model.Ref{Namespace: selection.Namespace}.Beside(model.KindService, model.Tag{}))
 	}
 	for {
 		if err := r.fetch(ctx); err != nil {

@@ -28,6 +28,20 @@ func (s Selection) Admits(object model.Object) bool {
 		(s.Labels == nil || s.Labels.Matches(labels.Set(meta.Labels)))
 }
 
+// NewWorld returns a world for the selected releases. Only if every Rollout is among
+// them can it tell what a deleted one left behind.
+func (s Selection) NewWorld(mode model.Mode) *model.World {
+	world := model.NewWorld(mode)
+	if s.coversEveryRollout() {
+		world.JudgeStrays()
+	}
+	return world
+}
+
+func (s Selection) coversEveryRollout() bool {
+	return s.covers(model.KindRollout) && s.Name == "" && (s.Labels == nil || s.Labels.Empty())
+}
+
 func (s Selection) covers(kind model.Kind) bool { return s.Kind == "" || s.Kind == kind }
 
 // widen turns a scope that one release needs into one that serves all of them.

@@ -16,6 +16,7 @@ type Surroundings struct {
 	Controller *Controller
 	// Events are about the subject, oldest first.
 	Events []*Event
+	Flags  Flags
 	Read   Reader
 	Now    time.Time
 }
@@ -65,6 +66,8 @@ type Claim struct {
 	Message string
 	// Degraded is set if the controller has given up, at whatever stage.
 	Degraded bool
+	// Invalid is set if the controller refuses the spec.
+	Invalid  bool
 	Strategy Strategy
 	Provider string
 	// Suspended is set while a person holds the controller.
@@ -75,6 +78,8 @@ type Claim struct {
 	ScalesToZero bool
 	// Interval is how often the controller looks at the release.
 	Interval time.Duration
+	// Deadline is how long the controller lets pods take to get ready.
+	Deadline time.Duration
 	// Recheck is when this claim would change with time alone; zero for never.
 	Recheck time.Time
 
@@ -88,6 +93,14 @@ type Claim struct {
 	FollowsRouter bool
 	Gates         []Gate
 	Checks        Checks
+	Consent       Consent
+	Stop          Stop
+	ScalesFirst   ScalesFirst
+	// Restarted is set if a new revision is known to have taken over this run.
+	Restarted bool
+	// Held and SkipsAnalysis are set while a forced abort or a full promotion has
+	// left its setting on the release.
+	Held, SkipsAnalysis bool
 	// Analyses are those of the newest revision.
 	Analyses []*Analysis
 	// EndsAtFull is set if the canary gets all traffic after its last step.
@@ -100,6 +113,8 @@ type Claim struct {
 	// Size and Template overrule those of the sides' workloads.
 	Size     Count
 	Template *Template
+	// ScaledBy own the field that Size comes from.
+	ScaledBy Writers
 	// Originals are the plain workloads that the release replaces.
 	Originals []*Workload
 
@@ -108,11 +123,25 @@ type Claim struct {
 	Entry Ref
 	// Previews are further Services that the controller drives, and users do not call.
 	Previews []Ref
+	// Rooted is set if the router may stand behind a Service that selects every revision.
+	Rooted bool
 	// Routers is empty if Entry alone decides where traffic goes.
 	Routers []Router
 	// Unrouted is set if signalbox cannot tell which router the release drives.
 	Unrouted *Gap
 }
+
+// Stop is a person's request to end the run.
+type Stop struct {
+	Asked bool
+	// At is zero if it is not on record.
+	At time.Time
+	// Gradual is set if traffic returns only as the stable side scales up.
+	Gradual bool
+}
+
+// ScalesFirst says which sides the controller scales up before it sends them more traffic.
+type ScalesFirst struct{ Stable, Canary bool }
 
 // SideClaim names the objects of the stable or the canary side.
 type SideClaim struct {

@@ -14,7 +14,21 @@ type Code string
 
 // The hazard codes.
 const (
-	EmptyBackend Code = "empty-backend"
+	EmptyBackend     Code = "empty-backend"
+	GateLeftOpen     Code = "gate-left-open"
+	UnreliableGate   Code = "unreliable-gate"
+	UngatedRevision  Code = "ungated-revision"
+	IgnoredStop      Code = "ignored-stop"
+	ThinBackend      Code = "thin-backend"
+	BrokenReference  Code = "broken-reference"
+	EmptySibling     Code = "empty-sibling"
+	StalePin         Code = "stale-pin"
+	Bypass           Code = "bypass"
+	Flapping         Code = "flapping"
+	SecondWriter     Code = "second-writer"
+	WeightDrift      Code = "weight-drift"
+	LeftoverWorkload Code = "leftover-workload"
+	Stalled          Code = "stalled"
 )
 
 // Severity says whether users are being harmed. The values are public interface.
@@ -58,17 +72,46 @@ type finding struct {
 	Hazard
 	// after is how long it must last, if that is longer than Grace.
 	after time.Duration
+	// dated is set if Since is no hint but a fact.
+	dated bool
+	// explains lists the findings that would only repeat this one.
+	explains []hazardID
 }
 
 func (j *join) findings() []finding {
 	return slices.Concat(
+		j.brokenReferences(),
+		j.stalePins(),
 		j.emptyBackends(),
+		j.gateHazards(),
+		j.flapping(),
+		j.thinBackends(),
+		j.emptySiblings(),
+		j.weightDrift(),
+		j.stalls(),
+		j.secondWriters(),
+		j.bypasses(),
+		j.leftoverWorkloads(),
 	)
 }
 
+// withoutEchoes leaves one finding for each fault. Only a critical finding can
+// stand for another that is critical.
+func withoutEchoes(findings []finding) []finding {
+	var distinct []finding
+	for _, f := range findings {
+		if !slices.ContainsFunc(findings, func(other finding) bool {
+			return (other.Severity == Critical || f.Severity != Critical) && slices.Contains(other.explains, hazardID{f.Code, f.Object})
+		}) {
+			distinct = append(distinct, f)
+		}
+	}
+	return distinct
+}
+
 // raiseHazards turns the findings that have lasted long enough into hazards.
-func (j *join) raiseHazards() {
-	findings := j.findings()
+func (j *join) raiseHazards(findings []finding) {
+	findings = withoutEchoes(findings)
 	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(a.Severity, b.Severity) })
 
 	var episodes map[hazardID]episode
@@ -95,7 +138,7 @@ func (j *join) raiseHazards() {
 }
 
 func (j *join) onset(f finding) time.Time {
-	if j.mode == Glance || (!j.past.judged && !f.Since.IsZero() && f.Since.Before(j.now)) {
+	if j.mode == Glance || f.dated || (!j.past.judged && !f.Since.IsZero() && f.Since.Before(j.now)) {
 		return f.Since
 	}
 	return j.now

@@ -12,16 +12,13 @@ const installSpread = 2 * time.Second
 
 // emptyBackends finds traffic that is sent to no ready pod.
 func (j *join) emptyBackends() []finding {
-	if j.entry != nil && j.entry.Ready.IsPositive() {
-		j.past.served = true
-	}
 	if j.firstInstall() {
 		return nil
 	}
 	var found []finding
 	for _, route := range j.release.Routes {
 		for _, b := range route.Backends {
-			if b.Share.IsPositive() && b.Ready.IsZero() && !j.resting(b) {
+			if b.Share.IsPositive() && b.Ready.IsZero() && b.Problem == "" && !j.resting(b) {
 				found = append(found, j.emptyRouted(route, b))
 			}
 		}
@@ -33,16 +30,12 @@ func (j *join) emptyBackends() []finding {
 }
 
 func (j *join) emptyRouted(route Route, b Backend) finding {
-	traffic := b.Share.String() + "%"
-	if route.Selective {
-		traffic += " of requests with " + route.Match
+	f := j.empty(b, fmt.Sprintf("%s %s, which has no ready pods", route.sends(b), b.Name))
+	f.Brief = fmt.Sprintf("%s%% %s no ready pods", b.Share, b.verb())
+	if b.Role == RoleCanary && b.Desired.IsZero() && j.claim.Stage != StageUnknown && !j.claim.Stage.InFlight() {
+		f.Cause = fmt.Sprintf("No release is under way, yet %s gives it a weight%s", route.Object, by(", set by ", route.source.Writers))
+		f.Remedy = fmt.Sprintf("Take %s out of %s, or set its weight to 0", b.Name, route.Object)
 	}
-	verb := "goes to"
-	if b.Mirror {
-		verb = "is mirrored to"
-	}
-	f := j.empty(b, fmt.Sprintf("%s %s %s, which has no ready pods", traffic, verb, b.Name))
-	f.Brief = fmt.Sprintf("%s%% %s no ready pods", b.Share, verb)
 	if b.Mirror {
 		f.Severity = Warning
 	}
@@ -54,10 +47,21 @@ func (j *join) emptyRouted(route Route, b Backend) finding {
 
 func (j *join) empty(b Backend, message string) finding {
 	cause, remedy := explainShortage(b)
+	switch release := j.release.Ref; {
+	case j.claim.PinLabel == "" || !b.Desired.IsZero():
+	case j.claim.Size.IsZero():
+		cause, remedy = release.String()+" has replicas: 0", "Set the replicas of "+release.String()
+	case j.claim.Suspended:
+		cause, remedy = release.String()+" is paused, so its pods are never started", "Resume "+release.String()
+	}
 	if b.Role == RoleCanary {
 		remedy += ", or roll the release back"
 	}
-	return finding{Hazard: Hazard{
+	explains := []hazardID{{Stalled, j.release.Ref}}
+	for _, p := range b.pools {
+		explains = append(explains, hazardID{SecondWriter, p.Ref})
+	}
+	return finding{explains: explains, Hazard: Hazard{
 		Code: EmptyBackend, Severity: Critical, Object: b.Object, Since: b.changed,
 		Message: message, Cause: cause, Remedy: remedy,
 	}}
@@ -72,6 +76,10 @@ func explainShortage(b Backend) (cause, remedy string) {
 		if b.service != nil && len(b.service.Selector) > 0 {
 			cause = fmt.Sprintf("Its selector %s%s matches no workload of this release",
 				b.service.Selector, by(", set by ", b.service.SelectorBy))
+		}
+		if subset := b.subset; subset != nil && subset.Object != nil {
+			return fmt.Sprintf("Subset %s of %s selects %s%s, which matches no workload of this release",
+				subset.Name, subset.Object.Ref, subset.Labels, by(", set by ", subset.Writers)), "Point the subset at pods that are ready"
 		}
 		return cause, "Point " + b.Object.String() + " at pods that are ready"
 	}
@@ -118,10 +126,19 @@ func (j *join) firstInstall() bool {
 	if slices.ContainsFunc(j.claim.Originals, func(w *Workload) bool { return w.Ready.IsPositive() }) {
 		return false
 	}
-	if j.entry == nil || j.entry.service == nil {
-		return true
-	}
-	return j.release.Created.Sub(j.entry.service.Created) <= installSpread
+	return !slices.ContainsFunc(j.resolved, func(b Backend) bool {
+		return j.fronts(b) && j.release.Created.Sub(b.service.Created) > installSpread
+	})
+}
+
+// noteServing remembers that the app has served, after which no gap is a first install.
+func (j *join) noteServing() {
+	j.past.served = j.past.served || slices.ContainsFunc(j.resolved, func(b Backend) bool { return j.fronts(b) && b.Ready.IsPositive() })
+}
+
+// fronts reports whether users reach the app by this backend while it is idle.
+func (j *join) fronts(b Backend) bool {
+	return b.Object == j.claim.Entry || (j.claim.Entry.IsZero() && b.subset != nil && b.Share.IsPositive())
 }
 
 // resting reports whether an autoscaler has parked a backend, to wake it when a

@@ -25,7 +25,6 @@ func TestEmptyBackend(t *testing.T) {
 		{"canary unready", func(s *scene) { s.scaleCanary(0, 2) }, canary},
 		{"stable unready", func(s *scene) { s.scaleStable(0, 4) }, stable},
 		{"a trickle", func(s *scene) { s.scaleCanary(0, 0); s.weigh(0.01) }, canary},
-		{"no such Service", func(s *scene) { s.remove(model.KindService, "cart-canary") }, canary},
 		{"ready on another port only", func(s *scene) {
 			change(s, s.endpoints("cart-canary", "v4", 2), func(e *model.EndpointSlice) { e.Ports = map[string]int{"metrics": 9090} })
 		}, canary},
@@ -67,7 +66,6 @@ func TestEmptyBackendExplains(t *testing.T) {
 	for cause, given := range map[string]func(*scene){
 		"Deployment cart was scaled to 0 by flux":                   func(s *scene) { s.scaleCanary(0, 0) },
 		"Pod cart-0 is not ready: CrashLoopBackOff":                 func(s *scene) { s.scaleCanary(0, 2) },
-		"Service/cart-canary does not exist":                        func(s *scene) { s.remove(model.KindService, "cart-canary") },
 		"Its selector app=typo matches no workload of this release": func(s *scene) { s.service("cart-canary", "typo"); s.scaleCanary(0, 2) },
 	} {
 		s := newScene(model.Glance)

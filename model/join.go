@@ -7,10 +7,11 @@ import (
 
 // join is one evaluation of one release.
 type join struct {
-	read Reader
-	past *history
-	mode Mode
-	now  time.Time
+	read  Reader
+	past  *history
+	flags Flags
+	mode  Mode
+	now   time.Time
 
 	claim      Claim
 	controller *Controller
@@ -32,11 +33,15 @@ type history struct {
 	judged bool
 	// served is set once its own Service has been seen with a ready pod.
 	served bool
-	stage  Stage
-	step   int
+	// admitted is the revision with which the run was first seen.
+	admitted string
+	stage    Stage
+	step     int
 	// revision is the one with which the latest sighting began.
 	revision  string
 	sightings []Sighting
+	leg       leg
+	legBegan  time.Time
 	episodes  map[hazardID]episode
 	facts     []fact
 	changes   []Change
@@ -53,8 +58,9 @@ func (j *join) evaluate(object Object) *Release {
 		j.joinRoutes()
 		j.joinSides()
 		j.joinSteps()
-		j.raiseHazards()
+		j.noteServing()
 		j.recordChanges()
+		j.raiseHazards(j.findings())
 		j.recordSample()
 	}
 	j.release.Unknown = j.read.trail.gaps
@@ -63,15 +69,26 @@ func (j *join) evaluate(object Object) *Release {
 	return j.release
 }
 
+// evaluateStray judges a Service that may belong to no release. Only the hazards
+// of the result mean anything.
+func (j *join) evaluateStray(ref Ref) *Release {
+	j.release = &Release{}
+	if service, _ := Get[*Service](j.read, ref); service != nil {
+		j.raiseHazards(j.outlivedPins(service))
+	}
+	return j.release
+}
+
 func (j *join) takeClaim(subject Subject) {
 	r, extra := j.release, j.read.Optional()
 	j.controller = findController(extra, r.Ref)
 	r.Events = eventsAbout(extra, &r.Meta)
 
-	c := subject.Claim(Surroundings{Controller: j.controller, Events: r.Events, Read: j.read, Now: j.now})
+	c := subject.Claim(Surroundings{Controller: j.controller, Events: r.Events, Flags: j.flags, Read: j.read, Now: j.now})
 	r.Phase, r.Stage, r.Strategy, r.Provider = c.Phase, c.Stage, c.Strategy, c.Provider
 	r.Suspended, r.Interval, r.Gates, r.Checks = c.Suspended, c.Interval, c.Gates, c.Checks
 	r.Analyses, r.EndsAtFull = c.Analyses, c.EndsAtFull
+	r.Held, r.SkipsAnalysis, r.ScalesFirst, r.Consent, r.Controller = c.Held, c.SkipsAnalysis, c.ScalesFirst, c.Consent, j.controller
 	j.claim = c
 	j.wakeAt(c.Recheck)
 }

@@ -119,6 +119,10 @@ type Meta struct {
 	// Changed is the last write outside status; zero if the cluster does not say.
 	Changed  time.Time
 	Deleting bool
+	// Migrating is set while signalbox moves the object between a Deployment and a release.
+	Migrating bool
+	// IgnoredBy lists the tools that have been told to leave the object alone.
+	IgnoredBy []Tool
 }
 
 // Metadata makes every struct that embeds Meta an [Object].

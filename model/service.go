@@ -15,6 +15,10 @@ type Service struct {
 	Headless     bool
 	SelectorBy   Writers
 	PortsBy      Writers
+	// PinLabel is the key in Selector that holds a revision's hash, if there is one.
+	// PinnedFor is the release that the controller says it is for.
+	PinLabel  string
+	PinnedFor Ref
 }
 
 // Tags implements [Object].

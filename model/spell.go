@@ -9,6 +9,7 @@ import (
 // Spell sums up the snapshots of a spell of watching. Its zero value is empty.
 type Spell struct {
 	releases map[Ref]*spellEntry
+	hazards  []Hazard
 	unknown  []Gap
 	unlisted *Gap
 }
@@ -30,6 +31,7 @@ func (s *Spell) Add(snapshot *Snapshot) {
 	if snapshot.Unlisted {
 		s.unlisted = &snapshot.WhyUnlisted
 	}
+	s.hazards = withHazards(s.hazards, snapshot.Hazards)
 	s.unknown = withGaps(s.unknown, snapshot.Unknown)
 	for _, release := range snapshot.Releases {
 		entry := s.releases[release.Ref]
@@ -45,16 +47,7 @@ func (s *Spell) Add(snapshot *Snapshot) {
 
 func (e *spellEntry) add(release *Release) {
 	e.latest = release
-	for _, hazard := range release.Hazards {
-		at := slices.IndexFunc(e.hazards, func(h Hazard) bool {
-			return h.Code == hazard.Code && h.Object == hazard.Object && h.Since.Equal(hazard.Since)
-		})
-		if at < 0 {
-			e.hazards = append(e.hazards, hazard)
-		} else if hazard.Severity == Critical {
-			e.hazards[at] = hazard
-		}
-	}
+	e.hazards = withHazards(e.hazards, release.Hazards)
 	// An object that one watch has and another lacks for a moment is no blind spot.
 	lasting := slices.DeleteFunc(slices.Clone(release.Unknown), func(gap Gap) bool { return gap.Cause == CauseMissing })
 	e.gaps = withGaps(e.gaps, lasting)
@@ -62,7 +55,7 @@ func (e *spellEntry) add(release *Release) {
 
 // Sum is each release as last seen, with every hazard and blind spot of the spell.
 func (s *Spell) Sum(now time.Time) *Snapshot {
-	sum := &Snapshot{At: now, Unknown: s.unknown}
+	sum := &Snapshot{At: now, Hazards: s.hazards, Unknown: s.unknown}
 	if s.unlisted != nil {
 		sum.Unlisted, sum.WhyUnlisted = true, *s.unlisted
 	}
@@ -73,6 +66,21 @@ func (s *Spell) Sum(now time.Time) *Snapshot {
 		sum.Releases = append(sum.Releases, &release)
 	}
 	return sum
+}
+
+// withHazards keeps each episode once, at its worst.
+func withHazards(hazards, more []Hazard) []Hazard {
+	for _, hazard := range more {
+		at := slices.IndexFunc(hazards, func(h Hazard) bool {
+			return h.Code == hazard.Code && h.Object == hazard.Object && h.Since.Equal(hazard.Since)
+		})
+		if at < 0 {
+			hazards = append(hazards, hazard)
+		} else if hazard.Severity == Critical {
+			hazards[at] = hazard
+		}
+	}
+	return hazards
 }
 
 func withGaps(gaps, more []Gap) []Gap {

@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 // revisionLength is how much of a template's digest people see and type.
 const revisionLength = 8
 
@@ -15,7 +17,13 @@ type Workload struct {
 	// Proven is set once a rollout of this workload has completed.
 	Proven   bool
 	ScaledBy Writers
-	// Revision numbers a ReplicaSet among its owner's.
+	// Rolling is set while pods are being replaced, or are ready but not yet available.
+	// MaxUnavailable is how many a rolling update may then take away.
+	Rolling        bool
+	MaxUnavailable int
+	// Retiring is set on a ReplicaSet that only waits out its scale-down delay.
+	Retiring bool
+	// Revision numbers a ReplicaSet among its owner's. A Deployment has that of its newest.
 	Revision int
 }
 
@@ -51,6 +59,11 @@ type Pod struct {
 	// Detail is the cluster's longer explanation of Reason.
 	Detail     string
 	Containers []string
+}
+
+// failing tells a pod that has gone wrong from one that is still starting.
+func (p *Pod) failing() bool {
+	return strings.Contains(p.Reason, "BackOff") || strings.Contains(p.Reason, "Err") || strings.Contains(p.Reason, "Invalid")
 }
 
 // Why explains in a line why the pod is not ready.

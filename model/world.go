@@ -21,10 +21,12 @@ const (
 // re-evaluates only the releases that read the changed object. It is not safe
 // for concurrent use.
 type World struct {
-	mode     Mode
-	objects  *store
-	sources  map[Scope]Source
+	mode    Mode
+	objects *store
+	sources map[Scope]Source
+	// releases also holds each Service with a revision's hash, if strays is set.
 	releases map[Ref]*tracked
+	strays   bool
 	readers  map[Key][]*tracked
 	// unseen holds the objects whose last change no evaluation has seen yet.
 	unseen map[Ref]struct{}
@@ -38,6 +40,7 @@ type tracked struct {
 	release *Release
 	queries []Query
 	history history
+	flags   Flags
 	dirty   bool
 	// wake is when the verdict changes even if no object does.
 	wake time.Time
@@ -56,6 +59,17 @@ func NewWorld(mode Mode) *World {
 	}
 }
 
+// JudgeStrays has the world look for what a deleted release left behind. Call it
+// first, and only if no release is filtered out: one that is would pass for deleted.
+func (w *World) JudgeStrays() { w.strays = true }
+
+func (w *World) judges(object Object) bool {
+	if service, is := object.(*Service); is {
+		return w.strays && service.PinLabel != ""
+	}
+	return object.Metadata().Kind.IsRelease()
+}
+
 // Put adds or replaces an object.
 func (w *World) Put(object Object, now time.Time) {
 	meta := object.Metadata()
@@ -67,7 +81,7 @@ func (w *World) Put(object Object, now time.Time) {
 		}
 	}
 	w.objects.add(object)
-	if meta.Kind.IsRelease() && w.releases[meta.Ref] == nil {
+	if w.judges(object) && w.releases[meta.Ref] == nil {
 		w.releases[meta.Ref] = &tracked{ref: meta.Ref, dirty: true}
 	}
 	w.touch(object)
@@ -131,11 +145,16 @@ func (w *World) Snapshot(now time.Time) *Snapshot {
 		if t.dirty || (!t.wake.IsZero() && !t.wake.After(now)) {
 			w.evaluate(t, now)
 		}
-		snapshot.Releases = append(snapshot.Releases, t.release)
+		if t.ref.Kind.IsRelease() {
+			snapshot.Releases = append(snapshot.Releases, t.release)
+		} else {
+			snapshot.Hazards = append(snapshot.Hazards, t.release.Hazards...)
+		}
 		snapshot.Expires = earliest(snapshot.Expires, t.wake)
 	}
 	clear(w.unseen)
 	slices.SortFunc(snapshot.Releases, byUrgency)
+	slices.SortFunc(snapshot.Hazards, func(a, b Hazard) int { return a.Object.Compare(b.Object) })
 	snapshot.describeSources(w.sources)
 	return snapshot
 }
@@ -196,8 +215,12 @@ func (w *World) evaluate(t *tracked, now time.Time) {
 	if w.mode == Glance {
 		t.history = history{}
 	}
-	j := join{read: Reader{world: w, trail: &trail{}}, past: &t.history, mode: w.mode, now: now}
-	t.release = j.evaluate(w.objects.get(t.ref))
+	j := join{read: Reader{world: w, trail: &trail{}}, past: &t.history, flags: t.flags, mode: w.mode, now: now}
+	if t.ref.Kind.IsRelease() {
+		t.release = j.evaluate(w.objects.get(t.ref))
+	} else {
+		t.release = j.evaluateStray(t.ref)
+	}
 	t.wake, t.dirty = j.wake, false
 	w.subscribe(t, j.read.trail.queries)
 }

@@ -27,6 +27,7 @@ func (r *Rollout) Claim(around model.Surroundings) model.Claim {
 	if resuming := r.Status.ControllerPause && len(r.Status.PauseConditions) == 0; r.stored && (!r.Observed() || resuming) {
 		claim.Phase = "Progressing"
 	}
+	claim.Deadline, claim.ScaledBy, claim.Invalid = r.Deadline(), r.scaledBy, r.Status.condition("InvalidSpec").Status == "True"
 	if r.Updating() {
 		claim.Canary.Pin = r.Status.CurrentPodHash
 	}
@@ -38,6 +39,7 @@ func (r *Rollout) Claim(around model.Surroundings) model.Claim {
 	}
 	claim.Stage = r.stage(&claim)
 	r.claimPause(&claim)
+	r.claimControl(&claim)
 	r.claimAnalyses(&claim, around.Read.Optional())
 	r.backfill(&claim, around.Events)
 	claim.Message = r.message(&claim, around.Now)

@@ -146,6 +146,7 @@ func (r *Rollout) claimRouting(claim *model.Claim, routing *TrafficRouting) {
 		claim.Unrouted = &model.Gap{Source: "trafficRouting", Cause: model.CauseUnsupported, Detail: "trafficRouting names no supported router"}
 	}
 	claim.Provider = strings.Join(providers, "+")
+	claim.Rooted = routing.Istio != nil || routing.SMI != nil || routing.AppMesh != nil || routing.ALB != nil || routing.Plugins.gateway != nil
 }
 
 func (r *Rollout) istioRouters(istio *IstioRouting) []model.Router {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,16 +12,21 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+// MigrationAnnotation marks the objects of a migration that is under way.
+const MigrationAnnotation = "signalbox.dev/migration"
+
 // Meta keeps what every object has. Annotations are left out: they can hold a
 // whole manifest, secrets and all.
 func Meta(kind model.Kind, object metav1.Object) model.Meta {
 	meta := model.Meta{
-		Ref:      model.Ref{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()},
-		UID:      string(object.GetUID()),
-		Version:  object.GetResourceVersion(),
-		Labels:   object.GetLabels(),
-		Created:  object.GetCreationTimestamp().Time,
-		Deleting: object.GetDeletionTimestamp() != nil,
+		Ref:       model.Ref{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()},
+		UID:       string(object.GetUID()),
+		Version:   object.GetResourceVersion(),
+		Labels:    object.GetLabels(),
+		Created:   object.GetCreationTimestamp().Time,
+		Deleting:  object.GetDeletionTimestamp() != nil,
+		Migrating: object.GetAnnotations()[MigrationAnnotation] != "",
+		IgnoredBy: ignoredBy(object),
 	}
 	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
 		meta.Owner = meta.Sibling(model.Kind(owner.Kind), owner.Name)
@@ -31,6 +37,22 @@ func Meta(kind model.Kind, object metav1.Object) model.Meta {
 		}
 	}
 	return meta
+}
+
+// ignoredBy reads Flux's opt-outs, which it takes from labels and annotations alike.
+func ignoredBy(object metav1.Object) []model.Tool {
+	says := func(key, value string) bool {
+		return strings.EqualFold(object.GetAnnotations()[key], value) || strings.EqualFold(object.GetLabels()[key], value)
+	}
+	var tools []model.Tool
+	const apply = "kustomize.toolkit.fluxcd.io/ssa"
+	if says("kustomize.toolkit.fluxcd.io/reconcile", "disabled") || says(apply, "Ignore") || says(apply, "IfNotPresent") {
+		tools = append(tools, model.FluxKustomize)
+	}
+	if says("helm.toolkit.fluxcd.io/driftDetection", "disabled") {
+		tools = append(tools, model.FluxHelm)
+	}
+	return tools
 }
 
 // Writers lists who owns the field at a path such as "spec", "replicas".

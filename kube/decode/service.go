@@ -8,10 +8,17 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+// PinLabel tells a Rollout's revisions apart. It can outlast the Rollout in a selector.
+const PinLabel = "rollouts-pod-template-hash"
+
 func service(meta model.Meta, s *corev1.Service) model.Object {
 	trimmed := &model.Service{
 		Meta: meta, Selector: s.Spec.Selector, Headless: s.Spec.ClusterIP == corev1.ClusterIPNone,
 		SelectorBy: Writers(s, "spec", "selector"), PortsBy: Writers(s, "spec", "ports"),
+	}
+	if s.Spec.Selector[PinLabel] != "" {
+		trimmed.PinLabel = PinLabel
+		trimmed.PinnedFor = meta.Sibling(model.KindRollout, s.Annotations["argo-rollouts.argoproj.io/managed-by-rollouts"])
 	}
 	if s.Spec.Type == corev1.ServiceTypeExternalName {
 		trimmed.ExternalName = s.Spec.ExternalName

@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -46,11 +47,23 @@ func Deployment(meta model.Meta, d *appsv1.Deployment) model.Object {
 	}
 	if hasStatus(d) {
 		w.Running, w.Ready = count(d.Status.Replicas), count(d.Status.ReadyReplicas)
+		w.Rolling = d.Status.UpdatedReplicas < d.Status.Replicas || d.Status.AvailableReplicas < d.Status.ReadyReplicas
+		w.MaxUnavailable = maxUnavailable(d)
 	}
+	w.Revision, _ = strconv.Atoi(d.Annotations["deployment.kubernetes.io/revision"])
 	w.Proven = slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 		return c.Type == appsv1.DeploymentProgressing && c.Reason == "NewReplicaSetAvailable"
 	})
 	return w
+}
+
+// maxUnavailable is 0 for a Deployment that is not replaced pod by pod.
+func maxUnavailable(d *appsv1.Deployment) int {
+	if d.Spec.Strategy.RollingUpdate == nil {
+		return 0
+	}
+	pods, _ := intstr.GetScaledValueFromIntOrPercent(d.Spec.Strategy.RollingUpdate.MaxUnavailable, int(ptr.Deref(d.Spec.Replicas, 1)), false)
+	return pods
 }
 
 func replicaSet(meta model.Meta, rs *appsv1.ReplicaSet) model.Object {
@@ -61,7 +74,9 @@ func replicaSet(meta model.Meta, rs *appsv1.ReplicaSet) model.Object {
 	w.Revision, _ = strconv.Atoi(cmp.Or(rs.Annotations["rollout.argoproj.io/revision"], rs.Annotations["deployment.kubernetes.io/revision"]))
 	if hasStatus(rs) {
 		w.Running, w.Ready = count(rs.Status.Replicas), count(rs.Status.ReadyReplicas)
+		w.Rolling = rs.Status.AvailableReplicas < rs.Status.ReadyReplicas
 	}
+	w.Retiring = rs.Annotations["scale-down-deadline"] != ""
 	return w
 }
 
@@ -78,6 +93,10 @@ func daemonSet(meta model.Meta, ds *appsv1.DaemonSet) model.Object {
 	if hasStatus(ds) {
 		w.Desired = count(ds.Status.DesiredNumberScheduled)
 		w.Running, w.Ready = count(ds.Status.CurrentNumberScheduled), count(ds.Status.NumberReady)
+		w.Rolling = ds.Status.UpdatedNumberScheduled < ds.Status.DesiredNumberScheduled
+		if update := ds.Spec.UpdateStrategy.RollingUpdate; update != nil {
+			w.MaxUnavailable, _ = intstr.GetScaledValueFromIntOrPercent(update.MaxUnavailable, int(ds.Status.DesiredNumberScheduled), true)
+		}
 		w.Proven = ds.Status.NumberAvailable > 0
 	}
 	return w

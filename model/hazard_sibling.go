@@ -1,0 +1,63 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+)
+
+// emptySiblings finds a backend with no traffic and no pods, in a router that
+// then stops serving the healthy ones too.
+func (j *join) emptySiblings() []finding {
+	if j.firstInstall() {
+		return nil
+	}
+	var found []finding
+	for _, route := range j.release.Routes {
+		if !slices.ContainsFunc(route.Backends, func(b Backend) bool { return b.Share.IsPositive() && b.Ready.IsPositive() }) {
+			continue
+		}
+		for _, vital := range route.source.Vital {
+			// One that has a share is an empty backend.
+			if j.carries(vital) {
+				continue
+			}
+			if b := j.sibling(route, vital); b.Ready.IsZero() {
+				found = append(found, emptySibling(route, b))
+			}
+		}
+	}
+	return found
+}
+
+// carries reports whether some route sends a Service requests that it must answer.
+func (j *join) carries(service Ref) bool {
+	return slices.ContainsFunc(j.release.Routes, func(route Route) bool {
+		return slices.ContainsFunc(route.Backends, func(b Backend) bool { return b.Object == service && b.Share.IsPositive() && !b.Mirror })
+	})
+}
+
+func (j *join) sibling(route Route, service Ref) Backend {
+	if at := slices.IndexFunc(route.Backends, func(b Backend) bool { return b.Object == service }); at >= 0 {
+		return route.Backends[at]
+	}
+	return j.backend(Target{Service: service}, Known(0.0))
+}
+
+func emptySibling(route Route, b Backend) finding {
+	cause, remedy := explainShortage(b)
+	f := finding{Hazard: Hazard{
+		Code: EmptySibling, Severity: Warning, Object: b.Object,
+		Message: fmt.Sprintf("%s has no ready pods, which can take down every backend of %s", b.Name, route.Object),
+		Brief:   "an empty backend endangers all",
+		Cause:   cause, Remedy: remedy,
+	}}
+	if b.Role != RoleStable {
+		f.Remedy = fmt.Sprintf("Take %s out of %s, or give it a ready pod", b.Name, route.Object)
+	}
+	if !b.changed.IsZero() {
+		f.Since = latest(b.changed, route.source.Object.Changed)
+	}
+	// A mirror is empty too, but that is the lesser harm.
+	f.explains = []hazardID{{EmptyBackend, b.Object}}
+	return f
+}

@@ -1,0 +1,50 @@
+package model
+
+import "strings"
+
+// Tool is a program that applies manifests, and so undoes what others change.
+type Tool string
+
+// The tools.
+const (
+	Helm          Tool = "Helm"
+	FluxHelm      Tool = "Flux's helm-controller"
+	FluxKustomize Tool = "Flux's kustomize-controller"
+	ArgoCD        Tool = "Argo CD"
+)
+
+// toolOf recognises a field manager. It is "" for any other writer.
+func toolOf(writer string) Tool {
+	switch writer {
+	case "helm":
+		return Helm
+	case "helm-controller":
+		return FluxHelm
+	case "kustomize-controller":
+		return FluxKustomize
+	case "argocd-controller", "argocd-application-controller":
+		return ArgoCD
+	default:
+		return ""
+	}
+}
+
+// optOut says how to make the tool leave a field alone.
+func (t Tool) optOut() string {
+	switch t {
+	case FluxHelm:
+		return "annotate the object helm.toolkit.fluxcd.io/driftDetection: disabled"
+	case FluxKustomize:
+		return "annotate the object kustomize.toolkit.fluxcd.io/ssa: IfNotPresent"
+	case ArgoCD:
+		return "list it in the Application's ignoreDifferences, with RespectIgnoreDifferences=true"
+	default:
+		return "have the chart look up its live value"
+	}
+}
+
+// isAutoscaler recognises KEDA, and the controller manager, which writes for every
+// HorizontalPodAutoscaler.
+func isAutoscaler(writer string) bool {
+	return writer == "kube-controller-manager" || strings.HasPrefix(writer, "keda")
+}
