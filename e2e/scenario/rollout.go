@@ -98,7 +98,7 @@ func (s *Scenario) DeployRollout(r sample.Rollout) {
 }
 
 func (s *Scenario) routing(r sample.Rollout) string {
-	r.TraefikGroup = cmp.Or(r.TraefikGroup, s.stack.TraefikGroup())
+	r.TraefikGroup = cmp.Or(r.TraefikGroup, lab.LegacyTraefikGroup) // which 1.9 still writes
 	return r.Routing()
 }
 
