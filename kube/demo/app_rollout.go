@@ -130,15 +130,15 @@ func (c *Cluster) addRouting(spec Rollout) {
 		}
 	}
 	if port := intstr.FromInt32(servicePort); spec.Strategy == Traefik {
-		c.routers.create(byGitOps, newTraefikService(d.ObjectMeta,
+		c.routers.create(byKubectl, newTraefikService(d.ObjectMeta,
 			backend{Name: d.Name, Port: port, Weight: new(int32(100))}, backend{Name: d.Name + "-canary", Port: port, Weight: new(int32)}))
 	} else if spec.Strategy == IstioSubsets {
 		router, rule := &virtualService{ObjectMeta: d.ObjectMeta}, &destinationRule{ObjectMeta: d.ObjectMeta}
 		router.Spec.Hosts = []string{d.Name}
 		router.Spec.HTTP = []httpRoute{{"primary", []weightedDestination{{destination{d.Name, "stable"}, 100}, {destination{d.Name, "canary"}, 0}}}}
 		rule.Spec.Host, rule.Spec.Subsets = d.Name, []subset{{"stable", d.Labels}, {"canary", d.Labels}}
-		c.virtualServices.create(byGitOps, router)
-		c.destinationRules.create(byGitOps, rule)
+		c.virtualServices.create(byKubectl, router)
+		c.destinationRules.create(byKubectl, rule)
 	}
 }
 

@@ -23,6 +23,7 @@ const (
 	byFlagger    = "flagger"
 	byArgo       = "rollouts-controller"
 	byGitOps     = "kustomize-controller"
+	byKubectl    = "kubectl-create"
 )
 
 // writer sends the controllers' writes and keeps their errors until flush. The controllers are level-triggered, so
