@@ -115,6 +115,8 @@ type Claim struct {
 	Template *Template
 	// ScaledBy own the field that Size comes from.
 	ScaledBy Writers
+	// Unscaled is set if the sides' workloads are not the controller's to scale.
+	Unscaled bool
 	// Originals are the plain workloads that the release replaces.
 	Originals []*Workload
 

@@ -4,9 +4,9 @@ import "fmt"
 
 // leftoverWorkloads finds the original Deployment running beside an idle release.
 func (j *join) leftoverWorkloads() []finding {
-	stage := j.claim.Stage
+	idle := j.claim.Stage == StageReady || j.claim.Stage == StageSucceeded || j.claim.Stage == StageFailed
 	// A failed promotion leaves the canary serving, and a migration needs both sides.
-	if (stage != StageReady && stage != StageSucceeded && stage != StageFailed) || j.release.Share.IsPositive() || j.release.Migrating {
+	if !idle || j.claim.Unscaled || j.release.Share.IsPositive() || j.release.Migrating {
 		return nil
 	}
 	var found []finding

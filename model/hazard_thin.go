@@ -17,8 +17,8 @@ const (
 // thinBackends finds a share of traffic that is carried by too few pods.
 func (j *join) thinBackends() []finding {
 	size, known := j.release.Size.Get()
-	// A share by pod count is never more than its pods.
-	if !known || j.byPods || j.firstInstall() {
+	// A share by pod count is never more than its pods, and unrelated workloads have no common size.
+	if !known || j.byPods || j.claim.Unscaled || j.firstInstall() {
 		return nil
 	}
 	var found []finding

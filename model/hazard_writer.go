@@ -33,7 +33,7 @@ func (j *join) secondWriters() []finding {
 			check(route.source.Object, FieldWeights, route.source.Writers, claim.Stage == StageSucceeded || claim.Weight.IsPositive())
 		}
 	}
-	if canary := j.pool(RoleCanary); canary != nil && canary.Kind == KindDeployment {
+	if canary := j.pool(RoleCanary); canary != nil && canary.Kind == KindDeployment && !claim.Unscaled {
 		check(&canary.Meta, FieldReplicas, canary.ScaledBy, true)
 	}
 	return found

@@ -16,7 +16,9 @@ func (c *Canary) claimTarget(claim *model.Claim, read model.Reader) {
 	case model.KindService:
 		c.claimService(claim, read)
 	default:
+		return
 	}
+	claim.Unscaled = true
 }
 
 // claimKnative takes the sides from revisions. Flagger makes no Services for them.

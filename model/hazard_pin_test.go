@@ -1,0 +1,118 @@
+package model_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+const pinLabel = "hash"
+
+// rollout turns the release into one with a ReplicaSet for each of the revisions
+// old, stable and new.
+func (s *scene) rollout(edit func(*model.Claim)) {
+	s.claim(func(c *model.Claim) {
+		c.PinLabel, c.Size, c.FollowsRouter = pinLabel, model.Known(4), false
+		c.Template = &model.Template{Labels: model.Labels{"app": s.app}}
+		c.Stable.Workload, c.Stable.Pin, c.Canary.Workload, c.Canary.Pin = model.Ref{}, "stable", model.Ref{}, "new"
+		c.Entry = c.Stable.Service
+		edit(c)
+	})
+	s.remove(model.KindService, s.app)
+	s.revision(1, "old", 0)
+	s.revision(2, "stable", 4)
+	s.revision(3, "new", 2)
+	s.pin(s.primary(), "stable", 4)
+	s.pin(s.canary(), "new", 2)
+}
+
+func (s *scene) revision(number int, hash string, pods int) *model.Workload {
+	labels, count := model.Labels{"app": s.app, pinLabel: hash}, model.Known(pods)
+	set := &model.Workload{
+		Meta: meta(model.KindReplicaSet, s.app+"-"+hash), Template: model.Template{Labels: labels},
+		Revision: number, Desired: count, Running: count, Ready: count,
+	}
+	set.Owner, set.Labels = ref(model.KindCanary, s.app), labels
+	s.put(set)
+	return set
+}
+
+func (s *scene) pin(name, hash string, ready int) {
+	s.endpoints(name, "v4", ready)
+	change(s, s.service(name, s.app), func(v *model.Service) {
+		v.Selector, v.PinLabel, v.PinnedFor = model.Labels{"app": s.app, pinLabel: hash}, pinLabel, ref(model.KindRollout, s.app)
+	})
+}
+
+func TestStalePin(t *testing.T) {
+	running := func(s *scene) { s.rollout(func(*model.Claim) {}) }
+	atRest := func(s *scene) { s.rollout(func(c *model.Claim) { c.Stage = model.StageSucceeded }); s.weigh(0) }
+	stable := []string{"critical Service/cart-primary"}
+	testHazard(t, model.StalePin, model.Grace, []hazardCase{
+		{"routed to a revision that is gone", func(s *scene) { running(s); s.pin("cart-canary", "gone", 0) }, []string{"critical Service/cart-canary"}},
+		{"routed to a revision with no pods", func(s *scene) { running(s); s.pin("cart-primary", "old", 0) }, stable},
+		{"an old revision still serves", func(s *scene) { atRest(s); s.revision(1, "old", 4); s.pin("cart-primary", "old", 4) }, stable},
+		{"unrouted only warns", func(s *scene) { atRest(s); s.pin("cart-canary", "old", 0) }, []string{"warning Service/cart-canary"}},
+		{"a subset", func(s *scene) {
+			s.rollout(func(c *model.Claim) { c.Canary.Subset = "canary" })
+			target := to("root", 40)
+			target.Subset = &model.Subset{Name: "canary", Labels: model.Labels{pinLabel: "old"}, Object: new(meta("DestinationRule", "cart"))}
+			s.service("root", "cart")
+			s.route(rule(to("cart-primary", 60), target))
+		}, []string{"critical DestinationRule/cart"}},
+
+		{"healthy", running, nil},
+		{"scale-down delay", func(s *scene) {
+			atRest(s)
+			change(s, s.revision(1, "old", 4), func(w *model.Workload) { w.Retiring = true })
+			s.pin("cart-primary", "old", 4)
+		}, nil},
+		{"not yet repointed to a replacement canary", func(s *scene) { running(s); s.weigh(0); s.pin("cart-canary", "old", 0) }, nil},
+		{"ahead of the status", func(s *scene) { atRest(s); s.revision(4, "newer", 0); s.pin("cart-canary", "newer", 0) }, nil},
+		{"an experiment", func(s *scene) {
+			running(s)
+			s.pin("trial", "trial", 1)
+			s.route(rule(to("cart-primary", 90), to("trial", 10)))
+		}, nil},
+		{"a root Service", func(s *scene) {
+			s.rollout(func(c *model.Claim) { c.Entry = ref(model.KindService, "cart") })
+			s.service("cart", "cart")
+		}, nil},
+		{"ReplicaSets unreadable", func(s *scene) {
+			running(s)
+			s.pin("cart-primary", "old", 4)
+			s.source(model.KindReplicaSet, model.Forbidden)
+		}, nil},
+	})
+}
+
+func TestPinThatOutlivedItsRollout(t *testing.T) {
+	for _, tc := range []hazardCase{
+		{"with nothing behind it", func(*scene) {}, []string{"warning Service/cart"}},
+		{"in front of a Deployment", func(s *scene) { s.workload("cart", 2, 2) }, []string{"critical Service/cart"}},
+		{"the Rollout is there", func(s *scene) { s.put(&subject{Meta: meta(model.KindRollout, "cart")}) }, nil},
+		{"Rollouts unreadable", func(s *scene) { s.source(model.KindRollout, model.Forbidden) }, nil},
+		{"the hash was removed", func(s *scene) { s.service("cart", "cart") }, nil},
+		{"the Service was deleted", func(s *scene) { s.remove(model.KindService, "cart") }, nil},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			s := emptyScene(model.Watch)
+			s.JudgeStrays()
+			s.source(model.KindRollout, model.Live)
+			s.pin("cart", "old", 0)
+			s.Snapshot(s.now)
+			tc.given(s)
+
+			var spell model.Spell
+			spell.Add(s.Snapshot(s.now.Add(model.Grace)))
+			spell.Add(s.Snapshot(s.now.Add(time.Minute)))
+			var got []string
+			for _, hazard := range spell.Sum(s.now).Hazards {
+				got = append(got, fmt.Sprint(hazard.Severity, " ", hazard.Object))
+			}
+			equal(t, "hazards", got, tc.want)
+		})
+	}
+}

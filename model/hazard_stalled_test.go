@@ -1,0 +1,100 @@
+package model_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// moved has the release make its last progress now.
+func (s *scene) moved(edit func(*model.Claim)) {
+	s.claim(func(c *model.Claim) {
+		c.Since, c.Interval, c.Deadline = s.now, 10*time.Second, 10*time.Minute
+		edit(c)
+	})
+}
+
+func (s *scene) controller(ready int) {
+	s.source(model.KindController, model.Live)
+	s.put(&model.Controller{Meta: meta(model.KindController, "flagger"), Drives: model.KindCanary, Ready: model.Known(ready)})
+}
+
+func (s *scene) canaryStarting() {
+	s.scaleCanary(1, 2)
+	pod := &model.Pod{Meta: meta(model.KindPod, "cart-1"), Reason: "ContainerCreating"}
+	pod.Owner = ref(model.KindReplicaSet, "cart")
+	s.put(pod)
+}
+
+func atGate(c *model.Claim) {
+	c.Gates = []model.Gate{{Name: "sign-off", Waiting: true, Service: ref(model.KindService, "gates")}}
+}
+
+func atAnalysis(phase string) func(*model.Claim) {
+	return func(c *model.Claim) {
+		c.Steps, c.Step, c.FollowsRouter = []model.Step{{Type: model.StepAnalysis}}, 1, false
+		c.Analyses = []*model.Analysis{{Meta: meta("AnalysisRun", "smoke"), Phase: phase}}
+	}
+}
+
+func TestStalled(t *testing.T) {
+	stalled := []string{"warning Canary/cart"}
+	plain := func(*model.Claim) {}
+	with := func(edit func(*model.Claim)) func(*scene) { return func(s *scene) { s.moved(edit) } }
+	pauseUntil := func(d time.Duration) func(*scene) {
+		return with(func(c *model.Claim) { c.Gates = []model.Gate{{Waiting: true, Until: epoch().Add(d)}} })
+	}
+	starting := func(s *scene) { s.moved(plain); s.canaryStarting() }
+	slowHook := func(s *scene) { s.moved(plain); s.controller(1) }
+
+	testHazard(t, model.Stalled, 29*time.Second, []hazardCase{{"under three intervals", with(plain), nil}})
+	testHazard(t, model.Stalled, 30*time.Second, []hazardCase{
+		{"three intervals", with(plain), stalled},
+		{"a crash loop", func(s *scene) { s.moved(plain); s.scaleCanary(1, 2) }, stalled},
+		{"a pause that should have ended", pauseUntil(0), stalled},
+		{"pods that are starting", starting, nil},
+		{"a running controller", slowHook, nil},
+	})
+	testHazard(t, model.Stalled, 10*time.Minute, []hazardCase{
+		{"pods past the deadline", starting, stalled},
+		{"a running controller past the deadline", slowHook, stalled},
+
+		{"idle", with(func(c *model.Claim) { c.Stage = model.StageSucceeded }), nil},
+		{"a timed pause", pauseUntil(time.Hour), nil},
+		{"suspended", with(func(c *model.Claim) { c.Suspended = true }), nil},
+		{"a closed gate", func(s *scene) { s.moved(atGate); s.service("gates", "gates"); s.endpoints("gates", "v4", 1) }, nil},
+		{"a running analysis", with(atAnalysis("Running")), nil},
+		{"workloads unreadable", func(s *scene) { s.moved(plain); s.source(model.KindDeployment, model.Forbidden) }, nil},
+	})
+}
+
+// Each case keeps the faults of those before it, and must still come first.
+func TestStalledExplainsFromTheControllerOutwards(t *testing.T) {
+	s := newScene(model.Glance)
+	invalid := func(c *model.Claim) { c.Invalid, c.Message = true, "InvalidSpec" }
+	for _, tc := range []struct {
+		fault func()
+		cause string
+	}{
+		{func() { s.moved(atAnalysis("Pending")) }, "AnalysisRun/smoke has not started"},
+		{func() { s.remove(kindRouter, "cart") }, "Router/cart does not exist"},
+		{func() { s.scaleCanary(1, 2) }, "The canary pod cart-1 is not ready: CrashLoopBackOff"},
+		{func() { s.scaleStable(3, 4) }, "The stable pod cart-primary-3 is not ready: CrashLoopBackOff"},
+		{func() { s.moved(invalid) }, "The controller says: InvalidSpec"},
+		{func() {
+			s.moved(func(c *model.Claim) { invalid(c); atGate(c) })
+			s.service("gates", "gates")
+		}, "Gate sign-off asks Service shop/gates, which has no ready pods"},
+		{func() { s.controller(0) }, "The controller, Deployment shop/flagger, has no ready pod"},
+	} {
+		tc.fault()
+		got := ""
+		for _, hazard := range s.after(time.Hour).Hazards {
+			if hazard.Code == model.Stalled {
+				got = hazard.Cause
+			}
+		}
+		equal(t, "cause", got, tc.cause)
+	}
+}
