@@ -57,3 +57,11 @@ func (r *Release) PodGroups() []PodGroup {
 	}
 	return groups
 }
+
+// SubsetOwner is the object that defines the backend's subset, or the zero Ref.
+func (b Backend) SubsetOwner() Ref {
+	if b.subset == nil || b.subset.Object == nil {
+		return Ref{}
+	}
+	return b.subset.Object.Ref
+}

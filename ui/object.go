@@ -101,14 +101,10 @@ func objectsOf(r *model.Release) []object {
 	}
 	for _, route := range r.Routes {
 		for _, b := range route.Backends {
+			l.add(object{Ref: b.SubsetOwner(), condition: faint.text("subsets")})
 			l.add(object{b.Object, 0, spaced(readiness(b.Readiness), bad.text(b.Problem)), podsOf(b.Groups...)})
 		}
 		l.add(object{Ref: route.Object})
-	}
-	for _, change := range r.Changes {
-		if change.Field == model.FieldSubset {
-			l.add(object{Ref: change.Object, condition: faint.text("router")})
-		}
 	}
 	l.addSide(model.RoleCanary, r.Canary)
 	l.addSide(model.RoleStable, r.Stable)

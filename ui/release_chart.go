@@ -7,11 +7,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-const (
-	maxChartCells = 60
-	// minChartSpan keeps the first seconds from being stretched over the whole chart.
-	minChartSpan = 30 * time.Second
-)
+const maxChartCells = 60
 
 // chart draws the canary's share above each side's ready pods, from the first
 // sample until now. Each cell shows the worst of its moments.
@@ -22,7 +18,7 @@ func (p releasePage) chart() []line {
 		return nil
 	}
 	first, last := samples[0], samples[len(samples)-1]
-	length := max(p.now.Sub(first.At), last.At.Sub(first.At), minChartSpan)
+	length := max(p.now.Sub(first.At), last.At.Sub(first.At), time.Millisecond)
 	cells := sampleCells(samples, length, min(maxChartCells, p.width-labels-figures))
 	row := func(label string, plot, figure line) line {
 		return concat(faint.text(label).pad(labels), plot, spaces(2), figure)
