@@ -77,7 +77,7 @@ func (s httpProxyStatus) rejection() string {
 	if s.CurrentStatus != "invalid" && s.CurrentStatus != "orphaned" {
 		return ""
 	}
-	return "is " + s.CurrentStatus + ": " + decode.Message(s.Description)
+	return s.CurrentStatus + " (" + decode.Message(s.Description) + ")"
 }
 
 // targets reads an absent weight as 0, unless no Service has one.

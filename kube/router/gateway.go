@@ -147,7 +147,7 @@ func (s gatewayRouteStatus) rejection(parents []gatewayRef) string {
 		})
 		for _, condition := range entry.Conditions {
 			if current && condition.Type == "Accepted" && condition.Status == metav1.ConditionFalse && condition.Reason != "Pending" {
-				return "is not accepted by " + entry.ParentRef.Name + ": " + decode.Message(cmp.Or(condition.Message, condition.Reason))
+				return decode.Message(cmp.Or(condition.Message, condition.Reason)) + " (from " + entry.ParentRef.Name + ")"
 			}
 		}
 	}

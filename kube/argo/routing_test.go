@@ -1,0 +1,44 @@
+package argo
+
+import (
+	"fmt"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func TestRoutingNamesTheControllersObjects(t *testing.T) {
+	for routing, want := range map[string]string{
+		"istio: {virtualServices: [{name: a}, {name: b.edge}], destinationRule: {name: d, stableSubsetName: old, canarySubsetName: new}}": "istio " +
+			"[{shop a DestinationRule/d} {edge b DestinationRule/d}] old new",
+		"nginx: {stableIngresses: [a, b], annotationPrefix: p}": "nginx [{shop a cart-a-canary p} {shop b cart-b-canary p}]",
+		"alb: {ingress: a}":                                      "alb [{shop a stable }]",
+		"alb: {ingresses: [a], rootService: r}":                  "alb [{shop a r }]",
+		"smi: {}, traefik: {weightedTraefikServiceName: t}":      "traefik+smi [{shop t} {shop cart}]",
+		"apisix: {route: {name: a}}, managedRoutes: [{name: h}]": "apisix [{shop a [h]}]",
+		"plugins: {argoproj-labs/gatewayAPI: {namespace: edge, httpRoute: a, grpcRoutes: [{name: b}], tcpRouteSelector: {matchLabels: {k: v}}}}": "gatewayapi " +
+			"[{HTTPRoute edge a} {GRPCRoute edge b} {TCPRoute edge k=v}]",
+		"plugins: {acme/pigeon: {token: hunter2}}": "acme/pigeon [] router plugin acme/pigeon is unsupported",
+		"nginx: {}":  "nginx [] trafficRouting names no object for nginx",
+		"pigeon: {}": " [] trafficRouting names no supported router",
+	} {
+		r := &Rollout{Meta: model.Meta{Ref: model.Ref{Namespace: "shop", Name: "cart"}}}
+		if err := yaml.Unmarshal([]byte("strategy: {canary: {stableService: stable, trafficRouting: {"+routing+"}}}"), &r.Spec); err != nil {
+			t.Fatal(err)
+		}
+		var claim model.Claim
+		r.claimRouting(&claim, r.Spec.Strategy.Canary.TrafficRouting)
+		got := fmt.Sprint(claim.Provider, " ", claim.Routers)
+		if claim.Stable.Subset != "" {
+			got += " " + claim.Stable.Subset + " " + claim.Canary.Subset
+		}
+		if claim.Unrouted != nil {
+			got += " " + claim.Unrouted.Detail
+		}
+		if got != want {
+			t.Errorf("%s:\n got %q\nwant %q", routing, got, want)
+		}
+	}
+}
