@@ -134,9 +134,9 @@ func (f fixture) pods() []corev1.Pod {
 	return must(f.typed.CoreV1().Pods("shop").List(f.Context(), metav1.ListOptions{})).Items
 }
 
-func (f fixture) sawEvent(name, message string) {
+func (f fixture) sawEvent(message string) {
 	f.Helper()
-	options := metav1.ListOptions{FieldSelector: "involvedObject.kind=Canary,involvedObject.name=" + name}
+	options := metav1.ListOptions{FieldSelector: "involvedObject.kind=Canary,involvedObject.name=web"}
 	events := must(f.typed.CoreV1().Events("shop").List(f.Context(), options)).Items
 	if !slices.ContainsFunc(events, func(e corev1.Event) bool { return e.Message == message }) {
 		f.Errorf("no event %q", message)

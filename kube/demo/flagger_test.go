@@ -48,8 +48,8 @@ func TestHealthyRelease(t *testing.T) {
 		f.equal("weights", slices.Compact(weights), []int64{0, 20, 40, 60, 0})
 		f.equal("phases", slices.Compact(phases), []demo.Phase{demo.Initialized, demo.Progressing, demo.Promoting, demo.Finalising, demo.Succeeded})
 		f.equal("end state", []any{f.image("web-primary"), f.ready("web"), f.ready("web-canary")}, []any{"web:2", 2, 0})
-		f.sawEvent("web", "Advance web.shop canary weight 40")
-		f.sawEvent("web", "Promotion completed! Scaling down web.shop")
+		f.sawEvent("Advance web.shop canary weight 40")
+		f.sawEvent("Promotion completed! Scaling down web.shop")
 	})
 }
 
@@ -57,13 +57,13 @@ func TestConfirmRolloutIsNotAskedAgainForANewRevision(t *testing.T) {
 	release(t, "web:2", gate(demo.ConfirmRollout), func(f fixture) {
 		f.awaitPhase("web", demo.Waiting)
 		f.equal("applied revision", f.status("web")["lastAppliedSpec"], f.status("web")["lastPromotedSpec"])
-		f.sawEvent("web", "Halt web.shop advancement waiting for approval sign-off")
+		f.sawEvent("Halt web.shop advancement waiting for approval sign-off")
 		f.tellLoadtesters("gate/open", "web")
 		f.awaitWeight(20)
 		f.tellLoadtesters("gate/close", "web")
 		f.ok(f.SetImage("shop", "web", "web:3"))
 		f.awaitPhase("web", demo.Succeeded)
-		f.sawEvent("web", "New revision detected! Restarting analysis for web.shop")
+		f.sawEvent("New revision detected! Restarting analysis for web.shop")
 		f.equal("promoted image", f.image("web-primary"), "web:3")
 	})
 }
@@ -84,7 +84,7 @@ func TestConfirmTrafficIncreaseHoldsEachStep(t *testing.T) {
 		f.tellLoadtesters("gate/close", "web")
 		time.Sleep(time.Minute)
 		f.equal("held", []any{f.Phase("shop", "web"), f.weights("web")["web-canary"]}, []any{demo.Progressing, int64(20)})
-		f.sawEvent("web", "Halt web.shop advancement waiting for traffic increase approval sign-off")
+		f.sawEvent("Halt web.shop advancement waiting for traffic increase approval sign-off")
 	})
 }
 
@@ -100,7 +100,7 @@ func TestFailuresReturnTrafficToThePrimary(t *testing.T) {
 				f.tellLoadtesters("rollback/open", "web")
 			}
 			f.awaitPhase("web", demo.Failed)
-			f.sawEvent("web", event)
+			f.sawEvent(event)
 			f.equal(image, []any{f.weights("web"), f.image("web-primary")}, []any{map[string]int64{"web-primary": 100}, "web:1"})
 		})
 	}

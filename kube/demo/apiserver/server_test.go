@@ -66,8 +66,8 @@ func (f fixture) equal(what string, got, want any) {
 	}
 }
 
-func (f fixture) deployment(name string) *appsv1.Deployment {
-	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: appsv1.DeploymentSpec{Replicas: new(int32(2))}}
+func (f fixture) deployment() *appsv1.Deployment {
+	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "cart"}, Spec: appsv1.DeploymentSpec{Replicas: new(int32(2))}}
 	return must(f.AppsV1().Deployments("shop").Create(f.ctx, d, metav1.CreateOptions{FieldManager: "helm"}))
 }
 
@@ -98,7 +98,7 @@ func TestDiscoveryListsOnlyTheGivenResources(t *testing.T) {
 
 func TestOnlySpecChangesBumpTheGeneration(t *testing.T) {
 	run(t, func(f fixture) {
-		client, d := f.AppsV1().Deployments("shop"), f.deployment("cart")
+		client, d := f.AppsV1().Deployments("shop"), f.deployment()
 		d.Status.Replicas, d.Spec.Paused = 2, true
 		d = must(client.UpdateStatus(f.ctx, d, metav1.UpdateOptions{}))
 		f.equal("after a status write", []any{d.Generation, d.Status.Replicas, d.Spec.Paused}, []any{int64(1), int32(2), false})
@@ -111,7 +111,7 @@ func TestOnlySpecChangesBumpTheGeneration(t *testing.T) {
 
 func TestRefusedAndDryRunWritesChangeNothing(t *testing.T) {
 	run(t, func(f fixture) {
-		client, d := f.AppsV1().Deployments("shop"), f.deployment("cart")
+		client, d := f.AppsV1().Deployments("shop"), f.deployment()
 		dry := []string{metav1.DryRunAll}
 		patch := func(kind types.PatchType, body string, dryRun ...string) error {
 			_, err := client.Patch(f.ctx, "cart", kind, []byte(body), metav1.PatchOptions{DryRun: dryRun})
@@ -147,7 +147,7 @@ func TestRefusedAndDryRunWritesChangeNothing(t *testing.T) {
 func TestScalingTakesOwnershipOfReplicas(t *testing.T) {
 	run(t, func(f fixture) {
 		client := f.AppsV1().Deployments("shop")
-		f.deployment("cart")
+		f.deployment()
 		scale := must(client.GetScale(f.ctx, "cart", metav1.GetOptions{}))
 		f.equal("replicas before", scale.Spec.Replicas, int32(2))
 		scale.Spec.Replicas = 0
@@ -184,7 +184,7 @@ func TestDeleteCascadesUnlessOrphaning(t *testing.T) {
 		metav1.DeletePropagationOrphan:     {"child", "grandchild"},
 	} {
 		run(t, func(f fixture) {
-			child := f.pod(metav1.ObjectMeta{Name: "child", OwnerReferences: []metav1.OwnerReference{{UID: f.deployment("cart").UID}}})
+			child := f.pod(metav1.ObjectMeta{Name: "child", OwnerReferences: []metav1.OwnerReference{{UID: f.deployment().UID}}})
 			f.pod(metav1.ObjectMeta{Name: "grandchild", OwnerReferences: []metav1.OwnerReference{{UID: child.UID}}})
 			f.equal("error", f.AppsV1().Deployments("shop").Delete(f.ctx, "cart", metav1.DeleteOptions{PropagationPolicy: &policy}), nil)
 			f.equal(string(policy), f.podNames(metav1.ListOptions{}), want)
