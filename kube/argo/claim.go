@@ -47,12 +47,9 @@ func (r *Rollout) Claim(around model.Surroundings) model.Claim {
 }
 
 // wasAvailable reports whether the Rollout has ever had its pods. The Healthy condition
-// is absent until then. Controllers before 1.3 lack it, and there an Available condition
-// that has been false from the start made its one transition at creation.
+// is absent until then. Versions before 1.3 lack it, and tell only of the present.
 func (r *Rollout) wasAvailable() bool {
-	available := r.Status.condition("Available")
-	return r.Status.condition("Healthy").Status != "" || available.Status == "True" ||
-		available.LastTransitionTime.Sub(r.Created) > interval
+	return r.Status.condition("Available").Status == "True" || r.Status.condition("Healthy").Status != ""
 }
 
 func (r *Rollout) stage(claim *model.Claim) model.Stage {

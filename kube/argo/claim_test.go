@@ -131,7 +131,7 @@ func TestEveryStage(t *testing.T) {
 		steps    string
 	}{
 		{1, "", model.StageInitializing, "pending, pending, pending"},
-		{1, rested + "conditions: [{type: Available, status: 'False'}]", model.StageInitializing, "pending, pending, pending"},
+		{1, rested + "conditions: [{type: Available, status: 'False', lastTransitionTime: '2026-03-02T14:00:30Z'}]", model.StageInitializing, "pending, pending, pending"},
 		{1, rested + "conditions: [{type: Available, status: 'True'}]", model.StageReady, "pending, pending, pending"},
 		{1, rested + "conditions: [{type: Healthy, status: 'False'}]", model.StageReady, "pending, pending, pending"},
 		{2, updating + "currentStepIndex: 0", model.StageRunning, "current, pending, pending"},

@@ -151,10 +151,9 @@ type PauseCondition struct {
 func (p PauseCondition) inconclusive() bool { return strings.HasPrefix(p.Reason, "Inconclusive") }
 
 type condition struct {
-	Type               string      `json:"type"`
-	Status             string      `json:"status"`
-	LastUpdateTime     metav1.Time `json:"lastUpdateTime"`
-	LastTransitionTime metav1.Time `json:"lastTransitionTime"`
+	Type           string      `json:"type"`
+	Status         string      `json:"status"`
+	LastUpdateTime metav1.Time `json:"lastUpdateTime"`
 }
 
 func decodeRollout(meta model.Meta, doc *decode.Document[Spec, Status]) (model.Object, error) {
