@@ -1,72 +1,10 @@
 package router_test
 
 import (
-	"fmt"
-	"strings"
 	"testing"
-	"time"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/signalbox-console/signalbox/kube/router"
-	"github.com/signalbox-console/signalbox/model"
 )
-
-// subject is a release that only has a router.
-type subject struct {
-	model.Meta
-	routing model.Router
-}
-
-func (s *subject) Claim(model.Surroundings) model.Claim {
-	return model.Claim{Stage: model.StageRunning, Routers: []model.Router{s.routing}}
-}
-
-type object struct {
-	kind       model.Kind
-	name, spec string
-}
-
-// split describes how the objects divide a release's traffic, and what is unknown.
-func split(t *testing.T, routing model.Router, objects []object) string {
-	t.Helper()
-	world, now := model.NewWorld(model.Glance), time.Time{}
-	for _, kind := range []model.Kind{model.KindCanary, model.KindService} {
-		world.SetSource(model.Scope{Kind: kind}, model.Source{State: model.Live})
-	}
-	for _, resource := range router.Resources() {
-		world.SetSource(model.Scope{Kind: resource.Kind}, model.Source{State: model.Live})
-		for _, o := range objects {
-			if o.kind != resource.Kind {
-				continue
-			}
-			var loose unstructured.Unstructured
-			manifest := fmt.Sprintf("{metadata: {namespace: shop, name: %s}, spec: {%s}}", o.name, o.spec)
-			if err := yaml.Unmarshal([]byte(manifest), &loose.Object); err != nil {
-				t.Fatal(err)
-			}
-			world.Put(resource.Decode(&loose), now)
-		}
-	}
-	world.Put(&subject{model.Meta{Ref: model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: "cart"}}, routing}, now)
-
-	release := world.Snapshot(now).Releases[0]
-	var parts []string
-	for _, route := range release.Routes {
-		for _, b := range route.Backends {
-			part := fmt.Sprint(strings.TrimPrefix(b.Object.Path(), "shop/"), " ", b.Share)
-			if b.Mirror {
-				part += " mirrored"
-			}
-			parts = append(parts, part)
-		}
-	}
-	for _, gap := range release.Unknown {
-		parts = append(parts, string(gap.Cause))
-	}
-	return strings.Join(parts, ", ")
-}
 
 func TestTraefik(t *testing.T) {
 	weighted := func(name, services string) object {
@@ -74,11 +12,7 @@ func TestTraefik(t *testing.T) {
 	}
 	cart := func(services string) []object { return []object{weighted("cart", services)} }
 	legacy := object{router.KindLegacyTraefikService, "cart", "weighted: {services: [{name: old}]}"}
-	for _, tc := range []struct {
-		name    string
-		objects []object
-		want    string
-	}{
+	testSplits(t, router.Traefik{Namespace: "shop", Name: "cart"}, []splitCase{
 		{"weights", cart("{name: a, weight: 60, port: 80}, {name: b, weight: 40, port: http}"), "a 60, b 40"},
 		{"weights are relative", cart("{name: a, weight: 100}, {name: b, weight: 100}"), "a 50, b 50"},
 		{"an absent weight is 1", cart("{name: a}, {name: b, weight: 100}"), "a 1, b 99"},
@@ -101,9 +35,5 @@ func TestTraefik(t *testing.T) {
 		{"no split", []object{{router.KindTraefikService, "cart", ""}}, "malformed"},
 		{"a negative weight", cart("{name: a, weight: -1}"), "malformed"},
 		{"a weight in words", cart("{name: a, weight: half}"), "malformed"},
-	} {
-		if got := split(t, router.Traefik{Namespace: "shop", Name: "cart"}, tc.objects); got != tc.want {
-			t.Errorf("%s: got %q, want %q", tc.name, got, tc.want)
-		}
-	}
+	})
 }
