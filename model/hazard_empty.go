@@ -7,8 +7,12 @@ import (
 	"time"
 )
 
-// installSpread is how far apart one install may create its objects.
-const installSpread = 2 * time.Second
+// How far apart one install may create its objects: with sync waves or a slow API
+// server, and when a workload that has rolled out may have been serving in between.
+const (
+	installSpread      = time.Minute
+	tightInstallSpread = 2 * time.Second
+)
 
 // emptyBackends finds traffic that is sent to no ready pod.
 func (j *join) emptyBackends() []finding {
@@ -126,8 +130,13 @@ func (j *join) firstInstall() bool {
 	if slices.ContainsFunc(j.claim.Originals, func(w *Workload) bool { return w.Ready.IsPositive() }) {
 		return false
 	}
+	spread := installSpread
+	if canary := j.pool(RoleCanary); (canary != nil && canary.Proven) ||
+		slices.ContainsFunc(j.claim.Originals, func(w *Workload) bool { return w.Proven }) {
+		spread = tightInstallSpread
+	}
 	return !slices.ContainsFunc(j.resolved, func(b Backend) bool {
-		return j.fronts(b) && j.release.Created.Sub(b.service.Created) > installSpread
+		return j.fronts(b) && j.release.Created.Sub(b.service.Created) > spread
 	})
 }
 

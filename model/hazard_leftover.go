@@ -9,6 +9,10 @@ func (j *join) leftoverWorkloads() []finding {
 	if !idle || j.claim.Unscaled || j.release.Share.IsPositive() || j.release.Migrating {
 		return nil
 	}
+	// Until the stable side can carry the traffic, the original is what serves.
+	if stable := j.release.Stable; !stable.Ready.IsPositive() || stable.Short() {
+		return nil
+	}
 	var found []finding
 	for _, p := range j.pools {
 		// Desired, so that terminating pods do not count.
@@ -22,6 +26,9 @@ func (j *join) leftoverWorkloads() []finding {
 			Cause:   fmt.Sprintf("Its replicas are set to %s%s", p.Desired, by(" by ", p.ScaledBy)),
 			Remedy:  fmt.Sprintf("Scale %s %s to 0, and stop whatever sets its replicas", p.Kind, p.Name),
 		}}
+		if size := j.release.Size; p.role == RoleOther && size.known && size.value < p.Desired.value {
+			f.Remedy = fmt.Sprintf("Check that %s is a large enough size for %s, then scale %s %s to 0", size, j.release.Ref, p.Kind, p.Name)
+		}
 		if !p.Changed.IsZero() {
 			f.Since = latest(p.Changed, j.claim.Since)
 		}

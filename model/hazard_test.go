@@ -15,6 +15,9 @@ func TestEmptyBackend(t *testing.T) {
 		s.scaleStable(0, 4)
 		return s.claim(func(c *model.Claim) { c.Stage, c.FirstRevision = model.StageInitializing, true })
 	}
+	installingSlowly := func(s *scene) {
+		change(s, installing(s), func(r *subject) { r.Created = r.Created.Add(20 * time.Second) })
+	}
 	parked := func(s *scene) {
 		s.weigh(0)
 		s.scaleStable(0, 0)
@@ -40,6 +43,10 @@ func TestEmptyBackend(t *testing.T) {
 			installing(s)
 			change(s, s.scaleStable(0, 4), func(w *model.Workload) { w.Proven = true })
 		}, stable},
+		{"migration soon after an install", func(s *scene) {
+			installingSlowly(s)
+			change(s, s.scaleCanary(0, 0), func(w *model.Workload) { w.Proven = true })
+		}, stable},
 		{"autoscaler awake", func(s *scene) { parked(s); s.scaleStable(0, 1) }, stable},
 		{"mirror only warns", func(s *scene) {
 			s.scaleCanary(0, 0)
@@ -50,6 +57,7 @@ func TestEmptyBackend(t *testing.T) {
 		{"weight 0", func(s *scene) { s.scaleCanary(0, 0); s.weigh(0) }, nil},
 		{"unrouted preview", func(s *scene) { s.scaleCanary(0, 2); s.route(rule(to("cart-primary", 1))) }, nil},
 		{"first install", func(s *scene) { installing(s) }, nil},
+		{"slow first install", installingSlowly, nil},
 		{"autoscaler at rest", parked, nil},
 		{"autoscaler perhaps at rest", func(s *scene) { parked(s); s.source(model.KindDeployment, model.Syncing) }, nil},
 		{"ExternalName", func(s *scene) {

@@ -138,6 +138,11 @@ func TestLeftoverWorkload(t *testing.T) {
 			s.weigh(0)
 			s.claim(func(c *model.Claim) { c.Stage, c.Unscaled = model.StageReady, true })
 		}, nil},
+		{"the stable side has no pods", func(s *scene) {
+			beside(model.StageReady)(s)
+			s.revision(2, "stable", 0)
+			s.pin("cart-primary", "stable", 0)
+		}, nil},
 		{"terminating pods", runs(func(w *model.Workload) { w.Desired = model.Known(0) }), nil},
 		{"a failed promotion left it serving", func(s *scene) { s.stage(model.StageFailed); s.weigh(100) }, nil},
 	})
