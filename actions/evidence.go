@@ -60,12 +60,17 @@ func CheckAccess(ctx context.Context, cluster *kube.Cluster, permissions ...kube
 		}
 	}
 	if len(lacking) > 0 {
-		findings = append(findings, Finding{
-			Gravity: Blind, Name: "forbidden", Message: "you may not " + strings.Join(lacking, ", nor "),
-			Fix: "Ask for these permissions, or use another --context",
-		})
+		findings = append(findings, Forbidden(lacking))
 	}
 	return findings, nil
+}
+
+// Forbidden is the finding for permissions that the credentials lack.
+func Forbidden(lacking []string) Finding {
+	return Finding{
+		Gravity: Blind, Name: "forbidden", Message: "you may not " + strings.Join(lacking, ", nor "),
+		Fix: "Ask for these permissions, or use another --context",
+	}
 }
 
 // Override is a person's decision to go ahead although a guard says no. The zero
@@ -107,11 +112,22 @@ func (o Override) Enforce(verdict model.Verdict) error {
 }
 
 // Record leaves an Event that says who did what to a release, and why if they
-// overrode a guard.
-func (o Override) Record(ctx context.Context, cluster *kube.Cluster, release *model.Meta, reason, deed string) error {
+// overrode a guard. The deed is done by then, so a failure is only reported.
+func (o Override) Record(ctx context.Context, cluster *kube.Cluster, release *model.Meta, say Say, reason, deed string) {
+	ctx = context.WithoutCancel(ctx)
 	message := cluster.User(ctx) + " " + deed
 	if o.Given() {
 		message += ", overriding guards: " + o.Reason
 	}
-	return cluster.Record(ctx, release, reason, message)
+	if err := cluster.Record(ctx, release, reason, message); err != nil {
+		say("no Event was recorded: " + err.Error())
+	}
+}
+
+// Permissions is what an override needs: there is none off the record.
+func (o Override) Permissions(release model.Ref) []kube.Permission {
+	if !o.Given() {
+		return nil
+	}
+	return []kube.Permission{{Verb: "create", Kind: release.Kind.Events(), Namespace: release.Namespace}}
 }

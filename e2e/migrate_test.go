@@ -91,7 +91,7 @@ func TestMigrateRefusesBeforeAnyWrite(t *testing.T) {
 				{"create", "configmap", "settings", "--from-literal=a=b"},
 				{"set", "env", "deploy/configs", "--from=configmap/settings"},
 			},
-			want: []string{"tracked-configs", "ConfigMap/settings"},
+			want: []string{"tracked-configs", "configmap/settings"},
 		},
 		{
 			app:     sample.App{Name: "scaled"},

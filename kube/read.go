@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -40,7 +41,7 @@ func (c *Cluster) Read(ctx context.Context, selection Selection) (*model.Snapsho
 			r.want(query)
 		}
 		if len(r.wanted) == 0 {
-			return snapshot, nil
+			return r.withFlags(ctx, snapshot), nil
 		}
 	}
 }
@@ -55,7 +56,21 @@ type reading struct {
 	failed    map[model.Scope]bool
 }
 
+func (r *reading) withFlags(ctx context.Context, snapshot *model.Snapshot) *model.Snapshot {
+	if !r.selection.AskGates {
+		return snapshot
+	}
+	for ref, flags := range r.cluster.askGates(ctx, snapshot, func(*model.Release) bool { return true }) {
+		r.world.SetFlags(ref, flags)
+	}
+	return r.world.Snapshot(time.Now())
+}
+
 func (r *reading) want(query model.Query) {
+	if kinds := r.selection.Kinds; kinds != nil && !slices.Contains(kinds, query.Kind) {
+		r.world.SetSource(query.Scope, model.Source{Resource: r.cluster.resources[query.Kind].Name(), State: model.Forbidden})
+		return
+	}
 	l := listingFor(query)
 	if r.selection.Name == "" {
 		l = listing{Scope: r.selection.widen(query.Scope)}

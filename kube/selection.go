@@ -10,6 +10,10 @@ import (
 type Selection struct {
 	model.Ref
 	Labels labels.Selector
+	// AskGates has [Cluster.Read] ask each release's loadtester for its flags.
+	AskGates bool
+	// Kinds, if set, are the only ones that [Cluster.Read] may list. The rest read as forbidden.
+	Kinds []model.Kind
 }
 
 // Only selects one release.

@@ -11,6 +11,8 @@ const (
 	GateRollout         GateType = "confirm-rollout"
 	GateTrafficIncrease GateType = "confirm-traffic-increase"
 	GatePromotion       GateType = "confirm-promotion"
+	// GatePreRollout is asked before the first traffic. Its refusals count as failed checks.
+	GatePreRollout GateType = "pre-rollout"
 	// GateRollback works the other way round: opening it ends the run.
 	GateRollback GateType = "rollback"
 	// GatePause is a pause step, or the pause before a blue/green switch.
@@ -41,6 +43,10 @@ const (
 	KeeperForeign Keeper = "foreign"
 	// KeeperLoadtester is a flag in Flagger's loadtester.
 	KeeperLoadtester Keeper = "loadtester"
+	// KeeperSignalbox is the gate server, which goes by an [Approval].
+	KeeperSignalbox Keeper = "signalbox"
+	// KeeperReadiness is the gate server on a route that needs no person.
+	KeeperReadiness Keeper = "readiness"
 	// KeeperFixed always gives the same answer.
 	KeeperFixed Keeper = "fixed"
 	// KeeperController is a pause that the controller keeps in the release's status.
@@ -55,7 +61,7 @@ type Gate struct {
 	// Waiting is set on the gate that holds the release up, from Since.
 	Waiting bool
 	Since   time.Time
-	// Until is when it opens by itself; zero if it needs a person.
+	// Until is when it should have been passed with no more help; zero if it needs a person.
 	Until time.Time
 	// URL has no credentials and no query.
 	URL    string
@@ -63,7 +69,21 @@ type Gate struct {
 	// Service and Port are where the URL leads, if that is inside the cluster.
 	Service Ref
 	Port    int
+	// ApprovedBy is who gave the approval that covers this run, if it is on record.
+	ApprovedBy string
 }
 
 // Operable reports whether signalbox can open the gate.
-func (g Gate) Operable() bool { return g.Keeper == KeeperLoadtester || g.Keeper == KeeperController }
+func (g Gate) Operable() bool {
+	return g.Keeper == KeeperLoadtester || g.Keeper == KeeperSignalbox || g.Keeper == KeeperController
+}
+
+// Patience is how long a controller that looks every interval may take to pass a
+// gate that is open. Blue/green asks for promotion twice, on every second tick.
+func Patience(gate GateType, interval time.Duration) time.Duration {
+	const slack = 20 * time.Second
+	if gate == GatePromotion {
+		return 5*interval + slack
+	}
+	return 2*interval + slack
+}

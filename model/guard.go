@@ -19,27 +19,78 @@ type Verdict struct {
 	Reason  string
 }
 
-// GuardGate judges whether a release may be let through a gate. Before a run
-// starts, the canary has no pods yet and only the stable side can be checked.
+// GuardGate judges whether a release may be let through a gate, and refuses on
+// any gap in the evidence.
 func GuardGate(r *Release, gate GateType) Verdict {
 	if len(r.Unknown) > 0 {
 		return Verdict{CannotTell, r.Unknown[0].String()}
 	}
-	if gate == GateRollout {
-		return guardSide(RoleStable, r.Stable.Ready, Known(1))
-	}
-	return guardSide(RoleCanary, r.Canary.Ready, r.CanaryRequired())
+	return GuardReadiness(r, gate)
 }
 
-// CanaryRequired is how many canary pods must be ready before the release moves
-// on: those that the next weight needs, but no more than the canary is meant to
-// have, and never none.
+// GuardReadiness is [GuardGate] for a caller that cannot see routers. Before a run
+// starts, the canary has no pods yet and only the stable side can be checked.
+func GuardReadiness(r *Release, gate GateType) Verdict {
+	switch {
+	case gate == GateRollout:
+		return guardSide(RoleStable, r.Stable.Ready, Known(1))
+	case r.ScalesFirst.Canary:
+		return Verdict{Safe, "the controller scales the canary up before it moves traffic"}
+	default:
+		return guardSide(RoleCanary, r.Canary.Ready, r.CanaryRequired())
+	}
+}
+
+// GuardReturn judges whether the stable side can take all the traffic back.
+func GuardReturn(r *Release) Verdict {
+	switch {
+	case len(r.Unknown) > 0:
+		return Verdict{CannotTell, r.Unknown[0].String()}
+	case r.Share.IsZero():
+		return Verdict{Safe, "the stable side has all the traffic already"}
+	case r.ScalesFirst.Stable:
+		return Verdict{Safe, "the controller scales the stable side up before it moves traffic"}
+	default:
+		return guardSide(RoleStable, r.Stable.Ready, required(r.Size, r.Stable.Desired))
+	}
+}
+
+// GuardProven judges whether a revision may skip its remaining steps: every pod that
+// it has been given must be ready, and there must be one.
+func GuardProven(r *Release) Verdict {
+	if len(r.Unknown) > 0 {
+		return Verdict{CannotTell, r.Unknown[0].String()}
+	}
+	if r.Canary.Desired.IsZero() && r.ScalesFirst.Canary {
+		return Verdict{Safe, "the controller scales the canary up before it moves traffic"}
+	}
+	return guardSide(RoleCanary, r.Canary.Ready, required(r.Canary.Desired, r.Canary.Desired))
+}
+
+// GuardRestart judges whether each side that has traffic can spare a pod.
+func GuardRestart(r *Release) Verdict {
+	const spare = 2
+	if len(r.Unknown) > 0 {
+		return Verdict{CannotTell, r.Unknown[0].String()}
+	}
+	if verdict := guardSide(RoleCanary, r.Canary.Ready, Known(spare)); !r.Share.IsZero() && verdict.Outcome != Safe {
+		return verdict
+	}
+	return guardSide(RoleStable, r.Stable.Ready, Known(spare))
+}
+
+// CanaryRequired is how many canary pods must be ready before the release moves on.
 func (r *Release) CanaryRequired() Count {
-	needed := Needed(r.NextWeight(), r.Size)
-	if !needed.known || !r.Canary.Desired.known {
+	return required(Needed(r.NextWeight(), r.Size), r.Canary.Desired)
+}
+
+// required is the pods that a share needs, but no more than the side is meant to
+// have, and never none.
+func required(needed, desired Count) Count {
+	if !needed.known || !desired.known {
 		return Count{}
 	}
-	return Known(max(1, min(needed.value, r.Canary.Desired.value)))
+	return Known(max(1, min(needed.value, desired.value)))
 }
 
 func guardSide(role Role, ready, required Count) Verdict {

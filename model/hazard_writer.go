@@ -50,7 +50,7 @@ func (j *join) drivesSelector(service Ref) bool {
 // driven says whether the controller has had cause to write the field.
 func contender(object *Meta, writers Writers, driven bool) Tool {
 	for _, writer := range writers {
-		tool := toolOf(writer)
+		tool := ToolOf(writer)
 		// Argo CD's opt-out is in its Application. It shows here as a field that
 		// the controller wrote and still owns.
 		if tool == ArgoCD && (!driven || len(writers) > 1) {
@@ -69,6 +69,6 @@ func secondWriter(object Ref, field string, tool Tool) finding {
 		Message: fmt.Sprintf("%s manages the %s of %s, which the rollout controller drives", tool, field, object),
 		Brief:   "two writers of " + field,
 		Cause:   "The field is in the manifest that it applies, so its next sync resets it",
-		Remedy:  "Take the field out of the manifest, or " + tool.optOut(),
+		Remedy:  "Take the field out of the manifest, or " + tool.OptOut(),
 	}}
 }

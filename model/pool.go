@@ -156,6 +156,6 @@ func (j *join) joinSide(side *Side, claim SideClaim, share Percent) {
 	shared := slices.ContainsFunc(b.pools, func(p *pool) bool { return p.Ref != side.Workload })
 	lost := b.Problem != "" && j.claim.Stage.InFlight()
 	if (b.service != nil && !shared) || lost {
-		side.Ready = b.Ready
+		side.Ready, side.Changed = b.Ready, b.changed
 	}
 }

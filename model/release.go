@@ -38,7 +38,14 @@ type Release struct {
 	Strategy  Strategy
 	Provider  string
 	Suspended bool
-	Interval  time.Duration
+	// Held and SkipsAnalysis are set while a forced abort or a full promotion has
+	// left its setting on the release.
+	Held, SkipsAnalysis bool
+	ScalesFirst         ScalesFirst
+	Consent             Consent
+	// Controller is nil if it is not known.
+	Controller *Controller
+	Interval   time.Duration
 	// Template is the newest revision's; its digest is empty if it is unknown.
 	Template Template
 
@@ -103,6 +110,8 @@ type Side struct {
 	Workload Ref
 	Images   []string
 	Groups   []PodGroup
+	// Changed is when its endpoints last changed; zero if the cluster does not say.
+	Changed time.Time
 	Readiness
 }
 

@@ -106,3 +106,13 @@ func (j *join) canaryShare() (share Percent, of string) {
 	}
 	return share, of
 }
+
+// CanaryRouted reports whether any route sends or copies requests to the canary.
+func (r *Release) CanaryRouted() bool {
+	return slices.ContainsFunc(r.Routes, Route.ReachesCanary)
+}
+
+// ReachesCanary reports whether the route sends or copies requests to the canary.
+func (r Route) ReachesCanary() bool {
+	return slices.ContainsFunc(r.Backends, func(b Backend) bool { return b.Role == RoleCanary && b.Share.IsPositive() })
+}

@@ -184,5 +184,8 @@ func (r *Release) NextWeight() Percent {
 	if r.EndsAtFull {
 		return Known(100.0)
 	}
+	if r.Step > 0 {
+		return cmp.Or(r.Share, r.Steps[r.Step-1].Weight)
+	}
 	return r.Share
 }

@@ -18,10 +18,12 @@ func (j *join) summarize() {
 		return
 	case j.claim.Degraded:
 		r.State, r.Summary = StateFailed, j.claim.Message
-	case waiting && gate.Until.IsZero():
+	case waiting && gate.Until.IsZero() && gate.Keeper != KeeperReadiness:
 		r.State, r.Summary, r.Since = StateWaiting, waitingFor(gate), gate.Since
 	case r.Suspended && r.Stage.InFlight():
 		r.State, r.Summary = StateWaiting, "paused by hand in mid-release"
+	case r.Stage == StageFailed && r.Held:
+		r.State, r.Summary = StateFailed, "aborted by force; the controller is held until resumed"
 	case r.Stage == StageFailed:
 		r.State, r.Summary = StateFailed, cmp.Or(j.claim.Message, "the last release failed")
 	case len(r.Unknown) > 0:
@@ -37,6 +39,9 @@ func (j *join) summarize() {
 }
 
 func waitingFor(gate Gate) string {
+	if gate.ApprovedBy != "" {
+		return "approved by " + gate.ApprovedBy + ", yet the controller has not moved"
+	}
 	switch gate.Type {
 	case GateRollout:
 		return "waits for approval to start"
@@ -79,9 +84,16 @@ func (j *join) whyIdle() string {
 }
 
 func (j *join) whyProgressing() string {
+	gate, waiting := j.release.WaitingAt()
 	switch r := j.release; {
 	case r.Stage == StageTerminating:
 		return "being deleted"
+	case j.claim.Stop.Asked:
+		return "aborting"
+	case waiting && gate.ApprovedBy != "":
+		return "approved by " + gate.ApprovedBy
+	case waiting && gate.Keeper == KeeperReadiness:
+		return "held at " + gate.Name + ": " + GuardReadiness(r, gate.Type).Reason
 	case r.Stage == StageInitializing:
 		return cmp.Or(j.claim.Message, "being set up") + j.unreadyReason(RoleStable)
 	case r.Stage == StagePromoting && r.Share.IsZero():

@@ -13,8 +13,8 @@ const (
 	ArgoCD        Tool = "Argo CD"
 )
 
-// toolOf recognises a field manager. It is "" for any other writer.
-func toolOf(writer string) Tool {
+// ToolOf recognises a field manager. It is "" for any other writer.
+func ToolOf(writer string) Tool {
 	switch writer {
 	case "helm":
 		return Helm
@@ -29,8 +29,8 @@ func toolOf(writer string) Tool {
 	}
 }
 
-// optOut says how to make the tool leave a field alone.
-func (t Tool) optOut() string {
+// OptOut says how to make the tool leave a field alone.
+func (t Tool) OptOut() string {
 	switch t {
 	case FluxHelm:
 		return "annotate the object helm.toolkit.fluxcd.io/driftDetection: disabled"

@@ -4,130 +4,130 @@ package gate
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Request asks to approve a release.
-type Request struct {
-	Release  model.Ref
-	Seen     Seen
-	Override actions.Override
+// DefaultExpiry is how long a stored approval waits for its first use.
+const DefaultExpiry = time.Hour
+
+// approval is one order to pass one gate.
+type approval struct {
+	*actions.Order
+	gate   model.Gate
+	expiry time.Duration
 }
 
-// Seen is what the person who approves had before them. An approval covers that
-// and no more. A field that is empty binds nothing.
-type Seen struct {
-	UID string
-	// Revision is a template's digest, or its short form.
-	Revision string
-	Step     model.Count
-	Gate     model.GateType
-}
-
-// Seeing binds an approval to a release as it is now.
-func Seeing(release *model.Release) Seen {
-	gate, _ := release.WaitingAt()
-	return Seen{UID: release.UID, Revision: release.Template.Digest, Step: model.Known(release.Step), Gate: gate.Type}
-}
-
-// replaced says how the release is no longer the revision that was seen, or is "".
-func (s Seen) replaced(release *model.Release) string {
-	switch {
-	case s.UID != "" && s.UID != release.UID:
-		return "the release was deleted and created again"
-	case s.Revision == "", s.Revision == release.Template.Digest, s.Revision == release.Revision():
-		return ""
-	case release.Revision() == "":
-		return "the revision can no longer be read"
+// Plan rereads a release, and plans its approval.
+func Plan(ctx context.Context, cluster *kube.Cluster, request actions.Request, expiry time.Duration) (actions.Action, error) {
+	order, err := actions.NewOrder(ctx, cluster, "Approve", request)
+	if err != nil {
+		return nil, err
+	}
+	gate, _ := order.Shown.WaitingAt()
+	order.Seen, order.Object = actions.Seeing(order.Shown), Object
+	order.Guard = func(r *model.Release) model.Verdict { return model.GuardGate(r, gate.Type) }
+	if !order.Applies() {
+		return order.Action(ctx, actions.Script{})
+	}
+	a := approval{Order: order, gate: gate, expiry: expiry}
+	script := actions.Script{
+		Facts:   []actions.Fact{{Label: "Gate", Value: fmt.Sprintf("%s (%s)", gate.Name, gate.Type)}},
+		Effect:  effect(order.Shown, gate),
+		Outcome: fmt.Sprintf("Revision %s passed %s.", order.Shown.Revision(), gate.Name),
+	}
+	switch keeperOf(order.Shown, gate) {
+	case model.KeeperController:
+		a.endPause(&script)
+	case model.KeeperSignalbox:
+		err = a.store(ctx, &script)
 	default:
-		return fmt.Sprintf("the revision is %s, not %s", release.Revision(), model.Template{Digest: s.Revision}.Revision())
+		err = a.openLoadtester(ctx, &script)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return order.Action(ctx, script)
+}
+
+// Object says why a release cannot be approved, whatever its readiness, or returns nil.
+func Object(r *model.Release) *actions.Finding {
+	switch gate, waiting := r.WaitingAt(); {
+	case !waiting:
+		return actions.Objection("not-waiting", "", "%s is not waiting at a gate: %s", r.Path(), r.Summary)
+	case r.Suspended:
+		return actions.Objection("paused", "Resume it first", "the controller passes no gate while %s is paused by hand", r.Path())
+	case gate.Keeper == model.KeeperReadiness:
+		return actions.Objection("not-waiting", "", "gate %s needs no person, and opens once the canary is ready", gate.Name)
+	case keeperOf(r, gate) == "":
+		return inoperable(gate, "it is neither a loadtester's nor the gate server's")
+	default:
+		return nil
 	}
 }
 
-// outdated says how the release differs at all from what was seen, or is "".
-func (s Seen) outdated(release *model.Release) string {
-	if change := s.replaced(release); change != "" {
-		return change
+// keeperOf is who can be asked to open a gate, or "". Flagger names a closed gate only
+// once, so behind a foreign one that has opened since, ours may be the one that holds.
+func keeperOf(r *model.Release, gate model.Gate) model.Keeper {
+	if gate.Operable() {
+		return gate.Keeper
 	}
-	if step, bound := s.Step.Get(); bound && step != release.Step {
-		return fmt.Sprintf("it is at step %d, not %d", release.Step, step)
-	}
-	if gate, _ := release.WaitingAt(); s.Gate != "" && gate.Type != s.Gate {
-		return fmt.Sprintf("it no longer waits at %s", s.Gate)
+	for _, other := range r.Gates {
+		if other.Type == gate.Type && other.Operable() {
+			return other.Keeper
+		}
 	}
 	return ""
 }
 
-// Plan rereads the release, and plans its approval.
-func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.Action, error) {
-	release, err := actions.Reread(ctx, cluster, request.Release)
-	if err != nil {
-		return nil, err
-	}
-	gate, waiting := release.WaitingAt()
-	plan := actions.Plan{
-		Verb: "Approve", Subject: release.Kind.Short() + " " + release.Path(), Context: cluster.Context,
-		Facts: describe(release, gate),
-	}
-	if objection := object(release, request.Seen, waiting); objection != nil {
-		plan.Findings = []actions.Finding{*objection}
-		return actions.Sequence(plan), nil
-	}
-	plan.Findings = request.Override.Judge("not-ready", model.GuardGate(release, gate.Type),
-		"Wait until the pods are ready, or use `signalbox approve --force --reason TEXT`")
-	plan.Outcome = fmt.Sprintf("Revision %s passed %s, and the gate is closed again.", release.Revision(), gate.Type)
-
-	opening := &opening{cluster: cluster, release: release, gate: gate, seen: Seeing(release), override: request.Override}
-	return opening.plan(ctx, plan)
+func inoperable(gate model.Gate, why string) *actions.Finding {
+	return actions.Objection("inoperable-gate", "Open it in the system that answers at that URL",
+		"signalbox cannot operate gate %s at %s: %s", gate.Name, gate.URL, why)
 }
 
-// object finds what rules an approval out, whatever the readiness.
-func object(release *model.Release, seen Seen, waiting bool) *actions.Finding {
-	finding := &actions.Finding{Gravity: actions.Unsafe}
-	switch change := seen.outdated(release); {
-	case release.Revision() == "":
-		finding.Gravity, finding.Name, finding.Message = actions.Blind, "unknown-revision", release.Summary
-		if len(release.Unknown) > 0 {
-			finding.Message = release.Unknown[0].String()
-		}
-	case change != "":
-		finding.Name, finding.Message, finding.Fix = "changed", change, "Look at the release again, and approve what it is now"
-	case !waiting:
-		finding.Name, finding.Message = "not-waiting", fmt.Sprintf("it waits at no gate: %s (%s)", release.Summary, release.Phase)
-	case release.Suspended:
-		finding.Name, finding.Message, finding.Fix = "suspended", "the controller asks no gate while it is suspended", "Resume it first"
-	default:
-		return nil
-	}
-	return finding
-}
-
-func describe(release *model.Release, gate model.Gate) []actions.Fact {
-	facts := []actions.Fact{{Label: "Image", Value: release.ImageChange()}, {Label: "Revision", Value: release.Revision()}}
-	if gate.Waiting {
-		facts = append(facts,
-			actions.Fact{Label: "Gate", Value: fmt.Sprintf("%s (%s)", gate.Name, gate.Type)},
-			actions.Fact{Label: "Effect", Value: effect(release, gate)},
-		)
-	}
-	return append(facts, actions.Fact{
-		Label: "Ready", Value: fmt.Sprintf("stable %s, canary %s", release.Stable.Fraction(), release.Canary.Fraction()),
-	})
-}
-
-func effect(release *model.Release, gate model.Gate) string {
-	switch next := release.NextWeight(); {
+func effect(r *model.Release, gate model.Gate) string {
+	switch next := r.NextWeight(); {
 	case gate.Type == model.GateRollout:
 		return fmt.Sprintf("the canary starts, and gets %s%% once it is ready", next)
 	case gate.Type == model.GatePromotion:
 		return "this revision becomes the stable one"
-	case next == release.Share:
+	case next == r.Share && gate.Type == model.GateTrafficIncrease:
 		return "the last step ends, and promotion begins"
+	case next == r.Share:
+		return fmt.Sprintf("the next step begins, with the canary still at %s%%", next)
+	case r.ScalesFirst.Canary:
+		return fmt.Sprintf("canary goes %s%% → %s%%; %s ready, %s needed, and the controller scales it first",
+			r.Share, next, r.Canary.Ready, model.Needed(next, r.Size))
 	default:
-		return fmt.Sprintf("canary goes %s%% → %s%%; %s ready, %s needed",
-			release.Share, next, release.Canary.Ready, release.CanaryRequired())
+		return fmt.Sprintf("canary goes %s%% → %s%%; %s ready, %s needed", r.Share, next, r.Canary.Ready, r.CanaryRequired())
 	}
 }
+
+// passed reports whether Flagger has gone through the gate.
+func (a approval) passed(r *model.Release) bool {
+	switch before := a.Shown; a.gate.Type {
+	case model.GateRollout:
+		return before.Stage == model.StageQueued && r.Stage != model.StageQueued
+	case model.GateTrafficIncrease:
+		return r.Step > before.Step || r.Phase != before.Phase
+	default:
+		return r.Stage == model.StagePromoting || r.Stage == model.StageSucceeded
+	}
+}
+
+// awaitFlagger is the stage that waits for Flagger to go through the gate. meanwhile
+// runs on each look until it has.
+func (a approval) awaitFlagger(meanwhile func(context.Context, *model.Release) (bool, error)) actions.Stage {
+	title := fmt.Sprintf("See Flagger move on (it looks every %s)", model.Age(a.Shown.Interval))
+	return a.Confirm(title, model.Patience(a.gate.Type, a.Shown.Interval), func(ctx context.Context, r *model.Release) (bool, error) {
+		if r.Stage == model.StageFailed {
+			return false, actions.Refuse("the release failed meanwhile: %s", r.Summary)
+		}
+		return meanwhile(ctx, r)
+	})
+}
+
+func (a approval) deed() string { return fmt.Sprintf("approved %s (%s) for", a.gate.Name, a.gate.Type) }

@@ -220,8 +220,6 @@ func (m *migration) verify(ctx context.Context, say actions.Say) error {
 		return err
 	}
 	deed := "migrated revision " + release.Revision() + " under Flagger"
-	if err := m.override.Record(ctx, m.cluster, &release.Meta, "Migrated", deed); err != nil {
-		say("no Event was recorded: " + err.Error())
-	}
+	m.override.Record(ctx, m.cluster, &release.Meta, say, "Migrated", deed)
 	return nil
 }

@@ -59,54 +59,12 @@ func (a *Adoption) Primary() *appsv1.Deployment {
 		Labels: withoutFlux(spec.Template.Labels), Annotations: withoutFlux(spec.Template.Annotations),
 	}
 	maps.Copy(spec.Template.Labels, a.Selector())
-	a.spreadAmongPrimaries(&spec.Template.Spec)
+	for _, selector := range spreadSelectors(&spec.Template.Spec) {
+		rename(selector, a.Target.Name, a.Canary.Primary().Name, func(label string) bool { return slices.Contains(a.selectorLabels, label) })
+	}
 	return &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Namespace: a.Target.Namespace, Name: a.Canary.Primary().Name, Labels: a.Selector()},
 		Spec:       *spec,
-	}
-}
-
-// withoutFlux drops Flux's marks, which would have Flux prune the copy.
-func withoutFlux(entries map[string]string) map[string]string {
-	kept := map[string]string{}
-	for key, value := range entries {
-		if !strings.Contains(key, "toolkit.fluxcd.io") {
-			kept[key] = value
-		}
-	}
-	return kept
-}
-
-// spreadAmongPrimaries points the rules that keep the app's pods apart at the
-// primary's own pods.
-func (a *Adoption) spreadAmongPrimaries(pod *corev1.PodSpec) {
-	for _, constraint := range pod.TopologySpreadConstraints {
-		a.renameTarget(constraint.LabelSelector)
-	}
-	if pod.Affinity == nil || pod.Affinity.PodAntiAffinity == nil {
-		return
-	}
-	for _, term := range pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
-		a.renameTarget(term.LabelSelector)
-	}
-	for _, weighted := range pod.Affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
-		a.renameTarget(weighted.PodAffinityTerm.LabelSelector)
-	}
-}
-
-func (a *Adoption) renameTarget(selector *metav1.LabelSelector) {
-	if selector == nil {
-		return
-	}
-	for _, label := range a.selectorLabels {
-		if selector.MatchLabels[label] == a.Target.Name {
-			selector.MatchLabels[label] += PrimarySuffix
-		}
-	}
-	for _, expression := range selector.MatchExpressions {
-		if at := slices.Index(expression.Values, a.Target.Name); at >= 0 && slices.Contains(a.selectorLabels, expression.Key) {
-			expression.Values[at] += PrimarySuffix
-		}
 	}
 }
 
@@ -151,47 +109,11 @@ func (a *Adoption) Ports() []corev1.ServicePort {
 	return ports
 }
 
-// Configs names the ConfigMaps and Secrets that the target's pods use, which
-// Flagger tracks and copies unless they opt out.
+// Configs names the ConfigMaps and Secrets that the target's pods use.
 func (a *Adoption) Configs() []string {
 	var names []string
-	configMap := func(name string) { names = append(names, "ConfigMap/"+name) }
-	secret := func(name string) { names = append(names, "Secret/"+name) }
-	pod := a.Target.Spec.Template.Spec
-	for _, volume := range pod.Volumes {
-		if volume.ConfigMap != nil {
-			configMap(volume.ConfigMap.Name)
-		}
-		if volume.Secret != nil {
-			secret(volume.Secret.SecretName)
-		}
-		for _, source := range ptr.Deref(volume.Projected, corev1.ProjectedVolumeSource{}).Sources {
-			if source.ConfigMap != nil {
-				configMap(source.ConfigMap.Name)
-			}
-			if source.Secret != nil {
-				secret(source.Secret.Name)
-			}
-		}
-	}
-	for _, container := range slices.Concat(pod.Containers, pod.InitContainers) {
-		for _, variable := range container.Env {
-			from := ptr.Deref(variable.ValueFrom, corev1.EnvVarSource{})
-			if from.ConfigMapKeyRef != nil {
-				configMap(from.ConfigMapKeyRef.Name)
-			}
-			if from.SecretKeyRef != nil {
-				secret(from.SecretKeyRef.Name)
-			}
-		}
-		for _, from := range container.EnvFrom {
-			if from.ConfigMapRef != nil {
-				configMap(from.ConfigMapRef.Name)
-			}
-			if from.SecretRef != nil {
-				secret(from.SecretRef.Name)
-			}
-		}
+	for _, config := range ConfigsOf(&a.Target.Spec.Template.Spec) {
+		names = append(names, config.String())
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -2,13 +2,26 @@ package flagger
 
 import (
 	"cmp"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/signalbox-console/signalbox/model"
+)
+
+// Route is a path of signalbox's gate server. The values are public interface.
+type Route string
+
+// The routes.
+const (
+	RouteRollout         Route = "/v1/confirm-rollout"
+	RouteTrafficIncrease Route = "/v1/confirm-traffic-increase"
+	RoutePromotion       Route = "/v1/confirm-promotion"
+	RoutePreRollout      Route = "/v1/pre-rollout"
+	RouteRollback        Route = "/v1/rollback"
+	RouteReady           Route = "/v1/ready"
 )
 
 // webhook has no metadata, which can hold commands and tokens.
@@ -20,17 +33,30 @@ type webhook struct {
 
 func (w *webhook) redact() {
 	parsed, err := url.Parse(w.URL)
-	if err != nil || parsed.Host == "" || !w.isGate() {
+	if err != nil || parsed.Host == "" {
 		w.URL = ""
 		return
 	}
-	w.URL = (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
+	if w.URL = (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String(); !w.isGate() {
+		w.URL = ""
+	}
 }
 
+// isGate leaves out pre-rollout hooks that are not ours: those are tests.
 func (w *webhook) isGate() bool {
+	if w.Type == model.GatePreRollout {
+		return w.calls(RoutePreRollout)
+	}
 	return slices.Contains([]model.GateType{
 		model.GateRollout, model.GateTrafficIncrease, model.GatePromotion, model.GateRollback,
 	}, w.Type)
+}
+
+func (w *webhook) calls(route Route) bool { return strings.HasSuffix(w.URL, string(route)) }
+
+// calls reports whether the Canary has a hook of a type on a route of the gate server.
+func (c *Canary) calls(kind model.GateType, route Route) bool {
+	return slices.ContainsFunc(c.Spec.Analysis.Webhooks, func(w webhook) bool { return w.Type == kind && w.calls(route) })
 }
 
 // gate works out from the URL alone who keeps the gate.
@@ -40,18 +66,22 @@ func (w *webhook) gate(controller *model.Controller) model.Gate {
 	if err != nil {
 		return gate
 	}
-	if gate.Service = serviceAt(parsed.Hostname(), controller); gate.Service.IsZero() || parsed.Scheme != "http" {
-		return gate
+	if parsed.Scheme == "http" {
+		if gate.Port, err = strconv.Atoi(cmp.Or(parsed.Port(), "80")); err == nil {
+			gate.Service = serviceAt(parsed.Hostname(), controller)
+		}
 	}
-	if gate.Port, err = strconv.Atoi(cmp.Or(parsed.Port(), "80")); err != nil {
-		return gate
-	}
-	switch parsed.Path {
-	case "/gate/approve":
+	switch {
+	case w.calls(RouteReady), w.calls(RoutePreRollout):
+		gate.Keeper = model.KeeperReadiness
+	case w.calls("/v1/" + Route(w.Type)):
+		gate.Keeper = model.KeeperSignalbox
+	case gate.Service.IsZero():
+	case parsed.Path == "/gate/approve":
 		gate.Keeper, gate.State = model.KeeperFixed, model.GateOpen
-	case "/gate/halt":
+	case parsed.Path == "/gate/halt":
 		gate.Keeper, gate.State = model.KeeperFixed, model.GateClosed
-	case string(FlagOf(w.Type).Check()):
+	case parsed.Path == string(FlagOf(w.Type).Check()):
 		gate.Keeper = model.KeeperLoadtester
 	}
 	return gate
@@ -60,8 +90,8 @@ func (w *webhook) gate(controller *model.Controller) model.Gate {
 // serviceAt reads a host as cluster DNS would for Flagger's pod.
 func serviceAt(host string, controller *model.Controller) model.Ref {
 	labels := strings.Split(strings.TrimSuffix(strings.ToLower(host), "."), ".")
-	switch {
-	case host == "", host == "localhost", strings.Contains(host, ":"):
+	switch _, err := netip.ParseAddr(host); {
+	case host == "", host == "localhost", err == nil, strings.Contains(host, ":"):
 		return model.Ref{}
 	case len(labels) == 1 && controller != nil:
 		return controller.Sibling(model.KindService, labels[0])
@@ -74,99 +104,49 @@ func serviceAt(host string, controller *model.Controller) model.Ref {
 
 // claimGates lists the gates, and finds the one that holds the run up.
 func (c *Canary) claimGates(claim *model.Claim, around model.Surroundings, log runLog) {
+	c.claimConsent(claim, around)
+	_, restart := log.last("New revision detected! Restarting")
+	claim.Restarted = !restart.IsZero()
 	for _, hook := range c.Spec.Analysis.Webhooks {
 		if hook.isGate() {
 			gate := hook.gate(around.Controller)
-			if gate.Keeper != model.KeeperFixed && passed(gate.Type, claim.Stage) {
-				gate.State = model.GatePassed
+			gate.State = gateState(gate, claim, around.Flags)
+			if approval, given := claim.Consent.Given[gate.Type]; given && gate.Keeper == model.KeeperSignalbox {
+				gate.ApprovedBy = approval.By
 			}
 			claim.Gates = append(claim.Gates, gate)
 		}
 	}
-	if claim.Stage == model.StageTerminating {
-		return
+	c.claimWait(claim, around, log)
+}
+
+func gateState(gate model.Gate, claim *model.Claim, flags model.Flags) model.GateState {
+	_, approved := claim.Consent.Given[gate.Type]
+	flag := flags.Confirm
+	if gate.Type == model.GateRollback {
+		flag = flags.Rollback
 	}
-	since := c.status.promoted().LastUpdateTime.Time
-	switch c.status.Phase {
-	case phaseWaiting:
-		name, _ := log.last("Halt advancement waiting for approval ")
-		hold(claim.Gates, model.GateRollout, name, since)
-	case phaseWaitingPromotion:
-		name, _ := log.last("Halt advancement waiting for promotion approval ")
-		hold(claim.Gates, model.GatePromotion, name, since)
-	case phaseProgressing:
-		c.claimTrafficGate(claim, around, log)
+	switch {
+	case gate.Keeper == model.KeeperFixed:
+		return gate.State
+	case gate.Keeper == model.KeeperLoadtester && flag == model.GateOpen:
+		return model.GateOpen
+	case gate.Keeper == model.KeeperSignalbox && !approved && claim.Stage != model.StagePromoting:
+		return model.GateClosed
+	case passed(gate.Type, claim):
+		return model.GatePassed
+	case gate.Keeper == model.KeeperSignalbox && approved:
+		return model.GateOpen
+	case gate.Keeper == model.KeeperLoadtester:
+		return cmp.Or(flag, model.GateUnknown)
+	default:
+		return model.GateUnknown
 	}
 }
 
-func passed(gate model.GateType, stage model.Stage) bool {
-	if stage == model.StagePromoting || stage == model.StageSucceeded {
+func passed(gate model.GateType, claim *model.Claim) bool {
+	if claim.Stage == model.StagePromoting || claim.Stage == model.StageSucceeded {
 		return gate != model.GateRollback
 	}
-	return stage == model.StageRunning && gate == model.GateRollout
-}
-
-// claimTrafficGate spots a wait at confirm-traffic-increase, which no phase shows.
-// An Event proves it. Events get dropped, so two silent intervals with every pod
-// ready count too: nothing else holds Flagger without touching the status.
-func (c *Canary) claimTrafficGate(claim *model.Claim, around model.Surroundings, log runLog) {
-	if claim.Strategy != model.StrategyCanary || c.Spec.Suspend || len(asked(claim.Gates, model.GateTrafficIncrease)) == 0 {
-		return
-	}
-	name, at := log.last("Halt advancement waiting for traffic increase approval ")
-	if !at.After(claim.Since) {
-		settled, ready := c.readySince(around)
-		if !ready {
-			return
-		}
-		if due := settled.Add(2 * claim.Interval); due.After(around.Now) {
-			claim.Recheck = due
-			return
-		}
-	}
-	hold(claim.Gates, model.GateTrafficIncrease, name, claim.Since)
-}
-
-// readySince says from when Flagger has had no other reason to stand still.
-func (c *Canary) readySince(around model.Surroundings) (since time.Time, ready bool) {
-	if around.Controller != nil && around.Controller.Ready.IsZero() {
-		return since, false
-	}
-	for _, ref := range []model.Ref{c.Primary(), c.Target()} {
-		workload, _ := model.Get[*model.Workload](around.Read, ref)
-		if workload == nil || workload.Ready != workload.Desired {
-			return since, false
-		}
-	}
-	since = c.status.LastTransitionTime.Time
-	endpoints := c.Beside(model.KindEndpointSlice, model.EndpointsOf(c.Service(CanarySuffix).Name))
-	parts, _ := model.List[*model.EndpointSlice](around.Read, endpoints)
-	for _, part := range parts {
-		if part.Changed.After(since) {
-			since = part.Changed
-		}
-	}
-	return since, true
-}
-
-// asked indexes the gates of a type that can say no, in the order Flagger asks.
-func asked(gates []model.Gate, kind model.GateType) []int {
-	var indexes []int
-	for i, gate := range gates {
-		if gate.Type == kind && gate.State != model.GateOpen {
-			indexes = append(indexes, i)
-		}
-	}
-	return indexes
-}
-
-// hold marks the gate of that name as waited at, or else the first of its type.
-func hold(gates []model.Gate, kind model.GateType, name string, since time.Time) {
-	indexes := asked(gates, kind)
-	if len(indexes) == 0 {
-		return
-	}
-	at := max(0, slices.IndexFunc(indexes, func(i int) bool { return gates[i].Name == name }))
-	gate := &gates[indexes[at]]
-	gate.State, gate.Waiting, gate.Since = model.GateClosed, true, since
+	return claim.Stage == model.StageRunning && gate == model.GateRollout
 }

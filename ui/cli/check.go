@@ -23,7 +23,7 @@ type checkCommand struct {
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	c := &checkCommand{app: a, output: format{allowed: []string{formatJSON, formatYAML}}}
+	c := &checkCommand{app: a, scope: scopeFlags{askGates: true}, output: format{allowed: []string{formatJSON, formatYAML}}}
 	cmd := &cobra.Command{
 		Use:   "check [RELEASE]",
 		Short: "Report hazards: exit 1 on a critical one, 3 if it cannot tell",

@@ -83,7 +83,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	a.config.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.approveCommand(), a.migrateCommand())
+	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.migrateCommand(), a.gateCommand())
+	root.AddCommand(a.verbCommands()...)
 	return root
 }
 

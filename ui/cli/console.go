@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-console/signalbox/actions"
-	"github.com/signalbox-console/signalbox/actions/gate"
 	"github.com/signalbox-console/signalbox/actions/migrate"
+	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/dump"
 	"github.com/signalbox-console/signalbox/kube/inspect"
@@ -109,7 +109,7 @@ type operator struct {
 }
 
 func (o operator) PlanApproval(ctx context.Context, shown *model.Release) (actions.Action, error) {
-	return gate.Plan(ctx, o.cluster, gate.Request{Release: shown.Ref, Seen: gate.Seeing(shown)})
+	return verb.Plan(ctx, o.cluster, verb.Request{Verb: verb.Approve, Request: actions.Request{Release: shown.Ref, Seen: actions.Seeing(shown)}})
 }
 
 func (o operator) PlanMigration(ctx context.Context, path string) (actions.Action, error) {

@@ -39,6 +39,7 @@ func (a *app) getCommand() *cobra.Command {
 }
 
 func (g *getCommand) run(ctx context.Context, args []string) error {
+	g.scope.askGates = len(args) > 0
 	if g.watch {
 		cluster, selection, err := g.open(ctx, g.scope, args)
 		if err != nil {

@@ -112,12 +112,14 @@ type backendReport struct {
 }
 
 type gateReport struct {
-	Name     string          `json:"name"`
-	Type     model.GateType  `json:"type"`
-	State    model.GateState `json:"state"`
-	Waiting  bool            `json:"waiting"`
-	Operable bool            `json:"operable"`
-	URL      string          `json:"url"`
+	Name       string          `json:"name"`
+	Type       model.GateType  `json:"type"`
+	State      model.GateState `json:"state"`
+	Waiting    bool            `json:"waiting"`
+	Operable   bool            `json:"operable"`
+	URL        string          `json:"url"`
+	Keeper     model.Keeper    `json:"keeper"`
+	ApprovedBy string          `json:"approvedBy"`
 }
 
 type hazardReport struct {
@@ -198,7 +200,10 @@ func reportRoute(r model.Route) routeReport {
 }
 
 func reportGate(g model.Gate) gateReport {
-	return gateReport{Name: g.Name, Type: g.Type, State: g.State, Waiting: g.Waiting, Operable: g.Operable(), URL: g.URL}
+	return gateReport{
+		Name: g.Name, Type: g.Type, State: g.State, Waiting: g.Waiting, Operable: g.Operable(),
+		URL: g.URL, Keeper: g.Keeper, ApprovedBy: g.ApprovedBy,
+	}
 }
 
 func reportHazard(h model.Hazard) hazardReport {

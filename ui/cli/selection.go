@@ -18,7 +18,9 @@ import (
 type scopeFlags struct {
 	everywhere bool
 	selector   string
-	files      []string
+	// askGates is set by the commands that show a loadtester's flags.
+	askGates bool
+	files    []string
 }
 
 func (s *scopeFlags) addTo(cmd *cobra.Command) {
@@ -93,6 +95,7 @@ func (s scopeFlags) parse(args []string) (selection kube.Selection, err error) {
 	if selection.Labels, err = labels.Parse(s.selector); err != nil {
 		return selection, actions.BadInput("-l: %w", err)
 	}
+	selection.AskGates = s.askGates
 	if len(args) > 0 {
 		selection.Ref, err = parseRelease(args[0])
 	}
@@ -133,6 +136,9 @@ func follow(ctx context.Context, cluster *kube.Cluster, selection kube.Selection
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	feed := cluster.Watch(ctx, selection)
+	if selection.AskGates {
+		go feed.AskGates(ctx, func(*model.Release) bool { return true })
+	}
 	var snapshot *model.Snapshot
 	for first := true; ; {
 		var err error

@@ -1,0 +1,147 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+const closePatience = 10 * time.Second
+
+// Flag is a release's flag for one type of gate, on every loadtester pod that
+// Flagger's call may reach. Each pod keeps its own.
+type Flag struct {
+	order   *actions.Order
+	flag    flagger.Flag
+	keepers []model.Gate
+	// touched are the pods on which it may be open.
+	touched []kube.PodPort
+}
+
+// NewFlag returns nil if no loadtester keeps a gate of that type.
+func NewFlag(order *actions.Order, kind model.GateType) *Flag {
+	f := &Flag{order: order, flag: flagger.FlagOf(kind)}
+	for _, gate := range order.Shown.Gates {
+		if gate.Type == kind && gate.Keeper == model.KeeperLoadtester {
+			f.keepers = append(f.keepers, gate)
+		}
+	}
+	if len(f.keepers) == 0 {
+		return nil
+	}
+	return f
+}
+
+// Survey says where the flag is, and adds to the plan if there is no way into the pods.
+func (f *Flag) Survey(ctx context.Context) (where string, err error) {
+	namespace := f.keepers[0].Service.Namespace
+	var lacking []string
+	for _, way := range []string{"proxy", "portforward"} {
+		name, err := f.order.Cluster.Lacks(ctx, kube.Permission{Verb: "create", Kind: model.KindPod, Subresource: way, Namespace: namespace})
+		if err != nil {
+			return "", err
+		}
+		if name == "" {
+			pods, err := f.pods(ctx)
+			return countPods(pods) + " of " + f.keepers[0].Service.Path(), err
+		}
+		lacking = append(lacking, name)
+	}
+	f.order.Add(actions.Forbidden(lacking))
+	return "", nil
+}
+
+// ErrNoPods means that a gate's URL leads to no loadtester.
+var ErrNoPods = errors.New("no ready pod")
+
+func (f *Flag) pods(ctx context.Context) ([]kube.PodPort, error) {
+	var all []kube.PodPort
+	for _, keeper := range f.keepers {
+		pods, err := f.order.Cluster.PodsBehind(ctx, keeper.Service, keeper.Port)
+		if err != nil {
+			return nil, err
+		}
+		if len(pods) == 0 {
+			return nil, fmt.Errorf("%w is behind port %d of Service %s", ErrNoPods, keeper.Port, keeper.Service.Path())
+		}
+		for _, pod := range pods {
+			if !slices.Contains(all, pod) {
+				all = append(all, pod)
+			}
+		}
+	}
+	return all, nil
+}
+
+// Open sets the flag on the pods that have not had it yet.
+func (f *Flag) Open(ctx context.Context) error {
+	pods, err := f.pods(ctx)
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		if slices.Contains(f.touched, pod) {
+			continue
+		}
+		// Noted first, and never cut short: an opening that is still on its way could
+		// otherwise land after the closing.
+		f.touched = append(f.touched, pod)
+		if err := f.order.Cluster.SetFlag(context.WithoutCancel(ctx), pod, f.order.Shown.Ref, f.flag, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Closing is the stage that clears the flag, whatever happened before it.
+func (f *Flag) Closing(title string) actions.Stage {
+	return actions.Stage{Title: title, Run: f.close, Always: true}
+}
+
+func (f *Flag) close(ctx context.Context, say actions.Say) error {
+	if len(f.touched) == 0 {
+		say("it was never opened")
+		return nil
+	}
+	var lastErr error
+	open := slices.Clone(f.touched)
+	err := actions.Await(ctx, closePatience, func(ctx context.Context) (bool, error) {
+		open = slices.DeleteFunc(open, func(pod kube.PodPort) bool {
+			err := f.order.Cluster.SetFlag(ctx, pod, f.order.Shown.Ref, f.flag, false)
+			// A pod that is gone took its flags with it.
+			if err != nil && !apierrors.IsNotFound(err) {
+				lastErr = err
+				return false
+			}
+			return true
+		})
+		return len(open) == 0, nil
+	})
+	if err == nil {
+		say("closed on " + countPods(f.touched))
+		return nil
+	}
+	names := make([]string, len(open))
+	for i, pod := range open {
+		names[i] = pod.Pod
+	}
+	return actions.CannotTell("THE GATE MAY STILL BE OPEN, for any revision (%w); `kubectl -n %s delete pod %s` closes it",
+		lastErr, open[0].Namespace, strings.Join(names, " "))
+}
+
+func countPods(pods []kube.PodPort) string {
+	if len(pods) == 1 {
+		return "1 pod"
+	}
+	return fmt.Sprintf("%d pods", len(pods))
+}

@@ -1,0 +1,71 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Sign fills in an approval of a gate for the release as it is, in the name of our credentials.
+func Sign(ctx context.Context, order *actions.Order, r *model.Release, gate model.GateType) model.Approval {
+	approval := r.Consent.Blank
+	approval.Gate, approval.By, approval.Override = gate, order.Cluster.User(ctx), order.Override.Reason
+	approval.At = time.Now().UTC().Truncate(time.Second)
+	return approval
+}
+
+// store approves through the gate server, by writing the approval on the Canary.
+func (a approval) store(ctx context.Context, script *actions.Script) error {
+	configs, err := flagger.ConfigDigests(ctx, a.Cluster.Typed, a.Shown.Canary.Workload)
+	if err != nil {
+		return err
+	}
+	write := func(ctx context.Context, r *model.Release) error {
+		now, err := flagger.ConfigDigests(ctx, a.Cluster.Typed, r.Canary.Workload)
+		if err != nil {
+			return err
+		}
+		if !maps.Equal(now, configs) {
+			return actions.Refuse("a ConfigMap changed since the plan was shown; nothing was written")
+		}
+		approval := Sign(ctx, a.Order, r, a.gate.Type)
+		approval.Configs, approval.Expires = configs, approval.At.Add(a.expiry)
+		_, err = a.Cluster.Change(ctx, &r.Meta, kube.Annotate(flagger.ApprovalAnnotation(a.gate.Type), approval))
+		return err
+	}
+	moved := a.awaitFlagger(func(_ context.Context, r *model.Release) (bool, error) {
+		if change := a.Seen.Replaced(r); change != "" {
+			return false, actions.Refuse("%s; the approval does not cover the new one", change)
+		}
+		// A revision that restarted a run has no phase to leave: it is simply let be.
+		_, given := r.Consent.Given[a.gate.Type]
+		return a.passed(r) || (given && a.gate.Type == model.GateRollout && a.Shown.Stage == model.StageRunning), nil
+	})
+	moved.Leaves = "The approval is stored, and the gate server will honour it until it expires."
+
+	a.noteOtherGates(model.KeeperSignalbox)
+	script.Facts = append(script.Facts, actions.Fact{Label: "Configs", Value: strings.Join(slices.Sorted(maps.Keys(configs)), ", ")})
+	script.Permissions = []kube.Permission{a.May("patch", "")}
+	script.Stages = []actions.Stage{
+		a.Write(fmt.Sprintf("Store the approval on the Canary, good for %s", model.Age(a.expiry)), "Approved", a.deed(), write),
+		moved,
+	}
+	return nil
+}
+
+// noteOtherGates warns of the gates that must say yes too, and that keeper does not answer for.
+func (a approval) noteOtherGates(keeper model.Keeper) {
+	for _, gate := range a.Shown.Gates {
+		if gate.Type == a.gate.Type && gate.Keeper != keeper && gate.Keeper != model.KeeperReadiness && gate.State != model.GateOpen {
+			a.Note("other-gate", "%s at %s must say yes too, and this does not open it", gate.Name, gate.URL)
+		}
+	}
+}

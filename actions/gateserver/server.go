@@ -1,0 +1,171 @@
+// Package gateserver answers Flagger's webhooks from approvals and endpoints in the
+// Kubernetes API. It only reads, keeps no state, and fails closed.
+package gateserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// The limits on a call.
+const (
+	maxBody = 64 << 10
+	// maxDeciding bounds the load that callers can put on the API server.
+	maxDeciding = 16
+	// decideTimeout stays under Flagger's own 10 s, so that it gets to hear the reason.
+	decideTimeout = 8 * time.Second
+	readTimeout   = 5 * time.Second
+	idleTimeout   = time.Minute
+)
+
+// Server is the gate server.
+type Server struct {
+	cluster  *kube.Cluster
+	log      *slog.Logger
+	mux      *http.ServeMux
+	deciding chan struct{}
+	stopping atomic.Bool
+
+	answers  *prometheus.CounterVec
+	duration *prometheus.HistogramVec
+}
+
+// New makes a server that reads from cluster.
+func New(cluster *kube.Cluster, log *slog.Logger) *Server {
+	s := &Server{
+		cluster: cluster, log: log, mux: http.NewServeMux(), deciding: make(chan struct{}, maxDeciding),
+		answers: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "signalbox_gate_answers_total", Help: "Calls answered, by route and by result: open, closed, unknown or invalid.",
+		}, []string{"route", "result"}),
+		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "signalbox_gate_answer_seconds", Help: "Time taken to answer a call, by route.",
+		}, []string{"route"}),
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(s.answers, s.duration, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	for _, route := range []flagger.Route{
+		flagger.RouteRollout, flagger.RouteTrafficIncrease, flagger.RoutePromotion,
+		flagger.RoutePreRollout, flagger.RouteRollback, flagger.RouteReady,
+	} {
+		s.mux.HandleFunc("POST "+string(route), func(w http.ResponseWriter, r *http.Request) { s.answer(w, r, route) })
+	}
+	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, "ok") })
+	s.mux.HandleFunc("GET /readyz", s.readyz)
+	s.mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	return s
+}
+
+// ServeHTTP implements [http.Handler].
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+
+// Serve answers until ctx ends. It then stays up for linger, while its Service drops
+// it, and finishes the calls under way.
+func (s *Server) Serve(ctx context.Context, listener net.Listener, linger time.Duration) error {
+	server := &http.Server{
+		Handler: s, ReadTimeout: readTimeout, WriteTimeout: readTimeout + decideTimeout, IdleTimeout: idleTimeout,
+		MaxHeaderBytes: maxBody, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	s.log.Info("serving", "address", listener.Addr().String(), "context", s.cluster.Context)
+	select {
+	case err := <-failed:
+		return fmt.Errorf("serve: %w", err)
+	case <-ctx.Done():
+	}
+	s.stopping.Store(true)
+	time.Sleep(linger)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout+decideTimeout)
+	defer cancel()
+	if err := server.Shutdown(ctx); err != nil {
+		return fmt.Errorf("shut down: %w", err)
+	}
+	return nil
+}
+
+func (s *Server) readyz(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
+	defer cancel()
+	if s.stopping.Load() {
+		reply(w, http.StatusServiceUnavailable, "shutting down")
+	} else if err := s.cluster.Ping(ctx); err != nil {
+		reply(w, http.StatusServiceUnavailable, err.Error())
+	} else {
+		reply(w, http.StatusOK, "ok")
+	}
+}
+
+func (s *Server) answer(w http.ResponseWriter, r *http.Request, route flagger.Route) {
+	defer prometheus.NewTimer(s.duration.WithLabelValues(string(route))).ObserveDuration()
+	var verdict model.Verdict
+	c, err := readCall(w, r)
+	if err == nil {
+		verdict, err = s.decideInTurn(r.Context(), route, c)
+	}
+	if err != nil {
+		verdict = model.Verdict{Reason: err.Error()}
+	}
+	status, result := http.StatusServiceUnavailable, "unknown"
+	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+	case tooLarge:
+		status, result = http.StatusRequestEntityTooLarge, "invalid"
+	case errors.Is(err, actions.ErrBadInput):
+		status, result = http.StatusBadRequest, "invalid"
+	case verdict.Outcome == model.Safe:
+		status, result = http.StatusOK, "open"
+	case verdict.Outcome == model.Unsafe:
+		status, result = http.StatusForbidden, "closed"
+	}
+	s.answers.WithLabelValues(string(route), result).Inc()
+	s.log.Info("answered", "route", route, "namespace", c.Namespace, "canary", c.Name, "result", result, "reason", verdict.Reason)
+	reply(w, status, verdict.Reason)
+}
+
+func (s *Server) decideInTurn(ctx context.Context, route flagger.Route, c call) (model.Verdict, error) {
+	ctx, cancel := context.WithTimeout(ctx, decideTimeout)
+	defer cancel()
+	select {
+	case s.deciding <- struct{}{}:
+		defer func() { <-s.deciding }()
+		return s.decide(ctx, route, c)
+	case <-ctx.Done():
+		return model.Verdict{}, errors.New("too many calls at once")
+	}
+}
+
+// readCall never quotes the body, whose metadata may hold secrets.
+func readCall(w http.ResponseWriter, r *http.Request) (call, error) {
+	var c call
+	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody)).Decode(&c)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return call{}, err
+	}
+	if err != nil || len(validation.IsDNS1123Subdomain(c.Name))+len(validation.IsDNS1123Label(c.Namespace)) > 0 {
+		return call{}, actions.BadInput("the body must be JSON with a Canary's name and namespace")
+	}
+	return c, nil
+}
+
+func reply(w http.ResponseWriter, status int, text string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	fmt.Fprintln(w, model.Printable(text))
+}

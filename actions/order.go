@@ -1,0 +1,201 @@
+package actions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// conflictPatience is how long a write keeps losing races with other writers.
+const conflictPatience = 15 * time.Second
+
+// Request is what every order to a release starts from.
+type Request struct {
+	Release  model.Ref
+	Seen     Seen
+	Override Override
+}
+
+// Order is an action on one release. Its checks run when it is planned, and again
+// on fresh evidence just before each try at its write.
+type Order struct {
+	Cluster *kube.Cluster
+	// Shown is the release as the plan describes it.
+	Shown    *model.Release
+	Override Override
+	// Seen binds the write to what the plan showed.
+	Seen Seen
+	// Object says why the order makes no sense for a release, or returns nil. Nothing
+	// overrides it.
+	Object func(*model.Release) *Finding
+	// Guard judges where traffic would go. It may be nil.
+	Guard func(*model.Release) model.Verdict
+
+	verb     string
+	findings []Finding
+}
+
+// NewOrder rereads a release, and binds an order to its revision.
+func NewOrder(ctx context.Context, cluster *kube.Cluster, verb string, request Request) (*Order, error) {
+	release, err := Reread(ctx, cluster, request.Release)
+	if err != nil {
+		return nil, err
+	}
+	o := &Order{Cluster: cluster, Shown: release, Override: request.Override, Seen: SeeingRevision(release), verb: verb}
+	if change := request.Seen.outdated(release); change != "" {
+		o.Add(Finding{Gravity: Unsafe, Name: "changed", Message: change, Fix: "Look at the release again, and decide on what it is now"})
+	} else if release.Revision() == "" {
+		o.Add(Finding{Gravity: Blind, Name: "unknown-revision", Message: release.Summary})
+	}
+	return o, nil
+}
+
+// Add adds findings to the plan.
+func (o *Order) Add(findings ...Finding) { o.findings = append(o.findings, findings...) }
+
+// Note adds a finding that stops nothing.
+func (o *Order) Note(name, format string, args ...any) {
+	o.Add(Finding{Name: name, Message: fmt.Sprintf(format, args...)})
+}
+
+// Objection is a finding that stops a plan.
+func Objection(name, fix, format string, args ...any) *Finding {
+	return &Finding{Gravity: Unsafe, Name: name, Message: fmt.Sprintf(format, args...), Fix: fix}
+}
+
+// Applies runs the order's objection, and reports whether planning may go on.
+func (o *Order) Applies() bool {
+	if !o.blocked() {
+		if objection := o.Object(o.Shown); objection != nil {
+			o.Add(*objection)
+		}
+	}
+	return !o.blocked()
+}
+
+func (o *Order) blocked() bool { return slices.ContainsFunc(o.findings, Finding.Blocks) }
+
+// May is the permission to do something to the release itself.
+func (o *Order) May(verb, subresource string) kube.Permission {
+	return kube.Permission{Verb: verb, Kind: o.Shown.Kind, Subresource: subresource, Namespace: o.Shown.Namespace}
+}
+
+// Script is the part of a plan that differs from one order to the next.
+type Script struct {
+	// Effect says what changes for traffic, and Outcome what holds afterwards.
+	Effect, Outcome string
+	Facts           []Fact
+	Permissions     []kube.Permission
+	Stages          []Stage
+}
+
+// Action completes the plan. It has no stages if anything stops it.
+func (o *Order) Action(ctx context.Context, script Script) (Action, error) {
+	r := o.Shown
+	if len(script.Stages) > 0 && !o.blocked() {
+		if o.Guard != nil {
+			o.Add(o.Override.Judge("not-ready", o.Guard(r), "Wait until the pods are ready, or override with --force --reason TEXT")...)
+		}
+		access, err := CheckAccess(ctx, o.Cluster, append(script.Permissions, o.Override.Permissions(r.Ref)...)...)
+		if err != nil {
+			return nil, err
+		}
+		o.Add(access...)
+	}
+	plan := Plan{
+		Verb: o.verb, Subject: r.Kind.Short() + " " + r.Path(), Context: o.Cluster.Context, Findings: o.findings, Outcome: script.Outcome,
+		Facts: slices.DeleteFunc(slices.Concat(
+			[]Fact{{"Image", r.ImageChange()}, {"Revision", r.Revision()}},
+			script.Facts,
+			[]Fact{{"Effect", script.Effect}, {"Ready", fmt.Sprintf("stable %s, canary %s", r.Stable.Fraction(), r.Canary.Fraction())}},
+		), func(f Fact) bool { return f.Value == "" }),
+	}
+	if o.blocked() {
+		script.Stages = nil
+	}
+	return Sequence(plan, script.Stages...), nil
+}
+
+// Write is the stage that makes the order's write, and records it under an Event
+// reason. write must be conditional on the version of the release that it is given.
+func (o *Order) Write(title, reason, deed string, write func(context.Context, *model.Release) error) Stage {
+	return Stage{Title: title, Run: func(ctx context.Context, say Say) error {
+		err := RetryConflicts(ctx, func(ctx context.Context) error {
+			release, err := o.recheck(ctx)
+			if err != nil {
+				return err
+			}
+			return write(ctx, release)
+		})
+		if err == nil {
+			o.Override.Record(ctx, o.Cluster, &o.Shown.Meta, say, reason, fmt.Sprintf("%s revision %s", deed, o.Shown.Revision()))
+		}
+		return err
+	}}
+}
+
+func (o *Order) recheck(ctx context.Context) (*model.Release, error) {
+	release, err := Reread(ctx, o.Cluster, o.Shown.Ref)
+	if err != nil {
+		return nil, err
+	}
+	if change := o.Seen.outdated(release); change != "" {
+		return nil, Refuse("%s since the plan was shown; nothing was written", change)
+	}
+	if objection := o.Object(release); objection != nil {
+		return nil, Refuse("%s; nothing was written", objection.Message)
+	}
+	if o.Guard != nil {
+		err = o.Override.Enforce(o.Guard(release))
+	}
+	return release, err
+}
+
+// Confirm is the stage that waits for a write to take effect.
+func (o *Order) Confirm(title string, patience time.Duration, done func(context.Context, *model.Release) (bool, error)) Stage {
+	return Stage{Title: title, Run: func(ctx context.Context, say Say) error {
+		var last *model.Release
+		err := Await(ctx, patience, func(ctx context.Context) (_ bool, err error) {
+			if last, err = Reread(ctx, o.Cluster, o.Shown.Ref); err != nil {
+				return false, err
+			}
+			say(fmt.Sprintf("%s, canary at %s%%", last.Phase, last.Share))
+			return done(ctx, last)
+		})
+		if errors.Is(err, ErrTimeout) {
+			return CannotTell("the controller did not act within %s: it is %s, with the canary at %s%% (%s)",
+				model.Age(patience), last.Phase, last.Share, last.Summary)
+		}
+		return err
+	}}
+}
+
+// RetryConflicts repeats a read and a conditional write while other writers get in between.
+func RetryConflicts(ctx context.Context, attempt func(context.Context) error) error {
+	var last error
+	err := Await(ctx, conflictPatience, func(ctx context.Context) (bool, error) {
+		if last = attempt(ctx); apierrors.IsConflict(last) {
+			return false, nil
+		}
+		return true, last
+	})
+	if errors.Is(err, ErrTimeout) {
+		return CannotTell("another writer keeps getting in first: %w", last)
+	}
+	return err
+}
+
+// IgnoreConflict is for a write that is tried again on the next look anyway.
+func IgnoreConflict(err error) error {
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return err
+}

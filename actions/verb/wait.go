@@ -1,0 +1,115 @@
+package verb
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// waitSlack is added to an interval, for the tick itself.
+const waitSlack = 5 * time.Second
+
+// Wait blocks until a revision is promoted, and refuses if it fails or is replaced.
+// With no revision it takes the newest. One that is yet to arrive is waited for.
+func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision string, say actions.Say) error {
+	release, err := actions.Reread(ctx, cluster, ref)
+	if err != nil {
+		return err
+	}
+	if release.Revision() == "" {
+		return actions.CannotTell("the revision cannot be read: %s", release.Summary)
+	}
+	w := &waiting{cluster: cluster, seen: actions.SeeingRevision(release)}
+	if revision != "" {
+		w.seen.Revision = revision
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	feed := cluster.Watch(ctx, kube.Only(release.Ref))
+	for snapshot := (*model.Snapshot)(nil); ; {
+		// Some verdicts rest on nothing having happened for a while.
+		pause, cancel := context.WithTimeout(ctx, time.Second)
+		if next, err := feed.Next(pause, snapshot); err == nil {
+			snapshot = next
+		}
+		if cancel(); ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if snapshot == nil || !snapshot.Synced() || snapshot.Unlisted {
+			continue
+		}
+		if release = snapshot.Find(release.Ref); release == nil {
+			return actions.Refuse("the release was deleted")
+		}
+		say(fmt.Sprintf("%s %s: %s", release.Revision(), release.Phase, release.Summary))
+		if done, err := w.judge(ctx, release); done || err != nil {
+			return err
+		}
+	}
+}
+
+// waiting tells this revision's outcome from the last one's, which the status keeps
+// showing until the controller next looks.
+type waiting struct {
+	cluster *kube.Cluster
+	seen    actions.Seen
+	// arrived is when the revision was first seen, and ran whether its run was.
+	arrived time.Time
+	ran     bool
+}
+
+func (w *waiting) judge(ctx context.Context, r *model.Release) (done bool, err error) {
+	if r.Revision() == "" {
+		return false, nil
+	}
+	if change := w.seen.Replaced(r); change != "" {
+		if w.arrived.IsZero() {
+			return false, nil
+		}
+		return false, actions.Refuse("%s: it was replaced before it finished", change)
+	}
+	if w.arrived.IsZero() {
+		w.arrived = time.Now()
+	}
+	w.ran = w.ran || r.Stage.InFlight()
+	lookedAt := w.ran || (!r.Suspended && time.Since(w.arrived) > r.Interval+waitSlack)
+	switch {
+	case r.Stage == model.StageFailed || r.State == model.StateFailed:
+		if lookedAt || r.Held {
+			return false, actions.Refuse("revision %s failed: %s", r.Revision(), r.Summary)
+		}
+		return false, nil
+	case r.Stage != model.StageSucceeded && r.Stage != model.StageReady:
+		return false, nil
+	case r.Kind == model.KindRollout:
+		// A workloadRef's change reaches the Rollout a moment after the template has it.
+		return r.Phase == "Healthy" && (w.ran || time.Since(w.arrived) > model.Grace), nil
+	default:
+		return w.primaryHasIt(ctx, r, lookedAt)
+	}
+}
+
+// primaryHasIt compares the templates. A change to a config alone shows in neither,
+// so a target that has configs must also have been looked at by Flagger.
+func (w *waiting) primaryHasIt(ctx context.Context, r *model.Release, lookedAt bool) (bool, error) {
+	if r.Canary.Workload.Kind != model.KindDeployment || r.Provider == "knative" {
+		return lookedAt, nil
+	}
+	_, target, err := flagger.PodTemplate(ctx, w.cluster.Typed, r.Canary.Workload)
+	if err != nil {
+		return false, err
+	}
+	_, primary, err := flagger.PodTemplate(ctx, w.cluster.Typed, r.Stable.Workload)
+	if err != nil {
+		return false, err
+	}
+	same := equality.Semantic.DeepEqual(flagger.Original(primary, target, r.Canary.Workload.Name), target)
+	return same && !r.Stable.Short() && (lookedAt || len(flagger.ConfigsOf(&target.Spec)) == 0), nil
+}

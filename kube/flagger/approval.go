@@ -1,0 +1,139 @@
+package flagger
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// The annotations that signalbox keeps on a Canary. Each holds a [model.Approval].
+const (
+	approvalPrefix = "signalbox.dev/approval."
+	// HoldAnnotation marks a suspension by which a forced abort holds Flagger.
+	HoldAnnotation = "signalbox.dev/hold"
+	// SkipAnnotation marks a skipAnalysis that a full promotion has set.
+	SkipAnnotation = "signalbox.dev/skip-analysis"
+)
+
+// ApprovalAnnotation is where the approval of a gate is kept. That of the rollback
+// gate is an abort.
+func ApprovalAnnotation(gate model.GateType) string { return approvalPrefix + string(gate) }
+
+// marks is what signalbox has written on a Canary.
+type marks struct {
+	approvals      map[model.GateType]model.Approval
+	held, skipping bool
+}
+
+func readMarks(annotations map[string]string) marks {
+	m := marks{held: annotations[HoldAnnotation] != "", skipping: annotations[SkipAnnotation] != ""}
+	for key, value := range annotations {
+		gate, is := strings.CutPrefix(key, approvalPrefix)
+		if !is {
+			continue
+		}
+		// One that cannot be read stays zero, and so covers nothing.
+		var approval model.Approval
+		if json.Unmarshal([]byte(value), &approval) != nil || approval.Gate != model.GateType(gate) {
+			approval = model.Approval{}
+		}
+		if m.approvals == nil {
+			m.approvals = map[model.GateType]model.Approval{}
+		}
+		m.approvals[model.GateType(gate)] = approval
+	}
+	return m
+}
+
+// claimConsent works out which stored approvals cover the run as it is now. The
+// console and the gate server both go by this, and so cannot disagree.
+func (c *Canary) claimConsent(claim *model.Claim, around model.Surroundings) {
+	consent := &claim.Consent
+	if target, _ := model.Get[*model.Workload](around.Read, c.Target()); target != nil {
+		consent.Blank = model.Approval{
+			Format: model.ApprovalFormat, UID: c.UID, Revision: target.Template.Digest, Phase: c.status.Phase, Step: claim.Step,
+			// Flagger's condition dates the run. The Deployment's count tells a template
+			// that was replaced and put back, in mid-run, from one that stayed.
+			Run: fmt.Sprintf("%s/%d", c.status.promoted().LastTransitionTime.UTC().Format(time.RFC3339), target.Revision),
+		}
+	}
+	for gate, approval := range c.marks.approvals {
+		if consent.Given == nil {
+			consent.Given, consent.Lapsed = map[model.GateType]model.Approval{}, map[model.GateType]string{}
+		}
+		if why := c.whyLapsed(approval, claim, around.Now); why != "" {
+			consent.Lapsed[gate] = why
+			continue
+		}
+		consent.Given[gate] = approval
+		recheck(claim, approval.Expires, around.Now)
+	}
+	_, approved := consent.Given[model.GateRollout]
+	consent.Unapproved = !approved && c.calls(model.GateRollout, RouteRollout)
+
+	abort, aborted := consent.Given[model.GateRollback]
+	claim.Stop = model.Stop{Asked: aborted || (around.Flags.Rollback == model.GateOpen && claim.Stage == model.StageRunning), At: abort.At}
+	claim.Held, claim.SkipsAnalysis = c.marks.held && c.Spec.Suspend, c.marks.skipping && c.Spec.SkipAnalysis
+}
+
+func (c *Canary) whyLapsed(approval model.Approval, claim *model.Claim, now time.Time) string {
+	current := claim.Consent.Blank
+	switch {
+	case approval.Format != model.ApprovalFormat:
+		return "the stored approval cannot be read"
+	case current.Revision == "":
+		return "the revision cannot be read"
+	case approval.Revision != current.Revision:
+		return "the approval is for revision " + model.Template{Digest: approval.Revision}.Revision()
+	case approval.UID != current.UID, approval.Run != current.Run, !claim.Stage.InFlight():
+		return "the approval is for an earlier run"
+	case approval.Gate == model.GateRollback:
+		return ""
+	case approval.Gate == model.GateTrafficIncrease && approval.Step != current.Step:
+		return fmt.Sprintf("the approval was for leaving step %d", approval.Step)
+	case c.configsDiffer(approval):
+		return "a ConfigMap has changed since the approval"
+	case !approval.Expires.IsZero() && !now.Before(approval.Expires) && !c.hasUsed(approval, claim.Strategy):
+		return "the approval expired unused"
+	default:
+		return ""
+	}
+}
+
+// configsDiffer goes by the status, which in Waiting is still the last run's. The
+// gate server compares with the live ConfigMaps as well.
+func (c *Canary) configsDiffer(approval model.Approval) bool {
+	for name, digest := range c.status.TrackedConfigs {
+		if approved, bound := approval.Configs[name]; bound && approved != digest && c.status.Phase != phaseWaiting {
+			return true
+		}
+	}
+	return false
+}
+
+// hasUsed tells from the Canary's progress whether an approval has let it through
+// once, since the gate server remembers nothing.
+func (c *Canary) hasUsed(approval model.Approval, strategy model.Strategy) bool {
+	shifted := strategy == model.StrategyBlueGreen && c.status.Iterations > c.Spec.Analysis.Iterations
+	if approval.Gate != model.GateRollout {
+		return approval.Gate == model.GatePromotion && shifted
+	}
+	if approval.Phase == phaseWaiting {
+		return c.status.Phase != phaseWaiting
+	}
+	// The revision restarted a run, and its approval is first asked for by another hook.
+	if strategy == model.StrategyBlueGreen && !c.calls(model.GatePreRollout, RoutePreRollout) {
+		return shifted
+	}
+	return c.status.CanaryWeight > 0 || c.status.Iterations > 0 || c.status.Phase != phaseProgressing
+}
+
+// recheck has the claim made again at a time, unless it will be sooner.
+func recheck(claim *model.Claim, at, now time.Time) {
+	if at.After(now) && (claim.Recheck.IsZero() || at.Before(claim.Recheck)) {
+		claim.Recheck = at
+	}
+}

@@ -1,0 +1,128 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Field is one field to set. A nil value removes it.
+type Field struct {
+	path  []string
+	value any
+}
+
+// Set names a field by its path, as in "spec", "paused".
+func Set(value any, path ...string) Field { return Field{path, value} }
+
+// Annotate sets an annotation to a value's JSON, or removes it if value is nil.
+func Annotate(key string, value any) Field {
+	if value != nil {
+		encoded, _ := json.Marshal(value) //nolint:errchkjson // the values are plain structs
+		value = string(encoded)
+	}
+	return Set(value, "metadata", "annotations", key)
+}
+
+// Change sets fields of the very object that was read: the server answers Conflict
+// if anyone has written to it since. It returns the object as stored.
+func (c *Cluster) Change(ctx context.Context, object *model.Meta, fields ...Field) (*unstructured.Unstructured, error) {
+	return c.merge(ctx, object, PatchOptions(), fields)
+}
+
+// Try returns what [Cluster.Change] would store, and stores nothing.
+func (c *Cluster) Try(ctx context.Context, object *model.Meta, fields ...Field) (*unstructured.Unstructured, error) {
+	options := PatchOptions()
+	options.DryRun = []string{metav1.DryRunAll}
+	return c.merge(ctx, object, options, fields)
+}
+
+// ChangeStatus is [Cluster.Change] on the status subresource.
+func (c *Cluster) ChangeStatus(ctx context.Context, object *model.Meta, fields ...Field) error {
+	_, err := c.merge(ctx, object, PatchOptions(), fields, "status")
+	return err
+}
+
+func (c *Cluster) merge(
+	ctx context.Context, object *model.Meta, options metav1.PatchOptions, fields []Field, subresource ...string,
+) (*unstructured.Unstructured, error) {
+	body := map[string]any{"metadata": map[string]any{"resourceVersion": object.Version}}
+	for _, field := range fields {
+		parent, last := body, len(field.path)-1
+		for _, name := range field.path[:last] {
+			child, exists := parent[name].(map[string]any)
+			if !exists {
+				child = map[string]any{}
+				parent[name] = child
+			}
+			parent = child
+		}
+		parent[field.path[last]] = field.value
+	}
+	patch, err := json.Marshal(body)
+	if err != nil {
+		return nil, fmt.Errorf("encode a change to %s: %w", object.Ref, err)
+	}
+	client, err := c.Client(ctx, object.Ref)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := client.Patch(ctx, object.Name, types.MergePatchType, patch, options, subresource...)
+	if err != nil {
+		return nil, fmt.Errorf("change %s: %w", object.Ref, err)
+	}
+	return stored, nil
+}
+
+// Apply sends a [Patch].
+func (c *Cluster) Apply(ctx context.Context, ref model.Ref, patch Patch) error {
+	client, err := c.Client(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if _, err := client.Patch(ctx, ref.Name, types.JSONPatchType, patch.JSON(), PatchOptions()); err != nil {
+		return fmt.Errorf("change %s: %w", ref, err)
+	}
+	return nil
+}
+
+// Get reads a whole object.
+func (c *Cluster) Get(ctx context.Context, ref model.Ref) (*unstructured.Unstructured, error) {
+	client, err := c.Client(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	object, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", ref, err)
+	}
+	return object, nil
+}
+
+// Update writes back a whole object, unless it has changed since it was read.
+func (c *Cluster) Update(ctx context.Context, ref model.Ref, object *unstructured.Unstructured) error {
+	client, err := c.Client(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if _, err := client.Update(ctx, object, metav1.UpdateOptions{FieldManager: FieldManager}); err != nil {
+		return fmt.Errorf("change %s: %w", ref, err)
+	}
+	return nil
+}
+
+// Client is the dynamic client for the kind and namespace of ref.
+func (c *Cluster) Client(ctx context.Context, ref model.Ref) (dynamic.ResourceInterface, error) {
+	gvr, err := c.Locate(ctx, ref.Kind)
+	if err != nil {
+		return nil, err
+	}
+	return c.Dynamic.Resource(gvr).Namespace(ref.Namespace), nil
+}

@@ -1,0 +1,53 @@
+package model
+
+import "time"
+
+// ApprovalFormat is the version of the stored form of an [Approval].
+const ApprovalFormat = 1
+
+// Approval is a person's word on one gate. It is stored on the release, so its
+// JSON is a format: add to it, and never change what is there.
+type Approval struct {
+	Format int `json:"format"`
+	// UID, Revision and Configs say what was approved. Revision is the whole digest
+	// of the pod template, and Configs maps "configmap/NAME" to that of its data.
+	UID      string            `json:"uid"`
+	Revision string            `json:"revision"`
+	Configs  map[string]string `json:"configs,omitempty"`
+	// Run tells this run of the revision from any other.
+	Run string `json:"run"`
+	// Gate, Phase and Step say where the release stood.
+	Gate  GateType `json:"gate"`
+	Phase string   `json:"phase"`
+	Step  int      `json:"step"`
+
+	By string    `json:"by"`
+	At time.Time `json:"at"`
+	// Expires limits the first use, and is zero for never.
+	Expires time.Time `json:"expires,omitzero"`
+	// Override is why readiness is not to be checked, or "".
+	Override string `json:"override,omitempty"`
+}
+
+// Consent is what people have said about a release's current run.
+type Consent struct {
+	// Blank is what an approval given now would name. It is zero if that is unknown.
+	Blank Approval
+	// Given holds the approvals that still cover the run.
+	Given map[GateType]Approval
+	// Lapsed says why a stored approval no longer does.
+	Lapsed map[GateType]string
+	// Unapproved is set if the revision must pass confirm-rollout, and has not.
+	Unapproved bool
+}
+
+// Flags is what a loadtester said of a release when it was last asked. Each is
+// open if it is open on any pod.
+type Flags struct{ Confirm, Rollback GateState }
+
+// SetFlags records a loadtester's answer. The zero Flags forgets it.
+func (w *World) SetFlags(release Ref, flags Flags) {
+	if t := w.releases[release]; t != nil && t.flags != flags {
+		t.flags, t.dirty = flags, true
+	}
+}

@@ -1,0 +1,151 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// gateHazards finds gates that do not hold, and stops that are not obeyed.
+func (j *join) gateHazards() []finding {
+	return slices.Concat(j.gatesLeftOpen(), j.unreliableGates(), j.ungatedRevision(), j.ignoredStop())
+}
+
+func (j *join) gatesLeftOpen() []finding {
+	r := j.release
+	if r.Stage.InFlight() {
+		return nil
+	}
+	var found []finding
+	for _, gate := range r.Gates {
+		if gate.Keeper != KeeperLoadtester || gate.State != GateOpen {
+			continue
+		}
+		effect := "pass it unasked"
+		if gate.Type == GateRollback {
+			effect = "be rolled back"
+		}
+		found = append(found, finding{Hazard: Hazard{
+			Code: GateLeftOpen, Severity: Warning, Object: gate.Service, Brief: "gate " + gate.Name + " is left open",
+			Message: fmt.Sprintf("gate %s is open while nothing is released, so the next revision will %s", gate.Name, effect),
+			Remedy:  fmt.Sprintf("Close it on every pod of %s, or restart them", gate.Service.Path()),
+		}})
+	}
+	if j.claim.SkipsAnalysis {
+		// A full promotion is still being seen through for a moment after it succeeds.
+		found = append(found, finding{after: r.Interval, Hazard: Hazard{
+			Code: GateLeftOpen, Severity: Warning, Object: r.Ref, Brief: "skipAnalysis is left on",
+			Message: "skipAnalysis is still set from a full promotion, so the next revision will skip every check",
+			Remedy:  fmt.Sprintf("Run `signalbox resume %s -n %s`, which unsets it", r.Name, r.Namespace),
+		}})
+	}
+	return found
+}
+
+func (j *join) unreliableGates() []finding {
+	var found []finding
+	for _, gate := range j.release.Gates {
+		if gate.Service.IsZero() || gate.Keeper == KeeperForeign {
+			continue
+		}
+		if message, remedy := j.whyUnreliable(gate); message != "" {
+			found = append(found, finding{Hazard: Hazard{
+				Code: UnreliableGate, Severity: Warning, Object: gate.Service, Brief: "gate " + gate.Name + " is unreliable",
+				Message: message, Remedy: remedy,
+			}})
+		}
+	}
+	return found
+}
+
+func (j *join) whyUnreliable(gate Gate) (message, remedy string) {
+	const useOurs = ", or use `signalbox gate serve`"
+	read := j.read.Optional()
+	service, known := Get[*Service](read, gate.Service)
+	if known && service == nil {
+		return fmt.Sprintf("gate %s cannot answer: Service %s does not exist", gate.Name, gate.Service.Path()), "Correct the webhook's URL"
+	}
+	parts, listed := List[*EndpointSlice](read, gate.Service.Beside(KindEndpointSlice, EndpointsOf(gate.Service.Name)))
+	pods := len(ReadyEndpoints(parts, nil))
+	if listed && service != nil && service.ExternalName == "" && pods == 0 {
+		return fmt.Sprintf("gate %s cannot answer: %s has no ready pods", gate.Name, gate.Service.Path()), "Get its pods ready"
+	}
+	if gate.Keeper != KeeperLoadtester {
+		return "", ""
+	}
+	if pods > 1 {
+		return fmt.Sprintf("gate %s has %d loadtester pods, and each keeps its own answer", gate.Name, pods), "Run one loadtester pod" + useOurs
+	}
+	var sharing []string
+	for _, other := range j.release.Gates {
+		if other.Keeper == KeeperLoadtester && other.Service == gate.Service && other.Type != GateRollback {
+			sharing = append(sharing, other.Name)
+		}
+	}
+	if len(sharing) > 1 {
+		return fmt.Sprintf("gates %s share one flag, so opening one opens all", strings.Join(sharing, " and ")), "Keep one of them" + useOurs
+	}
+	return "", ""
+}
+
+func (j *join) ungatedRevision() []finding {
+	r, past := j.release, j.past
+	// Events tell of a restart from before signalbox looked, unless they were dropped.
+	if r.Stage != StageRunning && r.Stage != StagePromoting {
+		past.admitted = ""
+		return nil
+	}
+	if past.admitted == "" {
+		past.admitted = r.Revision()
+	}
+	changed := j.claim.Restarted || (r.Stage == StageRunning && r.Revision() != "" && r.Revision() != past.admitted)
+	_, approved := r.Consent.Given[GateRollout]
+	gated := slices.ContainsFunc(r.Gates, func(g Gate) bool { return g.Type == GateRollout && g.Keeper != KeeperFixed })
+	if !changed || !gated || approved || slices.ContainsFunc(r.Gates, j.asksLater) {
+		return nil
+	}
+	return []finding{{Hazard: Hazard{
+		Code: UngatedRevision, Severity: Critical, Object: r.Ref, Brief: "an unapproved revision is running",
+		Message: fmt.Sprintf("revision %s was pushed after confirm-rollout passed, and no gate will ask about it", r.Revision()),
+		Cause:   "Flagger restarts a run for a new revision without asking confirm-rollout again",
+		Remedy:  "Abort it unless it is wanted, and add the /v1/ready hook that `signalbox gate manifests` prints",
+	}}}
+}
+
+// asksLater reports whether a gate brings a revision that skipped confirm-rollout
+// before a person after all.
+func (j *join) asksLater(gate Gate) bool {
+	switch {
+	case gate.Type == GateRollout, gate.Type == GateRollback, gate.Keeper == KeeperFixed:
+		return false
+	case gate.Keeper == KeeperReadiness:
+		return j.release.Consent.Unapproved
+	default:
+		return gate.State != GateOpen || gate.Keeper == KeeperSignalbox
+	}
+}
+
+func (j *join) ignoredStop() []finding {
+	r, stop := j.release, j.claim.Stop
+	if !stop.Asked || stop.Gradual || !r.Share.IsPositive() {
+		return nil
+	}
+	patience := 2 * r.Interval
+	if j.mode == Glance && !stop.At.IsZero() && j.now.Sub(stop.At) < patience {
+		return nil
+	}
+	f := finding{after: patience, Hazard: Hazard{
+		Code: IgnoredStop, Severity: Critical, Object: r.Ref, Since: stop.At, Brief: fmt.Sprintf("aborted, yet still at %s%%", r.Share),
+		Message: fmt.Sprintf("an abort was asked for, and the canary still gets %s%%", r.Share),
+		Remedy:  fmt.Sprintf("Run `signalbox abort %s -n %s`, which says what is in the way", r.Name, r.Namespace),
+	}}
+	switch {
+	case r.Stable.Ready.known && r.Stable.Ready.value < r.Stable.Desired.value:
+		f.Cause = "The controller moves no traffic while the stable side has " + r.Stable.Fraction() + " pods ready"
+	case r.Suspended:
+		f.Cause = "The controller is suspended"
+	case r.Canary.Short():
+		f.Cause = "The canary has " + r.Canary.Fraction() + " pods ready, and Flagger asks no hook until all are"
+	}
+	return []finding{f}
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"cmp"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/gateserver"
+)
+
+func (a *app) gateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "gate",
+		Short: "The gate server, which binds approvals and enforces readiness for Flagger",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return actions.BadInput("gate needs a command: serve or manifests")
+		},
+	}
+	cmd.AddCommand(a.gateServeCommand(), a.gateManifestsCommand())
+	return cmd
+}
+
+func (a *app) gateServeCommand() *cobra.Command {
+	var (
+		address string
+		linger  time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Answer Flagger's webhooks",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// Whatever rights it is given, no call to the server can write.
+			a.config.ReadOnly = true
+			cluster, err := a.connect()
+			if err != nil {
+				return err
+			}
+			listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", address)
+			if err != nil {
+				return actions.BadInput("--listen: %w", err)
+			}
+			return gateserver.New(cluster, slog.New(slog.NewTextHandler(a.Err, nil))).Serve(cmd.Context(), listener, linger)
+		},
+	}
+	cmd.Flags().StringVar(&address, "listen", ":8080", "The address to listen on")
+	cmd.Flags().DurationVar(&linger, "linger", 0, "How long to keep answering after a signal to stop, while a Service drops the pod")
+	return cmd
+}
+
+func (a *app) gateManifestsCommand() *cobra.Command {
+	var install gateserver.Install
+	cmd := &cobra.Command{
+		Use:     "manifests",
+		Short:   "Print the YAML that installs the gate server, in namespace signalbox unless -n is given",
+		Example: `  signalbox gate manifests --image registry.example/signalbox:1 | kubectl apply -f -`,
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			install.Namespace = cmp.Or(a.config.Namespace(), "signalbox")
+			return install.Print(a.Out)
+		},
+	}
+	cmd.Flags().StringVar(&install.Image, "image", "signalbox:latest", "The image that you built from the Dockerfile")
+	return cmd
+}
