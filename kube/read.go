@@ -29,6 +29,9 @@ func (c *Cluster) Read(ctx context.Context, selection Selection) (*model.Snapsho
 			r.want(model.Ref{Namespace: selection.Namespace}.Beside(kind, model.Named(selection.Name)))
 		}
 	}
+	if selection.Name != "" {
+		r.world.BeFrugal()
+	}
 	if selection.coversEveryRollout() {
 		r.want(model.Ref{Namespace: selection.Namespace}.Beside(model.KindService, model.Tag{}))
 	}

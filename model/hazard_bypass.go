@@ -8,7 +8,7 @@ import (
 
 // bypasses finds Services that the release knows nothing of, and that select its pods.
 func (j *join) bypasses() []finding {
-	if j.claim.Stage == StageTerminating || j.claim.Unscaled || j.firstInstall() {
+	if j.read.world.frugal || j.claim.Stage == StageTerminating || j.claim.Unscaled || j.firstInstall() {
 		return nil
 	}
 	var found []finding

@@ -27,7 +27,9 @@ type World struct {
 	// releases also holds each Service with a revision's hash, if strays is set.
 	releases map[Ref]*tracked
 	strays   bool
-	readers  map[Key][]*tracked
+	// frugal is set if every look-up costs a request.
+	frugal  bool
+	readers map[Key][]*tracked
 	// unseen holds the objects whose last change no evaluation has seen yet.
 	unseen map[Ref]struct{}
 	// unsourced holds the scopes that were asked about and have no source.
@@ -62,6 +64,10 @@ func NewWorld(mode Mode) *World {
 // JudgeStrays has the world look for what a deleted release left behind. Call it
 // first, and only if no release is filtered out: one that is would pass for deleted.
 func (w *World) JudgeStrays() { w.strays = true }
+
+// BeFrugal has the world skip the one warning, bypass, that takes a list of all
+// the Services in a namespace. Call it first.
+func (w *World) BeFrugal() { w.frugal = true }
 
 func (w *World) judges(object Object) bool {
 	if service, is := object.(*Service); is {
