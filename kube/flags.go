@@ -13,7 +13,7 @@ import (
 
 const (
 	flagInterval = 5 * time.Second
-	flagTimeout  = 3 * time.Second
+	flagTimeout  = 3 * proxyPatience
 )
 
 // AskGates keeps asking the loadtesters of the chosen releases for their flags,

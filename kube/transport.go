@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"regexp"
 	"time"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
 var (
@@ -31,7 +33,10 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		return nil, ErrReadOnly
 	}
-	if request.URL.Query().Get("watch") == "true" || request.Header.Get("Upgrade") != "" {
+	if request.Header.Get("Upgrade") != "" {
+		return withoutHTTP2(t.next).RoundTrip(request)
+	}
+	if request.URL.Query().Get("watch") == "true" {
 		return t.next.RoundTrip(request)
 	}
 	ctx, cancel := context.WithTimeout(request.Context(), t.timeout)
@@ -42,6 +47,26 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response.Body = cancelOnClose{response.Body, cancel}
 	return response, nil
+}
+
+// withoutHTTP2 is a transport for one upgrade, which only HTTP/1.1 can make.
+func withoutHTTP2(next http.RoundTripper) http.RoundTripper {
+	switch next := next.(type) {
+	case *http.Transport:
+		plain := next.Clone()
+		plain.Protocols, plain.TLSNextProto = new(http.Protocols), nil
+		plain.Protocols.SetHTTP1(true)
+		plain.DisableKeepAlives = true
+		if plain.TLSClientConfig != nil {
+			plain.TLSClientConfig.NextProtos = nil
+		}
+		return plain
+	case utilnet.RoundTripperWrapper:
+		// Credentials are added above this transport, so the wrappers below it can be left out.
+		return withoutHTTP2(next.WrappedRoundTripper())
+	default:
+		return next
+	}
 }
 
 func onlyReads(request *http.Request) bool {

@@ -21,6 +21,7 @@ const (
 // Annotations on a pod.
 const (
 	UnreadyAnnotation    = "lab.signalbox.dev/unready"     // while "true", the pod acts as NeverReady
+	CrashAnnotation      = "lab.signalbox.dev/crash"       // while "true", the pod acts as Crashes
 	ReadyAfterAnnotation = "lab.signalbox.dev/ready-after" // how long the pod takes to start, such as "500ms"
 	CPUAnnotation        = "lab.signalbox.dev/cpu"         // each container's usage in metrics.k8s.io
 	MemoryAnnotation     = "lab.signalbox.dev/memory"      // likewise
@@ -46,7 +47,7 @@ func stateOf(pod *corev1.Pod, container *corev1.Container, startedUp bool) conta
 		return pullFailing
 	case !startedUp:
 		return starting
-	case strings.Contains(container.Image, Crashes):
+	case strings.Contains(container.Image, Crashes), pod.Annotations[CrashAnnotation] == "true":
 		return crashLooping
 	case strings.Contains(container.Image, NeverReady), pod.Annotations[UnreadyAnnotation] == "true":
 		return failingProbe

@@ -37,7 +37,9 @@ type container struct {
 
 // enter moves to state. It listens before the pod is reported ready, never after.
 func (c *container) enter(ctx context.Context, state containerState) error {
-	if state.listens() && c.stops == nil {
+	if !state.listens() {
+		c.stop()
+	} else if c.stops == nil {
 		if err := c.listen(ctx); err != nil {
 			c.stop()
 			return fmt.Errorf("start container %s: %w", c.spec.Name, err)

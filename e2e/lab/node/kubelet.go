@@ -19,6 +19,7 @@ func (n *Node) serveKubelet(ctx context.Context) error {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", n.serveLogs)
+	mux.HandleFunc("POST /portForward/{namespace}/{pod}", n.servePortForward)
 	n.routeMetrics(mux)
 	n.server = &http.Server{Handler: mux, ErrorLog: n.log, ReadHeaderTimeout: time.Minute}
 	n.running.Go(func() { n.log.Print(n.server.ServeTLS(listener, n.config.CertFile, n.config.KeyFile)) })
