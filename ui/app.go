@@ -56,6 +56,7 @@ type app struct {
 	width, height int
 	screens       []screen
 	modal         modal
+	inquiry       inquiry
 	// status says why the last key did nothing, until the next key.
 	status string
 
@@ -87,7 +88,7 @@ func (a *app) Init() tea.Cmd { return tea.Batch(a.awaitSnapshot(nil), a.draw()) 
 // Update implements [tea.Model].
 func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := a.handle(msg)
-	return a, tea.Batch(cmd, a.measure(), a.draw())
+	return a, tea.Batch(cmd, a.measure(), a.askGates(), a.draw())
 }
 
 // View implements [tea.Model].

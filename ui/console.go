@@ -13,6 +13,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -26,8 +27,8 @@ type Feed interface {
 // Operator plans writes. Planning uses the network, so it never runs on the
 // goroutine that draws.
 type Operator interface {
-	// PlanApproval plans an approval that is bound to the revision and step shown.
-	PlanApproval(ctx context.Context, shown *model.Release) (actions.Action, error)
+	// PlanOrder plans a verb.
+	PlanOrder(ctx context.Context, request verb.Request) (actions.Action, error)
 	// PlanMigration plans a migration to the manifest at path.
 	PlanMigration(ctx context.Context, path string) (actions.Action, error)
 }

@@ -32,6 +32,7 @@ type dialog struct {
 	following bool
 
 	stopPlanning context.CancelFunc
+	force        func(reason string) tea.Msg
 	action       actions.Action
 	plan         actions.Plan
 	// agreeing is set while the verb's button has the focus, and not Cancel.
@@ -45,6 +46,8 @@ type (
 	planMsg struct {
 		title string
 		plan  func(context.Context) (actions.Action, error)
+		// force plans again with an override. It is nil if there can be none.
+		force func(reason string) tea.Msg
 	}
 	// plannedMsg names its dialog, which may have been closed in the meantime.
 	plannedMsg struct {
@@ -73,7 +76,7 @@ func (a *app) handleAction(msg tea.Msg) tea.Cmd {
 
 func (a *app) plan(msg planMsg) tea.Cmd {
 	ctx, cancel := context.WithCancel(a.ctx)
-	d := &dialog{heading: msg.title, since: a.clock(), stopPlanning: cancel}
+	d := &dialog{heading: msg.title, since: a.clock(), stopPlanning: cancel, force: msg.force}
 	a.modal = d
 	return func() tea.Msg {
 		defer cancel()
@@ -87,7 +90,7 @@ func (a *app) apply(d *dialog) tea.Cmd {
 		return nil
 	}
 	a.task = startTask(a.ctx, d.action, len(d.plan.Stages))
-	d.task, d.phase, d.since, d.following = a.task, applying, a.clock(), true
+	d.task, d.phase, d.since, d.following, d.agreeing = a.task, applying, a.clock(), true, false
 	return a.task.next
 }
 
@@ -119,6 +122,11 @@ func (d *dialog) offered() bool {
 	return d.phase == reviewing && len(d.plan.Stages) > 0 && d.plan.Blocked() == nil
 }
 
+// forceable reports whether an override would lift all that stops the plan.
+func (d *dialog) forceable() bool {
+	return d.phase == reviewing && d.force != nil && overridable(d.plan)
+}
+
 func (d *dialog) bindings() []binding {
 	own := d.reviewKeys()
 	if d.phase == applying {
@@ -131,19 +139,20 @@ func (d *dialog) bindings() []binding {
 }
 
 func (d *dialog) reviewKeys() []binding {
+	twoButtons := d.offered() || d.forceable()
 	focus := func(agreeing bool) func(state) tea.Msg {
-		return do(func() { d.agreeing = agreeing && d.offered() })
+		return do(func() { d.agreeing = agreeing && twoButtons })
 	}
 	choose, press, leave := "", "", "close"
-	if d.offered() {
+	if twoButtons {
 		choose, press, leave = "choose", "press", "cancel"
 	}
 	return []binding{
 		{Binding: keys("tab", "shift+tab"), hint: choose, doc: "Move to the other button; Cancel comes first", run: focus(!d.agreeing)},
 		{Binding: keys("left", "h"), doc: "Move to Cancel", run: focus(false)},
-		{Binding: keys("right", "l"), doc: "Move to the button that applies the plan", run: focus(true)},
+		{Binding: keys("right", "l"), doc: "Move to the button that applies the plan, or to Force… if a guard that can be overridden stops it", run: focus(true)},
 		// The data may have gone stale since the dialog opened.
-		{Binding: keys("enter"), hint: press, doc: "Press the button", writes: d.offered() && d.agreeing, run: d.press},
+		{Binding: keys("enter"), hint: press, doc: "Press the button", writes: d.agreeing, run: d.press},
 		{Binding: keys("esc", "q"), hint: leave, doc: "Close the dialog", run: d.close},
 	}
 }
@@ -157,10 +166,17 @@ func (d *dialog) applyKeys() []binding {
 }
 
 func (d *dialog) press(s state) tea.Msg {
-	if d.offered() && d.agreeing {
+	switch {
+	case d.agreeing && d.offered():
 		return applyMsg{d}
+	case d.agreeing && d.forceable():
+		return modalMsg{&prompt{
+			heading: "Force: " + d.title(), wanted: "reason", field: newField(""), submit: d.force,
+			question: "Why must the guard be overridden? The reason is recorded on the release. The new plan is shown before anything is written.",
+		}}
+	default:
+		return d.close(s)
 	}
-	return d.close(s)
 }
 
 func (d *dialog) close(state) tea.Msg {

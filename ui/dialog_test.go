@@ -53,8 +53,8 @@ func TestTheTargetIsFrozenAtTheKeyPress(t *testing.T) {
 	shown := waiting("search")
 	h := start(t, synced(shown)).keys("a")
 	h.show(synced(waiting("other"), waiting("search"))).settle()
-	if h.operator.shown != shown {
-		t.Fatalf("planned for %v, not for the release as it was shown", h.operator.shown.Ref)
+	if got := h.operator.order; got.Release != shown.Ref || got.Seen != actions.Seeing(shown) {
+		t.Fatalf("planned for %v, not for the release as it was shown", got)
 	}
 }
 

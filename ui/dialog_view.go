@@ -159,7 +159,9 @@ func (d *dialog) controls(s state, width int) line {
 	case d.phase == planning:
 		buttons = button("Cancel", true)
 	default:
-		buttons = button("Close", true)
+		if buttons = button("Close", !d.agreeing); d.forceable() {
+			buttons = spaced(buttons, button("Force…", d.agreeing))
+		}
 		if d.plan.Blocked() != nil {
 			note = (bad | bold).text("Blocked: nothing was written.").yielding()
 		}

@@ -47,7 +47,9 @@ func (f *fleetScreen) bindings() []binding {
 	if f.typing {
 		return f.filterKeys()
 	}
-	return append(f.commands(), f.window.motions(f.move)...)
+	own := f.commands()
+	// Opening a release comes before any order to it.
+	return slices.Concat(own[:1], verbKeys(f.selected, own[1:]...), f.window.motions(f.move))
 }
 
 func (f *fleetScreen) commands() []binding {
@@ -61,7 +63,6 @@ func (f *fleetScreen) commands() []binding {
 			blocked: func(s state) string { return whyNoRelease(f.selected(s)) },
 			run:     func(s state) tea.Msg { return pushMsg{&releaseScreen{ref: f.selected(s).Ref}} },
 		},
-		approveKey(f.selected),
 		{
 			Binding: keys("/"), hint: "filter", run: do(func() { f.typing = true }),
 			doc: "Filter by name, kind, phase or state; a leading ! inverts",

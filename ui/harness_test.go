@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -17,12 +18,12 @@ type fakeOperator struct {
 	planErr error
 	apply   func(context.Context, actions.Reporter) error
 
-	shown *model.Release
+	order verb.Request
 	path  string
 }
 
-func (o *fakeOperator) PlanApproval(_ context.Context, shown *model.Release) (actions.Action, error) {
-	o.shown = shown
+func (o *fakeOperator) PlanOrder(_ context.Context, request verb.Request) (actions.Action, error) {
+	o.order = request
 	return o, o.planErr
 }
 

@@ -12,9 +12,11 @@ import (
 type binding struct {
 	key.Binding
 	// hint is its word in the footer, which leaves out bindings that have none.
-	hint   string
-	doc    string
-	writes bool
+	hint string
+	// hintNow, if set, stands in for hint where the word depends on the state.
+	hintNow func(state) string
+	doc     string
+	writes  bool
 	// blocked says why the key cannot act now, or returns "". It may be nil.
 	blocked func(state) string
 	// run returns what the app should do next, or nil. That is done before the
@@ -32,6 +34,17 @@ func do(change func()) func(state) tea.Msg {
 	return func(state) tea.Msg {
 		change()
 		return nil
+	}
+}
+
+func (b binding) word(s state) string {
+	switch {
+	case b.writes && s.options.Operator == nil:
+		return ""
+	case b.hintNow != nil:
+		return b.hintNow(s)
+	default:
+		return b.hint
 	}
 }
 
@@ -85,6 +98,7 @@ func keyGroups() []keyGroup {
 	var window scroller
 	var text pager
 	return []keyGroup{
+		{"Orders, on the fleet and on a release", verbKeys(nil)},
 		{"Fleet", newFleet().commands()},
 		{"Release", (&releaseScreen{}).commands()},
 		{"Objects", (&objectsScreen{}).commands()},
@@ -94,7 +108,7 @@ func keyGroups() []keyGroup {
 		{"Moving", window.motions(window.move)},
 		{"Typing a filter", newFleet().filterKeys()},
 		{"Typing a search", text.queryKeys()},
-		{"Typing a path", (&prompt{}).bindings()},
+		{"Typing a path or a reason", (&prompt{}).bindings()},
 		{"Reading a plan", (&dialog{}).reviewKeys()},
 		{"Applying a plan", (&dialog{}).applyKeys()},
 	}
@@ -106,8 +120,8 @@ func hints(s state, bindings []binding, width int) line {
 	var taken []string
 	for _, b := range bindings {
 		name := b.Keys()[0]
-		if b.hint != "" && !slices.Contains(taken, name) {
-			part := concat(bold.text(name), plain.text(" "+b.hint))
+		if hint := b.word(s); hint != "" && !slices.Contains(taken, name) {
+			part := concat(bold.text(name), plain.text(" "+hint))
 			if b.whyBlocked(s) != "" {
 				part = part.faded()
 			}
@@ -117,8 +131,8 @@ func hints(s state, bindings []binding, width int) line {
 	}
 	// The last two, help and the way out, lead to all the others.
 	const kept = 2
-	for len(parts) > kept && joinLines(spaces(3), parts...).width() > width {
+	for len(parts) > kept && spaced(parts...).width() > width {
 		parts = slices.Delete(parts, len(parts)-kept-1, len(parts)-kept)
 	}
-	return joinLines(spaces(3), parts...)
+	return spaced(parts...)
 }

@@ -11,9 +11,9 @@ const keysPreamble = `# Keys
 
 <!-- Generated from the key table by "go test ./ui -update". Do not edit. -->
 
-The console shows the same list under ` + "`?`" + `. A key that cannot act now is faded in the footer, and says why when
-pressed. A key marked *writes* shows a plan first, with the focus on Cancel, and is off while the console is read-only
-or its data is stale.
+The console shows the same list under ` + "`?`" + `. The footer has only the orders that make sense for the selected release,
+and a key that cannot act now says why when pressed. A key marked *writes* shows a plan first, with the focus on Cancel,
+and is off while the console is read-only or its data is stale.
 `
 
 func TestKeyReference(t *testing.T) {

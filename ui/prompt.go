@@ -9,8 +9,10 @@ import (
 // prompt is a modal that asks for one line of text.
 type prompt struct {
 	heading, question string
-	field             *field
-	submit            func(answer string) tea.Msg
+	// wanted names the answer, as in "path".
+	wanted string
+	field  *field
+	submit func(answer string) tea.Msg
 }
 
 func (p *prompt) title() string { return p.heading }
@@ -25,7 +27,7 @@ func (p *prompt) bindings() []binding {
 			Binding: keys("enter"), hint: "plan", doc: "Show the plan",
 			blocked: func(state) string {
 				if p.answer() == "" {
-					return "Type a path first"
+					return "Type a " + p.wanted + " first"
 				}
 				return ""
 			},

@@ -30,7 +30,7 @@ type releasePage struct {
 func (r *releaseScreen) release(s state) *model.Release { return s.snapshot.Find(r.ref) }
 
 func (r *releaseScreen) bindings() []binding {
-	return append(r.commands(), r.window.motions(r.window.move)...)
+	return append(verbKeys(r.release, r.commands()...), r.window.motions(r.window.move)...)
 }
 
 func (r *releaseScreen) commands() []binding {
@@ -47,7 +47,7 @@ func (r *releaseScreen) commands() []binding {
 		Binding: keys("x"), hint: hint, doc: "List every pod, step and revision, or fold them again",
 		run: do(func() { r.expanded = !r.expanded }),
 	}
-	return slices.Concat([]binding{approveKey(r.release), objects}, inspectKeys(r.release, releaseObject), []binding{expand})
+	return slices.Concat([]binding{objects}, inspectKeys(r.release, releaseObject), []binding{expand})
 }
 
 func (r *releaseScreen) view(s state, width, height int) []line {

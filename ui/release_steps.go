@@ -3,6 +3,7 @@ package ui
 import (
 	"slices"
 
+	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -157,7 +158,7 @@ func gatePlace(r *model.Release, gate model.GateType) int {
 		analysed = len(r.Steps)
 	}
 	switch gate {
-	case model.GateRollout:
+	case model.GateRollout, model.GatePreRollout:
 		return 0
 	case model.GateTrafficIncrease:
 		return min(r.Step, analysed)
@@ -175,24 +176,33 @@ func (p releasePage) gate(g model.Gate) []line {
 	switch {
 	case g.Waiting && !g.Until.IsZero():
 		condition = concat(plain.text("ends by itself at "+p.clock(g.Until)), faint.text(" (in "), p.countdown(faint, g.Until), faint.text(")"))
+	case g.Waiting && g.Keeper == model.KeeperReadiness:
+		condition = p.aged(plain, "opens once the canary is ready", g.Since)
 	case g.Waiting:
 		mark = lookOf(model.StateWaiting).mark()
 		condition = p.aged(attention|bold, string(g.State)+", waiting", g.Since)
 	case g.State == model.GatePassed:
 		mark = good.text("✓ ")
+	case g.State == model.GateUnknown && g.Keeper == model.KeeperReadiness:
+		condition = faint.text("checks readiness by itself")
 	case g.State == model.GateUnknown:
 		condition = faint.text("state unknown")
 	}
-	var name, offer line
+	var name, approver, offer line
 	// A controller's own pause is named for the step that it is drawn under.
 	if g.Name != string(g.Type) && g.Keeper != model.KeeperController {
 		name = plain.text(g.Name)
 	}
-	if g.Waiting && g.Operable() && p.whyNoWrites() == "" {
+	if g.ApprovedBy != "" && g.Type == model.GateRollback {
+		approver = plain.text("asked for by " + g.ApprovedBy)
+	} else if g.ApprovedBy != "" {
+		approver = plain.text("approved by " + g.ApprovedBy)
+	}
+	if g.Waiting && g.ApprovedBy == "" && verb.WhyNot(verb.Approve, p.release) == "" && p.whyNoWrites() == "" {
 		offer = attention.text("a approves")
 	}
-	lines := hang(mark, dotted(plain.text(string(g.Type)), name, condition, offer), p.width)
-	if !g.Operable() {
+	lines := hang(mark, dotted(plain.text(string(g.Type)), name, condition, approver, offer), p.width)
+	if !g.Operable() && g.Keeper != model.KeeperReadiness {
 		t := faint
 		if g.Waiting {
 			t = plain

@@ -2,33 +2,102 @@ package ui
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// approveKey approves the release that target picks, as it is on screen at the
-// key press. Nothing that happens later can redirect it.
-func approveKey(target func(state) *model.Release) binding {
+// verbKeys puts a screen's own keys between the verbs that a release may be waiting
+// for and the rest, since a narrow footer loses its end.
+func verbKeys(target func(state) *model.Release, own ...binding) []binding {
+	always := func(v verb.Verb, name, doc string) binding {
+		return verbKey(name, doc, target, func(*model.Release) verb.Verb { return v })
+	}
+	return slices.Concat(
+		[]binding{
+			always(verb.Approve, "a", "Approve the gate at which the release waits"),
+			always(verb.Abort, "b", "Abort the run, and see the router return its traffic"),
+			always(verb.Retry, "r", "Retry an aborted or failed revision"),
+			verbKey("p", "Pause the release where it is, or resume it", target, pauseOrResume),
+		},
+		own,
+		[]binding{
+			always(verb.Undo, "u", "Undo: put the last promoted pod template back"),
+			always(verb.Promote, "P", "Promote in full, skipping every remaining step, check and gate"),
+			always(verb.Restart, "R", "Restart a Rollout's pods, without a release"),
+		},
+	)
+}
+
+func pauseOrResume(r *model.Release) verb.Verb {
+	if verb.WhyNot(verb.Resume, r) == "" {
+		return verb.Resume
+	}
+	return verb.Pause
+}
+
+// verbKey gives an order to the release that target picks, as it is on screen at
+// the key press. Nothing that happens later can redirect it.
+func verbKey(name, doc string, target func(state) *model.Release, pick func(*model.Release) verb.Verb) binding {
+	blocked := func(s state) string {
+		switch r := target(s); {
+		case r == nil:
+			return whyNoRelease(r)
+		case r.Kind != model.KindCanary && r.Kind != model.KindRollout:
+			return r.Path() + " is a " + r.Kind.Short() + ", and takes no orders"
+		default:
+			return verb.WhyNot(pick(r), r)
+		}
+	}
 	return binding{
-		Binding: keys("a"), hint: "approve", doc: "Approve the gate at which the release waits", writes: true,
-		blocked: func(s state) string { return whyNotApprovable(target(s)) },
+		Binding: keys(name), doc: doc, writes: true, blocked: blocked,
+		hintNow: func(s state) string {
+			if blocked(s) != "" {
+				return ""
+			}
+			return string(pick(target(s)))
+		},
 		run: func(s state) tea.Msg {
 			shown := target(s)
-			return planMsg{
-				title: "Approve " + shown.Kind.Short() + " " + shown.Path(),
-				plan: func(ctx context.Context) (actions.Action, error) {
-					return s.options.Operator.PlanApproval(ctx, shown)
-				},
-			}
+			return planOrder(s.options.Operator, orderTo(shown, pick(shown)))
 		},
 	}
+}
+
+// orderTo binds an approval to the very step shown. The other verbs hold for the
+// revision, so that an abort is not refused because the run has moved on.
+func orderTo(shown *model.Release, v verb.Verb) verb.Request {
+	seen := actions.SeeingRevision(shown)
+	if v == verb.Approve {
+		seen = actions.Seeing(shown)
+	}
+	return verb.Request{Verb: v, Request: actions.Request{Release: shown.Ref, Seen: seen}}
+}
+
+func planOrder(operator Operator, request verb.Request) planMsg {
+	msg := planMsg{
+		title: request.Verb.Title() + " " + request.Release.Kind.Short() + " " + request.Release.Path(),
+		plan:  func(ctx context.Context) (actions.Action, error) { return operator.PlanOrder(ctx, request) },
+	}
+	if !request.Override.Given() {
+		msg.force = func(reason string) tea.Msg {
+			forced := request
+			forced.Override = actions.Override{Reason: reason}
+			return planOrder(operator, forced)
+		}
+	}
+	return msg
+}
+
+// overridable reports whether a plan is stopped, and only by guards that an override lifts.
+func overridable(plan actions.Plan) bool {
+	return plan.Blocked() != nil && !slices.ContainsFunc(plan.Findings, func(f actions.Finding) bool {
+		return f.Blocks() && f.Name != "not-ready" && f.Name != "not-listening"
+	})
 }
 
 func whyNoRelease(r *model.Release) string {
@@ -36,57 +105,4 @@ func whyNoRelease(r *model.Release) string {
 		return "No release is selected"
 	}
 	return ""
-}
-
-func whyNotApprovable(r *model.Release) string {
-	if why := whyNoRelease(r); why != "" {
-		return why
-	}
-	switch gate, waiting := r.WaitingAt(); {
-	case !waiting:
-		return r.Path() + " is not waiting at a gate"
-	case !gate.Operable():
-		return fmt.Sprintf("signalbox cannot operate gate %s, which is answered by %s", gate.Name, gate.URL)
-	default:
-		return ""
-	}
-}
-
-func migrateKey() binding {
-	return binding{
-		Binding: keys("m"), hint: "migrate", doc: "Migrate a Deployment to the release in a manifest", writes: true,
-		run: func(s state) tea.Msg {
-			return modalMsg{&prompt{
-				heading:  "Migrate",
-				question: "Path of the manifest to migrate to. The plan is shown before anything is written.",
-				field:    newField(s.options.Manifest),
-				submit:   func(path string) tea.Msg { return migrateMsg{path} },
-			}}
-		},
-	}
-}
-
-// migrateMsg asks for a migration to be planned.
-type migrateMsg struct{ path string }
-
-// planMigration keeps the path, so that a typo in it need not be typed again.
-func (a *app) planMigration(path string) tea.Cmd {
-	a.state.options.Manifest = path
-	operator := a.state.options.Operator
-	return a.plan(planMsg{
-		title: "Migrate to " + path,
-		plan: func(ctx context.Context) (actions.Action, error) {
-			return operator.PlanMigration(ctx, expandHome(path))
-		},
-	})
-}
-
-// expandHome does what a shell would have done to a path on the command line.
-func expandHome(path string) string {
-	rest, found := strings.CutPrefix(path, "~/")
-	home, err := os.UserHomeDir()
-	if !found || err != nil {
-		return path
-	}
-	return filepath.Join(home, rest)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/dump"
 	"github.com/signalbox-console/signalbox/kube/inspect"
-	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui"
 )
 
@@ -108,8 +107,8 @@ type operator struct {
 	builtIn map[string][]byte
 }
 
-func (o operator) PlanApproval(ctx context.Context, shown *model.Release) (actions.Action, error) {
-	return verb.Plan(ctx, o.cluster, verb.Request{Verb: verb.Approve, Request: actions.Request{Release: shown.Ref, Seen: actions.Seeing(shown)}})
+func (o operator) PlanOrder(ctx context.Context, request verb.Request) (actions.Action, error) {
+	return verb.Plan(ctx, o.cluster, request)
 }
 
 func (o operator) PlanMigration(ctx context.Context, path string) (actions.Action, error) {

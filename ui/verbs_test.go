@@ -1,0 +1,134 @@
+package ui
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/verb"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func TestEachKeyPlansItsVerbForWhatIsShown(t *testing.T) {
+	failed, paused := crashing(), crashing()
+	failed.Stage, paused.Suspended = model.StageFailed, true
+	for _, c := range []struct {
+		key   string
+		verb  verb.Verb
+		shown *model.Release
+	}{
+		{"a", verb.Approve, waiting("search")},
+		{"b", verb.Abort, harming()},
+		{"r", verb.Retry, failed},
+		{"p", verb.Pause, harming()},
+		{"p", verb.Resume, paused},
+		{"P", verb.Promote, harming()},
+		{"u", verb.Undo, rollout()},
+		{"R", verb.Restart, rollout()},
+	} {
+		want := verb.Request{Verb: c.verb, Request: actions.Request{Release: c.shown.Ref, Seen: actions.SeeingRevision(c.shown)}}
+		if c.verb == verb.Approve {
+			want.Seen = actions.Seeing(c.shown)
+		}
+		for _, path := range [][]string{nil, {"enter"}} {
+			h := start(t, synced(c.shown)).resize(160, 40).keys(path...).sees(c.key + " " + string(c.verb))
+			if got := h.keys(c.key).settle().operator.order; got != want {
+				t.Errorf("%v %s planned %+v, want %+v", path, c.key, got, want)
+			}
+		}
+	}
+}
+
+func TestAnAbortIsThreeKeysFromLaunch(t *testing.T) {
+	h := start(t, fleet()).keys("b").settle().keys("tab", "enter")
+	if order := h.operator.order; h.task == nil || order.Verb != verb.Abort || order.Release != harming().Ref {
+		t.Fatalf("planned %+v:\n%s", order, h.frame)
+	}
+}
+
+func TestK9sHabitsWriteNothing(t *testing.T) {
+	for _, path := range [][]string{nil, {"enter"}} {
+		for _, b := range start(t, fleet()).keys(path...).bindings() {
+			for _, name := range b.Keys() {
+				if b.writes && strings.Contains(" y l d o v c n : / s ctrl+z ", " "+name+" ") {
+					t.Errorf("%s writes", name)
+				}
+			}
+		}
+	}
+}
+
+func TestAVerbThatMakesNoSenseIsNotOfferedAndSaysWhy(t *testing.T) {
+	start(t, synced(idle("ledger"))).resize(160, 40).lacks("b abort").lacks("R restart").
+		keys("b").sees("no release under way").keys("R").sees("Flagger has no restart")
+	migration := harming()
+	migration.Kind = "Migration"
+	start(t, synced(migration)).lacks("p pause").keys("p").sees("takes no orders")
+}
+
+func stoppedBy(names ...string) actions.Plan {
+	plan := approval()
+	for _, name := range names {
+		plan.Findings = append(plan.Findings, actions.Finding{Gravity: actions.Unsafe, Name: name})
+	}
+	return plan
+}
+
+func TestForceAsksForAReasonAndPlansAgain(t *testing.T) {
+	shown := waiting("search")
+	h := reviewingApproval(t, stoppedBy("not-ready")).sees("▸[ Close ]", "[ Force… ]")
+	h.keys("tab", "enter", "enter").sees("Type a reason first")
+	h.operator.plan = approval()
+	moved := waiting("search")
+	moved.Step++
+	h.show(synced(moved)).keys("INC-12", "enter").settle().sees("▸[ Cancel ]", "[ Approve ]")
+	if got := h.operator.order; got.Override.Reason != "INC-12" || got.Seen != actions.Seeing(shown) || h.task != nil {
+		t.Fatalf("planned %+v", got)
+	}
+}
+
+func TestForceIsOfferedOnlyWhereItWouldHelp(t *testing.T) {
+	reviewingApproval(t, stoppedBy("not-listening")).sees("Force…")
+	reviewingApproval(t, stoppedBy("not-ready", "forbidden")).lacks("Force…")
+	reviewingApproval(t, approval()).lacks("Force…")
+	reviewingApproval(t, stoppedBy("not-ready")).keys("tab", "enter", "why", "enter").settle().sees("Blocked").lacks("Force…")
+}
+
+func TestGatesSayWhoAnswersThem(t *testing.T) {
+	r := waiting("search")
+	r.Gates = []model.Gate{
+		{Name: "ready", Type: model.GateTrafficIncrease, Keeper: model.KeeperReadiness, State: model.GateClosed, Waiting: true},
+		{Name: "start", Type: model.GatePreRollout, Keeper: model.KeeperSignalbox, State: model.GatePassed, ApprovedBy: "on-call"},
+	}
+	h := start(t, synced(r)).keys("enter").sees("opens once the canary is ready", "approved by on-call").lacks("cannot operate").lacks("a approve")
+	if strings.Index(h.frame, "pre-rollout") > strings.Index(h.frame, "✓ 1") {
+		t.Fatalf("pre-rollout is not before the first step:\n%s", h.frame)
+	}
+}
+
+type askingFeed struct {
+	stillFeed
+	asked chan func(*model.Release) bool
+}
+
+func (f askingFeed) AskGates(ctx context.Context, chosen func(*model.Release) bool) {
+	f.asked <- chosen
+	<-ctx.Done()
+}
+
+func TestGatesAreAskedOnlyWhileTheirReleaseIsOnScreen(t *testing.T) {
+	h, feed := start(t, fleet()), askingFeed{asked: make(chan func(*model.Release) bool)}
+	if h.state.options.Feed = feed; h.askGates() != nil {
+		t.Fatal("it asks on the fleet")
+	}
+	ask, ended := h.keys("enter").askGates(), make(chan tea.Msg)
+	go func() { ended <- ask() }()
+	if chosen := <-feed.asked; !chosen(harming()) || chosen(waiting("search")) || h.askGates() != nil {
+		t.Fatal("it does not ask once, about the release on screen alone")
+	}
+	h.keys("esc").askGates()
+	<-ended
+}
