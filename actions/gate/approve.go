@@ -35,7 +35,7 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request actions.Request, e
 	}
 	a := approval{Order: order, gate: gate, expiry: expiry}
 	script := actions.Script{
-		Facts:   []actions.Fact{{Label: "Gate", Value: fmt.Sprintf("%s (%s)", gate.Name, gate.Type)}},
+		Facts:   []actions.Fact{{Label: "Gate", Value: a.label()}},
 		Effect:  effect(order.Shown, gate),
 		Outcome: fmt.Sprintf("Revision %s passed %s.", order.Shown.Revision(), gate.Name),
 	}
@@ -130,4 +130,14 @@ func (a approval) awaitFlagger(meanwhile func(context.Context, *model.Release) (
 	})
 }
 
-func (a approval) deed() string { return fmt.Sprintf("approved %s (%s) for", a.gate.Name, a.gate.Type) }
+// label names the gate, and its type if that is not its name too.
+func (a approval) label() string {
+	if a.gate.Name == string(a.gate.Type) {
+		return a.gate.Name
+	}
+	return fmt.Sprintf("%s (%s)", a.gate.Name, a.gate.Type)
+}
+
+func (a approval) deed() string {
+	return fmt.Sprintf("approved %s at step %d of", a.label(), a.Shown.Step)
+}

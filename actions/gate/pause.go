@@ -15,8 +15,7 @@ func (a approval) endPause(script *actions.Script) {
 	write := func(ctx context.Context, r *model.Release) error {
 		fields := []kube.Field{kube.Set(nil, "status", "pauseConditions")}
 		// An inconclusive step would only pause again.
-		if step := r.Steps[r.Step-1]; r.Strategy == model.StrategyCanary && a.gate.Type == model.GateInconclusive &&
-			(step.Type == model.StepAnalysis || step.Type == model.StepExperiment) {
+		if a.gate.Type == model.GateInconclusive && atJudgingStep(r) {
 			fields = append(fields, kube.Set(false, "status", "controllerPause"), kube.Set(r.Step, "status", "currentStepIndex"))
 		}
 		return a.Cluster.ChangeStatus(ctx, &r.Meta, fields...)
@@ -32,4 +31,13 @@ func (a approval) endPause(script *actions.Script) {
 		a.Write("End the pause", "Approved", a.deed(), write),
 		a.Confirm("See the controller move on", 2*time.Minute, moved),
 	}
+}
+
+// atJudgingStep is false for an analysis that runs beside the steps, or without any.
+func atJudgingStep(r *model.Release) bool {
+	if r.Strategy != model.StrategyCanary || r.Step == 0 {
+		return false
+	}
+	kind := r.Steps[r.Step-1].Type
+	return kind == model.StepAnalysis || kind == model.StepExperiment
 }

@@ -1,13 +1,13 @@
 apiVersion: v1
 kind: Namespace
 metadata:
-  name: {{.Namespace}}
+  name: "{{.Namespace}}"
 ---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: signalbox-gate
-  namespace: {{.Namespace}}
+  namespace: "{{.Namespace}}"
 ---
 # The server only reads, and has no right to Secrets.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -27,13 +27,13 @@ metadata:
   name: signalbox-gate
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: signalbox-gate}
 subjects:
-  - {kind: ServiceAccount, name: signalbox-gate, namespace: {{.Namespace}}}
+  - {kind: ServiceAccount, name: signalbox-gate, namespace: "{{.Namespace}}"}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: signalbox-gate
-  namespace: {{.Namespace}}
+  namespace: "{{.Namespace}}"
   labels:
     app.kubernetes.io/name: signalbox-gate
 spec:
@@ -84,7 +84,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: signalbox-gate
-  namespace: {{.Namespace}}
+  namespace: "{{.Namespace}}"
 spec:
   selector:
     app.kubernetes.io/name: signalbox-gate
@@ -95,7 +95,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: signalbox-gate
-  namespace: {{.Namespace}}
+  namespace: "{{.Namespace}}"
 spec:
   minAvailable: 1
   selector:

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -153,11 +154,11 @@ func (s *Server) decideInTurn(ctx context.Context, route flagger.Route, c call) 
 // readCall never quotes the body, whose metadata may hold secrets.
 func readCall(w http.ResponseWriter, r *http.Request) (call, error) {
 	var c call
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody)).Decode(&c)
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return call{}, err
 	}
-	if err != nil || len(validation.IsDNS1123Subdomain(c.Name))+len(validation.IsDNS1123Label(c.Namespace)) > 0 {
+	if err != nil || json.Unmarshal(body, &c) != nil || len(validation.IsDNS1123Subdomain(c.Name))+len(validation.IsDNS1123Label(c.Namespace)) > 0 {
 		return call{}, actions.BadInput("the body must be JSON with a Canary's name and namespace")
 	}
 	return c, nil

@@ -142,6 +142,10 @@ func (o order) rollBack(ctx context.Context, r *model.Release) error {
 	if r.Stage == model.StageFailed {
 		return nil
 	}
+	return o.markFailed(ctx, r)
+}
+
+func (o order) markFailed(ctx context.Context, r *model.Release) error {
 	return o.Cluster.ChangeStatus(ctx, &r.Meta, kube.Set(flagger.FailedStatus(metav1.Now()), "status"))
 }
 
@@ -168,14 +172,19 @@ func (o order) scaleCanaryDown(ctx context.Context, say actions.Say) error {
 	})
 }
 
-// keepFailed watches one tick after a hold is released. Flagger starts a revision that
-// it never got to see, and must then be held again before any traffic follows.
+// keepFailed watches one tick after a hold is released. Flagger takes a revision that
+// it never got to run for a new one, once. If that waits at a gate, it is marked as
+// failed again. If it starts, Flagger must be held again before any traffic follows.
 func (o order) keepFailed() actions.Stage {
 	return actions.Stage{Title: "See that the aborted revision stays down", Run: func(ctx context.Context, say actions.Say) error {
 		end := time.Now().Add(o.Shown.Interval + holdDrain)
 		return o.Confirm("", o.patience(), func(ctx context.Context, r *model.Release) (bool, error) {
-			if r.Stage != model.StageRunning || o.Seen.Replaced(r) != "" {
+			switch {
+			case !r.Stage.InFlight(), o.Seen.Replaced(r) != "":
 				return time.Now().After(end), nil
+			case r.Stage == model.StageQueued:
+				end = time.Now().Add(o.Shown.Interval + holdDrain)
+				return false, actions.IgnoreConflict(o.markFailed(ctx, r))
 			}
 			hold := kube.Annotate(flagger.HoldAnnotation, gate.Sign(ctx, o.Order, r, model.GateRollback))
 			if err := o.suspend(ctx, r, hold); err != nil {

@@ -74,7 +74,7 @@ func (o order) resumeCanary(ctx context.Context) (actions.Script, error) {
 		o.Add(*actions.Objection("aborted", "Finish `signalbox abort --force --reason TEXT` first",
 			"revision %s was aborted, and Flagger would carry on with it", r.Revision()))
 	}
-	script.Stages[1] = o.keepFailed()
+	script.Stages[1], script.Permissions = o.keepFailed(), append(script.Permissions, o.May("patch", "status"))
 	return script, nil
 }
 

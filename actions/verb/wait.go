@@ -82,6 +82,12 @@ func (w *waiting) judge(ctx context.Context, r *model.Release) (done bool, err e
 	lookedAt := w.ran || (!r.Suspended && time.Since(w.arrived) > r.Interval+waitSlack)
 	switch {
 	case r.Stage == model.StageFailed || r.State == model.StateFailed:
+		// Flagger stays Failed when the stable template is put back.
+		if r.Kind == model.KindCanary && !r.CanaryRouted() {
+			if undone, err := w.primaryHasIt(ctx, r, false); undone || err != nil {
+				return undone, err
+			}
+		}
 		if lookedAt || r.Held {
 			return false, actions.Refuse("revision %s failed: %s", r.Revision(), r.Summary)
 		}

@@ -3,6 +3,7 @@ package flagger
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -106,12 +107,13 @@ func (c *Canary) whyLapsed(approval model.Approval, claim *model.Claim, now time
 // configsDiffer goes by the status, which in Waiting is still the last run's. The
 // gate server compares with the live ConfigMaps as well.
 func (c *Canary) configsDiffer(approval model.Approval) bool {
-	for name, digest := range c.status.TrackedConfigs {
-		if approved, bound := approval.Configs[name]; bound && approved != digest && c.status.Phase != phaseWaiting {
-			return true
-		}
+	// An empty list may only mean that this Flagger tracks no configs.
+	if c.status.Phase == phaseWaiting || len(c.status.TrackedConfigs) == 0 {
+		return false
 	}
-	return false
+	tracked := maps.Clone(c.status.TrackedConfigs)
+	maps.DeleteFunc(tracked, func(name, _ string) bool { return !strings.HasPrefix(name, ConfigMap+"/") })
+	return !maps.Equal(tracked, approval.Configs)
 }
 
 // hasUsed tells from the Canary's progress whether an approval has let it through

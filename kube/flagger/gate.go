@@ -66,10 +66,10 @@ func (w *webhook) gate(controller *model.Controller) model.Gate {
 	if err != nil {
 		return gate
 	}
-	if parsed.Scheme == "http" {
-		if gate.Port, err = strconv.Atoi(cmp.Or(parsed.Port(), "80")); err == nil {
-			gate.Service = serviceAt(parsed.Hostname(), controller)
-		}
+	// Over TLS, a host of two labels is more likely a public domain than a Service.
+	port, err := strconv.Atoi(cmp.Or(parsed.Port(), "80"))
+	if service := serviceAt(parsed.Hostname(), controller); err == nil && parsed.Scheme == "http" && !service.IsZero() {
+		gate.Service, gate.Port = service, port
 	}
 	switch {
 	case w.calls(RouteReady), w.calls(RoutePreRollout):

@@ -1,0 +1,155 @@
+package verb_test
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/verb"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/demo"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// fixture has the Canary cart, waiting for promotion at 50%, and the Rollout search at its first of two pauses.
+type fixture struct {
+	*testing.T
+	sim     *demo.Cluster
+	cluster *kube.Cluster
+}
+
+func simulate(t *testing.T, test func(fixture)) {
+	t.Helper()
+	kube.Silence()
+	synctest.Test(t, func(t *testing.T) {
+		sim, err := demo.StartEmpty(t.Context())
+		f := fixture{T: t, sim: sim}
+		f.ok(err)
+		f.cluster, err = kube.New(sim.Config(), kube.Identity{})
+		f.ok(err)
+		f.ok(errors.Join(
+			sim.AddLoadtester(1),
+			sim.AddApp(demo.App{Namespace: "shop", Name: "cart"}),
+			sim.AddCanary(demo.Canary{Namespace: "shop", Name: "cart", Steps: []int{50}, Hooks: []demo.Hook{
+				{Name: "sign-off", Type: demo.ConfirmPromotion, URL: demo.GateURL},
+			}}),
+			sim.AddRollout(demo.Rollout{Namespace: "shop", Name: "search", Strategy: demo.Traefik, Steps: []demo.Step{
+				demo.SetWeight(50), demo.Pause(0), demo.Pause(0),
+			}}),
+		))
+		time.Sleep(time.Minute)
+		f.settle(errors.Join(sim.SetImage("shop", "cart", "cart:2"), sim.SetRolloutImage("shop", "search", "search:2")))
+		test(f)
+	})
+}
+
+func (f fixture) ok(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f fixture) settle(err error) {
+	f.Helper()
+	f.ok(err)
+	time.Sleep(time.Minute)
+}
+
+func (f fixture) read(name string) *model.Release {
+	f.Helper()
+	release, err := actions.Reread(f.Context(), f.cluster, model.Ref{Namespace: "shop", Name: name})
+	f.ok(err)
+	return release
+}
+
+func (f fixture) plan(v verb.Verb, name, reason string) actions.Action {
+	f.Helper()
+	action, err := verb.Plan(f.Context(), f.cluster, verb.Request{Verb: v, Request: actions.Request{
+		Release: model.Ref{Namespace: "shop", Name: name}, Override: actions.Override{Reason: reason},
+	}})
+	f.ok(err)
+	return action
+}
+
+func (f fixture) apply(action actions.Action) error {
+	return action.Apply(f.Context(), func(actions.Progress) {})
+}
+
+func (f fixture) refused(action actions.Action, why string) {
+	f.Helper()
+	if err := f.apply(action); !errors.Is(err, actions.ErrRefused) || !strings.Contains(err.Error(), why) {
+		f.Errorf("%s: got %v, want a refusal with %q", action.Plan().Verb, err, why)
+	}
+}
+
+func TestNoPlanAppliesToARevisionThatCameAfterIt(t *testing.T) {
+	simulate(t, func(f fixture) {
+		var planned []actions.Action
+		for _, v := range []verb.Verb{verb.Approve, verb.Abort, verb.Pause, verb.Promote} {
+			planned = append(planned, f.plan(v, "cart", ""), f.plan(v, "search", ""))
+		}
+		planned = append(planned, f.plan(verb.Undo, "search", ""))
+		f.settle(errors.Join(f.sim.SetImage("shop", "cart", "cart:3"), f.sim.SetRolloutImage("shop", "search", "search:3")))
+		for _, action := range planned {
+			f.refused(action, "since the plan was shown; nothing was written")
+		}
+	})
+}
+
+func TestAnApprovalOfAPauseCoversNoLaterStepOrRun(t *testing.T) {
+	simulate(t, func(f fixture) {
+		beforeRetry := f.plan(verb.Approve, "search", "")
+		f.settle(f.apply(f.plan(verb.Abort, "search", "")))
+		f.settle(f.apply(f.plan(verb.Retry, "search", "")))
+		f.refused(beforeRetry, "another run")
+
+		first, second := f.plan(verb.Approve, "search", ""), f.plan(verb.Approve, "search", "")
+		f.settle(f.apply(first))
+		f.refused(second, "it is at step 3, not 2")
+	})
+}
+
+func TestNothingMovesOntoACanaryOfNoPodsWithoutAReason(t *testing.T) {
+	simulate(t, func(f fixture) {
+		early := f.plan(verb.Approve, "cart", "")
+		f.settle(f.sim.Scale("shop", "cart", 0))
+		f.refused(early, "0 ready, 1 needed")
+		f.refused(f.plan(verb.Approve, "cart", ""), "not-ready")
+		f.refused(f.plan(verb.Promote, "cart", ""), "not-ready")
+		f.ok(f.apply(f.plan(verb.Pause, "cart", "")))
+		f.refused(f.plan(verb.Resume, "cart", ""), "not-ready")
+
+		f.ok(f.apply(f.plan(verb.Resume, "cart", "it is a drill")))
+		if !slices.ContainsFunc(f.read("cart").Events, func(e *model.Event) bool { return strings.HasSuffix(e.Message, "it is a drill") }) {
+			f.Error("the reason is not among the release's Events")
+		}
+	})
+}
+
+func TestNoReasonReturnsTrafficToAStableSideOfNoPods(t *testing.T) {
+	simulate(t, func(f fixture) {
+		f.ok(f.apply(f.plan(verb.Pause, "cart", "")))
+		f.settle(f.sim.Scale("shop", "cart-primary", 0))
+		f.refused(f.plan(verb.Abort, "cart", ""), "not-listening")
+		f.refused(f.plan(verb.Abort, "cart", "it is bad"), "not-ready")
+	})
+}
+
+func TestAPlanWarnsOfGitOps(t *testing.T) {
+	simulate(t, func(f fixture) {
+		warned := func() bool {
+			return slices.ContainsFunc(f.plan(verb.Pause, "cart", "").Plan().Findings, func(n actions.Finding) bool { return n.Name == "gitops" })
+		}
+		before := warned()
+		_, err := f.cluster.Change(f.Context(), &f.read("cart").Meta, kube.Set("disabled", "metadata", "labels", "kustomize.toolkit.fluxcd.io/reconcile"))
+		f.ok(err)
+		if after := warned(); !before || after {
+			f.Errorf("warned while Flux delivers the Canary: %t; once it has opted out: %t", before, after)
+		}
+	})
+}

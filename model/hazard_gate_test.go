@@ -1,0 +1,127 @@
+package model_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func gateOf(keeper model.Keeper, kind model.GateType, state model.GateState) model.Gate {
+	return model.Gate{Name: string(kind), Type: kind, Keeper: keeper, State: state, Service: ref(model.KindService, "keeper")}
+}
+
+// gated gives the release gates, whose Service has some ready pods.
+func gated(stage model.Stage, pods int, gates ...model.Gate) func(*scene) {
+	return func(s *scene) {
+		s.service("keeper", "keeper")
+		s.endpoints("keeper", "v4", pods)
+		s.claim(func(c *model.Claim) { c.Stage, c.Gates = stage, gates })
+	}
+}
+
+func TestGateLeftOpen(t *testing.T) {
+	open := gateOf(model.KeeperLoadtester, model.GateRollout, model.GateOpen)
+	skipping := func(stage model.Stage) func(*scene) {
+		return func(s *scene) { s.claim(func(c *model.Claim) { c.Stage, c.SkipsAnalysis = stage, true }) }
+	}
+	want := []string{"warning Service/keeper"}
+	testHazard(t, model.GateLeftOpen, model.Grace, []hazardCase{
+		{"an open gate at rest", gated(model.StageSucceeded, 1, open), want},
+		{"a rollback flag after a failure", gated(model.StageFailed, 1, gateOf(model.KeeperLoadtester, model.GateRollback, model.GateOpen)), want},
+		{"our skipAnalysis at rest", skipping(model.StageSucceeded), []string{"warning Canary/cart"}},
+		{"our skipAnalysis at work", skipping(model.StageRunning), nil},
+		{"an open gate in a run", gated(model.StageRunning, 1, open), nil},
+		{"a closed gate", gated(model.StageSucceeded, 1, gateOf(model.KeeperLoadtester, model.GateRollout, model.GateClosed)), nil},
+		{"/gate/approve", gated(model.StageSucceeded, 1, gateOf(model.KeeperFixed, model.GateRollout, model.GateOpen)), nil},
+		{"an unknown webhook", gated(model.StageSucceeded, 1, gateOf(model.KeeperForeign, model.GateRollout, model.GateUnknown)), nil},
+	})
+}
+
+func TestUnreliableGate(t *testing.T) {
+	flag := func(kind model.GateType) model.Gate { return gateOf(model.KeeperLoadtester, kind, model.GateClosed) }
+	ours := func(kind model.GateType) model.Gate { return gateOf(model.KeeperSignalbox, kind, model.GateClosed) }
+	const running = model.StageRunning
+	want := []string{"warning Service/keeper"}
+	testHazard(t, model.UnreliableGate, model.Grace, []hazardCase{
+		{"no endpoints", gated(running, 0, ours(model.GateRollout)), want},
+		{"no Service", func(s *scene) {
+			gated(running, 1, flag(model.GateRollout))(s)
+			s.remove(model.KindService, "keeper")
+		}, want},
+		{"two loadtester pods", gated(running, 2, flag(model.GateRollout)), want},
+		{"two confirm hooks on one flag", gated(running, 1, flag(model.GateRollout), flag(model.GatePromotion)), want},
+		{"a confirm hook and a rollback hook", gated(running, 1, flag(model.GateRollout), flag(model.GateRollback)), nil},
+		{"two gate servers with two hooks", gated(running, 2, ours(model.GateRollout), ours(model.GatePromotion)), nil},
+		{"a loadtester used only for load", gated(running, 2), nil},
+		{"endpoints that cannot be read", func(s *scene) {
+			gated(running, 0, flag(model.GateRollout))(s)
+			s.source(model.KindEndpointSlice, model.Forbidden)
+		}, nil},
+	})
+}
+
+func TestUngatedRevision(t *testing.T) {
+	start := gateOf(model.KeeperLoadtester, model.GateRollout, model.GatePassed)
+	ready := gateOf(model.KeeperReadiness, model.GateTrafficIncrease, model.GateUnknown)
+	restarted := func(consent model.Consent, gates ...model.Gate) func(*scene) {
+		return func(s *scene) {
+			s.claim(func(c *model.Claim) { c.Restarted, c.Consent, c.Gates = true, consent, gates })
+		}
+	}
+	none, approved := model.Consent{}, model.Consent{Given: map[model.GateType]model.Approval{model.GateRollout: {}}}
+	want := []string{"critical Canary/cart"}
+	testHazard(t, model.UngatedRevision, model.Grace, []hazardCase{
+		{"a restart past the only gate", restarted(none, start), want},
+		{"a later gate that is left open", restarted(none, start, gateOf(model.KeeperLoadtester, model.GatePromotion, model.GateOpen)), want},
+		{"readiness alone behind a loadtester", restarted(none, start, ready), want},
+		{"no gate", restarted(none), nil},
+		{"/gate/approve", restarted(none, gateOf(model.KeeperFixed, model.GateRollout, model.GateOpen)), nil},
+		{"no restart", gated(model.StageRunning, 1, start), nil},
+		{"a later gate", restarted(none, start, gateOf(model.KeeperLoadtester, model.GatePromotion, model.GateClosed)), nil},
+		{"held by /v1/ready", restarted(model.Consent{Unapproved: true}, start, ready), nil},
+		{"approved since", restarted(approved, start, ready), nil},
+	})
+}
+
+func TestAWatchNeedsNoEventToSeeAnUngatedRevision(t *testing.T) {
+	s := newScene(model.Watch)
+	gated(model.StageRunning, 1, gateOf(model.KeeperLoadtester, model.GateRollout, model.GatePassed))(s)
+	s.look()
+	change(s, s.scaleCanary(2, 2), func(w *model.Workload) { w.Template.Digest = "0123456789" })
+	s.look()
+	if hazards := s.after(model.Grace).Hazards; len(hazards) != 1 || hazards[0].Code != model.UngatedRevision {
+		t.Errorf("got %+v", hazards)
+	}
+}
+
+func TestIgnoredStop(t *testing.T) {
+	const interval = 10 * time.Second
+	for name, tc := range map[string]struct {
+		stop   model.Stop
+		weight float64
+		wait   time.Duration
+		want   bool
+	}{
+		"two intervals on": {model.Stop{Asked: true}, 40, 2 * interval, true},
+		"one interval on":  {model.Stop{Asked: true}, 40, interval, false},
+		"obeyed":           {model.Stop{Asked: true}, 0, 2 * interval, false},
+		"a gradual return": {model.Stop{Asked: true, Gradual: true}, 40, 2 * interval, false},
+		"nobody has asked": {model.Stop{}, 40, 2 * interval, false},
+	} {
+		// A glance has no history, and so only warns.
+		for mode, severity := range map[model.Mode]model.Severity{model.Glance: model.Warning, model.Watch: model.Critical} {
+			s := newScene(mode)
+			tc.stop.At = s.now
+			s.claim(func(c *model.Claim) { c.Stop, c.Interval = tc.stop, interval })
+			if s.weigh(tc.weight); mode == model.Watch {
+				s.look()
+			}
+			raised := false
+			for _, hazard := range s.after(tc.wait).Hazards {
+				raised = raised || (hazard.Code == model.IgnoredStop && hazard.Severity == severity)
+			}
+			equal(t, name+" as "+string(severity), raised, tc.want)
+		}
+	}
+}
