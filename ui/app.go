@@ -57,8 +57,12 @@ type app struct {
 	screens       []screen
 	modal         modal
 	inquiry       inquiry
-	// status says why the last key did nothing, until the next key.
-	status string
+	// player is nil unless a recording is being replayed.
+	player *player
+	// status says why the last key did nothing, and notice what it did, until the next key.
+	status, notice string
+	// saving counts the files that are being written.
+	saving int
 
 	frame    string
 	ticking  bool
@@ -76,6 +80,10 @@ func newApp(ctx context.Context, o Options, t theme, clock func() time.Time) *ap
 		// The size of a terminal that does not tell its own.
 		width: 80, height: 24,
 	}
+	if o.Recording != nil {
+		a.player = newPlayer(o.Recording)
+		a.state.snapshot = a.player.snapshot
+	}
 	if !o.Open.IsZero() {
 		a.screens = append(a.screens, &releaseScreen{ref: o.Open})
 	}
@@ -83,18 +91,26 @@ func newApp(ctx context.Context, o Options, t theme, clock func() time.Time) *ap
 }
 
 // Init implements [tea.Model].
-func (a *app) Init() tea.Cmd { return tea.Batch(a.awaitSnapshot(nil), a.draw()) }
+func (a *app) Init() tea.Cmd {
+	if a.player != nil {
+		return a.draw()
+	}
+	return tea.Batch(a.awaitSnapshot(nil), a.draw())
+}
 
 // Update implements [tea.Model].
 func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := a.handle(msg)
-	return a, tea.Batch(cmd, a.measure(), a.askGates(), a.draw())
+	return a, tea.Batch(cmd, a.measure(), a.askGates(), a.player.schedule(a.clock()), a.draw())
 }
 
 // View implements [tea.Model].
 func (a *app) View() string { return a.frame }
 
 func (a *app) handle(msg tea.Msg) tea.Cmd {
+	if a.player != nil {
+		defer func() { a.state.snapshot = a.player.snapshot }()
+	}
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		return a.typed(msg)
@@ -106,6 +122,14 @@ func (a *app) handle(msg tea.Msg) tea.Cmd {
 		return a.receive(msg)
 	case tickMsg:
 		a.ticking = false
+	case playMsg:
+		a.player.advance(a.clock())
+	case hazardMsg:
+		a.showHazard(msg.span)
+	case saveMsg:
+		return a.save(msg)
+	case savedMsg:
+		return a.saved(msg)
 	case pushMsg:
 		return a.push(msg.screen)
 	case backMsg:
@@ -155,7 +179,7 @@ func (a *app) typed(msg tea.KeyMsg) tea.Cmd {
 }
 
 func (a *app) press(msg tea.KeyMsg) tea.Cmd {
-	a.status = ""
+	a.status, a.notice = "", ""
 	for _, b := range a.bindings() {
 		if !key.Matches(msg, b.Binding) {
 			continue
@@ -178,6 +202,14 @@ func (a *app) top() screen {
 	return a.screens[len(a.screens)-1]
 }
 
+// releaseOnScreen is zero on any screen but a release's own, which a modal may cover.
+func (a *app) releaseOnScreen() model.Ref {
+	if s, is := a.screens[len(a.screens)-1].(*releaseScreen); is {
+		return s.ref
+	}
+	return model.Ref{}
+}
+
 func (a *app) field() *field {
 	if t, ok := a.top().(typist); ok {
 		return t.focused()
@@ -194,16 +226,21 @@ func (a *app) bindings() []binding {
 		return bindings
 	case a.modal != nil, a.field() != nil:
 		return append(bindings, a.top().bindings()...)
+	case a.player != nil:
+		return slices.Concat(bindings, a.player.bindings(a.releaseOnScreen()), a.top().bindings(), globalKeys(len(a.screens)))
 	default:
 		return slices.Concat(bindings, a.top().bindings(), globalKeys(len(a.screens)))
 	}
 }
 
-// quit stays on screen while an action tidies up, to show what it waits for.
+// quit stays on screen while an action tidies up or a file is written, to show what it waits for.
 func (a *app) quit() tea.Cmd {
 	a.quitting = true
 	if a.task != nil {
 		a.task.stop()
+		return nil
+	}
+	if a.saving > 0 {
 		return nil
 	}
 	return tea.Quit

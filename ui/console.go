@@ -41,12 +41,16 @@ const (
 	OriginLive Origin = iota
 	OriginDemo
 	OriginFile
+	OriginRecording
 )
 
 // Options configure [Run].
 type Options struct {
-	Feed     Feed
-	Operator Operator
+	Feed Feed
+	// Recording stands in for Feed, with [OriginRecording].
+	Recording Recording
+	Archive   Archive
+	Operator  Operator
 	// Inspector is nil where there is no cluster to read from.
 	Inspector Inspector
 	// Context names the kubeconfig context, or the file.

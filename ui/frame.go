@@ -29,7 +29,10 @@ type modal interface {
 // draw makes the next frame. It returns a timer only if the frame shows an age,
 // so that a quiet cluster costs nothing.
 func (a *app) draw() tea.Cmd {
-	if a.state.now = a.clock(); a.state.options.Origin == OriginFile {
+	switch a.state.now = a.clock(); {
+	case a.player != nil:
+		a.state.now = a.player.now.In(a.state.now.Location())
+	case a.state.fromFile():
 		a.state.now = a.state.snapshot.At
 	}
 	lines := a.compose()
@@ -74,6 +77,11 @@ func (a *app) footer(width int) []line {
 	}
 	if a.status != "" {
 		lines = clip(hang((caution|bold).text("! "), bold.text(a.status), width), maxStatusLines)
+	} else if a.notice != "" {
+		lines = clip(bold.text(a.notice).wrap(width), maxStatusLines)
+	}
+	if a.player != nil {
+		lines = append(lines, a.player.view(a.state, width))
 	}
 	return append(lines, hints(a.state, a.bindings(), width))
 }

@@ -25,11 +25,7 @@ type inquiry struct {
 // askGates follows the release on screen.
 func (a *app) askGates() tea.Cmd {
 	asker, can := a.state.options.Feed.(GateAsker)
-	var ref model.Ref
-	if s, is := a.screens[len(a.screens)-1].(*releaseScreen); is {
-		ref = s.ref
-	}
-	q := &a.inquiry
+	q, ref := &a.inquiry, a.releaseOnScreen()
 	if !can || q.of == ref {
 		return nil
 	}

@@ -37,6 +37,8 @@ func freshness(s state) line {
 		parts = append(parts, (attention | bold).text("simulated"))
 	case OriginFile:
 		parts = append(parts, attention.text("file"))
+	case OriginRecording:
+		parts = append(parts, (attention | bold).text("replay"))
 	case OriginLive:
 	}
 	switch snapshot := s.snapshot; {
@@ -51,7 +53,7 @@ func freshness(s state) line {
 	case s.options.Origin == OriginLive:
 		parts = append(parts, good.text("live"))
 	}
-	if s.options.ReadOnly != "" && s.options.Origin != OriginFile {
+	if s.options.ReadOnly != "" && !s.fromFile() {
 		parts = append(parts, caution.text("read-only"))
 	}
 	return dotted(parts...)

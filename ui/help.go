@@ -64,7 +64,7 @@ func keyHelp(group keyGroup, width int) []line {
 		if b.writes {
 			doc = concat(doc, faint.text(" (asks first)"))
 		}
-		lines = append(lines, helpEntry(moving.text(strings.Join(b.Keys(), " ")), doc, width)...)
+		lines = append(lines, helpEntry(moving.text(strings.Join(b.names(), " ")), doc, width)...)
 	}
 	return lines
 }

@@ -86,6 +86,7 @@ func (a *app) handleInspection(msg tea.Msg) tea.Cmd {
 
 // inspectKey opens a viewer on a release. open returns it, or says why there is none.
 func inspectKey(b binding, target func(state) *model.Release, open func(*model.Release) (viewer, string)) binding {
+	b.hintNow = func(s state) string { return unless(s.options.Inspector == nil, b.hint) }
 	b.blocked = func(s state) string {
 		if s.options.Inspector == nil {
 			return "The " + b.hint + " key reads from a cluster, and this is a file"

@@ -5,6 +5,8 @@ import (
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/model"
 )
 
 // binding is one row of the key table. Dispatch, the footer, the help screen and
@@ -35,6 +37,15 @@ func do(change func()) func(state) tea.Msg {
 		change()
 		return nil
 	}
+}
+
+// names are the keys as people read them.
+func (b binding) names() []string {
+	names := slices.Clone(b.Keys())
+	if at := slices.Index(names, " "); at >= 0 {
+		names[at] = "space"
+	}
+	return names
 }
 
 func (b binding) word(s state) string {
@@ -79,6 +90,7 @@ func globalKeys(depth int) []binding {
 	}
 	return []binding{
 		migrateKey(),
+		recordKey(),
 		{
 			Binding: keys("?"), hint: "help", doc: "Show the keys, the symbols and what could not be read",
 			run: func(state) tea.Msg { return pushMsg{&helpScreen{}} },
@@ -104,6 +116,7 @@ func keyGroups() []keyGroup {
 		{"Objects", (&objectsScreen{}).commands()},
 		{"YAML and diff", append((&documentScreen{}).commands(), text.searchKeys()...)},
 		{"Logs", append((&logScreen{}).commands(), text.searchKeys()...)},
+		{"Replay", (&player{}).bindings(model.Ref{})},
 		{"Every screen", append(globalKeys(1), interruptKey())},
 		{"Moving", window.motions(window.move)},
 		{"Typing a filter", newFleet().filterKeys()},
@@ -119,7 +132,7 @@ func hints(s state, bindings []binding, width int) line {
 	var parts []line
 	var taken []string
 	for _, b := range bindings {
-		name := b.Keys()[0]
+		name := b.names()[0]
 		if hint := b.word(s); hint != "" && !slices.Contains(taken, name) {
 			part := concat(bold.text(name), plain.text(" "+hint))
 			if b.whyBlocked(s) != "" {
@@ -127,7 +140,7 @@ func hints(s state, bindings []binding, width int) line {
 			}
 			parts = append(parts, part)
 		}
-		taken = append(taken, b.Keys()...)
+		taken = append(taken, b.names()...)
 	}
 	// The last two, help and the way out, lead to all the others.
 	const kept = 2
@@ -135,4 +148,12 @@ func hints(s state, bindings []binding, width int) line {
 		parts = slices.Delete(parts, len(parts)-kept-1, len(parts)-kept)
 	}
 	return spaced(parts...)
+}
+
+// unless is the text, or "" if the condition holds.
+func unless(condition bool, text string) string {
+	if condition {
+		return ""
+	}
+	return text
 }

@@ -29,7 +29,7 @@ func TestKeyReference(t *testing.T) {
 			if b.writes {
 				text += " (*writes*)"
 			}
-			fmt.Fprintf(&doc, "| `%s` | %s |\n", strings.Join(b.Keys(), "`, `"), text)
+			fmt.Fprintf(&doc, "| `%s` | %s |\n", strings.Join(b.names(), "`, `"), text)
 		}
 	}
 	matchFile(t, "../docs/keys.md", doc.String())

@@ -47,7 +47,7 @@ func (r *releaseScreen) commands() []binding {
 		Binding: keys("x"), hint: hint, doc: "List every pod, step and revision, or fold them again",
 		run: do(func() { r.expanded = !r.expanded }),
 	}
-	return slices.Concat([]binding{objects}, inspectKeys(r.release, releaseObject), []binding{expand})
+	return slices.Concat([]binding{objects}, inspectKeys(r.release, releaseObject), []binding{expand, timelineKey(r.release)})
 }
 
 func (r *releaseScreen) view(s state, width, height int) []line {
@@ -70,6 +70,8 @@ func (r *releaseScreen) whyAbsent(s state, width int) []line {
 		what = "Looking for " + name + "…"
 	case s.snapshot.Unlisted:
 		what = "Cannot tell whether " + name + " exists. Press ? to see why."
+	case s.options.Origin == OriginRecording:
+		what = name + " does not exist at this moment."
 	case r.seen:
 		what = name + " was deleted."
 	default:

@@ -28,7 +28,7 @@ func (p releasePage) chart() []line {
 		row("canary share", plotShare(cells), percent(plain, last.Share)),
 		row("canary ready", plotReady(cells, func(s model.Sample) model.Readiness { return s.Canary }), readiness(last.Canary)),
 		row("stable ready", plotReady(cells, func(s model.Sample) model.Readiness { return s.Stable }), readiness(last.Stable)),
-		row("", axis.each(func(s *span) { s.ticks = p.options.Origin != OriginFile }), nil),
+		row("", axis.each(func(s *span) { s.ticks = !p.fromFile() }), nil),
 	}
 }
 

@@ -16,12 +16,17 @@ type state struct {
 
 func (s state) stale() bool { return !s.snapshot.StaleSince.IsZero() }
 
+// fromFile reports whether time is the file's, and not the wall clock's.
+func (s state) fromFile() bool {
+	return s.options.Origin == OriginFile || s.options.Origin == OriginRecording
+}
+
 // whyNoWrites says why nothing may be written now, or returns "".
 func (s state) whyNoWrites() string {
 	switch {
 	case s.options.ReadOnly != "":
 		return "Read-only: " + s.options.ReadOnly
-	case s.options.Origin == OriginFile, s.options.Operator == nil:
+	case s.fromFile(), s.options.Operator == nil:
 		return "Read-only: there is no cluster to write to"
 	case s.stale():
 		return "The data is stale, so writes are off until the cluster answers again"
@@ -36,7 +41,7 @@ func (s state) age(t tone, since time.Time) line {
 	if since.IsZero() {
 		return nil
 	}
-	return t.text(model.Age(s.now.Sub(since))).each(func(age *span) { age.ticks = s.options.Origin != OriginFile })
+	return t.text(model.Age(s.now.Sub(since))).each(func(age *span) { age.ticks = !s.fromFile() })
 }
 
 // countdown is the time until a moment.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 	"slices"
 	"time"
 
@@ -23,7 +24,7 @@ type checkCommand struct {
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	c := &checkCommand{app: a, scope: scopeFlags{askGates: true}, output: format{allowed: []string{formatJSON, formatYAML}}}
+	c := &checkCommand{app: a, scope: scopeFlags{askGates: true, wholePast: true}, output: format{allowed: []string{formatJSON, formatYAML}}}
 	cmd := &cobra.Command{
 		Use:   "check [RELEASE]",
 		Short: "Report hazards: exit 1 on a critical one, 3 if it cannot tell",
@@ -48,7 +49,7 @@ func (c *checkCommand) run(ctx context.Context, args []string) error {
 		if err != nil {
 			return err
 		}
-		return c.conclude(v.context, v.snapshot)
+		return c.conclude(v)
 	}
 	cluster, selection, err := c.open(ctx, c.scope, args)
 	if err != nil {
@@ -58,7 +59,7 @@ func (c *checkCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return c.conclude(cluster.Context, snapshot)
+	return c.conclude(view{context: cluster.Context, snapshot: snapshot})
 }
 
 // watch sums up a spell of watching, which starts once the picture is whole. An
@@ -86,13 +87,18 @@ func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selecti
 	return spell.Sum(time.Now()), nil
 }
 
-func (c *checkCommand) conclude(context string, snapshot *model.Snapshot) error {
+func (c *checkCommand) conclude(v view) error {
+	snapshot := v.snapshot
 	if c.output.structured() {
-		if err := c.output.encode(c.Out, newReport(context, snapshot)); err != nil {
+		report := newReport(v.context, snapshot)
+		if v.recording != nil {
+			report.addEnds(snapshot, v.recording.Spans())
+		}
+		if err := c.output.encode(c.Out, report); err != nil {
 			return err
 		}
 	} else {
-		c.print(snapshot)
+		c.print(v)
 	}
 	switch {
 	case slices.ContainsFunc(snapshot.Releases, (*model.Release).Harming), slices.ContainsFunc(snapshot.Hazards, isCritical):
@@ -108,10 +114,15 @@ func isCritical(h model.Hazard) bool { return h.Severity == model.Critical }
 
 func unjudged(r *model.Release) bool { return len(r.Unknown) > 0 || r.State == model.StateUnknown }
 
-func (c *checkCommand) print(snapshot *model.Snapshot) {
+func (c *checkCommand) print(v view) {
+	snapshot := v.snapshot
+	if v.recording != nil {
+		printPast(c.Out, v.recording, snapshot)
+	} else {
+		printPresent(c.Out, snapshot)
+	}
 	counts, blind := map[model.Severity]int{}, 0
 	for _, release := range snapshot.Releases {
-		printFindings(c.Out, release, snapshot.At)
 		for _, hazard := range release.Hazards {
 			counts[hazard.Severity]++
 		}
@@ -120,7 +131,6 @@ func (c *checkCommand) print(snapshot *model.Snapshot) {
 		}
 	}
 	for _, hazard := range snapshot.Hazards {
-		printHazard(c.Out, hazard, "namespace "+hazard.Object.Namespace, snapshot.At)
 		counts[hazard.Severity]++
 	}
 	if snapshot.Unlisted {
@@ -128,4 +138,13 @@ func (c *checkCommand) print(snapshot *model.Snapshot) {
 	}
 	line(c.Out, "Releases: %d. Critical hazards: %d. Warnings: %d. Releases that cannot be judged: %d.",
 		len(snapshot.Releases), counts[model.Critical], counts[model.Warning], blind)
+}
+
+func printPresent(out io.Writer, snapshot *model.Snapshot) {
+	for _, release := range snapshot.Releases {
+		printFindings(out, release, snapshot.At)
+	}
+	for _, hazard := range snapshot.Hazards {
+		printHazard(out, hazard, "namespace "+hazard.Object.Namespace, snapshot.At)
+	}
 }

@@ -85,6 +85,7 @@ func (a *app) rootCommand() *cobra.Command {
 	a.config.AddFlags(root.PersistentFlags())
 	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.migrateCommand(), a.gateCommand())
 	root.AddCommand(a.verbCommands()...)
+	root.AddCommand(a.recordCommand(), a.replayCommand(), a.timelineCommand())
 	return root
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/dump"
 	"github.com/signalbox-console/signalbox/kube/inspect"
+	"github.com/signalbox-console/signalbox/kube/recording"
 	"github.com/signalbox-console/signalbox/ui"
 )
 
@@ -66,11 +67,18 @@ func withSuggestion(err error, root *cobra.Command, word string) error {
 }
 
 func (a *app) browseFiles(ctx context.Context, scope scopeFlags, args []string) error {
+	scope.wholePast = true
 	v, err := a.look(ctx, scope, args)
 	if err != nil {
 		return err
 	}
-	options := ui.Options{Origin: ui.OriginFile, Feed: dump.Dump{Snapshot: v.snapshot}, Context: v.context, Namespace: v.selection.Namespace}
+	if v.recording != nil {
+		return a.replay(ctx, v)
+	}
+	options := ui.Options{
+		Origin: ui.OriginFile, Feed: dump.Dump{Snapshot: v.snapshot}, Archive: archiveOf(v.past()),
+		Context: v.context, Namespace: v.selection.Namespace,
+	}
 	if v.selection.Name != "" && len(v.snapshot.Releases) == 1 {
 		options.Open = v.snapshot.Releases[0].Ref
 	}
@@ -92,7 +100,9 @@ func (a *app) runConsole(ctx context.Context, cluster *kube.Cluster, selection k
 	// The feed outlives ctx, so that the console can show an interrupted action tidy up.
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	options.Feed, options.Context, options.Namespace = cluster.Watch(watching, selection), cluster.Context, selection.Namespace
+	feed := cluster.Watch(watching, selection)
+	options.Feed, options.Context, options.Namespace = feed, cluster.Context, selection.Namespace
+	options.Archive = remember(watching, feed, recording.Origin{Context: cluster.Context, Namespace: selection.Namespace})
 	options.Inspector = inspect.New(cluster)
 	if cluster.ReadOnly {
 		options.ReadOnly = kube.ErrReadOnly.Error()

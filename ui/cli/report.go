@@ -127,6 +127,7 @@ type hazardReport struct {
 	Severity model.Severity `json:"severity"`
 	Object   string         `json:"object"`
 	Since    *time.Time     `json:"since"`
+	Until    *time.Time     `json:"until,omitempty"`
 	Message  string         `json:"message"`
 	Cause    string         `json:"cause"`
 	Remedy   string         `json:"remedy"`

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/dump"
+	"github.com/signalbox-console/signalbox/kube/recording"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -20,13 +22,19 @@ type scopeFlags struct {
 	selector   string
 	// askGates is set by the commands that show a loadtester's flags.
 	askGates bool
-	files    []string
+	// wholePast is set by the commands that sum a recording up, and do not take its last state.
+	wholePast bool
+	files     []string
 }
 
 func (s *scopeFlags) addTo(cmd *cobra.Command) {
+	s.addFiltersTo(cmd)
+	cmd.Flags().StringArrayVarP(&s.files, "filename", "f", nil, "Read a file, a folder, a recording or - (standard input) instead of a cluster")
+}
+
+func (s *scopeFlags) addFiltersTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&s.everywhere, "all-namespaces", "A", false, "Look in every namespace")
 	cmd.Flags().StringVarP(&s.selector, "selector", "l", "", "Only releases with these labels, as in -l team=shop")
-	cmd.Flags().StringArrayVarP(&s.files, "filename", "f", nil, "Read a file, a folder or - (standard input) instead of a cluster")
 }
 
 // view is one look at the releases that a command line means.
@@ -35,6 +43,8 @@ type view struct {
 	context   string
 	selection kube.Selection
 	snapshot  *model.Snapshot
+	// recording is nil unless the snapshot comes from one.
+	recording *recording.Recording
 }
 
 // look reads the cluster, or the files, once.
@@ -56,22 +66,38 @@ func (a *app) readCluster(ctx context.Context, scope scopeFlags, args []string) 
 		return view{}, err
 	}
 	snapshot, err := cluster.Read(ctx, selection)
-	return view{cluster.Context, selection, snapshot}, err
+	return view{context: cluster.Context, selection: selection, snapshot: snapshot}, err
 }
 
 func (a *app) readFiles(_ context.Context, scope scopeFlags, args []string) (view, error) {
-	selection, err := scope.parse(args)
+	selection, err := a.selectInFiles(scope, args)
 	if err != nil {
 		return view{}, err
 	}
-	if !scope.everywhere {
-		selection.Namespace = a.config.Namespace()
+	if at := slices.IndexFunc(scope.files, a.isRecording); at >= 0 {
+		if len(scope.files) > 1 {
+			return view{}, actions.BadInput("%s is a recording, which cannot be read together with other files", scope.files[at])
+		}
+		v, err := a.readRecording(scope.files[at], selection)
+		if err == nil && scope.wholePast {
+			v.snapshot = v.recording.Sum()
+		}
+		return v, err
 	}
 	loaded, err := dump.Load(scope.files, a.In, selection)
 	if err != nil {
 		return view{}, actions.BadInput("%w", err)
 	}
-	return view{strings.Join(scope.files, ", "), selection, loaded.Snapshot}, nil
+	return view{context: strings.Join(scope.files, ", "), selection: selection, snapshot: loaded.Snapshot}, nil
+}
+
+// selectInFiles counts every namespace, unless -n is given.
+func (a *app) selectInFiles(scope scopeFlags, args []string) (kube.Selection, error) {
+	selection, err := scope.parse(args)
+	if !scope.everywhere {
+		selection.Namespace = a.config.Namespace()
+	}
+	return selection, err
 }
 
 // open connects, makes sure that the cluster can be used, and works out which

@@ -1,0 +1,203 @@
+package recording
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+const firstLine = `{"kind":"signalbox.dev/Recording","format":1}` + "\n"
+
+func unpacked(t *testing.T, file []byte) string {
+	t.Helper()
+	text, err := gzip.NewReader(bytes.NewReader(file))
+	must(t, err)
+	all, err := io.ReadAll(text)
+	must(t, err)
+	return string(all)
+}
+
+func TestEveryPublicFieldIsCarried(t *testing.T) {
+	if d := diff(full(), recorded(t, full()).Snapshot(0)); d != "" {
+		t.Fatalf("add what is lost to the file's types (-recorded +read):\n%s", d)
+	}
+	for stage := range model.StageTerminating + 1 {
+		r := release("cart")
+		if r.Stage = stage; recorded(t, snapshot(0, r)).Last().Releases[0].Stage != stage {
+			t.Errorf("stage %d is lost", stage)
+		}
+	}
+}
+
+func TestUnknownStaysApartFromZero(t *testing.T) {
+	r := release("cart")
+	r.Size, r.Share = model.Known(0), model.Known(math.NaN())
+	got := recorded(t, snapshot(0, r)).Last().Releases[0]
+	if !got.Size.IsZero() || got.Share.IsKnown() || got.Stable.Ready.IsKnown() {
+		t.Fatalf("size %s, share %s, ready %s", got.Size, got.Share, got.Stable.Ready)
+	}
+}
+
+// The sample has every field of format 1, and is never regenerated: a field that is
+// renamed or removed is lost on the way through.
+func TestFormat1IsStillRead(t *testing.T) {
+	sample, err := os.ReadFile("testdata/format1.jsonl")
+	must(t, err)
+	r, err := Read(bytes.NewReader(sample))
+	must(t, err)
+	var again bytes.Buffer
+	must(t, r.Write(&again))
+	if d := diff(strings.Split(strings.ReplaceAll(string(sample), "\r", ""), ","), strings.Split(unpacked(t, again.Bytes()), ",")); d != "" {
+		t.Fatalf("(-sample +written again):\n%s", d)
+	}
+	if first := r.Snapshot(0).Releases[0]; r.Context != "prod-eu" || first.Stage != model.StageRunning || len(r.Last().Releases) != 0 {
+		t.Fatalf("it reads as %+v", first)
+	}
+}
+
+func TestAFrameHoldsOnlyWhatIsNew(t *testing.T) {
+	still, before, after := release("still"), release("cart"), release("cart")
+	before.Changes = []model.Change{{New: "earlier"}}
+	after.Changes = []model.Change{{New: "earlier"}, {New: "later"}}
+	file, _ := record(t, snapshot(0, still, before), snapshot(1, still, after))
+	for _, word := range []string{"still", "earlier", "later"} {
+		if count := strings.Count(unpacked(t, file), word); count != 1 {
+			t.Errorf("%q is written %d times", word, count)
+		}
+	}
+}
+
+func TestAFileCutAnywhereOpensUpToTheCut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		snapshots := history(t)
+		file, sizes := record(t, snapshots...)
+		cut := len(file) - rapid.IntRange(0, len(file)).Draw(t, "lost")
+		flushed := 0
+		for flushed < len(sizes) && sizes[flushed] <= cut {
+			flushed++
+		}
+		r, err := Read(bytes.NewReader(file[:cut]))
+		if err != nil && flushed == 0 {
+			return
+		}
+		must(t, err)
+		if r.Len() < flushed || (cut <= sizes[len(sizes)-1] && !r.CutShort()) || (cut == len(file) && r.CutShort()) {
+			t.Fatalf("cut at %d of %d, after %d frames: read %d, cut short %t", cut, len(file), flushed, r.Len(), r.CutShort())
+		}
+		for i := range r.Len() {
+			if d := diff(snapshots[i], r.Snapshot(i)); d != "" {
+				t.Fatalf("frame %d:\n%s", i, d)
+			}
+		}
+	})
+}
+
+func TestZerosAfterACutAreACut(t *testing.T) {
+	file, sizes := record(t, snapshot(0, release("cart")), snapshot(1))
+	r, err := Read(bytes.NewReader(append(file[:sizes[0]], make([]byte, 4096)...)))
+	if err != nil || r.Len() != 1 || !r.CutShort() {
+		t.Fatalf("read %+v, %v", r, err)
+	}
+}
+
+func TestBadFilesAreRefusedByCause(t *testing.T) {
+	whole, _ := record(t, snapshot(0))
+	whole[len(whole)-6]++
+	for _, c := range []struct{ file, want string }{
+		{"", "not a signalbox recording"},
+		{"kind: Canary\n", "not a signalbox recording"},
+		{`{"kind":"signalbox.dev/Recording","format":2,"context":{}}` + "\n", "newer signalbox, in format 2"},
+		{firstLine, "before its first frame"},
+		{firstLine + "{]\n", "line 2: it is damaged"},
+		{firstLine + `{"release":{"name":"cart","step":3}}` + "\n", "at step 3 of 0"},
+		{firstLine + strings.Repeat(" ", MaxLineBytes+3), "longer than 8 MiB"},
+		{string(whole), "checksum"},
+	} {
+		if _, err := Read(strings.NewReader(c.file)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("want %q, got %v", c.want, err)
+		}
+	}
+}
+
+func TestAWriterStopsWhereAReaderWould(t *testing.T) {
+	var out bytes.Buffer
+	w, err := NewWriter(&out, origin())
+	must(t, err)
+	must(t, w.Add(full()))
+	counted := w.carrier.unpacked
+	w.carrier.unpacked = MaxUnpackedBytes
+	if err := w.Add(full()); !errors.Is(err, ErrTooLarge) {
+		t.Fatalf("past the limit: %v", err)
+	}
+	must(t, w.Close(second(9)))
+
+	r := reader{lines: bufio.NewScanner(strings.NewReader(unpacked(t, out.Bytes()))), releases: fleet{}}
+	for must(t, r.readHeader()); r.lines.Scan(); {
+		must(t, r.readEntry(r.lines.Bytes()))
+	}
+	if r.carrier.unpacked != counted || !r.ended {
+		t.Fatalf("the writer counted %d bytes, and the reader %d", counted, r.carrier.unpacked)
+	}
+	r.ended, r.carrier.unpacked = false, MaxUnpackedBytes
+	if err := r.readEntry([]byte(`{"frame":{}}`)); !errors.Is(err, ErrTooLarge) {
+		t.Fatalf("reading past the limit: %v", err)
+	}
+}
+
+func TestSniffConsumesNothing(t *testing.T) {
+	file, _ := record(t, full())
+	for content, want := range map[string]bool{string(file): true, unpacked(t, file): true, `{"kind":"List"}`: false, "": false} {
+		in := bufio.NewReader(strings.NewReader(content))
+		got := Sniff(in)
+		if rest, _ := io.ReadAll(in); got != want || string(rest) != content {
+			t.Errorf("%.20q: got %t, and %d bytes are left", content, got, len(rest))
+		}
+	}
+}
+
+func TestCreateIsPrivateAndReplacesNothing(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "night.jsonl.gz")
+	file, err := Create(path)
+	must(t, err)
+	_, err = file.WriteString("kept")
+	must(t, errors.Join(err, file.Close()))
+	if _, err := Create(path); err == nil || !strings.Contains(err.Error(), "exists already") {
+		t.Fatalf("the second time: %v", err)
+	}
+	info, err := os.Stat(path)
+	must(t, err)
+	if info.Size() != 4 || (runtime.GOOS != "windows" && info.Mode().Perm() != 0o600) {
+		t.Fatalf("%d bytes, mode %s", info.Size(), info.Mode())
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	file, _ := record(f, full(), full())
+	f.Add(file)
+	f.Add([]byte(firstLine + `{"release":{"name":"a","changes":{"drop":[0,7,-1],"add":[{}]},"history":[null]}}` + "\n" + `{"frame":{}}` + "\n"))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		r, err := Read(bytes.NewReader(file))
+		if err != nil {
+			return
+		}
+		for _, release := range r.Sum().Releases {
+			release.NextWeight()
+			must(t, r.WriteTimeline(io.Discard, release.Ref))
+		}
+		if r.FrameAt(r.End()) != r.Len()-1 {
+			t.Fatal("time is out of order")
+		}
+	})
+}

@@ -1,0 +1,229 @@
+package recording
+
+import (
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// fileRelease and the types under it are the file's own, so that renaming a field of
+// the model cannot change the format.
+type fileRelease struct {
+	fileMeta
+	Phase         string          `json:"phase,omitempty"`
+	Stage         fileStage       `json:"stage,omitzero"`
+	State         model.State     `json:"state,omitempty"`
+	Summary       string          `json:"summary,omitempty"`
+	Since         time.Time       `json:"since,omitzero"`
+	Strategy      model.Strategy  `json:"strategy,omitempty"`
+	Provider      string          `json:"provider,omitempty"`
+	Suspended     bool            `json:"suspended,omitempty"`
+	Held          bool            `json:"held,omitempty"`
+	SkipsAnalysis bool            `json:"skipsAnalysis,omitempty"`
+	ScalesFirst   fileScalesFirst `json:"scalesFirst,omitzero"`
+	Consent       fileConsent     `json:"consent,omitzero"`
+	Controller    *fileController `json:"controller,omitempty"`
+	Interval      time.Duration   `json:"intervalNanoseconds,omitempty"`
+	Template      fileTemplate    `json:"template,omitzero"`
+	Share         *float64        `json:"share,omitempty"`
+	ShareOf       string          `json:"shareOf,omitempty"`
+	Size          *int            `json:"size,omitempty"`
+	Stable        fileSide        `json:"stable,omitzero"`
+	Canary        fileSide        `json:"canary,omitzero"`
+	Step          int             `json:"step,omitempty"`
+	Steps         []fileStep      `json:"steps,omitempty"`
+	Gates         []fileGate      `json:"gates,omitempty"`
+	Checks        fileChecks      `json:"checks,omitzero"`
+	Analyses      []fileAnalysis  `json:"analyses,omitempty"`
+	EndsAtFull    bool            `json:"endsAtFull,omitempty"`
+	History       []fileWorkload  `json:"history,omitempty"`
+	Routes        []fileRoute     `json:"routes,omitempty"`
+	Hazards       []fileHazard    `json:"hazards,omitempty"`
+	Unknown       []fileGap       `json:"unknown,omitempty"`
+
+	Changes delta[fileChange] `json:"changes,omitzero"`
+	Events  delta[fileEvent]  `json:"events,omitzero"`
+	Samples delta[fileSample] `json:"samples,omitzero"`
+}
+
+func (f *fileRelease) carry(c *carrier, m *model.Release) {
+	charge[model.Release](c, 1)
+	f.fileMeta.carry(c, &m.Meta)
+	same(c, &f.Phase, &m.Phase)
+	f.Stage.carry(c, &m.Stage)
+	same(c, &f.State, &m.State)
+	same(c, &f.Summary, &m.Summary)
+	moment(c, &f.Since, &m.Since)
+	same(c, &f.Strategy, &m.Strategy)
+	same(c, &f.Provider, &m.Provider)
+	same(c, &f.Suspended, &m.Suspended)
+	same(c, &f.Held, &m.Held)
+	same(c, &f.SkipsAnalysis, &m.SkipsAnalysis)
+	f.ScalesFirst.carry(c, &m.ScalesFirst)
+	f.Consent.carry(c, &m.Consent)
+	optional(c, &f.Controller, &m.Controller)
+	same(c, &f.Interval, &m.Interval)
+	f.Template.carry(c, &m.Template)
+	maybe(c, &f.Share, &m.Share)
+	same(c, &f.ShareOf, &m.ShareOf)
+	maybe(c, &f.Size, &m.Size)
+	f.Stable.carry(c, &m.Stable)
+	f.Canary.carry(c, &m.Canary)
+	same(c, &f.Step, &m.Step)
+	list(c, &f.Steps, &m.Steps)
+	list(c, &f.Gates, &m.Gates)
+	f.Checks.carry(c, &m.Checks)
+	pointers(c, &f.Analyses, &m.Analyses)
+	same(c, &f.EndsAtFull, &m.EndsAtFull)
+	pointers(c, &f.History, &m.History)
+	list(c, &f.Routes, &m.Routes)
+	list(c, &f.Hazards, &m.Hazards)
+	list(c, &f.Unknown, &m.Unknown)
+}
+
+// carryPast carries what has been added to the timeline since before.
+func (f *fileRelease) carryPast(c *carrier, before, m *model.Release) {
+	carryDelta(c, &f.Changes, before.Changes, &m.Changes, list)
+	carryDelta(c, &f.Events, before.Events, &m.Events, pointers)
+	carryDelta(c, &f.Samples, before.Samples, &m.Samples, list)
+}
+
+// fileStage is a name, since the model's numbers may shift. Any other name is unknown.
+type fileStage string
+
+func (f *fileStage) carry(c *carrier, m *model.Stage) {
+	for name, stage := range map[fileStage]model.Stage{
+		"initializing": model.StageInitializing, "ready": model.StageReady, "queued": model.StageQueued,
+		"running": model.StageRunning, "promoting": model.StagePromoting, "succeeded": model.StageSucceeded,
+		"failed": model.StageFailed, "terminating": model.StageTerminating,
+	} {
+		if c.toFile && *m == stage {
+			*f = name
+		} else if !c.toFile && *f == name {
+			*m = stage
+		}
+	}
+}
+
+type fileScalesFirst struct {
+	Stable bool `json:"stable,omitempty"`
+	Canary bool `json:"canary,omitempty"`
+}
+
+func (f *fileScalesFirst) carry(c *carrier, m *model.ScalesFirst) {
+	same(c, &f.Stable, &m.Stable)
+	same(c, &f.Canary, &m.Canary)
+}
+
+// fileConsent holds approvals in their stored form, which has a version of its own.
+type fileConsent struct {
+	Given      map[model.GateType]model.Approval `json:"given,omitempty"`
+	Lapsed     map[model.GateType]string         `json:"lapsed,omitempty"`
+	Unapproved bool                              `json:"unapproved,omitempty"`
+	Blank      model.Approval                    `json:"blank,omitzero"`
+}
+
+func (f *fileConsent) carry(c *carrier, m *model.Consent) {
+	same(c, &f.Given, &m.Given)
+	same(c, &f.Lapsed, &m.Lapsed)
+	same(c, &f.Unapproved, &m.Unapproved)
+	same(c, &f.Blank, &m.Blank)
+}
+
+type fileStep struct {
+	Type    model.StepType  `json:"type,omitempty"`
+	State   model.StepState `json:"state,omitempty"`
+	Weight  *float64        `json:"weight,omitempty"`
+	Label   string          `json:"label,omitempty"`
+	Holds   bool            `json:"holds,omitempty"`
+	Started time.Time       `json:"started,omitzero"`
+	Share   *float64        `json:"share,omitempty"`
+	Stable  fileReadiness   `json:"stable,omitzero"`
+	Canary  fileReadiness   `json:"canary,omitzero"`
+}
+
+func (f *fileStep) carry(c *carrier, m *model.Step) {
+	same(c, &f.Type, &m.Type)
+	same(c, &f.State, &m.State)
+	maybe(c, &f.Weight, &m.Weight)
+	same(c, &f.Label, &m.Label)
+	same(c, &f.Holds, &m.Holds)
+	moment(c, &f.Started, &m.Started)
+	maybe(c, &f.Share, &m.Share)
+	f.Stable.carry(c, &m.Stable)
+	f.Canary.carry(c, &m.Canary)
+}
+
+type fileGate struct {
+	Name       string          `json:"name,omitempty"`
+	Type       model.GateType  `json:"type,omitempty"`
+	State      model.GateState `json:"state,omitempty"`
+	Waiting    bool            `json:"waiting,omitempty"`
+	Since      time.Time       `json:"since,omitzero"`
+	Until      time.Time       `json:"until,omitzero"`
+	URL        string          `json:"url,omitempty"`
+	Keeper     model.Keeper    `json:"keeper,omitempty"`
+	Service    fileRef         `json:"service,omitzero"`
+	Port       int             `json:"port,omitempty"`
+	ApprovedBy string          `json:"approvedBy,omitempty"`
+}
+
+func (f *fileGate) carry(c *carrier, m *model.Gate) {
+	same(c, &f.Name, &m.Name)
+	same(c, &f.Type, &m.Type)
+	same(c, &f.State, &m.State)
+	same(c, &f.Waiting, &m.Waiting)
+	moment(c, &f.Since, &m.Since)
+	moment(c, &f.Until, &m.Until)
+	same(c, &f.URL, &m.URL)
+	same(c, &f.Keeper, &m.Keeper)
+	f.Service.carry(c, &m.Service)
+	same(c, &f.Port, &m.Port)
+	same(c, &f.ApprovedBy, &m.ApprovedBy)
+}
+
+type fileChecks struct {
+	Failed      int    `json:"failed,omitempty"`
+	Threshold   int    `json:"threshold,omitempty"`
+	LastFailure string `json:"lastFailure,omitempty"`
+}
+
+func (f *fileChecks) carry(c *carrier, m *model.Checks) {
+	same(c, &f.Failed, &m.Failed)
+	same(c, &f.Threshold, &m.Threshold)
+	same(c, &f.LastFailure, &m.LastFailure)
+}
+
+type fileHazard struct {
+	Code     model.Code     `json:"code,omitempty"`
+	Severity model.Severity `json:"severity,omitempty"`
+	Object   fileRef        `json:"object,omitzero"`
+	Since    time.Time      `json:"since,omitzero"`
+	Message  string         `json:"message,omitempty"`
+	Cause    string         `json:"cause,omitempty"`
+	Remedy   string         `json:"remedy,omitempty"`
+	Brief    string         `json:"brief,omitempty"`
+}
+
+func (f *fileHazard) carry(c *carrier, m *model.Hazard) {
+	same(c, &f.Code, &m.Code)
+	same(c, &f.Severity, &m.Severity)
+	f.Object.carry(c, &m.Object)
+	moment(c, &f.Since, &m.Since)
+	same(c, &f.Message, &m.Message)
+	same(c, &f.Cause, &m.Cause)
+	same(c, &f.Remedy, &m.Remedy)
+	same(c, &f.Brief, &m.Brief)
+}
+
+type fileGap struct {
+	Source string      `json:"source,omitempty"`
+	Cause  model.Cause `json:"cause,omitempty"`
+	Detail string      `json:"detail,omitempty"`
+}
+
+func (f *fileGap) carry(c *carrier, m *model.Gap) {
+	same(c, &f.Source, &m.Source)
+	same(c, &f.Cause, &m.Cause)
+	same(c, &f.Detail, &m.Detail)
+}

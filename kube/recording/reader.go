@@ -1,0 +1,175 @@
+package recording
+
+import (
+	"bufio"
+	"bytes"
+	"compress/flate"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// The reasons for which a file cannot be read, beside [ErrTooLarge].
+var (
+	ErrNotRecording = errors.New("it is not a signalbox recording")
+	ErrNewer        = errors.New("it was written by a newer signalbox")
+	ErrEmpty        = errors.New("the recording ends before its first frame")
+)
+
+// sniffBytes is enough of a file, compressed or not, to hold the start of its header.
+const sniffBytes = 1024
+
+// Sniff reports whether the input is a recording, and consumes none of it.
+func Sniff(in *bufio.Reader) bool {
+	prefix, _ := in.Peek(sniffBytes)
+	text, err := unpack(bufio.NewReader(bytes.NewReader(prefix)))
+	if err != nil {
+		return false
+	}
+	start := `{"kind":"` + fileKind + `"`
+	got, _ := io.ReadAll(io.LimitReader(text, int64(len(start))))
+	return string(got) == start
+}
+
+// unpack allows for a file that a browser or a person has decompressed.
+func unpack(in *bufio.Reader) (io.Reader, error) {
+	if magic, _ := in.Peek(2); string(magic) != "\x1f\x8b" {
+		return in, nil
+	}
+	return gzip.NewReader(in)
+}
+
+// Read reads a recording, up to the cut if it was cut short.
+func Read(in io.Reader) (*Recording, error) {
+	text, err := unpack(bufio.NewReader(in))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNotRecording, err)
+	}
+	r := reader{lines: bufio.NewScanner(text), releases: fleet{}}
+	r.lines.Buffer(nil, MaxLineBytes+len("\r\n"))
+	r.lines.Split(wholeLines)
+	if err := r.readHeader(); err != nil {
+		return nil, err
+	}
+	for number := 2; r.lines.Scan(); number++ {
+		if err := r.readEntry(r.lines.Bytes()); err != nil {
+			return nil, fmt.Errorf("line %d: %w", number, err)
+		}
+	}
+	return r.finish()
+}
+
+// wholeLines drops a last line that has no end.
+func wholeLines(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) }
+
+type reader struct {
+	lines     *bufio.Scanner
+	carrier   carrier
+	recording Recording
+	releases  fleet
+	// changed waits for its frame.
+	changed []*model.Release
+	ended   bool
+}
+
+func (r *reader) readHeader() error {
+	var h header
+	if !r.lines.Scan() {
+		if err := r.failure(); err != nil {
+			return err
+		}
+		return fmt.Errorf("%w, or ends within its first line", ErrNotRecording)
+	}
+	// A newer header may have other types in it, and still says that it is newer.
+	err := json.Unmarshal(r.lines.Bytes(), &h)
+	switch {
+	case h.Kind == fileKind && h.Format > Format:
+		return fmt.Errorf("%w, in format %d; this one reads up to format %d, so upgrade it", ErrNewer, h.Format, Format)
+	case err != nil, h.Kind != fileKind, h.Format < 1:
+		return ErrNotRecording
+	}
+	r.recording.Origin = Origin{Context: h.Context, Namespace: h.Namespace}
+	return r.carrier.admit(r.lines.Bytes())
+}
+
+func (r *reader) readEntry(line []byte) error {
+	var e entry
+	if r.ended {
+		return errors.New("it comes after the recording's end")
+	}
+	if err := json.Unmarshal(line, &e); err != nil {
+		return fmt.Errorf("it is damaged: %w", err)
+	}
+	switch {
+	case !e.End.IsZero():
+		r.advance(e.End)
+		r.ended = true
+		// A writer that has reached a limit still writes this line.
+		return nil
+	case e.Release != nil:
+		if err := r.readRelease(e.Release); err != nil {
+			return err
+		}
+	case e.Frame != nil:
+		var f frame
+		e.Frame.carry(&r.carrier, &f)
+		f.At, f.Releases, r.changed = r.advance(f.At), r.changed, nil
+		r.releases.apply(f)
+		r.recording.frames = append(r.recording.frames, f)
+	}
+	return r.carrier.admit(line)
+}
+
+func (r *reader) readRelease(stored *fileRelease) error {
+	release := &model.Release{}
+	stored.carry(&r.carrier, release)
+	stored.carryPast(&r.carrier, r.releases.orBlank(release.Ref), release)
+	if release.IsZero() || release.Step < 0 || release.Step > len(release.Steps) {
+		return fmt.Errorf("it is damaged: release %q is at step %d of %d", release.Name, release.Step, len(release.Steps))
+	}
+	r.changed = append(r.changed, release)
+	return nil
+}
+
+// advance keeps time in order where the recorder's clock was set back.
+func (r *reader) advance(to time.Time) time.Time {
+	if to.After(r.recording.end) {
+		r.recording.end = to
+	}
+	return r.recording.end
+}
+
+// failure is nil where the input only stops early. A crash of the machine can leave
+// zeros at the end of a file, which read as corrupt.
+func (r *reader) failure() error {
+	err := r.lines.Err()
+	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	switch {
+	case err == nil, corrupt, errors.Is(err, io.ErrUnexpectedEOF):
+		return nil
+	case errors.Is(err, bufio.ErrTooLong):
+		return lineTooLong()
+	case errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader):
+		return fmt.Errorf("it is damaged: %w", err)
+	default:
+		return fmt.Errorf("read the recording: %w", err)
+	}
+}
+
+func (r *reader) finish() (*Recording, error) {
+	if err := r.failure(); err != nil {
+		return nil, err
+	}
+	if len(r.recording.frames) == 0 {
+		return nil, ErrEmpty
+	}
+	// A copy, so that the reader's buffers can go.
+	recording := r.recording
+	recording.cutShort = !r.ended
+	return &recording, nil
+}

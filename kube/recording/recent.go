@@ -1,0 +1,85 @@
+package recording
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// What [Recent] holds is bounded by both of these.
+const (
+	// RecentSpan is how far back it reaches.
+	RecentSpan = 15 * time.Minute
+	// RecentChanges is how many changes of a release it keeps, beyond the releases themselves.
+	RecentChanges = 4000
+)
+
+// Recent is the recent past of a watch. It is safe for concurrent use.
+type Recent struct {
+	origin Origin
+
+	mu sync.Mutex
+	// oldest is the fleet as of first, the last frame to have left the ring.
+	oldest, newest fleet
+	first          frame
+	ring           []frame
+	changes        int
+}
+
+// NewRecent returns a past with nothing in it.
+func NewRecent(origin Origin) *Recent { return &Recent{origin: origin} }
+
+// Add takes the next snapshot. The past begins with the first that is synced.
+func (r *Recent) Add(snapshot *model.Snapshot) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	next := r.newest.frameTo(snapshot)
+	if r.newest == nil {
+		if snapshot.Synced() {
+			r.oldest, r.newest = fleet{}, fleet{}
+			r.newest.apply(next)
+			r.absorb(next)
+		}
+		return
+	}
+	r.newest.apply(next)
+	r.ring, r.changes = append(r.ring, next), r.changes+next.weight()
+	r.forget(snapshot.At)
+}
+
+// weight counts a frame in which no release changed too.
+func (f frame) weight() int { return max(1, len(f.Releases)+len(f.gone)) }
+
+func (r *Recent) forget(now time.Time) {
+	for len(r.ring) > 0 && (r.changes > RecentChanges || now.Sub(r.ring[0].At) > RecentSpan) {
+		r.changes -= r.ring[0].weight()
+		r.absorb(r.ring[0])
+		// The array outlives the reslicing, and must not hold on to releases.
+		r.ring[0] = frame{}
+		r.ring = r.ring[1:]
+	}
+}
+
+func (r *Recent) absorb(f frame) {
+	r.oldest.apply(f)
+	f.Releases, f.gone = nil, nil
+	r.first = f
+}
+
+// Until is the recent past as a recording. It is nil before the first synced snapshot.
+func (r *Recent) Until(now time.Time) *Recording {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.newest == nil {
+		return nil
+	}
+	r.forget(now)
+	first := frame{Snapshot: *r.oldest.with(r.first)}
+	// Nothing changed between that frame and the horizon.
+	if horizon := now.Add(-RecentSpan); first.At.Before(horizon) {
+		first.At = horizon
+	}
+	return &Recording{Origin: r.origin, frames: slices.Concat([]frame{first}, r.ring), end: now}
+}

@@ -1,0 +1,171 @@
+package recording
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func hazard(severity model.Severity, since int) model.Hazard {
+	return model.Hazard{Code: model.EmptyBackend, Severity: severity, Since: second(since), Message: "no pods"}
+}
+
+func TestSpansHaveAStartAndAnEnd(t *testing.T) {
+	stray := snapshot(30, release("web", hazard(model.Warning, 28)))
+	stray.Hazards = []model.Hazard{hazard(model.Critical, 27)}
+	r := recorded(t,
+		snapshot(0, release("cart")),
+		snapshot(3, release("cart", hazard(model.Warning, 1))),
+		snapshot(4, release("cart", hazard(model.Critical, 1))),
+		snapshot(5, release("cart", hazard(model.Warning, 1))),
+		snapshot(9, release("cart")),
+		snapshot(22, release("cart", hazard(model.Critical, 20))),
+		stray,
+	)
+	want := []model.Span{
+		{Hazard: hazard(model.Critical, 1), Release: canary("cart"), Raised: second(3), Until: second(9)},
+		{Hazard: hazard(model.Critical, 20), Release: canary("cart"), Raised: second(22), Until: second(30)},
+		{Hazard: hazard(model.Critical, 27), Raised: second(30)},
+		{Hazard: hazard(model.Warning, 28), Release: canary("web"), Raised: second(30)},
+	}
+	if d := diff(want, r.Spans()); d != "" {
+		t.Error(d)
+	}
+	if first, last := r.Length(want[0]), r.Length(want[3]); first != "8s" || last != "at least 3s" {
+		t.Errorf("the lengths are %q and %q", first, last)
+	}
+	if cart := r.Sum().Find(canary("cart")); len(cart.Hazards) != 2 {
+		t.Errorf("the sum has %+v for a release that was deleted", cart)
+	}
+}
+
+func TestASourceThatSyncsOnTheWayIsNoBlindSpot(t *testing.T) {
+	blind := func(cause model.Cause, pending int) bool {
+		r := release("cart")
+		r.Unknown = []model.Gap{{Source: "traefikservices", Cause: cause}}
+		between := snapshot(1, r)
+		between.Pending = pending
+		return len(recorded(t, snapshot(0), between, snapshot(2, release("cart"))).Sum().Releases[0].Unknown) > 0
+	}
+	if blind(model.CauseSyncing, 1) || !blind(model.CauseStale, 0) || !blind(model.CauseStale, 1) {
+		t.Fatal("only stale data should count")
+	}
+}
+
+func TestNarrowFollowsAReleaseOutOfTheSelection(t *testing.T) {
+	picked := release("cart")
+	picked.Labels = model.Labels{"team": "shop"}
+	r := recorded(t, snapshot(0, picked, release("web")), snapshot(1, release("cart"))).
+		Narrow(func(r *model.Release) bool { return len(r.Labels) > 0 }, func(model.Hazard) bool { return true })
+	if first, last := r.Snapshot(0).Releases, r.Last().Releases; len(first) != 1 || len(last) != 0 {
+		t.Fatalf("%d releases at first, and %d at last", len(first), len(last))
+	}
+}
+
+func TestTheRecentPastIsAnExactTail(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		snapshots, recent := history(t), NewRecent(origin())
+		if recent.Add(&model.Snapshot{Sources: 5, Pending: 1}); recent.Until(second(0)) != nil {
+			t.Fatal("there is a past before the first whole picture")
+		}
+		for _, s := range snapshots {
+			recent.Add(s)
+		}
+		horizon := rapid.IntRange(0, len(snapshots)).Draw(t, "horizon")
+		var file bytes.Buffer
+		must(t, recent.Until(second(horizon).Add(RecentSpan)).Write(&file))
+		r, err := Read(&file)
+		must(t, err)
+		tail := snapshots[max(0, horizon-1):]
+		if r.Len() != len(tail) || !r.Time(0).Equal(second(horizon)) {
+			t.Fatalf("%d frames from %s, want %d from second %d", r.Len(), r.Time(0), len(tail), horizon)
+		}
+		for i, want := range tail {
+			if d := diff(want.Releases, r.Snapshot(i).Releases); d != "" {
+				t.Fatalf("frame %d:\n%s", i, d)
+			}
+		}
+	})
+}
+
+func thousand() *model.Snapshot {
+	s := snapshot(0)
+	for i := range 1000 {
+		s.Releases = append(s.Releases, release(fmt.Sprint("app-", i)))
+	}
+	return s
+}
+
+// churned has a new pointer for some releases.
+func churned(before *model.Snapshot, round, count int) *model.Snapshot {
+	next := *before
+	next.At, next.Releases = before.At.Add(time.Millisecond), slices.Clone(before.Releases)
+	for i := range count {
+		at := (round*count + i) % len(next.Releases)
+		next.Releases[at] = new(*next.Releases[at])
+	}
+	return &next
+}
+
+func TestTheRecentPastStaysFlatUnderChurn(t *testing.T) {
+	recent, s := NewRecent(origin()), thousand()
+	for round := range 300 {
+		s = churned(s, round, 100)
+		recent.Add(s)
+	}
+	held := len(recent.oldest)
+	for _, f := range recent.ring {
+		held += len(f.Releases)
+	}
+	if held != 1000+RecentChanges || !slices.Contains(recent.Until(s.At).Last().Releases, s.Releases[999]) {
+		t.Fatalf("it holds %d releases after 30,000 changes", held)
+	}
+}
+
+func BenchmarkRecentAdd(b *testing.B) {
+	recent, s := NewRecent(origin()), thousand()
+	for round := 0; b.Loop(); round++ {
+		s = churned(s, round, 8)
+		recent.Add(s)
+	}
+}
+
+func TestTheTimelineIsWholeAndOnlyText(t *testing.T) {
+	const hostile = "a|b\n# <img src=x> [c](http://d) `e` \x1b[2J"
+	early, late := release("cart", hazard(model.Critical, 0)), release("cart")
+	early.Changes = []model.Change{{At: second(1), Object: canary("cart"), Field: "phase", Old: "Waiting", New: "Progressing"}}
+	early.Events = []*model.Event{{Last: second(2), Message: "Halt", Count: 1}}
+	late.Events = []*model.Event{{Last: second(4), Message: hostile, Reporter: "flagger", Warning: true}}
+	late.Summary = "promoted"
+	var doc strings.Builder
+	must(t, recorded(t, snapshot(2, early), snapshot(5, late)).WriteTimeline(&doc, canary("cart")))
+	want := `# Canary shop/cart
+
+- Context: prod-eu
+- Last seen: idle, promoted
+- Until: 2026-03-02 14:00:06.000 UTC
+
+## Hazards
+
+| Start (UTC) | Length | Severity | Code | What | Cause |
+| --- | --- | --- | --- | --- | --- |
+| 2026-03-02 14:00:00.000 | 5s | critical | empty-backend | no pods |  |
+
+## Timeline
+
+| Time (UTC) | What | By |
+| --- | --- | --- |
+| 2026-03-02 14:00:01.000 | Canary/cart phase Waiting → Progressing |  |
+| 2026-03-02 14:00:04.000 | **Warning:** a\|b \# \<img src=x\> \[c\](http\://d) \` + "`e\\` \uFFFD" + `\[2J | flagger |
+`
+	if d := diff(want, doc.String()); d != "" {
+		t.Fatal(d)
+	}
+}

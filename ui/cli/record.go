@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/recording"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+type recordCommand struct {
+	*app
+	scope scopeFlags
+	path  string
+	spell time.Duration
+}
+
+func (a *app) recordCommand() *cobra.Command {
+	r := &recordCommand{app: a}
+	cmd := &cobra.Command{
+		Use:   "record [RELEASE] -o FILE",
+		Short: "Save what happens to releases, until interrupted, for replay and check -f",
+		Example: `  signalbox record -A -o night.jsonl.gz
+  signalbox record cart -n shop -o cart.jsonl.gz --for 30m`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
+	}
+	r.scope.addFiltersTo(cmd)
+	cmd.Flags().StringVarP(&r.path, "output", "o", "", "The file to write, which must not exist")
+	cmd.Flags().DurationVar(&r.spell, "for", 0, "Stop after this long (default: on a signal)")
+	return cmd
+}
+
+func (r *recordCommand) run(ctx context.Context, args []string) error {
+	switch {
+	case r.path == "", r.path == "-":
+		return actions.BadInput("record needs the name of a file to write, as in -o night.jsonl.gz")
+	case r.spell < 0:
+		return actions.BadInput("--for cannot be negative")
+	}
+	cluster, selection, err := r.open(ctx, r.scope, args)
+	if err != nil {
+		return err
+	}
+	file, err := recording.Create(r.path)
+	if err != nil {
+		return actions.BadInput("%w", err)
+	}
+	frames, err := r.record(ctx, cluster, selection, file)
+	if err = errors.Join(err, file.Close()); frames == 0 {
+		return errors.Join(err, os.Remove(r.path))
+	}
+	line(r.Err, "Wrote %d frames to %s. Open it with `signalbox replay`.", frames, r.path)
+	return err
+}
+
+// record starts once the picture is whole, and from then on leaves nothing out.
+func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selection kube.Selection, out io.Writer) (frames int, err error) {
+	writer, err := recording.NewWriter(out, recording.Origin{Context: cluster.Context, Namespace: selection.Namespace})
+	if err != nil {
+		return 0, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	timer := time.AfterFunc(syncTimeout, stop)
+	defer timer.Stop()
+	for snapshot := range snapshots(ctx, cluster.Watch(ctx, selection)) {
+		if frames == 0 && !snapshot.Synced() {
+			continue
+		}
+		if frames == 0 {
+			if err := r.begin(snapshot, selection, timer); err != nil {
+				return 0, err
+			}
+		}
+		if err := writer.Add(snapshot); err != nil {
+			return frames, errors.Join(err, writer.Close(snapshot.At))
+		}
+		frames++
+	}
+	if frames == 0 {
+		return 0, actions.CannotTell("the cluster's objects were not all listed in time, so nothing was recorded")
+	}
+	return frames, writer.Close(time.Now())
+}
+
+// begin sets the timer to end the recording, instead of the wait for it.
+func (r *recordCommand) begin(first *model.Snapshot, selection kube.Selection, timer *time.Timer) error {
+	if err := checkNamed(first, selection); err != nil {
+		return err
+	}
+	if timer.Stop(); r.spell > 0 {
+		timer.Reset(r.spell)
+	}
+	for _, gap := range first.Unknown {
+		line(r.Err, "unknown: %s", gap)
+	}
+	line(r.Err, "Recording %s to %s; ctrl-c stops.", describeScope(selection.Namespace), r.path)
+	return nil
+}
+
+func describeScope(namespace string) string {
+	if namespace == "" {
+		return "all namespaces"
+	}
+	return describeNamespace(namespace)
+}
+
+// snapshots yields until ctx ends.
+func snapshots(ctx context.Context, feed *kube.Feed) iter.Seq[*model.Snapshot] {
+	return func(yield func(*model.Snapshot) bool) {
+		snapshot, err := feed.Next(ctx, nil)
+		for err == nil && ctx.Err() == nil && yield(snapshot) {
+			snapshot, err = feed.Next(ctx, snapshot)
+		}
+	}
+}
+
+// archive saves the console's past in the current directory.
+type archive struct {
+	// past is nil until there is one.
+	past func() *recording.Recording
+}
+
+// remember keeps a feed's recent past until ctx ends. It reads the feed apart from
+// the console, which skips snapshots when its terminal is slow.
+func remember(ctx context.Context, feed *kube.Feed, origin recording.Origin) archive {
+	recent := recording.NewRecent(origin)
+	go func() {
+		for snapshot := range snapshots(ctx, feed) {
+			recent.Add(snapshot)
+		}
+	}()
+	return archive{func() *recording.Recording { return recent.Until(time.Now()) }}
+}
+
+func archiveOf(past *recording.Recording) archive {
+	return archive{func() *recording.Recording { return past }}
+}
+
+func (a archive) SaveRecording() (string, error) {
+	return a.save("signalbox", ".jsonl.gz", (*recording.Recording).Write)
+}
+
+func (a archive) SaveTimeline(release model.Ref) (string, error) {
+	// A name from a file can hold anything, and must not lead out of the directory.
+	name := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '-'
+	}, release.Path())
+	return a.save(fmt.Sprintf("%.100s", name), ".md", func(past *recording.Recording, out io.Writer) error { return past.WriteTimeline(out, release) })
+}
+
+func (a archive) save(name, extension string, write func(*recording.Recording, io.Writer) error) (string, error) {
+	past := a.past()
+	if past == nil {
+		return "", errors.New("the cluster's objects have not all been listed yet")
+	}
+	path := name + time.Now().Format("-20060102-150405") + extension
+	file, err := recording.Create(path)
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(write(past, file), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(path))
+	}
+	return path, nil
+}
