@@ -7,7 +7,8 @@ import (
 
 // Span is one hazard of a recording, from its beginning to its end.
 type Span struct {
-	// Hazard is as it was at its worst.
+	// Hazard is as it was first seen at its worst severity. Later sightings tend to
+	// name the recovery as their cause.
 	Hazard
 	// Release is zero for a hazard that belongs to no release.
 	Release Ref

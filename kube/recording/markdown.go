@@ -119,10 +119,10 @@ func stamp(t time.Time) string {
 func escape(text string) string {
 	var escaped strings.Builder
 	for _, r := range model.Printable(text) {
-		if strings.ContainsRune("\\`*_[]<>|~&#!$@:", r) {
+		if strings.ContainsRune("\\`*_[]<>|~&#$@", r) {
 			escaped.WriteByte('\\')
 		}
 		escaped.WriteRune(r)
 	}
-	return strings.ReplaceAll(escaped.String(), "www.", `www\.`)
+	return strings.NewReplacer("://", `\://`, "www.", `www\.`).Replace(escaped.String())
 }

@@ -120,19 +120,27 @@ func (r *Recording) Touches(frame int, release model.Ref) bool {
 	return r.frames[frame].Find(release) != nil || slices.Contains(r.frames[frame].gone, release)
 }
 
-// Sum is every release that was ever there, as last seen, with all its hazards and
-// blind spots. A source that starts to sync on the way is no blind spot.
+// Sum is every release that was ever there, as last seen, with all its blind spots
+// and with the hazard of each of its spans, in their order.
 func (r *Recording) Sum() *model.Snapshot {
 	var spell model.Spell
 	for _, f := range r.frames {
-		if f.Pending == 0 {
-			spell.Add(&f.Snapshot)
-			continue
+		if f.Pending > 0 {
+			// A source that starts to sync on the way is no blind spot.
+			f.Snapshot = model.Snapshot{Releases: slices.DeleteFunc(slices.Clone(f.Releases), awaitsSource)}
 		}
-		settled := model.Snapshot{Hazards: f.Hazards, Releases: slices.DeleteFunc(slices.Clone(f.Releases), awaitsSource)}
-		spell.Add(&settled)
+		spell.Add(&f.Snapshot)
 	}
-	return spell.Sum(r.end)
+	hazards := map[model.Ref][]model.Hazard{}
+	for _, span := range r.Spans() {
+		hazards[span.Release] = append(hazards[span.Release], span.Hazard)
+	}
+	sum := spell.Sum(r.end)
+	sum.Hazards = hazards[model.Ref{}]
+	for _, release := range sum.Releases {
+		release.Hazards = hazards[release.Ref]
+	}
+	return sum
 }
 
 func awaitsSource(release *model.Release) bool {
@@ -157,9 +165,10 @@ func (r *Recording) Spans() []model.Span {
 			} else {
 				spans = append(spans, model.Span{Hazard: hazard, Release: release, Raised: now})
 			}
-			if spans[i].Until = (time.Time{}); hazard.Severity == model.Critical {
+			if hazard.Severity == model.Critical && spans[i].Severity != model.Critical {
 				spans[i].Hazard = hazard
 			}
+			spans[i].Until = time.Time{}
 			lasting[release] = append(lasting[release], i)
 		}
 	}

@@ -20,11 +20,14 @@ func hazard(severity model.Severity, since int) model.Hazard {
 func TestSpansHaveAStartAndAnEnd(t *testing.T) {
 	stray := snapshot(30, release("web", hazard(model.Warning, 28)))
 	stray.Hazards = []model.Hazard{hazard(model.Critical, 27)}
+	recovering := hazard(model.Critical, 1)
+	recovering.Cause = "a pod is starting"
 	r := recorded(t,
 		snapshot(0, release("cart")),
 		snapshot(3, release("cart", hazard(model.Warning, 1))),
 		snapshot(4, release("cart", hazard(model.Critical, 1))),
-		snapshot(5, release("cart", hazard(model.Warning, 1))),
+		snapshot(5, release("cart", recovering)),
+		snapshot(6, release("cart", hazard(model.Warning, 1))),
 		snapshot(9, release("cart")),
 		snapshot(22, release("cart", hazard(model.Critical, 20))),
 		stray,

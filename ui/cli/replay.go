@@ -175,23 +175,14 @@ func printPast(out io.Writer, past *recording.Recording, sum *model.Snapshot) {
 
 // addEnds says when each hazard ended, in a report on the sum of a recording.
 func (r report) addEnds(sum *model.Snapshot, spans []model.Span) {
-	byRelease := map[model.Ref][]model.Span{}
-	for _, span := range spans {
-		byRelease[span.Release] = append(byRelease[span.Release], span)
-	}
-	add := func(reports []hazardReport, release model.Ref, hazards []model.Hazard) {
-		for _, span := range byRelease[release] {
-			at := slices.IndexFunc(hazards, span.SameEpisode)
-			if at < 0 {
-				continue
-			}
-			if reports[at].Until = nil; !span.Until.IsZero() {
-				reports[at].Until = new(span.Until.UTC().Truncate(time.Second))
-			}
-		}
-	}
-	add(r.Hazards, model.Ref{}, sum.Hazards)
+	unfilled := map[model.Ref][]hazardReport{{}: r.Hazards}
 	for i, release := range sum.Releases {
-		add(r.Items[i].Hazards, release.Ref, release.Hazards)
+		unfilled[release.Ref] = r.Items[i].Hazards
+	}
+	for _, span := range spans {
+		if !span.Until.IsZero() {
+			unfilled[span.Release][0].Until = new(span.Until.UTC().Truncate(time.Second))
+		}
+		unfilled[span.Release] = unfilled[span.Release][1:]
 	}
 }
