@@ -1,7 +1,9 @@
 package e2e_test
 
 import (
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,6 +32,17 @@ func wantGateClosed(t *testing.T, s *scenario.Scenario) {
 	}
 }
 
+// wantOnlyQuestions allows for reading a loadtester's flags, which the audit log shows as a create.
+func wantOnlyQuestions(t *testing.T, s *scenario.Scenario) {
+	t.Helper()
+	for _, request := range s.Audit(s.Lab.Operator) {
+		asks := strings.HasSuffix(request.URI, "/check") || strings.Contains(request.URI, "/selfsubject")
+		if !asks && !slices.Contains([]string{"get", "list", "watch"}, request.Verb) {
+			t.Errorf("signalbox wrote: %s %s", request.Verb, request.URI)
+		}
+	}
+}
+
 func TestAKeyApprovesAndTheStepsAppear(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, scenario.Flagger(program.Flagger144))
@@ -43,7 +56,7 @@ func TestAKeyApprovesAndTheStepsAppear(t *testing.T) {
 	console.WaitForMatch(`(?s)Image +cart:1 → cart:2.*\[ Approve \]`)
 	console.Press("enter")
 	console.WaitForGone("[ Approve ]")
-	wantNoWrites(t, s)
+	wantOnlyQuestions(t, s)
 
 	console.Press("a")
 	console.WaitFor("[ Approve ]")
@@ -77,9 +90,7 @@ func TestApprovePassesOneGateAtATime(t *testing.T) {
 		s.Expect(0, "approve", "cart", "--yes", "--step", "1")
 		wantGateClosed(t, s)
 		s.AwaitPhase("cart", "Succeeded")
-		if events := s.Kubectl("get", "events", "--field-selector=reason=Approved"); !strings.Contains(events, s.Lab.Operator+" approved revision") {
-			t.Errorf("no Event names who approved:\n%s", events)
-		}
+		wantRecorded(t, s, "Approved")
 	})
 }
 
@@ -97,7 +108,7 @@ func TestApproveRefusesAnotherRevisionAndClosesOnInterrupt(t *testing.T) {
 	console.Press("right", "enter")
 	console.WaitFor("not " + shown)
 	wantText(t, s.Expect(1, "approve", "cart", "--yes", "--revision", shown), "not "+shown)
-	wantNoWrites(t, s)
+	wantOnlyQuestions(t, s)
 
 	// Flagger asks no gate while the primary is unready, so the gate stays open until the interrupt.
 	s.Kubectl("patch", "canary/cart", "--type=merge", "-p", `{"spec":{"analysis":{"primaryReadyThreshold":200}}}`)
@@ -109,4 +120,67 @@ func TestApproveRefusesAnotherRevisionAndClosesOnInterrupt(t *testing.T) {
 	approve.Signal(os.Interrupt)
 	wantText(t, approve.Wait(), "interrupted", "closed on 2 pods")
 	wantGateClosed(t, s)
+}
+
+func TestLoadtesterStepsAndRollbackWorkByPortForwardAlone(t *testing.T) {
+	t.Parallel()
+	s := suite.New(t, flaggerAlone())
+	viewer, tunneller := s.Reader("onlooker"), s.Reader("tunneller",
+		`{apiGroups: [""], resources: [pods/portforward, events], verbs: [create]}`,
+		`{apiGroups: [flagger.app], resources: [canaries], verbs: [patch]}`)
+	gatedCanary(s, sample.Canary{}, "confirm-traffic-increase", "rollback")
+	s.AwaitFlaggerLog(1, "waiting for traffic increase approval")
+	s.AwaitState("cart", "waiting")
+	wantText(t, s.Expect(3, "approve", "cart", "--yes", viewer), "pods/proxy", "pods/portforward")
+
+	wantText(t, s.Expect(0, "approve", "cart", "--yes", "--step", "0", tunneller), "canary goes 0% → 20%", "closed on 2 pods")
+	wantGateClosed(t, s)
+	s.AwaitFlaggerLog(1, "waiting for traffic increase approval")
+	wantCanary(t, s, "Progressing", 20)
+
+	wantText(t, s.Expect(0, "abort", "cart", "--yes", tunneller), "the rollback flag on 2 pods", "closed on 2 pods")
+	wantCanary(t, s, "Failed", 0)
+	leftOpen := func() bool {
+		_, raised := s.Report(s.Expect(0, "check", "cart", "-o", "json")).Items[0].Hazard("gate-left-open")
+		return raised
+	}
+	if leftOpen() {
+		t.Error("a flag is left open")
+	}
+	s.OpenGate("cart")
+	if !leftOpen() {
+		t.Error("gate-left-open was not raised")
+	}
+}
+
+func TestApproveHoldsTheLoadtesterOpenForBothQuestionsOfBlueGreen(t *testing.T) {
+	t.Parallel()
+	s := suite.New(t, flaggerAlone())
+	gatedCanary(s, sample.Canary{Iterations: 1}, "confirm-promotion")
+	s.AwaitPhase("cart", "WaitingPromotion")
+	s.Expect(0, "approve", "cart", "--yes")
+	if err := wantImage(s, "cart-primary", "cart:2"); err != nil {
+		t.Error(err)
+	}
+	wantGateClosed(t, s)
+}
+
+func TestApproveEndsARolloutsOtherPauses(t *testing.T) {
+	t.Parallel()
+	s := suite.New(t, lab.Stack{Argo: program.Argo19})
+	s.DeployRollout(sample.Rollout{Name: "search", Strategy: sample.BlueGreen})
+	s.Apply(fmt.Sprintf(`---
+{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: undecided}, spec: {metrics: [{name: image,
+  successCondition: 'result == "good"', failureCondition: 'result == "bad"', provider: {web: {url: "http://search.%s", jsonPath: "{$.image}"}}}]}}`, s.Namespace))
+	s.DeployRollout(sample.Rollout{Name: "cart", Steps: "[{setWeight: 50}, {analysis: {templates: [{templateName: undecided}]}}, {pause: {}}]"})
+	s.SetRolloutImage("cart", "cart:2")
+	s.SetRolloutImage("search", "search:2")
+
+	s.AwaitRolloutStep("cart", "Paused", 1)
+	wantText(t, s.Expect(0, "approve", "cart", "--yes", "--step", "2"), "inconclusive")
+	s.AwaitRolloutStep("cart", "Paused", 2)
+
+	s.AwaitRollout("search", "Paused")
+	s.Expect(0, "approve", "search", "--yes")
+	s.Expect(0, "wait", "search")
 }
