@@ -1,6 +1,7 @@
 package verb_test
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -150,6 +151,25 @@ func TestAPlanWarnsOfGitOps(t *testing.T) {
 		f.ok(err)
 		if after := warned(); !before || after {
 			f.Errorf("warned while Flux delivers the Canary: %t; once it has opted out: %t", before, after)
+		}
+	})
+}
+
+func TestWaitTellsAnUndoFromAFailedPromotion(t *testing.T) {
+	simulate(t, func(f fixture) {
+		wait := func() error {
+			ctx, cancel := context.WithTimeout(f.Context(), time.Minute)
+			defer cancel()
+			return verb.Wait(ctx, f.cluster, model.Ref{Namespace: "shop", Name: "cart"}, "", func(string) {})
+		}
+		f.ok(f.apply(f.plan(verb.Abort, "cart", "")))
+		f.settle(f.apply(f.plan(verb.Undo, "cart", "")))
+		f.ok(wait())
+
+		f.ok(f.apply(f.plan(verb.Pause, "cart", "")))
+		f.settle(errors.Join(f.sim.SetImage("shop", "cart", "cart:never-ready"), f.sim.SetImage("shop", "cart-primary", "cart:never-ready")))
+		if wait() == nil {
+			f.Error("a template whose pods never got ready counts as promoted")
 		}
 	})
 }

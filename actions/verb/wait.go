@@ -108,6 +108,11 @@ func (w *waiting) primaryHasIt(ctx context.Context, r *model.Release, lookedAt b
 	if r.Canary.Workload.Kind != model.KindDeployment || r.Provider == "knative" {
 		return lookedAt, nil
 	}
+	// A primary whose new pods never get ready has the template too, and its old pods serve.
+	stable, err := kube.Find[*model.Workload](ctx, w.cluster, r.Stable.Workload)
+	if err != nil || stable == nil || stable.Rolling {
+		return false, err
+	}
 	_, target, err := flagger.PodTemplate(ctx, w.cluster.Typed, r.Canary.Workload)
 	if err != nil {
 		return false, err
