@@ -58,6 +58,8 @@ type Finding struct {
 	Message string
 	// Fix is what would make the finding go away.
 	Fix string
+	// Diff shows what would be lost, a line each.
+	Diff []string
 }
 
 // Blocks reports whether the finding stops its plan.
@@ -81,13 +83,15 @@ func (p Plan) Blocked() error {
 	return fmt.Errorf("%w: %s; nothing was written", kind, strings.Join(names, ", "))
 }
 
-// Progress is news of one stage of a plan.
+// Progress is the state of one stage of a plan. The same one may come many times.
 type Progress struct {
 	// Stage indexes [Plan.Stages].
 	Stage int
 	Done  bool
 	// Detail is the stage's latest state, as in "1 of 2 pods ready".
 	Detail string
+	// Gauge is a running count that belongs to no stage, as in "probe: 40 ok, 0 failed".
+	Gauge string
 }
 
 // Reporter receives progress, on the goroutine that runs Apply.

@@ -63,10 +63,8 @@ func (s Stage) run(ctx context.Context, index int, report Reporter) error {
 	progress := Progress{Stage: index}
 	report(progress)
 	err := s.Run(ctx, func(detail string) {
-		if detail != progress.Detail {
-			progress.Detail = detail
-			report(progress)
-		}
+		progress.Detail = detail
+		report(progress)
 	})
 	if err == nil {
 		progress.Done = true
@@ -95,10 +93,18 @@ func Await(ctx context.Context, timeout time.Duration, check func(context.Contex
 		if late {
 			return ErrTimeout
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := Sleep(ctx, pollInterval); err != nil {
+			return err
 		}
+	}
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }

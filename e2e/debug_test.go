@@ -1,12 +1,9 @@
 package e2e_test
 
 import (
-	"errors"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/signalbox-console/signalbox/e2e/lab"
 	"github.com/signalbox-console/signalbox/e2e/lab/program"
 	"github.com/signalbox-console/signalbox/e2e/lab/sample"
 	"github.com/signalbox-console/signalbox/e2e/scenario"
@@ -28,7 +25,7 @@ func TestACrashingCanaryIsDebuggedFromTheConsole(t *testing.T) {
 	s.Adopt(sample.Canary{Name: "cart", Provider: "traefik"})
 	revise("cart:crashes", "hunter2", "300m")
 
-	console := s.Terminal(120, 50, "cart", "--readonly", "--request-timeout=10s")
+	console := s.Terminal(120, 50, "cart", "--readonly")
 	console.WaitFor("CrashLoopBackOff")
 	console.WaitFor("stable 200m 64Mi")
 	back := func() {
@@ -59,12 +56,6 @@ func TestACrashingCanaryIsDebuggedFromTheConsole(t *testing.T) {
 	}
 	console.Press("q", "l")
 	console.WaitFor("serving cart:1")
-	s.Eventually("the log to be resumed after the request's time limit", func() error {
-		if !slices.ContainsFunc(s.Audit(s.Lab.Operator), func(r lab.Request) bool { return strings.Contains(r.URI, "sinceTime=") }) {
-			return errors.New("no request has a sinceTime")
-		}
-		return nil
-	})
 	s.SetReady("cart-primary", false)
 	if log := console.WaitFor("readiness check failed"); strings.Count(log, "serving cart:1") != 1 {
 		t.Errorf("a line was lost or repeated:\n%s", log)

@@ -73,7 +73,7 @@ func TestRecordingOfAPlainApplyShowsTheScaleDownFirst(t *testing.T) {
 	wantInOrder(t, replay.WaitFor("Initializing → Initialized"), selectorMoved, scaledDown)
 }
 
-func TestRecordingOfAGuardedMigrationHasNoHazard(t *testing.T) {
+func TestRecordingOfAGuardedMigrationShowsTheSafeOrderAndNoHazard(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, scenario.Flagger(program.Flagger131))
 	s.Deploy(sample.App{Name: "cart"})
@@ -85,7 +85,7 @@ func TestRecordingOfAGuardedMigrationHasNoHazard(t *testing.T) {
 	awaitRecorded(s, "Initialized", "get", "-f", path)
 	stopRecording(t, recorder)
 	wantText(t, s.Expect(0, "check", "-f", path), "Critical hazards: 0. Warnings: 0.")
-	t.Log(s.Expect(0, "timeline", "cart", "-f", path).Stdout)
+	wantInOrder(t, s.Expect(0, "timeline", "cart.migration", "-f", path).Stdout, selectorMoved, scaledDown)
 }
 
 func TestRecordingKeepsAHazardThatIsOverAndSurvivesAKill(t *testing.T) {

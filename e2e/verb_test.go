@@ -217,11 +217,15 @@ func TestTwentyApprovalsPassOnePause(t *testing.T) {
 		t.Fatalf("%d approvals succeeded and the index is %d, want 1 and 2", passed, index)
 	}
 
-	// The control: the plugin's promote, pressed twice, passes a second pause that nobody saw.
-	s.PromoteRollout("cart")
-	s.AwaitRolloutStep("cart", "Paused", 3)
-	s.PromoteRollout("cart")
-	s.AwaitRolloutStep("cart", "Paused", 4)
+	// The control: the plugin's patch names no pause, so a late second press passes one that nobody saw.
+	// The controller can overwrite a patch that comes just as it pauses, and so it is repeated.
+	s.Eventually("the plugin's patch to pass the next pause", func() error {
+		if status := s.Rollout("cart"); status.CurrentStepIndex == 2 {
+			s.PatchRolloutStatus("cart", `{"pauseConditions": null}`)
+			return fmt.Errorf("its status is %+v", status)
+		}
+		return nil
+	})
 }
 
 func TestVerbsOnARollout(t *testing.T) {

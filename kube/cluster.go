@@ -20,6 +20,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -39,6 +40,8 @@ type Cluster struct {
 	Typed   kubernetes.Interface
 	Dynamic dynamic.Interface
 
+	client    *http.Client
+	plugin    *plugin
 	server    string
 	timeout   time.Duration
 	dialer    *connrotation.Dialer
@@ -55,7 +58,7 @@ type Identity struct {
 
 // Resources lists every kind that signalbox can read.
 func Resources() []decode.Resource {
-	return slices.Concat(decode.Builtins(), decode.Controllers(), flagger.Resources(), argo.Resources(), router.Resources())
+	return slices.Concat(decode.Builtins(), decode.Controllers(), flagger.Resources(), argo.Resources(), router.Resources(), journal.Resources())
 }
 
 // Resource describes a kind. Of one that is not in [Resources], it has only the name.
@@ -75,7 +78,7 @@ func New(config *rest.Config, identity Identity) (*Cluster, error) {
 		server:   decode.Message(config.Host), timeout: defaultRequestTimeout, resources: map[model.Kind]decode.Resource{},
 		dialer: connrotation.NewDialer((&net.Dialer{Timeout: dialTimeout}).DialContext),
 	}
-	for _, resource := range Resources() {
+	for _, resource := range append(Resources(), auxiliary()...) {
 		c.resources[resource.Kind] = resource
 	}
 
@@ -94,14 +97,14 @@ func New(config *rest.Config, identity Identity) (*Cluster, error) {
 		return &transport{next: next, readOnly: c.ReadOnly, timeout: c.timeout}
 	})
 
-	client, err := rest.HTTPClientFor(config)
-	if err != nil {
+	var err error
+	if c.client, c.plugin, err = httpClient(config); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
 	}
-	if c.Typed, err = kubernetes.NewForConfigAndClient(config, client); err != nil {
+	if c.Typed, err = kubernetes.NewForConfigAndClient(config, c.client); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
 	}
-	if c.Dynamic, err = dynamic.NewForConfigAndClient(config, client); err != nil {
+	if c.Dynamic, err = dynamic.NewForConfigAndClient(config, c.client); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
 	}
 	return c, nil

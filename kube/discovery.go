@@ -2,9 +2,12 @@ package kube
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -12,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
 
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -88,6 +92,44 @@ func (c *Cluster) serves(ctx context.Context, gvr schema.GroupVersionResource) (
 	return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == gvr.Resource }), nil
 }
 
+// catalogueVersion names the set of resources that the server offers. Given the last
+// answer, it costs the server a comparison, which makes it the liveness probe too.
+func (c *Cluster) catalogueVersion(ctx context.Context, known string) (string, error) {
+	request, err := c.catalogueRequest(ctx)
+	if err != nil {
+		return known, err
+	}
+	request.Header.Set("If-None-Match", known)
+	response, err := c.client.Do(request)
+	if err != nil {
+		return known, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	switch status, tag := response.StatusCode, response.Header.Get("ETag"); {
+	case status == http.StatusNotModified:
+		return known, nil
+	case status != http.StatusOK:
+		return known, apierrors.NewGenericServerResponse(status, http.MethodGet, schema.GroupResource{}, "", response.Status, 0, true)
+	case tag != "":
+		return tag, nil
+	}
+	// Before Kubernetes 1.30 there is no tag, and only a list of API groups.
+	digest := sha256.New()
+	if _, err := io.Copy(digest, response.Body); err != nil {
+		return known, err
+	}
+	return fmt.Sprintf(`"%x"`, digest.Sum(nil)), nil
+}
+
+func (c *Cluster) catalogueRequest(ctx context.Context) (*http.Request, error) {
+	address := c.Typed.Discovery().RESTClient().Get().AbsPath("/apis").URL()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err == nil {
+		request.Header.Set("Accept", discovery.AcceptV2+","+discovery.AcceptV1)
+	}
+	return request, err
+}
+
 // Check makes sure that the cluster answers, and has a rollout controller's CRD.
 func (c *Cluster) Check(ctx context.Context) error {
 	if err := c.Ping(ctx); err != nil {
@@ -95,6 +137,7 @@ func (c *Cluster) Check(ctx context.Context) error {
 	}
 	for _, kind := range c.releaseKinds() {
 		switch _, err := c.Locate(ctx, kind); {
+		case !kind.IsControlled():
 		case err == nil:
 			return nil
 		case !errors.Is(err, ErrNotInstalled):

@@ -18,6 +18,7 @@ var (
 	ErrUnreachable  = errors.New("cannot reach the cluster")
 	ErrNotInstalled = errors.New("not installed")
 	ErrReadOnly     = errors.New("--readonly forbids every write")
+	ErrCrashed      = errors.New("a bug in signalbox stopped the watch")
 )
 
 func (c *Cluster) unreachable(err error) error {

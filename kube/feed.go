@@ -2,8 +2,12 @@ package kube
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -11,7 +15,7 @@ import (
 const (
 	// frameGap is the least time between snapshots while objects keep changing.
 	frameGap = 15 * time.Millisecond
-	// Informers retry a dead server in silence, so a probe tells when data is stale.
+	// A watch on a hung server looks like a quiet one, so a probe tells when data is stale.
 	probeInterval = 3 * time.Second
 	probeTimeout  = 5 * time.Second
 )
@@ -23,6 +27,10 @@ type Feed struct {
 	// dirty has room for one signal, so that a burst of changes costs one snapshot.
 	dirty   chan struct{}
 	running sync.WaitGroup
+	// crashed is closed once crash is set.
+	crashed   chan struct{}
+	crash     error
+	crashOnce sync.Once
 
 	mu      sync.Mutex
 	world   *model.World
@@ -39,7 +47,7 @@ type Feed struct {
 func (c *Cluster) Watch(ctx context.Context, selection Selection) *Feed {
 	f := &Feed{
 		cluster: c, selection: selection, world: selection.NewWorld(model.Watch),
-		dirty: make(chan struct{}, 1), published: make(chan struct{}),
+		dirty: make(chan struct{}, 1), published: make(chan struct{}), crashed: make(chan struct{}),
 	}
 	kinds := []model.Kind{model.KindService, model.KindEndpointSlice, model.KindDeployment, model.KindReplicaSet, model.KindPod}
 	for _, kind := range c.releaseKinds() {
@@ -52,13 +60,14 @@ func (c *Cluster) Watch(ctx context.Context, selection Selection) *Feed {
 			f.follow(ctx, model.Scope{Kind: kind, Namespace: selection.Namespace})
 		}
 	})
-	f.running.Go(func() { f.publish(ctx) })
-	f.running.Go(func() { f.probe(ctx) })
+	f.Go(func() { f.publish(ctx) })
+	f.Go(func() { f.probe(ctx) })
 	return f
 }
 
 // Next waits for a snapshot newer than after, or for any if after is nil. A slow
-// caller skips snapshots instead of queuing them.
+// caller skips snapshots instead of queuing them. It fails when ctx ends, or once
+// the feed has crashed.
 func (f *Feed) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot, error) {
 	for {
 		f.mu.Lock()
@@ -69,10 +78,28 @@ func (f *Feed) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot
 		}
 		select {
 		case <-published:
+		case <-f.crashed:
+			return nil, f.crash
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
+}
+
+// Go runs work beside the feed. A panic in it becomes the error of [Feed.Next], so
+// that the reader can restore the terminal before it is reported.
+func (f *Feed) Go(work func()) {
+	f.running.Go(func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				f.crashOnce.Do(func() {
+					f.crash = fmt.Errorf("%w: %v\n%s", ErrCrashed, cause, debug.Stack())
+					close(f.crashed)
+				})
+			}
+		}()
+		work()
+	})
 }
 
 // Wait returns once the feed's context has ended and all its watches have stopped.
@@ -81,10 +108,15 @@ func (f *Feed) Wait() { f.running.Wait() }
 // update changes the world, and has a snapshot follow.
 func (f *Feed) update(change func(now time.Time)) {
 	f.mu.Lock()
+	defer f.mu.Unlock()
 	change(time.Now())
-	f.mu.Unlock()
+	signal(f.dirty)
+}
+
+// signal never blocks: one signal that is waiting stands for all.
+func signal(to chan<- struct{}) {
 	select {
-	case f.dirty <- struct{}{}:
+	case to <- struct{}{}:
 	default:
 	}
 }
@@ -131,7 +163,7 @@ func (f *Feed) follow(ctx context.Context, scope model.Scope) {
 			return
 		}
 	}
-	s := &stream{feed: f, scope: scope, stop: func() {}}
+	s := &stream{feed: f, scope: scope, stop: func() {}, apiChanged: make(chan struct{}, 1)}
 	f.streams = append(f.streams, s)
 	s.setSource(model.Source{Resource: f.cluster.resources[scope.Kind].Name()})
 	if f.outage != nil {
@@ -142,12 +174,15 @@ func (f *Feed) follow(ctx context.Context, scope model.Scope) {
 }
 
 // probe stops every stream when the server stops answering, and starts them
-// afresh when it is back.
+// afresh when it is back. It also tells them when a CRD may have appeared.
 func (f *Feed) probe(ctx context.Context) {
+	var catalogue string
 	for lastAnswer := time.Now(); sleep(ctx, probeInterval); {
-		limited, cancel := context.WithTimeout(ctx, probeTimeout)
-		err := f.cluster.Ping(limited)
-		cancel()
+		version, err := f.ask(ctx, catalogue)
+		if version != catalogue {
+			catalogue = version
+			f.announceAPIChange()
+		}
 		if err != nil {
 			// A connection that hangs would otherwise be used again.
 			f.cluster.dialer.CloseAll()
@@ -158,6 +193,28 @@ func (f *Feed) probe(ctx context.Context) {
 		if (err == nil) != (f.outage == nil) && ctx.Err() == nil {
 			f.update(func(time.Time) { f.setOutage(ctx, err, lastAnswer) })
 		}
+	}
+}
+
+func (f *Feed) ask(ctx context.Context, known string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	version, err := f.cluster.catalogueVersion(ctx, known)
+	if apierrors.IsUnauthorized(err) {
+		// That answer had the credential plugin renew an expired token.
+		version, err = f.cluster.catalogueVersion(ctx, known)
+	}
+	if err != nil {
+		return known, f.cluster.unreachable(err)
+	}
+	return version, nil
+}
+
+func (f *Feed) announceAPIChange() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, s := range f.streams {
+		signal(s.apiChanged)
 	}
 }
 

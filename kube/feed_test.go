@@ -109,6 +109,7 @@ func TestNoCRD(t *testing.T) {
 		feed := f.watch()
 		s := f.await(feed, "an answer", func(*model.Snapshot) bool { return true })
 		equal(f, "releases and gaps", len(s.Releases)+len(s.Unknown), 0)
+		time.Sleep(time.Minute)
 		f.fail("", 0)
 		f.await(feed, "the installation", cartIs(model.StateIdle))
 	})
@@ -140,5 +141,51 @@ func TestOutageIsStaleAndRecoversWithoutAlarm(t *testing.T) {
 			return s.StaleSince.IsZero()
 		})
 		equal(f, "summary", recovered.Find(cart()).Summary, "promoted")
+		gaps := slices.DeleteFunc(slices.Clone(recovered.Find(cart()).Changes), func(c model.Change) bool { return c.Field != model.FieldGap })
+		equal(f, "ends of the gap", len(gaps), 2)
+	})
+}
+
+func TestAQuietClusterGetsOnlyProbes(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		f.fail("/events", http.StatusForbidden)
+		f.await(f.watch(), "idle", cartIs(model.StateIdle))
+		if urls := f.sent(); slices.ContainsFunc(urls, func(url string) bool { return strings.Contains(url, "istio") }) {
+			f.Errorf("sought a router that is not in use: %v", urls)
+		}
+		time.Sleep(25 * time.Minute)
+		f.sent()
+		time.Sleep(30 * time.Minute)
+		equal(f, "requests", f.sent(), nil)
+	})
+}
+
+func TestAnExpiredWatchIsReplacedUnnoticed(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		feed := f.watch()
+		f.await(feed, "idle", cartIs(model.StateIdle))
+		time.Sleep(time.Minute)
+		f.sent()
+		f.expireWatches()
+		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
+		f.await(feed, "traffic", func(s *model.Snapshot) bool {
+			equal(f, "gaps", s.Unknown, nil)
+			return s.Find(cart()).Share.IsPositive()
+		})
+		equal(f, "listed again", slices.ContainsFunc(f.sent(), func(url string) bool { return strings.Contains(url, "/canaries?limit") }), true)
+	})
+}
+
+func TestAPanicReachesTheReader(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		f.fail("/pods", bug)
+		feed := f.watch()
+		snapshot, err := feed.Next(f.Context(), nil)
+		for err == nil {
+			snapshot, err = feed.Next(f.Context(), snapshot)
+		}
+		if !errors.Is(err, kube.ErrCrashed) || !strings.Contains(err.Error(), "listPages") {
+			f.Errorf("want a crash with its stack, got %v", err)
+		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -105,6 +106,9 @@ func equal[T any](t testing.TB, what string, got, want T, options ...cmp.Option)
 // down is the status of a server that does not answer at all.
 const down = -1
 
+// bug is the status of a request that panics.
+const bug = -2
+
 // tap notes requests, and fails those whose path holds a pattern.
 type tap struct {
 	next     http.RoundTripper
@@ -112,6 +116,7 @@ type tap struct {
 	requests []*http.Request
 	pattern  string
 	status   int
+	watches  []*expiring
 }
 
 // fail with status 0 lets every request through again.
@@ -121,17 +126,73 @@ func (t *tap) fail(pattern string, status int) {
 	t.pattern, t.status = pattern, status
 }
 
+// sent returns the requests since the last call, but for the liveness probe.
+func (t *tap) sent() (urls []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, request := range t.requests {
+		if request.URL.Path != "/apis" {
+			urls = append(urls, request.URL.String())
+		}
+	}
+	t.requests = nil
+	return urls
+}
+
 func (t *tap) RoundTrip(request *http.Request) (*http.Response, error) {
 	t.mu.Lock()
 	t.requests = append(t.requests, request)
 	pattern, status := t.pattern, t.status
 	t.mu.Unlock()
 	switch {
+	case request.URL.Path == "/apis" && status == http.StatusNotFound:
+		// What is not found is not in the server's catalogue either.
+		header := http.Header{"Etag": {pattern}}
+		return &http.Response{StatusCode: http.StatusOK, Header: header, Body: http.NoBody, Request: request}, nil
 	case status == 0 || !strings.Contains(request.URL.Path, pattern):
-		return t.next.RoundTrip(request)
+		return t.pass(request)
 	case status == down:
 		return nil, errors.New("no route to host")
+	case status == bug:
+		panic("a bug")
 	default:
 		return &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader("")), Request: request}, nil
 	}
+}
+
+func (t *tap) pass(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err == nil && request.URL.Query().Has("watch") {
+		body := &expiring{ReadCloser: response.Body, last: strings.NewReader(expiry)}
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		response.Body, t.watches = body, append(t.watches, body)
+	}
+	return response, err
+}
+
+func (t *tap) expireWatches() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, body := range t.watches {
+		body.expired.Store(true)
+		_ = body.Close()
+	}
+}
+
+const expiry = `{"type": "ERROR", "object": {"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Expired", "code": 410}}`
+
+// expiring is the body of a watch, which can end as the server ends one that is too old.
+type expiring struct {
+	io.ReadCloser
+	expired atomic.Bool
+	last    io.Reader
+}
+
+func (e *expiring) Read(p []byte) (int, error) {
+	n, err := e.ReadCloser.Read(p)
+	if n == 0 && e.expired.Load() {
+		return e.last.Read(p)
+	}
+	return n, err
 }

@@ -9,6 +9,7 @@ import (
 
 	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,10 +18,13 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/pager"
 
+	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
+
+// pageSize is how many objects one request lists.
+const pageSize = 500
 
 // listing is one list or watch, as the API server is asked for it.
 type listing struct {
@@ -73,26 +77,44 @@ func FindAll[T model.Object](ctx context.Context, c *Cluster, query model.Query)
 	return found, nil
 }
 
-// list decodes page by page, so that whole objects never pile up.
 func (c *Cluster) list(ctx context.Context, l listing) ([]model.Object, error) {
 	source, err := c.listWatch(ctx, l)
 	if err != nil {
 		return nil, err
 	}
 	resource := c.resources[l.Kind]
-	var objects []model.Object
-	pages := pager.New(source.ListWithContext)
-	pages.PageBufferSize = 1
-	err = pages.EachListItemWithAlloc(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-		if object := resource.Decode(item); object != nil {
-			objects = append(objects, object)
-		}
-		return nil
-	})
+	objects, _, err := listPages(ctx, source, resource)
 	if err != nil {
 		return nil, fmt.Errorf("list %s: %w", resource.Name(), c.noteVanished(l.Kind, err))
 	}
 	return objects, nil
+}
+
+// listPages decodes page by page, so that whole objects never pile up. It also
+// returns the version from which to watch.
+func listPages(ctx context.Context, source *cache.ListWatch, resource decode.Resource) (objects []model.Object, version string, err error) {
+	for options := (metav1.ListOptions{Limit: pageSize}); ; {
+		page, err := source.ListWithContext(ctx, options)
+		if err != nil {
+			return nil, "", err
+		}
+		err = meta.EachListItem(page, func(item runtime.Object) error {
+			if object := resource.Decode(item); object != nil {
+				objects = append(objects, object)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, "", err
+		}
+		position, err := meta.ListAccessor(page)
+		if err != nil {
+			return nil, "", err
+		}
+		if options.Continue = position.GetContinue(); options.Continue == "" {
+			return objects, position.GetResourceVersion(), nil
+		}
+	}
 }
 
 // noteVanished turns the error of a list whose CRD is gone into [ErrNotInstalled].

@@ -4,63 +4,161 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 const (
-	// retryFault is the pause before a watch that broke is started again, and
-	// retryDenied the pause before one that was forbidden or not installed.
-	retryFault  = time.Second
-	retryDenied = 20 * time.Second
+	// retryFault is the pause before a watch that broke is started again.
+	retryFault = time.Second
+	// relistPatience is how long data passes for current while an expired watch is
+	// replaced. It is below [model.Grace], so that the lag cannot raise a hazard.
+	relistPatience = time.Second
+	// A forbidden scope is tried again after pauses that double between these two,
+	// in case access is being arranged. Then it is left out of the audit log.
+	firstRetryDenied, lastRetryDenied = 5 * time.Second, 15 * time.Minute
 )
 
-var errWatchEnded = errors.New("the watch ended")
+var (
+	errWatchEnded = errors.New("the watch ended")
+	errRelisting  = errors.New("the watch expired, and the new list is not in yet")
+)
 
 // stream keeps one scope of a feed's world current. The feed's lock guards it.
+//
+// It stands in for an informer, which would hold every object a second time and
+// retry a broken watch without telling anyone.
 type stream struct {
 	feed   *Feed
 	scope  model.Scope
 	source model.Source
 	stop   context.CancelFunc
+	// apiChanged has room for one signal that a CRD may have appeared.
+	apiChanged chan struct{}
 }
 
 func (s *stream) start(ctx context.Context) {
 	ctx, s.stop = context.WithCancel(ctx)
-	s.feed.running.Go(func() {
-		for pause := time.Duration(0); sleep(ctx, pause); {
-			err := s.listAndWatch(ctx)
-			pause = retryFault
-			s.update(ctx, func(now time.Time) {
-				if s.fail(err, now); s.source.State == model.Absent || s.source.State == model.Forbidden {
-					pause = retryDenied
+	s.feed.Go(func() { s.run(ctx) })
+}
+
+func (s *stream) run(ctx context.Context) {
+	for denied := firstRetryDenied; ctx.Err() == nil; {
+		err := s.feed.cluster.noteVanished(s.scope.Kind, s.listAndWatch(ctx))
+		s.update(ctx, func(now time.Time) { s.fail(err, now) })
+		switch {
+		case errors.Is(err, ErrNotInstalled):
+			select {
+			case <-s.apiChanged:
+			case <-ctx.Done():
+			}
+		case !apierrors.IsForbidden(err):
+			sleep(ctx, retryFault)
+		case denied > lastRetryDenied:
+			return
+		default:
+			sleep(ctx, denied)
+			denied *= 2
+		}
+	}
+}
+
+// listAndWatch returns once the scope can no longer be kept current.
+func (s *stream) listAndWatch(ctx context.Context) error {
+	source, err := s.feed.cluster.listWatch(ctx, listing{Scope: s.scope})
+	if err != nil {
+		return err
+	}
+	for {
+		began := time.Now()
+		err := s.mirror(ctx, source)
+		// Expiry is routine on a quiet kind, unless it follows the list at once.
+		if expired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err); !expired || time.Since(began) < retryFault {
+			return err
+		}
+	}
+}
+
+// mirror lists once, and then watches for as long as it can miss nothing.
+func (s *stream) mirror(ctx context.Context, source *cache.ListWatch) error {
+	listing, listed := context.WithCancel(ctx)
+	defer listed()
+	s.feed.Go(func() {
+		if began := time.Now(); sleep(listing, relistPatience) {
+			s.update(listing, func(time.Time) {
+				if s.source.State == model.Live {
+					s.fail(errRelisting, began)
 				}
 			})
 		}
 	})
-}
-
-// listAndWatch runs an informer's reflector straight into the world. An informer's
-// own cache would hold every object a second time, and hand a relist over in pieces.
-func (s *stream) listAndWatch(ctx context.Context) error {
-	cluster := s.feed.cluster
-	source, err := cluster.listWatch(ctx, listing{Scope: s.scope})
+	objects, version, err := listPages(ctx, source, s.feed.cluster.resources[s.scope.Kind])
 	if err != nil {
 		return err
 	}
-	resource := cluster.resources[s.scope.Kind]
-	sink := &sink{stream: s, resource: resource, update: func(change func(time.Time)) { s.update(ctx, change) }}
-	reflector := cache.NewReflectorWithOptions(source, nil, sink, cache.ReflectorOptions{Name: resource.Name()})
-	if err := reflector.ListAndWatchWithContext(ctx); err != nil {
-		return cluster.noteVanished(s.scope.Kind, err)
+	objects = slices.DeleteFunc(objects, func(object model.Object) bool { return !s.feed.selection.Admits(object) })
+
+	// A list is live only with a watch behind it, which RBAC may forbid.
+	watcher, err := watchFrom(ctx, source, version)
+	if err != nil {
+		return err
 	}
-	return errWatchEnded
+	listed()
+	s.update(ctx, func(now time.Time) {
+		s.feed.world.Replace(s.scope, objects, now)
+		s.setSource(s.feed.cluster.sourceAfter(s.scope, nil))
+	})
+	for {
+		began, before := time.Now(), version
+		if version, err = s.drain(ctx, watcher, version); err != nil {
+			return err
+		}
+		if version == before && time.Since(began) < retryFault {
+			return errWatchEnded
+		}
+		if watcher, err = watchFrom(ctx, source, version); err != nil {
+			return err
+		}
+	}
+}
+
+func watchFrom(ctx context.Context, source *cache.ListWatch, version string) (watch.Interface, error) {
+	return source.WatchWithContext(ctx, metav1.ListOptions{ResourceVersion: version, AllowWatchBookmarks: true})
+}
+
+// drain applies events until the watch ends, and returns the version to resume from.
+func (s *stream) drain(ctx context.Context, watcher watch.Interface, version string) (string, error) {
+	defer watcher.Stop()
+	resource := s.feed.cluster.resources[s.scope.Kind]
+	for event := range watcher.ResultChan() {
+		if event.Type == watch.Error {
+			return version, apierrors.FromObject(event.Object)
+		}
+		whole, err := meta.Accessor(event.Object)
+		if err != nil {
+			return version, fmt.Errorf("read a watch event: %w", err)
+		}
+		if version = whole.GetResourceVersion(); event.Type == watch.Bookmark {
+			continue
+		}
+		object := resource.Decode(event.Object)
+		s.update(ctx, func(now time.Time) {
+			if event.Type != watch.Deleted && object != nil && s.feed.selection.Admits(object) {
+				s.feed.world.Put(object, now)
+			} else {
+				s.feed.world.Remove(model.Ref{Kind: s.scope.Kind, Namespace: whole.GetNamespace(), Name: whole.GetName()}, now)
+			}
+		})
+	}
+	return version, ctx.Err()
 }
 
 // update drops what a stopped run still delivers, which a newer run may have overtaken.
@@ -81,6 +179,8 @@ func (s *stream) fail(err error, since time.Time) {
 	}
 	switch was := s.source.State; {
 	case source.State != model.Unreachable:
+		// The source goes first, so that nothing is judged on the objects' absence.
+		s.setSource(source)
 		s.feed.world.Replace(s.scope, nil, since)
 	case was == model.Live:
 		source.State, source.Since = model.Stale, since
@@ -95,82 +195,4 @@ func (s *stream) fail(err error, since time.Time) {
 func (s *stream) setSource(source model.Source) {
 	s.source = source
 	s.feed.world.SetSource(s.scope, source)
-}
-
-// sink is the reflector's store. It decodes outside the feed's lock.
-type sink struct {
-	*stream
-	resource decode.Resource
-	update   func(func(now time.Time))
-}
-
-// trimmed carries a decoded object through the reflector's list buffer.
-type trimmed struct {
-	metav1.ObjectMeta
-	// object is nil if it does not belong in the picture.
-	object model.Object
-}
-
-func (s *sink) trim(item any) (*trimmed, error) {
-	if done, is := item.(*trimmed); is {
-		return done, nil
-	}
-	raw, is := item.(interface {
-		runtime.Object
-		metav1.Object
-	})
-	if !is {
-		return nil, fmt.Errorf("unexpected %T in a watch", item)
-	}
-	t := &trimmed{ObjectMeta: metav1.ObjectMeta{Namespace: raw.GetNamespace(), Name: raw.GetName()}}
-	if object := s.resource.Decode(raw); object != nil && s.feed.selection.Admits(object) {
-		t.object = object
-	}
-	return t, nil
-}
-
-// Transformer trims a streamed list as it arrives.
-func (s *sink) Transformer() cache.TransformFunc {
-	return func(item any) (any, error) { return s.trim(item) }
-}
-
-func (s *sink) Add(item any) error { return s.apply(item, true) }
-
-func (s *sink) Update(item any) error { return s.apply(item, true) }
-
-func (s *sink) Delete(item any) error { return s.apply(item, false) }
-
-func (s *sink) Resync() error { return nil }
-
-func (s *sink) apply(item any, exists bool) error {
-	t, err := s.trim(item)
-	if err != nil {
-		return err
-	}
-	s.update(func(now time.Time) {
-		if exists && t.object != nil {
-			s.feed.world.Put(t.object, now)
-		} else {
-			s.feed.world.Remove(model.Ref{Kind: s.scope.Kind, Namespace: t.Namespace, Name: t.Name}, now)
-		}
-	})
-	return nil
-}
-
-func (s *sink) Replace(items []any, _ string) error {
-	objects := make([]model.Object, 0, len(items))
-	for _, item := range items {
-		t, err := s.trim(item)
-		if err != nil {
-			return err
-		}
-		if t.object != nil {
-			objects = append(objects, t.object)
-		}
-	}
-	s.update(func(now time.Time) {
-		s.feed.world.Replace(s.scope, objects, now)
-		s.setSource(s.feed.cluster.sourceAfter(s.scope, nil))
-	})
-	return nil
 }

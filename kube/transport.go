@@ -36,7 +36,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Header.Get("Upgrade") != "" {
 		return withoutHTTP2(t.next).RoundTrip(request)
 	}
-	if request.URL.Query().Get("watch") == "true" {
+	if query := request.URL.Query(); query.Get("watch") == "true" || query.Get("follow") == "true" {
 		return t.next.RoundTrip(request)
 	}
 	ctx, cancel := context.WithTimeout(request.Context(), t.timeout)

@@ -66,6 +66,10 @@ type Claim struct {
 	Message string
 	// Degraded is set if the controller has given up, at whatever stage.
 	Degraded bool
+	// Attention says why a person is needed, where that is not at a gate.
+	Attention string
+	// Risks are what taking over a live app would cost it.
+	Risks []Risk
 	// Invalid is set if the controller refuses the spec.
 	Invalid  bool
 	Strategy Strategy

@@ -11,6 +11,10 @@ type Controller struct {
 	Build          string
 	Provider       string
 	SelectorLabels []string
+	// CopiedLabels are the prefixes of the labels that Flagger gives its copies.
+	CopiedLabels []string
+	// IgnoresConfigs is set if Flagger makes no copies of ConfigMaps and Secrets.
+	IgnoresConfigs bool
 	// IngressPrefix replaces ingress-nginx's usual annotation prefix, unless it is "".
 	IngressPrefix string
 	Ready         Count

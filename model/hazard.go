@@ -29,6 +29,8 @@ const (
 	WeightDrift      Code = "weight-drift"
 	LeftoverWorkload Code = "leftover-workload"
 	Stalled          Code = "stalled"
+	UnsafeAdoption   Code = "unsafe-adoption"
+	UnsafeRemoval    Code = "unsafe-removal"
 )
 
 // Severity says whether users are being harmed. The values are public interface.
@@ -79,10 +81,16 @@ type finding struct {
 }
 
 func (j *join) findings() []finding {
+	// The other rules are about controllers, and a migration has none.
+	if j.release.Kind == KindMigration {
+		return j.emptyBackends()
+	}
 	return slices.Concat(
 		j.brokenReferences(),
 		j.stalePins(),
 		j.emptyBackends(),
+		j.unsafeAdoptions(),
+		j.unsafeRemovals(),
 		j.gateHazards(),
 		j.flapping(),
 		j.thinBackends(),

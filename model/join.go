@@ -46,6 +46,8 @@ type history struct {
 	facts     []fact
 	changes   []Change
 	samples   []Sample
+	// staleSince is when the gap that is still open began.
+	staleSince time.Time
 }
 
 func (j *join) evaluate(object Object) *Release {

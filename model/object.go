@@ -22,6 +22,8 @@ const (
 	KindPod           Kind = "Pod"
 	KindService       Kind = "Service"
 	KindEndpointSlice Kind = "EndpointSlice"
+	// KindMigration is the journal of an unfinished migration, which shows as a release.
+	KindMigration Kind = "Migration"
 	// KindController and KindKustomizedController are a rollout controller's own
 	// Deployment. Its installers label it in two ways, and one watch finds one.
 	KindController           Kind = "Controller"
@@ -39,7 +41,10 @@ func (k Kind) Short() string {
 }
 
 // IsRelease reports whether objects of this kind are releases.
-func (k Kind) IsRelease() bool { return k == KindCanary || k == KindRollout }
+func (k Kind) IsRelease() bool { return k.IsControlled() || k == KindMigration }
+
+// IsControlled reports whether a rollout controller drives objects of this kind.
+func (k Kind) IsControlled() bool { return k == KindCanary || k == KindRollout }
 
 // Ref names one object.
 type Ref struct {
@@ -119,6 +124,8 @@ type Meta struct {
 	// Changed is the last write outside status; zero if the cluster does not say.
 	Changed  time.Time
 	Deleting bool
+	// Orphaning is set while it is deleted without what it owns.
+	Orphaning bool
 	// Migrating is set while signalbox moves the object between a Deployment and a release.
 	Migrating bool
 	// IgnoredBy lists the tools that have been told to leave the object alone.

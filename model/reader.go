@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Query is a look-up that a release's evaluation made.
 type Query struct {
@@ -23,6 +26,8 @@ type Reader struct {
 type trail struct {
 	queries []Query
 	gaps    []Gap
+	// staleSince is when all the evidence was last current; zero while it is.
+	staleSince time.Time
 }
 
 // Optional reads evidence that a release can be judged without.
@@ -36,6 +41,17 @@ func (r Reader) Unknown(gap Gap) {
 	if !r.optional && !slices.Contains(r.trail.gaps, gap) {
 		r.trail.gaps = append(r.trail.gaps, gap)
 	}
+}
+
+// AwaitsController reports whether a controller may yet be found, and if so notes the gap.
+func (r Reader) AwaitsController() bool {
+	for _, kind := range ControllerKinds() {
+		if gap, _ := r.world.source(Scope{Kind: kind}).gap(); gap.Cause == CauseSyncing {
+			r.Unknown(gap)
+			return true
+		}
+	}
+	return false
 }
 
 // Get finds one object. If known is true and the object is nil, it is certain
@@ -68,6 +84,9 @@ func List[T Object](r Reader, query Query) (objects []T, known bool) {
 	}
 	if gap, faulty := source.gap(); faulty {
 		r.Unknown(gap)
+	}
+	if source.State == Stale && !r.optional {
+		r.trail.staleSince = earliest(r.trail.staleSince, source.Since)
 	}
 	known = source.readable() && source.State != Partial
 	for _, object := range found {

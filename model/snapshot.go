@@ -58,7 +58,7 @@ func (s *Snapshot) describeSources(sources map[Scope]Source) {
 		if !faulty {
 			continue
 		}
-		if scope.Kind.IsRelease() && (!s.Unlisted || gap.Source < s.WhyUnlisted.Source) {
+		if scope.Kind.IsControlled() && (!s.Unlisted || gap.Source < s.WhyUnlisted.Source) {
 			s.Unlisted, s.WhyUnlisted = true, gap
 		}
 		if source.State == Syncing {

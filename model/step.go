@@ -25,6 +25,8 @@ const (
 	StepHeaderRoute StepType = "header-route"
 	StepMirrorRoute StepType = "mirror-route"
 	StepPlugin      StepType = "plugin"
+	// StepStage is a stage of a migration.
+	StepStage StepType = "stage"
 	// StepPreview brings the new pods up with no traffic.
 	StepPreview StepType = "preview"
 )

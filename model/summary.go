@@ -16,6 +16,8 @@ func (j *join) summarize() {
 	case j.hasGap(CauseStale), r.Stage == StageUnknown:
 		r.State, r.Summary = StateUnknown, j.whyUnknown()
 		return
+	case j.claim.Attention != "":
+		r.State, r.Summary, r.Since = StateWaiting, j.claim.Attention, j.claim.Since
 	case j.claim.Degraded:
 		r.State, r.Summary = StateFailed, j.claim.Message
 	case waiting && gate.Until.IsZero() && gate.Keeper != KeeperReadiness:

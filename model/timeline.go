@@ -23,6 +23,9 @@ const (
 	FieldNodePort = "nodePort"
 	FieldWeights  = "weights"
 	FieldSubset   = "subset"
+	// FieldGap marks where the release was lost from sight, or if New says for how
+	// long, where it came back.
+	FieldGap = "gap"
 )
 
 // Change is one watched change to one field.
@@ -47,6 +50,12 @@ type Entry struct {
 
 // Text is the change in a line.
 func (c Change) Text() string {
+	switch {
+	case c.Field == FieldGap && c.New == "":
+		return "gap begins: no news from the cluster"
+	case c.Field == FieldGap:
+		return "gap ends after " + c.New + ": changes within it show late, or not at all"
+	}
 	field := strings.TrimSpace(c.Part + " " + c.Field)
 	return fmt.Sprintf("%s %s %s → %s", c.Object, field, c.Old, c.New)
 }
@@ -62,7 +71,7 @@ func (r *Release) Timeline() []Entry {
 		entries = append(entries, Entry{At: event.Last, Text: text, Writer: event.Reporter, Warning: event.Warning})
 	}
 	for _, change := range r.Changes {
-		entries = append(entries, Entry{At: change.At, Text: change.Text(), Writer: change.Writer})
+		entries = append(entries, Entry{At: change.At, Text: change.Text(), Writer: change.Writer, Warning: change.Field == FieldGap})
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return a.At.Compare(b.At) })
 	slices.Reverse(entries)
@@ -100,7 +109,19 @@ func (j *join) recordChanges() {
 		}
 	}
 	j.past.facts = facts
+	j.recordGap()
 	j.release.Changes = slices.Clip(j.past.changes)
+}
+
+func (j *join) recordGap() {
+	switch stale, since := !j.read.trail.staleSince.IsZero(), j.past.staleSince; {
+	case stale && since.IsZero():
+		j.past.staleSince = j.read.trail.staleSince
+		j.record(Change{At: j.past.staleSince, Object: j.release.Ref, Field: FieldGap})
+	case !stale && !since.IsZero():
+		j.past.staleSince = time.Time{}
+		j.record(Change{At: j.now, Object: j.release.Ref, Field: FieldGap, New: Age(j.now.Sub(since))})
+	}
 }
 
 // record only ever appends or reslices, so earlier snapshots keep their view.

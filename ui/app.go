@@ -42,6 +42,10 @@ type (
 		snapshot *model.Snapshot
 		err      error
 	}
+	arrivalMsg struct {
+		open model.Ref
+		err  error
+	}
 	tickMsg struct{}
 )
 
@@ -95,6 +99,12 @@ func (a *app) Init() tea.Cmd {
 	if a.player != nil {
 		return a.draw()
 	}
+	if ctx, arrive := a.ctx, a.state.options.Arrive; arrive != nil {
+		return tea.Batch(a.draw(), func() tea.Msg {
+			open, err := arrive(ctx)
+			return arrivalMsg{open, err}
+		})
+	}
 	return tea.Batch(a.awaitSnapshot(nil), a.draw())
 }
 
@@ -118,6 +128,8 @@ func (a *app) handle(msg tea.Msg) tea.Cmd {
 		if msg.Width > 0 && msg.Height > 0 {
 			a.width, a.height = msg.Width, msg.Height
 		}
+	case arrivalMsg:
+		return a.arrive(msg)
 	case snapshotMsg:
 		return a.receive(msg)
 	case tickMsg:
@@ -142,6 +154,19 @@ func (a *app) handle(msg tea.Msg) tea.Cmd {
 		return a.handleInspection(msg)
 	}
 	return nil
+}
+
+func (a *app) arrive(msg arrivalMsg) tea.Cmd {
+	if msg.err != nil {
+		if a.ctx.Err() == nil {
+			a.err = msg.err
+		}
+		return a.quit()
+	}
+	if !msg.open.IsZero() {
+		a.screens = slices.Insert(a.screens, 1, screen(&releaseScreen{ref: msg.open}))
+	}
+	return a.awaitSnapshot(nil)
 }
 
 // awaitSnapshot is rearmed only by its own result, so a slow terminal skips

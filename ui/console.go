@@ -62,6 +62,9 @@ type Options struct {
 	ReadOnly string
 	// Open is the release to show at the start. Its zero value shows the fleet.
 	Open model.Ref
+	// Arrive, if set, runs behind the first frame and stands in for Open. Its error
+	// ends the console.
+	Arrive func(context.Context) (model.Ref, error)
 	// Manifest is the path with which the migrate prompt starts.
 	Manifest string
 	// Input and Output are the terminal. They default to the process's own.

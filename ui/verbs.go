@@ -47,7 +47,7 @@ func verbKey(name, doc string, target func(state) *model.Release, pick func(*mod
 		switch r := target(s); {
 		case r == nil:
 			return whyNoRelease(r)
-		case r.Kind != model.KindCanary && r.Kind != model.KindRollout:
+		case !r.Kind.IsControlled():
 			return r.Path() + " is a " + r.Kind.Short() + ", and takes no orders"
 		default:
 			return verb.WhyNot(pick(r), r)

@@ -65,7 +65,7 @@ func TestAVerbThatMakesNoSenseIsNotOfferedAndSaysWhy(t *testing.T) {
 	start(t, synced(idle("ledger"))).resize(160, 40).lacks("b abort").lacks("R restart").
 		keys("b").sees("no release under way").keys("R").sees("Flagger has no restart")
 	migration := harming()
-	migration.Kind = "Migration"
+	migration.Kind = model.KindMigration
 	start(t, synced(migration)).lacks("p pause").keys("p").sees("takes no orders")
 }
 

@@ -19,7 +19,7 @@ type Stack struct {
 
 // TraefikGroup returns the API group of the TraefikServices that the stack's controller writes.
 func (s Stack) TraefikGroup() string {
-	if s.Flagger == program.Flagger131 || s.Argo == program.Argo14 {
+	if s.Flagger == program.Flagger131 || s.Argo != "" {
 		return LegacyTraefikGroup
 	}
 	return TraefikGroup

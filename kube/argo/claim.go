@@ -40,6 +40,7 @@ func (r *Rollout) Claim(around model.Surroundings) model.Claim {
 	claim.Stage = r.stage(&claim)
 	r.claimPause(&claim)
 	r.claimControl(&claim)
+	r.claimRisks(&claim)
 	r.claimAnalyses(&claim, around.Read.Optional())
 	r.backfill(&claim, around.Events)
 	claim.Message = r.message(&claim, around.Now)

@@ -21,6 +21,9 @@ import (
 // selectors of Services and subsets.
 const PinLabel = "rollouts-pod-template-hash"
 
+// ManagedAnnotation marks the Services and DestinationRules that the controller pins.
+const ManagedAnnotation = "argo-rollouts.argoproj.io/managed-by-rollouts"
+
 // The kinds that Argo Rollouts brings, besides the Rollout.
 const (
 	KindAnalysisRun model.Kind = "AnalysisRun"

@@ -53,6 +53,8 @@ func controller(meta model.Meta, d *appsv1.Deployment) *model.Controller {
 	}
 	c.Drives, c.Provider = model.KindCanary, flag(main, "mesh-provider", "istio")
 	c.SelectorLabels = strings.Split(flag(main, "selector-labels", DefaultSelectorLabels), ",")
+	c.CopiedLabels = strings.Split(flag(main, "include-label-prefix", ""), ",")
+	c.IgnoresConfigs = flag(main, "enable-config-tracking", "true") == "false"
 	c.IngressPrefix = flag(main, "ingress-annotations-prefix", "")
 	return c
 }

@@ -26,6 +26,7 @@ func Meta(kind model.Kind, object metav1.Object) model.Meta {
 		Created:   object.GetCreationTimestamp().Time,
 		Deleting:  object.GetDeletionTimestamp() != nil,
 		Migrating: object.GetAnnotations()[MigrationAnnotation] != "",
+		Orphaning: slices.Contains(object.GetFinalizers(), metav1.FinalizerOrphanDependents),
 		IgnoredBy: ignoredBy(object),
 	}
 	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {

@@ -22,24 +22,24 @@ type Adoption struct {
 	Canary *Canary
 	Target *appsv1.Deployment
 	// Label is the one pod label by which Flagger tells the two sides apart.
-	Label          string
-	selectorLabels []string
+	Label      string
+	controller *model.Controller
 }
 
 // Adopt fails if the target has none of the labels that Flagger can select by.
 // controller may be nil, and Flagger's defaults then apply.
 func Adopt(canary *Canary, target *appsv1.Deployment, controller *model.Controller) (*Adoption, error) {
-	a := &Adoption{Canary: canary, Target: target, selectorLabels: strings.Split(decode.DefaultSelectorLabels, ",")}
-	if controller != nil {
-		a.selectorLabels = controller.SelectorLabels
+	if controller == nil {
+		controller = &model.Controller{SelectorLabels: strings.Split(decode.DefaultSelectorLabels, ",")}
 	}
-	for _, label := range a.selectorLabels {
+	a := &Adoption{Canary: canary, Target: target, controller: controller}
+	for _, label := range a.controller.SelectorLabels {
 		if _, has := ptr.Deref(target.Spec.Selector, metav1.LabelSelector{}).MatchLabels[label]; has {
 			a.Label = label
 			return a, nil
 		}
 	}
-	return nil, fmt.Errorf("the selector of Deployment %s has none of the labels %s", target.Name, strings.Join(a.selectorLabels, ", "))
+	return nil, fmt.Errorf("the selector of Deployment %s has none of the labels %s", target.Name, strings.Join(a.controller.SelectorLabels, ", "))
 }
 
 // Selector picks the primary's pods.
@@ -47,25 +47,30 @@ func (a *Adoption) Selector() model.Labels {
 	return model.Labels{a.Label: a.Target.Spec.Selector.MatchLabels[a.Label] + PrimarySuffix}
 }
 
-// Replicas is the size at which the primary starts.
-func (a *Adoption) Replicas() int32 { return max(1, ptr.Deref(a.Target.Spec.Replicas, 1)) }
-
-// Primary is the Deployment that serves in the target's place.
-func (a *Adoption) Primary() *appsv1.Deployment {
+// Primary is the Deployment that serves in the target's place. copied lists, by
+// [Config.String], the configs that have a primary copy for it to use.
+func (a *Adoption) Primary(replicas int32, copied []string) *appsv1.Deployment {
 	spec := a.Target.Spec.DeepCopy()
-	spec.Paused, spec.Replicas = false, new(a.Replicas())
+	spec.Paused, spec.Replicas = false, &replicas
+	for _, config := range ConfigsOf(&spec.Template.Spec) {
+		if slices.Contains(copied, config.String()) {
+			*config.Name += PrimarySuffix
+		}
+	}
 	spec.Selector = &metav1.LabelSelector{MatchLabels: a.Selector()}
 	spec.Template.ObjectMeta = metav1.ObjectMeta{
 		Labels: withoutFlux(spec.Template.Labels), Annotations: withoutFlux(spec.Template.Annotations),
 	}
 	maps.Copy(spec.Template.Labels, a.Selector())
 	for _, selector := range spreadSelectors(&spec.Template.Spec) {
-		rename(selector, a.Target.Name, a.Canary.Primary().Name, func(label string) bool { return slices.Contains(a.selectorLabels, label) })
+		rename(selector, a.Target.Name, a.Canary.Primary().Name, func(label string) bool { return slices.Contains(a.controller.SelectorLabels, label) })
 	}
-	return &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: a.Target.Namespace, Name: a.Canary.Primary().Name, Labels: a.Selector()},
-		Spec:       *spec,
-	}
+	primary := &appsv1.Deployment{Spec: *spec, ObjectMeta: metav1.ObjectMeta{
+		Namespace: a.Target.Namespace, Name: a.Canary.Primary().Name,
+		Labels: a.CopiedLabels(a.Target.Labels), Annotations: withoutFlux(a.Target.Annotations),
+	}}
+	maps.Copy(primary.Labels, a.Selector())
+	return primary
 }
 
 // PrimaryService is the Service that the router sends stable traffic to.
@@ -109,12 +114,23 @@ func (a *Adoption) Ports() []corev1.ServicePort {
 	return ports
 }
 
-// Configs names the ConfigMaps and Secrets that the target's pods use.
-func (a *Adoption) Configs() []string {
-	var names []string
-	for _, config := range ConfigsOf(&a.Target.Spec.Template.Spec) {
-		names = append(names, config.String())
+// Configs lists, once each, the ConfigMaps and Secrets that Flagger would look at.
+func (a *Adoption) Configs() []Config {
+	if a.controller.IgnoresConfigs {
+		return nil
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	configs := ConfigsOf(&a.Target.Spec.Template.Spec)
+	slices.SortFunc(configs, func(a, b Config) int { return strings.Compare(a.String(), b.String()) })
+	return slices.CompactFunc(configs, func(a, b Config) bool { return a.String() == b.String() })
+}
+
+// CopiedLabels are those of an object's labels that Flagger gives its copy.
+func (a *Adoption) CopiedLabels(labels map[string]string) map[string]string {
+	copied := withoutFlux(labels)
+	maps.DeleteFunc(copied, func(key, _ string) bool {
+		return !slices.ContainsFunc(a.controller.CopiedLabels, func(prefix string) bool {
+			return prefix == "*" || (prefix != "" && strings.HasPrefix(key, prefix))
+		})
+	})
+	return copied
 }

@@ -60,6 +60,7 @@ type Spec struct {
 	Service                 ServiceSpec `json:"service"`
 	Analysis                analysis    `json:"analysis"`
 	ProgressDeadlineSeconds int         `json:"progressDeadlineSeconds"`
+	RevertOnDeletion        bool        `json:"revertOnDeletion"`
 	SkipAnalysis            bool        `json:"skipAnalysis"`
 	Suspend                 bool        `json:"suspend"`
 }

@@ -91,6 +91,10 @@ func (c *Canary) skipper() router.Skipper {
 // router that leads to Flagger's Services: a name alone could be the user's own
 // route to the app. It returns "" if there is none.
 func (c *Canary) inferProvider(read model.Reader) string {
+	// Seeking starts a watch on every kind of router, so it is the last resort.
+	if read.AwaitsController() {
+		return ""
+	}
 	primary, canary := c.Service(PrimarySuffix), c.Service(CanarySuffix)
 	// Flagger makes this Service before any router, so until then there is none to seek.
 	if service, _ := model.Get[*model.Service](read, primary); service == nil {

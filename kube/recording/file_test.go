@@ -50,8 +50,8 @@ func TestUnknownStaysApartFromZero(t *testing.T) {
 	}
 }
 
-// The sample has every field of format 1, and is never regenerated: a field that is
-// renamed or removed is lost on the way through.
+// The sample has every field with which format 1 began, and is never regenerated: a
+// field that is renamed or removed is lost on the way through.
 func TestFormat1IsStillRead(t *testing.T) {
 	sample, err := os.ReadFile("testdata/format1.jsonl")
 	must(t, err)

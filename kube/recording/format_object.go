@@ -27,6 +27,7 @@ type fileMeta struct {
 	Created   time.Time    `json:"created,omitzero"`
 	Changed   time.Time    `json:"changed,omitzero"`
 	Deleting  bool         `json:"deleting,omitempty"`
+	Orphaning bool         `json:"orphaning,omitempty"`
 	Migrating bool         `json:"migrating,omitempty"`
 	IgnoredBy []model.Tool `json:"ignoredBy,omitempty"`
 }
@@ -40,6 +41,7 @@ func (f *fileMeta) carry(c *carrier, m *model.Meta) {
 	moment(c, &f.Created, &m.Created)
 	moment(c, &f.Changed, &m.Changed)
 	same(c, &f.Deleting, &m.Deleting)
+	same(c, &f.Orphaning, &m.Orphaning)
 	same(c, &f.Migrating, &m.Migrating)
 	same(c, &f.IgnoredBy, &m.IgnoredBy)
 }
@@ -112,6 +114,8 @@ type fileController struct {
 	Provider       string     `json:"provider,omitempty"`
 	SelectorLabels []string   `json:"selectorLabels,omitempty"`
 	IngressPrefix  string     `json:"ingressPrefix,omitempty"`
+	CopiedLabels   []string   `json:"copiedLabels,omitempty"`
+	IgnoresConfigs bool       `json:"ignoresConfigs,omitempty"`
 	Ready          *int       `json:"ready,omitempty"`
 }
 
@@ -123,6 +127,8 @@ func (f *fileController) carry(c *carrier, m *model.Controller) {
 	same(c, &f.Provider, &m.Provider)
 	same(c, &f.SelectorLabels, &m.SelectorLabels)
 	same(c, &f.IngressPrefix, &m.IngressPrefix)
+	same(c, &f.CopiedLabels, &m.CopiedLabels)
+	same(c, &f.IgnoresConfigs, &m.IgnoresConfigs)
 	maybe(c, &f.Ready, &m.Ready)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube/dump"
 	"github.com/signalbox-console/signalbox/kube/inspect"
 	"github.com/signalbox-console/signalbox/kube/recording"
+	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui"
 )
 
@@ -36,18 +37,14 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 			if len(scope.files) > 0 {
 				return a.browseFiles(ctx, scope, args)
 			}
-			cluster, selection, err := a.open(ctx, scope, args)
+			cluster, selection, err := a.prepare(scope, args)
+			if err == nil {
+				err = cluster.LogIn(ctx)
+			}
 			if err != nil {
 				return err
 			}
-			options := ui.Options{Origin: ui.OriginLive, Operator: operator{cluster: cluster}}
-			if selection.Name != "" {
-				release, err := actions.Reread(ctx, cluster, selection.Ref)
-				if err != nil {
-					return withSuggestion(err, cmd, args[0])
-				}
-				options.Open = release.Ref
-			}
+			options := ui.Options{Origin: ui.OriginLive, Operator: operator{cluster: cluster}, Arrive: arrival(cmd, cluster, selection.Ref)}
 			// The fleet stays one key away from a release that was opened by name.
 			selection.Kind, selection.Name = "", ""
 			return a.runConsole(ctx, cluster, selection, options)
@@ -55,6 +52,20 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 	}
 	scope.addTo(cmd)
 	return cmd
+}
+
+// arrival makes sure that the cluster can be used, and finds the release if one is named.
+func arrival(root *cobra.Command, cluster *kube.Cluster, named model.Ref) func(context.Context) (model.Ref, error) {
+	return func(ctx context.Context) (model.Ref, error) {
+		if err := cluster.Check(ctx); err != nil || named.IsZero() {
+			return model.Ref{}, err
+		}
+		release, err := actions.Reread(ctx, cluster, named)
+		if err != nil {
+			return model.Ref{}, withSuggestion(err, root, named.Name)
+		}
+		return release.Ref, nil
+	}
 }
 
 // withSuggestion allows for a release's name being a mistyped command.
@@ -87,6 +98,12 @@ func (a *app) browseFiles(ctx context.Context, scope scopeFlags, args []string) 
 
 func (a *app) show(ctx context.Context, options ui.Options) error {
 	if !isTerminal(a.Out) {
+		// A mistyped command is the likelier mistake.
+		if options.Arrive != nil {
+			if _, err := options.Arrive(ctx); err != nil {
+				return err
+			}
+		}
 		return actions.BadInput("the console needs a terminal; in a script, use `signalbox get` or `signalbox check`")
 	}
 	// If standard input is a pipe, the console opens the terminal itself.
@@ -122,7 +139,7 @@ func (o operator) PlanOrder(ctx context.Context, request verb.Request) (actions.
 }
 
 func (o operator) PlanMigration(ctx context.Context, path string) (actions.Action, error) {
-	request := migrate.Request{Name: path, Drain: migrate.DefaultDrain}
+	request := migrate.Request{Name: path}
 	if manifest, has := o.builtIn[path]; has {
 		request.Manifest = bytes.NewReader(manifest)
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,23 +12,47 @@ import (
 	"github.com/signalbox-console/signalbox/kube"
 )
 
+// moveFlags are the flags that migrate and eject share.
+type moveFlags struct {
+	writeFlags
+	options migrate.Options
+	drain   time.Duration
+}
+
+func (m *moveFlags) addTo(cmd *cobra.Command) {
+	m.writeFlags.addTo(cmd)
+	flags := cmd.Flags()
+	flags.DurationVar(&m.drain, "drain", 0, "How long the old pods keep running after the switch (default: by the router, 10s to 1m)")
+	flags.DurationVar(&m.options.Timeout, "timeout", 0, "How long the new pods may take to get ready (default: the release's progress deadline)")
+	flags.StringVar(&m.options.Probe, "probe", "", "A URL to request five times a second; on failures, go back")
+	flags.BoolVar(&m.options.Undo, "undo", false, "Go back from a run that did not finish")
+}
+
+func (m *moveFlags) parse(cmd *cobra.Command) (options migrate.Options, err error) {
+	if options = m.options; m.drain < 0 || options.Timeout < 0 {
+		return options, actions.BadInput("--drain and --timeout cannot be negative")
+	}
+	if cmd.Flags().Changed("drain") {
+		options.Drain = &m.drain
+	}
+	options.Override, err = m.override()
+	return options, err
+}
+
 func (a *app) migrateCommand() *cobra.Command {
 	var (
-		write   writeFlags
+		move    moveFlags
 		request migrate.Request
 	)
 	cmd := &cobra.Command{
 		Use:   "migrate -f FILE",
-		Short: "Move a live Deployment under the Canary in FILE; run it again to resume",
+		Short: "Move a live Deployment under the Canary or Rollout in FILE; run it again to resume",
 		Example: `  signalbox migrate -f canary.yaml --dry-run
-  signalbox migrate -f canary.yaml --drain 30s --yes`,
+  signalbox migrate -f rollout.yaml --probe https://shop.example/healthz`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if request.Override, err = write.override(); err != nil {
+			if request.Options, err = move.parse(cmd); err != nil {
 				return err
-			}
-			if request.Drain < 0 || request.Timeout < 0 {
-				return actions.BadInput("--drain and --timeout cannot be negative")
 			}
 			cluster, err := a.connect()
 			if err != nil {
@@ -40,13 +65,12 @@ func (a *app) migrateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.perform(cmd.Context(), write, action)
+			return a.perform(cmd.Context(), move.writeFlags, action)
 		},
 	}
-	write.addTo(cmd)
+	move.addTo(cmd)
 	cmd.Flags().StringVarP(&request.Name, "filename", "f", "", "The manifest, or - for standard input")
-	cmd.Flags().DurationVar(&request.Drain, "drain", migrate.DefaultDrain, "How long the old pods keep running after the switch")
-	cmd.Flags().DurationVar(&request.Timeout, "timeout", 0, "How long the new pods may take to get ready (default: the Canary's progress deadline)")
+	cmd.Flags().BoolVar(&request.GitOps, "gitops", false, "Prepare and switch, say what to commit, and wait for Git to deliver it")
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	return cmd
 }
@@ -62,4 +86,31 @@ func planMigration(ctx context.Context, cluster *kube.Cluster, request migrate.R
 		request.Manifest = file
 	}
 	return migrate.Plan(ctx, cluster, request)
+}
+
+func (a *app) ejectCommand() *cobra.Command {
+	var move moveFlags
+	cmd := &cobra.Command{
+		Use:     "eject RELEASE",
+		Short:   "Move a release back to a plain Deployment; run it again to resume",
+		Example: `  signalbox eject cart -n shop --dry-run`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := move.parse(cmd)
+			if err != nil {
+				return err
+			}
+			cluster, selection, err := a.open(cmd.Context(), scopeFlags{}, args)
+			if err != nil {
+				return err
+			}
+			action, err := migrate.PlanEject(cmd.Context(), cluster, selection.Ref, options)
+			if err != nil {
+				return err
+			}
+			return a.perform(cmd.Context(), move.writeFlags, action)
+		},
+	}
+	move.addTo(cmd)
+	return cmd
 }

@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"os"
 	"strings"
 	"time"
@@ -74,24 +74,25 @@ func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selec
 	defer stop()
 	timer := time.AfterFunc(syncTimeout, stop)
 	defer timer.Stop()
-	for snapshot := range snapshots(ctx, cluster.Watch(ctx, selection)) {
+	err = eachSnapshot(ctx, cluster.Watch(ctx, selection), func(snapshot *model.Snapshot) error {
 		if frames == 0 && !snapshot.Synced() {
-			continue
+			return nil
 		}
 		if frames == 0 {
 			if err := r.begin(snapshot, selection, timer); err != nil {
-				return 0, err
+				return err
 			}
 		}
-		if err := writer.Add(snapshot); err != nil {
-			return frames, errors.Join(err, writer.Close(snapshot.At))
+		err := writer.Add(snapshot)
+		if err == nil {
+			frames++
 		}
-		frames++
-	}
-	if frames == 0 {
+		return err
+	})
+	if err == nil && frames == 0 {
 		return 0, actions.CannotTell("the cluster's objects were not all listed in time, so nothing was recorded")
 	}
-	return frames, writer.Close(time.Now())
+	return frames, cmp.Or(err, writer.Close(time.Now()))
 }
 
 // begin sets the timer to end the recording, instead of the wait for it.
@@ -116,12 +117,19 @@ func describeScope(namespace string) string {
 	return describeNamespace(namespace)
 }
 
-// snapshots yields until ctx ends.
-func snapshots(ctx context.Context, feed *kube.Feed) iter.Seq[*model.Snapshot] {
-	return func(yield func(*model.Snapshot) bool) {
-		snapshot, err := feed.Next(ctx, nil)
-		for err == nil && ctx.Err() == nil && yield(snapshot) {
-			snapshot, err = feed.Next(ctx, snapshot)
+// eachSnapshot hands over every snapshot, synced or not, until ctx ends or something fails.
+func eachSnapshot(ctx context.Context, feed *kube.Feed, seen func(*model.Snapshot) error) error {
+	var snapshot *model.Snapshot
+	for {
+		var err error
+		if snapshot, err = feed.Next(ctx, snapshot); ctx.Err() != nil {
+			return nil //nolint:nilerr // the end of ctx is the ordinary way out
+		}
+		if err == nil {
+			err = seen(snapshot)
+		}
+		if err != nil {
+			return err
 		}
 	}
 }
@@ -136,11 +144,13 @@ type archive struct {
 // the console, which skips snapshots when its terminal is slow.
 func remember(ctx context.Context, feed *kube.Feed, origin recording.Origin) archive {
 	recent := recording.NewRecent(origin)
-	go func() {
-		for snapshot := range snapshots(ctx, feed) {
+	feed.Go(func() {
+		// The console reads the same feed, and reports its failure.
+		_ = eachSnapshot(ctx, feed, func(snapshot *model.Snapshot) error {
 			recent.Add(snapshot)
-		}
-	}()
+			return nil
+		})
+	})
 	return archive{func() *recording.Recording { return recent.Until(time.Now()) }}
 }
 

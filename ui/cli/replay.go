@@ -136,14 +136,7 @@ func (a *app) readRecording(path string, selection kube.Selection) (view, error)
 		line(a.Err, "signalbox: %s was cut short, and is read up to %s", path, whole.End().Format(time.RFC3339))
 	}
 	part := whole.Narrow(
-		func(r *model.Release) bool {
-			// Whatever else is listed among releases goes by its name and labels too.
-			meta := r.Meta
-			if meta.Kind != model.KindCanary && meta.Kind != model.KindRollout {
-				meta.Kind = cmp.Or(selection.Kind, model.KindCanary)
-			}
-			return selection.Admits(&meta)
-		},
+		func(r *model.Release) bool { return selection.Admits(r) },
 		func(stray model.Hazard) bool {
 			return selection.Name == "" && selection.Labels.Empty() && slices.Contains([]string{"", stray.Object.Namespace}, selection.Namespace)
 		},

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -103,6 +104,15 @@ func (a *app) selectInFiles(scope scopeFlags, args []string) (kube.Selection, er
 // open connects, makes sure that the cluster can be used, and works out which
 // releases the arguments mean.
 func (a *app) open(ctx context.Context, scope scopeFlags, args []string) (*kube.Cluster, kube.Selection, error) {
+	cluster, selection, err := a.prepare(scope, args)
+	if err != nil {
+		return nil, selection, err
+	}
+	return cluster, selection, cluster.Check(ctx)
+}
+
+// prepare is the part of open that sends nothing.
+func (a *app) prepare(scope scopeFlags, args []string) (*kube.Cluster, kube.Selection, error) {
 	selection, err := scope.parse(args)
 	if err != nil {
 		return nil, selection, err
@@ -114,7 +124,7 @@ func (a *app) open(ctx context.Context, scope scopeFlags, args []string) (*kube.
 	if !scope.everywhere {
 		selection.Namespace = cluster.Namespace
 	}
-	return cluster, selection, cluster.Check(ctx)
+	return cluster, selection, nil
 }
 
 func (s scopeFlags) parse(args []string) (selection kube.Selection, err error) {
@@ -163,12 +173,14 @@ func follow(ctx context.Context, cluster *kube.Cluster, selection kube.Selection
 	defer cancel()
 	feed := cluster.Watch(ctx, selection)
 	if selection.AskGates {
-		go feed.AskGates(ctx, func(*model.Release) bool { return true })
+		feed.Go(func() { feed.AskGates(ctx, func(*model.Release) bool { return true }) })
 	}
 	var snapshot *model.Snapshot
 	for first := true; ; {
 		var err error
-		if snapshot, err = feed.Next(ctx, snapshot); err != nil {
+		if snapshot, err = feed.Next(ctx, snapshot); errors.Is(err, kube.ErrCrashed) {
+			return err
+		} else if err != nil {
 			return nil //nolint:nilerr // the end of ctx is the ordinary way out
 		}
 		if !snapshot.Synced() {

@@ -93,6 +93,9 @@ func printPlan(out io.Writer, plan actions.Plan) {
 		label := map[actions.Gravity]string{actions.Note: "note", actions.Blind: "unknown", actions.Unsafe: "refused"}[finding.Gravity]
 		line(out, "")
 		line(out, "  %s (%s): %s.", label, finding.Name, finding.Message)
+		for _, change := range finding.Diff {
+			line(out, "      %s", change)
+		}
 		if finding.Fix != "" {
 			line(out, "    %s.", finding.Fix)
 		}
@@ -102,14 +105,18 @@ func printPlan(out io.Writer, plan actions.Plan) {
 
 // printProgress prints a line for each stage, and for each change within it.
 func printProgress(out io.Writer, plan actions.Plan) actions.Reporter {
-	stage := -1
+	stage, detail := -1, ""
 	return func(progress actions.Progress) {
 		if progress.Stage != stage {
-			stage = progress.Stage
+			stage, detail = progress.Stage, ""
 			line(out, "[%d/%d] %s", stage+1, len(plan.Stages), plan.Stages[stage])
 		}
-		if progress.Detail != "" && !progress.Done {
-			line(out, "      %s", progress.Detail)
+		if progress.Detail != detail && progress.Detail != "" {
+			detail = progress.Detail
+			line(out, "      %s", detail)
+		}
+		if progress.Done && progress.Gauge != "" {
+			line(out, "      %s", progress.Gauge)
 		}
 	}
 }

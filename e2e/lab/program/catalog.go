@@ -19,6 +19,7 @@ const (
 	Loadtester        ID = "loadtester"
 	Argo14            ID = "argo-rollouts-1.4.1"
 	Argo19            ID = "argo-rollouts-1.9.0"
+	K9s               ID = "k9s-0.50.18"
 
 	FlaggerCRDs    ID = "flagger-crds"
 	ArgoCRDs       ID = "argo-rollouts-crds"
@@ -42,6 +43,8 @@ func sourceOf(id ID) (source, error) {
 		return condaPackage{name: "traefik", version: "2.11.2", binary: "traefik"}, nil
 	case Traefik3:
 		return condaPackage{name: "traefik", version: "3.7.1", binary: "traefik"}, nil
+	case K9s:
+		return condaPackage{name: "k9s", version: "0.50.18", binary: "k9s"}, nil
 	case Etcd:
 		return goTool{module: Etcd, pkg: "go.etcd.io/etcd/server/v3", binary: "etcd"}, nil
 	case Flagger131, Flagger144:

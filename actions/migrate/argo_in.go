@@ -1,0 +1,313 @@
+package migrate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/journal"
+	"github.com/signalbox-console/signalbox/kube/router"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// stagesIn withholds the strategy until the pods are ready. Every version of the
+// controller then switches to ready pods, guarded or not.
+func (a *argoMove) stagesIn() []actions.Stage {
+	scaleDown := fmt.Sprintf("Scale Deployment %s to 0", a.journal.Deployment)
+	if a.gitOps {
+		scaleDown = fmt.Sprintf("Wait for Git to scale Deployment %s to 0", a.journal.Deployment)
+	}
+	return []actions.Stage{
+		{Title: "Create the Rollout, with no Service and no router yet", Run: a.createBare},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(a.timeout)), Run: a.awaitRollout, Leaves: "Traffic was not switched."},
+		{Title: "Add the Services, subsets and routes that it needs", Run: a.prepareRouting},
+		{Title: "Give it its strategy, and switch every Service to its pods", Run: a.switchToRollout},
+		{Title: "Confirm the switch from EndpointSlices", Run: func(ctx context.Context, say actions.Say) error {
+			return a.onRollout().await(ctx, say, endpointsTimeout, "the endpoints did not follow")
+		}},
+		{Title: "Drain the old pods for " + model.Age(a.drain), Run: a.drainPlain},
+		{Title: scaleDown, Run: a.scalePlainDown},
+		{Title: "Unpin the Services that the controller does not manage", Run: a.unpin, Always: true},
+		{Title: "Finish the Rollout's spec, and verify the routes", Run: a.finishIn},
+	}
+}
+
+func (a *argoMove) createBare(ctx context.Context, say actions.Say) error {
+	if err := a.unpin(ctx, say); err != nil {
+		return err
+	}
+	live, err := a.liveRollout(ctx)
+	if err != nil || live != nil {
+		return err
+	}
+	bare := a.release.DeepCopy()
+	unstructured.RemoveNestedField(bare.Object, "spec", "workloadRef", "scaleDown")
+	if _, inline, _ := unstructured.NestedSlice(bare.Object, "spec", "template", "spec", "containers"); !inline && a.rollout.Spec.WorkloadRef.Name == "" {
+		if err := set(bare, a.template, "spec", "template"); err != nil {
+			return err
+		}
+	}
+	for _, err := range []error{
+		set(bare, a.bareStrategy(), "spec", "strategy"), set(bare, a.journal.Replicas, "spec", "replicas"), markMigrating(bare),
+	} {
+		if err != nil {
+			return err
+		}
+	}
+	return a.create(ctx, a.ref.Kind, bare)
+}
+
+// markMigrating tells the hazard rules that two sets of pods are meant to run.
+func markMigrating(rollout *unstructured.Unstructured) error {
+	return set(rollout, fmt.Sprintf(`{"format":%d}`, journal.Format), "metadata", "annotations", decode.MigrationAnnotation)
+}
+
+// rolloutCrew also stops the run if a template has changed.
+func (a *argoMove) rolloutCrew(ctx context.Context) (crew, error) {
+	live, err := a.liveRollout(ctx)
+	if err == nil {
+		err = a.checkPlainUnchanged(ctx)
+	}
+	switch {
+	case err != nil:
+		return crew{}, err
+	case live == nil:
+		return crew{}, actions.Refuse("%s was deleted meanwhile", a.ref)
+	case live.Updating():
+		return crew{}, actions.Refuse("%s began a release during the migration; let it finish", a.ref)
+	}
+	c, err := a.stableCrew(ctx, live)
+	if c.set != nil {
+		a.journal.Counterpart = objectOf(c.set.Ref)
+	}
+	if !live.Observed() || live.Status.Phase != "Healthy" {
+		c.unsettled = fmt.Sprintf("the Rollout is %s: %s", live.Status.Phase, live.Status.Message)
+	}
+	return c, err
+}
+
+// sharing is the guard that the Rollout's pods are ready behind the app's Service,
+// which they share with the old ones.
+func (a *argoMove) sharing(more ...string) guard {
+	return a.behind(a.rolloutCrew, false, slices.DeleteFunc(append(more, a.journal.Service), func(name string) bool { return name == "" })...)
+}
+
+func (a *argoMove) awaitRollout(ctx context.Context, say actions.Say) error {
+	return a.sharing().await(ctx, say, a.timeout, "the new pods did not get ready")
+}
+
+// prepareRouting makes before it uses: a proxy fails a route whose Service or subset it
+// has not heard of yet, even one with no weight.
+func (a *argoMove) prepareRouting(ctx context.Context, say actions.Say) error {
+	for _, name := range []string{a.stable, a.canary} {
+		if err := a.ensureService(ctx, name); err != nil {
+			return err
+		}
+	}
+	if err := a.ensureSubsets(ctx); err != nil {
+		return err
+	}
+	ready := a.sharing(a.stable, a.canary)
+	for _, ref := range a.weightedRouters() {
+		object, err := a.get(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if object == nil || !a.lacksCanary(object) {
+			continue
+		}
+		if err := a.remember(ref, object); err != nil {
+			return err
+		}
+		if err := a.save(ctx); err != nil {
+			return err
+		}
+		if err := ready.holds(ctx, say, a.drain, endpointsTimeout); err != nil {
+			return err
+		}
+		err = a.edit(ctx, ref, func(object *unstructured.Unstructured) error {
+			if err := a.addCanary(object); err != nil {
+				return actions.Refuse("%s does not fit the Rollout: %w", ref, err)
+			}
+			return ready.enforce(ctx, ref.String()+" was not changed")
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *argoMove) lacksCanary(object *unstructured.Unstructured) bool {
+	edited := object.DeepCopy()
+	return a.addCanary(edited) != nil || len(router.Backends(edited)) != len(router.Backends(object))
+}
+
+// ensureService takes a missing Service from the manifest, or else copies the app's.
+func (a *argoMove) ensureService(ctx context.Context, name string) error {
+	if found, err := a.service(ctx, name); name == "" || err != nil || found != nil {
+		return err
+	}
+	if given := a.file.other(model.KindService, name); given != nil {
+		return a.create(ctx, model.KindService, given)
+	}
+	entry, err := a.service(ctx, a.journal.Service)
+	if err != nil {
+		return err
+	}
+	if entry == nil {
+		return actions.Refuse("Service %s does not exist, and the app has none to copy", name)
+	}
+	service := &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       corev1.ServiceSpec{Selector: a.unpinned(entry.Name, entry.Spec.Selector), Ports: entry.Spec.Ports},
+	}
+	for i := range service.Spec.Ports {
+		service.Spec.Ports[i].NodePort = 0
+	}
+	return a.create(ctx, model.KindService, service)
+}
+
+func (a *argoMove) ensureSubsets(ctx context.Context) error {
+	ref := a.destinationRule()
+	if ref.IsZero() {
+		return nil
+	}
+	names := a.routing.Istio.DestinationRule
+	add := func(rule *unstructured.Unstructured) error {
+		for _, name := range []string{names.StableSubsetName, names.CanarySubsetName} {
+			if _, has := router.Subsets(rule)[name]; !has {
+				router.SetSubset(rule, name, a.plain.Spec.Selector.MatchLabels)
+			}
+		}
+		return nil
+	}
+	rule, err := a.get(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if rule == nil {
+		rule = &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"host": a.journal.Service}}}
+		rule.SetName(ref.Name)
+		_ = add(rule)
+		return a.create(ctx, ref.Kind, rule)
+	}
+	if !a.made(ref.Kind, ref.Name) {
+		if err := a.remember(ref, rule); err != nil {
+			return err
+		}
+	}
+	if err := a.save(ctx); err != nil {
+		return err
+	}
+	return a.edit(ctx, ref, add)
+}
+
+// switchToRollout leaves the Services that the strategy names to the controller, and
+// pins the others itself: they would otherwise lead to old pods as those are stopped.
+func (a *argoMove) switchToRollout(ctx context.Context, say actions.Say) error {
+	strategy, _, _ := unstructured.NestedMap(a.release.Object, "spec", "strategy")
+	err := a.edit(ctx, a.ref, func(rollout *unstructured.Unstructured) error {
+		if err := a.sharing().enforce(ctx, "traffic was not switched"); err != nil {
+			return err
+		}
+		return set(rollout, strategy, "spec", "strategy")
+	})
+	if err != nil {
+		return err
+	}
+	if err := a.sharing().await(ctx, say, endpointsTimeout, "the controller did not take the strategy"); err != nil {
+		return err
+	}
+	services, err := a.appServices(ctx)
+	if err != nil {
+		return err
+	}
+	unmanaged := slices.DeleteFunc(services, func(name string) bool { return name == a.stable || name == a.canary })
+	if err := a.pin(ctx, unmanaged, argo.PinLabel, a.rolloutCrew); err != nil {
+		return err
+	}
+	return a.retarget(ctx, a.plainRef(), a.ref, argo.GroupVersion().String())
+}
+
+func (a *argoMove) onRollout() guard { return a.pinnedTo(argo.PinLabel, a.rolloutCrew) }
+
+// drainPlain also sees to it that the controller's own pin stays.
+func (a *argoMove) drainPlain(ctx context.Context, say actions.Say) error {
+	if plain, err := a.deployment(ctx, a.journal.Deployment); err != nil || plain == nil || replicasOf(plain) == 0 {
+		return err
+	}
+	drained := guard(func(ctx context.Context) (model.Verdict, error) {
+		live, err := a.liveRollout(ctx)
+		if err == nil && live != nil && a.stable != "" {
+			err = a.selects(ctx, a.stable, model.Labels{argo.PinLabel: live.Status.StableRS})
+		}
+		if err != nil {
+			return model.Verdict{}, err
+		}
+		return a.onRollout()(ctx)
+	})
+	return drained.holds(ctx, say, a.drain, a.timeout)
+}
+
+func (a *argoMove) scalePlainDown(ctx context.Context, say actions.Say) error {
+	var err error
+	if a.gitOps {
+		err = a.awaitCommit(ctx, say)
+	} else {
+		err = a.edit(ctx, a.plainRef(), func(plain *unstructured.Unstructured) error {
+			if err := a.onRollout().enforce(ctx, "the old pods were kept"); err != nil {
+				return err
+			}
+			return set(plain, 0, "spec", "replicas")
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return a.awaitGone(ctx, say, a.plain.Spec.Selector.MatchLabels, func(pod *model.Pod) bool { return pod.Labels[argo.PinLabel] == "" })
+}
+
+func (a *argoMove) awaitCommit(ctx context.Context, say actions.Say) error {
+	commit := fmt.Sprintf("commit now: add Rollout %s as in %s with replicas: %d, and set replicas: 0 on Deployment %s",
+		a.ref.Name, a.file.File, a.journal.Replicas, a.journal.Deployment)
+	for _, made := range a.journal.Made {
+		if made.Kind != a.ref.Kind {
+			commit += fmt.Sprintf("; add %s %s", made.Kind.Short(), made.Name)
+		}
+	}
+	for _, saved := range a.journal.Saved {
+		commit += fmt.Sprintf("; take %s %s as it is now", saved.Kind.Short(), saved.Name)
+	}
+	delivered := guard(func(ctx context.Context) (model.Verdict, error) {
+		if plain, err := a.deployment(ctx, a.journal.Deployment); err != nil || plain == nil || replicasOf(plain) == 0 {
+			return model.Verdict{Outcome: model.Safe}, err
+		}
+		return pending(ctx, a.onRollout(), commit)
+	})
+	return delivered.await(ctx, say, gitTimeout, "Git did not scale the Deployment down")
+}
+
+func (a *argoMove) finishIn(ctx context.Context, say actions.Say) error {
+	err := a.edit(ctx, a.ref, func(rollout *unstructured.Unstructured) error {
+		unstructured.RemoveNestedField(rollout.Object, "metadata", "annotations", decode.MigrationAnnotation)
+		if policy := a.rollout.Spec.WorkloadRef.ScaleDown; policy != "" {
+			return set(rollout, policy, "spec", "workloadRef", "scaleDown")
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := a.verifyRelease(ctx, say, endpointsTimeout); err != nil || !a.journal.Undoing {
+		return err
+	}
+	return a.removeAll(ctx, a.journal.Made)
+}

@@ -1,0 +1,137 @@
+package migrate
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/journal"
+)
+
+const (
+	leaseDuration = 25 * time.Second
+	leaseRenewal  = 2 * time.Second
+	// leaseMargin is how long before its Lease runs out a holder stops.
+	leaseMargin = 3 * time.Second
+)
+
+var errLeaseLost = errors.New("the Lease could not be renewed, so another operator may take over")
+
+// lease keeps two operators off one Deployment. Unlike leader election, it turns the
+// second one away at once, and leaves nothing behind.
+type lease struct {
+	client       coordinationclient.LeaseInterface
+	name, holder string
+}
+
+func (m *migration) newLease(user string) *lease {
+	return &lease{
+		client: m.cluster.Typed.CoordinationV1().Leases(m.ref.Namespace),
+		name:   journal.Name(m.journal.Deployment), holder: fmt.Sprintf("%s (%s)", user, rand.Text()[:6]),
+	}
+}
+
+// acquire waits out a dead holder, and refuses if it sees one alive.
+func (l *lease) acquire(ctx context.Context, say actions.Say) error {
+	var first *coordinationv1.Lease
+	began := time.Now()
+	return actions.Await(ctx, 2*leaseDuration, func(ctx context.Context) (bool, error) {
+		held, err := optional(l.client.Get(ctx, l.name, metav1.GetOptions{}))
+		if err != nil {
+			return false, err
+		}
+		if held != nil && ptr.Deref(held.Spec.HolderIdentity, "") != l.holder {
+			holder := ptr.Deref(held.Spec.HolderIdentity, "someone")
+			if first == nil {
+				first, began = held, time.Now()
+			}
+			if held.ResourceVersion != first.ResourceVersion {
+				return false, actions.Refuse("%s is moving this app right now; nothing was written", holder)
+			}
+			// The holder's clock may be wrong, so it must also have been seen to miss renewals.
+			silent := time.Since(began)
+			if silent < leaseDuration && (silent < 2*leaseRenewal || time.Now().Before(journal.Expiry(held))) {
+				say("waiting for the Lease of " + holder + " to run out")
+				return false, nil
+			}
+		}
+		err = l.write(ctx, held)
+		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+			return false, nil
+		}
+		return true, err
+	})
+}
+
+func (l *lease) write(ctx context.Context, held *coordinationv1.Lease) (err error) {
+	spec := coordinationv1.LeaseSpec{
+		HolderIdentity: &l.holder, RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(leaseDuration / time.Second)),
+	}
+	if held == nil {
+		meta := metav1.ObjectMeta{Name: l.name, Labels: map[string]string{journal.Label: "true"}}
+		_, err = l.client.Create(ctx, &coordinationv1.Lease{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{FieldManager: kube.FieldManager})
+		return err
+	}
+	held.Spec = spec
+	_, err = l.client.Update(ctx, held, metav1.UpdateOptions{FieldManager: kube.FieldManager})
+	return err
+}
+
+// keep renews the Lease until ctx ends, and fails once it is no longer sure to hold it.
+func (l *lease) keep(ctx context.Context) error {
+	for renewed := time.Now(); ; {
+		if actions.Sleep(ctx, leaseRenewal) != nil {
+			return nil //nolint:nilerr // the end of ctx is the ordinary way out
+		}
+		attempt := time.Now()
+		limited, cancel := context.WithDeadline(ctx, earlier(attempt.Add(2*leaseRenewal), renewed.Add(leaseDuration-leaseMargin)))
+		held, err := l.own(limited)
+		if err == nil {
+			err = l.write(limited, held)
+		}
+		cancel()
+		if err == nil {
+			renewed = attempt
+		} else if ctx.Err() == nil && (errors.Is(err, errLeaseLost) || time.Since(renewed) >= leaseDuration-leaseMargin-leaseRenewal) {
+			return errLeaseLost
+		}
+	}
+}
+
+func (l *lease) own(ctx context.Context) (*coordinationv1.Lease, error) {
+	held, err := optional(l.client.Get(ctx, l.name, metav1.GetOptions{}))
+	if err == nil && (held == nil || ptr.Deref(held.Spec.HolderIdentity, "") != l.holder) {
+		err = errLeaseLost
+	}
+	return held, err
+}
+
+// release may fail in silence: the Lease then runs out by itself.
+func (l *lease) release(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*leaseRenewal)
+	defer cancel()
+	_ = actions.RetryConflicts(ctx, func(ctx context.Context) error {
+		held, err := l.own(ctx)
+		if err != nil {
+			return err
+		}
+		return l.client.Delete(ctx, l.name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &held.ResourceVersion}})
+	})
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

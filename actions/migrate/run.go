@@ -1,0 +1,212 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/journal"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// faultPatience is how long a stage keeps trying through a fault of the API server.
+const faultPatience = 30 * time.Second
+
+// stageFunc brings the cluster to a state, from whatever state it finds.
+type stageFunc = func(context.Context, actions.Say) error
+
+// errHarm stops a run because users are being harmed, and has it turn back.
+var errHarm = errors.New("users are affected")
+
+func harm(format string, args ...any) error {
+	return actions.Refuse("%w: %w", errHarm, fmt.Errorf(format, args...))
+}
+
+// run is a planned migration, with what keeps it safe while it is applied: the Lease,
+// the journal and the probe.
+type run struct {
+	*migration
+	controller controller
+	probe      *probe
+	plan       actions.Plan
+	lease      *lease
+
+	// stop ends the stages with a cause. The watchers outlive them.
+	stop     context.CancelCauseFunc
+	watching context.Context //nolint:containedctx // it lives only as long as Apply
+	watchers sync.WaitGroup
+	begun    bool
+}
+
+func newRun(m *migration, c controller, plan actions.Plan, probe *probe) *run {
+	return &run{migration: m, controller: c, plan: plan, probe: probe}
+}
+
+func (r *run) Plan() actions.Plan { return r.sequence().Plan() }
+
+func (r *run) sequence() actions.Action {
+	stages := []actions.Stage{{Title: "Take the Lease, and write the journal", Run: r.begin}}
+	if r.probe != nil {
+		stages = slices.Insert(stages, 0, actions.Stage{Title: "See that the probe passes", Run: r.probe.baseline})
+	}
+	return actions.Sequence(r.plan, append(stages, r.journalled()...)...)
+}
+
+// journalled is the controller's stages, each noted in the journal and tried again
+// through faults, and then the journal's end.
+func (r *run) journalled() []actions.Stage {
+	stages := r.stages(r.controller)
+	r.journal.Stages = nil
+	for i, stage := range stages {
+		r.journal.Stages = append(r.journal.Stages, stage.Title)
+		stages[i].Run = persistently(func(ctx context.Context, say actions.Say) error {
+			if !r.begun {
+				return nil
+			}
+			// A stage that tidies up after a failure is not where the run got to.
+			if !stage.Always || r.journal.Stage == i {
+				r.journal.Stage = i + 1
+			}
+			if err := r.save(ctx); err != nil {
+				return err
+			}
+			return stage.Run(ctx, say)
+		})
+	}
+	return append(stages, actions.Stage{Title: "Remove the journal", Run: persistently(r.end)})
+}
+
+func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
+	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
+	staged, stop := context.WithCancelCause(ctx)
+	r.watching, r.stop = watching, stop
+	defer func() {
+		stop(nil)
+		stopWatching()
+		if r.watchers.Wait(); r.lease != nil {
+			r.lease.release(ctx)
+		}
+	}()
+
+	var last actions.Progress
+	relay := func(progress actions.Progress) {
+		last = progress
+		report(r.probe.annotate(progress))
+	}
+	err := r.sequence().Apply(staged, relay)
+	if err == nil || !r.begun {
+		return err
+	}
+	if cause := context.Cause(staged); cause != nil && ctx.Err() == nil {
+		err = cause
+	}
+	if errors.Is(err, errHarm) && !r.journal.Undoing {
+		return errors.Join(err, r.turnBack(ctx, func(detail string) { relay(actions.Progress{Stage: last.Stage, Detail: detail}) }))
+	}
+	return errors.Join(err, r.leaves())
+}
+
+func (r *run) leaves() error {
+	if r.journal.Undoing {
+		return errors.New("it stopped where the app still serves; undo again to go on")
+	}
+	return fmt.Errorf("it stopped where the app still serves; %s again to go on, or add --undo to go back", r.journal.Command)
+}
+
+func (r *run) begin(ctx context.Context, say actions.Say) error {
+	user := r.cluster.User(ctx)
+	r.lease = r.newLease(user)
+	if err := persistently(r.lease.acquire)(ctx, say); err != nil {
+		return err
+	}
+	r.watch(r.lease.keep)
+	if err := persistently(func(ctx context.Context, _ actions.Say) error { return r.checkJournalUnchanged(ctx) })(ctx, say); err != nil {
+		return err
+	}
+	if r.journal.By, r.begun = user, true; r.journal.Started.IsZero() {
+		r.journal.Started = time.Now().UTC().Truncate(time.Second)
+	}
+	if r.probe != nil {
+		r.watch(r.probe.watch)
+	}
+	return persistently(func(ctx context.Context, _ actions.Say) error { return r.save(ctx) })(ctx, say)
+}
+
+// watch stops the stages if a watcher fails.
+func (r *run) watch(watcher func(context.Context) error) {
+	r.watchers.Go(func() {
+		if err := watcher(r.watching); err != nil {
+			r.stop(err)
+		}
+	})
+}
+
+func (r *run) end(ctx context.Context, say actions.Say) error {
+	subject, deed := r.at(model.KindDeployment, r.journal.Deployment), "ejected the app from "+r.ref.String()
+	if r.journal.Inward() {
+		subject, deed = r.ref, "migrated Deployment "+r.journal.Deployment
+	}
+	if object, err := r.cluster.Metadata(ctx, subject); err == nil {
+		r.Override.Record(ctx, r.cluster, &model.Meta{Ref: subject, UID: string(object.UID)}, say, "Migrated", deed)
+	}
+	return r.removeAll(ctx, []journal.Object{{Kind: kube.KindConfigMap, Name: r.journalRef().Name}})
+}
+
+// turnBack undoes the run, if the pods that served before it are still all ready.
+// Its result is always an error: news to add to the one that stopped the run.
+func (r *run) turnBack(ctx context.Context, say actions.Say) error {
+	old := r.journal.Counterpart
+	if r.journal.Inward() {
+		old = journal.Object{Kind: model.KindDeployment, Name: r.journal.Deployment}
+	}
+	workload, err := kube.Find[*model.Workload](ctx, r.cluster, r.at(old.Kind, old.Name))
+	if err != nil || workload == nil || !workload.Ready.IsPositive() || workload.Ready != workload.Desired {
+		return fmt.Errorf("the old pods are not all ready, so traffic was left where it is; %s again, or add --undo", r.journal.Command)
+	}
+	r.journal.Undoing = true
+	for _, stage := range r.journalled() {
+		if err := stage.Run(ctx, func(detail string) { say("going back: " + stage.Title + ": " + detail) }); err != nil {
+			return errors.Join(fmt.Errorf("going back stopped: %w", err), r.leaves())
+		}
+	}
+	return errors.New("traffic was returned to the old pods, and everything was undone")
+}
+
+// persistently tries a stage again while the API server fails. That is safe, as every
+// stage starts by reading what is there.
+func persistently(stage stageFunc) stageFunc {
+	return func(ctx context.Context, say actions.Say) error {
+		var faulty time.Time
+		for {
+			began := time.Now()
+			err := stage(ctx, say)
+			if !isFault(ctx, err) {
+				return err
+			}
+			// A try that ran for a while has met a new fault.
+			if faulty.IsZero() || time.Since(began) > faultPatience {
+				faulty = time.Now()
+			}
+			if time.Since(faulty) > faultPatience {
+				return err
+			}
+			say("trying again: " + err.Error())
+			if err := actions.Sleep(ctx, time.Second); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func isFault(ctx context.Context, err error) bool {
+	settled := slices.ContainsFunc([]error{actions.ErrRefused, actions.ErrCannotTell, actions.ErrBadInput, actions.ErrTimeout},
+		func(kind error) bool { return errors.Is(err, kind) })
+	return err != nil && !settled && ctx.Err() == nil && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err)
+}

@@ -1,0 +1,82 @@
+package flagger
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// RenamedPort is the risk in a Service port that Flagger would give another name.
+func RenamedPort(service model.Ref, port model.ServicePort, name string) model.Risk {
+	harm := "which empties it for a moment"
+	if port.NodePort != 0 {
+		harm += fmt.Sprintf(" and loses nodePort %d", port.NodePort)
+	}
+	fix := "Set spec.service.portName: " + port.Name
+	if port.Name == "" {
+		fix = fmt.Sprintf("Name the port %q in the Service first, at a quiet time", name)
+	}
+	return model.Risk{
+		Name: "port-mismatch", Object: service, Fix: fix,
+		Message: fmt.Sprintf("Flagger would rename port %d of Service %s from %q to %q, %s", port.Port, service.Name, port.Name, name, harm),
+	}
+}
+
+// DroppedPort is the risk in a Service port that Flagger would not keep.
+func DroppedPort(service model.Ref, port int) model.Risk {
+	return model.Risk{
+		Name: "port-mismatch", Object: service, Message: fmt.Sprintf("Flagger would drop port %d of Service %s", port, service.Name),
+		Fix: "List it as spec.service.port, or as a container port with portDiscovery: true",
+	}
+}
+
+// TwoBackends is the risk in a TraefikService that Flagger would take for its own, in mid-run.
+func TwoBackends(object model.Ref, service string) model.Risk {
+	return model.Risk{
+		Name: "traefik-two-backends", Object: object, Fix: "Leave only Service " + service + " in spec.weighted.services",
+		Message: object.String() + " has two backends: Flagger would make them primary 100 and canary 100, and Traefik would answer 404",
+	}
+}
+
+// claimRisks lists what taking over a live app would cost it, as far as the watched
+// objects tell. A migration's preflight reads more, and so finds more.
+func (c *Canary) claimRisks(claim *model.Claim, read model.Reader) {
+	if claim.Stage != model.StageInitializing {
+		return
+	}
+	entry, _ := model.Get[*model.Service](read, c.Service(""))
+	target, _ := model.Get[*model.Workload](read, c.Target())
+	if entry == nil || target == nil || entry.Owner == c.Ref || !target.Ready.IsPositive() {
+		return
+	}
+	claim.Risks = c.portRisks(entry)
+	if c.Spec.SkipAnalysis && entry.Selector.Selects(target.Template.Labels) {
+		claim.Risks = append(claim.Risks, model.Risk{
+			Name: "skip-analysis", Object: c.Ref, Fix: "Set skipAnalysis only after the take-over",
+			Message: "with skipAnalysis, Flagger switches " + entry.String() + " without waiting for the primary's pods",
+		})
+	}
+	if claim.Provider != ProviderTraefik {
+		return
+	}
+	for _, rule := range c.router(ProviderTraefik, nil).Split(read).Rules {
+		if len(rule.Targets) == 2 && rule.Targets[0].Service != c.Service(PrimarySuffix) {
+			claim.Risks = append(claim.Risks, TwoBackends(rule.Object.Ref, entry.Name))
+		}
+	}
+}
+
+func (c *Canary) portRisks(entry *model.Service) []model.Risk {
+	spec := c.Spec.Service
+	var risks []model.Risk
+	for _, port := range entry.Ports {
+		switch name := cmp.Or(spec.PortName, "http"); {
+		case port.Port == int(spec.Port) && port.Name != name:
+			risks = append(risks, RenamedPort(entry.Ref, port, name))
+		case port.Port != int(spec.Port) && !spec.PortDiscovery:
+			risks = append(risks, DroppedPort(entry.Ref, port.Port))
+		}
+	}
+	return risks
+}

@@ -1,0 +1,114 @@
+package journal
+
+import (
+	"fmt"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// KindLease is the Lease of a migration.
+const KindLease model.Kind = "Lease"
+
+// Resources lists the kinds by which an unfinished migration shows in the fleet.
+func Resources() []decode.Resource {
+	v1 := []string{"v1"}
+	return []decode.Resource{
+		{Kind: model.KindMigration, APIKind: "ConfigMap", Plural: "configmaps", Versions: v1, LabelSelector: Label, Decoder: decode.Typed(decodeEntry)},
+		{Kind: KindLease, Group: coordinationv1.GroupName, Plural: "leases", Versions: v1, LabelSelector: Label, Decoder: decode.Typed(decodeLease)},
+	}
+}
+
+// entry is a journal, shown as a release.
+type entry struct {
+	model.Meta
+	journal *Journal
+}
+
+func decodeEntry(meta model.Meta, object *corev1.ConfigMap) model.Object {
+	if _, marked := object.Labels[Label]; !marked {
+		return nil
+	}
+	journal, err := Parse(object.Data[Key])
+	if err != nil {
+		return &model.Malformed{Meta: meta, Problem: err.Error()}
+	}
+	journal.Saved, journal.Ejected = nil, nil
+	return &entry{Meta: meta, journal: journal}
+}
+
+type lease struct {
+	model.Meta
+	expires time.Time
+}
+
+func decodeLease(meta model.Meta, object *coordinationv1.Lease) model.Object {
+	if _, marked := object.Labels[Label]; !marked {
+		return nil
+	}
+	return &lease{Meta: meta, expires: Expiry(object)}
+}
+
+// Expiry is when a Lease runs out, by its holder's clock.
+func Expiry(l *coordinationv1.Lease) time.Time {
+	if l.Spec.RenewTime == nil {
+		return time.Time{}
+	}
+	return l.Spec.RenewTime.Add(time.Duration(ptr.Deref(l.Spec.LeaseDurationSeconds, 0)) * time.Second)
+}
+
+// Claim implements [model.Subject]. The plain Deployment is one side, and the
+// release's pods the other; the canary side is the one that traffic is moving to.
+func (e *entry) Claim(around model.Surroundings) model.Claim {
+	j := e.journal
+	claim := model.Claim{Phase: j.phase(), Stage: model.StageRunning, Since: e.Changed, Strategy: model.StrategyBlueGreen, Step: j.Stage}
+	for _, title := range j.Stages {
+		claim.Steps = append(claim.Steps, model.Step{Type: model.StepStage, Label: title})
+	}
+	if j.Service != "" {
+		claim.Entry = e.Sibling(model.KindService, j.Service)
+	}
+	from, to := e.side(around.Read, Object{model.KindDeployment, j.Deployment}), e.side(around.Read, j.Counterpart)
+	if claim.Stable, claim.Canary = from, to; !j.Inward() {
+		claim.Stable, claim.Canary = to, from
+	}
+	claim.Size = model.Known(j.Replicas)
+	if j.Stage >= 1 && j.Stage <= len(j.Stages) {
+		claim.Message = j.Stages[j.Stage-1]
+	}
+	held, known := model.Get[*lease](around.Read.Optional(), e.Sibling(KindLease, Name(j.Deployment)))
+	switch {
+	case held != nil && held.expires.After(around.Now):
+		claim.Recheck = held.expires
+	case known:
+		claim.Attention = fmt.Sprintf("half done: run `signalbox %s` again, or with --undo", j.Command)
+	default:
+		claim.Attention = fmt.Sprintf("half done, unless %s is still running it", j.By)
+	}
+	return claim
+}
+
+// side leaves out a workload that does not exist, which in a migration is no gap.
+func (e *entry) side(read model.Reader, object Object) model.SideClaim {
+	ref := e.Sibling(object.Kind, object.Name)
+	if workload, known := model.Get[*model.Workload](read, ref); workload == nil && known {
+		return model.SideClaim{}
+	}
+	return model.SideClaim{Workload: ref}
+}
+
+func (j *Journal) phase() string {
+	switch {
+	case j.Undoing:
+		return "Undoing"
+	case j.Command == Eject:
+		return "Ejecting"
+	default:
+		return "Migrating"
+	}
+}

@@ -1,0 +1,116 @@
+// Package journal is the record that a migration keeps in the cluster, so that
+// anyone can resume or undo it from any machine.
+package journal
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Format is the version of the stored form. The JSON below is that form: add to it,
+// and never change what is there.
+const Format = 1
+
+const (
+	// Label marks the ConfigMap that holds a journal, and the Lease that guards it.
+	Label = "signalbox.dev/journal"
+	// Key is the journal's entry in its ConfigMap.
+	Key = "journal.json"
+)
+
+// Name is that of the ConfigMap for a release's journal, or the Lease for a Deployment.
+func Name(subject string) string { return subject + ".migration" }
+
+// Command is what was asked for.
+type Command string
+
+// The commands.
+const (
+	Migrate Command = "migrate"
+	Eject   Command = "eject"
+)
+
+// Object names an object in the journal's namespace.
+type Object struct {
+	Kind model.Kind `json:"kind"`
+	Name string     `json:"name"`
+}
+
+// Journal is one migration: what it is of, how far it got, and all that it takes to
+// go back. It holds no pod template and no Secret.
+type Journal struct {
+	Format  int     `json:"format"`
+	Command Command `json:"command"`
+	Undoing bool    `json:"undoing,omitempty"`
+	Release Object  `json:"release"`
+	// Deployment is the plain one, Revision the digest of its template, and Service
+	// the one by which clients know it.
+	Deployment string `json:"deployment"`
+	Revision   string `json:"revision"`
+	Service    string `json:"service,omitempty"`
+	// Replicas is how many pods were serving.
+	Replicas int       `json:"replicas"`
+	By       string    `json:"by"`
+	Started  time.Time `json:"started"`
+
+	// Stages and Stage, counted from 1, are for people: a resumed run goes by the cluster.
+	Stages []string `json:"stages"`
+	Stage  int      `json:"stage"`
+	// Counterpart is the workload that holds the release's pods, once it is known.
+	Counterpart Object `json:"counterpart,omitzero"`
+
+	// Made are the objects that the migration created, and Saved those that it, or
+	// the controller, overwrites. Each is listed before it is written.
+	Made  []Object `json:"made,omitempty"`
+	Saved []Saved  `json:"saved,omitempty"`
+	// Selector is what Service selected before.
+	Selector model.Labels `json:"selector,omitempty"`
+	// Pins are the selector labels that are only there for the drain.
+	Pins []Pin `json:"pins,omitempty"`
+	// Owned are the release's own objects, which go when it has.
+	Owned []Object `json:"owned,omitempty"`
+	// Ejected is the release as it was, without its pod template.
+	Ejected json.RawMessage `json:"ejected,omitempty"`
+}
+
+// Saved is an object as it was. Spec is empty if it did not exist.
+type Saved struct {
+	Object
+	Spec        json.RawMessage   `json:"spec,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// Pin is a label in a Service's selector.
+type Pin struct {
+	Service string `json:"service"`
+	Label   string `json:"label"`
+}
+
+// Inward reports whether the app is on its way under the controller.
+func (j *Journal) Inward() bool { return (j.Command == Migrate) != j.Undoing }
+
+// Parse reads a stored journal.
+func Parse(text string) (*Journal, error) {
+	var j Journal
+	if err := json.Unmarshal([]byte(text), &j); err != nil {
+		return nil, fmt.Errorf("the journal is not valid: %w", err)
+	}
+	if j.Format != Format {
+		return nil, fmt.Errorf("the journal has format %d, and this signalbox reads format %d", j.Format, Format)
+	}
+	if (j.Command != Migrate && j.Command != Eject) || j.Release.Name == "" || j.Deployment == "" {
+		return nil, errors.New("the journal does not say what is being migrated")
+	}
+	return &j, nil
+}
+
+// String is the stored form.
+func (j *Journal) String() string {
+	encoded, _ := json.Marshal(j) //nolint:errchkjson // its raw fields come from json.Marshal
+	return string(encoded)
+}
