@@ -83,7 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	a.config.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.migrateCommand(), a.ejectCommand(), a.gateCommand())
+	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.migrateCommand(), a.ejectCommand(), a.generateCommand(), a.gateCommand())
 	root.AddCommand(a.verbCommands()...)
 	root.AddCommand(a.recordCommand(), a.replayCommand(), a.timelineCommand())
 	return root
