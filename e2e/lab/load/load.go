@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// Rate is in requests a second.
+	// Rate is the usual one, in requests a second.
 	Rate = 200
 	// MaxDuration ends a load that nobody stops, which bounds it to 120,000 requests.
 	MaxDuration = 10 * time.Minute
@@ -47,7 +47,10 @@ type Load struct {
 }
 
 // Start sends GET requests to url with the given Host header, whether or not earlier ones have been answered.
-func Start(url, host string) *Load {
+func Start(url, host string) *Load { return StartAt(Rate, url, host) }
+
+// StartAt is Start at another rate, which is at most Rate.
+func StartAt(rate int, url, host string) *Load {
 	transport := &http.Transport{MaxIdleConnsPerHost: maxInFlight}
 	l := &Load{
 		attacker: vegeta.NewAttacker(vegeta.Client(&http.Client{Transport: transport, Timeout: requestTimeout}), vegeta.MaxWorkers(maxInFlight)),
@@ -55,7 +58,7 @@ func Start(url, host string) *Load {
 		report:   Report{Failures: map[string]int{}, Images: map[string]int{}},
 	}
 	target := vegeta.NewStaticTargeter(vegeta.Target{Method: http.MethodGet, URL: url, Header: http.Header{"Host": {host}}})
-	results := l.attacker.Attack(target, vegeta.Rate{Freq: Rate, Per: time.Second}, MaxDuration, "")
+	results := l.attacker.Attack(target, vegeta.Rate{Freq: min(rate, Rate), Per: time.Second}, MaxDuration, "")
 	go func() {
 		defer close(l.done)
 		defer transport.CloseIdleConnections()

@@ -1,0 +1,166 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+const observerGap = 100 * time.Millisecond
+
+// ObserveIstio stands in for Envoy, and shares no code with signalbox. It looks ten times a second
+// for a backend of a VirtualService, by host or subset, that has fewer ready pods than its share of
+// size. The function that it returns ends it, and lists what it saw.
+func (s *Scenario) ObserveIstio(virtualService string, size int) func() []string {
+	s.t.Helper()
+	ctx, cancel := context.WithCancel(s.t.Context())
+	seen := map[string]bool{}
+	look := func() {
+		found, err := s.shortBackends(ctx, virtualService, size)
+		if err != nil && ctx.Err() == nil {
+			found = []string{"cannot observe: " + err.Error()}
+		}
+		for _, violation := range found {
+			seen[violation] = true
+		}
+	}
+	look()
+	var observing sync.WaitGroup
+	observing.Go(func() {
+		for ticks := time.Tick(observerGap); ctx.Err() == nil; <-ticks {
+			look()
+		}
+	})
+	stop := func() []string {
+		cancel()
+		observing.Wait()
+		return slices.Sorted(maps.Keys(seen))
+	}
+	s.t.Cleanup(func() { stop() })
+	return stop
+}
+
+type meshBackend struct {
+	Destination struct {
+		Host   string `json:"host"`
+		Subset string `json:"subset"`
+	} `json:"destination"`
+	Weight int `json:"weight"`
+}
+
+// meshObject has the fields of both a VirtualService and a DestinationRule.
+type meshObject struct {
+	Spec struct {
+		HTTP []struct {
+			Route []meshBackend `json:"route"`
+		} `json:"http"`
+		Host    string `json:"host"`
+		Subsets []struct {
+			Name   string            `json:"name"`
+			Labels map[string]string `json:"labels"`
+		} `json:"subsets"`
+	} `json:"spec"`
+}
+
+func istioResource(name string) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: "networking.istio.io", Version: "v1beta1", Resource: name}
+}
+
+// shortBackends reads everything at the revision of its list of pods, so that it never pairs an old
+// route with new pods.
+func (s *Scenario) shortBackends(ctx context.Context, virtualService string, size int) (short []string, err error) {
+	pods, err := s.Client.CoreV1().Pods(s.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	then := metav1.ListOptions{ResourceVersion: pods.ResourceVersion, ResourceVersionMatch: metav1.ResourceVersionMatchExact}
+	services, err := s.Client.CoreV1().Services(s.Namespace).List(ctx, then)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := s.meshObjects(ctx, "destinationrules", then)
+	if err != nil {
+		return nil, err
+	}
+	routers, err := s.meshObjects(ctx, "virtualservices", then)
+	if err != nil {
+		return nil, err
+	}
+	if len(routers[virtualService].Spec.HTTP) == 0 {
+		return []string{"VirtualService " + virtualService + " has no route"}, nil
+	}
+	for _, rule := range routers[virtualService].Spec.HTTP {
+		total := 0
+		for _, backend := range rule.Route {
+			total += backend.Weight
+		}
+		for _, backend := range rule.Route {
+			needed := size
+			if len(rule.Route) > 1 && total > 0 {
+				needed = (size*backend.Weight + total - 1) / total
+			}
+			if ready := backend.ready(services.Items, rules, pods.Items); ready < needed {
+				short = append(short, fmt.Sprintf("%+v has %d ready pods, and needs %d", backend, ready, needed))
+			}
+		}
+	}
+	return short, nil
+}
+
+func (s *Scenario) meshObjects(ctx context.Context, resource string, options metav1.ListOptions) (map[string]meshObject, error) {
+	list, err := s.Cluster.Dynamic.Resource(istioResource(resource)).Namespace(s.Namespace).List(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	objects := map[string]meshObject{}
+	for _, item := range list.Items {
+		var object meshObject
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &object); err != nil {
+			return nil, err
+		}
+		objects[item.GetName()] = object
+	}
+	return objects, nil
+}
+
+func shortHost(host string) string {
+	name, _, _ := strings.Cut(host, ".")
+	return name
+}
+
+// ready counts the pods that both the backend's Service and its subset select.
+func (b meshBackend) ready(services []corev1.Service, rules map[string]meshObject, pods []corev1.Pod) (ready int) {
+	host := shortHost(b.Destination.Host)
+	at := slices.IndexFunc(services, func(service corev1.Service) bool { return service.Name == host })
+	subset, defined := labels.Set{}, b.Destination.Subset == ""
+	for _, rule := range rules {
+		for _, candidate := range rule.Spec.Subsets {
+			if shortHost(rule.Spec.Host) == host && candidate.Name == b.Destination.Subset {
+				subset, defined = candidate.Labels, true
+			}
+		}
+	}
+	if at < 0 || !defined {
+		return 0
+	}
+	for _, pod := range pods {
+		own := labels.Set(pod.Labels)
+		selected := labels.SelectorFromSet(services[at].Spec.Selector).Matches(own) && subset.AsSelector().Matches(own)
+		if selected && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+		}) {
+			ready++
+		}
+	}
+	return ready
+}
