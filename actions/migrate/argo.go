@@ -10,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/signalbox-console/signalbox/actions"
@@ -33,6 +34,8 @@ type argoMove struct {
 	plain *appsv1.Deployment
 	// template is that of the Rollout's pods, as they would be if it were created now.
 	template *corev1.PodTemplateSpec
+	// held is the pin that keeps each Service on the Deployment's pods until the switch.
+	held map[string]model.Labels
 }
 
 func newArgo(m *migration) (controller, error) {
@@ -156,16 +159,6 @@ func (a *argoMove) appServices(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-// unpinned is a selector without the controller's pin, or ours.
-func (a *argoMove) unpinned(service string, selector model.Labels) model.Labels {
-	selector = maps.Clone(selector)
-	delete(selector, argo.PinLabel)
-	if slices.Contains(a.journal.Pins, journal.Pin{Service: service, Label: appsv1.DefaultDeploymentUniqueLabelKey}) {
-		delete(selector, appsv1.DefaultDeploymentUniqueLabelKey)
-	}
-	return selector
-}
-
 func (a *argoMove) liveRollout(ctx context.Context) (*argo.Rollout, error) {
 	return kube.Find[*argo.Rollout](ctx, a.cluster, a.ref)
 }
@@ -210,87 +203,17 @@ func (a *argoMove) bareStrategy() map[string]any {
 	return map[string]any{"canary": canary}
 }
 
+func (a *argoMove) isBare(rollout *unstructured.Unstructured) bool {
+	strategy, _, _ := unstructured.NestedMap(rollout.Object, "spec", "strategy")
+	return equality.Semantic.DeepEqual(strategy, a.bareStrategy())
+}
+
 // destinationRule is zero unless the sides are Istio subsets.
 func (a *argoMove) destinationRule() model.Ref {
 	if istio := a.routing.Istio; istio != nil && istio.DestinationRule != nil {
 		return a.at(router.KindDestinationRule, istio.DestinationRule.Name)
 	}
 	return model.Ref{}
-}
-
-// pin narrows Services to one ReplicaSet. Each pin is in the journal before it is set.
-func (a *argoMove) pin(ctx context.Context, services []string, label string, to muster) error {
-	for _, name := range services {
-		if pin := (journal.Pin{Service: name, Label: label}); !slices.Contains(a.journal.Pins, pin) {
-			a.journal.Pins = append(a.journal.Pins, pin)
-		}
-	}
-	if err := a.save(ctx); err != nil {
-		return err
-	}
-	for _, name := range services {
-		err := a.edit(ctx, a.at(model.KindService, name), func(service *unstructured.Unstructured) error {
-			c, err := to(ctx)
-			if err != nil {
-				return err
-			}
-			if verdict := c.ready(); verdict.Outcome != model.Safe {
-				return actions.Refuse("Service %s was not switched: %s", name, verdict.Reason)
-			}
-			selector, _, _ := unstructured.NestedStringMap(service.Object, "spec", "selector")
-			pinned := a.unpinned(name, selector)
-			if len(pinned) == 0 || !pinned.Selects(c.set.Template.Labels) {
-				return actions.Refuse("Service %s no longer selects the pods of %s", name, c.set.Ref)
-			}
-			pinned[label] = c.set.Labels[label]
-			unstructured.RemoveNestedField(service.Object, "metadata", "annotations", argo.ManagedAnnotation)
-			return set(service, pinned, "spec", "selector")
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// unpin is always safe, since it only lets a Service lead to more ready pods. A pin that
-// stayed would empty the Service at the next change of template.
-func (a *argoMove) unpin(ctx context.Context, _ actions.Say) error {
-	for _, pin := range a.journal.Pins {
-		err := a.edit(ctx, a.at(model.KindService, pin.Service), func(service *unstructured.Unstructured) error {
-			if pin.Label != argo.PinLabel || service.GetAnnotations()[argo.ManagedAnnotation] == "" {
-				unstructured.RemoveNestedField(service.Object, "spec", "selector", pin.Label)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// pinnedTo is the guard that every Service of the app leads to one crew alone.
-func (a *argoMove) pinnedTo(label string, to muster) guard {
-	return func(ctx context.Context) (model.Verdict, error) {
-		c, err := switched(to)(ctx)
-		if err != nil {
-			return model.Verdict{}, err
-		}
-		for _, pin := range a.journal.Pins {
-			if pin.Label != label {
-				continue
-			}
-			if err := a.selects(ctx, pin.Service, model.Labels{label: c.set.Labels[label]}); err != nil {
-				return model.Verdict{}, err
-			}
-		}
-		services, err := a.appServices(ctx)
-		if err != nil {
-			return model.Verdict{}, err
-		}
-		return a.serving(ctx, c, true, services...)
-	}
 }
 
 // retarget points the app's autoscalers at the workload that has the traffic.
@@ -333,6 +256,9 @@ func (a *argoMove) permissions() []kube.Permission {
 		a.may(model.KindService, "create", "update", "delete"),
 		a.may(model.KindRollout, "create", "update", "delete"),
 	)
+	if a.stable != "" {
+		permissions = append(permissions, a.may(model.KindService, "watch")...)
+	}
 	if a.routing.Istio != nil {
 		permissions = slices.Concat(permissions, a.may(router.KindVirtualService, "update"), a.may(router.KindDestinationRule, "create", "update"))
 	}

@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/kube/journal"
-	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -25,6 +22,7 @@ func (a *argoMove) stagesIn() []actions.Stage {
 		scaleDown = fmt.Sprintf("Wait for Git to scale Deployment %s to 0", a.journal.Deployment)
 	}
 	return []actions.Stage{
+		{Title: "Keep the Services on the Deployment's pods", Run: a.holdPlain},
 		{Title: "Create the Rollout, with no Service and no router yet", Run: a.createBare},
 		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(a.timeout)), Run: a.awaitRollout, Leaves: "Traffic was not switched."},
 		{Title: "Add the Services, subsets and routes that it needs", Run: a.prepareRouting},
@@ -39,10 +37,45 @@ func (a *argoMove) stagesIn() []actions.Stage {
 	}
 }
 
-func (a *argoMove) createBare(ctx context.Context, say actions.Say) error {
-	if err := a.unpin(ctx, say); err != nil {
+// holdPlain keeps requests from the new pods until the switch. It also brings a writer
+// that restores selectors to light while nothing depends on them yet.
+func (a *argoMove) holdPlain(ctx context.Context, say actions.Say) error {
+	rollout, err := a.get(ctx, a.ref)
+	if err != nil {
 		return err
 	}
+	if a.journal.Undoing || len(a.pinsOf(argo.PinLabel)) > 0 || (rollout != nil && !a.isBare(rollout)) {
+		return a.letGoOfPlain(ctx)
+	}
+	c, err := a.plainCrew(ctx)
+	if err != nil {
+		return err
+	}
+	if verdict := c.ready(); verdict.Outcome != model.Safe {
+		say("the Deployment has " + verdict.Reason + ", so new pods will get requests as soon as they are ready")
+		return a.letGoOfPlain(ctx)
+	}
+	services, err := a.appServices(ctx)
+	if err != nil {
+		return err
+	}
+	services = slices.DeleteFunc(services, func(name string) bool { return name == a.canary })
+	if err := a.pin(ctx, services, plainPin, a.plainCrew); err != nil {
+		return err
+	}
+	a.held = map[string]model.Labels{}
+	for _, name := range services {
+		a.held[name] = model.Labels{plainPin: c.set.Labels[plainPin]}
+	}
+	return nil
+}
+
+func (a *argoMove) letGoOfPlain(ctx context.Context) error {
+	a.held = nil
+	return a.removePins(ctx, a.pinsOf(plainPin))
+}
+
+func (a *argoMove) createBare(ctx context.Context, _ actions.Say) error {
 	live, err := a.liveRollout(ctx)
 	if err != nil || live != nil {
 		return err
@@ -95,127 +128,47 @@ func (a *argoMove) rolloutCrew(ctx context.Context) (crew, error) {
 
 // sharing is the guard that the Rollout's pods are ready behind the app's Service,
 // which they share with the old ones.
-func (a *argoMove) sharing(more ...string) guard {
-	return a.behind(a.rolloutCrew, false, slices.DeleteFunc(append(more, a.journal.Service), func(name string) bool { return name == "" })...)
+func (a *argoMove) sharing() guard {
+	return a.behind(a.rolloutCrew, false, named(a.journal.Service)...)
+}
+
+// standingBy is the guard that the Rollout's pods are ready, and that the hold on the
+// Services stands.
+func (a *argoMove) standingBy(services ...string) guard {
+	return func(ctx context.Context) (model.Verdict, error) {
+		for name, pin := range a.held {
+			if err := a.selects(ctx, name, pin); err != nil {
+				return model.Verdict{}, err
+			}
+		}
+		return a.behind(a.rolloutCrew, false, named(services...)...)(ctx)
+	}
+}
+
+func named(names ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 func (a *argoMove) awaitRollout(ctx context.Context, say actions.Say) error {
-	return a.sharing().await(ctx, say, a.timeout, "the new pods did not get ready")
-}
-
-// prepareRouting makes before it uses: a proxy fails a route whose Service or subset it
-// has not heard of yet, even one with no weight.
-func (a *argoMove) prepareRouting(ctx context.Context, say actions.Say) error {
-	for _, name := range []string{a.stable, a.canary} {
-		if err := a.ensureService(ctx, name); err != nil {
-			return err
-		}
-	}
-	if err := a.ensureSubsets(ctx); err != nil {
-		return err
-	}
-	ready := a.sharing(a.stable, a.canary)
-	for _, ref := range a.weightedRouters() {
-		object, err := a.get(ctx, ref)
-		if err != nil {
-			return err
-		}
-		if object == nil || !a.lacksCanary(object) {
-			continue
-		}
-		if err := a.remember(ref, object); err != nil {
-			return err
-		}
-		if err := a.save(ctx); err != nil {
-			return err
-		}
-		if err := ready.holds(ctx, say, a.drain, endpointsTimeout); err != nil {
-			return err
-		}
-		err = a.edit(ctx, ref, func(object *unstructured.Unstructured) error {
-			if err := a.addCanary(object); err != nil {
-				return actions.Refuse("%s does not fit the Rollout: %w", ref, err)
-			}
-			return ready.enforce(ctx, ref.String()+" was not changed")
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (a *argoMove) lacksCanary(object *unstructured.Unstructured) bool {
-	edited := object.DeepCopy()
-	return a.addCanary(edited) != nil || len(router.Backends(edited)) != len(router.Backends(object))
-}
-
-// ensureService takes a missing Service from the manifest, or else copies the app's.
-func (a *argoMove) ensureService(ctx context.Context, name string) error {
-	if found, err := a.service(ctx, name); name == "" || err != nil || found != nil {
-		return err
-	}
-	if given := a.file.other(model.KindService, name); given != nil {
-		return a.create(ctx, model.KindService, given)
-	}
-	entry, err := a.service(ctx, a.journal.Service)
-	if err != nil {
-		return err
-	}
-	if entry == nil {
-		return actions.Refuse("Service %s does not exist, and the app has none to copy", name)
-	}
-	service := &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       corev1.ServiceSpec{Selector: a.unpinned(entry.Name, entry.Spec.Selector), Ports: entry.Spec.Ports},
-	}
-	for i := range service.Spec.Ports {
-		service.Spec.Ports[i].NodePort = 0
-	}
-	return a.create(ctx, model.KindService, service)
-}
-
-func (a *argoMove) ensureSubsets(ctx context.Context) error {
-	ref := a.destinationRule()
-	if ref.IsZero() {
-		return nil
-	}
-	names := a.routing.Istio.DestinationRule
-	add := func(rule *unstructured.Unstructured) error {
-		for _, name := range []string{names.StableSubsetName, names.CanarySubsetName} {
-			if _, has := router.Subsets(rule)[name]; !has {
-				router.SetSubset(rule, name, a.plain.Spec.Selector.MatchLabels)
-			}
-		}
-		return nil
-	}
-	rule, err := a.get(ctx, ref)
-	if err != nil {
-		return err
-	}
-	if rule == nil {
-		rule = &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"host": a.journal.Service}}}
-		rule.SetName(ref.Name)
-		_ = add(rule)
-		return a.create(ctx, ref.Kind, rule)
-	}
-	if !a.made(ref.Kind, ref.Name) {
-		if err := a.remember(ref, rule); err != nil {
-			return err
-		}
-	}
-	if err := a.save(ctx); err != nil {
-		return err
-	}
-	return a.edit(ctx, ref, add)
+	return a.standingBy().await(ctx, say, a.timeout, "the new pods did not get ready")
 }
 
 // switchToRollout leaves the Services that the strategy names to the controller, and
 // pins the others itself: they would otherwise lead to old pods as those are stopped.
 func (a *argoMove) switchToRollout(ctx context.Context, say actions.Say) error {
+	if err := a.standingBy().enforce(ctx, "traffic was not switched"); err != nil {
+		return err
+	}
+	// The controller refuses a Service that selects a label which its template lacks.
+	if err := a.letGoOfPlain(ctx); err != nil {
+		return err
+	}
+	if err := a.sharing().await(ctx, say, endpointsTimeout, "the endpoints did not follow"); err != nil {
+		return err
+	}
 	strategy, _, _ := unstructured.NestedMap(a.release.Object, "spec", "strategy")
 	err := a.edit(ctx, a.ref, func(rollout *unstructured.Unstructured) error {
-		if err := a.sharing().enforce(ctx, "traffic was not switched"); err != nil {
+		if err := a.sharing().enforce(ctx, "the old pods keep their traffic"); err != nil {
 			return err
 		}
 		return set(rollout, strategy, "spec", "strategy")
@@ -244,20 +197,22 @@ func (a *argoMove) drainPlain(ctx context.Context, say actions.Say) error {
 	if plain, err := a.deployment(ctx, a.journal.Deployment); err != nil || plain == nil || replicasOf(plain) == 0 {
 		return err
 	}
-	drained := guard(func(ctx context.Context) (model.Verdict, error) {
-		live, err := a.liveRollout(ctx)
-		if err == nil && live != nil && a.stable != "" {
-			err = a.selects(ctx, a.stable, model.Labels{argo.PinLabel: live.Status.StableRS})
-		}
-		if err != nil {
-			return model.Verdict{}, err
-		}
-		return a.onRollout()(ctx)
-	})
+	if a.stable == "" {
+		return a.onRollout().holds(ctx, say, a.drain, a.timeout)
+	}
+	drained, stop, err := a.keepsPin(ctx, a.stable, a.onRollout())
+	if err != nil {
+		return err
+	}
+	defer stop()
 	return drained.holds(ctx, say, a.drain, a.timeout)
 }
 
 func (a *argoMove) scalePlainDown(ctx context.Context, say actions.Say) error {
+	// An eject that is undone may not have got as far as creating it.
+	if a.plain == nil {
+		return nil
+	}
 	var err error
 	if a.gitOps {
 		err = a.awaitCommit(ctx, say)
@@ -285,6 +240,9 @@ func (a *argoMove) awaitCommit(ctx context.Context, say actions.Say) error {
 	}
 	for _, saved := range a.journal.Saved {
 		commit += fmt.Sprintf("; take %s %s as it is now", saved.Kind.Short(), saved.Name)
+	}
+	if a.autoscaled {
+		commit += "; point the autoscaler at the Rollout"
 	}
 	delivered := guard(func(ctx context.Context) (model.Verdict, error) {
 		if plain, err := a.deployment(ctx, a.journal.Deployment); err != nil || plain == nil || replicasOf(plain) == 0 {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -16,8 +15,6 @@ import (
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
-
-const plainPin = appsv1.DefaultDeploymentUniqueLabelKey
 
 // stagesOut takes the Services and routers back from the controller before the Rollout
 // goes, so that nothing is left pinned to pods that are about to.
@@ -57,7 +54,7 @@ func (a *argoMove) whileRolloutServes(stage stageFunc) stageFunc {
 }
 
 func (a *argoMove) rolloutServes(ctx context.Context) (bool, error) {
-	if a.journal.Command == journal.Eject || len(a.journal.Pins) > 0 {
+	if a.journal.Command == journal.Eject || len(a.pinsOf(argo.PinLabel)) > 0 || len(a.journal.Saved) > 0 {
 		return true, nil
 	}
 	services, err := a.services(ctx)
@@ -141,8 +138,14 @@ func (a *argoMove) awaitPlain(ctx context.Context, say actions.Say) error {
 // off ready pods, but the subsets must be free before their Service is pinned elsewhere.
 func (a *argoMove) dereference(ctx context.Context, say actions.Say) error {
 	err := a.edit(ctx, a.ref, func(rollout *unstructured.Unstructured) error {
-		if strategy, _, _ := unstructured.NestedMap(rollout.Object, "spec", "strategy"); equality.Semantic.DeepEqual(strategy, a.bareStrategy()) {
+		if a.isBare(rollout) {
 			return nil
+		}
+		// The Deployment's pods get their first requests as the controller lets go.
+		if a.journal.Command == journal.Eject {
+			if err := a.behind(a.plainCrew, false).enforce(ctx, "traffic was not switched"); err != nil {
+				return err
+			}
 		}
 		if err := a.checkStillAtRest(ctx); err != nil {
 			return err

@@ -201,11 +201,15 @@ func (m *migration) selects(ctx context.Context, name string, want model.Labels)
 	if err != nil || service == nil || want.Selects(service.Selector) {
 		return err
 	}
+	return selectorRestored(name, service.Selector, service.SelectorBy)
+}
+
+func selectorRestored(service string, selector model.Labels, writers model.Writers) error {
 	writer := "another writer"
-	if at := slices.IndexFunc(service.SelectorBy, func(w string) bool { return w != kube.FieldManager }); at >= 0 {
-		writer = service.SelectorBy[at]
+	if at := slices.IndexFunc(writers, func(w string) bool { return w != kube.FieldManager }); at >= 0 {
+		writer = writers[at]
 	}
-	return actions.Refuse("%s set the selector of Service %s back to %s; stop it from managing that field", writer, name, service.Selector)
+	return actions.Refuse("%s set the selector of Service %s back to %s; stop it from managing that field", writer, service, selector)
 }
 
 // awaitGone waits until no pod matches.
