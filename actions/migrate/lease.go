@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -23,6 +24,8 @@ const (
 	leaseRenewal  = 2 * time.Second
 	// leaseMargin is how long before its Lease runs out a holder stops.
 	leaseMargin = 3 * time.Second
+	// leaseSubject is the annotation that names a Lease's release.
+	leaseSubject = "signalbox.dev/release"
 )
 
 var errLeaseLost = errors.New("the Lease could not be renewed, so another operator may take over")
@@ -32,14 +35,40 @@ var errLeaseLost = errors.New("the Lease could not be renewed, so another operat
 type lease struct {
 	client       coordinationclient.LeaseInterface
 	name, holder string
+	// subject is the name of the release.
+	subject string
 }
 
 func (m *migration) newLease(user string) *lease {
 	return &lease{
 		client: m.cluster.Typed.CoordinationV1().Leases(m.ref.Namespace),
-		name:   journal.Name(m.journal.Deployment), holder: fmt.Sprintf("%s (%s)", user, rand.Text()[:6]),
+		name:   journal.Name(m.journal.Deployment), holder: holderName(user), subject: m.ref.Name,
 	}
 }
+
+// settled is the action when nothing is left to move. A run that died just before its
+// journal was written, or just after it was removed, has still left its Lease.
+func (m *migration) settled(ctx context.Context, plan actions.Plan) (actions.Action, error) {
+	client := m.cluster.Typed.CoordinationV1().Leases(m.ref.Namespace)
+	held, err := client.List(ctx, metav1.ListOptions{LabelSelector: journal.Label})
+	if apierrors.IsForbidden(err) || m.cluster.ReadOnly {
+		return actions.Sequence(plan), nil
+	} else if err != nil {
+		return nil, fmt.Errorf("list Leases: %w", err)
+	}
+	at := slices.IndexFunc(held.Items, func(l coordinationv1.Lease) bool { return l.Annotations[leaseSubject] == m.ref.Name })
+	if at < 0 {
+		return actions.Sequence(plan), nil
+	}
+	left := &lease{client: client, name: held.Items[at].Name, holder: holderName(m.cluster.User(ctx)), subject: m.ref.Name}
+	return actions.Sequence(plan, actions.Stage{Title: "Clear the Lease of an earlier run", Run: func(ctx context.Context, say actions.Say) error {
+		defer left.release(ctx)
+		return left.acquire(ctx, say)
+	}}), nil
+}
+
+// holderName tells two runs of one user apart.
+func holderName(user string) string { return fmt.Sprintf("%s (%s)", user, rand.Text()[:6]) }
 
 // acquire waits out a dead holder, and refuses if it sees one alive.
 func (l *lease) acquire(ctx context.Context, say actions.Say) error {
@@ -78,7 +107,9 @@ func (l *lease) write(ctx context.Context, held *coordinationv1.Lease) (err erro
 		HolderIdentity: &l.holder, RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(leaseDuration / time.Second)),
 	}
 	if held == nil {
-		meta := metav1.ObjectMeta{Name: l.name, Labels: map[string]string{journal.Label: "true"}}
+		meta := metav1.ObjectMeta{
+			Name: l.name, Labels: map[string]string{journal.Label: "true"}, Annotations: map[string]string{leaseSubject: l.subject},
+		}
 		_, err = l.client.Create(ctx, &coordinationv1.Lease{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{FieldManager: kube.FieldManager})
 		return err
 	}

@@ -135,17 +135,17 @@ func (m *migration) alreadyEjected(ctx context.Context, unknown error) (actions.
 	if deployment, err := m.deployment(ctx, m.ref.Name); err != nil || deployment == nil || !isBadInput(unknown) {
 		return nil, unknown
 	}
-	return actions.Sequence(actions.Plan{
+	return m.settled(ctx, actions.Plan{
 		Verb: "Eject", Subject: "Deployment " + m.ref.Path(), Context: m.cluster.Context,
 		Outcome: "There is no release " + m.ref.Name + ", only a plain Deployment.",
-	}), nil
+	})
 }
 
 func (m *migration) plan(ctx context.Context, command journal.Command) (actions.Action, error) {
 	plan := actions.Plan{Verb: verbOf(command, m.Undo), Subject: m.ref.Kind.Short() + " " + m.ref.Path(), Context: m.cluster.Context}
 	if m.journal == nil && m.Undo {
 		plan.Outcome = fmt.Sprintf("No %s of %s is unfinished. To reverse a finished one, run the opposite command: eject or migrate.", command, m.ref.Name)
-		return actions.Sequence(plan), nil
+		return m.settled(ctx, plan)
 	}
 	if m.journal == nil {
 		m.journal = &journal.Journal{Format: journal.Format, Command: command, Release: journal.Object{Kind: m.ref.Kind, Name: m.ref.Name}}
@@ -158,8 +158,11 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 	if err != nil {
 		return nil, err
 	}
-	if plan.Outcome, err = c.survey(ctx); err != nil || plan.Outcome != "" {
-		return actions.Sequence(plan), err
+	if plan.Outcome, err = c.survey(ctx); err != nil {
+		return nil, err
+	}
+	if plan.Outcome != "" {
+		return m.settled(ctx, plan)
 	}
 	probe, err := newProbe(m.Probe)
 	if err != nil {
