@@ -10,61 +10,6 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
-// Its control is TestControlPlainApplyLosesRequests.
-func TestMigrateLosesNoRequest(t *testing.T) {
-	t.Parallel()
-	scenario.EachFlagger(t, func(t *testing.T, stack lab.Stack) {
-		s := suite.New(t, stack)
-		s.Deploy(sample.App{Name: "cart"})
-		manifest := s.File("canary.yaml", sample.Canary{Name: "cart", Provider: "traefik", StepWeights: []int{50}}.YAML())
-		hazards := watchHazards(s)
-		traffic := s.Load("cart")
-
-		s.Expect(0, "migrate", "-f", manifest, "--yes")
-
-		s.AwaitPodsGone("cart")
-		report := s.Settle(traffic)
-		if t.Log(report); report.Failed > 0 {
-			t.Errorf("the migration lost requests: %s", report)
-		}
-		if owner := s.Kubectl("get", "deploy/cart-primary", "svc/cart-primary", "-o", "jsonpath={..ownerReferences[*].kind}"); owner != "Canary Canary" {
-			t.Errorf("the primary and its Service are owned by %q", owner)
-		}
-		wantText(t, s.Expect(0, "migrate", "-f", manifest, "--yes"), "Nothing to do")
-
-		s.SetImage("cart", "cart:2")
-		s.AwaitPhase("cart", "Succeeded")
-		s.AwaitPodsGone("cart")
-		if after := s.Settle(s.Load("cart")); after.Images["cart:2"] == 0 || after.Images["cart:1"] > 0 {
-			t.Errorf("after the next release: %s", after)
-		}
-		if raised := hazards(); len(raised) > 0 {
-			t.Errorf("a safe migration and a healthy release raised %+v", raised)
-		}
-	})
-}
-
-func TestMigrateNeverSwitchesToPodsThatAreNotReady(t *testing.T) {
-	t.Parallel()
-	s := suite.New(t, scenario.Flagger(program.Flagger144))
-	s.Deploy(sample.App{Name: "cart"})
-	// The old pods keep serving, while every pod made from the template now fails.
-	s.Kubectl("rollout", "pause", "deploy/cart")
-	s.SetImage("cart", "cart:unpullable")
-	traffic := s.Load("cart")
-
-	manifest := s.File("canary.yaml", sample.Canary{Name: "cart", Provider: "traefik"}.YAML())
-	result := s.Expect(1, "migrate", "-f", manifest, "--yes", "--timeout", "15s")
-
-	wantText(t, result, "did not get ready", "ImagePullBackOff", "Traffic was not switched")
-	if selector := s.Kubectl("get", "svc/cart", "-o", "jsonpath={.spec.selector.app}"); selector != "cart" {
-		t.Errorf("the Service selects %s", selector)
-	}
-	if report := s.Settle(traffic); report.Failed > 0 {
-		t.Error(report)
-	}
-}
-
 func TestMigrateRefusesBeforeAnyWrite(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, scenario.Flagger(program.Flagger144))
@@ -90,8 +35,19 @@ func TestMigrateRefusesBeforeAnyWrite(t *testing.T) {
 			prepare: [][]string{
 				{"create", "configmap", "settings", "--from-literal=a=b"},
 				{"set", "env", "deploy/configs", "--from=configmap/settings"},
+				{"delete", "configmap", "settings"},
 			},
-			want: []string{"tracked-configs", "configmap/settings"},
+			want: []string{"missing-reference", "settings"},
+		},
+		{
+			app:     sample.App{Name: "taken"},
+			prepare: [][]string{{"create", "service", "clusterip", "taken-primary", "--tcp=80"}},
+			want:    []string{"name-taken", "taken-primary"},
+		},
+		{
+			app:     sample.App{Name: "shared"},
+			prepare: [][]string{{"expose", "deploy/shared", "--name=metrics", "--port=9090"}},
+			want:    []string{"Service metrics"},
 		},
 		{
 			app:     sample.App{Name: "scaled"},

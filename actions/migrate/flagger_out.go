@@ -116,6 +116,10 @@ func (f *flaggerMove) whileOnPrimary(stage stageFunc) stageFunc {
 }
 
 func (f *flaggerMove) orphan(ctx context.Context, say actions.Say) error {
+	// A migration that turns back has no Canary yet, and no time to lose.
+	if live, err := f.liveCanary(ctx); err != nil || (live == nil && f.journal.Command == journal.Migrate) {
+		return err
+	}
 	// Flagger puts its finalizer back for as long as revertOnDeletion is set.
 	err := f.edit(ctx, f.ref, func(canary *unstructured.Unstructured) error {
 		if canary.GetDeletionTimestamp() == nil {

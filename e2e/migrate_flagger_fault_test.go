@@ -1,0 +1,263 @@
+package e2e_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/signalbox-console/signalbox/e2e/lab"
+	"github.com/signalbox-console/signalbox/e2e/lab/load"
+	"github.com/signalbox-console/signalbox/e2e/lab/program"
+	"github.com/signalbox-console/signalbox/e2e/lab/sample"
+	"github.com/signalbox-console/signalbox/e2e/scenario"
+)
+
+// caseRate is the load on each case of a scenario that has several.
+const caseRate = 50
+
+// outage is how long the API server is out of reach.
+const outage = 10 * time.Second
+
+func migrateOnTraefik(s *scenario.Scenario, app string, flags ...string) []string {
+	return briskly(onTraefik(program.Flagger144).migrate(s, app), flags...)
+}
+
+func awaitInventory(t *testing.T, s *scenario.Scenario, app string, want []string) {
+	t.Helper()
+	s.Eventually("nothing to be left behind", func() error { return differences(inventory(t, s, app), want) })
+}
+
+func TestFlaggerMigrationMeetsTrouble(t *testing.T) {
+	t.Parallel()
+	s := suite.New(t, scenario.Flagger(program.Flagger144))
+	start, wait := s.Beside()
+	defer wait()
+	start("a primary that never gets ready", primaryNeverReady)
+	start("unready just before the switch", unreadyBeforeSwitch)
+	start("unready after the switch", unreadyAfterSwitch)
+	start("a writer restores the selector", writerRestoresSelector)
+	start("the probe fails", probeFails)
+	start("the template changes", templateChanges)
+	start("gitops, a second operator and a half-done run", gitOpsInterrupted)
+}
+
+func primaryNeverReady(t *testing.T, s *scenario.Scenario) {
+	const app = "stuck"
+	s.Deploy(sample.App{Name: app})
+	// The old pods keep serving, while every pod made from the template now fails.
+	s.Kubectl("rollout", "pause", "deploy/"+app)
+	s.SetImage(app, "stuck:unpullable")
+	before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
+
+	wantText(t, s.Expect(1, migrateOnTraefik(s, app, "--timeout", "20s")...), "did not get ready", "ImagePullBackOff", "Traffic was not switched")
+
+	s.Expect(0, migrateOnTraefik(s, app, "--undo")...)
+	awaitInventory(t, s, app, before)
+	wantNoLoss(t, s, traffic, caseRate)
+}
+
+// holdBefore has the API server refuse the journal's note of a stage, which keeps a run at the very
+// start of that stage until the result is called.
+func holdBefore(t *testing.T, s *scenario.Scenario, app string, stage int) (release func()) {
+	name, note := s.Namespace+"-"+app, fmt.Sprintf(`"stage":%d,`, stage)
+	s.Apply(fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[2]s}}
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps], resourceNames: [%[3]s.migration]}]
+  validations:
+    - expression: |
+        !object.data['journal.json'].contains('%[4]s')
+      reason: Forbidden
+      message: held by the test
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny]}
+`, name, s.Namespace, app, note))
+	s.Eventually("the policy to take effect", func() error {
+		journal := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: app + ".migration"}, Data: map[string]string{"journal.json": note}}
+		_, err := s.Client.CoreV1().ConfigMaps(s.Namespace).Create(t.Context(), journal, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		if err == nil {
+			return errors.New("the note is still accepted")
+		}
+		return nil
+	})
+	return func() {
+		s.Kubectl("delete", "validatingadmissionpolicybinding/"+name, "validatingadmissionpolicy/"+name)
+	}
+}
+
+func unreadyBeforeSwitch(t *testing.T, s *scenario.Scenario) {
+	const app, switchStage = "early", 3
+	s.Deploy(sample.App{Name: app})
+	release, traffic := holdBefore(t, s, app, switchStage), s.LoadAt(caseRate, app)
+	run := s.Start(migrateOnTraefik(s, app)...)
+	run.WaitFor("held by the test")
+
+	s.SetReady(app+"-primary", false)
+	s.Kubectl("wait", "pods", "--selector=app="+app+"-primary", "--for=condition=Ready=false", "--timeout=1m")
+	release()
+
+	wantText(t, run.Wait(), "[4/9] Switch", "traffic was not switched")
+	if selected := jsonPath(s, "svc/"+app, ".spec.selector.app"); selected != app {
+		t.Errorf("the Service selects %s", selected)
+	}
+	s.SetReady(app+"-primary", true)
+	s.Expect(0, migrateOnTraefik(s, app)...)
+	awaitPods(s, app, underFlagger)
+	wantNoLoss(t, s, traffic, caseRate)
+}
+
+// Pods that fail while they have the traffic lose requests whatever signalbox does. What it owes is to end that.
+func unreadyAfterSwitch(t *testing.T, s *scenario.Scenario) {
+	const app = "late"
+	s.Deploy(sample.App{Name: app})
+	before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
+	run := s.Start(migrateOnTraefik(s, app, "--drain", "15s")...)
+	run.WaitFor("] Drain")
+
+	s.SetReady(app+"-primary", false)
+
+	run.WaitFor("going back: Drain")
+	s.AwaitRequests(traffic, 4*caseRate)
+	t.Logf("until traffic was back: %s", traffic.Stop())
+	traffic = s.LoadAt(caseRate, app)
+	wantText(t, run.Wait(), "no longer ready", "traffic was returned to the old pods")
+	awaitInventory(t, s, app, before)
+	wantNoLoss(t, s, traffic, caseRate)
+}
+
+func writerRestoresSelector(t *testing.T, s *scenario.Scenario) {
+	const app, writer = "fought", "sync-robot"
+	s.Deploy(sample.App{Name: app})
+	before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
+	services := s.Client.CoreV1().Services(s.Namespace)
+	changes, err := services.Watch(t.Context(), metav1.ListOptions{FieldSelector: "metadata.name=" + app})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer changes.Stop()
+	go func() {
+		for range changes.ResultChan() {
+			// If this fails, the migration succeeds and the test says so.
+			_, _ = services.Patch(t.Context(), app, types.MergePatchType,
+				[]byte(`{"spec": {"selector": {"app": "`+app+`"}}}`), metav1.PatchOptions{FieldManager: writer})
+		}
+	}()
+
+	wantText(t, s.Expect(1, migrateOnTraefik(s, app)...), writer+" set the selector of Service "+app+" back")
+
+	s.Expect(0, migrateOnTraefik(s, app, "--undo")...)
+	awaitInventory(t, s, app, before)
+	wantNoLoss(t, s, traffic, caseRate)
+}
+
+func probeFails(t *testing.T, s *scenario.Scenario) {
+	const app = "probed"
+	s.Deploy(sample.App{Name: app})
+	before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
+	// A page that is broken on the new pods alone, though they are ready.
+	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if reply, err := s.Lab.Get(r.Context(), sample.Host(app)); err != nil || strings.Contains(reply.Pod, "-primary") || r.URL.Path == "/broken" {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}))
+	defer page.Close()
+
+	wantText(t, s.Expect(1, migrateOnTraefik(s, app, "--probe", page.URL+"/broken")...), "before anything has changed")
+	result := s.Expect(1, migrateOnTraefik(s, app, "--probe", page.URL, "--drain", "10s")...)
+
+	wantText(t, result, "] Switch", "status 500", "traffic was returned to the old pods")
+	awaitInventory(t, s, app, before)
+	wantNoLoss(t, s, traffic, caseRate)
+}
+
+func templateChanges(t *testing.T, s *scenario.Scenario) {
+	const app = "edited"
+	s.Deploy(sample.App{Name: app, PreStop: 5}) // for the Deployment's own rolling update
+	before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
+	run := s.Start(migrateOnTraefik(s, app, "--gitops")...)
+	run.WaitFor("commit now")
+
+	s.SetImage(app, "edited:2")
+
+	wantText(t, run.Wait(), "changed during the migration")
+	s.Expect(0, migrateOnTraefik(s, app, "--undo")...)
+	awaitInventory(t, s, app, before)
+	s.AwaitImages(traffic, "edited:2")
+	wantNoLoss(t, s, traffic, caseRate)
+}
+
+func gitOpsInterrupted(t *testing.T, s *scenario.Scenario) {
+	const app = "synced"
+	s.Deploy(sample.App{Name: app})
+	args, traffic := migrateOnTraefik(s, app, "--gitops"), s.LoadAt(caseRate, app)
+	first := s.Start(args...)
+	first.WaitFor("commit now: add Canary " + app)
+
+	wantText(t, s.Expect(1, args...), s.Lab.Operator, "is moving this app right now")
+	wantText(t, s.Expect(0, "get"), app, "Migrating")
+
+	first.Signal(os.Kill)
+	s.Eventually("the fleet to show it half done", func() error {
+		if fleet := s.Run("get"); !strings.Contains(fleet.Stdout, "half done") {
+			return errors.New(fleet.String())
+		}
+		return nil
+	})
+	second := s.Start(args...)
+	second.WaitFor("commit now")
+	if made := objectsOf(t, s, "canaries.v1beta1.flagger.app", app); len(made) > 0 {
+		t.Error("signalbox created the Canary, which was Git's to deliver")
+	}
+	s.Apply(onTraefik(program.Flagger144).canary(app))
+	if result := second.Wait(); result.ExitCode != 0 {
+		t.Fatal(result)
+	}
+	awaitPods(s, app, underFlagger)
+	wantNoLoss(t, s, traffic, caseRate)
+}
+
+func TestFlaggerMigrationOutlivesTheAPIServer(t *testing.T) {
+	t.Parallel()
+	r := onTraefik(program.Flagger144)
+	s := suite.NewPrivate(t, lab.Options{NoMetrics: true}, r.stack)
+	r.deploy(s, "cart")
+	traffic := s.Load("cart")
+	run := s.Start(briskly(r.migrate(s, "cart"))...)
+	run.WaitFor("] Confirm the switch")
+
+	s.Cluster.StopAPIServer()
+	s.AwaitRequests(traffic, int(outage.Seconds())*load.Rate)
+	if err := s.Cluster.StartAPIServer(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+
+	// A server that is slow to start can outlast the Lease, and the run must then stop.
+	result := run.Wait()
+	wantText(t, result, "trying again")
+	if result.ExitCode != 0 {
+		t.Logf("resuming after %s", result.Stderr)
+		wantText(t, result, "the Lease could not be renewed")
+		s.Expect(0, briskly(r.migrate(s, "cart"))...)
+	}
+	awaitPods(s, "cart", underFlagger)
+	wantNoLoss(t, s, traffic, load.Rate)
+	if left := s.Kubectl("get", "configmaps,leases", "-o", "name"); strings.Contains(left, ".migration") {
+		t.Errorf("left behind: %s", left)
+	}
+}

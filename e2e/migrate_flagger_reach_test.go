@@ -1,0 +1,285 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/e2e/lab/program"
+	"github.com/signalbox-console/signalbox/e2e/lab/sample"
+	"github.com/signalbox-console/signalbox/e2e/scenario"
+)
+
+func addSecondBackend(s *scenario.Scenario, app string) {
+	s.Kubectl("create", "service", "clusterip", app+"-spare", "--tcp=80:8080")
+	s.Kubectl("set", "selector", "svc/"+app+"-spare", "app="+app)
+	s.Kubectl("patch", "traefikservices.traefik.io/"+app, "--type=json",
+		"-p", `[{"op": "add", "path": "/spec/weighted/services/-", "value": {"name": "`+app+`-spare", "port": 80, "weight": 1}}]`)
+}
+
+// TestControlPlainFlagger has the controls.
+func TestFlaggerMigrationAvoidsTheKnownTraps(t *testing.T) {
+	t.Parallel()
+	s := suite.New(t, scenario.Flagger(program.Flagger144))
+	start, wait := s.Beside()
+	defer wait()
+	migrate := func(s *scenario.Scenario, canary sample.Canary) []string {
+		return briskly([]string{"migrate", "-f", s.File(canary.Name+".yaml", canary.YAML())})
+	}
+
+	start("skipAnalysis and revertOnDeletion", func(t *testing.T, s *scenario.Scenario) {
+		s.Deploy(sample.App{Name: "skip"})
+		before, traffic := inventory(t, s, "skip"), s.LoadAt(caseRate, "skip")
+		s.Expect(0, migrate(s, sample.Canary{Name: "skip", SkipAnalysis: true, RevertOnDeletion: true})...)
+		awaitPods(s, "skip", underFlagger)
+		s.Expect(0, briskly([]string{"eject", "skip"})...)
+		awaitPods(s, "skip", outOfFlagger)
+		wantNoLoss(t, s, traffic, caseRate)
+		wantSameObjects(t, inventory(t, s, "skip"), before)
+	})
+	start("a named port with a nodePort", func(t *testing.T, s *scenario.Scenario) {
+		s.Deploy(sample.App{Name: "ports", PortName: "web", ServiceType: "NodePort"})
+		ports, traffic := jsonPath(s, "svc/ports", ".spec.ports"), s.LoadAt(caseRate, "ports")
+		wantText(t, s.Expect(1, migrate(s, sample.Canary{Name: "ports"})...), "port-mismatch", "nodePort", "spec.service.portName: web")
+		for _, command := range [][]string{migrate(s, sample.Canary{Name: "ports", PortName: "web"}), briskly([]string{"eject", "ports"})} {
+			s.Expect(0, command...)
+			if now := jsonPath(s, "svc/ports", ".spec.ports"); now != ports {
+				t.Errorf("%s changed the ports from %s to %s", command[0], ports, now)
+			}
+		}
+		awaitPods(s, "ports", outOfFlagger)
+		wantNoLoss(t, s, traffic, caseRate)
+	})
+	start("two backends", func(t *testing.T, s *scenario.Scenario) {
+		s.Deploy(sample.App{Name: "pair"})
+		addSecondBackend(s, "pair")
+		before, traffic := inventory(t, s, "pair"), s.LoadAt(caseRate, "pair")
+		wantText(t, s.Expect(1, migrate(s, sample.Canary{Name: "pair"})...), "traefik-two-backends")
+		awaitInventory(t, s, "pair", before)
+		wantNoLoss(t, s, traffic, caseRate)
+	})
+	start("eject in mid-release, and after a failed one", func(t *testing.T, s *scenario.Scenario) {
+		s.Deploy(sample.App{Name: "failed"})
+		s.Adopt(sample.Canary{Name: "failed", Threshold: 1, Webhooks: []sample.Webhook{s.Gate("pre-rollout")}})
+		awaitSteady(s, "failed")
+		traffic := s.LoadAt(caseRate, "failed")
+		s.SetImage("failed", "failed:2")
+		s.AwaitPhase("failed", "Progressing")
+		wantText(t, s.Expect(1, "eject", "failed", "--yes"), "mid-release")
+		s.AwaitPhase("failed", "Failed")
+		s.Expect(0, briskly([]string{"eject", "failed"})...)
+		awaitPods(s, "failed", outOfFlagger)
+		if report := wantNoLoss(t, s, traffic, caseRate); report.Images["failed:2"] > 0 {
+			t.Errorf("the revision that failed came back: %s", report)
+		}
+	})
+	for _, provider := range []string{"nginx", "kubernetes"} {
+		start(provider, func(t *testing.T, s *scenario.Scenario) {
+			r, app := onIngress(provider), provider
+			r.deploy(s, app)
+			before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
+			s.Expect(0, briskly(r.migrate(s, app))...)
+			awaitPods(s, app, underFlagger)
+			s.Expect(0, briskly([]string{"eject", app})...)
+			awaitPods(s, app, outOfFlagger)
+			awaitInventory(t, s, app, before)
+			wantNoLoss(t, s, traffic, caseRate)
+		})
+	}
+	start("istio", func(t *testing.T, s *scenario.Scenario) {
+		r := onIstio()
+		r.deploy(s, "mesh")
+		before, observed := inventory(t, s, "mesh"), s.ObserveIstio("mesh", 2)
+		s.Expect(0, briskly(r.migrate(s, "mesh"))...)
+		awaitPods(s, "mesh", underFlagger)
+		s.Expect(0, briskly([]string{"eject", "mesh"})...)
+		awaitPods(s, "mesh", outOfFlagger)
+		if violations := observed(); len(violations) > 0 {
+			t.Errorf("the observer saw %q", violations)
+		}
+		wantSameObjects(t, inventory(t, s, "mesh"), before)
+	})
+}
+
+func TestControlPlainFlagger(t *testing.T) {
+	t.Parallel()
+	s := suite.New(t, scenario.Flagger(program.Flagger144))
+	hazards := watchHazards(s)
+	start, wait := s.Beside()
+	loses := func(t *testing.T, s *scenario.Scenario, app string, harm func()) {
+		traffic := s.LoadAt(caseRate, app)
+		if report := traffic.Report(); report.Failed > 0 {
+			t.Fatalf("before anything was done: %s", report)
+		}
+		harm()
+		s.Eventually("requests to fail", func() error {
+			if report := traffic.Report(); report.Failed == 0 {
+				return fmt.Errorf("so far %s", report)
+			}
+			return nil
+		})
+		s.AwaitRequests(traffic, 5*caseRate)
+		t.Log(traffic.Stop())
+	}
+
+	for app, revert := range map[string]bool{"deleted": false, "reverted": true} {
+		start(app, func(t *testing.T, s *scenario.Scenario) {
+			s.Deploy(sample.App{Name: app})
+			s.Adopt(sample.Canary{Name: app, RevertOnDeletion: revert})
+			awaitSteady(s, app)
+			loses(t, s, app, func() { s.Kubectl("delete", "canary/"+app) })
+		})
+	}
+	start("skipAnalysis", func(t *testing.T, s *scenario.Scenario) {
+		s.Deploy(sample.App{Name: "skip"})
+		loses(t, s, "skip", func() { s.Apply(sample.Canary{Name: "skip", SkipAnalysis: true}.YAML()) })
+	})
+	start("two backends", func(t *testing.T, s *scenario.Scenario) {
+		s.Deploy(sample.App{Name: "pair"})
+		addSecondBackend(s, "pair")
+		loses(t, s, "pair", func() { s.Apply(sample.Canary{Name: "pair"}.YAML()) })
+	})
+	start("a named port with a nodePort", func(t *testing.T, s *scenario.Scenario) {
+		s.Deploy(sample.App{Name: "ports", PortName: "web", ServiceType: "NodePort"})
+		before := jsonPath(s, "svc/ports", "..nodePort")
+		s.Adopt(sample.Canary{Name: "ports"})
+		if after := jsonPath(s, "svc/ports", "..nodePort"); after == before {
+			t.Errorf("nodePort %s was kept", before)
+		}
+	})
+	start("istio", func(t *testing.T, s *scenario.Scenario) {
+		onIstio().adopt(s, "mesh")
+		observed := s.ObserveIstio("mesh", 2)
+		s.Kubectl("delete", "canary/mesh")
+		s.AwaitPodsGone("mesh-primary")
+		violations := append(observed(), s.ObserveIstio("mesh", 2)()...)
+		if t.Log(violations); len(violations) == 0 {
+			t.Error("the observer saw nothing")
+		}
+	})
+	wait()
+
+	raised := hazards()
+	for code, object := range map[string]string{"unsafe-adoption": "ports", "unsafe-removal": "reverted"} {
+		if !slices.ContainsFunc(raised, func(h scenario.Hazard) bool { return h.Code == code && strings.Contains(h.Object, object) }) {
+			t.Errorf("no %s on %s among %+v", code, object, raised)
+		}
+	}
+}
+
+const furnishings = `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: APP-settings, labels: {team: shop}}
+data: {colour: green}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: APP-untracked, annotations: {flagger.app/config-tracking: disabled}}
+data: {size: small}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: APP-login}
+stringData: {password: not-for-the-journal}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: APP}
+spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: APP}, minReplicas: 2, maxReplicas: 4}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: APP}
+spec: {maxUnavailable: 1, selector: {matchExpressions: [{key: app, operator: In, values: [APP, APP-primary]}]}}
+`
+
+const furnishedPod = `    spec:
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 1
+              podAffinityTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {matchExpressions: [{key: app, operator: In, values: [APP]}]}}
+            - weight: 2
+              podAffinityTerm: {topologyKey: topology.kubernetes.io/zone, labelSelector: {matchLabels: {app: APP}}}
+      topologySpreadConstraints:
+        - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: APP}}}
+      volumes: [{name: login, secret: {secretName: APP-login}}]
+      containers:
+        - name: app
+          envFrom: [{configMapRef: {name: APP-settings}}, {configMapRef: {name: APP-untracked}}]
+`
+
+// furnish deploys an app with configs, an autoscaler, a disruption budget and anti-affinity, and returns its Canary.
+func furnish(s *scenario.Scenario, app, traefikGroup string) string {
+	plain := sample.App{Name: app, TraefikGroup: traefikGroup}.YAML()
+	furnished := strings.Replace(plain, "    spec:\n      containers:\n        - name: app\n", furnishedPod, 1)
+	s.Apply(strings.ReplaceAll(furnishings+"---\n"+furnished, "APP", app))
+	s.AwaitAvailable(app)
+	s.AwaitAnswer(app)
+	return sample.Canary{Name: app, Provider: "traefik"}.YAML() +
+		"  autoscalerRef: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: " + app + "}\n"
+}
+
+// blueprint is every field of an app's objects, but those that differ from one copy to the next.
+func blueprint(t *testing.T, s *scenario.Scenario, app string) (lines []string) {
+	t.Helper()
+	for _, resource := range []string{
+		"deployments.v1.apps", "services.v1.", "configmaps.v1.", "secrets.v1.", "horizontalpodautoscalers.v2.autoscaling",
+		"poddisruptionbudgets.v1.policy", "traefikservices.v1alpha1.traefik.io", "traefikservices.v1alpha1.traefik.containo.us",
+	} {
+		for _, object := range objectsOf(t, s, resource, app) {
+			owners := object.GetOwnerReferences()
+			for i := range owners {
+				owners[i].UID = ""
+			}
+			object.SetOwnerReferences(owners)
+			for _, path := range []string{
+				"status", "metadata uid", "metadata resourceVersion", "metadata generation", "metadata creationTimestamp", "metadata managedFields",
+				"spec clusterIP", "spec clusterIPs", "spec template metadata annotations flagger-id",
+			} {
+				unstructured.RemoveNestedField(object.Object, strings.Fields(path)...)
+			}
+			for name, value := range object.Object {
+				encoded, _ := json.Marshal(value) //nolint:errchkjson // it came from JSON
+				lines = append(lines, strings.ReplaceAll(fmt.Sprintf("%s %s %s: %s", object.GetKind(), object.GetName(), name, encoded), app, "APP"))
+			}
+		}
+	}
+	return lines
+}
+
+func TestFlaggerMigrationBuildsWhatFlaggerWould(t *testing.T) {
+	t.Parallel()
+	for _, version := range []program.ID{program.Flagger131, program.Flagger144} {
+		t.Run(string(version), func(t *testing.T) {
+			t.Parallel()
+			stack := scenario.Flagger(version)
+			s := suite.New(t, stack)
+			s.Apply(furnish(s, "byhand", stack.TraefikGroup()))
+			manifest := s.File("canary.yaml", furnish(s, "moved", stack.TraefikGroup()))
+			before, template, traffic := inventory(t, s, "moved"), jsonPath(s, "deploy/moved", ".spec.template"), s.LoadAt(caseRate, "moved")
+
+			s.Expect(0, briskly([]string{"migrate", "-f", manifest})...)
+
+			s.AwaitPhase("byhand", "Initialized")
+			awaitPods(s, "byhand", underFlagger)
+			awaitPods(s, "moved", underFlagger)
+			if err := differences(blueprint(t, s, "moved"), blueprint(t, s, "byhand")); err != nil {
+				t.Error(err)
+			}
+
+			s.Expect(0, briskly([]string{"eject", "moved"})...)
+			awaitPods(s, "moved", outOfFlagger)
+			wantSameObjects(t, inventory(t, s, "moved"), before)
+			if now := jsonPath(s, "deploy/moved", ".spec.template"); now != template {
+				t.Errorf("the template came back as\n%s\nfrom\n%s", now, template)
+			}
+			wantNoLoss(t, s, traffic, caseRate)
+		})
+	}
+}
