@@ -71,7 +71,7 @@ func (c *Cluster) AddApp(app App) error { return c.apply(func() { c.addApp(app) 
 
 // AddCanary creates a Canary. Flagger initializes it within two ticks.
 func (c *Cluster) AddCanary(spec Canary) error {
-	return c.apply(func() { c.canaries.create(byGitOps, spec.object()) })
+	return c.apply(func() { c.canaries.create(byKubectl, spec.object()) })
 }
 
 // AddLoadtester creates the loadtester behind [GateURL] and [RollbackURL].
@@ -116,7 +116,7 @@ func (c *Cluster) addApp(app App) {
 	d := app.deployment()
 	c.addDeployment(d)
 	c.expose(d)
-	c.routers.create(byGitOps, newTraefikService(d.ObjectMeta, backend{Name: app.Name, Port: intstr.FromInt32(servicePort), Weight: new(int32(100))}))
+	c.routers.create(byKubectl, newTraefikService(d.ObjectMeta, backend{Name: app.Name, Port: intstr.FromInt32(servicePort), Weight: new(int32(100))}))
 }
 
 func (c *Cluster) addFlagger() {
@@ -154,17 +154,17 @@ func newDeployment(namespace, name, label, image string, replicas int32) *appsv1
 
 func (c *Cluster) addNamespace(name string) {
 	if c.namespaces.get("", name) == nil {
-		c.namespaces.create(byGitOps, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		c.namespaces.create(byKubectl, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
 }
 
 func (c *Cluster) addDeployment(d *appsv1.Deployment) {
 	c.addNamespace(d.Namespace)
-	c.deployments.create(byGitOps, d)
+	c.deployments.create(byKubectl, d)
 }
 
 func (c *Cluster) expose(d *appsv1.Deployment) {
-	c.services.create(byGitOps, &corev1.Service{ObjectMeta: d.ObjectMeta, Spec: corev1.ServiceSpec{
+	c.services.create(byKubectl, &corev1.Service{ObjectMeta: d.ObjectMeta, Spec: corev1.ServiceSpec{
 		Type:     corev1.ServiceTypeClusterIP,
 		Selector: d.Spec.Selector.MatchLabels,
 		Ports:    []corev1.ServicePort{{Name: "http", Protocol: corev1.ProtocolTCP, Port: servicePort, TargetPort: intstr.FromInt32(containerPort)}},

@@ -39,7 +39,7 @@ func TestStoryToursTheFiveIncidents(t *testing.T) {
 			}
 		}
 		f.equal("incidents", raised, []string{
-			"cart empty-backend", "wishlist empty-backend", "profile empty-backend", "sessions empty-backend", "invoices flapping",
+			"cart empty-backend", "wishlist empty-backend", "profile empty-backend", "sessions unsafe-adoption", "sessions empty-backend", "invoices flapping",
 		})
 		f.equal("still harming", harming, []string(nil))
 		f.equal("waiting", waiting, []string{"payments", "risk", "search", "recommend"})

@@ -1,0 +1,168 @@
+package migrate_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate"
+	"github.com/signalbox-console/signalbox/kube/demo"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func TestPreflightNamesEachFindingAndWritesNothing(t *testing.T) {
+	create := func(resource, manifest string) func(*fixture) {
+		return func(f *fixture) { f.create(resource, manifest) }
+	}
+	service := func(manager, patch string) func(*fixture) {
+		return func(f *fixture) { f.patch(services(), manager, patch) }
+	}
+	router := func(patch string) func(*fixture) {
+		return func(f *fixture) { f.patch(traefikServices(), "kubectl", patch) }
+	}
+	for name, c := range map[string]struct {
+		given   func(*fixture)
+		finding string
+		// forcible findings are losses that a person may accept.
+		forcible, note bool
+	}{
+		"a port of another name": {given: service("kubectl", `spec: {ports: [{name: web, port: 80, targetPort: 8080}]}`), finding: "port-mismatch"},
+		"Flux owns the Service":  {given: service("kustomize-controller", `spec: {sessionAffinity: None}`), finding: "gitops", forcible: true},
+		"Helm owns the Service":  {given: service("helm", `spec: {sessionAffinity: None}`), finding: "gitops", note: true},
+		"two backends":           {given: router(`spec: {weighted: {services: [{name: cart}, {name: old}]}}`), finding: "traefik-two-backends"},
+		"another backend":        {given: router(`spec: {weighted: {services: [{name: old}]}}`), finding: "lost-backends"},
+		"sticky sessions":        {given: router(`spec: {weighted: {sticky: {cookie: {name: id}}}}`), finding: "lost-routes", forcible: true},
+		"a router's annotation":  {given: router(`metadata: {annotations: {dns.example/host: cart}}`), finding: "lost-annotations", forcible: true},
+		"another Service": {
+			given:   create("services", `{apiVersion: v1, kind: Service, metadata: {name: admin}, spec: {selector: {app: cart}, ports: [{port: 80}]}}`),
+			finding: "orphaned-service", forcible: true,
+		},
+		"a Service in the way": {given: create("services", `{apiVersion: v1, kind: Service, metadata: {name: cart-primary}}`), finding: "name-taken"},
+		"a NetworkPolicy's peer": {
+			given: create("networkpolicies", `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: db},
+				spec: {podSelector: {matchLabels: {app: db}}, ingress: [{from: [{podSelector: {matchLabels: {app: cart}}}]}]}}`),
+			finding: "orphaned-policy", forcible: true,
+		},
+		"a disruption budget": {
+			given: create("poddisruptionbudgets", `{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: cart},
+				spec: {selector: {matchLabels: {app: cart}}}}`),
+			finding: "orphaned-budget", note: true,
+		},
+		"no room": {
+			given:   create("resourcequotas", `{apiVersion: v1, kind: ResourceQuota, metadata: {name: small}, spec: {hard: {pods: "1"}}}`),
+			finding: "quota",
+		},
+		"an autoscaler that the Canary does not name": {
+			given: create("horizontalpodautoscalers", `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: cart},
+				spec: {scaleTargetRef: {kind: Deployment, name: cart}}}`),
+			finding: "autoscaler",
+		},
+		"Flagger is down": {given: func(f *fixture) { f.ok(f.sim.Scale(demo.FlaggerNamespace, "flagger", 0)) }, finding: "controller-down"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f := newFixture(t)
+				manifest := f.deployForCanary()
+				c.given(f)
+				settle()
+				cluster := f.connect(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+					if request.Method != http.MethodGet && !strings.Contains(request.URL.String(), "dryRun") && !strings.Contains(request.URL.Path, "selfsubject") {
+						t.Errorf("planning wrote: %s %s", request.Method, request.URL.Path)
+					}
+					return next.RoundTrip(request)
+				})
+				for _, reason := range []string{"", "accepted"} {
+					action, err := plan(t.Context(), cluster, manifest, migrate.Options{Override: actions.Override{Reason: reason}})
+					f.ok(err)
+					got := action.Plan()
+					blocks := !c.note && (reason == "" || !c.forcible)
+					if len(got.Findings) != 1 || got.Findings[0].Name != c.finding || errors.Is(got.Blocked(), actions.ErrRefused) != blocks {
+						t.Errorf("with override %q: want %s, blocking %t; got %+v", reason, c.finding, blocks, got.Findings)
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestAHalfDoneMigrationShowsAndKeepsOthersOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		manifest := f.deployForCanary()
+		slow := migrate.Options{Drain: new(time.Hour)}
+		ctx, interrupt := context.WithCancel(t.Context())
+		first := make(chan error)
+		go func() { first <- move(ctx, f.admin, manifest, slow, nil) }()
+		time.Sleep(2 * podStartup)
+
+		if running := f.fleet()[0]; running.Kind != model.KindMigration || running.State != model.StateProgressing || running.Share != model.Known(100.0) {
+			t.Errorf("while it drains, the fleet shows %s %s at %s%%: %s", running.Ref, running.State, running.Share, running.Summary)
+		}
+		if err := move(t.Context(), f.admin, manifest, slow, nil); !errors.Is(err, actions.ErrRefused) || !strings.Contains(err.Error(), "right now") {
+			t.Errorf("a second operator got %v", err)
+		}
+		if err := move(t.Context(), f.admin, nil, slow, nil); !errors.Is(err, actions.ErrRefused) {
+			t.Errorf("an eject in its middle got %v", err)
+		}
+
+		interrupt()
+		if err := <-first; !errors.Is(err, actions.ErrInterrupted) {
+			t.Errorf("the interrupted run ended in %v", err)
+		}
+		if left := f.fleet()[0]; left.State != model.StateWaiting || !strings.Contains(left.Summary, "--undo") {
+			t.Errorf("once it is left, the fleet shows %s: %s", left.State, left.Summary)
+		}
+		f.ok(move(t.Context(), f.admin, manifest, quick(), nil))
+		if fleet := f.fleet(); len(fleet) != 1 || fleet[0].Kind != model.KindCanary || fleet[0].State != model.StateIdle {
+			t.Errorf("once it is resumed, the fleet is %+v", fleet)
+		}
+	})
+}
+
+func TestANewTemplateStopsTheMigration(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		manifest := f.deployForCanary()
+		time.AfterFunc(time.Second, func() { _ = f.sim.SetImage(namespace, app, "cart:2") })
+		if err := move(t.Context(), f.admin, manifest, quick(), nil); !errors.Is(err, actions.ErrRefused) || !strings.Contains(err.Error(), "template") {
+			t.Fatalf("it ended in %v", err)
+		}
+		f.ok(move(t.Context(), f.admin, manifest, migrate.Options{Drain: new(time.Second)}, nil))
+		if images := f.fleet()[0].Stable.Images; !slices.Equal(images, []string{"cart:2"}) {
+			t.Errorf("the resumed run left the primary on %v", images)
+		}
+	})
+}
+
+func TestAGeneratedManifestMigratesItsApp(t *testing.T) {
+	for _, kind := range []model.Kind{model.KindCanary, model.KindRollout} {
+		t.Run(string(kind), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f := newFixture(t)
+				f.deployForCanary()
+				f.patch(services(), "kubectl", `spec: {ports: [{name: web, port: 8000, targetPort: 8080}]}`)
+				f.patch(traefikServices(), "kubectl", `spec: {weighted: {services: [{name: cart, port: 8000}]}}`)
+				candidates, err := migrate.Candidates(t.Context(), f.admin, namespace)
+				if f.ok(err); len(candidates) != 1 {
+					t.Fatalf("the candidates are %v", candidates)
+				}
+				manifest, err := migrate.Generate(t.Context(), f.admin, candidates[0].Ref, kind)
+				f.ok(err)
+				f.ok(move(t.Context(), f.admin, manifest, quick(), nil))
+
+				if release := f.fleet()[0]; release.Kind != kind || release.Provider != "traefik" || release.State != model.StateIdle {
+					t.Errorf("the release is %s on %s, %s: %s", release.Kind, release.Provider, release.State, release.Summary)
+				}
+				if candidates, _ = migrate.Candidates(t.Context(), f.admin, namespace); len(candidates) != 0 {
+					t.Errorf("afterwards, the candidates are %v", candidates)
+				}
+			})
+		})
+	}
+}
