@@ -168,8 +168,23 @@ func (j *join) recordSighting() {
 		past.revision = cmp.Or(past.revision, r.Revision())
 		seen := &past.sightings[r.Step-1]
 		seen.Share, seen.Stable, seen.Canary = r.Share, r.Stable.Readiness, r.Canary.Readiness
+		j.completeSighting(*seen)
 	}
 	past.stage, past.step = r.Stage, r.Step
+}
+
+// completeSighting is for a controller that leaves a step the moment it has set the
+// weight. The status can arrive before the router does, and the step would keep the
+// share from before it.
+func (j *join) completeSighting(seen Sighting) {
+	r := j.release
+	if r.Step < 2 || r.Steps[r.Step-1].Weight.known || seen.Started.IsZero() || j.now.Sub(seen.Started) > Grace {
+		return
+	}
+	if previous := &j.past.sightings[r.Step-2]; r.Steps[r.Step-2].Weight.known {
+		seen.Started = previous.Started
+		*previous = seen
+	}
 }
 
 // NextWeight is the canary's share once the release moves on. It is the current
