@@ -147,7 +147,7 @@ func (a *app) handle(msg tea.Msg) tea.Cmd {
 	case backMsg:
 		a.pop()
 	case modalMsg:
-		a.modal = msg.modal
+		return a.openModal(msg.modal)
 	case quitMsg:
 		return a.quit()
 	default:

@@ -13,6 +13,8 @@ type Archive interface {
 	SaveRecording() (path string, err error)
 	// SaveTimeline saves a release's timeline as Markdown.
 	SaveTimeline(release model.Ref) (path string, err error)
+	// SaveManifest saves a manifest that was generated for a Deployment.
+	SaveManifest(deployment model.Ref, manifest []byte) (path string, err error)
 }
 
 type (

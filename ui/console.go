@@ -29,8 +29,12 @@ type Feed interface {
 type Operator interface {
 	// PlanOrder plans a verb.
 	PlanOrder(ctx context.Context, request verb.Request) (actions.Action, error)
-	// PlanMigration plans a migration to the manifest at path.
-	PlanMigration(ctx context.Context, path string) (actions.Action, error)
+	// PlanMigration plans a move under a rollout controller, or back.
+	PlanMigration(ctx context.Context, migration Migration) (actions.Action, error)
+	// Candidates lists the Deployments that could be migrated.
+	Candidates(ctx context.Context, namespace string) ([]*model.Workload, error)
+	// Generate writes a release of that kind for a Deployment.
+	Generate(ctx context.Context, deployment model.Ref, kind model.Kind) ([]byte, error)
 }
 
 // Origin is where the snapshots come from.

@@ -61,7 +61,13 @@ type (
 func (a *app) handleAction(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case migrateMsg:
-		return a.planMigration(msg.path)
+		return a.planMigration(msg.Migration)
+	case choicesMsg:
+		msg.picker.receive(msg)
+	case generateMsg:
+		return a.generate(msg)
+	case generatedMsg:
+		msg.preview.manifest, msg.preview.err = msg.manifest, msg.err
 	case planMsg:
 		return a.plan(msg)
 	case plannedMsg:

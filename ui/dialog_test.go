@@ -3,7 +3,6 @@ package ui
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -131,26 +130,4 @@ func TestALongPlanScrollsAndItsOutcomeIsInSight(t *testing.T) {
 	h := reviewingApproval(t, plan).sees("more below", "[ Approve ]").lacks("Verify")
 	h.keys("G").sees("Verify").lacks("more below")
 	h.keys("g", "tab", "enter").settle().sees(plan.Outcome)
-}
-
-func TestMigrateKeepsThePathAfterAFailure(t *testing.T) {
-	h := start(t, fleet())
-	h.operator.planErr = errors.New("no such file")
-	h.keys("m", ".bak", "enter").settle().sees("no such file", "[ Close ]")
-	if h.operator.path != "canary.yaml.bak" {
-		t.Fatalf("planned for %q", h.operator.path)
-	}
-	h.keys("enter", "m").sees("> canary.yaml.bak")
-}
-
-func TestMigrateExpandsHome(t *testing.T) {
-	home := t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("USERPROFILE", home)
-	h := start(t, fleet())
-	h.state.options.Manifest = ""
-	h.keys("m", "enter").sees("Type a path first").keys("~/canary.yaml", "enter").settle()
-	if want := filepath.Join(home, "canary.yaml"); h.operator.path != want {
-		t.Fatalf("planned for %q, want %q", h.operator.path, want)
-	}
 }

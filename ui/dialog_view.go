@@ -18,13 +18,26 @@ func (d *dialog) title() string {
 // view scrolls the content above a last line that is always in sight.
 func (d *dialog) view(s state, width, height int) []line {
 	content, newest := d.content(s, width)
-	room := min(len(content), height-2)
+	vitals := d.vitals(s, width)
+	room := min(len(content), height-2-len(vitals))
 	if d.following {
 		d.window.resize(len(content), room)
 		d.window.reveal(newest.to - 1)
 		d.window.reveal(newest.from)
 	}
-	return slices.Concat(d.window.show(content, width, room), []line{d.more(), d.controls(s, width)})
+	return slices.Concat(d.window.show(content, width, room), []line{d.more()}, vitals, []line{d.controls(s, width)})
+}
+
+// vitals stay in sight under the stages of a migration.
+func (d *dialog) vitals(s state, width int) []line {
+	if d.task == nil {
+		return nil
+	}
+	vitals := dotted(handover(s, d.plan), plain.text(d.task.latestGauge()))
+	if vitals.isEmpty() {
+		return nil
+	}
+	return clip(vitals.wrap(width), 2)
 }
 
 // more warns against agreeing to a plan of which a part has not been seen.
@@ -109,6 +122,9 @@ func findings(all []actions.Finding, width int) []line {
 		}
 		text := joinLines(plain.text(": "), t.text(finding.Name), plain.text(finding.Message))
 		lines = append(lines, hang(t.text(glyph), text, width)...)
+		for _, change := range finding.Diff {
+			lines = append(lines, hang(spaces(4), styleDiff(change), width)...)
+		}
 		if finding.Fix != "" {
 			lines = append(lines, hang(faint.text("  Fix: "), plain.text(finding.Fix), width)...)
 		}

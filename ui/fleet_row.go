@@ -163,7 +163,7 @@ func fleetDetail(s state, r *model.Release, width int) []line {
 	case r.Hazards[0].Cause != "":
 		story = concat(story, plain.text(". "+r.Hazards[0].Cause+"."))
 	}
-	story = dotted(look.tone.text(look.word), story, shareCondition(r))
+	story = dotted(look.tone.text(look.word), wayOn(s, r), story, shareCondition(r))
 	return slices.Concat([]line{rule}, clip(hang(look.mark(), story, width), detailHeight-1))
 }
 

@@ -84,7 +84,8 @@ func TestGoldenFrames(t *testing.T) {
 		{"yaml-coloured", fleet(), 80, 16, func(h *harness) { coloured(h.keys("enter", "y").settle().keys("/NAME", "enter")) }},
 		{"diff", fleet(), 80, 16, func(h *harness) { h.keys("enter", "d").settle() }},
 		{"help", forbidden(), 80, 24, press("?")},
-		{"prompt", fleet(), 80, 24, press("m")},
+		{"picker", fleet(), 80, 24, func(h *harness) { h.keys("m").settle() }},
+		{"prompt", fleet(), 80, 24, func(h *harness) { h.keys("m").settle().keys("G", "enter") }},
 		{"dialog-planning", fleet(), 80, 24, press("j", "a")},
 		{"dialog-plan", fleet(), 80, 24, func(h *harness) { h.keys("j", "a").settle() }},
 		{"dialog-blocked", fleet(), 80, 24, func(h *harness) {

@@ -18,8 +18,8 @@ type fakeOperator struct {
 	planErr error
 	apply   func(context.Context, actions.Reporter) error
 
-	order verb.Request
-	path  string
+	order     verb.Request
+	migration Migration
 }
 
 func (o *fakeOperator) PlanOrder(_ context.Context, request verb.Request) (actions.Action, error) {
@@ -27,9 +27,19 @@ func (o *fakeOperator) PlanOrder(_ context.Context, request verb.Request) (actio
 	return o, o.planErr
 }
 
-func (o *fakeOperator) PlanMigration(_ context.Context, path string) (actions.Action, error) {
-	o.path = path
+func (o *fakeOperator) PlanMigration(_ context.Context, migration Migration) (actions.Action, error) {
+	o.migration = migration
 	return o, o.planErr
+}
+
+func (o *fakeOperator) Candidates(context.Context, string) ([]*model.Workload, error) {
+	checkout := &model.Workload{Ready: model.Known(3), Desired: model.Known(3), Template: model.Template{Images: []string{"checkout:5.2.0"}}}
+	checkout.Ref = model.Ref{Kind: model.KindDeployment, Namespace: "shop", Name: "checkout"}
+	return []*model.Workload{checkout}, nil
+}
+
+func (o *fakeOperator) Generate(_ context.Context, _ model.Ref, kind model.Kind) ([]byte, error) {
+	return []byte("kind: " + kind.Short() + "\n"), nil
 }
 
 func (o *fakeOperator) Plan() actions.Plan { return o.plan }
@@ -81,7 +91,7 @@ func (h *harness) resize(width, height int) *harness {
 func (h *harness) keys(names ...string) *harness {
 	named := map[string]tea.KeyType{
 		"enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab, "left": tea.KeyLeft, "right": tea.KeyRight,
-		"pgdown": tea.KeyPgDown, "ctrl+c": tea.KeyCtrlC,
+		"pgdown": tea.KeyPgDown, "ctrl+c": tea.KeyCtrlC, "ctrl+z": tea.KeyCtrlZ,
 	}
 	for _, name := range names {
 		if kind, is := named[name]; is {

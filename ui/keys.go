@@ -121,7 +121,9 @@ func keyGroups() []keyGroup {
 		{"Moving", window.motions(window.move)},
 		{"Typing a filter", newFleet().filterKeys()},
 		{"Typing a search", text.queryKeys()},
-		{"Typing a path or a reason", (&prompt{}).bindings()},
+		{"Typing an answer", (&prompt{}).bindings()},
+		{"Choosing from a list", (&picker{}).commands()},
+		{"Reading a generated manifest", (&manifestPreview{}).commands()},
 		{"Reading a plan", (&dialog{}).reviewKeys()},
 		{"Applying a plan", (&dialog{}).applyKeys()},
 	}

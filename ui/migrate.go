@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,36 +10,144 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/model"
 )
+
+// Migration asks to move an app under a rollout controller, or back.
+type Migration struct {
+	// Eject is the release to leave. If it is zero, the app moves in.
+	Eject model.Ref
+	// Path names the manifest, which is read from there unless Manifest holds it.
+	Path     string
+	Manifest []byte
+	// Namespace is the one that the app must be in, or "".
+	Namespace string
+	Probe     string
+	Undo      bool
+	Override  actions.Override
+}
+
+// migrateMsg asks for a migration to be planned.
+type migrateMsg struct{ Migration }
 
 func migrateKey() binding {
 	return binding{
-		Binding: keys("m"), hint: "migrate", doc: "Migrate a Deployment to the release in a manifest", writes: true,
-		run: func(s state) tea.Msg {
-			return modalMsg{&prompt{
-				heading:  "Migrate",
-				question: "Path of the manifest to migrate to. The plan is shown before anything is written.",
-				wanted:   "path",
-				field:    newField(s.options.Manifest),
-				submit:   func(path string) tea.Msg { return migrateMsg{path} },
-			}}
+		Binding: keys("m"), hint: "migrate", writes: true,
+		doc: "Migrate a Deployment to a Canary or a Rollout; resume or undo a migration that is half done",
+		run: func(s state) tea.Msg { return modalMsg{deploymentPicker(s)} },
+	}
+}
+
+func ejectKey(target func(state) *model.Release) binding {
+	return binding{
+		Binding: keys("e"), doc: "Eject: move the release back to a plain Deployment", writes: true,
+		blocked: func(s state) string {
+			if r := target(s); r != nil && r.Kind == model.KindMigration {
+				return r.Path() + " is not finished. " + howToGoOn
+			}
+			return whyNoRelease(target(s))
+		},
+		run: func(s state) tea.Msg { return askProbe(s, Migration{Eject: target(s).Ref}) },
+	}
+}
+
+func deploymentPicker(s state) *picker {
+	return &picker{
+		heading: "Migrate", question: "Which Deployment? The plan is shown before anything is written.",
+		choices: append(unfinishedChoices(s), fileChoice(s, s.options.Namespace)), trailing: 1,
+		ifNone: "No Deployment in " + s.scope() + " is unmanaged and has pods.",
+		fetch: func(ctx context.Context) ([]choice, error) {
+			deployments, err := s.options.Operator.Candidates(ctx, s.options.Namespace)
+			choices := make([]choice, len(deployments))
+			for i, d := range deployments {
+				detail := fmt.Sprintf("%s/%s ready  %s", d.Ready, d.Desired, strings.Join(d.Template.Images, ", "))
+				choices[i] = choice{d.Path(), detail, modalMsg{manifestPicker(s, d.Ref)}}
+			}
+			return choices, err
 		},
 	}
 }
 
-// migrateMsg asks for a migration to be planned.
-type migrateMsg struct{ path string }
-
-// planMigration keeps the path, so that a typo in it need not be typed again.
-func (a *app) planMigration(path string) tea.Cmd {
-	a.state.options.Manifest = path
-	operator := a.state.options.Operator
-	return a.plan(planMsg{
-		title: "Migrate to " + path,
-		plan: func(ctx context.Context) (actions.Action, error) {
-			return operator.PlanMigration(ctx, expandHome(path))
+func manifestPicker(s state, deployment model.Ref) *picker {
+	generated := func(kind model.Kind, controller string) choice {
+		return choice{
+			"A " + kind.Short() + ", for " + controller, "generated from its live Service and routes",
+			generateMsg{deployment, kind},
+		}
+	}
+	return &picker{
+		heading: "Migrate " + deployment.Path(), question: "To which manifest?",
+		choices: []choice{
+			generated(model.KindCanary, "Flagger"), generated(model.KindRollout, "Argo Rollouts"), fileChoice(s, deployment.Namespace),
 		},
-	})
+	}
+}
+
+func fileChoice(s state, namespace string) choice {
+	return choice{label: "A manifest in a file…", then: askPath(s, Migration{Namespace: namespace})}
+}
+
+func askPath(s state, m Migration) tea.Msg {
+	return modalMsg{&prompt{
+		heading: "Migrate", question: "Path of the manifest to migrate to.",
+		wanted: "path", field: newField(s.options.Manifest),
+		submit: func(path string) tea.Msg {
+			m.Path = path
+			return askProbe(s, m)
+		},
+	}}
+}
+
+func askProbe(s state, m Migration) tea.Msg {
+	return modalMsg{&prompt{
+		heading:  m.title(),
+		question: "A URL to probe all the while, or nothing for no probe. If its requests start to fail, the run stops. The plan comes next.",
+		field:    newField(s.lastMigration.probeFor(m)),
+		submit: func(url string) tea.Msg {
+			m.Probe = url
+			return migrateMsg{m}
+		},
+	}}
+}
+
+// probeFor offers a probe again only for the app that it was typed for.
+func (m Migration) probeFor(next Migration) string {
+	return unless(m.Eject != next.Eject || m.Path != next.Path || m.Namespace != next.Namespace, m.Probe)
+}
+
+func (m Migration) title() string {
+	title := "Migrate to " + m.Path
+	if !m.Eject.IsZero() {
+		title = "Eject " + m.Eject.Path()
+	}
+	if m.Undo {
+		return "Undo: " + title
+	}
+	return title
+}
+
+// planMigration keeps the request, so that a typo in it need not be typed again.
+func (a *app) planMigration(m Migration) tea.Cmd {
+	if a.state.lastMigration = m; m.Manifest == nil && m.Path != "" {
+		a.state.options.Manifest = m.Path
+	}
+	operator := a.state.options.Operator
+	msg := planMsg{
+		title: m.title(),
+		plan: func(ctx context.Context) (actions.Action, error) {
+			request := m
+			request.Path = expandHome(m.Path)
+			return operator.PlanMigration(ctx, request)
+		},
+	}
+	if !m.Override.Given() {
+		msg.force = func(reason string) tea.Msg {
+			forced := m
+			forced.Override = actions.Override{Reason: reason}
+			return migrateMsg{forced}
+		}
+	}
+	return a.plan(msg)
 }
 
 // expandHome does what a shell would have done to a path on the command line.

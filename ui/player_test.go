@@ -94,3 +94,7 @@ func TestQuittingWaitsForAFile(t *testing.T) {
 		t.Fatal("it does not quit just when the file is whole")
 	}
 }
+
+func (fakeArchive) SaveManifest(deployment model.Ref, _ []byte) (string, error) {
+	return deployment.Name + ".yaml", nil
+}

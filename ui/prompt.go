@@ -9,7 +9,7 @@ import (
 // prompt is a modal that asks for one line of text.
 type prompt struct {
 	heading, question string
-	// wanted names the answer, as in "path".
+	// wanted names the answer, as in "path". It is empty if none is needed.
 	wanted string
 	field  *field
 	submit func(answer string) tea.Msg
@@ -24,9 +24,9 @@ func (p *prompt) answer() string { return strings.TrimSpace(p.field.value()) }
 func (p *prompt) bindings() []binding {
 	return []binding{
 		{
-			Binding: keys("enter"), hint: "plan", doc: "Show the plan",
+			Binding: keys("enter"), hint: "go on", doc: "Go on",
 			blocked: func(state) string {
-				if p.answer() == "" {
+				if p.answer() == "" && p.wanted != "" {
 					return "Type a " + p.wanted + " first"
 				}
 				return ""

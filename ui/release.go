@@ -135,6 +135,9 @@ func (p releasePage) verdict() []line {
 	if condition := shareCondition(r); condition != nil {
 		lines = append(lines, hang(spaces(2), condition, p.width)...)
 	}
+	if advice := wayOn(p.state, r); advice != nil {
+		lines = append(lines, hang(spaces(2), advice, p.width)...)
+	}
 	return append(lines, p.checks()...)
 }
 

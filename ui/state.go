@@ -12,6 +12,8 @@ type state struct {
 	snapshot *model.Snapshot
 	now      time.Time
 	usage    usage
+	// lastMigration is the one that was planned last in this cluster.
+	lastMigration Migration
 }
 
 func (s state) stale() bool { return !s.snapshot.StaleSince.IsZero() }

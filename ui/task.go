@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -24,6 +25,7 @@ type task struct {
 
 	mu     sync.Mutex
 	stages []stageProgress
+	gauge  string
 }
 
 // stageProgress is the latest news of one stage.
@@ -63,6 +65,7 @@ func (t *task) report(p actions.Progress) {
 		return
 	}
 	t.stages[p.Stage] = stageProgress{started: true, done: p.Done, detail: p.Detail}
+	t.gauge = cmp.Or(p.Gauge, t.gauge)
 	select {
 	case t.changed <- struct{}{}:
 	default:
@@ -73,6 +76,12 @@ func (t *task) progress() []stageProgress {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clone(t.stages)
+}
+
+func (t *task) latestGauge() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.gauge
 }
 
 // next is a [tea.Cmd] that waits for news.

@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"slices"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -29,6 +30,7 @@ func verbKeys(target func(state) *model.Release, own ...binding) []binding {
 			always(verb.Undo, "u", "Undo: put the last promoted pod template back"),
 			always(verb.Promote, "P", "Promote in full, skipping every remaining step, check and gate"),
 			always(verb.Restart, "R", "Restart a Rollout's pods, without a release"),
+			ejectKey(target),
 		},
 	)
 }
@@ -48,7 +50,7 @@ func verbKey(name, doc string, target func(state) *model.Release, pick func(*mod
 		case r == nil:
 			return whyNoRelease(r)
 		case !r.Kind.IsControlled():
-			return r.Path() + " is a " + r.Kind.Short() + ", and takes no orders"
+			return r.Path() + " is a " + r.Kind.Short() + ", and takes no orders. " + howToGoOn
 		default:
 			return verb.WhyNot(pick(r), r)
 		}
@@ -96,7 +98,7 @@ func planOrder(operator Operator, request verb.Request) planMsg {
 // overridable reports whether a plan is stopped, and only by guards that an override lifts.
 func overridable(plan actions.Plan) bool {
 	return plan.Blocked() != nil && !slices.ContainsFunc(plan.Findings, func(f actions.Finding) bool {
-		return f.Blocks() && f.Name != "not-ready" && f.Name != "not-listening"
+		return f.Blocks() && !strings.Contains(f.Fix, "--force") && f.Name != "not-ready" && f.Name != "not-listening"
 	})
 }
 

@@ -39,7 +39,7 @@ func (c *Cluster) playStory(present time.Time) {
 	gated := func(name string, kind HookType, url string) Canary { return Canary{Hooks: []Hook{{name, kind, url}}} }
 	ago := func(d time.Duration) { c.past = present.Add(-d) }
 
-	c.addLoadtester(2)
+	c.addLoadtester(1)
 	c.addApp(App{"shop", "checkout", registry + "shop/checkout:5.2.0", 3})
 	var (
 		cart     = add("shop", "cart", 3, 1, 8, Canary{Interval: cartInterval})

@@ -3,6 +3,8 @@ package cli
 import (
 	"bytes"
 	"context"
+	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -138,10 +140,32 @@ func (o operator) PlanOrder(ctx context.Context, request verb.Request) (actions.
 	return verb.Plan(ctx, o.cluster, request)
 }
 
-func (o operator) PlanMigration(ctx context.Context, path string) (actions.Action, error) {
-	request := migrate.Request{Name: path}
-	if manifest, has := o.builtIn[path]; has {
-		request.Manifest = bytes.NewReader(manifest)
+func (o operator) PlanMigration(ctx context.Context, m ui.Migration) (actions.Action, error) {
+	options := migrate.Options{Probe: m.Probe, Undo: m.Undo, Override: m.Override}
+	if !m.Eject.IsZero() {
+		return migrate.PlanEject(ctx, o.cluster, m.Eject, options)
+	}
+	request := migrate.Request{Options: options, Name: m.Path, Namespace: m.Namespace}
+	if m.Manifest == nil {
+		m.Manifest = o.builtIn[m.Path]
+	}
+	if m.Manifest != nil {
+		request.Manifest = bytes.NewReader(m.Manifest)
 	}
 	return planMigration(ctx, o.cluster, request)
+}
+
+func (o operator) Candidates(ctx context.Context, namespace string) ([]*model.Workload, error) {
+	return migrate.Candidates(ctx, o.cluster, namespace)
+}
+
+func (o operator) Generate(ctx context.Context, deployment model.Ref, kind model.Kind) ([]byte, error) {
+	return migrate.Generate(ctx, o.cluster, deployment, kind)
+}
+
+func (a archive) SaveManifest(deployment model.Ref, manifest []byte) (string, error) {
+	return a.save(filepath.Base(deployment.Name), ".yaml", func(_ *recording.Recording, out io.Writer) error {
+		_, err := out.Write(manifest)
+		return err
+	})
 }
