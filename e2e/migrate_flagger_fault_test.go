@@ -39,6 +39,7 @@ func awaitInventory(t *testing.T, s *scenario.Scenario, app string, want []strin
 func TestFlaggerMigrationMeetsTrouble(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, scenario.Flagger(program.Flagger144))
+	s.GiveTraefikACertificate()
 	start, wait := s.Beside()
 	defer wait()
 	start("a primary that never gets ready", primaryNeverReady)
@@ -236,6 +237,7 @@ func TestFlaggerMigrationOutlivesTheAPIServer(t *testing.T) {
 	t.Parallel()
 	r := onTraefik(program.Flagger144)
 	s := suite.NewPrivate(t, lab.Options{NoMetrics: true}, r.stack)
+	s.GiveTraefikACertificate()
 	r.deploy(s, "cart")
 	traffic := s.Load("cart")
 	run := s.Start(briskly(r.migrate(s, "cart"))...)

@@ -122,7 +122,7 @@ func awaitPods(s *scenario.Scenario, app string, state func(*scenario.Scenario, 
 // it away again, so that it hides nothing of an eject.
 func addPreStop(s *scenario.Scenario, primary string) {
 	s.Kubectl("patch", "deploy/"+primary, "--type=json", "-p",
-		`[{"op": "add", "path": "/spec/template/spec/containers/0/lifecycle", "value": {"preStop": {"sleep": {"seconds": 5}}}}]`)
+		`[{"op": "add", "path": "/spec/template/spec/containers/0/lifecycle", "value": {"preStop": {"sleep": {"seconds": 15}}}}]`)
 	s.AwaitAvailable(primary)
 }
 
@@ -148,11 +148,12 @@ func TestFlaggerInReleaseAndOutLoseNoRequest(t *testing.T) {
 			r.deploy(s, "cart")
 			before, hazards, traffic := inventory(t, s, "cart"), watchHazards(s), s.Load("cart")
 
-			s.Expect(0, briskly(r.migrate(s, "cart"))...)
+			s.Expect(0, append(r.migrate(s, "cart"), "--yes")...)
 			awaitPods(s, "cart", underFlagger)
 			wantText(t, s.Expect(0, briskly(r.migrate(s, "cart"))...), "Nothing to do")
 			wantNoLoss(t, s, traffic, load.Rate)
 
+			s.GiveTraefikACertificate()
 			addPreStop(s, "cart-primary")
 			awaitSteady(s, "cart")
 			traffic = s.Load("cart")
@@ -167,7 +168,7 @@ func TestFlaggerInReleaseAndOutLoseNoRequest(t *testing.T) {
 				t.Errorf("a safe migration and a healthy release raised %+v", raised)
 			}
 
-			s.Expect(0, briskly([]string{"eject", "cart"})...)
+			s.Expect(0, "eject", "cart", "--yes")
 			awaitPods(s, "cart", outOfFlagger)
 			wantText(t, s.Expect(0, "eject", "cart", "--yes"), "Nothing to do")
 			wantNoLoss(t, s, traffic, load.Rate)

@@ -46,6 +46,7 @@ func testSurvival(t *testing.T, plan survivalPlan) {
 		t.Skip("`make soak` runs this")
 	}
 	s := suite.New(t, plan.stack)
+	s.GiveTraefikACertificate()
 	const whole = "whole"
 	plan.deploy(s, whole)
 	listed := s.Expect(0, append(plan.command(s, whole), "--dry-run")...)
