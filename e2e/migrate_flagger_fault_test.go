@@ -199,6 +199,9 @@ func templateChanges(t *testing.T, s *scenario.Scenario) {
 	wantText(t, run.Wait(), "changed during the migration")
 	s.Expect(0, migrateOnTraefik(s, app, "--undo")...)
 	awaitInventory(t, s, app, before)
+	if marks := jsonPath(s, "svc/"+app, ".metadata.annotations"); strings.Contains(marks, "fluxcd") {
+		t.Errorf("the undo left Flux switched off: %s", marks)
+	}
 	s.AwaitImages(traffic, "edited:2")
 	wantNoLoss(t, s, traffic, caseRate)
 }

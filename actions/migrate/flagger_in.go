@@ -3,6 +3,7 @@ package migrate
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -140,6 +141,7 @@ func (f *flaggerMove) switchToPrimary(ctx context.Context, _ actions.Say) error 
 		if f.journal.Selector == nil {
 			f.journal.Selector = before
 		}
+		f.mark(entry)
 		if err := f.save(ctx); err != nil {
 			return err
 		}
@@ -148,6 +150,19 @@ func (f *flaggerMove) switchToPrimary(ctx context.Context, _ actions.Say) error 
 		}
 		return set(entry, adoption.Selector(), "spec", "selector")
 	})
+}
+
+// mark annotates the Service as Flagger would on switching it. Flagger itself never
+// will, as it finds nothing to change.
+func (f *flaggerMove) mark(entry *unstructured.Unstructured) {
+	annotations := flagger.ServiceMarks()
+	for key := range annotations {
+		if _, has := entry.GetAnnotations()[key]; !has && !slices.Contains(f.journal.Marks, key) {
+			f.journal.Marks = append(f.journal.Marks, key)
+		}
+	}
+	maps.Copy(annotations, entry.GetAnnotations())
+	entry.SetAnnotations(annotations)
 }
 
 // onPrimary is the guard that the app's Service leads to the primary's pods alone.

@@ -344,6 +344,15 @@ func (f *flaggerMove) clearOrphans(ctx context.Context, _ actions.Say) error {
 			return actions.Refuse("%s leads to the primary again, so it was kept", ref)
 		}
 	}
+	err := f.edit(ctx, f.canary.Service(""), func(entry *unstructured.Unstructured) error {
+		for _, key := range f.journal.Marks {
+			unstructured.RemoveNestedField(entry.Object, "metadata", "annotations", key)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	orphans := f.journal.Owned
 	if f.journal.Undoing {
 		orphans = slices.Concat(orphans, f.journal.Made)

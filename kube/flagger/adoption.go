@@ -77,13 +77,18 @@ func (a *Adoption) Primary(replicas int32, copied []string) *appsv1.Deployment {
 func (a *Adoption) PrimaryService() *corev1.Service {
 	ref := a.Canary.Service(PrimarySuffix)
 	service := &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, Labels: map[string]string{a.Label: ref.Name}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, Labels: map[string]string{a.Label: ref.Name}, Annotations: ServiceMarks()},
 		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: a.Selector(), Ports: a.Ports()},
 	}
 	if a.Canary.Spec.Service.Headless {
 		service.Spec.ClusterIP = corev1.ClusterIPNone
 	}
 	return service
+}
+
+// ServiceMarks are the annotations that Flagger gives every Service it writes, to keep Flux off it.
+func ServiceMarks() map[string]string {
+	return map[string]string{"kustomize.toolkit.fluxcd.io/reconcile": "disabled", "helm.toolkit.fluxcd.io/driftDetection": "disabled"}
 }
 
 // Ports is the whole port list that Flagger gives each of its Services.

@@ -69,6 +69,8 @@ type Journal struct {
 	Saved []Saved  `json:"saved,omitempty"`
 	// Selector is what Service selected before.
 	Selector model.Labels `json:"selector,omitempty"`
+	// Marks are the annotations that the migration added to Service.
+	Marks []string `json:"marks,omitempty"`
 	// Pins are the selector labels that are only there for the drain.
 	Pins []Pin `json:"pins,omitempty"`
 	// Owned are the release's own objects, which go when it has.
