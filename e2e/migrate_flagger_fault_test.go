@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,9 +21,6 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/lab/sample"
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
-
-// caseRate is the load on each case of a scenario that has several.
-const caseRate = 50
 
 // outage is how long the API server is out of reach.
 const outage = 10 * time.Second
@@ -57,13 +55,13 @@ func primaryNeverReady(t *testing.T, s *scenario.Scenario) {
 	// The old pods keep serving, while every pod made from the template now fails.
 	s.Kubectl("rollout", "pause", "deploy/"+app)
 	s.SetImage(app, "stuck:unpullable")
-	before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
+	before, traffic := inventory(t, s, app), s.LoadAt(lightRate, app)
 
 	wantText(t, s.Expect(1, migrateOnTraefik(s, app, "--timeout", "20s")...), "did not get ready", "ImagePullBackOff", "Traffic was not switched")
 
 	s.Expect(0, migrateOnTraefik(s, app, "--undo")...)
 	awaitInventory(t, s, app, before)
-	wantNoLoss(t, s, traffic, caseRate)
+	wantNoLoss(t, s, traffic, lightRate)
 }
 
 // holdBefore has the API server refuse the journal's note of a stage, which keeps a run at the very
@@ -105,7 +103,7 @@ spec: {policyName: %[1]s, validationActions: [Deny]}
 func unreadyBeforeSwitch(t *testing.T, s *scenario.Scenario) {
 	const app, switchStage = "early", 3
 	s.Deploy(sample.App{Name: app})
-	release, traffic := holdBefore(t, s, app, switchStage), s.LoadAt(caseRate, app)
+	release, traffic := holdBefore(t, s, app, switchStage), s.LoadAt(lightRate, app)
 	run := s.Start(migrateOnTraefik(s, app)...)
 	run.WaitFor("held by the test")
 
@@ -120,32 +118,32 @@ func unreadyBeforeSwitch(t *testing.T, s *scenario.Scenario) {
 	s.SetReady(app+"-primary", true)
 	s.Expect(0, migrateOnTraefik(s, app)...)
 	awaitPods(s, app, underFlagger)
-	wantNoLoss(t, s, traffic, caseRate)
+	wantNoLoss(t, s, traffic, lightRate)
 }
 
 // Pods that fail while they have the traffic lose requests whatever signalbox does. What it owes is to end that.
 func unreadyAfterSwitch(t *testing.T, s *scenario.Scenario) {
 	const app = "late"
 	s.Deploy(sample.App{Name: app})
-	before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
+	before, traffic := inventory(t, s, app), s.LoadAt(lightRate, app)
 	run := s.Start(migrateOnTraefik(s, app, "--drain", "15s")...)
 	run.WaitFor("] Drain")
 
 	s.SetReady(app+"-primary", false)
 
 	run.WaitFor("going back: Drain")
-	s.AwaitRequests(traffic, 4*caseRate)
+	s.AwaitRequests(traffic, 4*lightRate)
 	t.Logf("until traffic was back: %s", traffic.Stop())
-	traffic = s.LoadAt(caseRate, app)
+	traffic = s.LoadAt(lightRate, app)
 	wantText(t, run.Wait(), "no longer ready", "traffic was returned to the old pods")
 	awaitInventory(t, s, app, before)
-	wantNoLoss(t, s, traffic, caseRate)
+	wantNoLoss(t, s, traffic, lightRate)
 }
 
 func writerRestoresSelector(t *testing.T, s *scenario.Scenario) {
 	const app, writer = "fought", "sync-robot"
 	s.Deploy(sample.App{Name: app})
-	before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
+	before, traffic := inventory(t, s, app), s.LoadAt(lightRate, app)
 	services := s.Client.CoreV1().Services(s.Namespace)
 	changes, err := services.Watch(t.Context(), metav1.ListOptions{FieldSelector: "metadata.name=" + app})
 	if err != nil {
@@ -164,33 +162,36 @@ func writerRestoresSelector(t *testing.T, s *scenario.Scenario) {
 
 	s.Expect(0, migrateOnTraefik(s, app, "--undo")...)
 	awaitInventory(t, s, app, before)
-	wantNoLoss(t, s, traffic, caseRate)
+	wantNoLoss(t, s, traffic, lightRate)
 }
 
 func probeFails(t *testing.T, s *scenario.Scenario) {
 	const app = "probed"
 	s.Deploy(sample.App{Name: app})
-	before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
-	// A page that is broken on the new pods alone, though they are ready.
+	before, traffic := inventory(t, s, app), s.LoadAt(lightRate, app)
+	// The page breaks while the new pods stay ready, so that only the probe can tell.
+	var broken atomic.Bool
 	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if reply, err := s.Lab.Get(r.Context(), sample.Host(app)); err != nil || strings.Contains(reply.Pod, "-primary") || r.URL.Path == "/broken" {
+		if broken.Load() || r.URL.Path == "/broken" {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
 	}))
 	defer page.Close()
-
 	wantText(t, s.Expect(1, migrateOnTraefik(s, app, "--probe", page.URL+"/broken")...), "before anything has changed")
-	result := s.Expect(1, migrateOnTraefik(s, app, "--probe", page.URL, "--drain", "10s")...)
+	run := s.Start(migrateOnTraefik(s, app, "--probe", page.URL, "--gitops")...)
+	run.WaitFor("commit now")
 
-	wantText(t, result, "] Switch", "status 500", "traffic was returned to the old pods")
+	broken.Store(true)
+
+	wantText(t, run.Wait(), "status 500", "traffic was returned to the old pods")
 	awaitInventory(t, s, app, before)
-	wantNoLoss(t, s, traffic, caseRate)
+	wantNoLoss(t, s, traffic, lightRate)
 }
 
 func templateChanges(t *testing.T, s *scenario.Scenario) {
 	const app = "edited"
 	s.Deploy(sample.App{Name: app, PreStop: 5}) // for the Deployment's own rolling update
-	before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
+	before, traffic := inventory(t, s, app), s.LoadAt(lightRate, app)
 	run := s.Start(migrateOnTraefik(s, app, "--gitops")...)
 	run.WaitFor("commit now")
 
@@ -203,13 +204,13 @@ func templateChanges(t *testing.T, s *scenario.Scenario) {
 		t.Errorf("the undo left Flux switched off: %s", marks)
 	}
 	s.AwaitImages(traffic, "edited:2")
-	wantNoLoss(t, s, traffic, caseRate)
+	wantNoLoss(t, s, traffic, lightRate)
 }
 
 func gitOpsInterrupted(t *testing.T, s *scenario.Scenario) {
 	const app = "synced"
 	s.Deploy(sample.App{Name: app})
-	args, traffic := migrateOnTraefik(s, app, "--gitops"), s.LoadAt(caseRate, app)
+	args, traffic := migrateOnTraefik(s, app, "--gitops"), s.LoadAt(lightRate, app)
 	first := s.Start(args...)
 	first.WaitFor("commit now: add Canary " + app)
 
@@ -233,7 +234,7 @@ func gitOpsInterrupted(t *testing.T, s *scenario.Scenario) {
 		t.Fatal(result)
 	}
 	awaitPods(s, app, underFlagger)
-	wantNoLoss(t, s, traffic, caseRate)
+	wantNoLoss(t, s, traffic, lightRate)
 }
 
 func TestFlaggerMigrationOutlivesTheAPIServer(t *testing.T) {

@@ -34,17 +34,17 @@ func TestFlaggerMigrationAvoidsTheKnownTraps(t *testing.T) {
 
 	start("skipAnalysis and revertOnDeletion", func(t *testing.T, s *scenario.Scenario) {
 		s.Deploy(sample.App{Name: "skip"})
-		before, traffic := inventory(t, s, "skip"), s.LoadAt(caseRate, "skip")
+		before, traffic := inventory(t, s, "skip"), s.LoadAt(lightRate, "skip")
 		s.Expect(0, migrate(s, sample.Canary{Name: "skip", SkipAnalysis: true, RevertOnDeletion: true})...)
 		awaitPods(s, "skip", underFlagger)
 		s.Expect(0, briskly([]string{"eject", "skip"})...)
 		awaitPods(s, "skip", outOfFlagger)
-		wantNoLoss(t, s, traffic, caseRate)
+		wantNoLoss(t, s, traffic, lightRate)
 		wantSameObjects(t, inventory(t, s, "skip"), before)
 	})
 	start("a named port with a nodePort", func(t *testing.T, s *scenario.Scenario) {
 		s.Deploy(sample.App{Name: "ports", PortName: "web", ServiceType: "NodePort"})
-		ports, traffic := jsonPath(s, "svc/ports", ".spec.ports"), s.LoadAt(caseRate, "ports")
+		ports, traffic := jsonPath(s, "svc/ports", ".spec.ports"), s.LoadAt(lightRate, "ports")
 		wantText(t, s.Expect(1, migrate(s, sample.Canary{Name: "ports"})...), "port-mismatch", "nodePort", "spec.service.portName: web")
 		for _, command := range [][]string{migrate(s, sample.Canary{Name: "ports", PortName: "web"}), briskly([]string{"eject", "ports"})} {
 			s.Expect(0, command...)
@@ -53,28 +53,28 @@ func TestFlaggerMigrationAvoidsTheKnownTraps(t *testing.T) {
 			}
 		}
 		awaitPods(s, "ports", outOfFlagger)
-		wantNoLoss(t, s, traffic, caseRate)
+		wantNoLoss(t, s, traffic, lightRate)
 	})
 	start("two backends", func(t *testing.T, s *scenario.Scenario) {
 		s.Deploy(sample.App{Name: "pair"})
 		addSecondBackend(s, "pair")
-		before, traffic := inventory(t, s, "pair"), s.LoadAt(caseRate, "pair")
+		before, traffic := inventory(t, s, "pair"), s.LoadAt(lightRate, "pair")
 		wantText(t, s.Expect(1, migrate(s, sample.Canary{Name: "pair"})...), "traefik-two-backends")
 		awaitInventory(t, s, "pair", before)
-		wantNoLoss(t, s, traffic, caseRate)
+		wantNoLoss(t, s, traffic, lightRate)
 	})
 	start("eject in mid-release, and after a failed one", func(t *testing.T, s *scenario.Scenario) {
 		s.Deploy(sample.App{Name: "failed"})
 		s.Adopt(sample.Canary{Name: "failed", Threshold: 1, Webhooks: []sample.Webhook{s.Gate("pre-rollout")}})
 		awaitSteady(s, "failed")
-		traffic := s.LoadAt(caseRate, "failed")
+		traffic := s.LoadAt(lightRate, "failed")
 		s.SetImage("failed", "failed:2")
 		s.AwaitPhase("failed", "Progressing")
 		wantText(t, s.Expect(1, "eject", "failed", "--yes"), "mid-release")
 		s.AwaitPhase("failed", "Failed")
 		s.Expect(0, briskly([]string{"eject", "failed"})...)
 		awaitPods(s, "failed", outOfFlagger)
-		if report := wantNoLoss(t, s, traffic, caseRate); report.Images["failed:2"] > 0 {
+		if report := wantNoLoss(t, s, traffic, lightRate); report.Images["failed:2"] > 0 {
 			t.Errorf("the revision that failed came back: %s", report)
 		}
 	})
@@ -82,13 +82,13 @@ func TestFlaggerMigrationAvoidsTheKnownTraps(t *testing.T) {
 		start(provider, func(t *testing.T, s *scenario.Scenario) {
 			r, app := onIngress(provider), provider
 			r.deploy(s, app)
-			before, traffic := inventory(t, s, app), s.LoadAt(caseRate, app)
+			before, traffic := inventory(t, s, app), s.LoadAt(lightRate, app)
 			s.Expect(0, briskly(r.migrate(s, app))...)
 			awaitPods(s, app, underFlagger)
 			s.Expect(0, briskly([]string{"eject", app})...)
 			awaitPods(s, app, outOfFlagger)
 			awaitInventory(t, s, app, before)
-			wantNoLoss(t, s, traffic, caseRate)
+			wantNoLoss(t, s, traffic, lightRate)
 		})
 	}
 	start("istio", func(t *testing.T, s *scenario.Scenario) {
@@ -113,7 +113,7 @@ func TestControlPlainFlagger(t *testing.T) {
 	s.GiveTraefikACertificate()
 	start, wait := s.Beside()
 	loses := func(t *testing.T, s *scenario.Scenario, app string, harm func()) {
-		traffic := s.LoadAt(caseRate, app)
+		traffic := s.LoadAt(lightRate, app)
 		if report := traffic.Report(); report.Failed > 0 {
 			t.Fatalf("before anything was done: %s", report)
 		}
@@ -124,7 +124,7 @@ func TestControlPlainFlagger(t *testing.T) {
 			}
 			return nil
 		})
-		s.AwaitRequests(traffic, 5*caseRate)
+		s.AwaitRequests(traffic, 5*lightRate)
 		t.Log(traffic.Stop())
 	}
 
@@ -265,7 +265,7 @@ func TestFlaggerMigrationBuildsWhatFlaggerWould(t *testing.T) {
 			s.GiveTraefikACertificate()
 			s.Apply(furnish(s, "byhand", stack.TraefikGroup()))
 			manifest := s.File("canary.yaml", furnish(s, "moved", stack.TraefikGroup()))
-			before, template, traffic := inventory(t, s, "moved"), jsonPath(s, "deploy/moved", ".spec.template"), s.LoadAt(caseRate, "moved")
+			before, template, traffic := inventory(t, s, "moved"), jsonPath(s, "deploy/moved", ".spec.template"), s.LoadAt(lightRate, "moved")
 
 			s.Expect(0, briskly([]string{"migrate", "-f", manifest})...)
 
@@ -282,7 +282,7 @@ func TestFlaggerMigrationBuildsWhatFlaggerWould(t *testing.T) {
 			if now := jsonPath(s, "deploy/moved", ".spec.template"); now != template {
 				t.Errorf("the template came back as\n%s\nfrom\n%s", now, template)
 			}
-			wantNoLoss(t, s, traffic, caseRate)
+			wantNoLoss(t, s, traffic, lightRate)
 		})
 	}
 }
