@@ -14,6 +14,8 @@ type Selection struct {
 	AskGates bool
 	// Kinds, if set, are the only ones that [Cluster.Read] may list. The rest read as forbidden.
 	Kinds []model.Kind
+	// Mutes are for what people look at. A guard selects with [Only], which has none.
+	Mutes []model.Mute
 }
 
 // Only selects one release.
@@ -36,6 +38,7 @@ func (s Selection) Admits(object model.Object) bool {
 // them can it tell what a deleted one left behind.
 func (s Selection) NewWorld(mode model.Mode) *model.World {
 	world := model.NewWorld(mode)
+	world.Mute(s.Mutes)
 	if s.coversEveryRollout() {
 		world.JudgeStrays()
 	}

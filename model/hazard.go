@@ -119,7 +119,7 @@ func withoutEchoes(findings []finding) []finding {
 
 // raiseHazards turns the findings that have lasted long enough into hazards.
 func (j *join) raiseHazards(findings []finding) {
-	findings = withoutEchoes(findings)
+	findings = withoutEchoes(slices.DeleteFunc(findings, j.isMuted))
 	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(a.Severity, b.Severity) })
 
 	var episodes map[hazardID]episode

@@ -29,6 +29,7 @@ type World struct {
 	strays   bool
 	// frugal is set if every look-up costs a request.
 	frugal  bool
+	mutes   []Mute
 	readers map[Key][]*tracked
 	// unseen holds the objects whose last change no evaluation has seen yet.
 	unseen map[Ref]struct{}
