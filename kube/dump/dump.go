@@ -5,9 +5,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 	"time"
+	"unicode"
 
+	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -40,6 +44,7 @@ func Load(paths []string, stdin io.Reader, selection kube.Selection) (Dump, erro
 		selection: selection, world: model.NewWorld(model.Glance), resources: map[schema.GroupKind][]decode.Resource{},
 		present: map[model.Scope]bool{}, observed: map[string]bool{},
 	}
+	l.world.Mute(selection.Mutes)
 	for _, resource := range kube.Resources() {
 		l.resources[resource.GroupKind()] = append(l.resources[resource.GroupKind()], resource)
 	}
@@ -67,7 +72,11 @@ type loader struct {
 func (l *loader) add(document manifest.Document) error {
 	l.documents++
 	object := document.Object
-	for _, resource := range l.resources[object.GroupVersionKind().GroupKind()] {
+	kind := object.GroupVersionKind().GroupKind()
+	if meant, misspelled := l.meantKind(kind); misspelled {
+		return fmt.Errorf("%s: the kind must be spelled %s", document.Where(), meant)
+	}
+	for _, resource := range l.resources[kind] {
 		if !resource.ClusterScoped {
 			object.SetNamespace(cmp.Or(object.GetNamespace(), l.selection.Namespace, "default"))
 		}
@@ -90,6 +99,21 @@ func (l *loader) add(document manifest.Document) error {
 		}
 	}
 	return nil
+}
+
+// meantKind finds the known kind that differs from this one only in case, width or
+// punctuation. Skipped as unrelated, such an object could hide a harming release.
+func (l *loader) meantKind(kind schema.GroupKind) (meant string, misspelled bool) {
+	if len(l.resources[kind]) > 0 {
+		return "", false
+	}
+	letters := strings.TrimFunc(norm.NFKC.String(kind.Kind), func(r rune) bool { return !unicode.IsLetter(r) })
+	for known := range l.resources {
+		if known.Group == kind.Group && strings.EqualFold(known.Kind, letters) {
+			return known.Kind, true
+		}
+	}
+	return "", false
 }
 
 // isObserved tells an object that a cluster has had from a manifest. Generators
