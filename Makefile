@@ -1,6 +1,12 @@
 GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOVULNCHECK := go run golang.org/x/vuln/cmd/govulncheck@v1.10.0
 
-.PHONY: build test test-unit test-lab soak lint lab screenshots bench
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+VULNDB ?= https://vuln.go.dev
+
+.PHONY: dist vuln build test test-unit test-lab soak lint lab screenshots bench
 
 build:
 	go build -o bin/signalbox .
@@ -36,3 +42,23 @@ screenshots:
 # BENCH takes flags, as in BENCH=-churn=20m.
 bench:
 	@cd e2e && go run ./cmd/bench $(BENCH)
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		export GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0; \
+		name=signalbox_$(VERSION)_$${GOOS}_$$GOARCH; \
+		go build -trimpath -ldflags='-s -w' -o dist/stage/ .; \
+		cp LICENSE README.md dist/stage; \
+		if [ $$GOOS = windows ]; then (cd dist/stage && zip -q ../$$name.zip *); \
+		else (cd dist/stage && tar -czf ../$$name.tar.gz *); fi; \
+		rm -r dist/stage; \
+	done
+	cd dist && $(SHA256SUM) signalbox_* > checksums.txt
+
+# A check that could not run must not pass for a clean one.
+vuln:
+	@report=$$($(GOVULNCHECK) -db $(VULNDB) ./... 2>&1); status=$$?; echo "$$report"; \
+	case "$$report" in *"fetching vulnerabilities"* | *"creating client"*) \
+		echo "NOT CHECKED: the vulnerability database at $(VULNDB) cannot be reached." >&2;; \
+	esac; exit $$status
