@@ -89,6 +89,9 @@ func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selecti
 
 func (c *checkCommand) conclude(v view) error {
 	snapshot := v.snapshot
+	if s, _ := c.settings(); len(s.Mute) > 0 && v.recording == nil {
+		line(c.Err, "Hazards that %s mutes are left out.", s.path)
+	}
 	if c.output.structured() {
 		report := newReport(v.context, snapshot)
 		if v.recording != nil {

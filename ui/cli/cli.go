@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -34,7 +35,13 @@ type Streams struct {
 // app is what the commands share.
 type app struct {
 	Streams
-	config kube.Config
+	// program is the name that it was run under.
+	program string
+	config  kube.Config
+	// settings reads the config file when first asked, which the demo never does.
+	settings func() (settings, error)
+	// ascii is --ascii.
+	ascii bool
 	// connect is replaced in tests.
 	connect func() (*kube.Cluster, error)
 }
@@ -42,19 +49,26 @@ type app struct {
 // Main runs one command line, and returns its exit status.
 func Main(ctx context.Context, args []string, streams Streams) int {
 	kube.Silence()
-	a := &app{Streams: streams}
-	a.connect = a.config.Connect
-	return a.run(ctx, args)
+	return newApp(os.Args[0], streams).run(ctx, args)
+}
+
+func newApp(program string, streams Streams) *app {
+	a := &app{Streams: streams, program: program}
+	a.settings = sync.OnceValues(func() (settings, error) { return loadSettings(settingsPath()) })
+	a.connect = func() (*kube.Cluster, error) { return a.connectWith(a.config) }
+	return a
 }
 
 func (a *app) run(ctx context.Context, args []string) int {
 	root := a.rootCommand()
-	root.SetArgs(append([]string{}, args...))
+	root.SetArgs(adaptToKubectl(root, a.program, args))
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-		started = err == nil
-		return err
+		if started = err == nil; !started {
+			return err
+		}
+		return a.presetDrain(cmd)
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -66,7 +80,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	if status, silent := errors.AsType[exitError](err); silent {
 		return int(status)
 	}
-	for i, line := range strings.Split(err.Error(), "\n") {
+	for i, line := range strings.Split(a.explainReadOnly(err).Error(), "\n") {
 		prefix := "signalbox: "
 		if i > 0 {
 			prefix = "  "
@@ -85,7 +99,8 @@ func (a *app) rootCommand() *cobra.Command {
 	a.config.AddFlags(root.PersistentFlags())
 	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.migrateCommand(), a.ejectCommand(), a.generateCommand(), a.gateCommand())
 	root.AddCommand(a.verbCommands()...)
-	root.AddCommand(a.recordCommand(), a.replayCommand(), a.timelineCommand())
+	root.AddCommand(a.recordCommand(), a.replayCommand(), a.timelineCommand(), a.versionCommand())
+	a.addCompletions(root)
 	return root
 }
 

@@ -52,6 +52,8 @@ func (r *recordCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	// A recording is evidence for others, who have not muted anything.
+	selection.Mutes = nil
 	file, err := recording.Create(r.path)
 	if err != nil {
 		return actions.BadInput("%w", err)

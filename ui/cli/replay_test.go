@@ -40,7 +40,7 @@ func outage(t *testing.T) []byte {
 func TestCommandsOnARecording(t *testing.T) {
 	whole := outage(t)
 	t.Chdir(t.TempDir())
-	t.Setenv("KUBECONFIG", "none")
+	isolate(t)
 	for name, content := range map[string][]byte{
 		"night": whole, "cut": whole[:len(whole)-20], "dump.yaml": []byte("kind: List\n"),
 		"newer": []byte(`{"kind":"signalbox.dev/Recording","format":2}` + "\n"),

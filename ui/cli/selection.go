@@ -94,7 +94,7 @@ func (a *app) readFiles(_ context.Context, scope scopeFlags, args []string) (vie
 
 // selectInFiles counts every namespace, unless -n is given.
 func (a *app) selectInFiles(scope scopeFlags, args []string) (kube.Selection, error) {
-	selection, err := scope.parse(args)
+	selection, err := a.selection(scope, args)
 	if !scope.everywhere {
 		selection.Namespace = a.config.Namespace()
 	}
@@ -113,7 +113,7 @@ func (a *app) open(ctx context.Context, scope scopeFlags, args []string) (*kube.
 
 // prepare is the part of open that sends nothing.
 func (a *app) prepare(scope scopeFlags, args []string) (*kube.Cluster, kube.Selection, error) {
-	selection, err := scope.parse(args)
+	selection, err := a.selection(scope, args)
 	if err != nil {
 		return nil, selection, err
 	}
@@ -125,6 +125,17 @@ func (a *app) prepare(scope scopeFlags, args []string) (*kube.Cluster, kube.Sele
 		selection.Namespace = cluster.Namespace
 	}
 	return cluster, selection, nil
+}
+
+// selection is what the command line picks, less the hazards that the config file mutes.
+func (a *app) selection(scope scopeFlags, args []string) (kube.Selection, error) {
+	selection, err := scope.parse(args)
+	if err != nil {
+		return selection, err
+	}
+	s, err := a.settings()
+	selection.Mutes = s.mutes()
+	return selection, err
 }
 
 func (s scopeFlags) parse(args []string) (selection kube.Selection, err error) {

@@ -1,0 +1,212 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+const (
+	settingsFormat   = 1
+	maxSettingsBytes = 1 << 20
+)
+
+// settings is the config file. The YAML below is its stored form: add to it, and
+// never change what is there.
+type settings struct {
+	Format   int           `yaml:"format"`
+	ReadOnly []string      `yaml:"readOnlyContexts"`
+	Drain    *drainSetting `yaml:"drain"`
+	Mute     []muteSetting `yaml:"mute"`
+
+	path string
+}
+
+type muteSetting struct {
+	Code      codeSetting `yaml:"code"`
+	Namespace string      `yaml:"namespace"`
+	Release   string      `yaml:"release"`
+}
+
+type codeSetting model.Code
+
+func (c *codeSetting) UnmarshalYAML(node *yaml.Node) error {
+	if !slices.Contains(model.Codes(), model.Code(node.Value)) {
+		codes := each(model.Codes(), func(code model.Code) string { return string(code) })
+		return fmt.Errorf("line %d: %q is not a hazard's code; the codes are %s", node.Line, node.Value, strings.Join(codes, ", "))
+	}
+	*c = codeSetting(node.Value)
+	return nil
+}
+
+type drainSetting struct{ time.Duration }
+
+func (d *drainSetting) UnmarshalYAML(node *yaml.Node) (err error) {
+	if d.Duration, err = time.ParseDuration(node.Value); err != nil || d.Duration < 0 {
+		return fmt.Errorf("line %d: drain must be a duration, such as 45s or 2m", node.Line)
+	}
+	return nil
+}
+
+// settingsPath follows the XDG rules on every system. It is "" if there is no home.
+func settingsPath() string {
+	dir := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(dir) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return ""
+		}
+		dir = filepath.Join(home, ".config")
+	}
+	return filepath.Join(dir, "signalbox", "config.yaml")
+}
+
+// loadSettings fails on a file that it cannot use in full: going on without it
+// would make a read-only context writable.
+func loadSettings(path string) (settings, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return settings{}, nil
+	}
+	if err != nil {
+		return settings{}, actions.BadInput("read the config file: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxSettingsBytes+1))
+	if err != nil {
+		return settings{}, actions.BadInput("read the config file: %w", err)
+	}
+	s, err := parseSettings(text)
+	if err != nil {
+		return settings{}, actions.BadInput("%s: %w", path, err)
+	}
+	s.path = path
+	return s, nil
+}
+
+func parseSettings(text []byte) (s settings, err error) {
+	if len(text) > maxSettingsBytes {
+		return s, fmt.Errorf("the file is over the limit of %d MiB", maxSettingsBytes>>20)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	switch err := decoder.Decode(&s); {
+	case errors.Is(err, io.EOF):
+		return s, nil
+	case s.Format > settingsFormat:
+		return s, fmt.Errorf("it has format %d, which needs a newer signalbox", s.Format)
+	case err != nil:
+		return s, inPlainWords(err)
+	case s.Format != settingsFormat:
+		return s, fmt.Errorf("it needs the line `format: %d`", settingsFormat)
+	}
+	if at := slices.IndexFunc(s.Mute, func(m muteSetting) bool { return m.Code == "" }); at >= 0 {
+		return s, fmt.Errorf("entry %d of mute has no code", at+1)
+	}
+	for {
+		var rest yaml.Node
+		switch err := decoder.Decode(&rest); {
+		case errors.Is(err, io.EOF):
+			return s, nil
+		case err != nil:
+			return s, inPlainWords(err)
+		case rest.Content[0].Tag != "!!null":
+			return s, fmt.Errorf("line %d: a second document starts here; remove the ---", rest.Line)
+		}
+	}
+}
+
+// inPlainWords takes Go's type names out of the decoder's messages.
+func inPlainWords(err error) error {
+	text := strings.TrimPrefix(err.Error(), "yaml: ")
+	if mismatch, is := errors.AsType[*yaml.TypeError](err); is {
+		text = strings.Join(mismatch.Errors, "\n")
+	}
+	for _, rule := range [][2]string{
+		{`field (.*) not found in type cli.settings`, `unknown key "$1"; the keys are format, readOnlyContexts, drain and mute`},
+		{`field (.*) not found in type cli.muteSetting`, `unknown key "$1"; a mute has code, namespace and release`},
+		{`cannot unmarshal .* into \[\].*`, `a list belongs here, with "- " before each entry`},
+		{`cannot unmarshal .* into cli.muteSetting`, `write each mute as "- code: CODE"`},
+		{`cannot unmarshal .* into cli.settings`, `the file must be lines of "key: value"`},
+		{`cannot unmarshal .* into int`, `a number belongs here`},
+		{`cannot unmarshal .* into string`, `one name belongs here`},
+	} {
+		text = regexp.MustCompile(rule[0]).ReplaceAllString(text, rule[1])
+	}
+	return errors.New(text)
+}
+
+// isReadOnly lets * match a slash too, unlike path.Match, since EKS's contexts have one.
+func (s settings) isReadOnly(context string) bool {
+	return slices.ContainsFunc(s.ReadOnly, func(pattern string) bool {
+		return regexp.MustCompile("^" + strings.Join(each(strings.Split(pattern, "*"), quoteText), ".*") + "$").MatchString(context)
+	})
+}
+
+func quoteText(text string) string { return regexp.QuoteMeta(strings.ToValidUTF8(text, "\uFFFD")) }
+
+func (s settings) mutes() []model.Mute {
+	return each(s.Mute, func(m muteSetting) model.Mute {
+		return model.Mute{Code: model.Code(m.Code), Namespace: m.Namespace, Release: m.Release}
+	})
+}
+
+// drain is nil if the file leaves it to the router.
+func (s settings) drain() *time.Duration {
+	if s.Drain == nil {
+		return nil
+	}
+	return &s.Drain.Duration
+}
+
+// presetDrain gives --drain the config file's value, if the command has the flag and was not given it.
+func (a *app) presetDrain(cmd *cobra.Command) error {
+	if flag := cmd.Flags().Lookup("drain"); flag == nil || flag.Changed {
+		return nil
+	}
+	s, err := a.settings()
+	if err != nil || s.drain() == nil {
+		return err
+	}
+	return cmd.Flags().Set("drain", s.drain().String())
+}
+
+// connectWith is [kube.Config.Connect] on the config file's terms.
+func (a *app) connectWith(config kube.Config) (*kube.Cluster, error) {
+	s, err := a.settings()
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := config.Connect()
+	if err != nil || cluster.ReadOnly || !s.isReadOnly(cluster.Context) {
+		return cluster, err
+	}
+	// Only the kubeconfig knows the context's name, and a transport's terms are fixed when it is made.
+	config.ReadOnly = true
+	return config.Connect()
+}
+
+// explainReadOnly names the config file, if it and not the flag forbade a write.
+func (a *app) explainReadOnly(err error) error {
+	if errors.Is(err, kube.ErrReadOnly) && !a.config.ReadOnly {
+		if s, _ := a.settings(); len(s.ReadOnly) > 0 {
+			return fmt.Errorf("%w\nreadOnlyContexts in %s sets it for this context", err, s.path)
+		}
+	}
+	return err
+}
