@@ -2,8 +2,10 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,7 +26,7 @@ import (
 )
 
 // pageSize is how many objects one request lists.
-const pageSize = 500
+const pageSize = 250
 
 // listing is one list or watch, as the API server is asked for it.
 type listing struct {
@@ -100,7 +102,7 @@ func listPages(ctx context.Context, source *cache.ListWatch, resource decode.Res
 		}
 		err = meta.EachListItem(page, func(item runtime.Object) error {
 			if object := resource.Decode(item); object != nil {
-				objects = append(objects, object)
+				objects = appendSharing(objects, object)
 			}
 			return nil
 		})
@@ -115,6 +117,34 @@ func listPages(ctx context.Context, source *cache.ListWatch, resource decode.Res
 			return objects, position.GetResourceVersion(), nil
 		}
 	}
+}
+
+// appendSharing keeps one copy of the labels of a workload's pods, which a list has side by side.
+func appendSharing(objects []model.Object, object model.Object) []model.Object {
+	if len(objects) > 0 {
+		if last, next := objects[len(objects)-1].Metadata(), object.Metadata(); len(next.Labels) > 0 && maps.Equal(last.Labels, next.Labels) {
+			next.Labels = last.Labels
+		}
+	}
+	return append(objects, object)
+}
+
+// listRaw leaves each item as JSON. The dynamic client would build maps, only for
+// the decoder to turn them back.
+func listRaw(ctx context.Context, request *rest.Request) (runtime.Object, error) {
+	result := request.SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	body, _ := result.Raw()
+	var list metav1.List
+	if err := json.Unmarshal(body, &list); err != nil {
+		return nil, err
+	}
+	for i, item := range list.Items {
+		list.Items[i].Object = &runtime.Unknown{Raw: item.Raw}
+	}
+	return &list, nil
 }
 
 // noteVanished turns the error of a list whose CRD is gone into [ErrNotInstalled].
@@ -142,7 +172,7 @@ func (c *Cluster) listWatch(ctx context.Context, l listing) (*cache.ListWatch, e
 			if narrow(&options); resource.Typed {
 				return c.typedRequest(gvr, l.Namespace, options).Do(ctx).Get()
 			}
-			return loose.List(ctx, options)
+			return listRaw(ctx, c.typedRequest(gvr, l.Namespace, options))
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			if narrow(&options); resource.Typed {

@@ -2,7 +2,6 @@ package decode
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -75,21 +74,34 @@ func Writers(object metav1.Object, path ...string) model.Writers {
 	return writers
 }
 
+// owns follows a path through a set of fields, which is JSON of nothing but objects.
+// Parsing each level instead took a quarter of the time to list a cluster.
 func owns(fields []byte, path []string) bool {
-	// Most entries do not mention the field at all, and need no parsing.
-	if !bytes.Contains(fields, []byte(`"f:`+path[len(path)-1]+`"`)) {
-		return false
-	}
-	for _, name := range path {
-		var children map[string]json.RawMessage
-		if json.Unmarshal(fields, &children) != nil {
-			return false
+	depth, found := 0, 0
+	for at := 0; at < len(fields); at++ {
+		switch fields[at] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth <= found {
+				return false
+			}
+		case '"':
+			start := at + 1
+			for at = start; at < len(fields) && fields[at] != '"'; at++ {
+				if fields[at] == '\\' {
+					at++
+				}
+			}
+			name, isField := bytes.CutPrefix(fields[start:min(at, len(fields))], []byte("f:"))
+			if isField && depth == found+1 && string(name) == path[found] {
+				if found++; found == len(path) {
+					return true
+				}
+			}
 		}
-		if fields = children["f:"+name]; fields == nil {
-			return false
-		}
 	}
-	return true
+	return false
 }
 
 func writtenAt(entry metav1.ManagedFieldsEntry) time.Time {

@@ -50,7 +50,7 @@ func (r Resource) GroupKind() schema.GroupKind {
 	return schema.GroupKind{Group: r.Group, Kind: r.Kind.Short()}
 }
 
-// Decode trims a typed or an unstructured object. One that cannot be read becomes
+// Decode trims a typed, unstructured or raw object. One that cannot be read becomes
 // a [model.Malformed], and one that the resource does not cover becomes nil.
 func (r Resource) Decode(object runtime.Object) model.Object {
 	decoded, err := r.convert(r.Kind, object)
@@ -58,8 +58,11 @@ func (r Resource) Decode(object runtime.Object) model.Object {
 		return decoded
 	}
 	broken := &model.Malformed{Meta: model.Meta{Ref: model.Ref{Kind: r.Kind}}, Problem: err.Error()}
+	var outline metav1.PartialObjectMetadata
 	if meta, ok := object.(metav1.Object); ok {
 		broken.Meta = Meta(r.Kind, meta)
+	} else if Into(object, &outline) == nil {
+		broken.Meta = Meta(r.Kind, &outline)
 	}
 	return broken
 }
@@ -107,16 +110,19 @@ func Custom[Spec, Status any](convert func(model.Meta, *Document[Spec, Status]) 
 	}}
 }
 
-// Into fills a struct from an unstructured object. It goes through JSON, whose
-// errors name the field at fault.
-func Into[T any](object runtime.Object, target *T) error {
-	loose, is := object.(*unstructured.Unstructured)
-	if !is {
+// Into fills a struct from an unstructured or a raw object. It goes through JSON,
+// whose errors name the field at fault.
+func Into[T any](object runtime.Object, target *T) (err error) {
+	var data []byte
+	switch object := object.(type) {
+	case *runtime.Unknown:
+		data = object.Raw
+	case *unstructured.Unstructured:
+		if data, err = json.Marshal(object.Object); err != nil {
+			return fmt.Errorf("encode object: %w", err)
+		}
+	default:
 		return fmt.Errorf("unexpected %T", object)
-	}
-	data, err := json.Marshal(loose.Object)
-	if err != nil {
-		return fmt.Errorf("encode object: %w", err)
 	}
 	err = json.Unmarshal(data, target)
 	if mismatch, is := errors.AsType[*json.UnmarshalTypeError](err); is {
