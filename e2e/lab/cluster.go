@@ -59,10 +59,14 @@ func (l *Lab) StartCluster(ctx context.Context, options Options) (*Cluster, erro
 		c.StartAPIServer,
 		c.admitOperators,
 		func(ctx context.Context) error { return c.installCRDs(ctx, options) },
-		func(ctx context.Context) error { return c.startNode(ctx, options) },
-		// Last, since its garbage collector looks for new kinds only twice a minute.
-		c.startControllerManager,
-		c.startServiceProxy,
+	}
+	if !options.Still {
+		steps = append(steps,
+			func(ctx context.Context) error { return c.startNode(ctx, options) },
+			// Last, since its garbage collector looks for new kinds only twice a minute.
+			c.startControllerManager,
+			c.startServiceProxy,
+		)
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {

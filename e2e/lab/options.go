@@ -10,6 +10,7 @@ type Options struct {
 
 	NoFlagger bool // leave out Flagger's CRDs
 	NoMetrics bool // leave out metrics.k8s.io
+	Still     bool // leave out the node and Kubernetes' controllers, so that nothing changes by itself
 }
 
 // Programs lists what a cluster with these options needs. Downloads come before the slow builds.

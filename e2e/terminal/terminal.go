@@ -156,6 +156,9 @@ func (term *Terminal) WaitUntil(what string, ok func(screen string) bool) string
 	}
 }
 
+// Pid is the program's process ID.
+func (term *Terminal) Pid() int { return term.cmd.Process.Pid }
+
 // Signal sends sig to the program.
 func (term *Terminal) Signal(sig os.Signal) {
 	term.t.Helper()

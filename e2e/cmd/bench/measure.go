@@ -1,0 +1,192 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/signalbox-console/signalbox/e2e/lab"
+	"github.com/signalbox-console/signalbox/e2e/lab/program"
+)
+
+const (
+	starts, writes, presses = 3, 12, 200
+	churnRate               = 500
+	// A program gets settle to finish starting, and is then measured for quiet.
+	settle, quiet = 5 * time.Second, 10 * time.Second
+	// k9sRefresh is its shortest, and its default. Writes are spread over it.
+	k9sRefresh = 2 * time.Second
+)
+
+// start is the medians of several starts.
+type start struct {
+	firstFrame, whole, work time.Duration
+	memory                  float64
+}
+
+// view is what one view of a program costs.
+type view struct {
+	start
+	idle    float64
+	latency timings
+}
+
+// ours is what is measured of signalbox alone.
+type ours struct {
+	view
+	probes, others int
+	keys           timings
+	rate, busy     float64
+}
+
+func (b *bench) signalbox() *session {
+	return b.open("signalbox", fmt.Sprintf(`live +%d ok`, b.fleet.size), b.binary, "-A")
+}
+
+func (b *bench) k9s(resource string, count int) *session {
+	digits := fmt.Sprint(count)
+	if count >= 1000 {
+		digits = fmt.Sprintf("%d,?%03d", count/1000, count%1000)
+	}
+	return b.open("Context", `\(all\)\[`+digits+`\]`, b.lab.Programs[program.K9s], "-A", "--splashless", "--command", resource)
+}
+
+func (b *bench) configureK9s() {
+	dir := filepath.Join(b.lab.Dir, ".config", "k9s")
+	b.must(os.MkdirAll(dir, 0o700))
+	b.must(os.WriteFile(filepath.Join(dir, "config.yaml"), []byte("k9s:\n  skipLatestRevCheck: true\n"), 0o600))
+}
+
+// timeStarts leaves the last session open.
+func timeStarts(open func() *session) (start, *session) {
+	var frames, wholes, works timings
+	var s *session
+	for range starts {
+		if s != nil {
+			s.close()
+		}
+		s = open()
+		frames, wholes, works = append(frames, s.firstFrame), append(wholes, s.whole), append(works, s.work)
+	}
+	time.Sleep(settle)
+	return start{frames.median(), wholes.median(), works.median(), s.peakMemory()}, s
+}
+
+func (s *session) idle() float64 { return s.load(func() { time.Sleep(quiet) }) }
+
+func (b *bench) timeWrites(ctx context.Context, s *session, spread time.Duration) (latency timings) {
+	for i := range writes {
+		time.Sleep(rand.N(spread)) //nolint:gosec // only jitter
+		phase := []string{"Initialized", "Succeeded"}[i%2]
+		latency = append(latency, s.timeUntil(nameOf(0)+" .*"+phase, func() { b.must(b.fleet.setPhase(ctx, phase)) }))
+	}
+	return latency
+}
+
+func (b *bench) measureK9s(ctx context.Context) (pods, canaries view) {
+	b.configureK9s()
+	var s *session
+	pods.start, s = timeStarts(func() *session { return b.k9s("pods", b.fleet.size*podsEach) })
+	pods.idle, pods.memory = s.idle(), s.peakMemory()
+	s.close()
+
+	s = b.k9s("canaries", b.fleet.size)
+	defer s.close()
+	time.Sleep(settle)
+	canaries.idle, canaries.latency = s.idle(), b.timeWrites(ctx, s, k9sRefresh)
+	return pods, canaries
+}
+
+// measureSignalbox changes the fleet's pods, so it comes last.
+func (b *bench) measureSignalbox(ctx context.Context) (o ours) {
+	var s *session
+	o.start, s = timeStarts(b.signalbox)
+	defer s.close()
+	for _, request := range b.audit(func() { o.idle = s.idle() }) {
+		if request.URI == "/apis" {
+			o.probes++
+		} else {
+			o.others++
+		}
+	}
+	o.latency, o.memory = b.timeWrites(ctx, s, k9sRefresh/4), s.peakMemory()
+	o.rate = b.churning(ctx, func() {
+		o.busy = s.load(func() {
+			for i := range presses {
+				time.Sleep(rand.N(50 * time.Millisecond)) //nolint:gosec // only jitter
+				key, row := []string{"j", "k"}[i%2], nameOf(1-i%2)
+				o.keys = append(o.keys, s.timeUntil("▸ .*"+row, func() { s.Press(key) }))
+			}
+		})
+	})
+	return o
+}
+
+// churning returns the rate of changes while during ran.
+func (b *bench) churning(ctx context.Context, during func()) (rate float64) {
+	ctx, stop := context.WithCancel(ctx)
+	done := make(chan error)
+	go func() {
+		var err error
+		rate, err = b.fleet.churn(ctx, churnRate)
+		done <- err
+	}()
+	during()
+	stop()
+	b.must(<-done)
+	return rate
+}
+
+// audit returns the requests that were made while during ran.
+func (b *bench) audit(during func()) []lab.Request {
+	before, err := b.fleet.cluster.Audit(user)
+	b.must(err)
+	during()
+	after, err := b.fleet.cluster.Audit(user)
+	b.must(err)
+	return after[len(before):]
+}
+
+// named is what a command on one release costs.
+type named struct {
+	took            time.Duration
+	requests, broad int
+}
+
+func (b *bench) measureNamed(args ...string) (n named) {
+	requests := b.audit(func() {
+		began := time.Now()
+		out, err := b.command(b.binary, append(args, nameOf(0))...).CombinedOutput()
+		n.took = time.Since(began)
+		// An idle release has nothing to approve, which is refused once it has been read.
+		if exit, is := errors.AsType[*exec.ExitError](err); err != nil && (!is || exit.ExitCode() != 1) {
+			b.Fatalf("signalbox %v: %v\n%s", args, err, out)
+		}
+	})
+	n.requests = len(requests)
+	n.broad = len(slices.DeleteFunc(requests, func(r lab.Request) bool { return r.Verb != "list" || narrowed(r.URI) }))
+	return n
+}
+
+func narrowed(uri string) bool { return strings.Contains(uri, "Selector=") }
+
+// measureChurn prints resident memory at each tenth of a spell of churn.
+func (b *bench) measureChurn(ctx context.Context, spell time.Duration) {
+	s := b.signalbox()
+	defer s.close()
+	fmt.Print("| Churn so far | Resident memory | CPU |\n|---|---|---|\n")
+	rate := b.churning(ctx, func() {
+		for tenth := range time.Duration(10) {
+			busy := s.load(func() { time.Sleep(spell / 10) })
+			fmt.Printf("| %s | %.0f MiB | %.0f%% |\n", (tenth+1)*spell/10, s.memory("VmRSS"), busy)
+		}
+	})
+	fmt.Printf("\n%d releases, %.0f changes a second. %s\n", b.fleet.size, rate, hardware())
+}
