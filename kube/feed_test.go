@@ -104,7 +104,7 @@ func TestForbiddenReleasesAreNotAnEmptyFleet(t *testing.T) {
 
 func TestNoCRD(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		f.fail("/flagger.app", http.StatusNotFound)
+		f.fail("/flagger.app|/argoproj.io", http.StatusNotFound)
 		equal(f, "check", f.cluster.Check(f.Context()), kube.ErrNotInstalled, cmpopts.EquateErrors())
 		feed := f.watch()
 		s := f.await(feed, "an answer", func(*model.Snapshot) bool { return true })
@@ -143,6 +143,19 @@ func TestOutageIsStaleAndRecoversWithoutAlarm(t *testing.T) {
 		equal(f, "summary", recovered.Find(cart()).Summary, "promoted")
 		gaps := slices.DeleteFunc(slices.Clone(recovered.Find(cart()).Changes), func(c model.Change) bool { return c.Field != model.FieldGap })
 		equal(f, "ends of the gap", len(gaps), 2)
+	})
+}
+
+func TestAHungServerIsStaleWithinTenSeconds(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		feed := f.watch()
+		f.await(feed, "idle", cartIs(model.StateIdle))
+		began := time.Now()
+		f.fail("", hung)
+		stale := f.await(feed, "staleness", cartIs(model.StateUnknown))
+		if stale.At.Sub(began) > 10*time.Second || stale.StaleSince.After(began) {
+			f.Errorf("hung at %s, and at %s stale since %s of simulated time", began, stale.At, stale.StaleSince)
+		}
 	})
 }
 

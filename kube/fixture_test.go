@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -106,10 +107,13 @@ func equal[T any](t testing.TB, what string, got, want T, options ...cmp.Option)
 // down is the status of a server that does not answer at all.
 const down = -1
 
+// hung is the status of a server that keeps every request waiting.
+const hung = -3
+
 // bug is the status of a request that panics.
 const bug = -2
 
-// tap notes requests, and fails those whose path holds a pattern.
+// tap notes requests, and fails those whose path matches a pattern.
 type tap struct {
 	next     http.RoundTripper
 	mu       sync.Mutex
@@ -149,10 +153,13 @@ func (t *tap) RoundTrip(request *http.Request) (*http.Response, error) {
 		// What is not found is not in the server's catalogue either.
 		header := http.Header{"Etag": {pattern}}
 		return &http.Response{StatusCode: http.StatusOK, Header: header, Body: http.NoBody, Request: request}, nil
-	case status == 0 || !strings.Contains(request.URL.Path, pattern):
+	case status == 0 || !regexp.MustCompile(pattern).MatchString(request.URL.Path):
 		return t.pass(request)
 	case status == down:
 		return nil, errors.New("no route to host")
+	case status == hung:
+		<-request.Context().Done()
+		return nil, request.Context().Err()
 	case status == bug:
 		panic("a bug")
 	default:

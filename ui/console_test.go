@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -101,7 +103,11 @@ func TestRunEnds(t *testing.T) {
 		"with the feed's error": {stillFeed{err: errBroken}, "", errBroken},
 	} {
 		t.Run(name, func(t *testing.T) {
-			err := Run(t.Context(), Options{Feed: c.feed, Input: strings.NewReader(c.keys), Output: io.Discard})
+			var output strings.Builder
+			err := Run(t.Context(), Options{Feed: c.feed, Input: strings.NewReader(c.keys), Output: &output})
+			if !strings.Contains(output.String(), ansi.ResetModeAltScreenSaveCursor) {
+				t.Error("the terminal was not restored")
+			}
 			if !errors.Is(err, c.want) {
 				t.Fatalf("got %v, want %v", err, c.want)
 			}

@@ -35,6 +35,9 @@ func routed(t *testing.T, spec string, manifests ...string) *model.Release {
 	t.Helper()
 	canary := inShop("flagger.app/v1beta1 Canary", "cart", "spec: {targetRef: {name: cart}, "+spec+"}, status: {phase: Progressing}")
 	world := model.NewWorld(model.Glance)
+	for _, kind := range model.ControllerKinds() {
+		world.SetSource(model.Scope{Kind: kind}, model.Source{State: model.Forbidden})
+	}
 	for _, resource := range slices.Concat(decode.Builtins(), flagger.Resources(), router.Resources()) {
 		world.SetSource(model.Scope{Kind: resource.Kind}, model.Source{State: model.Live})
 		for _, manifest := range append(manifests, canary) {
