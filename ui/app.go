@@ -41,6 +41,7 @@ type (
 	snapshotMsg struct {
 		snapshot *model.Snapshot
 		err      error
+		visit    int
 	}
 	arrivalMsg struct {
 		open model.Ref
@@ -61,6 +62,8 @@ type app struct {
 	screens       []screen
 	modal         modal
 	inquiry       inquiry
+	visit         visit
+	lookout       lookout
 	// player is nil unless a recording is being replayed.
 	player *player
 	// status says why the last key did nothing, and notice what it did, until the next key.
@@ -157,6 +160,9 @@ func (a *app) handle(msg tea.Msg) tea.Cmd {
 }
 
 func (a *app) arrive(msg arrivalMsg) tea.Cmd {
+	if a.visit.number > 0 {
+		return nil
+	}
 	if msg.err != nil {
 		if a.ctx.Err() == nil {
 			a.err = msg.err
@@ -172,14 +178,17 @@ func (a *app) arrive(msg arrivalMsg) tea.Cmd {
 // awaitSnapshot is rearmed only by its own result, so a slow terminal skips
 // snapshots instead of queuing them.
 func (a *app) awaitSnapshot(after *model.Snapshot) tea.Cmd {
-	ctx, feed := a.ctx, a.state.options.Feed
+	ctx, feed, visit := a.visit.restart(a.ctx), a.state.options.Feed, a.visit.number
 	return func() tea.Msg {
 		snapshot, err := feed.Next(ctx, after)
-		return snapshotMsg{snapshot, err}
+		return snapshotMsg{snapshot, err, visit}
 	}
 }
 
 func (a *app) receive(msg snapshotMsg) tea.Cmd {
+	if msg.visit != a.visit.number {
+		return nil
+	}
 	if msg.err != nil {
 		if a.ctx.Err() == nil {
 			a.err = fmt.Errorf("watch releases: %w", msg.err)
@@ -187,7 +196,7 @@ func (a *app) receive(msg snapshotMsg) tea.Cmd {
 		return a.quit()
 	}
 	a.state.snapshot = msg.snapshot
-	return a.awaitSnapshot(msg.snapshot)
+	return tea.Batch(a.awaitSnapshot(msg.snapshot), a.raiseAlarm())
 }
 
 // typed splits fast typing, which arrives as one message, into its keys. A paste
@@ -201,6 +210,14 @@ func (a *app) typed(msg tea.KeyMsg) tea.Cmd {
 		cmds = append(cmds, a.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}, Alt: msg.Alt}))
 	}
 	return tea.Batch(cmds...)
+}
+
+// wheel turns the mouse wheel into the arrow keys.
+func (a *app) wheel(msg tea.MouseMsg) tea.Cmd {
+	if arrow, is := map[tea.MouseButton]tea.KeyType{tea.MouseButtonWheelUp: tea.KeyUp, tea.MouseButtonWheelDown: tea.KeyDown}[msg.Button]; is {
+		return a.press(tea.KeyMsg{Type: arrow})
+	}
+	return nil
 }
 
 func (a *app) press(msg tea.KeyMsg) tea.Cmd {
@@ -273,6 +290,7 @@ func (a *app) quit() tea.Cmd {
 
 // shutDown runs after the program has ended, in whatever way.
 func (a *app) shutDown() error {
+	defer a.leave()
 	if a.task == nil {
 		return a.err
 	}

@@ -57,6 +57,10 @@ type Options struct {
 	Operator  Operator
 	// Inspector is nil where there is no cluster to read from.
 	Inspector Inspector
+	// Navigator is nil where there is nowhere else to look. Leave, if set, is called
+	// once the console has gone elsewhere.
+	Navigator Navigator
+	Leave     func()
 	// Context names the kubeconfig context, or the file.
 	Context string
 	// Namespace is empty for all namespaces.
@@ -71,6 +75,8 @@ type Options struct {
 	Arrive func(context.Context) (model.Ref, error)
 	// Manifest is the path with which the migrate prompt starts.
 	Manifest string
+	// ASCII draws with nothing else, whatever the locale.
+	ASCII bool
 	// Input and Output are the terminal. They default to the process's own.
 	Input  io.Reader
 	Output io.Writer
@@ -86,11 +92,13 @@ func Run(ctx context.Context, o Options) error {
 	if o.Output == nil {
 		o.Output = os.Stdout
 	}
-	settings := []tea.ProgramOption{tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithOutput(o.Output)}
+	settings := []tea.ProgramOption{tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler(), tea.WithOutput(o.Output)}
 	if o.Input != nil {
 		settings = append(settings, tea.WithInput(o.Input))
 	}
-	root := newApp(ctx, o, detectTheme(o.Output), time.Now)
+	look := detectTheme(o.Output)
+	look.ascii = o.ASCII || !speaksUTF8(os.Getenv)
+	root := newApp(ctx, o, look, time.Now)
 	program := tea.NewProgram(root, settings...)
 	defer context.AfterFunc(ctx, func() { program.Send(quitMsg{}) })()
 

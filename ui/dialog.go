@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -159,6 +160,12 @@ func (d *dialog) reviewKeys() []binding {
 		{Binding: keys("right", "l"), doc: "Move to the button that applies the plan, or to Force… if a guard that can be overridden stops it", run: focus(true)},
 		// The data may have gone stale since the dialog opened.
 		{Binding: keys("enter"), hint: press, doc: "Press the button", writes: d.agreeing, run: d.press},
+		{
+			Binding: keys("Y"), hint: unless(!d.offered(), strings.ToLower(d.plan.Verb)), writes: true,
+			doc:     "Apply the plan that is shown, whichever button has the focus; it never forces",
+			blocked: func(state) string { return unless(d.offered(), "There is no plan to apply") },
+			run:     send(applyMsg{d}),
+		},
 		{Binding: keys("esc", "q"), hint: leave, doc: "Close the dialog", run: d.close},
 	}
 }

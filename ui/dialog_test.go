@@ -28,6 +28,8 @@ func TestOnlyTheVerbsButtonApplies(t *testing.T) {
 	}{
 		{"tab", approval(), []string{"tab", "enter"}, true},
 		{"right", approval(), []string{"right", "right", "enter"}, true},
+		{"Y", approval(), []string{"Y"}, true},
+		{"Y on a blocked plan", refusal(), []string{"Y", "esc"}, false},
 		{"the default", approval(), []string{"enter"}, false},
 		{"y", approval(), []string{"y", "enter"}, false},
 		{"there and back", approval(), []string{"right", "left", "enter"}, false},
@@ -45,7 +47,7 @@ func TestOnlyTheVerbsButtonApplies(t *testing.T) {
 }
 
 func TestKeysTypedBeforeThePlanDoNotAgreeToIt(t *testing.T) {
-	start(t, synced(waiting("search"))).keys("a", "tab").settle().sees("▸[ Cancel ]")
+	start(t, synced(waiting("search"))).keys("a", "tab", "Y").settle().sees("▸[ Cancel ]")
 }
 
 func TestTheTargetIsFrozenAtTheKeyPress(t *testing.T) {

@@ -110,6 +110,11 @@ func (d *documentScreen) commands() []binding {
 			},
 		},
 		{Binding: keys("ctrl+r"), hint: "reload", doc: "Read it again", run: send(reloadMsg{d})},
+		{
+			Binding: keys("c"), hint: "copy", doc: "Copy the text as it is shown, through the terminal (OSC 52)",
+			blocked: func(state) string { return unless(len(d.entries) > 0, "There is nothing to copy") },
+			run:     func(state) tea.Msg { return copyMsg{"the text", d.text()} },
+		},
 	}
 }
 

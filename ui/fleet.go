@@ -2,36 +2,24 @@ package ui
 
 import (
 	"slices"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
 )
 
-const (
-	// detailHeight is the room for the selected release's story: a rule and two lines.
-	detailHeight = 3
-	// minRowsForDetail is how many rows must fit beside it.
-	minRowsForDetail = 5
-)
-
 // fleetScreen lists every release, the most urgent first.
 type fleetScreen struct {
+	roster
 	filter *field
 	typing bool
-	window scroller
+	query  fleetQuery
 
-	// rows are the releases of snapshot that match query.
-	rows     []*model.Release
+	// The rows are the releases of snapshot that listed picks, unless err says why not.
 	snapshot *model.Snapshot
-	query    string
+	listed   fleetQuery
+	err      error
 	widths   fleetWidths
-
-	cursor int
-	// chosen is the release that the cursor follows as rows move. Until there is
-	// one, the cursor stays on top, where the most urgent release will arrive.
-	chosen model.Ref
 }
 
 func newFleet() *fleetScreen { return &fleetScreen{filter: newField("")} }
@@ -49,25 +37,54 @@ func (f *fleetScreen) bindings() []binding {
 	}
 	own := f.commands()
 	// Opening a release comes before any order to it.
-	return slices.Concat(own[:1], verbKeys(f.selected, own[1:]...), f.window.motions(f.move))
+	bindings := slices.Concat(own[:1], verbKeys(f.selected, own[1:]...), f.window.motions(f.move))
+	for i, b := range bindings {
+		// A release's own footer has these. Here they must not crowd out the way to migrate.
+		bindings[i].minor = slices.Contains([]string{"l", "d", "y", "u", "P", "R"}, b.Keys()[0])
+	}
+	return bindings
 }
 
 func (f *fleetScreen) commands() []binding {
-	unfilter := binding{Binding: keys("esc"), doc: "Clear the filter", run: do(f.clearFilter)}
-	if f.filter.value() != "" {
+	unfilter := binding{Binding: keys("esc"), doc: "Clear the filter, and show more than faults", run: f.requery(func() {
+		f.clearFilter()
+		f.query.faultsOnly = false
+	})}
+	if f.query.narrows() {
 		unfilter.hint = "clear"
 	}
-	return []binding{
-		{
-			Binding: keys("enter"), hint: "open", doc: "Open the selected release",
-			blocked: func(s state) string { return whyNoRelease(f.selected(s)) },
-			run:     func(s state) tea.Msg { return pushMsg{&releaseScreen{ref: f.selected(s).Ref}} },
-		},
+	sort := func(name string, order sortKey, doc string) binding {
+		return binding{Binding: keys(name), doc: doc + "; again to reverse", run: f.requery(func() { f.query.sortBy(order) })}
+	}
+	return append([]binding{
+		openKey(f.selected),
+		inboxKey(),
 		{
 			Binding: keys("/"), hint: "filter", run: do(func() { f.typing = true }),
-			doc: "Filter by name, kind, phase or state; a leading ! inverts",
+			doc: "Filter by name, kind, phase or state; a leading ! inverts, and -l SELECTOR goes by labels",
 		},
 		unfilter,
+		{
+			Binding: keys("ctrl+z"), doc: "Show only what is harming, failed, unknown or has a warning, or all again",
+			run: f.requery(func() { f.query.faultsOnly = !f.query.faultsOnly }),
+		},
+		sort("S", byState, "Sort by state, the most urgent first"),
+		sort("N", byName, "Sort by name"),
+		sort("A", byAge, "Sort by how long each has been in its state"),
+		{
+			Binding: keys("c"), doc: "Copy the release's name, through the terminal (OSC 52)",
+			blocked: func(s state) string { return whyNoRelease(f.selected(s)) },
+			run:     func(s state) tea.Msg { return copyMsg{"the name", model.Printable(f.selected(s).Name)} },
+		},
+	}, inspectKeys(f.selected, releaseObject)...)
+}
+
+// requery lists the rows again at once, so that fast typing moves among the new ones.
+func (f *fleetScreen) requery(change func()) func(state) tea.Msg {
+	return func(s state) tea.Msg {
+		change()
+		f.refresh(s)
+		return nil
 	}
 }
 
@@ -82,51 +99,24 @@ func (f *fleetScreen) filterKeys() []binding {
 
 func (f *fleetScreen) clearFilter() { f.filter, f.typing = newField(""), false }
 
-func (f *fleetScreen) move(by int) {
-	if len(f.rows) > 0 {
-		f.cursor = max(0, min(f.cursor+by, len(f.rows)-1))
-		f.chosen = f.rows[f.cursor].Ref
-	}
-}
-
 func (f *fleetScreen) selected(s state) *model.Release {
-	if f.refresh(s); len(f.rows) == 0 {
-		return nil
-	}
-	return f.rows[f.cursor]
+	f.refresh(s)
+	return f.current()
 }
 
-// refresh does the work that grows with the fleet, once per snapshot or filter.
+// refresh does the work that grows with the fleet, once per snapshot or query.
 func (f *fleetScreen) refresh(s state) {
-	query := f.filter.value()
-	if f.snapshot == s.snapshot && f.query == query {
+	f.query.text = f.filter.value()
+	if f.snapshot == s.snapshot && f.listed == f.query {
 		return
 	}
-	refiltered := f.query != query
-	f.snapshot, f.query = s.snapshot, query
-	f.rows = matching(s.snapshot.Releases, query)
-	f.widths = measureFleet(s, s.snapshot.Releases)
-
-	switch at := slices.IndexFunc(f.rows, func(r *model.Release) bool { return r.Ref == f.chosen }); {
-	case at >= 0:
-		f.cursor = at
-	case refiltered:
+	if f.listed != f.query {
 		f.cursor = 0
 	}
-	if s.snapshot.Synced() || !f.chosen.IsZero() {
-		f.move(0)
-	}
-}
-
-func matching(releases []*model.Release, query string) []*model.Release {
-	query, inverted := strings.CutPrefix(strings.ToLower(strings.TrimSpace(query)), "!")
-	if query == "" {
-		return releases
-	}
-	return slices.DeleteFunc(slices.Clone(releases), func(r *model.Release) bool {
-		text := strings.Join([]string{r.Path(), r.Kind.Short(), r.Phase, string(r.State), lookOf(r.State).word}, " ")
-		return strings.Contains(strings.ToLower(text), query) == inverted
-	})
+	rows, err := f.query.apply(s.snapshot.Releases)
+	f.snapshot, f.listed, f.err = s.snapshot, f.query, err
+	f.widths = measureFleet(s, s.snapshot.Releases)
+	f.list(rows, s.snapshot.Synced())
 }
 
 func (f *fleetScreen) view(s state, width, height int) []line {
@@ -135,34 +125,31 @@ func (f *fleetScreen) view(s state, width, height int) []line {
 	if selected == nil {
 		return append(top, f.whyEmpty(s, width)...)
 	}
-	room := height - len(top) - 1
-	var detail []line
-	if room >= detailHeight+minRowsForDetail {
-		detail = fleetDetail(s, selected, width)
-		room -= detailHeight
-	}
-	f.window.resize(len(f.rows), room)
-	f.window.reveal(f.cursor)
-	visible := f.rows[f.window.top:f.window.bottom()]
-	heading, rows := tabulate(fleetColumns(s, f.widths, selected, width), visible, width)
-	return slices.Concat(top, []line{heading}, fill(f.window.withBar(rows, width), room), detail)
+	return append(top, f.table(s, fleetColumns(s, f.widths, selected, width), width, height-len(top))...)
 }
 
 func (f *fleetScreen) filterLine(width int) line {
-	if !f.typing && f.query == "" {
+	summary := f.query.describe()
+	if f.typing || f.query.narrows() {
+		summary = dotted(summary, faint.textf("%d of %d", len(f.rows), len(f.snapshot.Releases)))
+	}
+	var filter line
+	switch lead := (moving | bold).text("/"); {
+	case f.typing:
+		filter = concat(lead, f.filter.view(width-summary.width()-gutter-1))
+	case f.query.text != "":
+		filter = concat(lead, plain.text(f.query.text).yielding())
+	case summary.isEmpty():
 		return nil
 	}
-	count := faint.textf("%d of %d", len(f.rows), len(f.snapshot.Releases))
-	text := plain.text(f.query).yielding()
-	if f.typing {
-		text = f.filter.view(width - count.width() - gutter - 1)
-	}
-	return spread(concat((moving|bold).text("/"), text), count, width)
+	return spread(filter, summary, width)
 }
 
 func (f *fleetScreen) whyEmpty(s state, width int) []line {
 	var what, next string
 	switch snapshot := s.snapshot; {
+	case f.err != nil:
+		what, next = "That is not a label selector, such as team=shop,tier!=web.", f.err.Error()
 	case len(snapshot.Releases) > 0:
 		what, next = "No release matches the filter.", "Press esc to clear it."
 	case !snapshot.Synced():
@@ -174,7 +161,7 @@ func (f *fleetScreen) whyEmpty(s state, width int) []line {
 	case s.options.Origin == OriginFile:
 		what, next = "This file has no releases in "+s.scope()+".", "Open one that holds a release and its workloads."
 	case s.options.Namespace != "":
-		what, next = "No releases in namespace "+s.scope()+".", "Start with -A to see all namespaces, or press m to migrate a Deployment."
+		what, next = "No releases in namespace "+s.scope()+".", "Type :ns all to see all namespaces, or press m to migrate a Deployment."
 	default:
 		what, next = "No releases in this cluster.", "Press m to migrate a Deployment, or try `signalbox demo`."
 	}

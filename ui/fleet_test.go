@@ -65,3 +65,38 @@ func TestAHugeReleaseShowsWhatMattersFirst(t *testing.T) {
 	h.sees("which has no ready pods", "▸ 57", "cart-primary", "0/200", "CrashLoopBackOff")
 	h.keys("x", "G").sees("cart-canary-5b7f9-199")
 }
+
+func TestFilterByLabels(t *testing.T) {
+	snapshot := fleet()
+	snapshot.Releases[2].Labels = model.Labels{"team": "Web"}
+	h := start(t, snapshot).keys("/-l team in (Web").sees("not a label selector")
+	h.keys(")").sees("▸ ↑ shop/web", "1 of 4")
+}
+
+func TestFaultsOnlyKeepsTheUnknown(t *testing.T) {
+	h := start(t, stale()).keys("ctrl+z").sees("faults only · 1 of 3", "? shop/cart")
+	h.keys("esc").sees("pay/ledger").lacks("faults only")
+}
+
+func TestSortingKeepsTheCursor(t *testing.T) {
+	h := start(t, fleet()).keys("N").sees("by name", "▸ ✗ shop/cart").keys("g").sees("▸ ✓ pay/ledger")
+	h.keys("Ng").sees("by name, reversed", "▸ ↑ shop/web")
+	h.keys("Ag").sees("▸ ◆ shop/search").keys("Sg").sees("▸ ✗ shop/cart").lacks("by state")
+}
+
+func TestTheWheelMovesAndAClickDoesNot(t *testing.T) {
+	h := start(t, fleet()).send(tea.MouseMsg{Button: tea.MouseButtonWheelDown}).send(tea.MouseMsg{Button: tea.MouseButtonLeft})
+	h.sees("▸ ◆ shop/search")
+}
+
+func TestTheInboxPutsTheLongestApprovableWaitFirst(t *testing.T) {
+	foreign, recent, harmful := waiting("foreign"), waiting("recent"), waiting("harmful")
+	foreign.Gates[0].Keeper, foreign.Since = model.KeeperForeign, ago(9000)
+	recent.Since = ago(5)
+	harmful.State, harmful.Gates[0].Since = model.StateHarming, ago(60)
+	h := start(t, synced(harmful, foreign, recent, waiting("search"), rollout(), idle("ledger"))).keys("i").lacks("ledger")
+	for _, row := range []string{"◆ shop/search", "✗ shop/harmful", "◆ shop/recent", "◆ shop/foreign", "◆ shop/foreign"} {
+		h.sees("▸ " + row).keys("j")
+	}
+	h.show(forbidden()).sees("the picture is not whole").show(synced()).sees("Nothing waits")
+}

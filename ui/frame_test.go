@@ -68,6 +68,8 @@ func TestGoldenFrames(t *testing.T) {
 		{"fleet-forbidden", forbidden(), 80, 24, press()},
 		{"fleet-stale", stale(), 80, 24, press("a")},
 		{"fleet-wide-runes", synced(saying("購物車サービス"), idle("ledger")), 80, 24, press()},
+		{"fleet-ascii", fleet(), 80, 16, func(h *harness) { h.theme.ascii = true }},
+		{"inbox", synced(harming(), waiting("search"), halfDone("Migrating")), 80, 24, press("i")},
 		{"too-small", fleet(), 20, 5, press()},
 		{"release", fleet(), 80, 24, press("enter")},
 		{"release-large", fleet(), 120, 40, press("enter", "x")},
@@ -116,14 +118,14 @@ func TestGoldenFrames(t *testing.T) {
 
 func TestEveryFrameFitsAndIsOnlyText(t *testing.T) {
 	pieces := []string{"a", "cart-canary", " ", "  ", "購", "物車", "e\u0301", "👩‍🚀", "\x1b[31m", "\u202e", "\n", "\xff", strings.Repeat("x", 70)}
-	keys := []string{"j", "k", "G", "pgdown", "enter", "esc", "x", "?", "/", "!", "a", "m", "tab", "left", "購", "o", "y", "d", "n", "v"}
+	keys := []string{"j", "k", "G", "pgdown", "enter", "esc", "x", "?", "/", "!", "a", "m", "tab", "left", "購", "o", "y", "d", "n", "v", "i", ":", "e", "N", "ctrl+z"}
 	rapid.Check(t, func(rt *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(rt, "text"), "")
 		snapshot := synced(saying(text), waiting(text), huge(), rollout())
 		snapshot.Unknown = []model.Gap{{Source: text, Detail: text}}
 		h := start(t, snapshot)
 		h.state.options.Context, h.state.options.Manifest = text, text
-		h.inspector.text = text
+		h.inspector.text, h.theme.ascii = text, rapid.Bool().Draw(rt, "ascii")
 		h.operator.plan = actions.Plan{
 			Verb: text, Subject: text, Outcome: text, Stages: []string{text},
 			Facts:    []actions.Fact{{Label: text, Value: text}},
@@ -136,7 +138,7 @@ func TestEveryFrameFitsAndIsOnlyText(t *testing.T) {
 				rt.Fatalf("%d rows in a height of %d", len(rows), height)
 			}
 			for _, row := range rows {
-				if ansi.StringWidth(row) > width || row != model.Printable(row) {
+				if ansi.StringWidth(row) > width || row != model.Printable(row) || (h.theme.ascii && len(row) != ansi.StringWidth(row)) {
 					rt.Fatalf("row %q is not plain text within %d cells", row, width)
 				}
 			}

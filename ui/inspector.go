@@ -79,7 +79,7 @@ func (a *app) handleInspection(msg tea.Msg) tea.Cmd {
 	case usageDueMsg:
 		a.state.usage.due = a.state.usage.due || msg.round == a.state.usage.round
 	default:
-		return a.handleAction(msg)
+		return a.handleCommand(msg)
 	}
 	return nil
 }

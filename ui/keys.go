@@ -17,8 +17,10 @@ type binding struct {
 	hint string
 	// hintNow, if set, stands in for hint where the word depends on the state.
 	hintNow func(state) string
-	doc     string
-	writes  bool
+	// minor hints are the first to leave a footer that is too narrow.
+	minor  bool
+	doc    string
+	writes bool
 	// blocked says why the key cannot act now, or returns "". It may be nil.
 	blocked func(state) string
 	// run returns what the app should do next, or nil. That is done before the
@@ -91,6 +93,7 @@ func globalKeys(depth int) []binding {
 	return []binding{
 		migrateKey(),
 		recordKey(),
+		commandKey(),
 		{
 			Binding: keys("?"), hint: "help", doc: "Show the keys, the symbols and what could not be read",
 			run: func(state) tea.Msg { return pushMsg{&helpScreen{}} },
@@ -110,7 +113,7 @@ func keyGroups() []keyGroup {
 	var window scroller
 	var text pager
 	return []keyGroup{
-		{"Orders, on the fleet and on a release", verbKeys(nil)},
+		{"Orders, on the fleet, in the inbox and on a release", verbKeys(nil)},
 		{"Fleet", newFleet().commands()},
 		{"Release", (&releaseScreen{}).commands()},
 		{"Objects", (&objectsScreen{}).commands()},
@@ -133,6 +136,7 @@ func keyGroups() []keyGroup {
 func hints(s state, bindings []binding, width int) line {
 	var parts []line
 	var taken []string
+	var minor []int
 	for _, b := range bindings {
 		name := b.names()[0]
 		if hint := b.word(s); hint != "" && !slices.Contains(taken, name) {
@@ -140,9 +144,17 @@ func hints(s state, bindings []binding, width int) line {
 			if b.whyBlocked(s) != "" {
 				part = part.faded()
 			}
+			if b.minor {
+				minor = append(minor, len(parts))
+			}
 			parts = append(parts, part)
 		}
 		taken = append(taken, b.names()...)
+	}
+	for _, at := range slices.Backward(minor) {
+		if spaced(parts...).width() > width {
+			parts = slices.Delete(parts, at, at+1)
+		}
 	}
 	// The last two, help and the way out, lead to all the others.
 	const kept = 2

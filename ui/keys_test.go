@@ -14,6 +14,10 @@ const keysPreamble = `# Keys
 The console shows the same list under ` + "`?`" + `. The footer has only the orders that make sense for the selected release,
 and a key that cannot act now says why when pressed. A key marked *writes* shows a plan first, with the focus on Cancel,
 and is off while the console is read-only or its data is stale.
+
+The mouse wheel moves as the arrow keys do; in most terminals, hold shift to select text. The console rings the bell and
+sends a notification (OSC 9) when a release starts to harm users or to wait. It uses the terminal's own sixteen colours,
+none with NO_COLOR, and only ASCII with --ascii or in a locale that is not UTF-8.
 `
 
 func TestKeyReference(t *testing.T) {
@@ -39,7 +43,7 @@ func TestNoKeyIsBoundTwice(t *testing.T) {
 	// A screen's own esc or ? comes before the global one on purpose.
 	shadows := map[string]string{"fleet": "esc", "help": "?"}
 	for place, path := range map[string][]string{
-		"fleet": nil, "release": {"enter"}, "help": {"?"}, "filter": {"/"}, "prompt": {"m"}, "dialog": {"a"},
+		"fleet": nil, "release": {"enter"}, "help": {"?"}, "filter": {"/"}, "picker": {"m"}, "prompt": {":"}, "inbox": {"i"}, "dialog": {"a"},
 		"objects": {"enter", "o"}, "yaml": {"enter", "y"}, "logs": {"enter", "l"}, "search": {"enter", "y/"},
 	} {
 		var bound []string

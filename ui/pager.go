@@ -52,6 +52,14 @@ func (p *pager) keepLast(count int) {
 	p.entries = slices.Delete(p.entries, 0, excess)
 }
 
+func (p *pager) text() string {
+	var text strings.Builder
+	for _, e := range p.entries {
+		text.WriteString(e.text + "\n")
+	}
+	return text.String()
+}
+
 // rowOf is the first row of an entry.
 func (p *pager) rowOf(index int) int {
 	row := 0

@@ -16,6 +16,11 @@ type state struct {
 	lastMigration Migration
 }
 
+// forget drops all that was read from a cluster.
+func (s *state) forget() {
+	s.snapshot, s.usage, s.lastMigration = &model.Snapshot{}, usage{round: s.usage.round + 1}, Migration{}
+}
+
 func (s state) stale() bool { return !s.snapshot.StaleSince.IsZero() }
 
 // fromFile reports whether time is the file's, and not the wall clock's.

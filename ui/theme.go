@@ -48,7 +48,7 @@ func (t tone) colour() termenv.Color {
 }
 
 // theme is what the terminal may be sent. Its zero value sends only text.
-type theme struct{ attributes, colours bool }
+type theme struct{ attributes, colours, ascii bool }
 
 // detectTheme never queries the terminal. NO_COLOR forbids colours, but not
 // bold or inverse text.
@@ -58,7 +58,7 @@ func detectTheme(w io.Writer) theme {
 	return theme{colours: colours, attributes: colours || output.ColorProfile() != termenv.Ascii}
 }
 
-// paint is the only place where escape sequences are made.
+// paint is the only place where escape sequences get into a frame.
 func (t theme) paint(lines []line) string {
 	var frame strings.Builder
 	for i, l := range lines {
@@ -73,6 +73,9 @@ func (t theme) paint(lines []line) string {
 }
 
 func (t theme) paintSpan(s span) string {
+	if t.ascii {
+		s.text = toASCII(s.text)
+	}
 	if !t.attributes || s.text == "" {
 		return s.text
 	}

@@ -1,0 +1,71 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/signalbox-console/signalbox/actions"
+)
+
+type fakeNavigator struct{}
+
+func (fakeNavigator) Contexts(context.Context) ([]string, error) {
+	return []string{"prod-eu", "staging"}, nil
+}
+
+func (fakeNavigator) Namespaces(context.Context) ([]string, error) {
+	return nil, errors.New("forbidden")
+}
+
+func (n fakeNavigator) ToContext(_ context.Context, name string) (Place, error) {
+	if name != "staging" {
+		return Place{}, errors.New("no such context")
+	}
+	return Place{Context: name, Navigator: n, Feed: stillFeed{snapshot: synced(idle("ledger"))}}, nil
+}
+
+func (n fakeNavigator) ToNamespace(_ context.Context, name string) (Place, error) {
+	return Place{Context: "prod-eu", Namespace: name, Navigator: n}, nil
+}
+
+func navigable(t *testing.T) *harness {
+	t.Helper()
+	h := start(t, fleet())
+	h.state.options.Navigator = fakeNavigator{}
+	return h
+}
+
+func TestSwitchingDiscardsTheOldCluster(t *testing.T) {
+	h, left := navigable(t), false
+	h.state.options.Leave = func() { left = true }
+	h.keys("enter", ":ctx", "enter").settle().sees("prod-eu  current").keys("j", "enter").step()
+	h.sees("staging", "connecting").lacks("shop/cart")
+	h.send(snapshotMsg{snapshot: fleet()}).send(snapshotMsg{err: context.Canceled}).send(arrivalMsg{err: errors.New("unreachable")})
+	if h.lacks("shop/cart"); h.quitting || !left {
+		t.Fatalf("quitting is %t, and left is %t", h.quitting, left)
+	}
+	h.step().sees("pay/ledger")
+}
+
+func TestAFailedSwitchChangesNothing(t *testing.T) {
+	h := navigable(t).keys(":ctx typo", "enter").settle().sees("no such context", "prod-eu", "shop/cart")
+	h.keys(":pods", "enter").sees("There is no command pods")
+}
+
+func TestNamespacesWithReleasesNeedNoRightToList(t *testing.T) {
+	h := navigable(t).keys(":ns", "enter").settle().sees("all namespaces", "forbidden")
+	h.keys("/sho", "enter").step().sees("prod-eu · shop")
+	h.keys(":ns all", "enter").step().sees("prod-eu · all namespaces")
+}
+
+func TestNoSwitchingWhileAnActionRuns(t *testing.T) {
+	h := navigable(t).keys(":ctx staging", "enter")
+	late := h.pending
+	h.operator.apply = func(ctx context.Context, _ actions.Reporter) error {
+		<-ctx.Done()
+		return nil
+	}
+	h.keys("ja").settle().keys("Y:").lacks("Command")
+	h.send(late()).sees("Cannot switch while an action runs", "Applying").lacks("staging")
+}

@@ -1,0 +1,79 @@
+package ui
+
+import (
+	"encoding/base64"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func TestCopySendsOSC52(t *testing.T) {
+	var sent strings.Builder
+	h := start(t, fleet())
+	h.state.options.Output = &sent
+	h.keys("c").settle()
+	if want := "\x1b]52;c;" + base64.StdEncoding.EncodeToString([]byte("cart")) + "\a"; sent.String() != want {
+		t.Fatalf("sent %q, want %q", sent.String(), want)
+	}
+}
+
+func TestOnlyAChangeRaisesTheAlarm(t *testing.T) {
+	var l lookout
+	well, unknown := running("shop", "cart", ready(1, 1, 1), ready(1, 1, 1)), unreadable("stale", model.Gap{})
+	for i, c := range []struct {
+		what     string
+		snapshot *model.Snapshot
+		news     int
+	}{
+		{"syncing", &model.Snapshot{Sources: 2, Pending: 1}, 0},
+		{"so at start-up", synced(harming()), 0},
+		{"so at start-up, and read late", synced(harming(), waiting("search")), 0},
+		{"stale", synced(unknown), 0},
+		{"the same after stale", synced(harming()), 0},
+		{"recovered", synced(well), 0},
+		{"harming again", synced(harming()), 1},
+		{"recovered", synced(well), 0},
+		{"flapping", synced(harming()), 0},
+		{"waiting", synced(waiting("cart")), 1},
+		{"still waiting", synced(waiting("cart")), 0},
+	} {
+		if got := l.news(c.snapshot, now().Add(time.Duration(i)*time.Second)); len(got) != c.news {
+			t.Errorf("%s: %d alarms, want %d", c.what, len(got), c.news)
+		}
+	}
+}
+
+func TestAnAlarmIsOnlyText(t *testing.T) {
+	got := alarmSequence("a\a\x1b]52;c;x\u009c✗購")
+	if want := "\x1b]9;signalbox: a??]52;c;x?X??\a\a"; got != want {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+}
+
+func TestEveryGlyphHasAStandInAndStatesStayApart(t *testing.T) {
+	if drawn := utf8.RuneCountInString(drawnGlyphs); drawn != len(asciiGlyphs) {
+		t.Fatalf("%d glyphs have %d stand-ins", drawn, len(asciiGlyphs))
+	}
+	marks := map[string]bool{}
+	for _, look := range stateLooks() {
+		marks[toASCII(look.glyph)] = true
+	}
+	if len(marks) != len(stateLooks()) {
+		t.Fatalf("the states share marks: %v", marks)
+	}
+}
+
+func TestTheLocaleDecidesOnUTF8(t *testing.T) {
+	for _, c := range []struct {
+		all, lang string
+		want      bool
+	}{{"", "", true}, {"", "de_DE.utf8", true}, {"C", "en_GB.UTF-8", false}, {"", "en_US.ISO-8859-1", false}} {
+		env := map[string]string{"LC_ALL": c.all, "LANG": c.lang}
+		if got := speaksUTF8(func(name string) string { return env[name] }); got != c.want {
+			t.Errorf("%v: got %t", env, got)
+		}
+	}
+}
