@@ -90,7 +90,7 @@ func podsNeverGetReady(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
 
 func podsGoUnreadyBeforeTheSwitch(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
 	migration := s.Start(migrateRollout(s, r, "--timeout", "20s")...)
-	awaitStage(s, migration, "Add the Services")
+	awaitStage(s, migration, "Give the routers")
 	s.Kubectl("annotate", "pods", "--selector=rollouts-pod-template-hash,app="+r.Name, "lab.signalbox.dev/unready=true")
 	wantStopped(t, migration.Wait(), "0 of 2 pods ready")
 }

@@ -95,7 +95,7 @@ func releaseRollout(s *scenario.Scenario, name, image string) {
 // No pod has a preStop hook. The control is TestControlArgoByHandLosesRequests.
 func TestArgoRoundTripLosesNoRequest(t *testing.T) {
 	t.Parallel()
-	const delay = "scaleDownDelaySeconds: 6"
+	const delay = "scaleDownDelaySeconds: 10"
 	for name, c := range map[string]struct {
 		version program.ID
 		rollout sample.Rollout
@@ -161,7 +161,7 @@ func TestControlArgoByHandLosesRequests(t *testing.T) {
 	for _, strategy := range []sample.Strategy{sample.Traefik, sample.BlueGreen} {
 		t.Run(string(strategy), func(t *testing.T) {
 			t.Parallel()
-			s := argoBehindTraefik(t, program.Argo19)
+			s := suite.New(t, scenario.Argo(program.Argo19))
 			r := sample.Rollout{Strategy: strategy, WorkloadRef: true}
 			const attempts = 5
 			for attempt, lost := 1, false; !lost; attempt++ {

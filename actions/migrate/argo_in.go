@@ -22,10 +22,11 @@ func (a *argoMove) stagesIn() []actions.Stage {
 		scaleDown = fmt.Sprintf("Wait for Git to scale Deployment %s to 0", a.journal.Deployment)
 	}
 	return []actions.Stage{
+		{Title: "Add the Services and subsets that the Rollout needs", Run: a.prepareBackends},
 		{Title: "Keep the Services on the Deployment's pods", Run: a.holdPlain},
 		{Title: "Create the Rollout, with no Service and no router yet", Run: a.createBare},
 		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(a.timeout)), Run: a.awaitRollout, Leaves: "Traffic was not switched."},
-		{Title: "Add the Services, subsets and routes that it needs", Run: a.prepareRouting},
+		{Title: "Give the routers a canary backend with no weight", Run: a.prepareRouting},
 		{Title: "Give it its strategy, and switch every Service to its pods", Run: a.switchToRollout},
 		{Title: "Confirm the switch from EndpointSlices", Run: func(ctx context.Context, say actions.Say) error {
 			return a.onRollout().await(ctx, say, endpointsTimeout, "the endpoints did not follow")
@@ -209,10 +210,6 @@ func (a *argoMove) drainPlain(ctx context.Context, say actions.Say) error {
 }
 
 func (a *argoMove) scalePlainDown(ctx context.Context, say actions.Say) error {
-	// An eject that is undone may not have got as far as creating it.
-	if a.plain == nil {
-		return nil
-	}
 	var err error
 	if a.gitOps {
 		err = a.awaitCommit(ctx, say)
@@ -227,7 +224,7 @@ func (a *argoMove) scalePlainDown(ctx context.Context, say actions.Say) error {
 	if err != nil {
 		return err
 	}
-	return a.awaitGone(ctx, say, a.plain.Spec.Selector.MatchLabels, func(pod *model.Pod) bool { return pod.Labels[argo.PinLabel] == "" })
+	return a.awaitGone(ctx, say, a.commonLabels(), func(pod *model.Pod) bool { return pod.Labels[argo.PinLabel] == "" })
 }
 
 func (a *argoMove) awaitCommit(ctx context.Context, say actions.Say) error {

@@ -12,17 +12,18 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// prepareRouting makes before it uses: a proxy fails a route whose Service or subset it
-// has not heard of yet, even one with no weight.
-func (a *argoMove) prepareRouting(ctx context.Context, say actions.Say) error {
-	for _, name := range []string{a.stable, a.canary} {
+// prepareBackends comes well before prepareRouting: a proxy fails a route whose Service
+// or subset it has not heard of yet, even one with no weight.
+func (a *argoMove) prepareBackends(ctx context.Context, _ actions.Say) error {
+	for _, name := range named(a.stable, a.canary) {
 		if err := a.ensureService(ctx, name); err != nil {
 			return err
 		}
 	}
-	if err := a.ensureSubsets(ctx); err != nil {
-		return err
-	}
+	return a.ensureSubsets(ctx)
+}
+
+func (a *argoMove) prepareRouting(ctx context.Context, say actions.Say) error {
 	ready := a.standingBy(a.canary)
 	for _, ref := range a.weightedRouters() {
 		object, err := a.get(ctx, ref)
@@ -61,7 +62,7 @@ func (a *argoMove) lacksCanary(object *unstructured.Unstructured) bool {
 
 // ensureService takes a missing Service from the manifest, or else copies the app's.
 func (a *argoMove) ensureService(ctx context.Context, name string) error {
-	if found, err := a.service(ctx, name); name == "" || err != nil || found != nil {
+	if found, err := a.service(ctx, name); err != nil || found != nil {
 		return err
 	}
 	if given := a.file.other(model.KindService, name); given != nil {
@@ -93,7 +94,7 @@ func (a *argoMove) ensureSubsets(ctx context.Context) error {
 	add := func(rule *unstructured.Unstructured) error {
 		for _, name := range []string{names.StableSubsetName, names.CanarySubsetName} {
 			if _, has := router.Subsets(rule)[name]; !has {
-				router.SetSubset(rule, name, a.plain.Spec.Selector.MatchLabels)
+				router.SetSubset(rule, name, a.commonLabels())
 			}
 		}
 		return nil
@@ -117,4 +118,12 @@ func (a *argoMove) ensureSubsets(ctx context.Context) error {
 		return err
 	}
 	return a.edit(ctx, ref, add)
+}
+
+// commonLabels are carried by the pods of every revision, on either side.
+func (a *argoMove) commonLabels() model.Labels {
+	if a.plain != nil {
+		return a.plain.Spec.Selector.MatchLabels
+	}
+	return a.rollout.Spec.Selector.MatchLabels
 }
