@@ -31,7 +31,7 @@ type (
 
 // generatedName stands in for a file's name.
 func generatedName(deployment model.Ref) string {
-	return "the manifest generated for " + deployment.Path()
+	return deployment.Path() + " (generated)"
 }
 
 func (a *app) generate(msg generateMsg) tea.Cmd {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -58,6 +59,8 @@ func deploymentPicker(s state) *picker {
 		ifNone: "No Deployment in " + s.scope() + " is unmanaged and has pods.",
 		fetch: func(ctx context.Context) ([]choice, error) {
 			deployments, err := s.options.Operator.Candidates(ctx, s.options.Namespace)
+			keepers := gateKeepers(s.snapshot)
+			slices.SortStableFunc(deployments, func(a, b *model.Workload) int { return trueFirst(!keepers[a.Path()], !keepers[b.Path()]) })
 			choices := make([]choice, len(deployments))
 			for i, d := range deployments {
 				detail := fmt.Sprintf("%s/%s ready  %s", d.Ready, d.Desired, strings.Join(d.Template.Images, ", "))
@@ -66,6 +69,18 @@ func deploymentPicker(s state) *picker {
 			return choices, err
 		},
 	}
+}
+
+// gateKeepers are the paths of the Services that answer for gates. Their Deployments
+// are seldom the ones meant.
+func gateKeepers(snapshot *model.Snapshot) map[string]bool {
+	keepers := map[string]bool{}
+	for _, r := range snapshot.Releases {
+		for _, gate := range r.Gates {
+			keepers[gate.Service.Path()] = true
+		}
+	}
+	return keepers
 }
 
 func manifestPicker(s state, deployment model.Ref) *picker {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/model"
 )
 
 // choice is one row of a picker.
@@ -136,7 +138,10 @@ func (p *picker) view(_ state, width, height int) []line {
 		if i == p.cursor {
 			cursor, t = bold.text("▸ "), bold|inverse
 		}
-		rows[i] = concat(cursor, spaced(t.text(c.label).yieldingStart().pad(labelWidth), faint.text(c.detail))).fit(width)
+		rows[i] = concat(cursor, t.text(dropStart(model.Printable(c.label), labelWidth)))
+		if c.detail != "" {
+			rows[i] = spaced(rows[i].pad(cursor.width()+labelWidth), faint.text(c.detail)).fit(width)
+		}
 	}
 	room := min(len(rows), height-len(top)-len(bottom))
 	p.window.resize(len(rows), room)

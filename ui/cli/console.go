@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +15,6 @@ import (
 	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/dump"
-	"github.com/signalbox-console/signalbox/kube/inspect"
 	"github.com/signalbox-console/signalbox/kube/recording"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui"
@@ -46,13 +46,19 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 			if err != nil {
 				return err
 			}
-			options := ui.Options{Origin: ui.OriginLive, Operator: operator{cluster: cluster}, Arrive: arrival(cmd, cluster, selection.Ref)}
+			options := ui.Options{Origin: ui.OriginLive, Arrive: arrival(cmd, cluster, selection.Ref)}
 			// The fleet stays one key away from a release that was opened by name.
 			selection.Kind, selection.Name = "", ""
-			return a.runConsole(ctx, cluster, selection, options)
+			settings, err := a.settings()
+			if err != nil {
+				return err
+			}
+			others := &contexts{launch: a.config, first: cluster.Context, connectWith: a.connectWith}
+			return a.runConsole(ctx, navigator{cluster: cluster, selection: selection, contexts: others, drain: settings.drain()}, options)
 		},
 	}
 	scope.addTo(cmd)
+	cmd.PersistentFlags().BoolVar(&a.ascii, "ascii", false, "Draw the console in ASCII only, as it is when the locale is not UTF-8")
 	return cmd
 }
 
@@ -112,20 +118,16 @@ func (a *app) show(ctx context.Context, options ui.Options) error {
 	if options.Output = a.Out; isTerminal(a.In) {
 		options.Input = a.In
 	}
+	options.ASCII = a.ascii
 	return ui.Run(ctx, options)
 }
 
-func (a *app) runConsole(ctx context.Context, cluster *kube.Cluster, selection kube.Selection, options ui.Options) error {
+func (a *app) runConsole(ctx context.Context, start navigator, options ui.Options) error {
 	// The feed outlives ctx, so that the console can show an interrupted action tidy up.
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	feed := cluster.Watch(watching, selection)
-	options.Feed, options.Context, options.Namespace = feed, cluster.Context, selection.Namespace
-	options.Archive = remember(watching, feed, recording.Origin{Context: cluster.Context, Namespace: selection.Namespace})
-	options.Inspector = inspect.New(cluster)
-	if cluster.ReadOnly {
-		options.ReadOnly = kube.ErrReadOnly.Error()
-	}
+	options.MoveTo(start.watch(watching))
+	options.Leave = stop
 	return a.show(ctx, options)
 }
 
@@ -134,6 +136,8 @@ type operator struct {
 	cluster *kube.Cluster
 	// builtIn holds manifests that stand in for files of the same name.
 	builtIn map[string][]byte
+	// drain is the config file's, or nil.
+	drain *time.Duration
 }
 
 func (o operator) PlanOrder(ctx context.Context, request verb.Request) (actions.Action, error) {
@@ -141,7 +145,7 @@ func (o operator) PlanOrder(ctx context.Context, request verb.Request) (actions.
 }
 
 func (o operator) PlanMigration(ctx context.Context, m ui.Migration) (actions.Action, error) {
-	options := migrate.Options{Probe: m.Probe, Undo: m.Undo, Override: m.Override}
+	options := migrate.Options{Drain: o.drain, Probe: m.Probe, Undo: m.Undo, Override: m.Override}
 	if !m.Eject.IsZero() {
 		return migrate.PlanEject(ctx, o.cluster, m.Eject, options)
 	}

@@ -28,10 +28,8 @@ func (a *app) demoCommand() *cobra.Command {
 				return err
 			}
 			name, manifest := simulated.Manifest()
-			return a.runConsole(cmd.Context(), cluster, kube.Selection{}, ui.Options{
-				Origin: ui.OriginDemo, Manifest: name,
-				Operator: operator{cluster: cluster, builtIn: map[string][]byte{name: manifest}},
-			})
+			start := navigator{cluster: cluster, builtIn: map[string][]byte{name: manifest}}
+			return a.runConsole(cmd.Context(), start, ui.Options{Origin: ui.OriginDemo, Manifest: name})
 		},
 	}
 }

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/inspect"
+	"github.com/signalbox-console/signalbox/kube/recording"
+	"github.com/signalbox-console/signalbox/ui"
+)
+
+// navigator is where the console is looking, and takes it elsewhere.
+type navigator struct {
+	cluster   *kube.Cluster
+	selection kube.Selection
+	// contexts is nil in the demo, which reads no kubeconfig.
+	contexts *contexts
+	builtIn  map[string][]byte
+	drain    *time.Duration
+}
+
+// watch starts reading, until ctx ends.
+func (n navigator) watch(ctx context.Context) ui.Place {
+	feed := n.cluster.Watch(ctx, n.selection)
+	place := ui.Place{
+		Context: n.cluster.Context, Namespace: n.selection.Namespace,
+		Feed: feed, Navigator: n, Inspector: inspect.New(n.cluster), Operator: operator{cluster: n.cluster, builtIn: n.builtIn, drain: n.drain},
+		Archive: remember(ctx, feed, recording.Origin{Context: n.cluster.Context, Namespace: n.selection.Namespace}),
+	}
+	if n.cluster.ReadOnly {
+		place.ReadOnly = kube.ErrReadOnly.Error()
+	}
+	return place
+}
+
+func (n navigator) Contexts(context.Context) ([]string, error) {
+	if n.contexts == nil {
+		return []string{n.cluster.Context}, nil
+	}
+	return n.contexts.launch.Contexts()
+}
+
+func (n navigator) Namespaces(ctx context.Context) ([]string, error) {
+	return n.cluster.Namespaces(ctx)
+}
+
+func (n navigator) ToNamespace(ctx context.Context, name string) (ui.Place, error) {
+	if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
+		return ui.Place{}, fmt.Errorf("%q cannot be the name of a namespace", name)
+	}
+	n.selection.Namespace = name
+	return n.watch(ctx), nil
+}
+
+func (n navigator) ToContext(ctx context.Context, name string) (ui.Place, error) {
+	if n.contexts == nil {
+		return ui.Place{}, errors.New("the demo has one cluster, and reads no kubeconfig")
+	}
+	cluster, err := n.contexts.connect(name)
+	if err != nil {
+		return ui.Place{}, err
+	}
+	if n.cluster = cluster; n.selection.Namespace != "" {
+		n.selection.Namespace = cluster.Namespace
+	}
+	return n.watch(ctx), nil
+}
+
+// contexts connects to the kubeconfig's contexts by the same path as every command.
+type contexts struct {
+	// launch is the command line's configuration, and first the context that it led to.
+	launch      kube.Config
+	first       string
+	connectWith func(kube.Config) (*kube.Cluster, error)
+}
+
+// connect sends nothing, so a dead cluster cannot hold it up.
+func (c *contexts) connect(name string) (*kube.Cluster, error) {
+	names, err := c.launch.Contexts()
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(names, name) {
+		return nil, fmt.Errorf("the kubeconfig has no context %q; :ctx lists them", name)
+	}
+	config := c.launch.InContext(name)
+	if name == c.first {
+		config = c.launch.Naming(name)
+	}
+	cluster, err := c.connectWith(config)
+	if err != nil {
+		return nil, err
+	}
+	return cluster, cluster.ForbidPrompts()
+}
