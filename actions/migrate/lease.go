@@ -22,6 +22,9 @@ import (
 const (
 	leaseDuration = 25 * time.Second
 	leaseRenewal  = 2 * time.Second
+	// leaseAttempt bounds one renewal: long enough for a slow server, and short enough
+	// to try again after a connection that hangs.
+	leaseAttempt = 9 * time.Second
 	// leaseMargin is how long before its Lease runs out a holder stops.
 	leaseMargin = 3 * time.Second
 	// leaseSubject is the annotation that names a Lease's release.
@@ -37,6 +40,8 @@ type lease struct {
 	name, holder string
 	// subject is the name of the release.
 	subject string
+	// written is the Lease as last stored, so that a renewal takes one request.
+	written *coordinationv1.Lease
 }
 
 func (m *migration) newLease(user string) *lease {
@@ -110,11 +115,11 @@ func (l *lease) write(ctx context.Context, held *coordinationv1.Lease) (err erro
 		meta := metav1.ObjectMeta{
 			Name: l.name, Labels: map[string]string{journal.Label: "true"}, Annotations: map[string]string{leaseSubject: l.subject},
 		}
-		_, err = l.client.Create(ctx, &coordinationv1.Lease{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{FieldManager: kube.FieldManager})
+		l.written, err = l.client.Create(ctx, &coordinationv1.Lease{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{FieldManager: kube.FieldManager})
 		return err
 	}
 	held.Spec = spec
-	_, err = l.client.Update(ctx, held, metav1.UpdateOptions{FieldManager: kube.FieldManager})
+	l.written, err = l.client.Update(ctx, held, metav1.UpdateOptions{FieldManager: kube.FieldManager})
 	return err
 }
 
@@ -125,11 +130,8 @@ func (l *lease) keep(ctx context.Context) error {
 			return nil //nolint:nilerr // the end of ctx is the ordinary way out
 		}
 		attempt := time.Now()
-		limited, cancel := context.WithDeadline(ctx, earlier(attempt.Add(2*leaseRenewal), renewed.Add(leaseDuration-leaseMargin)))
-		held, err := l.own(limited)
-		if err == nil {
-			err = l.write(limited, held)
-		}
+		limited, cancel := context.WithDeadline(ctx, earlier(attempt.Add(leaseAttempt), renewed.Add(leaseDuration-leaseMargin)))
+		err := l.renew(limited)
 		cancel()
 		if err == nil {
 			renewed = attempt
@@ -137,6 +139,24 @@ func (l *lease) keep(ctx context.Context) error {
 			return errLeaseLost
 		}
 	}
+}
+
+// renew rereads the Lease if the last write failed, since it may have landed all the same.
+func (l *lease) renew(ctx context.Context) (err error) {
+	held := l.written
+	if held == nil {
+		if held, err = l.own(ctx); err != nil {
+			return err
+		}
+	}
+	if err = l.write(ctx, held); apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		_, lost := l.own(ctx)
+		err = errors.Join(err, lost)
+	}
+	if err != nil {
+		l.written = nil
+	}
+	return err
 }
 
 func (l *lease) own(ctx context.Context) (*coordinationv1.Lease, error) {
@@ -149,7 +169,7 @@ func (l *lease) own(ctx context.Context) (*coordinationv1.Lease, error) {
 
 // release may fail in silence: the Lease then runs out by itself.
 func (l *lease) release(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*leaseRenewal)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseAttempt)
 	defer cancel()
 	_ = actions.RetryConflicts(ctx, func(ctx context.Context) error {
 		held, err := l.own(ctx)
