@@ -7,5 +7,6 @@ plugins:
     # The console can write, so a read-only k9s must not offer it.
     dangerous: true
     background: false
-    command: signalbox
-    args: [$RESOURCE_NAME/$NAME, --namespace, $NAMESPACE, --context, $CONTEXT, --kubeconfig, $KUBECONFIG]
+    # k9s's $KUBECONFIG can be a list of files, which --kubeconfig does not take.
+    command: env
+    args: [KUBECONFIG=$KUBECONFIG, signalbox, $RESOURCE_NAME/$NAME, --namespace, $NAMESPACE, --context, $CONTEXT]
