@@ -26,6 +26,7 @@ func scenes() []scene {
 		{file: "fleet.png", size: size{120, 16}, scheme: dark(), arrive: awaitIncident},
 		{file: "fleet-light.png", size: size{80, 24}, scheme: light()},
 		{file: "release.png", size: size{120, 25}, scheme: dark(), arrive: openIncident, leave: backToFleet},
+		{file: "inbox.png", size: size{100, 18}, scheme: dark(), arrive: openInbox},
 		{file: "approve.png", size: size{120, 22}, scheme: dark(), arrive: planApproval, leave: approve},
 		{file: "migrate.png", size: size{120, 24}, scheme: dark(), arrive: startMigration, leave: finishMigration},
 	}
@@ -46,14 +47,17 @@ func openIncident(t *tour) {
 
 func backToFleet(t *tour) {
 	t.Press("esc")
-	t.WaitFor("RELEASE")
+	t.WaitFor("q quit")
 	t.film(glance)
 }
 
+func openInbox(t *tour) {
+	t.Press("i")
+	t.WaitFor("▸ ◆ shop/search")
+	t.film(read)
+}
+
 func planApproval(t *tour) {
-	t.Press("down")
-	t.WaitFor("▸ ◆ pay/payments")
-	t.film(look)
 	t.Press("a")
 	t.WaitFor("[ Approve ]")
 	t.film(read)
@@ -62,13 +66,16 @@ func planApproval(t *tour) {
 func approve(t *tour) {
 	agree(t, "Approve")
 	closeWhenDone(t)
+	backToFleet(t)
 }
 
 func startMigration(t *tour) {
 	t.Press("m")
-	t.WaitFor("checkout-canary.yaml")
-	t.film(look)
-	t.Press("enter")
+	for _, question := range []string{"▸ shop/checkout", "To which manifest?", "kind: Canary", "A URL to probe"} {
+		t.WaitFor(question)
+		t.film(look)
+		t.Press("enter")
+	}
 	t.WaitFor("[ Migrate ]")
 	t.film(read)
 	agree(t, "Migrate")
