@@ -80,7 +80,7 @@ func (i *inboxScreen) view(s state, width, height int) []line {
 	}
 	columns := []column[*model.Release]{
 		{title: "    RELEASE", max: width * 2 / 5, cell: func(r *model.Release) line { return nameCell(s, r, r == selected) }},
-		{title: "FOR", min: len("59m"), right: true, cell: func(r *model.Release) line {
+		{title: "AGE", min: len("59m"), right: true, cell: func(r *model.Release) line {
 			if since := waitOf(r).since; !since.IsZero() {
 				return s.age(plain, since)
 			}

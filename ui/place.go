@@ -64,7 +64,8 @@ const allNamespaces = "all"
 
 func commandKey() binding {
 	return binding{
-		Binding: keys(":"), doc: "Type a command: ctx or ns, with a name or without to list them; ns all; q",
+		Binding: keys(":"), hint: "command", minor: true,
+		doc: "Type a command: ctx or ns, with a name or without to list them; ns all; q",
 		run: func(s state) tea.Msg {
 			return modalMsg{&prompt{
 				heading: "Command", question: "ctx [NAME] · ns [NAME|all] · q", wanted: "command", field: newField(""),

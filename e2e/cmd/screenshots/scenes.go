@@ -23,12 +23,12 @@ const (
 // scenes are played in order, in one run of the demo.
 func scenes() []scene {
 	return []scene{
-		{file: "fleet.png", size: size{120, 16}, scheme: dark(), arrive: awaitIncident},
+		{file: "fleet.png", size: size{120, 20}, scheme: dark(), arrive: awaitIncident},
 		{file: "fleet-light.png", size: size{80, 24}, scheme: light()},
 		{file: "release.png", size: size{120, 25}, scheme: dark(), arrive: openIncident, leave: backToFleet},
-		{file: "inbox.png", size: size{100, 18}, scheme: dark(), arrive: openInbox},
+		{file: "inbox.png", size: size{120, 16}, scheme: dark(), arrive: openInbox},
 		{file: "approve.png", size: size{120, 22}, scheme: dark(), arrive: planApproval, leave: approve},
-		{file: "migrate.png", size: size{120, 24}, scheme: dark(), arrive: startMigration, leave: finishMigration},
+		{file: "migrate.png", size: size{120, 23}, scheme: dark(), arrive: startMigration, leave: finishMigration},
 	}
 }
 
