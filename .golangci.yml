@@ -32,6 +32,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # It takes a function that makes a fake response for a response that was received.
+      - {linters: [bodyclose], path: ui/cli/.*_test\.go}
 
 issues:
   max-issues-per-linter: 0

@@ -38,6 +38,9 @@ func forbidden(dir, imported string) string {
 		return "model has only the standard library, and no I/O"
 	case !under(dir, "ui") && under(imported, "github.com/charmbracelet", "github.com/muesli", "github.com/spf13/cobra"):
 		return "only ui knows of terminals"
+	case imported == "k8s.io/apimachinery/pkg/labels" && !under(dir, "model"):
+		// The filter takes kubectl's selectors, and this package only parses them.
+		return ""
 	case under(dir, "ui") && !under(dir, "ui/cli") && (under(imported, "k8s.io", "sigs.k8s.io") || (own && under(target, "kube", "ui/cli"))):
 		return "screens never touch a cluster"
 	default:

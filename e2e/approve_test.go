@@ -159,7 +159,7 @@ func TestApproveHoldsTheLoadtesterOpenForBothQuestionsOfBlueGreen(t *testing.T) 
 	gatedCanary(s, sample.Canary{Iterations: 1}, "confirm-promotion")
 	s.AwaitPhase("cart", "WaitingPromotion")
 	s.Expect(0, "approve", "cart", "--yes")
-	if err := wantImage(s, "cart-primary", "cart:2"); err != nil {
+	if err := wantPromoted(s, "cart:2"); err != nil {
 		t.Error(err)
 	}
 	wantGateClosed(t, s)

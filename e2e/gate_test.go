@@ -98,14 +98,14 @@ func TestARevisionPushedInMidRunWaitsForItsOwnApproval(t *testing.T) {
 			s.Expect(1, "approve", "cart", "--yes", "--revision", second)
 
 			s.Expect(0, "approve", "cart", "--yes", "--revision", release.Revision)
-			s.Eventually("revision 3 to be promoted", func() error { return wantImage(s, "cart-primary", "cart:3") })
+			s.Eventually("revision 3 to be promoted", func() error { return wantPromoted(s, "cart:3") })
 		})
 	}
 }
 
-func wantImage(s *scenario.Scenario, deployment, want string) error {
-	if got := s.ImageOf(deployment); got != want {
-		return fmt.Errorf("%s has %s", deployment, got)
+func wantPromoted(s *scenario.Scenario, image string) error {
+	if got := s.ImageOf("cart-primary"); got != image {
+		return fmt.Errorf("the primary has %s", got)
 	}
 	return nil
 }
@@ -123,7 +123,7 @@ func TestControlTheLoadtesterLetsARevisionPushedInMidRunThrough(t *testing.T) {
 	if _, raised := s.AwaitState("cart", "harming").Hazard("ungated-revision"); !raised {
 		t.Error("ungated-revision was not raised")
 	}
-	s.Eventually("revision 3 to be promoted unasked", func() error { return wantImage(s, "cart-primary", "cart:3") })
+	s.Eventually("revision 3 to be promoted unasked", func() error { return wantPromoted(s, "cart:3") })
 	wantGateClosed(t, s)
 }
 
@@ -232,7 +232,7 @@ func TestAPersonApprovesEachStepAndThePromotionOnTheGateServer(t *testing.T) {
 	}
 	s.AwaitPhase("cart", "WaitingPromotion")
 	s.Expect(0, "approve", "cart", "--yes")
-	if err := wantImage(s, "cart-primary", "cart:2"); err != nil {
+	if err := wantPromoted(s, "cart:2"); err != nil {
 		t.Error(err)
 	}
 }

@@ -37,10 +37,10 @@ func awaitCritical(s *scenario.Scenario, code, object, cause string) {
 }
 
 // awaitLoss proves that an alarm is no false one.
-func awaitLoss(t *testing.T, s *scenario.Scenario, app string) {
+func awaitLoss(t *testing.T, s *scenario.Scenario) {
 	t.Helper()
 	s.Eventually("a real request to fail", func() error {
-		if reply, err := s.Lab.Get(t.Context(), sample.Host(app)); err == nil {
+		if reply, err := s.Lab.Get(t.Context(), sample.Host("cart")); err == nil {
 			return fmt.Errorf("it was answered: %+v", reply)
 		}
 		return nil
@@ -59,7 +59,7 @@ func TestIncidentOriginalScaledDownBeforeItsServiceMoves(t *testing.T) {
 
 	s.AwaitPodsGone("cart")
 	awaitCritical(s, "empty-backend", "Service/cart", "Deployment cart was scaled to 0")
-	awaitLoss(t, s, "cart")
+	awaitLoss(t, s)
 }
 
 // Argo Rollouts 1.1 cannot run on this Kubernetes, so the test makes its writes.
@@ -90,7 +90,7 @@ spec:
 	s.Kubectl("patch", "service", "cart", "--field-manager=rollouts-controller", "-p", `{"spec": {"selector": {"rollouts-pod-template-hash": "5b7f"}}}`)
 
 	awaitCritical(s, "empty-backend", "Service/cart", "Pod cart-5b7f-")
-	awaitLoss(t, s, "cart")
+	awaitLoss(t, s)
 }
 
 func TestIncidentSubsetPinnedToNoPods(t *testing.T) {
@@ -167,7 +167,7 @@ func TestIncidentTraefikServiceWithTwoBackends(t *testing.T) {
 
 	s.AwaitPhase("cart", "Initialized")
 	awaitCritical(s, "empty-backend", "Service/cart-canary", "No release is under way, yet TraefikService/cart gives it a weight")
-	awaitLoss(t, s, "cart")
+	awaitLoss(t, s)
 }
 
 func TestIncidentPinOutlivesItsRollout(t *testing.T) {
@@ -181,5 +181,5 @@ func TestIncidentPinOutlivesItsRollout(t *testing.T) {
 		"spec": {"selector": {"rollouts-pod-template-hash": "5b7f"}}}`)
 
 	awaitCritical(s, "stale-pin", "Service/cart", "")
-	awaitLoss(t, s, "cart")
+	awaitLoss(t, s)
 }

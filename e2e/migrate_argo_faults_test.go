@@ -90,20 +90,20 @@ func podsNeverGetReady(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
 
 func podsGoUnreadyBeforeTheSwitch(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
 	migration := s.Start(migrateRollout(s, r, "--timeout", "20s")...)
-	awaitStage(s, migration, "Give the routers")
+	awaitStage(migration, "Give the routers")
 	s.Kubectl("annotate", "pods", "--selector=rollouts-pod-template-hash,app="+r.Name, "lab.signalbox.dev/unready=true")
 	wantStopped(t, migration.Wait(), "0 of 2 pods ready")
 }
 
 // awaitStage waits until a stage has begun. The plan, which is printed first, has its title too.
-func awaitStage(s *scenario.Scenario, migration *scenario.Process, title string) {
+func awaitStage(migration *scenario.Process, title string) {
 	migration.WaitFor("] " + title)
 }
 
 func selectorIsRestoredFrom(stage string) func(*testing.T, *scenario.Scenario, sample.Rollout) {
 	return func(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
 		migration := s.Start(migrateRollout(s, r)...)
-		awaitStage(s, migration, stage)
+		awaitStage(migration, stage)
 		restore := fmt.Appendf(nil, `[{"op": "replace", "path": "/spec/selector", "value": {"app": %q}}]`, r.Name)
 		s.Eventually("the writer to be named", func() error {
 			_, err := s.Client.CoreV1().Services(s.Namespace).Patch(t.Context(), r.Name, types.JSONPatchType, restore, metav1.PatchOptions{FieldManager: "night-sync"})

@@ -92,7 +92,7 @@ func releaseRollout(s *scenario.Scenario, name, image string) {
 	s.AwaitRollout(name, "Healthy")
 }
 
-// No pod has a preStop hook. The control is TestControlArgoByHandLosesRequests.
+// No pod has a preStop hook. The control is TestControlArgoEjectByHandLosesRequests.
 func TestArgoRoundTripLosesNoRequest(t *testing.T) {
 	t.Parallel()
 	const delay = "scaleDownDelaySeconds: 10"
@@ -156,27 +156,18 @@ func TestArgoRoundTripLosesNoRequest(t *testing.T) {
 }
 
 // The loss on the way in is a race with Traefik's next reload, so it gets a few attempts.
-func TestControlArgoByHandLosesRequests(t *testing.T) {
+func TestControlArgoEjectByHandLosesRequests(t *testing.T) {
 	t.Parallel()
 	for _, strategy := range []sample.Strategy{sample.Traefik, sample.BlueGreen} {
 		t.Run(string(strategy), func(t *testing.T) {
 			t.Parallel()
 			s := suite.New(t, scenario.Argo(program.Argo19))
-			r := sample.Rollout{Strategy: strategy, WorkloadRef: true}
-			const attempts = 5
-			for attempt, lost := 1, false; !lost; attempt++ {
-				if attempt > attempts {
-					t.Fatalf("no request was lost in %d attempts, so a migration that loses none proves nothing", attempts)
-				}
-				r.Name = fmt.Sprint("cart", attempt)
-				s.DeployBeforeRollout(r)
-				traffic := s.Load(r.Name)
-				s.Apply(rolloutManifest(r))
-				awaitRunsOn(s, r.Name, "Rollout", r.Name+":1", 2)
-				report := s.Settle(traffic)
-				t.Logf("kubectl apply, attempt %d: %s", attempt, report)
-				lost = report.Failed > 0
-			}
+			r := sample.Rollout{Name: "cart", Strategy: strategy, WorkloadRef: true}
+			s.DeployBeforeRollout(r)
+			// Argo Rollouts 1.9 waits for its pods, so a plain apply loses only a race, and seldom. The
+			// controls for the way in are those on Istio subsets and with no replicas.
+			s.Apply(rolloutManifest(r))
+			awaitRunsOn(s, r.Name, "Rollout", r.Name+":1", 2)
 
 			traffic := s.Load(r.Name)
 			s.Kubectl("delete", "rollout", r.Name)

@@ -49,7 +49,7 @@ func (p *plugin) send(ctx context.Context, request *http.Request) (*http.Respons
 	}
 	done := make(chan outcome)
 	go func() {
-		response, err := p.next.RoundTrip(request) //nolint:bodyclose // by the receiver, or below
+		response, err := p.next.RoundTrip(request)
 		select {
 		case done <- outcome{response, err}:
 		case <-ctx.Done():
@@ -83,12 +83,5 @@ func (c *Cluster) LogIn(ctx context.Context) error {
 	if ctx.Err() != nil || (err != nil && !errors.Is(err, context.Canceled)) {
 		return fmt.Errorf("log in to %s: %w", c.Context, err)
 	}
-	nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	if err != nil {
-		return fmt.Errorf("silence the credential plugin: %w", err)
-	}
-	c.plugin.stderr = *nowhere
-	c.plugin.config.StdinUnavailable = true
-	c.plugin.config.StdinUnavailableMessage = "log in from another terminal, or start signalbox again"
-	return nil
+	return c.ForbidPrompts()
 }

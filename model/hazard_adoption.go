@@ -31,19 +31,9 @@ func (j *join) unsafeRemovals() []finding {
 	if !r.Deleting || r.Orphaning || j.entry == nil || j.entry.service == nil || j.entry.service.Deleting {
 		return nil
 	}
-	plain := slices.Clone(j.claim.Originals)
-	if p := j.pool(RoleCanary); p != nil && p.Owner != r.Ref {
-		plain = append(plain, p.Workload)
-	} else if j.claim.PinLabel == "" {
-		// With the target gone too, it is the whole app that is being deleted.
+	ready, survives := j.survivors()
+	if !survives {
 		return nil
-	}
-	ready := Known(0)
-	for _, workload := range plain {
-		if workload.Deleting {
-			return nil
-		}
-		ready = ready.Plus(workload.Ready)
 	}
 	unsafe := func(object Ref, message string) finding {
 		return finding{Hazard: Hazard{
@@ -63,4 +53,23 @@ func (j *join) unsafeRemovals() []finding {
 		}
 	}
 	return found
+}
+
+// survivors counts the ready pods that outlive the release. It reports false if their
+// workload goes too, since then the whole app is being deleted.
+func (j *join) survivors() (ready Count, survives bool) {
+	plain := slices.Clone(j.claim.Originals)
+	if p := j.pool(RoleCanary); p != nil && p.Owner != j.release.Ref {
+		plain = append(plain, p.Workload)
+	} else if j.claim.PinLabel == "" {
+		return ready, false
+	}
+	ready = Known(0)
+	for _, workload := range plain {
+		if workload.Deleting {
+			return ready, false
+		}
+		ready = ready.Plus(workload.Ready)
+	}
+	return ready, true
 }

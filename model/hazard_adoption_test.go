@@ -52,11 +52,11 @@ func TestUnsafeRemoval(t *testing.T) {
 
 func TestAWeightStepKeepsTheShareThatArrivesJustAfterIt(t *testing.T) {
 	s := newScene(model.Watch)
-	at := func(step int) *model.Release {
+	at := func(step int) {
 		s.claim(func(c *model.Claim) {
 			c.FollowsRouter, c.Step, c.Steps = false, step, []model.Step{c.Steps[2], {Type: model.StepPause}}
 		})
-		return s.look()
+		s.look()
 	}
 	at(1)
 	at(2)

@@ -171,8 +171,8 @@ func gatePlace(r *model.Release, gate model.GateType) int {
 	}
 }
 
-func (p releasePage) gate(g model.Gate) []line {
-	mark, condition := faint.text("◇ "), plain.text(string(g.State))
+func (p releasePage) gateCondition(g model.Gate) (mark, condition line) {
+	mark, condition = faint.text("◇ "), plain.text(string(g.State))
 	switch {
 	case g.Waiting && !g.Until.IsZero():
 		condition = concat(plain.text("ends by itself at "+p.clock(g.Until)), faint.text(" (in "), p.countdown(faint, g.Until), faint.text(")"))
@@ -188,6 +188,11 @@ func (p releasePage) gate(g model.Gate) []line {
 	case g.State == model.GateUnknown:
 		condition = faint.text("state unknown")
 	}
+	return mark, condition
+}
+
+func (p releasePage) gate(g model.Gate) []line {
+	mark, condition := p.gateCondition(g)
 	var name, approver, offer line
 	// A controller's own pause is named for the step that it is drawn under.
 	if g.Name != string(g.Type) && g.Keeper != model.KeeperController {

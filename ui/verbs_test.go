@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,7 +54,7 @@ func TestK9sHabitsWriteNothing(t *testing.T) {
 	for _, path := range [][]string{nil, {"enter"}} {
 		for _, b := range start(t, fleet()).keys(path...).bindings() {
 			for _, name := range b.Keys() {
-				if b.writes && strings.Contains(" y l d o v c n : / s ctrl+z ", " "+name+" ") {
+				if b.writes && slices.Contains(strings.Fields("y l d o v c n : / s ctrl+z"), name) {
 					t.Errorf("%s writes", name)
 				}
 			}

@@ -81,10 +81,10 @@ func asManifest(object *unstructured.Unstructured) *unstructured.Unstructured {
 // decodeRelease reads the release as its controller's package does.
 func decodeRelease[T model.Object](m *migration) (release T, err error) {
 	switch decoded := kube.Resource(m.ref.Kind).Decode(m.release).(type) {
-	case T:
-		return decoded, nil
 	case *model.Malformed:
 		return release, m.badRelease("%s", decoded.Problem)
+	case T:
+		return decoded, nil
 	default:
 		return release, m.badRelease("it is no %s", m.ref.Kind)
 	}

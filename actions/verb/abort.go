@@ -54,7 +54,7 @@ func (o order) abortRollout(context.Context) (actions.Script, error) {
 		patience = scalingPatience
 	}
 	confirm := o.Confirm("See the router return the traffic", patience, func(_ context.Context, r *model.Release) (bool, error) { return returned(r) })
-	confirm.Leaves = "The abort stands. Argo Rollouts moves no traffic while the stable side is short of pods."
+	confirm.Leaves = "Argo Rollouts moves no traffic while the stable side is short of pods, and drops an abort that comes after promotion."
 	script.Permissions = []kube.Permission{o.May("patch", "status")}
 	script.Stages = []actions.Stage{
 		o.Write("Tell the controller to abort", "Aborted", "aborted", o.changeStatus(kube.Set(true, "status", "abort"))),

@@ -146,9 +146,13 @@ func TestAPlanWarnsOfGitOps(t *testing.T) {
 		warned := func() bool {
 			return slices.ContainsFunc(f.plan(verb.Pause, "cart", "").Plan().Findings, func(n actions.Finding) bool { return n.Name == "gitops" })
 		}
+		label := func(key, value string) {
+			_, err := f.cluster.Change(f.Context(), &f.read("cart").Meta, kube.Set(value, "metadata", "labels", key))
+			f.ok(err)
+		}
+		label("kustomize.toolkit.fluxcd.io/name", "apps")
 		before := warned()
-		_, err := f.cluster.Change(f.Context(), &f.read("cart").Meta, kube.Set("disabled", "metadata", "labels", "kustomize.toolkit.fluxcd.io/reconcile"))
-		f.ok(err)
+		label("kustomize.toolkit.fluxcd.io/reconcile", "disabled")
 		if after := warned(); !before || after {
 			f.Errorf("warned while Flux delivers the Canary: %t; once it has opted out: %t", before, after)
 		}

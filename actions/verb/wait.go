@@ -82,16 +82,7 @@ func (w *waiting) judge(ctx context.Context, r *model.Release) (done bool, err e
 	lookedAt := w.ran || (!r.Suspended && time.Since(w.arrived) > r.Interval+waitSlack)
 	switch {
 	case r.Stage == model.StageFailed || r.State == model.StateFailed:
-		// Flagger stays Failed when the stable template is put back.
-		if r.Kind == model.KindCanary && !r.CanaryRouted() {
-			if undone, err := w.primaryHasIt(ctx, r, false); undone || err != nil {
-				return undone, err
-			}
-		}
-		if lookedAt || r.Held {
-			return false, actions.Refuse("revision %s failed: %s", r.Revision(), r.Summary)
-		}
-		return false, nil
+		return w.judgeFailure(ctx, r, lookedAt)
 	case r.Stage != model.StageSucceeded && r.Stage != model.StageReady:
 		return false, nil
 	case r.Kind == model.KindRollout:
@@ -100,6 +91,19 @@ func (w *waiting) judge(ctx context.Context, r *model.Release) (done bool, err e
 	default:
 		return w.primaryHasIt(ctx, r, lookedAt)
 	}
+}
+
+func (w *waiting) judgeFailure(ctx context.Context, r *model.Release, lookedAt bool) (done bool, err error) {
+	// Flagger stays Failed when the stable template is put back.
+	if r.Kind == model.KindCanary && !r.CanaryRouted() {
+		if undone, err := w.primaryHasIt(ctx, r, false); undone || err != nil {
+			return undone, err
+		}
+	}
+	if lookedAt || r.Held {
+		return false, actions.Refuse("revision %s failed: %s", r.Revision(), r.Summary)
+	}
+	return false, nil
 }
 
 // primaryHasIt compares the templates. A change to a config alone shows in neither,

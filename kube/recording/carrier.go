@@ -134,7 +134,8 @@ func carryDelta[F any, M comparable](c *carrier, file *delta[F], before []M, liv
 	switch {
 	case c.toFile:
 	case shared:
-		*live = append(before[oldest:], added...)
+		*live = before[oldest:]
+		*live = append(*live, added...)
 	default:
 		*live = append(without(before, file.Drop), added...)
 	}

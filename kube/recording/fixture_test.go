@@ -51,7 +51,7 @@ func (f *filler) fill(v reflect.Value) {
 }
 
 func (f *filler) fillKind(v reflect.Value) {
-	switch v.Kind() { //nolint:exhaustive // Any other kind needs a thought about the format.
+	switch v.Kind() {
 	case reflect.String:
 		v.SetString(fmt.Sprint("text-", f.last))
 	case reflect.Int, reflect.Int64:

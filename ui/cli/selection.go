@@ -192,7 +192,7 @@ func follow(ctx context.Context, cluster *kube.Cluster, selection kube.Selection
 		if snapshot, err = feed.Next(ctx, snapshot); errors.Is(err, kube.ErrCrashed) {
 			return err
 		} else if err != nil {
-			return nil //nolint:nilerr // the end of ctx is the ordinary way out
+			return nil
 		}
 		if !snapshot.Synced() {
 			continue
