@@ -83,7 +83,8 @@ func TestFaultControlCharactersStayText(t *testing.T) {
 	}
 	wantIntact(console.WaitForMatch(`(?s)said\s+` + regexp.QuoteMeta(shown) + `.*\? help`))
 	console.Press("l")
-	wantIntact(console.WaitFor("serving cart:" + shown))
+	// Logs are often coloured, so the viewer drops whole escape sequences.
+	wantIntact(console.WaitFor("serving cart:\ufffd\ufffd漢字END"))
 
 	text := s.Expect(0, "get", "cart").Stdout
 	if !strings.Contains(text, shown) || strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && (unicode.IsControl(r) || r == '\u202e') }) {

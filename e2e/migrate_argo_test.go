@@ -155,7 +155,6 @@ func TestArgoRoundTripLosesNoRequest(t *testing.T) {
 	}
 }
 
-// The loss on the way in is a race with Traefik's next reload, so it gets a few attempts.
 func TestControlArgoEjectByHandLosesRequests(t *testing.T) {
 	t.Parallel()
 	for _, strategy := range []sample.Strategy{sample.Traefik, sample.BlueGreen} {
@@ -208,7 +207,7 @@ func TestArgoOnIstioNeverRoutesToTooFewPods(t *testing.T) {
 
 				s.SetRolloutImage(r.Name, r.Name+":2")
 				s.AwaitRollout(r.Name, "Paused")
-				wantField(t, s, "virtualservice/"+r.Name, "{.spec..weight}", "50 50")
+				wantField(t, s, "virtualservices.networking.istio.io/"+r.Name, "{.spec..weight}", "50 50")
 				wantText(t, s.Expect(1, ejectRollout(r.Name)...), "mid-release")
 				s.PatchRolloutStatus(r.Name, `{"abort": true}`)
 				s.AwaitRollout(r.Name, "Degraded")

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"bytes"
 	"os"
 	"regexp"
 	"testing"
@@ -14,6 +15,8 @@ import (
 func writingKeys(t *testing.T) (keys []string) {
 	t.Helper()
 	page, err := os.ReadFile("../docs/keys.md")
+	// The keys of a plan are left out, since read-only mode never shows one.
+	page, _, _ = bytes.Cut(page, []byte("## Reading a plan"))
 	for _, row := range regexp.MustCompile("(?m)^\\| `([^`]+)`.*\\*writes\\*").FindAllSubmatch(page, -1) {
 		keys = append(keys, string(row[1]))
 	}

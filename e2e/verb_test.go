@@ -126,10 +126,10 @@ func TestAForcedAbortHoldsOnEachRouterAndWhileWaiting(t *testing.T) {
 {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: cart, annotations: {kubernetes.io/ingress.class: nginx}}, spec: {rules: [
   {host: cart.lab, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: cart, port: {number: 80}}}}]}}]}}`
 	for name, tc := range map[string]struct{ provider, object, weight string }{
-		"istio":   {"istio", "virtualservice/cart", "{.spec.http[0].route[1].weight}"},
+		"istio":   {"istio", "virtualservices.networking.istio.io/cart", "{.spec.http[0].route[1].weight}"},
 		"gateway": {"gatewayapi:v1", "httproute/cart", "{.spec.rules[0].backendRefs[1].weight}"},
 		"nginx":   {"nginx", "ingress/cart-canary", `{.metadata.annotations.nginx\.ingress\.kubernetes\.io/canary-weight}`},
-		"waiting": {"istio", "virtualservice/cart", "{.spec.http[0].route[1].weight}"},
+		"waiting": {"istio", "virtualservices.networking.istio.io/cart", "{.spec.http[0].route[1].weight}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -24,6 +24,9 @@ func (j *join) stalls() []finding {
 		return nil
 	}
 	o, found := j.obstacle()
+	if !found && (!j.release.Stable.Ready.known || !j.release.Canary.Ready.known) {
+		return nil
+	}
 	if !found {
 		// Nothing is in the way now, but pods may have been until a moment ago.
 		for _, b := range j.resolved {

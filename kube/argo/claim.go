@@ -134,7 +134,9 @@ func (r *Rollout) claimCanary(claim *model.Claim, read model.Reader) {
 func (r *Rollout) rootService(read model.Reader, claim *model.Claim) model.Ref {
 	services, _ := model.ServicesSelecting(read, r.Namespace, claim.Template.Labels)
 	services = slices.DeleteFunc(services, func(s *model.Service) bool {
-		return s.Ref == claim.Stable.Service || s.Ref == claim.Canary.Service
+		// In a migration, the strategy names these only after they exist.
+		aside := strings.HasSuffix(s.Name, "-canary") || strings.HasSuffix(s.Name, "-preview")
+		return s.Ref == claim.Stable.Service || s.Ref == claim.Canary.Service || (aside && s.Name != r.Name)
 	})
 	if len(services) == 0 {
 		return model.Ref{}
