@@ -162,12 +162,17 @@ func (o *Order) recheck(ctx context.Context) (*model.Release, error) {
 func (o *Order) Confirm(title string, patience time.Duration, done func(context.Context, *model.Release) (bool, error)) Stage {
 	return Stage{Title: title, Run: func(ctx context.Context, say Say) error {
 		var last *model.Release
+		var silence silence
 		err := Await(ctx, patience, func(ctx context.Context) (_ bool, err error) {
 			if last, err = Reread(ctx, o.Cluster, o.Shown.Ref); err != nil {
 				return false, err
 			}
 			say(fmt.Sprintf("%s, canary at %s%%", last.Phase, last.Share))
-			return done(ctx, last)
+			finished, err := done(ctx, last)
+			if !finished && err == nil {
+				silence.interrupt(ctx, o.Cluster, last)
+			}
+			return finished, err
 		})
 		if errors.Is(err, ErrTimeout) {
 			return CannotTell("the controller did not act within %s: it is %s, with the canary at %s%% (%s)",

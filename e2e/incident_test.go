@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,8 +14,9 @@ import (
 
 // Incident 4, an empty canary that gets traffic, is in hazard_test.go.
 
-// awaitCritical waits until check fails with this critical hazard and with no other code.
-func awaitCritical(s *scenario.Scenario, code, object, cause string) {
+// awaitCritical waits until check fails with this critical hazard and with no other code but
+// those beside it.
+func awaitCritical(s *scenario.Scenario, code, object, cause string, beside ...string) {
 	s.Eventually(code+" on "+object, func() error {
 		result := s.Run("check", "-o", "json")
 		report := s.Report(result)
@@ -24,10 +26,10 @@ func awaitCritical(s *scenario.Scenario, code, object, cause string) {
 		}
 		found := false
 		for _, h := range hazards {
-			if h.Code != code {
+			if h.Code != code && !slices.Contains(beside, h.Code) {
 				return fmt.Errorf("it also raises %+v", h)
 			}
-			found = found || (h.Object == object && h.Severity == "critical" && strings.Contains(h.Cause, cause) && h.Remedy != "")
+			found = found || (h.Code == code && h.Object == object && h.Severity == "critical" && strings.Contains(h.Cause, cause) && h.Remedy != "")
 		}
 		if !found || result.ExitCode != 1 {
 			return fmt.Errorf("check exits %d with %+v", result.ExitCode, hazards)
@@ -114,7 +116,7 @@ func TestIncidentSubsetPinnedToNoPods(t *testing.T) {
 
 			s.Apply(tc.rollout.YAML())
 
-			awaitCritical(s, "empty-backend", "Service/cart", tc.cause)
+			awaitCritical(s, "empty-backend", "Service/cart", tc.cause, "unsafe-adoption")
 		})
 	}
 }

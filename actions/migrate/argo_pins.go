@@ -128,8 +128,9 @@ func (a *argoMove) keepsPin(ctx context.Context, service string, g guard) (_ gua
 				if !open || change.Type == watch.Error || !is {
 					return model.Verdict{}, fmt.Errorf("watch Service %s: it ended early", service)
 				}
-				if has := now.Spec.Selector[argo.PinLabel] != ""; has || !pinned {
-					pinned = has
+				// The annotation tells of a pin that was taken away before the watch began.
+				has := now.Spec.Selector[argo.PinLabel] != ""
+				if pinned = pinned || has || now.Annotations[argo.ManagedAnnotation] != ""; has || !pinned {
 					continue
 				}
 				return model.Verdict{}, selectorRestored(service, now.Spec.Selector, decode.Writers(now, "spec", "selector"))

@@ -2,13 +2,16 @@ package scenario
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/signalbox-console/signalbox/e2e/lab"
 	"github.com/signalbox-console/signalbox/e2e/lab/program"
@@ -160,13 +163,27 @@ func (s *Scenario) PromoteRollout(name string) {
 }
 
 // PatchRolloutStatus merges JSON such as {"abort": true} into a Rollout's status.
+//
+// After a write of its own, Argo Rollouts puts the reply in its cache, even over a newer object. It
+// then misses a patch until the next one, so a controller that stays silent is sent another.
 func (s *Scenario) PatchRolloutStatus(name, status string) {
 	s.t.Helper()
-	s.patchRollout(name, types.MergePatchType, `{"status": `+status+`}`, "status")
+	version := s.patchRollout(name, types.MergePatchType, `{"status": `+status+`}`, "status")
+	for nudge := 0; nudge < 3 && !s.rolloutChanges(name, version); nudge++ {
+		version = s.patchRollout(name, types.MergePatchType, fmt.Sprintf(`{"status": {"message": "nudge %d"}}`, nudge), "status")
+	}
 }
 
-func (s *Scenario) patchRollout(name string, kind types.PatchType, patch string, subresource ...string) {
+func (s *Scenario) rolloutChanges(name, version string) bool {
 	s.t.Helper()
-	_, err := s.Cluster.Dynamic.Resource(rollouts()).Namespace(s.Namespace).Patch(s.t.Context(), name, kind, []byte(patch), metav1.PatchOptions{}, subresource...)
+	return wait.PollUntilContextTimeout(s.t.Context(), 100*time.Millisecond, 3*time.Second, true, func(context.Context) (bool, error) {
+		return s.rollout(name).Metadata.ResourceVersion != version, nil
+	}) == nil
+}
+
+func (s *Scenario) patchRollout(name string, kind types.PatchType, patch string, subresource ...string) (version string) {
+	s.t.Helper()
+	patched, err := s.Cluster.Dynamic.Resource(rollouts()).Namespace(s.Namespace).Patch(s.t.Context(), name, kind, []byte(patch), metav1.PatchOptions{}, subresource...)
 	s.must(err)
+	return patched.GetResourceVersion()
 }
