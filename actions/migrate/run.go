@@ -101,11 +101,14 @@ func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
 		report(r.probe.annotate(progress))
 	}
 	err := r.sequence().Apply(staged, relay)
-	if err == nil || !r.begun {
-		return err
+	if err == nil {
+		return nil
 	}
 	if cause := context.Cause(staged); cause != nil && ctx.Err() == nil {
 		err = cause
+	}
+	if !r.begun {
+		return err
 	}
 	if errors.Is(err, errHarm) && !r.journal.Undoing {
 		return errors.Join(err, r.turnBack(ctx, func(detail string) { relay(actions.Progress{Stage: last.Stage, Detail: detail}) }))
