@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -38,11 +39,14 @@ type survivalPlan struct {
 	resumed, undone func(s *scenario.Scenario, app string) error
 }
 
-// testSurvival kills a plan at each of its stages, once to resume it and once to undo it. `make soak`
-// runs the tests that have "Survives" in their name.
+// testSurvival strikes a plan at each of its stages: with a kill and then a resume, with a kill and then
+// an undo, and in the soak by cutting the API server off. `make soak` runs the tests named "Survives".
 func testSurvival(t *testing.T, plan survivalPlan) {
 	t.Helper()
-	if plan.soak && os.Getenv("SIGNALBOX_SOAK") == "" {
+	ways := []string{"resume", "undo"}
+	if os.Getenv("SIGNALBOX_SOAK") != "" {
+		ways = append(ways, "cut")
+	} else if plan.soak {
 		t.Skip("`make soak` runs this")
 	}
 	s := suite.New(t, plan.stack)
@@ -58,10 +62,10 @@ func testSurvival(t *testing.T, plan survivalPlan) {
 	start, wait := s.Beside()
 	defer wait()
 	for stage := 1; stage <= stages; stage++ {
-		for _, way := range []string{"resume", "undo"} {
+		for _, way := range ways {
 			app := fmt.Sprint(way, stage)
 			start(app, func(t *testing.T, s *scenario.Scenario) {
-				plan.survive(t, s, app, fmt.Sprintf("[%d/%d]", stage, stages), way == "undo", whole)
+				plan.survive(t, s, app, fmt.Sprintf("[%d/%d]", stage, stages), way, whole)
 			})
 		}
 	}
@@ -72,7 +76,7 @@ func (p survivalPlan) args(s *scenario.Scenario, app string) []string {
 	return append(p.command(s, app), "--yes", "--drain", "4s")
 }
 
-func (p survivalPlan) survive(t *testing.T, s *scenario.Scenario, app, stage string, undo bool, whole string) {
+func (p survivalPlan) survive(t *testing.T, s *scenario.Scenario, app, stage, way, whole string) {
 	p.deploy(s, app)
 	before, args := inventory(t, s, app), p.args(s, app)
 	var traffic *load.Load
@@ -80,9 +84,9 @@ func (p survivalPlan) survive(t *testing.T, s *scenario.Scenario, app, stage str
 		traffic = s.LoadAt(lightRate, app)
 	}
 
-	killed := s.SignalAt(stage, os.Kill, args...).Wait()
+	killed := strike(t, s, stage, way, args)
 	holds, want := p.resumed, func() []string { return inventory(t, s, whole) }
-	if undo {
+	if way == "undo" {
 		args = append(args, "--undo")
 		// A kill in the last stage can come after the journal has gone, and leave nothing to undo.
 		if strings.HasPrefix(stage, "[1/") || slices.Contains(inventory(t, s, app), "ConfigMap APP.migration") {
@@ -106,6 +110,24 @@ func (p survivalPlan) survive(t *testing.T, s *scenario.Scenario, app, stage str
 	if traffic != nil {
 		wantNoLoss(t, s, traffic, lightRate)
 	}
+}
+
+// strike returns once the run has ended. One that is cut off goes on by itself, unless it loses its Lease.
+func strike(t *testing.T, s *scenario.Scenario, stage, way string, args []string) scenario.Result {
+	t.Helper()
+	if way != "cut" {
+		return s.SignalAt(stage, os.Kill, args...).Wait()
+	}
+	relay := startRelay(t, s)
+	result := s.StrikeAt(stage, func(*scenario.Process) {
+		relay.Cut()
+		time.AfterFunc(outage, relay.Mend)
+	}, append(slices.Clone(args), "--server", relay.URL)...).Wait()
+	if result.ExitCode != 0 {
+		t.Logf("it stopped: %s", result.Stderr)
+		wantText(t, result, "the Lease could not be renewed")
+	}
+	return result
 }
 
 // wantNoLoss stops traffic after three more seconds' worth, which outlasts Traefik's throttle.

@@ -35,8 +35,15 @@ func (s *Scenario) LoadAt(rate int, app string) *load.Load {
 	return traffic
 }
 
-// SignalAt starts signalbox, and sends it sig as soon as it prints text. Polling would miss a short stage.
+// SignalAt starts signalbox, and sends it sig as soon as it prints text.
 func (s *Scenario) SignalAt(text string, sig os.Signal, args ...string) *Process {
+	s.t.Helper()
+	// After its last stage it may have ended by itself.
+	return s.StrikeAt(text, func(p *Process) { _ = p.process.Signal(sig) }, args...)
+}
+
+// StrikeAt starts signalbox, and calls strike as soon as it prints text. Polling would miss a short stage.
+func (s *Scenario) StrikeAt(text string, strike func(*Process), args ...string) *Process {
 	s.t.Helper()
 	p := &Process{scenario: s}
 	printed := &tripwire{output: &p.stdout, text: text, tripped: make(chan struct{})}
@@ -48,7 +55,7 @@ func (s *Scenario) SignalAt(text string, sig os.Signal, args ...string) *Process
 	s.t.Cleanup(p.process.Kill)
 	select {
 	case <-printed.tripped:
-		_ = p.process.Signal(sig) // after its last stage it may have ended by itself
+		strike(p)
 	case <-p.process.Done():
 	}
 	p.WaitFor(text)
