@@ -12,10 +12,16 @@ import (
 )
 
 func main() {
-	// Each of these ends the context instead of the process, so that a gate which is
-	// open gets closed first.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := interruptible()
 	status := cli.Main(ctx, os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
 	stop()
 	os.Exit(status)
+}
+
+// interruptible has signals end a context instead of the process, so that a gate which
+// is open gets closed first.
+func interruptible() (context.Context, context.CancelFunc) {
+	// A broken socket raises SIGPIPE too, so it ends nothing. Closed output shows as a failed write.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }

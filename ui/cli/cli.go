@@ -49,6 +49,11 @@ type app struct {
 // Main runs one command line, and returns its exit status.
 func Main(ctx context.Context, args []string, streams Streams) int {
 	kube.Silence()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if !isTerminal(streams.Out) {
+		streams.Out = pipe{streams.Out, stop}
+	}
 	return newApp(os.Args[0], streams).run(ctx, args)
 }
 
