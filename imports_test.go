@@ -14,14 +14,18 @@ import (
 
 const module = "github.com/signalbox-console/signalbox/"
 
+func under(name string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return name == root || strings.HasPrefix(name, root+"/") })
+}
+
+func layer(dir string) int {
+	return slices.IndexFunc([]string{"model", "kube", "actions", "ui", "."}, func(root string) bool { return under(dir, root) })
+}
+
+func isScreen(dir string) bool { return under(dir, "ui") && !under(dir, "ui/cli") }
+
 // forbidden says why the package in dir may not have an import, or is "" if it may.
 func forbidden(dir, imported string) string {
-	under := func(name string, roots ...string) bool {
-		return slices.ContainsFunc(roots, func(root string) bool { return name == root || strings.HasPrefix(name, root+"/") })
-	}
-	layer := func(dir string) int {
-		return slices.IndexFunc([]string{"model", "kube", "actions", "ui", "."}, func(root string) bool { return under(dir, root) })
-	}
 	target, own := strings.CutPrefix(imported, module)
 	host, _, _ := strings.Cut(imported, "/")
 	standard := !strings.Contains(host, ".")
@@ -38,10 +42,10 @@ func forbidden(dir, imported string) string {
 		return "model has only the standard library, and no I/O"
 	case !under(dir, "ui") && under(imported, "github.com/charmbracelet", "github.com/muesli", "github.com/spf13/cobra"):
 		return "only ui knows of terminals"
-	case imported == "k8s.io/apimachinery/pkg/labels" && !under(dir, "model"):
+	case imported == "k8s.io/apimachinery/pkg/labels":
 		// The filter takes kubectl's selectors, and this package only parses them.
 		return ""
-	case under(dir, "ui") && !under(dir, "ui/cli") && (under(imported, "k8s.io", "sigs.k8s.io") || (own && under(target, "kube", "ui/cli"))):
+	case isScreen(dir) && (under(imported, "k8s.io", "sigs.k8s.io") || (own && under(target, "kube", "ui/cli"))):
 		return "screens never touch a cluster"
 	default:
 		return ""
