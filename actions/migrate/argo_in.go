@@ -83,6 +83,8 @@ func (a *argoMove) createBare(ctx context.Context, _ actions.Say) error {
 	}
 	bare := a.release.DeepCopy()
 	unstructured.RemoveNestedField(bare.Object, "spec", "workloadRef", "scaleDown")
+	// One from an earlier Rollout is out of date, and the controller would not correct it.
+	unstructured.RemoveNestedField(bare.Object, "metadata", "annotations", argo.WorkloadGenerationAnnotation)
 	if _, inline, _ := unstructured.NestedSlice(bare.Object, "spec", "template", "spec", "containers"); !inline && a.rollout.Spec.WorkloadRef.Name == "" {
 		if err := set(bare, a.template, "spec", "template"); err != nil {
 			return err

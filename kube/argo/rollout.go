@@ -168,7 +168,7 @@ func decodeRollout(meta model.Meta, doc *decode.Document[Spec, Status]) (model.O
 		generation: doc.Generation, stored: doc.Stored(), scaledBy: decode.Writers(doc, "spec", "replicas"),
 	}
 	r.revision, _ = strconv.Atoi(doc.Annotations["rollout.argoproj.io/revision"])
-	r.workloadGeneration = doc.Annotations["rollout.argoproj.io/workload-generation"]
+	r.workloadGeneration = doc.Annotations[WorkloadGenerationAnnotation]
 	r.Status.Message = decode.Message(r.Status.Message)
 	if r.Spec.Template != nil && r.Spec.WorkloadRef.Name == "" {
 		r.template = decode.Template(r.Spec.Template)
@@ -187,6 +187,9 @@ func (r *Rollout) Deadline() time.Duration {
 	}
 	return time.Duration(r.Spec.ProgressDeadlineSeconds) * time.Second
 }
+
+// WorkloadGenerationAnnotation holds the generation of a workloadRef's object.
+const WorkloadGenerationAnnotation = "rollout.argoproj.io/workload-generation"
 
 // Observed reports whether the status answers to the current spec.
 func (r *Rollout) Observed() bool {
