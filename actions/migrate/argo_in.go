@@ -182,12 +182,7 @@ func (a *argoMove) switchToRollout(ctx context.Context, say actions.Say) error {
 	if err := a.sharing().await(ctx, say, endpointsTimeout, "the controller did not take the strategy"); err != nil {
 		return err
 	}
-	services, err := a.appServices(ctx)
-	if err != nil {
-		return err
-	}
-	unmanaged := slices.DeleteFunc(services, func(name string) bool { return name == a.stable || name == a.canary })
-	if err := a.pin(ctx, unmanaged, argo.PinLabel, a.rolloutCrew); err != nil {
+	if err := a.pinUnmanaged(ctx, a.rolloutCrew); err != nil {
 		return err
 	}
 	return a.retarget(ctx, a.plainRef(), a.ref, argo.GroupVersion().String())

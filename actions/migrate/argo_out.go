@@ -20,6 +20,7 @@ import (
 // goes, so that nothing is left pinned to pods that are about to.
 func (a *argoMove) stagesOut() []actions.Stage {
 	return []actions.Stage{
+		{Title: "Keep the Services on the Rollout's pods", Run: a.holdRollout},
 		{Title: "Bring Deployment " + a.journal.Deployment + " back", Run: a.whileRolloutExists(a.bringBackPlain)},
 		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(a.timeout)), Run: a.whileRolloutServes(a.awaitPlain)},
 		{Title: "Take the Services and routers away from the controller", Run: a.whileRolloutExists(a.dereference)},
@@ -75,6 +76,28 @@ func (a *argoMove) awaitObserved(ctx context.Context, say actions.Say) error {
 		return model.Verdict{Reason: "waiting for the controller"}, nil
 	})
 	return observed.await(ctx, say, endpointsTimeout, "the controller did not answer")
+}
+
+// holdRollout keeps requests from the Deployment's pods until the switch. A Service that the
+// controller does not manage would otherwise lead to each of them as soon as it is ready.
+func (a *argoMove) holdRollout(ctx context.Context, say actions.Say) error {
+	if a.journal.Undoing || len(a.pinsOf(plainPin)) > 0 {
+		return nil
+	}
+	live, err := a.liveRollout(ctx)
+	if err != nil || live == nil {
+		return err
+	}
+	stable := func(ctx context.Context) (crew, error) { return a.stableCrew(ctx, live) }
+	c, err := stable(ctx)
+	if err != nil {
+		return err
+	}
+	if verdict := c.ready(); verdict.Outcome != model.Safe {
+		say("the Rollout has " + verdict.Reason + ", so new pods will get requests as soon as they are ready")
+		return a.removePins(ctx, a.pinsOf(argo.PinLabel))
+	}
+	return a.pinUnmanaged(ctx, stable)
 }
 
 func (a *argoMove) bringBackPlain(ctx context.Context, say actions.Say) error {

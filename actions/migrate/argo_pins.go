@@ -71,6 +71,15 @@ func (a *argoMove) pin(ctx context.Context, services []string, label string, to 
 	return nil
 }
 
+// pinUnmanaged narrows the Services that the strategy does not name to the Rollout's pods.
+func (a *argoMove) pinUnmanaged(ctx context.Context, to muster) error {
+	services, err := a.appServices(ctx)
+	if err != nil {
+		return err
+	}
+	return a.pin(ctx, slices.DeleteFunc(services, func(name string) bool { return name == a.stable || name == a.canary }), argo.PinLabel, to)
+}
+
 // unpin is always safe, since it only lets a Service lead to more ready pods. A pin that
 // stayed would empty the Service at the next change of template.
 func (a *argoMove) unpin(ctx context.Context, _ actions.Say) error {
