@@ -52,7 +52,7 @@ func TestArgoMigrationStopsSafely(t *testing.T) {
 	defer wait()
 	// Each fault stops a migration, which is then undone.
 	for app, fault := range map[string]func(*testing.T, *scenario.Scenario, sample.Rollout){
-		"stuck": podsNeverGetReady, "unready": podsGoUnreadyBeforeTheSwitch,
+		"stuck": podsNeverGetReady,
 		"early": selectorIsRestoredFrom("Wait until its pods are ready"), "late": selectorIsRestoredFrom("Drain the old pods"),
 	} {
 		start(app, func(t *testing.T, s *scenario.Scenario) {
@@ -67,7 +67,7 @@ func TestArgoMigrationStopsSafely(t *testing.T) {
 			wantField(t, s, "deploy/"+app, "{.status.readyReplicas}", "2")
 			s.Expect(0, migrateRollout(s, r, "--undo")...)
 			awaitRunsOn(s, app, "Deployment", app+":1", 2)
-			s.Eventually("nothing to be left behind", func() error { return differences(inventory(t, s, app), before) })
+			awaitInventory(t, s, app, before)
 			wantNoLoss(t, s, traffic, rate)
 		})
 	}
@@ -86,13 +86,6 @@ func podsNeverGetReady(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
 	wantText(t, s.Expect(1, migrateRollout(s, r)...), "new-revision")
 	result := s.Run(migrateRollout(s, r, "--timeout", "8s", "--force", "--reason", "a new image")...)
 	wantStopped(t, result, "did not get ready", "Traffic was not switched")
-}
-
-func podsGoUnreadyBeforeTheSwitch(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
-	migration := s.Start(migrateRollout(s, r, "--timeout", "20s")...)
-	awaitStage(migration, "Give the routers")
-	s.Kubectl("annotate", "pods", "--selector=rollouts-pod-template-hash,app="+r.Name, "lab.signalbox.dev/unready=true")
-	wantStopped(t, migration.Wait(), "0 of 2 pods ready")
 }
 
 // awaitStage waits until a stage has begun. The plan, which is printed first, has its title too.
@@ -139,24 +132,26 @@ func TestArgoMigrationWaitsForGit(t *testing.T) {
 	wantNoLoss(t, s, traffic, load.Rate)
 }
 
-func TestArgoMigrateSurvives(t *testing.T) {
+func TestArgoMigrateSurvivesAtEveryStage(t *testing.T) {
 	t.Parallel()
 	eachArgoPlan(t, func(t *testing.T, plan survivalPlan, rollout func(app string) sample.Rollout) {
 		plan.deploy = func(s *scenario.Scenario, app string) { deployPlainFor(s, rollout(app)) }
 		plan.command = func(s *scenario.Scenario, app string) []string {
 			return []string{"migrate", "-f", s.File(app+".yaml", rolloutManifest(rollout(app)))}
 		}
+		plan.switchStage = "Give it its strategy"
 		plan.resumed, plan.undone = runsOn("Rollout"), runsOn("Deployment")
 		testSurvival(t, plan)
 	})
 }
 
-func TestArgoEjectSurvives(t *testing.T) {
+func TestArgoEjectSurvivesAtEveryStage(t *testing.T) {
 	t.Parallel()
 	eachArgoPlan(t, func(t *testing.T, plan survivalPlan, rollout func(app string) sample.Rollout) {
 		plan.soak = true
 		plan.deploy = func(s *scenario.Scenario, app string) { s.DeployRollout(rollout(app)) }
 		plan.command = func(_ *scenario.Scenario, app string) []string { return []string{"eject", app} }
+		plan.switchStage = "Take the Services and routers away"
 		plan.resumed, plan.undone = runsOn("Deployment"), runsOn("Rollout")
 		testSurvival(t, plan)
 	})
@@ -173,7 +168,7 @@ func eachArgoPlan(t *testing.T, test func(*testing.T, survivalPlan, func(app str
 		{Strategy: sample.Traefik, WorkloadRef: true}, {Strategy: sample.BlueGreen}, {Strategy: sample.IstioSubsets},
 	} {
 		t.Run(string(r.Strategy), func(t *testing.T) {
-			plan := survivalPlan{stack: scenario.Argo(program.Argo19), soak: r.Strategy != sample.Traefik}
+			plan := survivalPlan{stack: scenario.Argo(program.Argo19), soak: r.Strategy != sample.Traefik, istio: r.Strategy == sample.IstioSubsets}
 			test(t, plan, func(app string) sample.Rollout {
 				named := r
 				named.Name = app

@@ -2,16 +2,13 @@ package e2e_test
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -22,16 +19,8 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
-// outage is how long the API server is out of reach.
-const outage = 10 * time.Second
-
 func migrateOnTraefik(s *scenario.Scenario, app string, flags ...string) []string {
 	return briskly(onTraefik(program.Flagger144).migrate(s, app), flags...)
-}
-
-func awaitInventory(t *testing.T, s *scenario.Scenario, app string, want []string) {
-	t.Helper()
-	s.Eventually("nothing to be left behind", func() error { return differences(inventory(t, s, app), want) })
 }
 
 func TestFlaggerMigrationMeetsTrouble(t *testing.T) {
@@ -41,7 +30,6 @@ func TestFlaggerMigrationMeetsTrouble(t *testing.T) {
 	start, wait := s.Beside()
 	defer wait()
 	start("a primary that never gets ready", primaryNeverReady)
-	start("unready just before the switch", unreadyBeforeSwitch)
 	start("unready after the switch", unreadyAfterSwitch)
 	start("a writer restores the selector", writerRestoresSelector)
 	start("the probe fails", probeFails)
@@ -61,63 +49,6 @@ func primaryNeverReady(t *testing.T, s *scenario.Scenario) {
 
 	s.Expect(0, migrateOnTraefik(s, app, "--undo")...)
 	awaitInventory(t, s, app, before)
-	wantNoLoss(t, s, traffic, lightRate)
-}
-
-// holdBefore has the API server refuse the journal's note of a stage, which keeps a run at the very
-// start of that stage until the result is called.
-func holdBefore(t *testing.T, s *scenario.Scenario, app string, stage int) (release func()) {
-	name, note := s.Namespace+"-"+app, fmt.Sprintf(`"stage":%d,`, stage)
-	s.Apply(fmt.Sprintf(`
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: %[1]s}
-spec:
-  matchConstraints:
-    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[2]s}}
-    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps], resourceNames: [%[3]s.migration]}]
-  validations:
-    - expression: |
-        !object.data['journal.json'].contains('%[4]s')
-      reason: Forbidden
-      message: held by the test
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: %[1]s}
-spec: {policyName: %[1]s, validationActions: [Deny]}
-`, name, s.Namespace, app, note))
-	s.Eventually("the policy to take effect", func() error {
-		journal := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: app + ".migration"}, Data: map[string]string{"journal.json": note}}
-		_, err := s.Client.CoreV1().ConfigMaps(s.Namespace).Create(t.Context(), journal, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		if err == nil {
-			return errors.New("the note is still accepted")
-		}
-		return nil
-	})
-	return func() {
-		s.Kubectl("delete", "validatingadmissionpolicybinding/"+name, "validatingadmissionpolicy/"+name)
-	}
-}
-
-func unreadyBeforeSwitch(t *testing.T, s *scenario.Scenario) {
-	const app, switchStage = "early", 3
-	s.Deploy(sample.App{Name: app})
-	release, traffic := holdBefore(t, s, app, switchStage), s.LoadAt(lightRate, app)
-	run := s.Start(migrateOnTraefik(s, app)...)
-	run.WaitFor("held by the test")
-
-	s.SetReady(app+"-primary", false)
-	s.Kubectl("wait", "pods", "--selector=app="+app+"-primary", "--for=condition=Ready=false", "--timeout=1m")
-	release()
-
-	wantText(t, run.Wait(), "[4/9] Switch", "traffic was not switched")
-	if selected := jsonPath(s, "svc/"+app, ".spec.selector.app"); selected != app {
-		t.Errorf("the Service selects %s", selected)
-	}
-	s.SetReady(app+"-primary", true)
-	s.Expect(0, migrateOnTraefik(s, app)...)
-	awaitPods(s, app, underFlagger)
 	wantNoLoss(t, s, traffic, lightRate)
 }
 

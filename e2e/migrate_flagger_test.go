@@ -197,19 +197,20 @@ func wantSameObjects(t *testing.T, got, want []string) {
 
 func (r flaggerRoute) survivingMigrate(soak bool) survivalPlan {
 	return survivalPlan{
-		stack: r.stack, soak: soak, unloaded: r.stack.Traefik == "",
+		stack: r.stack, soak: soak, istio: r.provider == "istio", switchStage: "Switch Service",
 		deploy: r.deploy, command: r.migrate, resumed: underFlagger, undone: outOfFlagger,
 	}
 }
 
 func (r flaggerRoute) survivingEject() survivalPlan {
 	return survivalPlan{
-		stack: r.stack, soak: true, unloaded: r.stack.Traefik == "", deploy: r.adopt, resumed: outOfFlagger, undone: underFlagger,
+		stack: r.stack, soak: true, istio: r.provider == "istio", switchStage: "Switch Service",
+		deploy: r.adopt, resumed: outOfFlagger, undone: underFlagger,
 		command: func(_ *scenario.Scenario, app string) []string { return []string{"eject", app} },
 	}
 }
 
-func TestFlaggerSurvivesAKillAtEveryStage(t *testing.T) {
+func TestFlaggerSurvivesAtEveryStage(t *testing.T) {
 	t.Parallel()
 	for name, plan := range map[string]survivalPlan{
 		"migrate-traefik": onTraefik(program.Flagger144).survivingMigrate(false),

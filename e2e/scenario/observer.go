@@ -24,13 +24,17 @@ const observerGap = 100 * time.Millisecond
 func (s *Scenario) ObserveIstio(virtualService string, size int) func() []string {
 	s.t.Helper()
 	ctx, cancel := context.WithCancel(s.t.Context())
-	seen := map[string]bool{}
+	seen, since := map[string]bool{}, time.Now()
 	look := func() {
-		found, err := s.shortBackends(ctx, virtualService, size)
-		if err != nil && ctx.Err() == nil {
-			found = []string{"cannot observe: " + err.Error()}
+		mesh, err := s.meshSince(ctx, since)
+		since = time.Now()
+		if err != nil {
+			if ctx.Err() == nil {
+				seen["cannot observe: "+err.Error()] = true
+			}
+			return
 		}
-		for _, violation := range found {
+		for _, violation := range mesh.shortBackends(virtualService, size) {
 			seen[violation] = true
 		}
 	}
@@ -76,30 +80,57 @@ func istioResource(name string) schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: "networking.istio.io", Version: "v1beta1", Resource: name}
 }
 
-// shortBackends reads everything at the revision of its list of pods, so that it never pairs an old
-// route with new pods.
-func (s *Scenario) shortBackends(ctx context.Context, virtualService string, size int) (short []string, err error) {
+// mesh is a namespace at one revision, so that an old route is never paired with new pods.
+type mesh struct {
+	read           time.Time
+	pods           []corev1.Pod
+	services       []corev1.Service
+	rules, routers map[string]meshObject
+}
+
+// meshCache lets the observers of dozens of apps share their readings.
+type meshCache struct {
+	sync.Mutex
+	latest mesh
+}
+
+func (s *Scenario) meshSince(ctx context.Context, since time.Time) (mesh, error) {
+	s.meshCache.Lock()
+	defer s.meshCache.Unlock()
+	if !s.meshCache.latest.read.After(since) {
+		fresh, err := s.readMesh(ctx)
+		if err != nil {
+			return mesh{}, err
+		}
+		s.meshCache.latest = fresh
+	}
+	return s.meshCache.latest, nil
+}
+
+func (s *Scenario) readMesh(ctx context.Context) (mesh, error) {
+	m := mesh{read: time.Now()}
 	pods, err := s.Client.CoreV1().Pods(s.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return nil, err
+		return m, err
 	}
 	then := metav1.ListOptions{ResourceVersion: pods.ResourceVersion, ResourceVersionMatch: metav1.ResourceVersionMatchExact}
 	services, err := s.Client.CoreV1().Services(s.Namespace).List(ctx, then)
 	if err != nil {
-		return nil, err
+		return m, err
 	}
-	rules, err := s.meshObjects(ctx, "destinationrules", then)
-	if err != nil {
-		return nil, err
+	m.pods, m.services = pods.Items, services.Items
+	if m.rules, err = s.meshObjects(ctx, "destinationrules", then); err != nil {
+		return m, err
 	}
-	routers, err := s.meshObjects(ctx, "virtualservices", then)
-	if err != nil {
-		return nil, err
+	m.routers, err = s.meshObjects(ctx, "virtualservices", then)
+	return m, err
+}
+
+func (m mesh) shortBackends(virtualService string, size int) (short []string) {
+	if len(m.routers[virtualService].Spec.HTTP) == 0 {
+		return []string{"VirtualService " + virtualService + " has no route"}
 	}
-	if len(routers[virtualService].Spec.HTTP) == 0 {
-		return []string{"VirtualService " + virtualService + " has no route"}, nil
-	}
-	for _, rule := range routers[virtualService].Spec.HTTP {
+	for _, rule := range m.routers[virtualService].Spec.HTTP {
 		total := 0
 		for _, backend := range rule.Route {
 			total += backend.Weight
@@ -109,12 +140,12 @@ func (s *Scenario) shortBackends(ctx context.Context, virtualService string, siz
 			if len(rule.Route) > 1 && total > 0 {
 				needed = (size*backend.Weight + total - 1) / total
 			}
-			if ready := backend.ready(services.Items, rules, pods.Items); ready < needed {
+			if ready := m.ready(backend); ready < needed {
 				short = append(short, fmt.Sprintf("%+v has %d ready pods, and needs %d", backend, ready, needed))
 			}
 		}
 	}
-	return short, nil
+	return short
 }
 
 func (s *Scenario) meshObjects(ctx context.Context, resource string, options metav1.ListOptions) (map[string]meshObject, error) {
@@ -139,11 +170,11 @@ func shortHost(host string) string {
 }
 
 // ready counts the pods that both the backend's Service and its subset select.
-func (b meshBackend) ready(services []corev1.Service, rules map[string]meshObject, pods []corev1.Pod) (ready int) {
+func (m mesh) ready(b meshBackend) (ready int) {
 	host := shortHost(b.Destination.Host)
-	at := slices.IndexFunc(services, func(service corev1.Service) bool { return service.Name == host })
+	at := slices.IndexFunc(m.services, func(service corev1.Service) bool { return service.Name == host })
 	subset, defined := labels.Set{}, b.Destination.Subset == ""
-	for _, rule := range rules {
+	for _, rule := range m.rules {
 		for _, candidate := range rule.Spec.Subsets {
 			if shortHost(rule.Spec.Host) == host && candidate.Name == b.Destination.Subset {
 				subset, defined = candidate.Labels, true
@@ -153,9 +184,9 @@ func (b meshBackend) ready(services []corev1.Service, rules map[string]meshObjec
 	if at < 0 || !defined {
 		return 0
 	}
-	for _, pod := range pods {
+	for _, pod := range m.pods {
 		own := labels.Set(pod.Labels)
-		selected := labels.SelectorFromSet(services[at].Spec.Selector).Matches(own) && subset.AsSelector().Matches(own)
+		selected := labels.SelectorFromSet(m.services[at].Spec.Selector).Matches(own) && subset.AsSelector().Matches(own)
 		if selected && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 		}) {

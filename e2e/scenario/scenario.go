@@ -22,9 +22,10 @@ type Scenario struct {
 	Cluster   *lab.Cluster
 	Lab       *lab.Namespace // the same operations with errors, and the operator's name and kubeconfig
 
-	t     *testing.T
-	suite *Suite
-	stack lab.Stack
+	t         *testing.T
+	suite     *Suite
+	stack     lab.Stack
+	meshCache *meshCache
 }
 
 // Flagger is the usual stack: a version of Flagger behind Traefik 2.11.
@@ -50,7 +51,10 @@ func (s *Suite) begin(t *testing.T, cluster *lab.Cluster, stack lab.Stack) *Scen
 	if err != nil {
 		t.Fatal(err)
 	}
-	scenario := &Scenario{Namespace: namespace.Name, Client: cluster.Client, Cluster: cluster, Lab: namespace, t: t, suite: s, stack: stack}
+	scenario := &Scenario{
+		Namespace: namespace.Name, Client: cluster.Client, Cluster: cluster, Lab: namespace,
+		t: t, suite: s, stack: stack, meshCache: &meshCache{},
+	}
 	t.Cleanup(scenario.end)
 	scenario.must(namespace.Start(t.Context(), stack))
 	return scenario
