@@ -7,11 +7,16 @@ import (
 	"github.com/spf13/pflag"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubeconfigs still use this provider
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
 )
 
 // Config is kubectl's connection flags, and --readonly.
 type Config struct {
-	ReadOnly  bool
+	ReadOnly bool
+	// ReadOnlyIn, if set, picks the contexts that are read-only whatever the flag.
+	ReadOnlyIn func(context string) bool
+
 	path      string
 	overrides clientcmd.ConfigOverrides
 }
@@ -30,11 +35,7 @@ func (c *Config) Namespace() string { return c.overrides.Context.Namespace }
 
 // Connect reads the kubeconfig. It sends nothing yet.
 func (c *Config) Connect() (*Cluster, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = c.path
-	// Loading must not move old files about.
-	rules.MigrationRules = nil
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &c.overrides)
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(c.loadingRules(), &c.overrides)
 
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
@@ -51,6 +52,14 @@ func (c *Config) Connect() (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
 	}
-	name := cmp.Or(c.overrides.CurrentContext, raw.CurrentContext, config.Host)
-	return New(config, Identity{Context: name, Namespace: namespace, ReadOnly: c.ReadOnly})
+	name := cmp.Or(c.overrides.CurrentContext, raw.CurrentContext, decode.Message(config.Host))
+	return New(config, Identity{Context: name, Namespace: namespace, ReadOnly: c.ReadOnly || (c.ReadOnlyIn != nil && c.ReadOnlyIn(name))})
+}
+
+func (c *Config) loadingRules() *clientcmd.ClientConfigLoadingRules {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = c.path
+	// Loading must not move old files about.
+	rules.MigrationRules = nil
+	return rules
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,9 +13,7 @@ import (
 
 // Contexts lists the kubeconfig's contexts, by name.
 func (c *Config) Contexts() ([]string, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = c.path, nil
-	raw, err := rules.Load()
+	raw, err := c.loadingRules().Load()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
 	}
@@ -40,22 +37,6 @@ func (c *Config) InContext(name string) Config {
 		AuthInfo: clientcmdapi.AuthInfo{Impersonate: user.Impersonate, ImpersonateUID: user.ImpersonateUID, ImpersonateGroups: user.ImpersonateGroups},
 	}
 	return next
-}
-
-// ForbidPrompts keeps the credential plugin, if there is one, off a terminal that
-// is in use. Call it before any request.
-func (c *Cluster) ForbidPrompts() error {
-	if c.plugin == nil {
-		return nil
-	}
-	nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	if err != nil {
-		return fmt.Errorf("silence the credential plugin: %w", err)
-	}
-	c.plugin.stderr = *nowhere
-	c.plugin.config.StdinUnavailable = true
-	c.plugin.config.StdinUnavailableMessage = "log in from another terminal, or start signalbox again"
-	return nil
 }
 
 // Namespaces lists the cluster's namespaces, by name.

@@ -85,3 +85,19 @@ func (c *Cluster) LogIn(ctx context.Context) error {
 	}
 	return c.ForbidPrompts()
 }
+
+// ForbidPrompts keeps the credential plugin, if there is one, off a terminal that
+// is in use. Call it before any request.
+func (c *Cluster) ForbidPrompts() error {
+	if c.plugin == nil {
+		return nil
+	}
+	nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return fmt.Errorf("silence the credential plugin: %w", err)
+	}
+	c.plugin.stderr = *nowhere
+	c.plugin.config.StdinUnavailable = true
+	c.plugin.config.StdinUnavailableMessage = "log in from another terminal, or start signalbox again"
+	return nil
+}

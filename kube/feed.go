@@ -183,10 +183,7 @@ func (f *Feed) probe(ctx context.Context) {
 			catalogue = version
 			f.announceAPIChange()
 		}
-		if err != nil {
-			// A connection that hangs would otherwise be used again.
-			f.cluster.dialer.CloseAll()
-		} else {
+		if err == nil {
 			lastAnswer = time.Now()
 		}
 		// Only this goroutine writes outage.
@@ -204,10 +201,14 @@ func (f *Feed) ask(ctx context.Context, known string) (string, error) {
 		// That answer had the credential plugin renew an expired token.
 		version, err = f.cluster.catalogueVersion(ctx, known)
 	}
-	if err != nil {
-		return known, f.cluster.unreachable(err)
+	if err == nil {
+		return version, nil
 	}
-	return version, nil
+	if !answered(err) {
+		// A connection that hangs would otherwise be used again.
+		f.cluster.dialer.CloseAll()
+	}
+	return known, f.cluster.unreachable(err)
 }
 
 func (f *Feed) announceAPIChange() {

@@ -75,14 +75,21 @@ func (c *Cluster) askGates(ctx context.Context, snapshot *model.Snapshot, chosen
 func (c *Cluster) readFlags(ctx context.Context, release *model.Release) (flags model.Flags) {
 	ctx, cancel := context.WithTimeout(ctx, flagTimeout)
 	defer cancel()
+	asked := map[*model.GateState]model.Ref{}
 	for _, gate := range release.Gates {
 		state := &flags.Confirm
 		if gate.Type == model.GateRollback {
 			state = &flags.Rollback
 		}
 		// Nobody asked for this call, so a path that looks right is not enough.
-		if gate.Keeper == model.KeeperLoadtester && strings.Contains(gate.Service.Name, "loadtester") && *state == "" {
-			*state = c.readGate(ctx, release.Ref, gate)
+		if gate.Keeper != model.KeeperLoadtester || !strings.Contains(gate.Service.Name, "loadtester") || asked[state] == gate.Service {
+			continue
+		}
+		// One state stands for all the gates, so loadtesters that disagree leave it unknown.
+		if answer := c.readGate(ctx, release.Ref, gate); asked[state].IsZero() {
+			*state, asked[state] = answer, gate.Service
+		} else if answer != *state {
+			*state = ""
 		}
 	}
 	return flags

@@ -186,7 +186,7 @@ func (s *stream) fail(err error, since time.Time) {
 		source.State, source.Since = model.Stale, since
 	case was == model.Stale:
 		source.State, source.Since = model.Stale, s.source.Since
-	case was == model.Absent, was == model.Forbidden:
+	case was == model.Absent && !answered(err), was == model.Forbidden:
 		return
 	}
 	s.setSource(source)

@@ -187,3 +187,11 @@ func (j *join) selectedRole(b Backend) Role {
 	}
 	return b.pools[0].role
 }
+
+// SubsetOwner is the object that defines the backend's subset, or the zero Ref.
+func (b Backend) SubsetOwner() Ref {
+	if b.subset == nil || b.subset.Object == nil {
+		return Ref{}
+	}
+	return b.subset.Object.Ref
+}

@@ -33,6 +33,14 @@ const (
 	UnsafeRemoval    Code = "unsafe-removal"
 )
 
+// Codes lists every hazard code.
+func Codes() []Code {
+	return []Code{
+		BrokenReference, Bypass, EmptyBackend, EmptySibling, Flapping, GateLeftOpen, IgnoredStop, LeftoverWorkload, SecondWriter,
+		StalePin, Stalled, ThinBackend, UngatedRevision, UnreliableGate, UnsafeAdoption, UnsafeRemoval, WeightDrift,
+	}
+}
+
 // Severity says whether users are being harmed. The values are public interface.
 type Severity string
 

@@ -8,7 +8,7 @@ import (
 
 // gateHazards finds gates that do not hold, and stops that are not obeyed.
 func (j *join) gateHazards() []finding {
-	return slices.Concat(j.gatesLeftOpen(), j.unreliableGates(), j.ungatedRevision(), j.ignoredStop())
+	return slices.Concat(j.gatesLeftOpen(), j.skipLeftOn(), j.unreliableGates(), j.ungatedRevision(), j.ignoredStop())
 }
 
 func (j *join) gatesLeftOpen() []finding {
@@ -31,15 +31,20 @@ func (j *join) gatesLeftOpen() []finding {
 			Remedy:  fmt.Sprintf("Close it on every pod of %s, or restart them", gate.Service.Path()),
 		}})
 	}
-	if j.claim.SkipsAnalysis {
-		// A full promotion is still being seen through for a moment after it succeeds.
-		found = append(found, finding{after: r.Interval, Hazard: Hazard{
-			Code: GateLeftOpen, Severity: Warning, Object: r.Ref, Brief: "skipAnalysis is left on",
-			Message: "skipAnalysis is still set from a full promotion, so the next revision will skip every check",
-			Remedy:  fmt.Sprintf("Run `signalbox resume %s -n %s`, which unsets it", r.Name, r.Namespace),
-		}})
-	}
 	return found
+}
+
+func (j *join) skipLeftOn() []finding {
+	r := j.release
+	if !r.SkipsAnalysis || (r.Stage.InFlight() && r.Stage != StageQueued) {
+		return nil
+	}
+	// A full promotion is still being seen through for a moment after it succeeds.
+	return []finding{{after: r.Interval, Hazard: Hazard{
+		Code: GateLeftOpen, Severity: Warning, Object: r.Ref, Brief: "skipAnalysis is left on",
+		Message: "skipAnalysis is still set from a full promotion, so the next revision will skip every check",
+		Remedy:  fmt.Sprintf("Run `signalbox resume %s -n %s`, which unsets it", r.Name, r.Namespace),
+	}}}
 }
 
 func (j *join) unreliableGates() []finding {
@@ -95,10 +100,15 @@ func (j *join) ungatedRevision() []finding {
 		past.admitted = ""
 		return nil
 	}
-	if past.admitted == "" {
+	switch stale := j.hasGap(CauseStale); {
+	case stale && past.admitted == r.Revision():
+		// This run may end unseen, and the next be admitted as it should.
+		past.admitted = ""
+	case !stale && past.admitted == "":
 		past.admitted = r.Revision()
 	}
-	changed := j.claim.Restarted || (r.Stage == StageRunning && r.Revision() != "" && r.Revision() != past.admitted)
+	replaced := past.admitted != "" && r.Revision() != "" && r.Revision() != past.admitted
+	changed := j.claim.Restarted || (r.Stage == StageRunning && replaced)
 	_, approved := r.Consent.Given[GateRollout]
 	gated := slices.ContainsFunc(r.Gates, func(g Gate) bool { return g.Type == GateRollout && g.Keeper != KeeperFixed })
 	if !changed || !gated || approved || slices.ContainsFunc(r.Gates, j.asksLater) {

@@ -30,6 +30,7 @@ func TestGateLeftOpen(t *testing.T) {
 		{"an open gate at rest", gated(model.StageSucceeded, 1, open), want},
 		{"a rollback flag after a failure", gated(model.StageFailed, 1, gateOf(model.KeeperLoadtester, model.GateRollback, model.GateOpen)), want},
 		{"our skipAnalysis at rest", skipping(model.StageSucceeded), []string{"warning Canary/cart"}},
+		{"our skipAnalysis before the next run", skipping(model.StageQueued), []string{"warning Canary/cart"}},
 		{"our skipAnalysis at work", skipping(model.StageRunning), nil},
 		{"an open gate in a run", gated(model.StageRunning, 1, open), nil},
 		{"a closed gate", gated(model.StageSucceeded, 1, gateOf(model.KeeperLoadtester, model.GateRollout, model.GateClosed)), nil},
@@ -91,6 +92,20 @@ func TestAWatchNeedsNoEventToSeeAnUngatedRevision(t *testing.T) {
 	change(s, s.scaleCanary(2, 2), func(w *model.Workload) { w.Template.Digest = "0123456789" })
 	s.look()
 	if hazards := s.after(model.Grace).Hazards; len(hazards) != 1 || hazards[0].Code != model.UngatedRevision {
+		t.Errorf("got %+v", hazards)
+	}
+}
+
+func TestARevisionThatCameDuringAGapMayHavePassedItsGate(t *testing.T) {
+	s := newScene(model.Watch)
+	gated(model.StageRunning, 1, gateOf(model.KeeperLoadtester, model.GateRollout, model.GatePassed))(s)
+	s.look()
+	s.source(kindRouter, model.Stale)
+	s.look()
+	change(s, s.scaleCanary(2, 2), func(w *model.Workload) { w.Template.Digest = "0123456789" })
+	s.source(kindRouter, model.Live)
+	s.look()
+	if hazards := s.after(model.Grace).Hazards; len(hazards) != 0 {
 		t.Errorf("got %+v", hazards)
 	}
 }

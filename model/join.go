@@ -89,7 +89,7 @@ func (j *join) takeClaim(subject Subject) {
 	c := subject.Claim(Surroundings{Controller: j.controller, Events: r.Events, Flags: j.flags, Read: j.read, Now: j.now})
 	r.Phase, r.Stage, r.Strategy, r.Provider = c.Phase, c.Stage, c.Strategy, c.Provider
 	r.Suspended, r.Interval, r.Gates, r.Checks = c.Suspended, c.Interval, c.Gates, c.Checks
-	r.Analyses, r.EndsAtFull = c.Analyses, c.EndsAtFull
+	r.Analyses, r.EndsAtFull, r.Degraded, r.Unscaled = c.Analyses, c.EndsAtFull, c.Degraded, c.Unscaled
 	r.Held, r.SkipsAnalysis, r.ScalesFirst, r.Consent, r.Controller = c.Held, c.SkipsAnalysis, c.ScalesFirst, c.Consent, j.controller
 	j.claim = c
 	j.wakeAt(c.Recheck)

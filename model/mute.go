@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Mute keeps one kind of hazard from being raised. An empty Namespace or Release
 // stands for any.
@@ -16,15 +19,7 @@ func (w *World) Mute(mutes []Mute) { w.mutes = mutes }
 func (j *join) isMuted(f finding) bool {
 	return slices.ContainsFunc(j.read.world.mutes, func(m Mute) bool {
 		return m.Code == f.Code &&
-			(m.Namespace == "" || m.Namespace == j.release.Namespace) &&
+			(m.Namespace == "" || m.Namespace == cmp.Or(j.release.Namespace, f.Object.Namespace)) &&
 			(m.Release == "" || m.Release == j.release.Name)
 	})
-}
-
-// Codes lists every hazard code.
-func Codes() []Code {
-	return []Code{
-		BrokenReference, Bypass, EmptyBackend, EmptySibling, Flapping, GateLeftOpen, IgnoredStop, LeftoverWorkload, SecondWriter,
-		StalePin, Stalled, ThinBackend, UngatedRevision, UnreliableGate, UnsafeAdoption, UnsafeRemoval, WeightDrift,
-	}
 }

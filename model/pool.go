@@ -159,3 +159,24 @@ func (j *join) joinSide(side *Side, claim SideClaim, share Percent) {
 		side.Ready, side.Changed = b.Ready, b.changed
 	}
 }
+
+// PodGroups lists each group of the release's pods once: the canary's, the stable
+// side's, then any other that a route leads to.
+func (r *Release) PodGroups() []PodGroup {
+	var groups []PodGroup
+	add := func(more []PodGroup) {
+		for _, group := range more {
+			if !slices.ContainsFunc(groups, func(g PodGroup) bool { return g.Owner == group.Owner }) {
+				groups = append(groups, group)
+			}
+		}
+	}
+	add(r.Canary.Groups)
+	add(r.Stable.Groups)
+	for _, route := range r.Routes {
+		for _, backend := range route.Backends {
+			add(backend.Groups)
+		}
+	}
+	return groups
+}

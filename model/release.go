@@ -41,8 +41,10 @@ type Release struct {
 	// Held and SkipsAnalysis are set while a forced abort or a full promotion has
 	// left its setting on the release.
 	Held, SkipsAnalysis bool
-	ScalesFirst         ScalesFirst
-	Consent             Consent
+	// Degraded and Unscaled are those of the [Claim].
+	Degraded, Unscaled bool
+	ScalesFirst        ScalesFirst
+	Consent            Consent
 	// Controller is nil if it is not known.
 	Controller *Controller
 	Interval   time.Duration

@@ -76,6 +76,9 @@ func (s *Snapshot) describeSources(sources map[Scope]Source) {
 	s.Unknown = slices.Compact(s.Unknown)
 }
 
+// SortByUrgency puts releases in the order of a [Snapshot].
+func SortByUrgency(releases []*Release) { slices.SortFunc(releases, byUrgency) }
+
 func byUrgency(a, b *Release) int {
 	if a.State != b.State {
 		return cmp.Compare(a.State.urgency(), b.State.urgency())

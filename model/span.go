@@ -1,7 +1,6 @@
 package model
 
 import (
-	"slices"
 	"time"
 )
 
@@ -25,6 +24,3 @@ func (s Span) Start() time.Time { return earliest(s.Since, s.Raised) }
 func (h Hazard) SameEpisode(other Hazard) bool {
 	return h.Code == other.Code && h.Object == other.Object && h.Since.Equal(other.Since)
 }
-
-// SortByUrgency puts releases in the order of a [Snapshot].
-func SortByUrgency(releases []*Release) { slices.SortFunc(releases, byUrgency) }

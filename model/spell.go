@@ -28,6 +28,10 @@ func (s *Spell) Add(snapshot *Snapshot) {
 	if s.Empty() {
 		s.releases = map[Ref]*spellEntry{}
 	}
+	if snapshot.Pending > 0 {
+		// A source that starts to sync on the way is no blind spot.
+		snapshot = &Snapshot{Releases: slices.DeleteFunc(slices.Clone(snapshot.Releases), awaitsSource)}
+	}
 	if snapshot.Unlisted {
 		s.unlisted = &snapshot.WhyUnlisted
 	}
@@ -43,6 +47,10 @@ func (s *Spell) Add(snapshot *Snapshot) {
 			entry.add(release)
 		}
 	}
+}
+
+func awaitsSource(release *Release) bool {
+	return len(release.Hazards) == 0 && slices.ContainsFunc(release.Unknown, func(gap Gap) bool { return gap.Cause == CauseSyncing })
 }
 
 func (e *spellEntry) add(release *Release) {
@@ -71,10 +79,7 @@ func (s *Spell) Sum(now time.Time) *Snapshot {
 // withHazards keeps each episode once, at its worst.
 func withHazards(hazards, more []Hazard) []Hazard {
 	for _, hazard := range more {
-		at := slices.IndexFunc(hazards, func(h Hazard) bool {
-			return h.Code == hazard.Code && h.Object == hazard.Object && h.Since.Equal(hazard.Since)
-		})
-		if at < 0 {
+		if at := slices.IndexFunc(hazards, hazard.SameEpisode); at < 0 {
 			hazards = append(hazards, hazard)
 		} else if hazard.Severity == Critical {
 			hazards[at] = hazard

@@ -1,7 +1,5 @@
 package model
 
-import "slices"
-
 // Usage is what one pod consumes, or the mean of several.
 type Usage struct {
 	Millicores, Bytes Maybe[float64]
@@ -35,33 +33,4 @@ func meanOfKnown(values []Maybe[float64]) Maybe[float64] {
 		return Maybe[float64]{}
 	}
 	return Known(sum / count)
-}
-
-// PodGroups lists each group of the release's pods once: the canary's, the stable
-// side's, then any other that a route leads to.
-func (r *Release) PodGroups() []PodGroup {
-	var groups []PodGroup
-	add := func(more []PodGroup) {
-		for _, group := range more {
-			if !slices.ContainsFunc(groups, func(g PodGroup) bool { return g.Owner == group.Owner }) {
-				groups = append(groups, group)
-			}
-		}
-	}
-	add(r.Canary.Groups)
-	add(r.Stable.Groups)
-	for _, route := range r.Routes {
-		for _, backend := range route.Backends {
-			add(backend.Groups)
-		}
-	}
-	return groups
-}
-
-// SubsetOwner is the object that defines the backend's subset, or the zero Ref.
-func (b Backend) SubsetOwner() Ref {
-	if b.subset == nil || b.subset.Object == nil {
-		return Ref{}
-	}
-	return b.subset.Object.Ref
 }

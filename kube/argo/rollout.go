@@ -19,10 +19,10 @@ import (
 
 // PinLabel tells a Rollout's revisions apart. The controller adds it to the
 // selectors of Services and subsets.
-const PinLabel = "rollouts-pod-template-hash"
+const PinLabel = decode.PinLabel
 
 // ManagedAnnotation marks the Services and DestinationRules that the controller pins.
-const ManagedAnnotation = "argo-rollouts.argoproj.io/managed-by-rollouts"
+const ManagedAnnotation = decode.PinnedForAnnotation
 
 // The kinds that Argo Rollouts brings, besides the Rollout.
 const (

@@ -264,8 +264,8 @@ func (g *gatewayRouting) routers(home string) []model.Router {
 		for _, name := range oneOrMore(one, routeNames(several)) {
 			routers = append(routers, router.GatewayAPI{Kind: kind, Namespace: namespace, Name: name})
 		}
-		if parsed, err := metav1.LabelSelectorAsSelector(selector); selector != nil && err == nil {
-			routers = append(routers, router.GatewayAPISelection{Kind: kind, Namespace: namespace, Selector: parsed})
+		if selector != nil {
+			routers = append(routers, router.GatewayAPISelection{Kind: kind, Namespace: namespace, Selector: selector})
 		}
 	}
 	add(router.KindHTTPRoute, g.HTTPRoute, g.HTTPRoutes, g.HTTPRouteSelector)

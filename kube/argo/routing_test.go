@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -19,7 +20,7 @@ func TestRoutingNamesTheControllersObjects(t *testing.T) {
 		"smi: {}, traefik: {weightedTraefikServiceName: t}":      "traefik+smi [{shop t} {shop cart}]",
 		"apisix: {route: {name: a}}, managedRoutes: [{name: h}]": "apisix [{shop a [h]}]",
 		"plugins: {argoproj-labs/gatewayAPI: {namespace: edge, httpRoute: a, grpcRoutes: [{name: b}], tcpRouteSelector: {matchLabels: {k: v}}}}": "gatewayapi " +
-			"[{HTTPRoute edge a} {GRPCRoute edge b} {TCPRoute edge k=v}]",
+			"[{HTTPRoute edge a} {GRPCRoute edge b} {TCPRoute edge " + (&metav1.LabelSelector{MatchLabels: map[string]string{"k": "v"}}).String() + "}]",
 		"plugins: {acme/pigeon: {token: hunter2}}": "acme/pigeon [] router plugin acme/pigeon is unsupported",
 		"nginx: {}":  "nginx [] trafficRouting names no object for nginx",
 		"pigeon: {}": " [] trafficRouting names no supported router",

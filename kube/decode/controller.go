@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,13 +42,17 @@ const DefaultSelectorLabels = "app,name,app.kubernetes.io/name"
 func controller(meta model.Meta, d *appsv1.Deployment) *model.Controller {
 	main := d.Spec.Template.Spec.Containers[0]
 	c := &model.Controller{Meta: meta, Build: imageTag(main.Image), Watches: flag(main, "namespace", "")}
+	if strings.HasPrefix(c.Watches, "$(") {
+		// A variable here is the downward API's, for the pod's own namespace.
+		c.Watches = meta.Namespace
+	}
 	if hasStatus(d) {
 		c.Ready = count(d.Status.ReadyReplicas)
 	}
 	if d.Labels["app.kubernetes.io/name"] == argoName {
-		c.Drives, c.Watches = model.KindRollout, ""
-		if slices.Contains(main.Args, "--namespaced") || slices.Contains(main.Args, "--namespaced=true") {
-			c.Watches = flag(main, "namespace", meta.Namespace)
+		c.Drives, c.Watches = model.KindRollout, cmp.Or(c.Watches, meta.Namespace)
+		if words := slices.Concat(main.Command, main.Args); !slices.Contains(words, "--namespaced") && !slices.Contains(words, "--namespaced=true") {
+			c.Watches = ""
 		}
 		return c
 	}

@@ -111,6 +111,13 @@ func TestMalformedNamesTheField(t *testing.T) {
 	equal(t, "problem", broken.Name+": "+broken.Problem, "cart: spec.replicas cannot be a string")
 }
 
+func TestAVastQuantityIsMalformed(t *testing.T) {
+	const template = `{metadata: {labels: {commit: "123e4567"}}, spec: {template: {spec: {containers: [{resources: {limits: {cpu: %q}}}]}}}}`
+	decoded[*model.Workload](t, model.KindDeployment, fmt.Sprintf(template, "1e-3"))
+	broken := decoded[*model.Malformed](t, model.KindDeployment, fmt.Sprintf(template, "1e-999999999"))
+	equal(t, "problem", broken.Problem, "a resource quantity has an exponent of more than three digits")
+}
+
 func TestEndpoints(t *testing.T) {
 	part := decoded[*model.EndpointSlice](t, model.KindEndpointSlice, `
 endpoints:
@@ -156,11 +163,22 @@ func TestControllerFlags(t *testing.T) {
 	for _, tc := range []struct{ container, want string }{
 		{`image: "r.example:5000/flagger"`, `"" istio "" [app name app.kubernetes.io/name]`},
 		{`image: "flagger:1.44.0", command: [./flagger, -mesh-provider=traefik, -namespace=, "-selector-labels=a,b"]`, `"1.44.0" traefik "" [a b]`},
+		{`image: flagger, args: ["-namespace=$(POD_NAMESPACE)"]`, `"" istio "system" [app name app.kubernetes.io/name]`},
 		{`image: "flagger:v1.31.0@sha256:ab", args: [--namespace, shop, -selector-labels=a, -selector-labels=b]`, `"1.31.0" istio "shop" [b]`},
 	} {
 		c := decoded[*model.Controller](t, model.KindKustomizedController,
-			`{metadata: {labels: {app: flagger}}, spec: {template: {spec: {containers: [{`+tc.container+`}]}}}}`)
+			`{metadata: {namespace: system, labels: {app: flagger}}, spec: {template: {spec: {containers: [{`+tc.container+`}]}}}}`)
 		equal(t, tc.container, fmt.Sprintf("%q %s %q %v", c.Build, c.Provider, c.Watches, c.SelectorLabels), tc.want)
+	}
+}
+
+func TestMessageDropsWhatMayBeSecret(t *testing.T) {
+	for text, want := range map[string]string{
+		`parse "http://ana:ab/cd@gate.example/check"`:                 `parse "http://gate.example/check"`,
+		`see http://gate.example:8080/ana@example`:                    `see http://gate.example:8080/ana@example`,
+		`check smoke failed command curl -u ana:pw host failed: exit`: `check smoke failed: see the loadtester's log`,
+	} {
+		equal(t, text, decode.Message(text), want)
 	}
 }
 

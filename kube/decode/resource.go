@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -110,6 +111,9 @@ func Custom[Spec, Status any](convert func(model.Meta, *Document[Spec, Status]) 
 	}}
 }
 
+// vastQuantity finds in a file what the parser of quantities would take minutes over.
+var vastQuantity = regexp.MustCompile(`"(?:limits|requests|overhead|sizeLimit|divisor)":(?:\{[^{}]*)?" *[-+0-9.]+[eE][-+]?\d{4,} *"`)
+
 // Into fills a struct from an unstructured or a raw object. It goes through JSON,
 // whose errors name the field at fault.
 func Into[T any](object runtime.Object, target *T) (err error) {
@@ -120,6 +124,9 @@ func Into[T any](object runtime.Object, target *T) (err error) {
 	case *unstructured.Unstructured:
 		if data, err = json.Marshal(object.Object); err != nil {
 			return fmt.Errorf("encode object: %w", err)
+		}
+		if vastQuantity.Match(data) {
+			return errors.New("a resource quantity has an exponent of more than three digits")
 		}
 	default:
 		return fmt.Errorf("unexpected %T", object)

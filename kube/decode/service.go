@@ -11,6 +11,9 @@ import (
 // PinLabel tells a Rollout's revisions apart. It can outlast the Rollout in a selector.
 const PinLabel = "rollouts-pod-template-hash"
 
+// PinnedForAnnotation names the Rollout that set the pin.
+const PinnedForAnnotation = "argo-rollouts.argoproj.io/managed-by-rollouts"
+
 func service(meta model.Meta, s *corev1.Service) model.Object {
 	trimmed := &model.Service{
 		Meta: meta, Selector: s.Spec.Selector, Headless: s.Spec.ClusterIP == corev1.ClusterIPNone,
@@ -18,7 +21,7 @@ func service(meta model.Meta, s *corev1.Service) model.Object {
 	}
 	if s.Spec.Selector[PinLabel] != "" {
 		trimmed.PinLabel = PinLabel
-		trimmed.PinnedFor = meta.Sibling(model.KindRollout, s.Annotations["argo-rollouts.argoproj.io/managed-by-rollouts"])
+		trimmed.PinnedFor = meta.Sibling(model.KindRollout, s.Annotations[PinnedForAnnotation])
 	}
 	if s.Spec.Type == corev1.ServiceTypeExternalName {
 		trimmed.ExternalName = s.Spec.ExternalName

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/signalbox-console/signalbox/kube"
@@ -77,6 +78,9 @@ func (l *loader) add(document manifest.Document) error {
 		return fmt.Errorf("%s: the kind must be spelled %s", document.Where(), meant)
 	}
 	for _, resource := range l.resources[kind] {
+		if selector, err := labels.Parse(resource.LabelSelector); err != nil || !selector.Matches(labels.Set(object.GetLabels())) {
+			continue
+		}
 		if !resource.ClusterScoped {
 			object.SetNamespace(cmp.Or(object.GetNamespace(), l.selection.Namespace, "default"))
 		}

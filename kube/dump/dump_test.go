@@ -119,6 +119,11 @@ func TestAMalformedReleaseNamesItsPlaceAndSparesTheRest(t *testing.T) {
 	}
 }
 
+func TestABrokenConfigMapOfTheAppsIsNoMigration(t *testing.T) {
+	text := read(t, "cluster.yaml") + "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: cart}, data: {port: 8080}}"
+	expect(t, load(t, text, kube.Selection{}), harmingCart, idleLedger)
+}
+
 func TestBrokenInputGivesNoDump(t *testing.T) {
 	for text, want := range map[string]string{
 		"": dump.ErrEmpty.Error(),

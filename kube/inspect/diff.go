@@ -9,6 +9,7 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 	"sigs.k8s.io/yaml"
 
+	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -31,7 +32,7 @@ func (i *Inspector) Diff(ctx context.Context, stable, canary model.Ref, reveal b
 		return "", err
 	}
 	old, next := authoredTemplate(before), authoredTemplate(after)
-	if stable.Name == canary.Name+primarySuffix {
+	if stable.Name == canary.Name+flagger.PrimarySuffix {
 		undoPrimary(old, next, branch(before, "spec", "selector", "matchLabels"))
 	}
 	if !reveal {

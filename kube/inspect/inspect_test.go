@@ -1,7 +1,7 @@
 package inspect_test
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -208,22 +208,17 @@ status:
 	}
 }
 
-func TestALogResumesWithNoLineLostOrRepeated(t *testing.T) {
-	const second = "2026-03-02T14:00:01.1Z b\n2026-03-02T14:00:01.2Z c\n"
-	i := server(func(r *http.Request) *http.Response {
-		body := io.MultiReader(
-			strings.NewReader("2026-03-02T14:00:00Z a\n"+second+"2026-03-02T14:00:01.3Z hal"),
-			iotest.ErrReader(context.DeadlineExceeded),
-		)
-		if r.URL.Query().Get("sinceTime") == "2026-03-02T14:00:01Z" {
-			body = strings.NewReader(second + "2026-03-02T14:00:01.3Z half\n2026-03-02T14:00:02Z " + strings.Repeat("x", 1<<20) + "\nlast")
+func TestALogHasNoEndlessOrHalfLine(t *testing.T) {
+	text := "a\r\n" + strings.Repeat("x", 1<<20) + "\nlast"
+	cut := strings.Repeat("x", 4096) + "…"
+	for end, want := range map[error][]string{io.EOF: {"a", cut, "last"}, io.ErrUnexpectedEOF: {"a", cut}} {
+		i := server(func(*http.Request) *http.Response {
+			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(io.MultiReader(strings.NewReader(text), iotest.ErrReader(end)))}
+		}).inspector(t)
+		var got []string
+		err := i.Logs(t.Context(), ref(model.KindPod, "cart"), "app", false, func(line string) { got = append(got, line) })
+		if d := cmp.Diff(want, got); d != "" || (err == nil) != errors.Is(end, io.EOF) {
+			t.Error(d, err)
 		}
-		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(body)}
-	}).inspector(t)
-	var got []string
-	err := i.Logs(t.Context(), ref(model.KindPod, "cart"), "app", false, func(line string) { got = append(got, line) })
-	cut := strings.Repeat("x", 4096-len("2026-03-02T14:00:02Z ")) + "…"
-	if d := cmp.Diff([]string{"a", "b", "c", "half", cut, "last"}, got); d != "" || err != nil {
-		t.Error(d, err)
 	}
 }

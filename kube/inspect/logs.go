@@ -9,7 +9,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,57 +53,20 @@ func culprit(pod *corev1.Pod) string {
 // Logs passes the end of a container's log to emit, and follows it until the
 // container or ctx ends. With previous it reads the run before the last restart.
 func (i *Inspector) Logs(ctx context.Context, pod model.Ref, container string, previous bool, emit func(line string)) error {
-	options := corev1.PodLogOptions{
-		Container: container, Previous: previous, Follow: !previous, Timestamps: true, TailLines: new(int64(tailLines)),
+	options := corev1.PodLogOptions{Container: container, Previous: previous, Follow: !previous, TailLines: new(int64(tailLines))}
+	stream, err := i.cluster.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &options).Stream(ctx)
+	if err != nil {
+		return fmt.Errorf("read the log of %s: %w", pod, err)
 	}
-	var read bookmark
-	for {
-		stream, err := i.cluster.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &options).Stream(ctx)
-		if err != nil {
-			return fmt.Errorf("read the log of %s: %w", pod, err)
-		}
-		err = read.advance(stream, emit)
-		_ = stream.Close()
-		switch {
-		case errors.Is(err, io.EOF):
+	defer func() { _ = stream.Close() }()
+	for reader := bufio.NewReaderSize(stream, maxLineBytes); ; {
+		line, err := readLine(reader)
+		if errors.Is(err, io.EOF) {
 			return nil
-		case ctx.Err() != nil, previous, !errors.Is(err, context.DeadlineExceeded):
+		}
+		if err != nil {
 			return fmt.Errorf("follow the log of %s: %w", pod, err)
 		}
-		// The request outlived the connection's time limit, and the log goes on.
-		if !read.second.IsZero() {
-			options.SinceTime, options.TailLines = &metav1.Time{Time: read.second}, nil
-		}
-	}
-}
-
-// bookmark is how far a log has been read. A server resumes only from a whole
-// second, so the lines of the last one are counted, to be skipped.
-type bookmark struct {
-	second time.Time
-	lines  int
-}
-
-func (b *bookmark) advance(stream io.Reader, emit func(string)) error {
-	reader, repeats := bufio.NewReaderSize(stream, maxLineBytes), b.lines
-	for {
-		line, err := readLine(reader)
-		if err != nil {
-			return err
-		}
-		second := b.second
-		stamp, rest, _ := strings.Cut(line, " ")
-		if at, err := time.Parse(time.RFC3339Nano, stamp); err == nil {
-			second, line = at.Truncate(time.Second), rest
-		}
-		switch {
-		case second.After(b.second):
-			b.second, b.lines, repeats = second, 0, 0
-		case repeats > 0:
-			repeats--
-			continue
-		}
-		b.lines++
 		emit(line)
 	}
 }

@@ -3,6 +3,9 @@ package inspect
 import (
 	"regexp"
 	"slices"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/journal"
 )
 
 const (
@@ -12,9 +15,8 @@ const (
 )
 
 var (
-	urlCredentials = regexp.MustCompile(`(://)[^/\s"]*@`)
-	urlQuery       = regexp.MustCompile(`(://[^\s"?#]*[?#])[^\s"]+`)
-	secretSetting  = regexp.MustCompile(`(?i)((?:password|passwd|token|secret|api[-_]?key)=)\S+`)
+	urlQuery      = regexp.MustCompile(`(://[^\s"?#]*[?#])[^\s"]+`)
+	secretSetting = regexp.MustCompile(`(?i)((?:password|passwd|token|secret|api[-_]?key)=)\S+`)
 
 	// Tools that apply an object keep a copy of it in an annotation, under these
 	// names or with these fields in it.
@@ -54,6 +56,8 @@ func isSecret(at place, text string) bool {
 	return slices.ContainsFunc([][2]string{
 		{"env", "value"},
 		{"httpHeaders", "value"},
+		// A journal repeats the release, and the annotations of what it saved.
+		{"data", journal.Key},
 		// Flagger
 		{"webhooks", "metadata"},
 		{"metrics", "templateVariables"},
@@ -74,7 +78,7 @@ func isSecret(at place, text string) bool {
 
 // maskText hides the secret parts of any other string.
 func maskText(text string) string {
-	text = urlCredentials.ReplaceAllString(text, "${1}"+masked+"@")
+	text = decode.URLCredentials.ReplaceAllString(text, "://"+masked+"@")
 	text = urlQuery.ReplaceAllString(text, "${1}"+masked)
 	return secretSetting.ReplaceAllString(text, "${1}"+masked)
 }

@@ -6,13 +6,7 @@ import (
 	"strings"
 
 	"github.com/signalbox-console/signalbox/kube/argo"
-)
-
-const (
-	primarySuffix = "-primary"
-	// ephemeralMetadata lists what Argo Rollouts added to a ReplicaSet's template
-	// for the part that it plays now.
-	ephemeralMetadata = "rollout.argoproj.io/ephemeral-metadata"
+	"github.com/signalbox-console/signalbox/kube/flagger"
 )
 
 // authoredTemplate is a workload's pod template without what controllers add to it.
@@ -25,7 +19,7 @@ func authoredTemplate(workload tree) tree {
 	delete(branch(template, "spec", "nodeSelector"), "flagger.app/scale-to-zero")
 
 	var added struct{ Labels, Annotations map[string]string }
-	if list, _ := branch(workload, "metadata", "annotations")[ephemeralMetadata].(string); json.Unmarshal([]byte(list), &added) == nil {
+	if list, _ := branch(workload, "metadata", "annotations")[argo.EphemeralAnnotation].(string); json.Unmarshal([]byte(list), &added) == nil {
 		for key := range added.Labels {
 			delete(labels, key)
 		}
@@ -73,7 +67,7 @@ func undoPrimary(primary, canary, selector tree) {
 	})
 	rewrite(primary, place{}, func(at place, value any) any {
 		text, _ := value.(string)
-		if name, cut := strings.CutSuffix(text, primarySuffix); cut && renamed(at) && names[name] && !names[text] {
+		if name, cut := strings.CutSuffix(text, flagger.PrimarySuffix); cut && renamed(at) && names[name] && !names[text] {
 			return name
 		}
 		return value

@@ -46,7 +46,9 @@ type Journal struct {
 	Format  int     `json:"format"`
 	Command Command `json:"command"`
 	Undoing bool    `json:"undoing,omitempty"`
-	Release Object  `json:"release"`
+	// GitOps is set while the hand-over is left to Git.
+	GitOps  bool   `json:"gitOps,omitempty"`
+	Release Object `json:"release"`
 	// Deployment is the plain one, Revision the digest of its template, and Service
 	// the one by which clients know it.
 	Deployment string `json:"deployment"`

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -109,6 +110,31 @@ func TestZerosAfterACutAreACut(t *testing.T) {
 	r, err := Read(bytes.NewReader(append(file[:sizes[0]], make([]byte, 4096)...)))
 	if err != nil || r.Len() != 1 || !r.CutShort() {
 		t.Fatalf("read %+v, %v", r, err)
+	}
+}
+
+func TestDamageInTheMiddleIsNoCut(t *testing.T) {
+	file, sizes := record(t, snapshot(0, release("cart")), snapshot(1), snapshot(2))
+	// No block of a deflate stream can begin so.
+	file[sizes[0]] = 0xff
+	if _, err := Read(bytes.NewReader(file)); err == nil || !strings.Contains(err.Error(), "it is damaged") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestAnUnpackedFileIsReadHoweverItWasSaved(t *testing.T) {
+	file, _ := record(t, snapshot(0, release("cart")), snapshot(1))
+	text := unpacked(t, file)
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	must(t, err)
+	for name, saved := range map[string]string{
+		"byte order mark": "\ufeff" + text, "UTF-16": wide, "blank lines": text + "\r\n\n", "no last newline": strings.TrimSpace(text),
+	} {
+		in := bufio.NewReader(strings.NewReader(saved))
+		sniffed := Sniff(in)
+		if r, err := Read(in); !sniffed || err != nil || r.Len() != 2 || r.CutShort() {
+			t.Errorf("%s: sniffed %t, read %+v, %v", name, sniffed, r, err)
+		}
 	}
 }
 

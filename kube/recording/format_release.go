@@ -20,6 +20,8 @@ type fileRelease struct {
 	Suspended     bool            `json:"suspended,omitempty"`
 	Held          bool            `json:"held,omitempty"`
 	SkipsAnalysis bool            `json:"skipsAnalysis,omitempty"`
+	Degraded      bool            `json:"degraded,omitempty"`
+	Unscaled      bool            `json:"unscaled,omitempty"`
 	ScalesFirst   fileScalesFirst `json:"scalesFirst,omitzero"`
 	Consent       fileConsent     `json:"consent,omitzero"`
 	Controller    *fileController `json:"controller,omitempty"`
@@ -59,6 +61,8 @@ func (f *fileRelease) carry(c *carrier, m *model.Release) {
 	same(c, &f.Suspended, &m.Suspended)
 	same(c, &f.Held, &m.Held)
 	same(c, &f.SkipsAnalysis, &m.SkipsAnalysis)
+	same(c, &f.Degraded, &m.Degraded)
+	same(c, &f.Unscaled, &m.Unscaled)
 	f.ScalesFirst.carry(c, &m.ScalesFirst)
 	f.Consent.carry(c, &m.Consent)
 	optional(c, &f.Controller, &m.Controller)

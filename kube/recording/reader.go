@@ -11,6 +11,9 @@ import (
 	"io"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -36,21 +39,22 @@ func Sniff(in *bufio.Reader) bool {
 	return string(got) == start
 }
 
-// unpack allows for a file that a browser or a person has decompressed.
+// unpack allows for a file that a browser or a person has decompressed, and an editor has saved.
 func unpack(in *bufio.Reader) (io.Reader, error) {
 	if magic, _ := in.Peek(2); string(magic) != "\x1f\x8b" {
-		return in, nil
+		return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), nil
 	}
 	return gzip.NewReader(in)
 }
 
 // Read reads a recording, up to the cut if it was cut short.
 func Read(in io.Reader) (*Recording, error) {
-	text, err := unpack(bufio.NewReader(in))
+	raw := bufio.NewReader(in)
+	text, err := unpack(raw)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotRecording, err)
 	}
-	r := reader{lines: bufio.NewScanner(text), releases: fleet{}}
+	r := reader{raw: raw, lines: bufio.NewScanner(text), releases: fleet{}}
 	r.lines.Buffer(nil, MaxLineBytes+len("\r\n"))
 	r.lines.Split(wholeLines)
 	if err := r.readHeader(); err != nil {
@@ -64,10 +68,13 @@ func Read(in io.Reader) (*Recording, error) {
 	return r.finish()
 }
 
-// wholeLines drops a last line that has no end.
-func wholeLines(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) }
+// wholeLines drops a last line that was cut.
+func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
+	return bufio.ScanLines(data, atEOF && json.Valid(data))
+}
 
 type reader struct {
+	raw       *bufio.Reader
 	lines     *bufio.Scanner
 	carrier   carrier
 	recording Recording
@@ -99,6 +106,9 @@ func (r *reader) readHeader() error {
 
 func (r *reader) readEntry(line []byte) error {
 	var e entry
+	if len(bytes.TrimSpace(line)) == 0 {
+		return r.carrier.admit(line)
+	}
 	if r.ended {
 		return errors.New("it comes after the recording's end")
 	}
@@ -150,14 +160,22 @@ func (r *reader) failure() error {
 	err := r.lines.Err()
 	_, corrupt := errors.AsType[flate.CorruptInputError](err)
 	switch {
-	case err == nil, corrupt, errors.Is(err, io.ErrUnexpectedEOF):
+	case err == nil, corrupt && onlyZeros(r.raw), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil
 	case errors.Is(err, bufio.ErrTooLong):
 		return lineTooLong()
-	case errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader):
+	case corrupt, errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader):
 		return fmt.Errorf("it is damaged: %w", err)
 	default:
 		return fmt.Errorf("read the recording: %w", err)
+	}
+}
+
+func onlyZeros(in *bufio.Reader) bool {
+	for {
+		if next, err := in.ReadByte(); err != nil || next != 0 {
+			return errors.Is(err, io.EOF)
+		}
 	}
 }
 

@@ -125,10 +125,6 @@ func (r *Recording) Touches(frame int, release model.Ref) bool {
 func (r *Recording) Sum() *model.Snapshot {
 	var spell model.Spell
 	for _, f := range r.frames {
-		if f.Pending > 0 {
-			// A source that starts to sync on the way is no blind spot.
-			f.Snapshot = model.Snapshot{Releases: slices.DeleteFunc(slices.Clone(f.Releases), awaitsSource)}
-		}
 		spell.Add(&f.Snapshot)
 	}
 	hazards := map[model.Ref][]model.Hazard{}
@@ -141,10 +137,6 @@ func (r *Recording) Sum() *model.Snapshot {
 		release.Hazards = hazards[release.Ref]
 	}
 	return sum
-}
-
-func awaitsSource(release *model.Release) bool {
-	return len(release.Hazards) == 0 && slices.ContainsFunc(release.Unknown, func(gap model.Gap) bool { return gap.Cause == model.CauseSyncing })
 }
 
 // Spans lists every hazard, in the order in which they were raised.

@@ -40,20 +40,24 @@ func (g GatewayAPI) Split(read model.Reader) model.Split {
 type GatewayAPISelection struct {
 	Kind      model.Kind
 	Namespace string
-	Selector  labels.Selector
+	Selector  *metav1.LabelSelector
 }
 
 // Split implements [model.Router].
 func (g GatewayAPISelection) Split(read model.Reader) model.Split {
+	selector, err := metav1.LabelSelectorAsSelector(g.Selector)
+	if err != nil {
+		return malformed(read, model.Ref{Kind: g.Kind, Namespace: g.Namespace, Name: "{selector}"}, err)
+	}
 	routes, known := model.List[*gatewayRoute](read, within(g.Kind, g.Namespace))
 	split := model.Split{Partial: !known}
 	for _, route := range routes {
-		if g.Selector.Matches(labels.Set(route.Labels)) {
+		if selector.Matches(labels.Set(route.Labels)) {
 			split.Rules = append(split.Rules, route.granted(read).Rules...)
 		}
 	}
 	if known && len(split.Rules) == 0 {
-		split.Missing = model.Ref{Kind: g.Kind, Namespace: g.Namespace, Name: "{" + g.Selector.String() + "}"}
+		split.Missing = model.Ref{Kind: g.Kind, Namespace: g.Namespace, Name: "{" + selector.String() + "}"}
 	}
 	return split
 }
@@ -121,7 +125,7 @@ func decodeGatewayRoute[Match interface{ describe() match }](
 	parents := doc.Spec.ParentRefs
 	route := &gatewayRoute{table: table{Meta: meta}}
 	route.inMesh = len(parents) > 0 && !slices.ContainsFunc(parents, func(parent gatewayRef) bool { return parent.Kind != "Service" })
-	writers, rejected := decode.Writers(doc, "spec", "rules"), doc.Status.rejection(parents)
+	writers, rejected := decode.Writers(doc, "spec", "rules"), doc.Status.rejection(parents, meta.Namespace)
 	for _, written := range doc.Spec.Rules {
 		rule := model.Rule{Name: written.Name, Writers: writers, Rejected: rejected}
 		rule.Match, rule.Selective = describe(written.Matches)
@@ -140,10 +144,11 @@ func decodeGatewayRoute[Match interface{ describe() match }](
 
 // rejection says which parent has refused the route. A Gateway that the route has
 // left may never clear its entry, so only those of the spec count.
-func (s gatewayRouteStatus) rejection(parents []gatewayRef) string {
+func (s gatewayRouteStatus) rejection(parents []gatewayRef, home string) string {
 	for _, entry := range s.Parents {
 		current := slices.ContainsFunc(parents, func(parent gatewayRef) bool {
-			return parent.Name == entry.ParentRef.Name && parent.SectionName == entry.ParentRef.SectionName
+			return parent.Name == entry.ParentRef.Name && parent.SectionName == entry.ParentRef.SectionName &&
+				cmp.Or(parent.Namespace, home) == cmp.Or(entry.ParentRef.Namespace, home)
 		})
 		for _, condition := range entry.Conditions {
 			if current && condition.Type == "Accepted" && condition.Status == metav1.ConditionFalse && condition.Reason != "Pending" {

@@ -3,7 +3,7 @@ package router_test
 import (
 	"testing"
 
-	"k8s.io/apimachinery/pkg/labels"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
@@ -49,7 +49,7 @@ func TestGatewayAPI(t *testing.T) {
 			{string(kind), []object{{kind, "cart", "rules: [{" + match + "backendRefs: [{name: a}, {name: b}]}]"}}, "a 50, b 50"},
 		})
 	}
-	selection := router.GatewayAPISelection{Kind: router.KindHTTPRoute, Namespace: "shop", Selector: labels.SelectorFromSet(labels.Set{"app": "cart"})}
+	selection := router.GatewayAPISelection{Kind: router.KindHTTPRoute, Namespace: "shop", Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "cart"}}}
 	testSplits(t, selection, []splitCase{
 		{"by label", route(far, object{router.KindHTTPRoute, "web, labels: {app: cart}", "rules: [{" + a + "}]"}), "a 100"},
 		{"no such label", route(far), "missing"},

@@ -199,8 +199,9 @@ func Lost(object *unstructured.Unstructured, next map[string]any) []string {
 		if slices.Contains(ignored, l.path) || slices.Contains(kept, l) {
 			continue
 		}
-		// A header's value may be a credential.
-		if lower := strings.ToLower(l.path); strings.Contains(lower, "header") && !strings.HasSuffix(lower, ".name") {
+		// A header's or a query parameter's value may be a credential.
+		lower := strings.ToLower(l.path)
+		if (strings.Contains(lower, "header") || strings.Contains(lower, "queryparams")) && !strings.HasSuffix(lower, ".name") {
 			l.value = "…"
 		}
 		lost = append(lost, "- "+l.path+": "+l.value)

@@ -37,13 +37,16 @@ func (t Traefik) Objects() []model.Ref {
 func (t Traefik) Split(read model.Reader) model.Split {
 	return splitBy(read, t.Objects(), func(service *traefikService) model.Split {
 		rule := model.Rule{Object: &service.Meta, Writers: service.writers, Name: service.rule, Targets: service.targets(read, 100, nil)}
-		// Traefik drops a whole TraefikService if one Service in it has no endpoints.
+		partial := false
 		for _, target := range rule.Targets {
 			if target.Outside == "" {
+				// Traefik drops a whole TraefikService if one Service in it has no endpoints.
 				rule.Vital = append(rule.Vital, target.Service)
+			} else if _, known := model.Get[*traefikService](read, target.Service); !known {
+				partial = true
 			}
 		}
-		return model.Split{Rules: []model.Rule{rule}}
+		return model.Split{Rules: []model.Rule{rule}, Partial: partial}
 	})
 }
 
