@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -60,6 +61,8 @@ type Finding struct {
 	Fix string
 	// Diff shows what would be lost, a line each.
 	Diff []string
+	// Overridable is set if an [Override] lifts it.
+	Overridable bool
 }
 
 // Blocks reports whether the finding stops its plan.
@@ -81,6 +84,11 @@ func (p Plan) Blocked() error {
 		return nil
 	}
 	return fmt.Errorf("%w: %s; nothing was written", kind, strings.Join(names, ", "))
+}
+
+// Overridable reports whether the plan is stopped, and only by what an [Override] lifts.
+func (p Plan) Overridable() bool {
+	return p.Blocked() != nil && !slices.ContainsFunc(p.Findings, func(f Finding) bool { return f.Blocks() && !f.Overridable })
 }
 
 // Progress is the state of one stage of a plan. The same one may come many times.

@@ -49,10 +49,10 @@ func NewOrder(ctx context.Context, cluster *kube.Cluster, verb string, request R
 		return nil, err
 	}
 	o := &Order{Cluster: cluster, Shown: release, Override: request.Override, Seen: SeeingRevision(release), verb: verb}
-	if change := request.Seen.outdated(release); change != "" {
-		o.Add(Finding{Gravity: Unsafe, Name: "changed", Message: change, Fix: "Look at the release again, and decide on what it is now"})
-	} else if release.Revision() == "" {
+	if release.Revision() == "" {
 		o.Add(Finding{Gravity: Blind, Name: "unknown-revision", Message: release.Summary})
+	} else if change := request.Seen.outdated(release); change != "" {
+		o.Add(Finding{Gravity: Unsafe, Name: "changed", Message: change, Fix: "Look at the release again, and decide on what it is now"})
 	}
 	return o, nil
 }
@@ -132,7 +132,8 @@ func (o *Order) Write(title, reason, deed string, write func(context.Context, *m
 			if err != nil {
 				return err
 			}
-			return write(ctx, release)
+			// A write that was cut short could land all the same, with nobody told.
+			return write(context.WithoutCancel(ctx), release)
 		})
 		if err == nil {
 			o.Override.Record(ctx, o.Cluster, &o.Shown.Meta, say, reason, fmt.Sprintf("%s revision %s", deed, o.Shown.Revision()))
@@ -145,6 +146,9 @@ func (o *Order) recheck(ctx context.Context) (*model.Release, error) {
 	release, err := Reread(ctx, o.Cluster, o.Shown.Ref)
 	if err != nil {
 		return nil, err
+	}
+	if release.Revision() == "" {
+		return nil, CannotTell("the revision cannot be read: %s; nothing was written", release.Summary)
 	}
 	if change := o.Seen.outdated(release); change != "" {
 		return nil, Refuse("%s since the plan was shown; nothing was written", change)

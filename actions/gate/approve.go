@@ -64,6 +64,8 @@ func Object(r *model.Release) *actions.Finding {
 		return actions.Objection("not-waiting", "", "gate %s needs no person, and opens once the canary is ready", gate.Name)
 	case keeperOf(r, gate) == "":
 		return inoperable(gate, "it is neither a loadtester's nor the gate server's")
+	case keeperOf(r, gate) == model.KeeperSignalbox && r.Unscaled:
+		return inoperable(gate, "the gate server approves only a Deployment's or a DaemonSet's revision")
 	default:
 		return nil
 	}
@@ -90,6 +92,8 @@ func inoperable(gate model.Gate, why string) *actions.Finding {
 
 func effect(r *model.Release, gate model.Gate) string {
 	switch next := r.NextWeight(); {
+	case gate.Type == model.GateRollout && len(r.Steps) == 0:
+		return "the canary starts, and is promoted once it is ready: its analysis is skipped"
 	case gate.Type == model.GateRollout:
 		return fmt.Sprintf("the canary starts, and gets %s%% once it is ready", next)
 	case gate.Type == model.GatePromotion:

@@ -42,23 +42,21 @@ func NewFlag(order *actions.Order, kind model.GateType) *Flag {
 	return f
 }
 
-// Survey says where the flag is, and adds to the plan if there is no way into the pods.
-func (f *Flag) Survey(ctx context.Context) (where string, err error) {
+// Survey says where the flag is, or else which permissions would give a way into the pods.
+func (f *Flag) Survey(ctx context.Context) (where string, lacking []string, err error) {
 	namespace := f.keepers[0].Service.Namespace
-	var lacking []string
 	for _, way := range []string{"proxy", "portforward"} {
 		name, err := f.order.Cluster.Lacks(ctx, kube.Permission{Verb: "create", Kind: model.KindPod, Subresource: way, Namespace: namespace})
 		if err != nil {
-			return "", err
+			return "", nil, err
 		}
 		if name == "" {
 			pods, err := f.pods(ctx)
-			return countPods(pods) + " of " + f.keepers[0].Service.Path(), err
+			return countPods(pods) + " of " + f.keepers[0].Service.Path(), nil, err
 		}
 		lacking = append(lacking, name)
 	}
-	f.order.Add(actions.Forbidden(lacking))
-	return "", nil
+	return "", lacking, nil
 }
 
 // ErrNoPods means that a gate's URL leads to no loadtester.

@@ -13,13 +13,16 @@ import (
 // Flagger has moved, and the release is watched all that time.
 func (a approval) openLoadtester(ctx context.Context, script *actions.Script) error {
 	flag := NewFlag(a.Order, a.gate.Type)
-	where, err := flag.Survey(ctx)
+	where, lacking, err := flag.Survey(ctx)
 	if errors.Is(err, ErrNoPods) {
 		a.Add(*inoperable(a.gate, err.Error()))
 		return nil
 	}
 	if err != nil {
 		return err
+	}
+	if lacking != nil {
+		a.Add(actions.Forbidden(lacking))
 	}
 	a.noteOtherGates(model.KeeperLoadtester)
 	a.noteSharedGates()

@@ -2,6 +2,8 @@ package gate
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/signalbox-console/signalbox/actions"
@@ -15,12 +17,18 @@ func (a approval) endPause(script *actions.Script) {
 	write := func(ctx context.Context, r *model.Release) error {
 		fields := []kube.Field{kube.Set(nil, "status", "pauseConditions")}
 		// An inconclusive step would only pause again.
-		if a.gate.Type == model.GateInconclusive && atJudgingStep(r) {
+		if a.gate.Type == model.GateInconclusive && stepIsInconclusive(r) {
 			fields = append(fields, kube.Set(false, "status", "controllerPause"), kube.Set(r.Step, "status", "currentStepIndex"))
 		}
 		return a.Cluster.ChangeStatus(ctx, &r.Meta, fields...)
 	}
 	moved := func(_ context.Context, r *model.Release) (bool, error) {
+		if change := a.Seen.Replaced(r); change != "" {
+			return false, actions.Refuse("%s; the approval does not cover the new one", change)
+		}
+		if r.Stage == model.StageFailed {
+			return false, actions.Refuse("the release failed meanwhile: %s", r.Summary)
+		}
 		if again, waiting := r.WaitingAt(); waiting && r.Step == a.Shown.Step {
 			return false, actions.Refuse("the controller paused again at %s: %s", again.Name, r.Summary)
 		}
@@ -33,11 +41,14 @@ func (a approval) endPause(script *actions.Script) {
 	}
 }
 
-// atJudgingStep is false for an analysis that runs beside the steps, or without any.
-func atJudgingStep(r *model.Release) bool {
+// stepIsInconclusive is false if the verdict is that of an analysis beside the steps.
+func stepIsInconclusive(r *model.Release) bool {
 	if r.Strategy != model.StrategyCanary || r.Step == 0 {
 		return false
 	}
-	kind := r.Steps[r.Step-1].Type
-	return kind == model.StepAnalysis || kind == model.StepExperiment
+	own := fmt.Sprintf("step %d", r.Step)
+	if r.Steps[r.Step-1].Type == model.StepExperiment {
+		own = "experiment"
+	}
+	return slices.ContainsFunc(r.Analyses, func(run *model.Analysis) bool { return run.Purpose == own && run.Phase == "Inconclusive" })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/signalbox-console/signalbox/actions"
@@ -31,6 +32,9 @@ func (s *Server) decide(ctx context.Context, route flagger.Route, c call) (model
 	if err != nil {
 		return model.Verdict{}, err
 	}
+	if gap, found := unread(release); found && route != flagger.RouteRollback {
+		return model.Verdict{Reason: gap.String()}, nil
+	}
 	switch route {
 	case flagger.RouteRollout:
 		return s.approved(ctx, release, model.GateRollout)
@@ -48,13 +52,26 @@ func (s *Server) decide(ctx context.Context, route flagger.Route, c call) (model
 // read leaves routers out, so that the server needs no right to them. The weight that
 // the status claims is then the one that the next is reckoned from.
 func (s *Server) read(ctx context.Context, ref model.Ref) (*model.Release, error) {
-	snapshot, err := s.cluster.Read(ctx, kube.Selection{Ref: ref, Kinds: []model.Kind{
-		model.KindCanary, model.KindDeployment, model.KindDaemonSet, model.KindService, model.KindEndpointSlice,
-	}})
+	snapshot, err := s.cluster.Read(ctx, kube.Selection{Ref: ref, Kinds: evidence()})
 	if err != nil {
 		return nil, err
 	}
 	return actions.Pick(snapshot, ref)
+}
+
+func evidence() []model.Kind {
+	return []model.Kind{model.KindCanary, model.KindDeployment, model.KindDaemonSet, model.KindService, model.KindEndpointSlice}
+}
+
+// unread finds evidence that the API server would not give. The release has other
+// gaps, for all that the server does not ask for.
+func unread(r *model.Release) (model.Gap, bool) {
+	for _, gap := range r.Unknown {
+		if slices.ContainsFunc(evidence(), func(kind model.Kind) bool { return kube.Resource(kind).Name() == gap.Source }) {
+			return gap, true
+		}
+	}
+	return model.Gap{}, false
 }
 
 func (s *Server) approved(ctx context.Context, r *model.Release, gate model.GateType) (model.Verdict, error) {

@@ -37,6 +37,9 @@ func routes() []flagger.Route {
 	}
 }
 
+// errForbidden has a fault answer with that status.
+var errForbidden = errors.New("forbidden")
+
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (r roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return r(request) }
@@ -65,7 +68,9 @@ func simulate(t *testing.T, hook demo.HookType, test func(*fixture)) {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 			return roundTripper(func(request *http.Request) (*http.Response, error) {
 				if f.fault != nil {
-					if err := f.fault(request); err != nil {
+					if err := f.fault(request); errors.Is(err, errForbidden) {
+						return &http.Response{StatusCode: http.StatusForbidden, Body: http.NoBody}, nil
+					} else if err != nil {
 						return nil, err
 					}
 				}
@@ -214,6 +219,22 @@ func TestEachFailedReadClosesTheGate(t *testing.T) {
 		metrics := send(f.server, http.MethodGet, "/metrics", "").Body.String()
 		if want := `signalbox_gate_answers_total{result="unknown",route="/v1/confirm-promotion"} 4`; !strings.Contains(metrics, want) {
 			f.Errorf("want %s in:\n%s", want, metrics)
+		}
+	})
+}
+
+func TestEachForbiddenReadClosesTheGate(t *testing.T) {
+	simulate(t, demo.ConfirmPromotion, func(f *fixture) {
+		f.order(verb.Approve)
+		for _, resource := range []string{"canaries", "deployments", "services", "endpointslices"} {
+			f.fault = func(request *http.Request) error {
+				if strings.Contains(request.URL.Path, "/"+resource) {
+					return errForbidden
+				}
+				return nil
+			}
+			f.want(flagger.RoutePromotion, aboutCart, 503, resource)
+			f.want(flagger.RouteReady, aboutCart, 503, resource)
 		}
 	})
 }

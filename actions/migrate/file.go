@@ -43,6 +43,9 @@ func readFile(request Request, defaultNamespace string) (*file, error) {
 	if f.ref.Name = f.Object.GetName(); f.ref.Name == "" {
 		return nil, actions.BadInput("%s: the %s has no metadata.name", f.Where(), f.ref.Kind)
 	}
+	if request.Release != "" && request.Release != f.ref.Name {
+		return nil, actions.BadInput("%s is the manifest of %s, not of %s", f.Where(), f.ref.Name, request.Release)
+	}
 	f.ref.Namespace = cmp.Or(f.Object.GetNamespace(), request.Namespace, defaultNamespace)
 	if request.Namespace != "" && request.Namespace != f.ref.Namespace {
 		return nil, actions.BadInput("%s: the %s is in namespace %s, but -n says %s", f.Where(), f.ref.Kind, f.ref.Namespace, request.Namespace)

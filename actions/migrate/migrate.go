@@ -47,6 +47,8 @@ type Request struct {
 	Manifest io.Reader
 	// Namespace is the one given with -n, or "".
 	Namespace string
+	// Release, if set, is the name that the manifest's release must have.
+	Release string
 	// GitOps stops short of the hand-over, and waits for Git to deliver it.
 	GitOps bool
 }
@@ -153,7 +155,8 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 	if m.journal.Undoing && !m.Undo {
 		return nil, actions.Refuse("this %s is being undone; finish that first, with --undo", command)
 	}
-	m.journal.Undoing = m.Undo
+	leavesGitOps := m.journal.GitOps && !m.gitOps && !m.Undo
+	m.journal.Undoing, m.journal.GitOps = m.Undo, m.gitOps
 	c, err := m.controller()
 	if err != nil {
 		return nil, err
@@ -178,6 +181,10 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 	plan.Facts, plan.Outcome = m.describe(), m.outcome()
 	if plan.Findings, err = m.preflight(ctx, c); err != nil || plan.Blocked() != nil {
 		return actions.Sequence(plan), err
+	}
+	if leavesGitOps {
+		plan.Findings = append(plan.Findings, note("gitops", "To keep waiting, run `signalbox migrate --gitops`",
+			"this migration was waiting for Git, and now signalbox will make the hand-over itself")...)
 	}
 	return newRun(m, c, plan, probe), nil
 }

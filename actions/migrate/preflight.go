@@ -29,7 +29,7 @@ func unsafe(name, fix, format string, args ...any) findings {
 // loss is a finding about something that a person may choose to do without.
 func (m *migration) loss(name, fix string, diff []string, format string, args ...any) findings {
 	finding := *actions.Objection(name, fix+", or accept it with --force --reason TEXT", format, args...)
-	if m.Override.Given() {
+	if finding.Overridable = true; m.Override.Given() {
 		finding = m.Override.Waive(finding)
 	}
 	finding.Diff = diff

@@ -97,7 +97,7 @@ func (o order) abortCanary(ctx context.Context) (actions.Script, error) {
 		o.Note("not-listening", "%s", why)
 		return o.holdCanary(ctx)
 	} else if why != "" {
-		o.Add(*actions.Objection("not-listening", force, "%s", why))
+		o.Add(actions.Finding{Gravity: actions.Unsafe, Name: "not-listening", Message: why, Fix: force, Overridable: true})
 		return o.abortScript(), nil
 	}
 
@@ -134,18 +134,19 @@ func (o order) rollbackMeans(ctx context.Context, script *actions.Script) (
 	insist func(context.Context, *model.Release) error, closing []actions.Stage, err error,
 ) {
 	means := func(text string) { script.Facts = append(script.Facts, actions.Fact{Label: "Through", Value: text}) }
-	if slices.ContainsFunc(o.Shown.Gates, func(g model.Gate) bool { return g.Type == model.GateRollback && g.Keeper == model.KeeperSignalbox }) {
+	ours := func(g model.Gate) bool { return g.Type == model.GateRollback && g.Keeper == model.KeeperSignalbox }
+	if slices.ContainsFunc(o.Shown.Gates, ours) && !o.Shown.Unscaled {
 		means("the gate server's rollback hook")
 		return func(context.Context, *model.Release) error { return nil }, nil, nil
 	}
 	if flag := gate.NewFlag(o.Order, model.GateRollback); flag != nil {
-		where, err := flag.Survey(ctx)
-		if err == nil {
+		where, lacking, err := flag.Survey(ctx)
+		if err == nil && lacking == nil {
 			means("the rollback flag on " + where)
 			return func(ctx context.Context, _ *model.Release) error { return flag.Open(ctx) },
 				[]actions.Stage{flag.Closing("Close the rollback flag again")}, nil
 		}
-		if !errors.Is(err, gate.ErrNoPods) {
+		if err != nil && !errors.Is(err, gate.ErrNoPods) {
 			return nil, nil, err
 		}
 	}

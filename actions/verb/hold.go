@@ -151,7 +151,7 @@ func (o order) markFailed(ctx context.Context, r *model.Release) error {
 
 func (o order) scaleCanaryDown(ctx context.Context, say actions.Say) error {
 	target := o.Shown.Canary.Workload
-	if target.Kind != model.KindDeployment {
+	if target.Kind != model.KindDeployment || o.Shown.Unscaled {
 		say(fmt.Sprintf("%s is left as it is", target))
 		return nil
 	}
@@ -180,6 +180,8 @@ func (o order) keepFailed() actions.Stage {
 		end := time.Now().Add(o.Shown.Interval + holdDrain)
 		return o.Confirm("", o.patience(), func(ctx context.Context, r *model.Release) (bool, error) {
 			switch {
+			case r.Revision() == "":
+				return false, nil
 			case !r.Stage.InFlight(), o.Seen.Replaced(r) != "":
 				return time.Now().After(end), nil
 			case r.Stage == model.StageQueued:

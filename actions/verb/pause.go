@@ -66,7 +66,7 @@ func (o order) resumeCanary(ctx context.Context) (actions.Script, error) {
 			o.until("See that it is resumed", o.patience(), func(r *model.Release) bool { return !r.Suspended }),
 		},
 	}
-	held, err := o.heldRevision(ctx)
+	held, err := heldRevision(ctx, o.Cluster, r)
 	if err != nil || held != r.Template.Digest {
 		return script, err
 	}
@@ -79,11 +79,11 @@ func (o order) resumeCanary(ctx context.Context) (actions.Script, error) {
 }
 
 // heldRevision is the digest of the revision that a forced abort stopped, or "".
-func (o order) heldRevision(ctx context.Context) (string, error) {
-	if !o.Shown.Held {
+func heldRevision(ctx context.Context, cluster *kube.Cluster, r *model.Release) (string, error) {
+	if !r.Held {
 		return "", nil
 	}
-	canary, err := o.Cluster.Get(ctx, o.Shown.Ref)
+	canary, err := cluster.Get(ctx, r.Ref)
 	if err != nil {
 		return "", err
 	}

@@ -36,7 +36,7 @@ func (o order) promoted(_ context.Context, r *model.Release) (bool, error) {
 	if change := o.Seen.Replaced(r); change != "" {
 		return false, actions.Refuse("%s: it changed during the promotion", change)
 	}
-	if r.State == model.StateFailed {
+	if r.Stage == model.StageFailed || r.Degraded {
 		return false, actions.Refuse("the release failed: %s", r.Summary)
 	}
 	return r.Stage == model.StageSucceeded, nil

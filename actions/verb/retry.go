@@ -60,8 +60,7 @@ func (o order) retryCanary(ctx context.Context) (actions.Script, error) {
 
 // hasTemplate adds to the plan if the Canary's target has no pod template to edit.
 func (o order) hasTemplate() bool {
-	kind := o.Shown.Canary.Workload.Kind
-	if o.Shown.Provider == "knative" || (kind != model.KindDeployment && kind != model.KindDaemonSet) {
+	if o.Shown.Unscaled {
 		o.Add(*actions.Objection("unsupported-target", "Change the target by hand", "only a Deployment's or a DaemonSet's template can be edited"))
 		return false
 	}
@@ -75,24 +74,4 @@ func (o order) rereadWorkload(ctx context.Context, ref model.Ref, checked *model
 		err = actions.Refuse("%s changed since the plan was shown; nothing was written", ref)
 	}
 	return workload, err
-}
-
-func objectToRestart(r *model.Release) *actions.Finding {
-	if r.Kind != model.KindRollout {
-		return actions.Objection("unsupported", "Run `kubectl rollout restart` on its target, which starts a release", "Flagger has no restart")
-	}
-	return nil
-}
-
-func (o order) restartRollout(context.Context) (actions.Script, error) {
-	o.Guard = model.GuardRestart
-	write := func(ctx context.Context, r *model.Release) error {
-		return o.change(kube.Set(time.Now().UTC().Format(time.RFC3339), "spec", "restartAt"))(ctx, r)
-	}
-	return actions.Script{
-		Effect:      "the controller replaces every pod, a few at a time, and starts no release",
-		Outcome:     "The controller is restarting the pods.",
-		Permissions: []kube.Permission{o.May("patch", "")},
-		Stages:      []actions.Stage{o.Write("Set restartAt to now", "Restarted", "restarted", write), o.untilObserved()},
-	}, nil
 }

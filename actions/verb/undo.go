@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/signalbox-console/signalbox/actions"
@@ -39,7 +40,9 @@ func (o order) earlier() (set *model.Workload, stable bool) {
 	if o.toRevision != 0 {
 		at = slices.IndexFunc(r.History, func(w *model.Workload) bool { return w.Revision == o.toRevision })
 	} else if !r.Stage.InFlight() && r.Stage != model.StageFailed {
-		at++
+		if at++; r.Kind == model.KindRollout {
+			o.Note("previous", "this is the revision before the stable one, and the history does not say whether it was promoted; check its image")
+		}
 	}
 	if at < 0 || at >= len(r.History) {
 		o.Add(*actions.Objection("no-history", "`signalbox get -o json` lists the history", "that revision of %s is not kept", r.Path()))
@@ -62,13 +65,17 @@ func (o order) undoCanary(ctx context.Context) (actions.Script, error) {
 	if err != nil {
 		return actions.Script{}, err
 	}
+	template := flagger.Original(&stored.Spec.Template, current, target.Name)
+	if equality.Semantic.DeepEqual(template, current) {
+		return actions.Script{Outcome: fmt.Sprintf("%s has the template of history %d already; --to-revision picks another.", target, set.Revision)}, nil
+	}
 	if len(flagger.ConfigsOf(&current.Spec)) > 0 {
 		o.Note("configs", "ConfigMaps and Secrets are not put back, only the pod template")
 	}
 	confirm := o.until("See Flagger take it up", o.patience(), func(r *model.Release) bool {
 		return r.Revision() != o.Shown.Revision() && (stable || r.Stage.InFlight())
 	})
-	return o.undoScript(ctx, target, flagger.Original(&stored.Spec.Template, current, target.Name), set, stable, confirm)
+	return o.undoScript(ctx, target, template, set, stable, confirm)
 }
 
 func (o order) undoRollout(ctx context.Context) (actions.Script, error) {

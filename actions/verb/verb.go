@@ -41,7 +41,7 @@ type Request struct {
 	// Expiry is for Approve. Zero means [gate.DefaultExpiry].
 	Expiry time.Duration
 	// ToRevision is for Undo, and numbers an entry of the release's history. Zero
-	// means the last one that was promoted.
+	// means the stable one, or the one before if that is the newest.
 	ToRevision int
 }
 

@@ -169,11 +169,31 @@ func TestWaitTellsAnUndoFromAFailedPromotion(t *testing.T) {
 		f.ok(f.apply(f.plan(verb.Abort, "cart", "")))
 		f.settle(f.apply(f.plan(verb.Undo, "cart", "")))
 		f.ok(wait())
+		if again := f.plan(verb.Undo, "cart", "").Plan(); len(again.Stages) > 0 {
+			f.Errorf("a second undo would write: %v", again.Stages)
+		}
 
 		f.ok(f.apply(f.plan(verb.Pause, "cart", "")))
 		f.settle(errors.Join(f.sim.SetImage("shop", "cart", "cart:never-ready"), f.sim.SetImage("shop", "cart-primary", "cart:never-ready")))
 		if wait() == nil {
 			f.Error("a template whose pods never got ready counts as promoted")
+		}
+	})
+}
+
+func TestAHoldFailsOnlyTheRevisionThatWasAborted(t *testing.T) {
+	simulate(t, func(f fixture) {
+		wait := func() error {
+			ctx, cancel := context.WithTimeout(f.Context(), time.Minute)
+			defer cancel()
+			return verb.Wait(ctx, f.cluster, model.Ref{Namespace: "shop", Name: "cart"}, "", func(string) {})
+		}
+		f.ok(f.apply(f.plan(verb.Pause, "cart", "")))
+		f.ok(f.apply(f.plan(verb.Abort, "cart", "it is bad")))
+		aborted := wait()
+		f.settle(f.sim.SetImage("shop", "cart", "cart:3"))
+		if fixed := wait(); !errors.Is(aborted, actions.ErrRefused) || !errors.Is(fixed, context.DeadlineExceeded) {
+			f.Errorf("the aborted revision: %v; the next: %v", aborted, fixed)
 		}
 	})
 }

@@ -2,6 +2,7 @@ package verb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -36,11 +37,14 @@ func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision st
 	for snapshot := (*model.Snapshot)(nil); ; {
 		// Some verdicts rest on nothing having happened for a while.
 		pause, cancel := context.WithTimeout(ctx, time.Second)
-		if next, err := feed.Next(pause, snapshot); err == nil {
-			snapshot = next
-		}
-		if cancel(); ctx.Err() != nil {
+		next, err := feed.Next(pause, snapshot)
+		switch cancel(); {
+		case ctx.Err() != nil:
 			return ctx.Err()
+		case errors.Is(err, kube.ErrCrashed):
+			return err
+		case err == nil:
+			snapshot = next
 		}
 		if snapshot == nil || !snapshot.Synced() || snapshot.Unlisted {
 			continue
@@ -81,7 +85,7 @@ func (w *waiting) judge(ctx context.Context, r *model.Release) (done bool, err e
 	w.ran = w.ran || r.Stage.InFlight()
 	lookedAt := w.ran || (!r.Suspended && time.Since(w.arrived) > r.Interval+waitSlack)
 	switch {
-	case r.Stage == model.StageFailed || r.State == model.StateFailed:
+	case r.Stage == model.StageFailed || r.Degraded:
 		return w.judgeFailure(ctx, r, lookedAt)
 	case r.Stage != model.StageSucceeded && r.Stage != model.StageReady:
 		return false, nil
@@ -100,7 +104,11 @@ func (w *waiting) judgeFailure(ctx context.Context, r *model.Release, lookedAt b
 			return undone, err
 		}
 	}
-	if lookedAt || r.Held {
+	held, err := heldRevision(ctx, w.cluster, r)
+	if err != nil {
+		return false, err
+	}
+	if lookedAt || held == r.Template.Digest {
 		return false, actions.Refuse("revision %s failed: %s", r.Revision(), r.Summary)
 	}
 	return false, nil
@@ -109,7 +117,7 @@ func (w *waiting) judgeFailure(ctx context.Context, r *model.Release, lookedAt b
 // primaryHasIt compares the templates. A change to a config alone shows in neither,
 // so a target that has configs must also have been looked at by Flagger.
 func (w *waiting) primaryHasIt(ctx context.Context, r *model.Release, lookedAt bool) (bool, error) {
-	if r.Canary.Workload.Kind != model.KindDeployment || r.Provider == "knative" {
+	if r.Canary.Workload.Kind != model.KindDeployment || r.Unscaled {
 		return lookedAt, nil
 	}
 	// A primary whose new pods never get ready has the template too, and its old pods serve.

@@ -1,0 +1,67 @@
+package actions
+
+import (
+	"context"
+
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Override is a person's decision to go ahead although a guard says no. The zero
+// value overrides nothing.
+type Override struct{ Reason string }
+
+// Given reports whether there is an override.
+func (o Override) Given() bool { return o.Reason != "" }
+
+// Judge turns a guard's verdict into the findings of a plan.
+func (o Override) Judge(name string, verdict model.Verdict, fix string) []Finding {
+	finding := Finding{Gravity: Unsafe, Name: name, Message: verdict.Reason, Fix: fix, Overridable: true}
+	switch {
+	case verdict.Outcome == model.Safe:
+		return nil
+	case o.Given():
+		finding = o.Waive(finding)
+	case verdict.Outcome == model.CannotTell:
+		finding.Gravity = Blind
+	}
+	return []Finding{finding}
+}
+
+// Waive turns a finding that stops a plan into a note.
+func (o Override) Waive(finding Finding) Finding {
+	return Finding{Name: finding.Name, Message: finding.Message + "; overridden: " + o.Reason}
+}
+
+// Enforce turns a guard's verdict into an error, or nil.
+func (o Override) Enforce(verdict model.Verdict) error {
+	switch {
+	case verdict.Outcome == model.Safe, o.Given():
+		return nil
+	case verdict.Outcome == model.Unsafe:
+		return Refuse("%s", verdict.Reason)
+	default:
+		return CannotTell("%s", verdict.Reason)
+	}
+}
+
+// Record leaves an Event that says who did what to a release, and why if they
+// overrode a guard. The deed is done by then, so a failure is only reported.
+func (o Override) Record(ctx context.Context, cluster *kube.Cluster, release *model.Meta, say Say, reason, deed string) {
+	ctx = context.WithoutCancel(ctx)
+	message := cluster.User(ctx) + " " + deed
+	if o.Given() {
+		message += ", overriding guards: " + o.Reason
+	}
+	if err := cluster.Record(ctx, release, reason, message); err != nil {
+		say("no Event was recorded: " + err.Error())
+	}
+}
+
+// Permissions is what an override needs: there is none off the record.
+func (o Override) Permissions(release model.Ref) []kube.Permission {
+	if !o.Given() {
+		return nil
+	}
+	return []kube.Permission{{Verb: "create", Kind: release.Kind.Events(), Namespace: release.Namespace}}
+}
