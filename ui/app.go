@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -82,7 +81,7 @@ type app struct {
 func newApp(ctx context.Context, o Options, t theme, clock func() time.Time) *app {
 	a := &app{
 		ctx: ctx, theme: t, clock: clock,
-		state:   state{options: o, snapshot: &model.Snapshot{}},
+		state:   state{options: o, snapshot: &model.Snapshot{}, generated: map[generatedIn][]byte{}},
 		screens: []screen{newFleet()},
 		// The size of a terminal that does not tell its own.
 		width: 80, height: 24,
@@ -120,45 +119,6 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 // View implements [tea.Model].
 func (a *app) View() string { return a.frame }
 
-func (a *app) handle(msg tea.Msg) tea.Cmd {
-	if a.player != nil {
-		defer func() { a.state.snapshot = a.player.snapshot }()
-	}
-	switch msg := msg.(type) {
-	case tea.KeyMsg:
-		return a.typed(msg)
-	case tea.WindowSizeMsg:
-		if msg.Width > 0 && msg.Height > 0 {
-			a.width, a.height = msg.Width, msg.Height
-		}
-	case arrivalMsg:
-		return a.arrive(msg)
-	case snapshotMsg:
-		return a.receive(msg)
-	case tickMsg:
-		a.ticking = false
-	case playMsg:
-		a.player.advance(a.clock())
-	case hazardMsg:
-		a.showHazard(msg.span)
-	case saveMsg:
-		return a.save(msg)
-	case savedMsg:
-		return a.saved(msg)
-	case pushMsg:
-		return a.push(msg.screen)
-	case backMsg:
-		a.pop()
-	case modalMsg:
-		return a.openModal(msg.modal)
-	case quitMsg:
-		return a.quit()
-	default:
-		return a.handleInspection(msg)
-	}
-	return nil
-}
-
 func (a *app) arrive(msg arrivalMsg) tea.Cmd {
 	if a.visit.number > 0 {
 		return nil
@@ -176,9 +136,10 @@ func (a *app) arrive(msg arrivalMsg) tea.Cmd {
 }
 
 // awaitSnapshot is rearmed only by its own result, so a slow terminal skips
-// snapshots instead of queuing them.
+// snapshots instead of queuing them. It outlasts a signal, so that an action can
+// be seen to tidy up.
 func (a *app) awaitSnapshot(after *model.Snapshot) tea.Cmd {
-	ctx, feed, visit := a.visit.restart(a.ctx), a.state.options.Feed, a.visit.number
+	ctx, feed, visit := a.visit.restart(context.WithoutCancel(a.ctx)), a.state.options.Feed, a.visit.number
 	return func() tea.Msg {
 		snapshot, err := feed.Next(ctx, after)
 		return snapshotMsg{snapshot, err, visit}
@@ -197,82 +158,6 @@ func (a *app) receive(msg snapshotMsg) tea.Cmd {
 	}
 	a.state.snapshot = msg.snapshot
 	return tea.Batch(a.awaitSnapshot(msg.snapshot), a.raiseAlarm())
-}
-
-// typed splits fast typing, which arrives as one message, into its keys. A paste
-// is only ever text.
-func (a *app) typed(msg tea.KeyMsg) tea.Cmd {
-	if msg.Type != tea.KeyRunes || msg.Paste {
-		return a.press(msg)
-	}
-	var cmds []tea.Cmd
-	for _, r := range msg.Runes {
-		cmds = append(cmds, a.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}, Alt: msg.Alt}))
-	}
-	return tea.Batch(cmds...)
-}
-
-// wheel turns the mouse wheel into the arrow keys.
-func (a *app) wheel(msg tea.MouseMsg) tea.Cmd {
-	if arrow, is := map[tea.MouseButton]tea.KeyType{tea.MouseButtonWheelUp: tea.KeyUp, tea.MouseButtonWheelDown: tea.KeyDown}[msg.Button]; is {
-		return a.press(tea.KeyMsg{Type: arrow})
-	}
-	return nil
-}
-
-func (a *app) press(msg tea.KeyMsg) tea.Cmd {
-	a.status, a.notice = "", ""
-	for _, b := range a.bindings() {
-		if !key.Matches(msg, b.Binding) {
-			continue
-		}
-		if a.status = b.whyBlocked(a.state); a.status != "" {
-			return nil
-		}
-		return a.handle(b.run(a.state))
-	}
-	if f := a.field(); f != nil {
-		f.edit(msg)
-	}
-	return nil
-}
-
-func (a *app) top() screen {
-	if a.modal != nil {
-		return a.modal
-	}
-	return a.screens[len(a.screens)-1]
-}
-
-// releaseOnScreen is zero on any screen but a release's own, which a modal may cover.
-func (a *app) releaseOnScreen() model.Ref {
-	if s, is := a.screens[len(a.screens)-1].(*releaseScreen); is {
-		return s.ref
-	}
-	return model.Ref{}
-}
-
-func (a *app) field() *field {
-	if t, ok := a.top().(typist); ok {
-		return t.focused()
-	}
-	return nil
-}
-
-// bindings are the keys that work now. The first to match wins.
-func (a *app) bindings() []binding {
-	bindings := []binding{interruptKey()}
-	switch {
-	case a.modal != nil && a.tooSmall():
-		// Nobody can agree to a plan that they cannot read.
-		return bindings
-	case a.modal != nil, a.field() != nil:
-		return append(bindings, a.top().bindings()...)
-	case a.player != nil:
-		return slices.Concat(bindings, a.player.bindings(a.releaseOnScreen()), a.top().bindings(), globalKeys(len(a.screens)))
-	default:
-		return slices.Concat(bindings, a.top().bindings(), globalKeys(len(a.screens)))
-	}
 }
 
 // quit stays on screen while an action tidies up or a file is written, to show what it waits for.

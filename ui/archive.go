@@ -1,6 +1,9 @@
 package ui
 
 import (
+	"errors"
+	"fmt"
+
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -68,6 +71,9 @@ func (a *app) saved(msg savedMsg) tea.Cmd {
 		a.notice, a.status = "", "Could not save "+msg.what+": "+msg.err.Error()
 	}
 	if a.saving--; a.quitting {
+		if msg.err != nil {
+			a.err = errors.Join(a.err, fmt.Errorf("save %s: %w", msg.what, msg.err))
+		}
 		return a.quit()
 	}
 	return nil

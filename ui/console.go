@@ -65,7 +65,9 @@ type Options struct {
 	Context string
 	// Namespace is empty for all namespaces.
 	Namespace string
-	Origin    Origin
+	// Selector is the one that narrows every place's releases, or "".
+	Selector string
+	Origin   Origin
 	// ReadOnly says why writes are off, and is empty when they are on.
 	ReadOnly string
 	// Open is the release to show at the start. Its zero value shows the fleet.

@@ -59,32 +59,10 @@ type (
 	applyMsg struct{ dialog *dialog }
 )
 
-func (a *app) handleAction(msg tea.Msg) tea.Cmd {
-	switch msg := msg.(type) {
-	case migrateMsg:
-		return a.planMigration(msg.Migration)
-	case choicesMsg:
-		msg.picker.receive(msg)
-	case generateMsg:
-		return a.generate(msg)
-	case generatedMsg:
-		msg.preview.manifest, msg.preview.err = msg.manifest, msg.err
-	case planMsg:
-		return a.plan(msg)
-	case plannedMsg:
-		msg.dialog.planned(msg.action, msg.err)
-	case applyMsg:
-		return a.apply(msg.dialog)
-	case taskMsg:
-		return a.follow(msg)
-	}
-	return nil
-}
-
 func (a *app) plan(msg planMsg) tea.Cmd {
 	ctx, cancel := context.WithCancel(a.ctx)
 	d := &dialog{heading: msg.title, since: a.clock(), stopPlanning: cancel, force: msg.force}
-	a.modal = d
+	a.openModal(d)
 	return func() tea.Msg {
 		defer cancel()
 		action, err := msg.plan(ctx)
@@ -131,7 +109,7 @@ func (d *dialog) offered() bool {
 
 // forceable reports whether an override would lift all that stops the plan.
 func (d *dialog) forceable() bool {
-	return d.phase == reviewing && d.force != nil && overridable(d.plan)
+	return d.phase == reviewing && d.force != nil && d.plan.Overridable()
 }
 
 func (d *dialog) bindings() []binding {

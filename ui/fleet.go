@@ -156,6 +156,8 @@ func (f *fleetScreen) whyEmpty(s state, width int) []line {
 		what, next = "Looking for releases…", "They appear here as they are read."
 	case snapshot.Unlisted:
 		what, next = "Cannot tell whether there are releases.", "Press ? to see what could not be read, and why."
+	case s.options.Selector != "":
+		what, next = "No release has the labels "+s.options.Selector+".", "Start signalbox without -l to see the others."
 	case s.options.Origin == OriginRecording:
 		what, next = "No releases at this moment of the recording.", "Press . for the next change."
 	case s.options.Origin == OriginFile:

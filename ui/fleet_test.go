@@ -100,3 +100,9 @@ func TestTheInboxPutsTheLongestApprovableWaitFirst(t *testing.T) {
 	}
 	h.show(forbidden()).sees("the picture is not whole").show(synced()).sees("Nothing waits")
 }
+
+func TestAFleetThatLabelsHaveEmptiedSaysSo(t *testing.T) {
+	h := start(t, synced())
+	h.state.options.Selector = "team=typo"
+	h.resize(80, 24).sees("-l team=typo", "No release has the labels team=typo").lacks("No releases in this cluster")
+}

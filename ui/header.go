@@ -19,7 +19,7 @@ func header(s state, width int) []line {
 // headline gives up the brand, then the counts' words, then parts of the
 // names. Freshness comes before the counts, which run from the most urgent.
 func headline(s state, width int) line {
-	place := dotted(bold.text(s.options.Context).yieldingStart(), plain.text(s.scope()).yielding(), freshness(s))
+	place := dotted(bold.text(s.options.Context).yieldingStart(), plain.text(s.scope()).yielding(), selector(s), freshness(s))
 	branded := spaced((moving | bold).text("signalbox"), place)
 	words, glyphs := stateCounts(s)
 	for _, left := range []line{branded, place} {
@@ -28,6 +28,13 @@ func headline(s state, width int) line {
 		}
 	}
 	return spread(place, glyphs, width)
+}
+
+func selector(s state) line {
+	if s.options.Selector == "" {
+		return nil
+	}
+	return caution.text("-l " + s.options.Selector).yielding()
 }
 
 func freshness(s state) line {

@@ -62,7 +62,7 @@ func keyHelp(group keyGroup, width int) []line {
 	for _, b := range group.bindings {
 		doc := plain.text(b.doc)
 		if b.writes {
-			doc = concat(doc, faint.text(" (asks first)"))
+			doc = concat(doc, faint.text(" (writes)"))
 		}
 		lines = append(lines, helpEntry(moving.text(strings.Join(b.names(), " ")), doc, width)...)
 	}

@@ -50,40 +50,6 @@ func (r *reading) stop() {
 	}
 }
 
-func (a *app) push(s screen) tea.Cmd {
-	a.screens = append(a.screens, s)
-	if v, is := s.(viewer); is {
-		return v.load(a.ctx, a.state.options.Inspector)
-	}
-	return nil
-}
-
-func (a *app) pop() {
-	last := len(a.screens) - 1
-	if v, is := a.screens[last].(viewer); is {
-		v.stop()
-	}
-	a.screens = a.screens[:max(1, last)]
-}
-
-func (a *app) handleInspection(msg tea.Msg) tea.Cmd {
-	switch msg := msg.(type) {
-	case reloadMsg:
-		return msg.viewer.load(a.ctx, a.state.options.Inspector)
-	case documentMsg:
-		msg.screen.receive(msg)
-	case logMsg:
-		return msg.screen.receive(msg)
-	case usageMsg:
-		return a.state.usage.receive(msg)
-	case usageDueMsg:
-		a.state.usage.due = a.state.usage.due || msg.round == a.state.usage.round
-	default:
-		return a.handleCommand(msg)
-	}
-	return nil
-}
-
 // inspectKey opens a viewer on a release. open returns it, or says why there is none.
 func inspectKey(b binding, target func(state) *model.Release, open func(*model.Release) (viewer, string)) binding {
 	b.hintNow = func(s state) string { return unless(s.options.Inspector == nil, b.hint) }

@@ -53,12 +53,11 @@ func unfinishedChoices(s state) []choice {
 
 // migrateAgain asks for the manifest's file, unless this console generated it.
 func migrateAgain(s state, release model.Ref, undo bool) tea.Msg {
-	again := Migration{Namespace: release.Namespace, Undo: undo}
-	last := s.lastMigration
-	if last.Manifest == nil || last.Path != generatedName(release) {
+	again := Migration{Namespace: release.Namespace, Release: release.Name, Undo: undo}
+	if again.Manifest = s.generated[generatedIn{s.options.Context, generatedName(release)}]; again.Manifest == nil {
 		return askPath(s, again)
 	}
-	again.Path, again.Manifest = last.Path, last.Manifest
+	again.Path = generatedName(release)
 	return askProbe(s, again)
 }
 

@@ -12,8 +12,8 @@ const keysPreamble = `# Keys
 <!-- Generated from the key table by "go test ./ui -update". Do not edit. -->
 
 The console shows the same list under ` + "`?`" + `. The footer has only the orders that make sense for the selected release,
-and a key that cannot act now says why when pressed. A key marked *writes* shows a plan first, with the focus on Cancel,
-and is off while the console is read-only or its data is stale.
+and a key that cannot act now says why when pressed. A key marked *writes* is off while the console is read-only or its
+data is stale. Nothing is written until a plan has been shown, with the focus on Cancel.
 
 The mouse wheel moves as the arrow keys do; in most terminals, hold shift to select text. The console rings the bell and
 sends a notification (OSC 9) when a release starts to harm users or to wait. It uses the terminal's own sixteen colours,

@@ -36,7 +36,7 @@ func generatedName(deployment model.Ref) string {
 
 func (a *app) generate(msg generateMsg) tea.Cmd {
 	preview := &manifestPreview{generateMsg: msg}
-	a.modal = preview
+	a.openModal(preview)
 	ctx, operator := a.ctx, a.state.options.Operator
 	return func() tea.Msg {
 		manifest, err := operator.Generate(ctx, msg.deployment, msg.kind)

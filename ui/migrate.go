@@ -21,11 +21,11 @@ type Migration struct {
 	// Path names the manifest, which is read from there unless Manifest holds it.
 	Path     string
 	Manifest []byte
-	// Namespace is the one that the app must be in, or "".
-	Namespace string
-	Probe     string
-	Undo      bool
-	Override  actions.Override
+	// Namespace and Release are the ones that the manifest must name, or "".
+	Namespace, Release string
+	Probe              string
+	Undo               bool
+	Override           actions.Override
 }
 
 // migrateMsg asks for a migration to be planned.
@@ -145,6 +145,8 @@ func (m Migration) title() string {
 func (a *app) planMigration(m Migration) tea.Cmd {
 	if a.state.lastMigration = m; m.Manifest == nil && m.Path != "" {
 		a.state.options.Manifest = m.Path
+	} else if m.Manifest != nil {
+		a.state.generated[generatedIn{a.state.options.Context, m.Path}] = m.Manifest
 	}
 	operator := a.state.options.Operator
 	msg := planMsg{

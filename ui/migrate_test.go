@@ -25,9 +25,11 @@ func TestMigrateToAGeneratedManifestAndUndoIt(t *testing.T) {
 	if got := h.operator.migration; string(got.Manifest) != "kind: Rollout\n" || got.Probe != "http://shop.test/" || got.Undo {
 		t.Fatalf("planned %+v", got)
 	}
+	// Another plan in between must not lose the only copy.
+	h.keys("esc", "e", "enter").settle()
 	h.keys("esc").show(synced(halfDone("Migrating"))).sees(howToGoOn)
 	h.keys("m").settle().keys("j").sees("▸ Undo the migration of shop/checkout").keys("enter", "enter").settle()
-	if got := h.operator.migration; string(got.Manifest) != "kind: Rollout\n" || !got.Undo {
+	if got := h.operator.migration; string(got.Manifest) != "kind: Rollout\n" || !got.Undo || got.Release != "checkout" {
 		t.Fatalf("planned %+v", got)
 	}
 }
@@ -46,7 +48,7 @@ func TestEjectAndResumeIt(t *testing.T) {
 func TestALossIsShownAndCanBeForced(t *testing.T) {
 	h := start(t, fleet())
 	h.operator.plan.Findings = []actions.Finding{{
-		Gravity: actions.Unsafe, Name: "lost-port", Fix: "accept it with --force --reason TEXT", Diff: []string{"- port 9090"},
+		Gravity: actions.Unsafe, Name: "lost-port", Overridable: true, Diff: []string{"- port 9090"},
 	}}
 	h.keys("e", "enter").settle().sees("- port 9090", "[ Force… ]").keys("tab", "enter", "unused", "enter").settle()
 	if got := h.operator.migration.Override.Reason; got != "unused" {

@@ -42,24 +42,6 @@ type choicesMsg struct {
 	err     error
 }
 
-// openModal starts whatever the modal has to read, and ends the reading of the one before.
-func (a *app) openModal(m modal) tea.Cmd {
-	if p, is := a.modal.(*picker); is {
-		p.stop()
-	}
-	a.modal = m
-	p, is := m.(*picker)
-	if !is || p.fetch == nil {
-		return nil
-	}
-	ctx := p.restart(a.ctx)
-	p.loading = true
-	return func() tea.Msg {
-		choices, err := p.fetch(ctx)
-		return choicesMsg{p, choices, err}
-	}
-}
-
 func (p *picker) receive(msg choicesMsg) {
 	switch p.loading = false; {
 	case msg.err != nil:

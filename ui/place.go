@@ -135,25 +135,6 @@ func namespacePicker(s state) *picker {
 	}
 }
 
-func (a *app) handleCommand(msg tea.Msg) tea.Cmd {
-	switch msg := msg.(type) {
-	case goMsg:
-		return a.setOff(msg)
-	case wentMsg:
-		return a.settleIn(msg)
-	case refusalMsg:
-		a.status = string(msg)
-		return a.openModal(nil)
-	case copyMsg:
-		a.notice = "Sent " + msg.what + " to the terminal's clipboard"
-		return a.tell(clipboardSequence(msg.text))
-	case tea.MouseMsg:
-		return a.wheel(msg)
-	default:
-		return a.handleAction(msg)
-	}
-}
-
 func (a *app) setOff(msg goMsg) tea.Cmd {
 	a.openModal(nil)
 	a.visit.asked++

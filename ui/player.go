@@ -164,7 +164,7 @@ func (p *player) bindings(release model.Ref) []binding {
 		step(".", "step", "Step to the next change; on a release, to its own next change", 1),
 		step(",", "", "Step to the change before", -1),
 		jump("n", "hazard", "Go to the next hazard; on a release, to its own next hazard", 1),
-		jump("N", "", "Go to the hazard before", -1),
+		jump("N", "", "Go to the hazard before, in place of sorting by name", -1),
 		{Binding: keys("]", "right"), hint: "seek", doc: "Go forward 10 seconds", run: do(func() { p.seek(seekStep) })},
 		{Binding: keys("[", "left"), doc: "Go back 10 seconds", run: do(func() { p.seek(-seekStep) })},
 		{Binding: keys("}"), doc: "Go forward a tenth of the recording", run: do(func() { p.seek(p.length() / leaps) })},

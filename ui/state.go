@@ -14,7 +14,11 @@ type state struct {
 	usage    usage
 	// lastMigration is the one that was planned last in this cluster.
 	lastMigration Migration
+	// generated holds the manifests that may have no file, for as long as the console runs.
+	generated map[generatedIn][]byte
 }
+
+type generatedIn struct{ context, name string }
 
 // forget drops all that was read from a cluster.
 func (s *state) forget() {

@@ -3,7 +3,6 @@ package ui
 import (
 	"context"
 	"slices"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -27,7 +26,7 @@ func verbKeys(target func(state) *model.Release, own ...binding) []binding {
 		},
 		own,
 		[]binding{
-			always(verb.Undo, "u", "Undo: put the last promoted pod template back"),
+			always(verb.Undo, "u", "Undo: put the stable pod template back, or at rest the one before"),
 			always(verb.Promote, "P", "Promote in full, skipping every remaining step, check and gate"),
 			always(verb.Restart, "R", "Restart a Rollout's pods, without a release"),
 			ejectKey(target),
@@ -93,13 +92,6 @@ func planOrder(operator Operator, request verb.Request) planMsg {
 		}
 	}
 	return msg
-}
-
-// overridable reports whether a plan is stopped, and only by guards that an override lifts.
-func overridable(plan actions.Plan) bool {
-	return plan.Blocked() != nil && !slices.ContainsFunc(plan.Findings, func(f actions.Finding) bool {
-		return f.Blocks() && !strings.Contains(f.Fix, "--force") && f.Name != "not-ready" && f.Name != "not-listening"
-	})
 }
 
 func whyNoRelease(r *model.Release) string {

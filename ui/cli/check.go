@@ -63,26 +63,32 @@ func (c *checkCommand) run(ctx context.Context, args []string) error {
 }
 
 // watch sums up a spell of watching, which starts once the picture is whole. An
-// interrupt ends it early.
+// interrupt ends it early, and one within the grace leaves nothing to go by.
 func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selection kube.Selection) (*model.Snapshot, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	timer := time.AfterFunc(syncTimeout, stop)
 	defer timer.Stop()
 	var spell model.Spell
+	var began time.Time
 	err := follow(ctx, cluster, selection, func(snapshot *model.Snapshot) error {
 		if spell.Empty() {
 			// A spell shorter than the grace could never raise anything.
 			timer.Reset(max(c.spell, model.Grace+time.Second))
+			began = time.Now()
 		}
 		spell.Add(snapshot)
 		return nil
 	})
-	if err == nil && spell.Empty() {
-		err = actions.CannotTell("the cluster's objects were not all listed in time")
-	}
-	if err != nil {
+	switch watched := time.Since(began); {
+	case err != nil:
 		return nil, err
+	case spell.Empty():
+		return nil, actions.CannotTell("the cluster's objects were not all listed in time")
+	case watched < model.Grace:
+		return nil, actions.CannotTell("interrupted before a hazard could be raised")
+	case watched < c.spell:
+		line(c.Err, "Interrupted: this covers %s of the %s.", model.Age(watched), model.Age(c.spell))
 	}
 	return spell.Sum(time.Now()), nil
 }

@@ -51,10 +51,16 @@ func Main(ctx context.Context, args []string, streams Streams) int {
 	kube.Silence()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	out := &pipe{out: streams.Out, broken: stop}
 	if !isTerminal(streams.Out) {
-		streams.Out = pipe{streams.Out, stop}
+		streams.Out = out
 	}
-	return newApp(os.Args[0], streams).run(ctx, args)
+	status := newApp(os.Args[0], streams).run(ctx, args)
+	if status == exitFine && out.failure != nil {
+		line(streams.Err, "signalbox: the output is incomplete: %v", out.failure)
+		return exitCannotTell
+	}
+	return status
 }
 
 func newApp(program string, streams Streams) *app {

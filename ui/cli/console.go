@@ -1,21 +1,14 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"io"
-	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-console/signalbox/actions"
-	"github.com/signalbox-console/signalbox/actions/migrate"
-	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/dump"
-	"github.com/signalbox-console/signalbox/kube/recording"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui"
 )
@@ -46,7 +39,7 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 			if err != nil {
 				return err
 			}
-			options := ui.Options{Origin: ui.OriginLive, Arrive: arrival(cmd, cluster, selection.Ref)}
+			options := ui.Options{Origin: ui.OriginLive, Selector: scope.selector, Arrive: arrival(cmd, cluster, selection.Ref)}
 			// The fleet stays one key away from a release that was opened by name.
 			selection.Kind, selection.Name = "", ""
 			settings, err := a.settings()
@@ -96,7 +89,7 @@ func (a *app) browseFiles(ctx context.Context, scope scopeFlags, args []string) 
 	}
 	options := ui.Options{
 		Origin: ui.OriginFile, Feed: dump.Dump{Snapshot: v.snapshot}, Archive: archiveOf(v.past()),
-		Context: v.context, Namespace: v.selection.Namespace,
+		Context: v.context, Namespace: v.selection.Namespace, Selector: scope.selector,
 	}
 	if v.selection.Name != "" && len(v.snapshot.Releases) == 1 {
 		options.Open = v.snapshot.Releases[0].Ref
@@ -129,47 +122,4 @@ func (a *app) runConsole(ctx context.Context, start navigator, options ui.Option
 	options.MoveTo(start.watch(watching))
 	options.Leave = stop
 	return a.show(ctx, options)
-}
-
-// operator plans the console's writes, with the same code as the commands.
-type operator struct {
-	cluster *kube.Cluster
-	// builtIn holds manifests that stand in for files of the same name.
-	builtIn map[string][]byte
-	// drain is the config file's, or nil.
-	drain *time.Duration
-}
-
-func (o operator) PlanOrder(ctx context.Context, request verb.Request) (actions.Action, error) {
-	return verb.Plan(ctx, o.cluster, request)
-}
-
-func (o operator) PlanMigration(ctx context.Context, m ui.Migration) (actions.Action, error) {
-	options := migrate.Options{Drain: o.drain, Probe: m.Probe, Undo: m.Undo, Override: m.Override}
-	if !m.Eject.IsZero() {
-		return migrate.PlanEject(ctx, o.cluster, m.Eject, options)
-	}
-	request := migrate.Request{Options: options, Name: m.Path, Namespace: m.Namespace}
-	if m.Manifest == nil {
-		m.Manifest = o.builtIn[m.Path]
-	}
-	if m.Manifest != nil {
-		request.Manifest = bytes.NewReader(m.Manifest)
-	}
-	return planMigration(ctx, o.cluster, request)
-}
-
-func (o operator) Candidates(ctx context.Context, namespace string) ([]*model.Workload, error) {
-	return migrate.Candidates(ctx, o.cluster, namespace)
-}
-
-func (o operator) Generate(ctx context.Context, deployment model.Ref, kind model.Kind) ([]byte, error) {
-	return migrate.Generate(ctx, o.cluster, deployment, kind)
-}
-
-func (a archive) SaveManifest(deployment model.Ref, manifest []byte) (string, error) {
-	return a.save(filepath.Base(deployment.Name), ".yaml", func(_ *recording.Recording, out io.Writer) error {
-		_, err := out.Write(manifest)
-		return err
-	})
 }

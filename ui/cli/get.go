@@ -73,6 +73,9 @@ func (g *getCommand) print(context string, snapshot *model.Snapshot, selection k
 	case len(snapshot.Releases) > 0:
 		table(g.Out, append([][]string{g.header()}, each(snapshot.Releases, g.row)...))
 	}
+	for _, hazard := range snapshot.Hazards {
+		printHazard(g.Err, hazard, "namespace "+hazard.Object.Namespace, snapshot.At)
+	}
 	return nil
 }
 
@@ -88,7 +91,11 @@ func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
 	var last report
 	printed := map[model.Ref][]string{}
 	headed := false
+	var unlisted model.Gap
 	return func(snapshot *model.Snapshot) error {
+		if !snapshot.Synced() {
+			return nil
+		}
 		if g.output.structured() {
 			next := newReport(context, snapshot)
 			if reflect.DeepEqual(next, last) {
@@ -97,6 +104,10 @@ func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
 			last = next
 			return g.output.encode(g.Out, next)
 		}
+		if snapshot.WhyUnlisted != unlisted && snapshot.Unlisted {
+			line(g.Err, "The list may be incomplete: %s", snapshot.WhyUnlisted)
+		}
+		unlisted = snapshot.WhyUnlisted
 		// Unchanged rows are laid out too, so that the columns stay where they are.
 		rows, changed := [][]string{g.header()}, []bool{!headed}
 		headed = true
@@ -136,12 +147,20 @@ func (g *getCommand) row(r *model.Release) []string {
 	}
 	row := []string{
 		r.Namespace, r.Name, r.Kind.Short(), string(r.State), cmp.Or(r.Phase, "-"),
-		share(r.Share), step, r.Stable.Fraction(), r.Canary.Fraction(),
+		traffic(r), step, r.Stable.Fraction(), r.Canary.Fraction(),
 	}
 	if g.output.value == formatWide {
 		row = append(row, cmp.Or(r.Provider, "?"), cmp.Or(r.Revision(), "?"), cmp.Or(r.ImageChange(), "?"))
 	}
 	return append(row, r.Summary)
+}
+
+// traffic stars a share of only some requests, as the console does.
+func traffic(r *model.Release) string {
+	if r.ShareOf != "" {
+		return "*" + share(r.Share)
+	}
+	return share(r.Share)
 }
 
 func share(p model.Percent) string {

@@ -5,6 +5,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -15,13 +16,25 @@ func TestAPipeIsBrokenOnlyOnceItsReaderHasGone(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = writer.Close() })
 	broken := false
-	out := pipe{writer, func() { broken = true }}
+	out := &pipe{out: writer, broken: func() { broken = true }}
 
 	if fmt.Fprintln(out, "read"); broken {
 		t.Fatal("broken while it has a reader")
 	}
 	_ = reader.Close()
-	if fmt.Fprintln(out, "unread"); !broken {
-		t.Error("not broken without a reader")
+	if _, err := fmt.Fprintln(out, "unread"); !broken || err != nil {
+		t.Errorf("without a reader: broken %t, error %v", broken, err)
+	}
+}
+
+func TestOutputThatCannotBeWrittenIsAFailure(t *testing.T) {
+	readOnly, err := os.Open(os.DevNull)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = readOnly.Close() })
+	var complaint strings.Builder
+	if status := Main(t.Context(), []string{"version"}, Streams{Out: readOnly, Err: &complaint}); status != exitCannotTell {
+		t.Errorf("exit status %d, and %q", status, complaint.String())
 	}
 }

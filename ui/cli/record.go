@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -76,14 +74,9 @@ func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selec
 	defer stop()
 	timer := time.AfterFunc(syncTimeout, stop)
 	defer timer.Stop()
-	err = eachSnapshot(ctx, cluster.Watch(ctx, selection), func(snapshot *model.Snapshot) error {
-		if frames == 0 && !snapshot.Synced() {
-			return nil
-		}
+	err = follow(ctx, cluster, selection, func(snapshot *model.Snapshot) error {
 		if frames == 0 {
-			if err := r.begin(snapshot, selection, timer); err != nil {
-				return err
-			}
+			r.begin(snapshot, selection, timer)
 		}
 		err := writer.Add(snapshot)
 		if err == nil {
@@ -98,10 +91,7 @@ func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selec
 }
 
 // begin sets the timer to end the recording, instead of the wait for it.
-func (r *recordCommand) begin(first *model.Snapshot, selection kube.Selection, timer *time.Timer) error {
-	if err := checkNamed(first, selection); err != nil {
-		return err
-	}
+func (r *recordCommand) begin(first *model.Snapshot, selection kube.Selection, timer *time.Timer) {
 	if timer.Stop(); r.spell > 0 {
 		timer.Reset(r.spell)
 	}
@@ -109,7 +99,6 @@ func (r *recordCommand) begin(first *model.Snapshot, selection kube.Selection, t
 		line(r.Err, "unknown: %s", gap)
 	}
 	line(r.Err, "Recording %s to %s; ctrl-c stops.", describeScope(selection.Namespace), r.path)
-	return nil
 }
 
 func describeScope(namespace string) string {
@@ -117,76 +106,4 @@ func describeScope(namespace string) string {
 		return "all namespaces"
 	}
 	return describeNamespace(namespace)
-}
-
-// eachSnapshot hands over every snapshot, synced or not, until ctx ends or something fails.
-func eachSnapshot(ctx context.Context, feed *kube.Feed, seen func(*model.Snapshot) error) error {
-	var snapshot *model.Snapshot
-	for {
-		var err error
-		if snapshot, err = feed.Next(ctx, snapshot); ctx.Err() != nil {
-			return nil //nolint:nilerr // the end of ctx is the ordinary way out
-		}
-		if err == nil {
-			err = seen(snapshot)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// archive saves the console's past in the current directory.
-type archive struct {
-	// past is nil until there is one.
-	past func() *recording.Recording
-}
-
-// remember keeps a feed's recent past until ctx ends. It reads the feed apart from
-// the console, which skips snapshots when its terminal is slow.
-func remember(ctx context.Context, feed *kube.Feed, origin recording.Origin) archive {
-	recent := recording.NewRecent(origin)
-	feed.Go(func() {
-		// The console reads the same feed, and reports its failure.
-		_ = eachSnapshot(ctx, feed, func(snapshot *model.Snapshot) error {
-			recent.Add(snapshot)
-			return nil
-		})
-	})
-	return archive{func() *recording.Recording { return recent.Until(time.Now()) }}
-}
-
-func archiveOf(past *recording.Recording) archive {
-	return archive{func() *recording.Recording { return past }}
-}
-
-func (a archive) SaveRecording() (string, error) {
-	return a.save("signalbox", ".jsonl.gz", (*recording.Recording).Write)
-}
-
-func (a archive) SaveTimeline(release model.Ref) (string, error) {
-	// A name from a file can hold anything, and must not lead out of the directory.
-	name := strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
-			return r
-		}
-		return '-'
-	}, release.Path())
-	return a.save(fmt.Sprintf("%.100s", name), ".md", func(past *recording.Recording, out io.Writer) error { return past.WriteTimeline(out, release) })
-}
-
-func (a archive) save(name, extension string, write func(*recording.Recording, io.Writer) error) (string, error) {
-	past := a.past()
-	if past == nil {
-		return "", errors.New("the cluster's objects have not all been listed yet")
-	}
-	path := name + time.Now().Format("-20060102-150405") + extension
-	file, err := recording.Create(path)
-	if err != nil {
-		return "", err
-	}
-	if err := errors.Join(write(past, file), file.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(path))
-	}
-	return path, nil
 }

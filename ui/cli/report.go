@@ -29,6 +29,7 @@ type releaseReport struct {
 	Strategy  model.Strategy   `json:"strategy"`
 	Provider  string           `json:"provider"`
 	Share     *float64         `json:"share"`
+	ShareOf   string           `json:"shareOf"`
 	Step      int              `json:"step"`
 	Stable    sideReport       `json:"stable"`
 	Canary    sideReport       `json:"canary"`
@@ -151,7 +152,7 @@ func reportRelease(context string, r *model.Release) releaseReport {
 	return releaseReport{
 		Context: context, Kind: r.Kind.Short(), Namespace: r.Namespace, Name: r.Name,
 		Phase: r.Phase, State: r.State, Revision: r.Revision(), Summary: r.Summary,
-		Strategy: r.Strategy, Provider: r.Provider, Share: percent(r.Share), Step: r.Step,
+		Strategy: r.Strategy, Provider: r.Provider, Share: percent(r.Share), ShareOf: r.ShareOf, Step: r.Step,
 		Stable: reportSide(r.Stable), Canary: reportSide(r.Canary),
 		Steps: each(r.Steps, reportStep), Routes: each(r.Routes, reportRoute), Gates: each(r.Gates, reportGate),
 		Hazards: each(r.Hazards, reportHazard), Unknown: each(r.Unknown, reportGap),

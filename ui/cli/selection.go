@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -176,35 +175,4 @@ func checkNamed(snapshot *model.Snapshot, selection kube.Selection) error {
 	}
 	_, err := actions.Pick(snapshot, selection.Ref)
 	return err
-}
-
-// follow hands over each synced snapshot, until ctx ends or seen fails.
-func follow(ctx context.Context, cluster *kube.Cluster, selection kube.Selection, seen func(*model.Snapshot) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	feed := cluster.Watch(ctx, selection)
-	if selection.AskGates {
-		feed.Go(func() { feed.AskGates(ctx, func(*model.Release) bool { return true }) })
-	}
-	var snapshot *model.Snapshot
-	for first := true; ; {
-		var err error
-		if snapshot, err = feed.Next(ctx, snapshot); errors.Is(err, kube.ErrCrashed) {
-			return err
-		} else if err != nil {
-			return nil
-		}
-		if !snapshot.Synced() {
-			continue
-		}
-		if first {
-			if err := checkNamed(snapshot, selection); err != nil {
-				return err
-			}
-			first = false
-		}
-		if err := seen(snapshot); err != nil {
-			return err
-		}
-	}
 }

@@ -80,7 +80,8 @@ func settingsPath() string {
 // would make a read-only context writable.
 func loadSettings(path string) (settings, error) {
 	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	// A link that leads nowhere is a file that was meant to be there.
+	if _, linkErr := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && linkErr != nil {
 		return settings{}, nil
 	}
 	if err != nil {
@@ -192,12 +193,7 @@ func (a *app) connectWith(config kube.Config) (*kube.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := config.Connect()
-	if err != nil || cluster.ReadOnly || !s.isReadOnly(cluster.Context) {
-		return cluster, err
-	}
-	// Only the kubeconfig knows the context's name, and a transport's terms are fixed when it is made.
-	config.ReadOnly = true
+	config.ReadOnlyIn = s.isReadOnly
 	return config.Connect()
 }
 

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -57,6 +59,15 @@ func TestAFaultInTheSettingsIsNamedAndStopsTheCommand(t *testing.T) {
 	sh.expect("demo", exitBadInput, "needs a terminal")
 	sh.write(settingsPath(), "# nothing yet\n")
 	sh.expect("get -f "+clusterDump, exitFine)
+}
+
+func TestALinkToNoConfigFileIsNotTheLackOfOne(t *testing.T) {
+	sh := isolate(t)
+	sh.write(settingsPath(), "")
+	if err := errors.Join(os.Remove(settingsPath()), os.Symlink("moved.yaml", settingsPath())); err != nil {
+		t.Skip(err)
+	}
+	sh.expect("get", exitBadInput, "read the config file")
 }
 
 func TestAReadOnlyContextRefusesWritesInTheTransport(t *testing.T) {

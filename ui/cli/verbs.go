@@ -99,7 +99,7 @@ func (a *app) promoteCommand() *cobra.Command {
 func (a *app) undoCommand() *cobra.Command {
 	request := &verb.Request{Verb: verb.Undo}
 	cmd := a.verbCommand(request, "Put an earlier pod template back")
-	cmd.Flags().IntVar(&request.ToRevision, "to-revision", 0, "The number of an entry in the release's history (default: the last one promoted)")
+	cmd.Flags().IntVar(&request.ToRevision, "to-revision", 0, "The number of an entry in the release's history (default: the stable one, or the one before if that is the newest)")
 	return cmd
 }
 

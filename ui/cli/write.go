@@ -63,6 +63,10 @@ func (a *app) ask(ctx context.Context, plan actions.Plan) error {
 	if !isTerminal(a.In) {
 		return actions.BadInput("there is no terminal to ask on, so nothing was written; add --yes or --dry-run")
 	}
+	if !isTerminal(a.Out) {
+		// Nobody can agree to a plan that went to a file.
+		printPlan(a.Err, plan)
+	}
 	fmt.Fprintf(a.Err, "%s? [y/N] ", plan.Verb)
 	answer := make(chan string, 1)
 	go func() {

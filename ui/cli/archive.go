@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/recording"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// archive saves the console's past in the current directory.
+type archive struct {
+	// past is nil until there is one.
+	past func() *recording.Recording
+}
+
+// remember keeps a feed's recent past until ctx ends. It reads the feed apart from
+// the console, which skips snapshots when its terminal is slow.
+func remember(ctx context.Context, feed *kube.Feed, origin recording.Origin) archive {
+	recent := recording.NewRecent(origin)
+	feed.Go(func() {
+		// The console reads the same feed, and reports its failure.
+		_ = eachSnapshot(ctx, feed, func(snapshot *model.Snapshot) error {
+			recent.Add(snapshot)
+			return nil
+		})
+	})
+	return archive{func() *recording.Recording { return recent.Until(time.Now()) }}
+}
+
+func archiveOf(past *recording.Recording) archive {
+	return archive{func() *recording.Recording { return past }}
+}
+
+func (a archive) SaveRecording() (string, error) {
+	return a.save("signalbox", ".jsonl.gz", (*recording.Recording).Write)
+}
+
+func (a archive) SaveTimeline(release model.Ref) (string, error) {
+	// A name from a file can hold anything, and must not lead out of the directory.
+	name := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '-'
+	}, release.Path())
+	return a.save(fmt.Sprintf("%.100s", name), ".md", func(past *recording.Recording, out io.Writer) error { return past.WriteTimeline(out, release) })
+}
+
+func (archive) SaveManifest(deployment model.Ref, manifest []byte) (string, error) {
+	return saveNew(filepath.Base(deployment.Name), ".yaml", func(out io.Writer) error {
+		_, err := out.Write(manifest)
+		return err
+	})
+}
+
+func (a archive) save(name, extension string, write func(*recording.Recording, io.Writer) error) (string, error) {
+	past := a.past()
+	if past == nil {
+		return "", errors.New("the cluster's objects have not all been listed yet")
+	}
+	return saveNew(name, extension, func(out io.Writer) error { return write(past, out) })
+}
+
+func saveNew(name, extension string, write func(io.Writer) error) (string, error) {
+	path := name + time.Now().Format("-20060102-150405") + extension
+	file, err := recording.Create(path)
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(write(file), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(path))
+	}
+	return path, nil
+}

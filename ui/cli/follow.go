@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// follow hands over each snapshot from the first whole one, until ctx ends or seen fails.
+func follow(ctx context.Context, cluster *kube.Cluster, selection kube.Selection, seen func(*model.Snapshot) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	feed := cluster.Watch(ctx, selection)
+	if selection.AskGates {
+		feed.Go(func() { feed.AskGates(ctx, func(*model.Release) bool { return true }) })
+	}
+	begun := false
+	return eachSnapshot(ctx, feed, func(snapshot *model.Snapshot) error {
+		if !begun {
+			if begun = snapshot.Synced(); !begun {
+				return nil
+			}
+			if err := checkNamed(snapshot, selection); err != nil {
+				return err
+			}
+		}
+		return seen(snapshot)
+	})
+}
+
+// eachSnapshot hands over every snapshot, synced or not, until ctx ends or something fails.
+func eachSnapshot(ctx context.Context, feed *kube.Feed, seen func(*model.Snapshot) error) error {
+	var snapshot *model.Snapshot
+	for {
+		var err error
+		if snapshot, err = feed.Next(ctx, snapshot); ctx.Err() != nil {
+			return nil //nolint:nilerr // the end of ctx is the ordinary way out
+		}
+		if err == nil {
+			err = seen(snapshot)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
