@@ -14,9 +14,9 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
+// addSecondBackend first sees the backend answer: Traefik drops a whole route for one that it thinks empty.
 func addSecondBackend(s *scenario.Scenario, app string) {
-	s.Kubectl("create", "service", "clusterip", app+"-spare", "--tcp=80:8080")
-	s.Kubectl("set", "selector", "svc/"+app+"-spare", "app="+app)
+	s.Deploy(sample.App{Name: app + "-spare"})
 	s.Kubectl("patch", "traefikservices.traefik.io/"+app, "--type=json",
 		"-p", `[{"op": "add", "path": "/spec/weighted/services/-", "value": {"name": "`+app+`-spare", "port": 80, "weight": 1}}]`)
 }
