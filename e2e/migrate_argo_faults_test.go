@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -166,9 +167,11 @@ func eachArgoPlan(t *testing.T, test func(*testing.T, survivalPlan, func(app str
 	t.Helper()
 	for _, r := range []sample.Rollout{
 		{Strategy: sample.Traefik, WorkloadRef: true}, {Strategy: sample.BlueGreen}, {Strategy: sample.IstioSubsets},
+		{Strategy: sample.IstioHost, WorkloadRef: true}, {Strategy: sample.Nginx}, {Strategy: sample.NoRouter},
 	} {
-		t.Run(string(r.Strategy), func(t *testing.T) {
-			plan := survivalPlan{stack: scenario.Argo(program.Argo19), soak: r.Strategy != sample.Traefik, istio: r.Strategy == sample.IstioSubsets}
+		t.Run(cmp.Or(string(r.Strategy), "no-router"), func(t *testing.T) {
+			onIstio := r.Strategy == sample.IstioSubsets || r.Strategy == sample.IstioHost
+			plan := survivalPlan{stack: scenario.Argo(program.Argo19), soak: r.Strategy != sample.Traefik, istio: onIstio}
 			test(t, plan, func(app string) sample.Rollout {
 				named := r
 				named.Name = app

@@ -220,6 +220,10 @@ func TestFlaggerSurvivesAtEveryStage(t *testing.T) {
 		"eject-gateway":   onGateway().survivingEject(),
 		"migrate-istio":   onIstio().survivingMigrate(true),
 		"eject-istio":     onIstio().survivingEject(),
+		"migrate-nginx":   onIngress("nginx").survivingMigrate(true),
+		"eject-nginx":     onIngress("nginx").survivingEject(),
+		"migrate-plain":   onIngress("kubernetes").survivingMigrate(true),
+		"eject-plain":     onIngress("kubernetes").survivingEject(),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
