@@ -49,7 +49,7 @@ dist:
 	set -e; for platform in $(PLATFORMS); do \
 		export GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0; \
 		name=signalbox_$(VERSION)_$${GOOS}_$$GOARCH; \
-		go build -trimpath -ldflags='-s -w' -o dist/stage/ .; \
+		go build -trimpath -buildvcs=true -ldflags='-s -w' -o dist/stage/ .; \
 		cp LICENSE README.md dist/stage; \
 		if [ $$GOOS = windows ]; then (cd dist/stage && zip -q ../$$name.zip *); \
 		else (cd dist/stage && tar -czf ../$$name.tar.gz *); fi; \
