@@ -91,20 +91,6 @@ func (p Plan) Overridable() bool {
 	return p.Blocked() != nil && !slices.ContainsFunc(p.Findings, func(f Finding) bool { return f.Blocks() && !f.Overridable })
 }
 
-// Progress is the state of one stage of a plan. The same one may come many times.
-type Progress struct {
-	// Stage indexes [Plan.Stages].
-	Stage int
-	Done  bool
-	// Detail is the stage's latest state, as in "1 of 2 pods ready".
-	Detail string
-	// Gauge is a running count that belongs to no stage, as in "probe: 40 ok, 0 failed".
-	Gauge string
-}
-
-// Reporter receives progress, on the goroutine that runs Apply.
-type Reporter func(Progress)
-
 // The kinds of failure that callers tell apart.
 var (
 	// ErrRefused means that a guard said no.

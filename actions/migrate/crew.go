@@ -176,7 +176,7 @@ func (g guard) holds(ctx context.Context, say actions.Say, spell, timeout time.D
 		if verdict.Outcome != model.Safe {
 			since = time.Now()
 		} else if left := spell - time.Since(since); left > 0 {
-			verdict = model.Verdict{Reason: fmt.Sprintf("%s; %s left", verdict.Reason, model.Age(left.Round(time.Second)))}
+			verdict = model.Verdict{Reason: actions.Countdown(verdict.Reason, left)}
 		}
 		return verdict, err
 	})

@@ -115,9 +115,9 @@ func printProgress(out io.Writer, plan actions.Plan) actions.Reporter {
 			stage, detail = progress.Stage, ""
 			line(out, "[%d/%d] %s", stage+1, len(plan.Stages), plan.Stages[stage])
 		}
-		if progress.Detail != detail && progress.Detail != "" {
-			detail = progress.Detail
-			line(out, "      %s", detail)
+		if settled := progress.Settled(); settled != detail && settled != "" {
+			detail = settled
+			line(out, "      %s", progress.Detail)
 		}
 		if progress.Done && progress.Gauge != "" {
 			line(out, "      %s", progress.Gauge)

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/signalbox-console/signalbox/actions"
+)
+
+func TestACountdownIsPrintedOnlyWhenItStarts(t *testing.T) {
+	var out strings.Builder
+	report := printProgress(&out, actions.Plan{Stages: []string{"Drain"}})
+	const ready = "2 of 2 pods ready"
+	for _, detail := range []string{
+		actions.Countdown(ready, time.Minute), actions.Countdown(ready, 59*time.Second),
+		"1 of 2 pods ready",
+		actions.Countdown(ready, time.Minute), actions.Countdown(ready, time.Second), ready,
+	} {
+		report(actions.Progress{Detail: detail})
+	}
+
+	const want = `[1/1] Drain
+      2 of 2 pods ready; 1m left
+      1 of 2 pods ready
+      2 of 2 pods ready; 1m left
+`
+	if out.String() != want {
+		t.Errorf("got\n%swant\n%s", &out, want)
+	}
+}
