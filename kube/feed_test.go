@@ -146,6 +146,27 @@ func TestOutageIsStaleAndRecoversWithoutAlarm(t *testing.T) {
 	})
 }
 
+func TestARestartedServersFirstRefusalLosesNoHistory(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		feed := f.watch()
+		f.await(feed, "idle", cartIs(model.StateIdle))
+		restart := func() {
+			f.fail("", down)
+			f.await(feed, "staleness", cartIs(model.StateUnknown))
+			f.fail("/canaries", http.StatusForbidden)
+		}
+
+		restart()
+		time.AfterFunc(4*time.Second, func() { f.fail("", 0) })
+		recovered := f.await(feed, "recovery", cartIs(model.StateIdle))
+		equal(f, "ends of the gap", len(recovered.Find(cart()).Changes), 2)
+
+		restart()
+		refused := f.await(feed, "a lasting refusal", func(s *model.Snapshot) bool { return s.Find(cart()) == nil })
+		equal(f, "cause", refused.Unknown[0].Cause, model.CauseForbidden)
+	})
+}
+
 func TestAHungServerIsStaleWithinTenSeconds(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		feed := f.watch()

@@ -53,7 +53,15 @@ func (s *stream) start(ctx context.Context) {
 func (s *stream) run(ctx context.Context) {
 	for denied := firstRetryDenied; ctx.Err() == nil; {
 		err := s.feed.cluster.noteVanished(s.scope.Kind, s.listAndWatch(ctx))
-		s.update(ctx, func(now time.Time) { s.fail(err, now) })
+		s.update(ctx, func(now time.Time) {
+			if s.source.State == model.Live {
+				denied = firstRetryDenied
+			}
+			// A server that has just restarted forbids everything until it has read its roles.
+			if justBack := s.source.State == model.Stale && denied == firstRetryDenied; !justBack || !apierrors.IsForbidden(err) {
+				s.fail(err, now)
+			}
+		})
 		switch {
 		case errors.Is(err, ErrNotInstalled):
 			select {
