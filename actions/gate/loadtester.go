@@ -35,9 +35,28 @@ func (a approval) openLoadtester(ctx context.Context, script *actions.Script) er
 			}
 			return false, flag.Open(ctx)
 		}),
-		flag.Closing("Close the gate again"),
+		a.countingSteps(flag.Closing("Close the gate again")),
 	}
 	return nil
+}
+
+// countingSteps has closing fail if it came so late that Flagger took a further step.
+func (a approval) countingSteps(closing actions.Stage) actions.Stage {
+	if a.gate.Type != model.GateTrafficIncrease {
+		return closing
+	}
+	shut := closing.Run
+	closing.Run = func(ctx context.Context, say actions.Say) error {
+		if err := shut(ctx, say); err != nil {
+			return err
+		}
+		r, err := actions.Reread(ctx, a.Cluster, a.Shown.Ref)
+		if err == nil && r.Phase == a.Shown.Phase && r.Step > a.Shown.Step+1 {
+			return actions.Refuse("Flagger looked again before the gate closed, and went on to step %d, at %s%%", r.Step, r.Share)
+		}
+		return err
+	}
+	return closing
 }
 
 // noteSharedGates says which other hooks this one opening releases: those that

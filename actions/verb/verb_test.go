@@ -115,6 +115,28 @@ func TestAnApprovalOfAPauseCoversNoLaterStepOrRun(t *testing.T) {
 	})
 }
 
+func TestAGateThatClosesLateOwnsUpToTheStepsThatPassed(t *testing.T) {
+	simulate(t, func(f fixture) {
+		f.settle(errors.Join(
+			f.sim.AddApp(demo.App{Namespace: "shop", Name: "pay"}),
+			f.sim.AddCanary(demo.Canary{Namespace: "shop", Name: "pay", Steps: []int{10, 20, 30, 40, 50, 60}, Hooks: []demo.Hook{
+				{Name: "step", Type: demo.ConfirmTrafficIncrease, URL: demo.GateURL},
+			}}),
+		))
+		f.settle(f.sim.SetImage("shop", "pay", "pay:2"))
+		f.settle(f.apply(f.plan(verb.Approve, "pay", "")))
+
+		slowly := func(progress actions.Progress) {
+			if progress.Stage == 1 {
+				time.Sleep(2 * time.Second)
+			}
+		}
+		if err := f.plan(verb.Approve, "pay", "").Apply(f.Context(), slowly); !errors.Is(err, actions.ErrRefused) || !strings.Contains(err.Error(), "went on to step") {
+			f.Errorf("got %v, with the canary at step %d", err, f.read("pay").Step)
+		}
+	})
+}
+
 func TestNothingMovesOntoACanaryOfNoPodsWithoutAReason(t *testing.T) {
 	simulate(t, func(f fixture) {
 		early := f.plan(verb.Approve, "cart", "")
