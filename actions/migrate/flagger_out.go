@@ -147,12 +147,23 @@ func (f *flaggerMove) orphan(ctx context.Context, say actions.Say) error {
 		if err := f.checkStillAtRest(ctx); err != nil {
 			return err
 		}
+		// Flagger rewrites a failed Canary's status on every tick, which those reads can outlast.
+		if latest, err := f.get(ctx, f.ref); err == nil && latest != nil && runOf(latest) == runOf(canary) {
+			canary = latest
+		}
 		return f.remove(ctx, f.ref, canary, metav1.DeletePropagationOrphan)
 	})
 	if err != nil {
 		return err
 	}
 	return f.awaitCanaryGone(ctx, say)
+}
+
+// runOf changes with a Canary's spec, its finalizers, its phase and the revision that it runs.
+func runOf(canary *unstructured.Unstructured) string {
+	phase, _, _ := unstructured.NestedString(canary.Object, "status", "phase")
+	revision, _, _ := unstructured.NestedString(canary.Object, "status", "lastAppliedSpec")
+	return fmt.Sprintln(canary.GetUID(), canary.GetGeneration(), canary.GetFinalizers(), phase, revision)
 }
 
 // noteOwned lists what belongs to the Canary, while its ownerReferences still say so.
