@@ -22,11 +22,11 @@ test-lab:
 	cd e2e && go run ./cmd/lab -install -all
 	cd e2e && go test -p 1 -timeout 30m ./...
 
-# Strikes every plan of migrate and eject at every stage. A plan is some thirty apps, so one runs at a time.
+# Strikes every plan of migrate and eject at every stage.
 soak:
 	go test ./actions/migrate -timeout 30m -run TestNoWrite -interleavings 2000
 	cd e2e && go run ./cmd/lab -install -all
-	cd e2e && SIGNALBOX_SOAK=1 go test -v -parallel 1 -timeout 90m -run SurvivesAtEveryStage .
+	cd e2e && SIGNALBOX_SOAK=1 go test -v -timeout 90m -run SurvivesAtEveryStage .
 
 lint:
 	go vet ./...

@@ -134,7 +134,6 @@ func TestArgoMigrationWaitsForGit(t *testing.T) {
 }
 
 func TestArgoMigrateSurvivesAtEveryStage(t *testing.T) {
-	t.Parallel()
 	eachArgoPlan(t, func(t *testing.T, plan survivalPlan, rollout func(app string) sample.Rollout) {
 		plan.deploy = func(s *scenario.Scenario, app string) { deployPlainFor(s, rollout(app)) }
 		plan.command = func(s *scenario.Scenario, app string) []string {
@@ -147,7 +146,6 @@ func TestArgoMigrateSurvivesAtEveryStage(t *testing.T) {
 }
 
 func TestArgoEjectSurvivesAtEveryStage(t *testing.T) {
-	t.Parallel()
 	eachArgoPlan(t, func(t *testing.T, plan survivalPlan, rollout func(app string) sample.Rollout) {
 		plan.soak = true
 		plan.deploy = func(s *scenario.Scenario, app string) { s.DeployRollout(rollout(app)) }

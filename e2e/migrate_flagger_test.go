@@ -211,7 +211,6 @@ func (r flaggerRoute) survivingEject() survivalPlan {
 }
 
 func TestFlaggerSurvivesAtEveryStage(t *testing.T) {
-	t.Parallel()
 	for name, plan := range map[string]survivalPlan{
 		"migrate-traefik": onTraefik(program.Flagger144).survivingMigrate(false),
 		"eject-traefik":   onTraefik(program.Flagger144).survivingEject(),
@@ -225,9 +224,6 @@ func TestFlaggerSurvivesAtEveryStage(t *testing.T) {
 		"migrate-plain":   onIngress("kubernetes").survivingMigrate(true),
 		"eject-plain":     onIngress("kubernetes").survivingEject(),
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			testSurvival(t, plan)
-		})
+		t.Run(name, func(t *testing.T) { testSurvival(t, plan) })
 	}
 }

@@ -40,6 +40,7 @@ const untouched = "whole"
 
 // testSurvival strikes a plan at each of its stages, with a kill and in the soak with an outage, and
 // fails its new pods just before the switch. `make soak` runs the tests named "SurvivesAtEveryStage".
+// They are not parallel, as a plan's dozens of apps would starve the tests beside them.
 func testSurvival(t *testing.T, plan survivalPlan) {
 	t.Helper()
 	soak := os.Getenv("SIGNALBOX_SOAK") != ""
