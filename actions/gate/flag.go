@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -112,17 +113,9 @@ func (f *Flag) close(ctx context.Context, say actions.Say) error {
 		return nil
 	}
 	var lastErr error
-	open := slices.Clone(f.touched)
+	open := f.touched
 	err := actions.Await(ctx, closePatience, func(ctx context.Context) (bool, error) {
-		open = slices.DeleteFunc(open, func(pod kube.PodPort) bool {
-			err := f.order.Cluster.SetFlag(ctx, pod, f.order.Shown.Ref, f.flag, false)
-			// A pod that is gone took its flags with it.
-			if err != nil && !apierrors.IsNotFound(err) {
-				lastErr = err
-				return false
-			}
-			return true
-		})
+		open, lastErr = f.closeOn(ctx, open)
 		return len(open) == 0, nil
 	})
 	if err == nil {
@@ -135,6 +128,23 @@ func (f *Flag) close(ctx context.Context, say actions.Say) error {
 	}
 	return actions.CannotTell("THE GATE MAY STILL BE OPEN, for any revision (%w); `kubectl -n %s delete pod %s` closes it",
 		lastErr, open[0].Namespace, strings.Join(names, " "))
+}
+
+// closeOn tries every pod at once, since Flagger's next look may reach any of them.
+func (f *Flag) closeOn(ctx context.Context, pods []kube.PodPort) (stillOpen []kube.PodPort, lastErr error) {
+	results := make([]error, len(pods))
+	var calls sync.WaitGroup
+	for i, pod := range pods {
+		calls.Go(func() { results[i] = f.order.Cluster.SetFlag(ctx, pod, f.order.Shown.Ref, f.flag, false) })
+	}
+	calls.Wait()
+	for i, err := range results {
+		// A pod that is gone took its flags with it.
+		if err != nil && !apierrors.IsNotFound(err) {
+			stillOpen, lastErr = append(stillOpen, pods[i]), err
+		}
+	}
+	return stillOpen, lastErr
 }
 
 func countPods(pods []kube.PodPort) string {
