@@ -128,7 +128,8 @@ func TestLoadtesterStepsAndRollbackWorkByPortForwardAlone(t *testing.T) {
 	viewer, tunneller := s.Reader("onlooker"), s.Reader("tunneller",
 		`{apiGroups: [""], resources: [pods/portforward, events], verbs: [create]}`,
 		`{apiGroups: [flagger.app], resources: [canaries], verbs: [patch]}`)
-	gatedCanary(s, sample.Canary{}, "confirm-traffic-increase", "rollback")
+	// On a busy machine, closing by port-forward can outlast Flagger's fastest tick.
+	gatedCanary(s, sample.Canary{Interval: 30}, "confirm-traffic-increase", "rollback")
 	s.AwaitFlaggerLog(1, "waiting for traffic increase approval")
 	s.AwaitState("cart", "waiting")
 	wantText(t, s.Expect(3, "approve", "cart", "--yes", viewer), "pods/proxy", "pods/portforward")

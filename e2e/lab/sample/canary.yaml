@@ -31,7 +31,7 @@ spec:
       - name: traefik
 {{- end}}
   analysis:
-    interval: 10s
+    interval: {{or .Interval 10}}s
     threshold: {{or .Threshold 5}}
 {{- if .Iterations}}
     iterations: {{.Iterations}}

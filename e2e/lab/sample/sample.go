@@ -40,14 +40,15 @@ func Host(name string) string { return name + ".lab" }
 // YAML renders the app.
 func (a App) YAML() string { return render("app.yaml", a) }
 
-// Canary is a Flagger Canary for the App of the same name. It ticks every 10 s, which is Flagger's
-// fastest, and checks no metrics. Unless told otherwise it steps through 20, 40 and 60.
+// Canary is a Flagger Canary for the App of the same name. It checks no metrics, and unless told
+// otherwise it steps through 20, 40 and 60.
 type Canary struct {
 	Name     string
 	Provider string // the controller's default
 	PortName string // Flagger's default, http
 	Gateway  bool   // attach to the Gateway, for the provider gatewayapi:v1
 
+	Interval    int   // seconds; 10, which is Flagger's fastest
 	StepWeight  int   // 20
 	MaxWeight   int   // 50
 	StepWeights []int // replaces StepWeight and MaxWeight
