@@ -17,10 +17,11 @@ test-unit:
 	go test ./...
 
 # Installing comes first and apart: a cold build outlasts go test's patience, and
-# go test would hide the notice that the lab cannot run here.
+# go test would hide the notice that the lab cannot run here. Its cache cannot see
+# that these tests depend on the product's source.
 test-lab:
 	cd e2e && go run ./cmd/lab -install -all
-	cd e2e && go test -p 1 -timeout 30m ./...
+	cd e2e && go test -count 1 -p 1 -timeout 30m ./...
 
 # Strikes every plan of migrate and eject at every stage.
 soak:
