@@ -81,6 +81,12 @@ func (f fixture) apply(action actions.Action) error {
 	return action.Apply(f.Context(), func(actions.Progress) {})
 }
 
+func (f fixture) waitForCart() error {
+	ctx, cancel := context.WithTimeout(f.Context(), time.Minute)
+	defer cancel()
+	return verb.Wait(ctx, f.cluster, model.Ref{Namespace: "shop", Name: "cart"}, "", func(string) {})
+}
+
 func (f fixture) refused(action actions.Action, why string) {
 	f.Helper()
 	if err := f.apply(action); !errors.Is(err, actions.ErrRefused) || !strings.Contains(err.Error(), why) {
@@ -183,21 +189,16 @@ func TestAPlanWarnsOfGitOps(t *testing.T) {
 
 func TestWaitTellsAnUndoFromAFailedPromotion(t *testing.T) {
 	simulate(t, func(f fixture) {
-		wait := func() error {
-			ctx, cancel := context.WithTimeout(f.Context(), time.Minute)
-			defer cancel()
-			return verb.Wait(ctx, f.cluster, model.Ref{Namespace: "shop", Name: "cart"}, "", func(string) {})
-		}
 		f.ok(f.apply(f.plan(verb.Abort, "cart", "")))
 		f.settle(f.apply(f.plan(verb.Undo, "cart", "")))
-		f.ok(wait())
+		f.ok(f.waitForCart())
 		if again := f.plan(verb.Undo, "cart", "").Plan(); len(again.Stages) > 0 {
 			f.Errorf("a second undo would write: %v", again.Stages)
 		}
 
 		f.ok(f.apply(f.plan(verb.Pause, "cart", "")))
 		f.settle(errors.Join(f.sim.SetImage("shop", "cart", "cart:never-ready"), f.sim.SetImage("shop", "cart-primary", "cart:never-ready")))
-		if wait() == nil {
+		if f.waitForCart() == nil {
 			f.Error("a template whose pods never got ready counts as promoted")
 		}
 	})
@@ -205,16 +206,11 @@ func TestWaitTellsAnUndoFromAFailedPromotion(t *testing.T) {
 
 func TestAHoldFailsOnlyTheRevisionThatWasAborted(t *testing.T) {
 	simulate(t, func(f fixture) {
-		wait := func() error {
-			ctx, cancel := context.WithTimeout(f.Context(), time.Minute)
-			defer cancel()
-			return verb.Wait(ctx, f.cluster, model.Ref{Namespace: "shop", Name: "cart"}, "", func(string) {})
-		}
 		f.ok(f.apply(f.plan(verb.Pause, "cart", "")))
 		f.ok(f.apply(f.plan(verb.Abort, "cart", "it is bad")))
-		aborted := wait()
+		aborted := f.waitForCart()
 		f.settle(f.sim.SetImage("shop", "cart", "cart:3"))
-		if fixed := wait(); !errors.Is(aborted, actions.ErrRefused) || !errors.Is(fixed, context.DeadlineExceeded) {
+		if fixed := f.waitForCart(); !errors.Is(aborted, actions.ErrRefused) || !errors.Is(fixed, context.DeadlineExceeded) {
 			f.Errorf("the aborted revision: %v; the next: %v", aborted, fixed)
 		}
 	})
