@@ -53,12 +53,17 @@ func (o order) holdCanary(ctx context.Context) (actions.Script, error) {
 	const again = "Flagger is held. Run the same abort again to go on."
 	script.Stages = []actions.Stage{
 		o.Write("Hold Flagger, by suspending the Canary", "Aborted", "held Flagger and aborted", func(ctx context.Context, r *model.Release) error {
-			return o.suspend(ctx, r, o.abortMark(ctx, r), kube.Annotate(flagger.HoldAnnotation, gate.Sign(ctx, o.Order, r, model.GateRollback)))
+			return o.suspend(ctx, r, o.abortMark(ctx, r), o.holdMark(ctx, r))
 		}),
 		{Title: "Return the traffic to the stable pods, and mark the run as failed", Run: o.withdraw, Leaves: again},
 		{Title: "Scale the canary down", Run: o.scaleCanaryDown, Leaves: again},
 	}
 	return script, o.warnOfGitOps(ctx, o.Shown.Ref, "spec.suspend")
+}
+
+// holdMark names the revision that a hold is for.
+func (o order) holdMark(ctx context.Context, r *model.Release) kube.Field {
+	return kube.Annotate(flagger.HoldAnnotation, gate.Sign(ctx, o.Order, r, model.GateRollback))
 }
 
 // checkSuspendable adds to the plan if this Flagger cannot be suspended.
@@ -170,29 +175,4 @@ func (o order) scaleCanaryDown(ctx context.Context, say actions.Say) error {
 		_, err = o.Cluster.Change(ctx, &workload.Meta, kube.Set(0, "spec", "replicas"))
 		return err
 	})
-}
-
-// keepFailed watches one tick after a hold is released. Flagger takes a revision that
-// it never got to run for a new one, once. If that waits at a gate, it is marked as
-// failed again. If it starts, Flagger must be held again before any traffic follows.
-func (o order) keepFailed() actions.Stage {
-	return actions.Stage{Title: "See that the aborted revision stays down", Run: func(ctx context.Context, say actions.Say) error {
-		end := time.Now().Add(o.Shown.Interval + holdDrain)
-		return o.Confirm("", o.patience(), func(ctx context.Context, r *model.Release) (bool, error) {
-			switch {
-			case r.Revision() == "":
-				return false, nil
-			case !r.Stage.InFlight(), o.Seen.Replaced(r) != "":
-				return time.Now().After(end), nil
-			case r.Stage == model.StageQueued:
-				end = time.Now().Add(o.Shown.Interval + holdDrain)
-				return false, actions.IgnoreConflict(o.markFailed(ctx, r))
-			}
-			hold := kube.Annotate(flagger.HoldAnnotation, gate.Sign(ctx, o.Order, r, model.GateRollback))
-			if err := o.suspend(ctx, r, hold); err != nil {
-				return false, actions.IgnoreConflict(err)
-			}
-			return false, actions.Refuse("Flagger started the aborted revision again, so it is held again; abort it by force once more, then resume")
-		}).Run(ctx, say)
-	}}
 }

@@ -215,3 +215,35 @@ func TestAHoldFailsOnlyTheRevisionThatWasAborted(t *testing.T) {
 		}
 	})
 }
+
+// A tick that read the Canary as Waiting writes that phase back when it ends, over any other.
+func TestResumeOutlastsSlowTicksThatQueueTheAbortedRevision(t *testing.T) {
+	for slowTicks, wantHeld := range map[int]bool{0: false, 3: false, 100: true} {
+		simulate(t, func(f fixture) {
+			f.settle(errors.Join(
+				f.sim.AddApp(demo.App{Namespace: "shop", Name: "pay"}),
+				f.sim.AddCanary(demo.Canary{Namespace: "shop", Name: "pay", Steps: []int{50}, Hooks: []demo.Hook{
+					{Name: "start", Type: demo.ConfirmRollout, URL: demo.GateURL},
+				}}),
+			))
+			f.settle(f.sim.SetImage("shop", "pay", "pay:2"))
+			f.ok(f.apply(f.plan(verb.Abort, "pay", "it is bad")))
+
+			left := slowTicks
+			err := f.plan(verb.Resume, "pay", "").Apply(f.Context(), func(progress actions.Progress) {
+				if left > 0 && strings.HasPrefix(progress.Detail, "Failed") {
+					left--
+					time.Sleep(20 * time.Second)
+					f.ok(f.cluster.ChangeStatus(f.Context(), &f.read("pay").Meta, kube.Set("Waiting", "status", "phase")))
+				}
+			})
+			time.Sleep(time.Minute)
+			switch r := f.read("pay"); {
+			case wantHeld && (!errors.Is(err, actions.ErrRefused) || !r.Held || !r.Suspended):
+				f.Errorf("after %d slow ticks: got %v, with the Canary %s; want it held again", slowTicks, err, r.Phase)
+			case !wantHeld && (err != nil || r.Suspended || r.Stage != model.StageFailed):
+				f.Errorf("after %d slow ticks: got %v, with the Canary %s; want it Failed", slowTicks, err, r.Phase)
+			}
+		})
+	}
+}

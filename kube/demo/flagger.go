@@ -46,6 +46,9 @@ func (t *tick) advance() {
 	phase, hash := t.cd.Status.Phase, templateHash(t.target)
 	revised := hash != t.cd.Status.LastAppliedSpec && hash != t.cd.Status.LastPromotedSpec
 	idle := phase == Initialized || phase == Succeeded || phase == Failed
+	if phase == Failed {
+		t.report(func(s *canaryStatus) { s.LastAppliedSpec = hash })
+	}
 	if idle && !revised || !t.primaryReady() {
 		return
 	}

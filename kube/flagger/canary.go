@@ -102,6 +102,7 @@ type status struct {
 	Iterations         int               `json:"iterations"`
 	FailedChecks       int               `json:"failedChecks"`
 	LastTransitionTime metav1.Time       `json:"lastTransitionTime"`
+	LastAppliedSpec    string            `json:"lastAppliedSpec"`
 	TrackedConfigs     map[string]string `json:"trackedConfigs"`
 	Conditions         []condition       `json:"conditions"`
 }

@@ -12,6 +12,7 @@ const (
 	phaseWaiting          = "Waiting"
 	phaseWaitingPromotion = "WaitingPromotion"
 	phasePromoting        = "Promoting"
+	phaseFailed           = "Failed"
 )
 
 // Claim implements [model.Subject].
@@ -66,7 +67,7 @@ func (c *Canary) stage() model.Stage {
 		return model.StagePromoting
 	case "Succeeded":
 		return model.StageSucceeded
-	case "Failed":
+	case phaseFailed:
 		return model.StageFailed
 	case "Terminating", "Terminated":
 		return model.StageTerminating
