@@ -161,6 +161,15 @@ func TestARestartedServersFirstRefusalLosesNoHistory(t *testing.T) {
 		recovered := f.await(feed, "recovery", cartIs(model.StateIdle))
 		equal(f, "ends of the gap", len(recovered.Find(cart()).Changes), 2)
 
+		// Behind a load balancer, or after a quick restart, the refusal is the first sign of trouble.
+		time.Sleep(time.Minute)
+		f.fail("/canaries", http.StatusForbidden)
+		f.expireWatches()
+		f.await(feed, "staleness", cartIs(model.StateUnknown))
+		f.fail("", 0)
+		recovered = f.await(feed, "recovery", cartIs(model.StateIdle))
+		equal(f, "ends of both gaps", len(recovered.Find(cart()).Changes), 4)
+
 		restart()
 		refused := f.await(feed, "a lasting refusal", func(s *model.Snapshot) bool { return s.Find(cart()) == nil })
 		equal(f, "cause", refused.Unknown[0].Cause, model.CauseForbidden)

@@ -28,8 +28,9 @@ const (
 )
 
 var (
-	errWatchEnded = errors.New("the watch ended")
-	errRelisting  = errors.New("the watch expired, and the new list is not in yet")
+	errWatchEnded  = errors.New("the watch ended")
+	errRelisting   = errors.New("the watch expired, and the new list is not in yet")
+	errRefusedOnce = errors.New("the server refused it, as one does that is still starting")
 )
 
 // stream keeps one scope of a feed's world current. The feed's lock guards it.
@@ -58,7 +59,10 @@ func (s *stream) run(ctx context.Context) {
 				denied = firstRetryDenied
 			}
 			// A server that has just restarted forbids everything until it has read its roles.
-			if justBack := s.source.State == model.Stale && denied == firstRetryDenied; !justBack || !apierrors.IsForbidden(err) {
+			seen := s.source.State == model.Live || s.source.State == model.Stale
+			if seen && denied == firstRetryDenied && apierrors.IsForbidden(err) {
+				s.fail(errRefusedOnce, now)
+			} else {
 				s.fail(err, now)
 			}
 		})
