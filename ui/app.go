@@ -157,6 +157,9 @@ func (a *app) receive(msg snapshotMsg) tea.Cmd {
 		return a.quit()
 	}
 	a.state.snapshot = msg.snapshot
+	if a.status == staleRefusal && !a.state.stale() {
+		a.status = ""
+	}
 	return tea.Batch(a.awaitSnapshot(msg.snapshot), a.raiseAlarm())
 }
 

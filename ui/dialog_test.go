@@ -74,6 +74,10 @@ func TestNoAgreeingOnStaleDataOrUnseen(t *testing.T) {
 	}
 }
 
+func TestARefusalForStaleDataGoesWhenTheClusterIsBack(t *testing.T) {
+	start(t, stale()).keys("a").show(stale()).sees("The data is stale").show(synced(waiting("search"))).lacks("The data is stale")
+}
+
 func TestApproveSaysWhyItCannot(t *testing.T) {
 	foreign := waiting("search")
 	foreign.Gates[0].Keeper, foreign.Gates[0].URL = model.KeeperForeign, "https://cab.example/ok"

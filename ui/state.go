@@ -32,6 +32,8 @@ func (s state) fromFile() bool {
 	return s.options.Origin == OriginFile || s.options.Origin == OriginRecording
 }
 
+const staleRefusal = "The data is stale, so writes are off until the cluster answers again"
+
 // whyNoWrites says why nothing may be written now, or returns "".
 func (s state) whyNoWrites() string {
 	switch {
@@ -40,7 +42,7 @@ func (s state) whyNoWrites() string {
 	case s.fromFile(), s.options.Operator == nil:
 		return "Read-only: there is no cluster to write to"
 	case s.stale():
-		return "The data is stale, so writes are off until the cluster answers again"
+		return staleRefusal
 	default:
 		return ""
 	}
