@@ -52,6 +52,9 @@ type storm struct {
 	random *rand.Rand
 	// faults is how many are still to come.
 	faults int
+	// ambush is the stage at whose end the youngest pods fail, once. Chance alone seldom
+	// finds the moment between seeing them ready and switching to them.
+	ambush int
 	kill   func()
 	story  []string
 }
@@ -70,7 +73,7 @@ func (s *storm) run() {
 		manifest = nil
 	}
 
-	s.faults = 1 + s.random.IntN(3)
+	s.faults, s.ambush = 1+s.random.IntN(3), s.random.IntN(8)
 	options := quick()
 	for tries := 0; ; tries++ {
 		err := s.attempt(manifest, options.Undo)
@@ -138,10 +141,13 @@ func (s *storm) attempt(manifest []byte, undo bool) error {
 	options.Undo = undo
 	s.tell("started: eject %t, undo %t", manifest == nil, undo)
 	return move(ctx, cluster, manifest, options, func(progress actions.Progress) {
-		if progress.Done {
-			s.perhapsStrike(6)
-		} else {
+		switch {
+		case !progress.Done:
 			s.perhapsStrike(60)
+		case progress.Stage == s.ambush:
+			s.springAmbush()
+		default:
+			s.perhapsStrike(6)
 		}
 	})
 }
@@ -161,8 +167,7 @@ func (s *storm) perhapsStrike(odds int) {
 	if len(pods) == 0 {
 		return
 	}
-	victim := metav1.GetControllerOf(&pods[s.random.IntN(len(pods))]).Name
-	crew := slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return metav1.GetControllerOf(&pod).Name != victim })
+	victim, crew := crewOf(pods[s.random.IntN(len(pods))], pods)
 	switch s.random.IntN(6) {
 	case 0, 1:
 		s.tell("the pods of %s fail", victim)
@@ -182,6 +187,23 @@ func (s *storm) perhapsStrike(odds int) {
 		time.Sleep(delay)
 	}
 	settle()
+}
+
+func (s *storm) springAmbush() {
+	s.ambush = -1
+	if pods := s.pods(); len(pods) > 0 {
+		youngest := slices.MaxFunc(pods, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+		victim, crew := crewOf(youngest, pods)
+		s.tell("the youngest pods, of %s, fail", victim)
+		s.fail(crew)
+		settle()
+	}
+}
+
+// crewOf picks the pods that have the same owner as one of them.
+func crewOf(member corev1.Pod, pods []corev1.Pod) (owner string, crew []corev1.Pod) {
+	owner = metav1.GetControllerOf(&member).Name
+	return owner, slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return metav1.GetControllerOf(&pod).Name != owner })
 }
 
 // settle returns once the simulated controllers have nothing left to do at this instant.

@@ -166,3 +166,28 @@ func TestAGeneratedManifestMigratesItsApp(t *testing.T) {
 		})
 	}
 }
+
+// Flagger rewrites a failed Canary's status on every tick, and the checks before its deletion outlast a tick here.
+func TestAFailedCanaryIsEjectedOverASlowConnection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		f.ok(move(t.Context(), f.admin, f.deployForCanary(), quick(), nil))
+		f.ok(f.sim.SetImage(namespace, app, "cart:faulty"))
+		time.Sleep(time.Minute)
+		if phase := f.sim.Phase(namespace, app); phase != demo.Failed {
+			t.Fatalf("the Canary is %s", phase)
+		}
+		slow := f.connect(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+			time.Sleep(700 * time.Millisecond)
+			return next.RoundTrip(request)
+		})
+		options := quick()
+		options.Timeout = time.Minute
+
+		f.ok(move(t.Context(), slow, nil, options, nil))
+
+		if left := f.fleet(); len(left) > 0 {
+			t.Errorf("%s is left: %s", left[0].Ref, left[0].Summary)
+		}
+	})
+}
