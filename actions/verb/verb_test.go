@@ -234,7 +234,9 @@ func TestResumeOutlastsSlowTicksThatQueueTheAbortedRevision(t *testing.T) {
 				if left > 0 && strings.HasPrefix(progress.Detail, "Failed") {
 					left--
 					time.Sleep(20 * time.Second)
-					f.ok(f.cluster.ChangeStatus(f.Context(), &f.read("pay").Meta, kube.Set("Waiting", "status", "phase")))
+					f.ok(actions.RetryConflicts(f.Context(), func(ctx context.Context) error {
+						return f.cluster.ChangeStatus(ctx, &f.read("pay").Meta, kube.Set("Waiting", "status", "phase"))
+					}))
 				}
 			})
 			time.Sleep(time.Minute)
