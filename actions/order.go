@@ -13,8 +13,12 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// conflictPatience is how long a write keeps losing races with other writers.
-const conflictPatience = 15 * time.Second
+const (
+	// conflictPatience is how long a write keeps losing races with other writers.
+	conflictPatience = 15 * time.Second
+	// orderSilence is how long Argo Rollouts may take to answer an order before it is woken.
+	orderSilence = 3 * time.Second
+)
 
 // Request is what every order to a release starts from.
 type Request struct {
@@ -166,7 +170,7 @@ func (o *Order) recheck(ctx context.Context) (*model.Release, error) {
 func (o *Order) Confirm(title string, patience time.Duration, done func(context.Context, *model.Release) (bool, error)) Stage {
 	return Stage{Title: title, Run: func(ctx context.Context, say Say) error {
 		var last *model.Release
-		var silence silence
+		silence := Silence{Bearable: orderSilence}
 		err := Await(ctx, patience, func(ctx context.Context) (_ bool, err error) {
 			if last, err = Reread(ctx, o.Cluster, o.Shown.Ref); err != nil {
 				return false, err
@@ -174,7 +178,7 @@ func (o *Order) Confirm(title string, patience time.Duration, done func(context.
 			say(fmt.Sprintf("%s, canary at %s%%", last.Phase, last.Share))
 			finished, err := done(ctx, last)
 			if !finished && err == nil {
-				silence.interrupt(ctx, o.Cluster, last)
+				silence.Break(ctx, o.Cluster, &last.Meta)
 			}
 			return finished, err
 		})

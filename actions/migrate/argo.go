@@ -35,8 +35,12 @@ type argoMove struct {
 	// template is that of the Rollout's pods, as they would be if it were created now.
 	template *corev1.PodTemplateSpec
 	// held is the pin that keeps each Service on the Deployment's pods until the switch.
-	held map[string]model.Labels
+	held    map[string]model.Labels
+	silence actions.Silence
 }
+
+// startupSilence is longer than an order's, since a Rollout is also silent while its pods start.
+const startupSilence = 10 * time.Second
 
 func newArgo(m *migration) (controller, error) {
 	rollout, err := decodeRelease[*argo.Rollout](m)
@@ -46,7 +50,7 @@ func newArgo(m *migration) (controller, error) {
 	if ref := rollout.Spec.WorkloadRef; ref.Name != "" && ref.Kind != model.KindDeployment.Short() {
 		return nil, actions.Refuse("unsupported-target: the workloadRef is a %s, and only a Deployment can be moved", ref.Kind)
 	}
-	a := &argoMove{migration: m, rollout: rollout}
+	a := &argoMove{migration: m, rollout: rollout, silence: actions.Silence{Bearable: startupSilence}}
 	if strategy := rollout.Spec.Strategy.BlueGreen; strategy != nil {
 		a.stable, a.canary = strategy.ActiveService, strategy.PreviewService
 	} else if strategy := rollout.Spec.Strategy.Canary; strategy.TrafficRouting != nil {

@@ -105,7 +105,7 @@ func markMigrating(rollout *unstructured.Unstructured) error {
 	return set(rollout, fmt.Sprintf(`{"format":%d}`, journal.Format), "metadata", "annotations", decode.MigrationAnnotation)
 }
 
-// rolloutCrew also stops the run if a template has changed.
+// rolloutCrew also stops the run if a template has changed, and wakes a controller that is stuck.
 func (a *argoMove) rolloutCrew(ctx context.Context) (crew, error) {
 	live, err := a.liveRollout(ctx)
 	if err == nil {
@@ -125,6 +125,7 @@ func (a *argoMove) rolloutCrew(ctx context.Context) (crew, error) {
 	}
 	if !live.Observed() || live.Status.Phase != "Healthy" {
 		c.unsettled = fmt.Sprintf("the Rollout is %s: %s", live.Status.Phase, live.Status.Message)
+		a.silence.Break(ctx, a.cluster, &live.Meta)
 	}
 	return c, err
 }

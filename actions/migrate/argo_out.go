@@ -73,6 +73,7 @@ func (a *argoMove) awaitObserved(ctx context.Context, say actions.Say) error {
 		if err != nil || live == nil || live.Observed() || live.Status.CurrentPodHash == "" {
 			return model.Verdict{Outcome: model.Safe}, err
 		}
+		a.silence.Break(ctx, a.cluster, &live.Meta)
 		return model.Verdict{Reason: "waiting for the controller"}, nil
 	})
 	return observed.await(ctx, say, endpointsTimeout, "the controller did not answer")

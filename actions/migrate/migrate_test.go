@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -190,4 +191,28 @@ func TestAFailedCanaryIsEjectedOverASlowConnection(t *testing.T) {
 			t.Errorf("%s is left: %s", left[0].Ref, left[0].Summary)
 		}
 	})
+}
+
+func TestAMigrationWakesASilentRolloutController(t *testing.T) {
+	// Slow pods take 30 s, which is one silence of 10 s and most of the next.
+	for image, want := range map[string]int{"cart:1": 0, "cart:slow": 1} {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFixture(t)
+			manifest := f.deployForRollout(demo.Rollout{Image: image})
+			time.Sleep(time.Minute)
+			var nudges atomic.Int32
+			counting := f.connect(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if request.Method == http.MethodPatch && strings.HasSuffix(request.URL.Path, "/rollouts/cart/status") {
+					nudges.Add(1)
+				}
+				return next.RoundTrip(request)
+			})
+
+			f.ok(move(t.Context(), counting, manifest, migrate.Options{Drain: new(time.Second), Timeout: time.Minute}, nil))
+
+			if got := int(nudges.Load()); got != want {
+				t.Errorf("with %s the Rollout was nudged %d times, want %d", image, got, want)
+			}
+		})
+	}
 }

@@ -141,12 +141,18 @@ func (s *Scenario) AwaitRolloutStep(name, phase string, index int) {
 
 func (s *Scenario) awaitRollout(name, what string, holds func(RolloutStatus) bool) {
 	s.t.Helper()
+	version, changed := "", time.Now()
 	s.Eventually("Rollout "+name+" "+what, func() error {
 		r := s.rollout(name)
-		if r.Status.ObservedGeneration != strconv.FormatInt(r.Metadata.Generation, 10) || !holds(r.Status) {
-			return fmt.Errorf("at generation %d its status is %+v", r.Metadata.Generation, r.Status)
+		if r.Status.ObservedGeneration == strconv.FormatInt(r.Metadata.Generation, 10) && holds(r.Status) {
+			return nil
 		}
-		return nil
+		if r.Metadata.ResourceVersion != version {
+			version, changed = r.Metadata.ResourceVersion, time.Now()
+		} else if time.Since(changed) > stuckAfter {
+			s.nudgeRollout(name)
+		}
+		return fmt.Errorf("at generation %d its status is %+v", r.Metadata.Generation, r.Status)
 	})
 }
 
@@ -162,16 +168,24 @@ func (s *Scenario) PromoteRollout(name string) {
 	s.patchRollout(name, types.MergePatchType, `{"spec": {"paused": null}}`)
 }
 
-// PatchRolloutStatus merges JSON such as {"abort": true} into a Rollout's status.
-//
-// After a write of its own, Argo Rollouts puts the reply in its cache, even over a newer object. It
-// then misses a patch until the next one, so a controller that stays silent is sent another.
+// PatchRolloutStatus merges JSON such as {"abort": true} into a Rollout's status, and nudges a
+// controller that does not answer.
 func (s *Scenario) PatchRolloutStatus(name, status string) {
 	s.t.Helper()
 	version := s.patchRollout(name, types.MergePatchType, `{"status": `+status+`}`, "status")
 	for nudge := 0; nudge < 3 && !s.rolloutChanges(name, version); nudge++ {
-		version = s.patchRollout(name, types.MergePatchType, fmt.Sprintf(`{"status": {"message": "nudge %d"}}`, nudge), "status")
+		version = s.nudgeRollout(name)
 	}
+}
+
+// stuckAfter is how long a Rollout that a test waits for may go unchanged before it is nudged.
+const stuckAfter = 15 * time.Second
+
+// nudgeRollout is for a fault of Argo Rollouts. After a write of its own it puts the reply in its
+// cache, even over a newer object, and then knows no better until the Rollout next changes.
+func (s *Scenario) nudgeRollout(name string) (version string) {
+	s.t.Helper()
+	return s.patchRollout(name, types.MergePatchType, fmt.Sprintf(`{"status": {"message": "nudged at %s"}}`, time.Now().Format(time.StampMilli)), "status")
 }
 
 func (s *Scenario) rolloutChanges(name, version string) bool {
