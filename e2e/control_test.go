@@ -9,11 +9,13 @@ import (
 )
 
 // The loss is a race between the old pods' end and Traefik's next reload, which Traefik can win.
-// A few attempts make the control dependable without rigging that race.
+// With cheap reloads it mostly does, so this runs on Traefik as it is installed, as does the
+// migration that it is the control of. A few attempts make it dependable.
 func TestControlPlainApplyLosesRequests(t *testing.T) {
 	t.Parallel()
 	scenario.EachFlagger(t, func(t *testing.T, stack lab.Stack) {
 		const attempts = 5
+		stack.StockTraefik = true
 		for attempt := 1; attempt <= attempts; attempt++ {
 			s := suite.New(t, stack)
 			s.Deploy(sample.App{Name: "cart"})

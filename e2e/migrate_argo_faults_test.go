@@ -18,7 +18,7 @@ import (
 
 func TestArgoRefusesARolloutThatWouldStartNoPods(t *testing.T) {
 	t.Parallel()
-	s := argoBehindTraefik(t, program.Argo14)
+	s := suite.New(t, scenario.Argo(program.Argo14))
 	empty := sample.Rollout{Name: "cart", Strategy: sample.BlueGreen, Replicas: new(0)}
 	s.DeployBeforeRollout(empty)
 	subsets := sample.Rollout{Name: "mesh", Strategy: sample.IstioSubsets}
@@ -49,7 +49,7 @@ func TestArgoRefusesARolloutThatWouldStartNoPods(t *testing.T) {
 
 func TestArgoMigrationStopsSafely(t *testing.T) {
 	t.Parallel()
-	start, wait := argoBehindTraefik(t, program.Argo19).Beside()
+	start, wait := suite.New(t, scenario.Argo(program.Argo19)).Beside()
 	defer wait()
 	// Each fault stops a migration, which is then undone.
 	for app, fault := range map[string]func(*testing.T, *scenario.Scenario, sample.Rollout){
@@ -112,7 +112,7 @@ func selectorIsRestoredFrom(stage string) func(*testing.T, *scenario.Scenario, s
 
 func TestArgoMigrationWaitsForGit(t *testing.T) {
 	t.Parallel()
-	s := argoBehindTraefik(t, program.Argo19)
+	s := suite.New(t, scenario.Argo(program.Argo19))
 	r := sample.Rollout{Name: "cart", Strategy: sample.Traefik, WorkloadRef: true}
 	deployPlainFor(s, r)
 	traffic := s.Load("cart")

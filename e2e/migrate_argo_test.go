@@ -26,13 +26,6 @@ spec:
   rules: [{host: %[1]s.lab, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: %[1]s, port: {number: 80}}}}]}}]`
 )
 
-func argoBehindTraefik(t *testing.T, version program.ID) *scenario.Scenario {
-	t.Helper()
-	s := suite.New(t, scenario.Argo(version))
-	s.GiveTraefikACertificate()
-	return s
-}
-
 // deployPlainFor runs r's app with one Service, and routers that have one backend.
 func deployPlainFor(s *scenario.Scenario, r sample.Rollout) {
 	app := r.App()
@@ -109,7 +102,7 @@ func TestArgoRoundTripLosesNoRequest(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := argoBehindTraefik(t, c.version)
+			s := suite.New(t, scenario.Argo(c.version))
 			deployPlainFor(s, c.rollout)
 			s.Kubectl("autoscale", "deploy/cart", "--min=2", "--max=4")
 			const target = "{.spec.scaleTargetRef.apiVersion} {.spec.scaleTargetRef.kind}"

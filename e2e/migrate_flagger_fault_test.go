@@ -26,7 +26,6 @@ func migrateOnTraefik(s *scenario.Scenario, app string, flags ...string) []strin
 func TestFlaggerMigrationMeetsTrouble(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, scenario.Flagger(program.Flagger144))
-	s.GiveTraefikACertificate()
 	start, wait := s.Beside()
 	defer wait()
 	start("a primary that never gets ready", primaryNeverReady)
@@ -172,7 +171,6 @@ func TestFlaggerMigrationOutlivesTheAPIServer(t *testing.T) {
 	t.Parallel()
 	r := onTraefik(program.Flagger144)
 	s := suite.NewPrivate(t, lab.Options{NoMetrics: true}, r.stack)
-	s.GiveTraefikACertificate()
 	r.deploy(s, "cart")
 	traffic := s.Load("cart")
 	run := s.Start(briskly(r.migrate(s, "cart"))...)

@@ -25,7 +25,6 @@ func addSecondBackend(s *scenario.Scenario, app string) {
 func TestFlaggerMigrationAvoidsTheKnownTraps(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, scenario.Flagger(program.Flagger144))
-	s.GiveTraefikACertificate()
 	start, wait := s.Beside()
 	defer wait()
 	migrate := func(s *scenario.Scenario, canary sample.Canary) []string {
@@ -110,7 +109,6 @@ func TestControlPlainFlagger(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, scenario.Flagger(program.Flagger144))
 	hazards := watchHazards(s)
-	s.GiveTraefikACertificate()
 	start, wait := s.Beside()
 	loses := func(t *testing.T, s *scenario.Scenario, app string, harm func()) {
 		traffic := s.LoadAt(lightRate, app)
@@ -262,7 +260,6 @@ func TestFlaggerMigrationBuildsWhatFlaggerWould(t *testing.T) {
 			t.Parallel()
 			stack := scenario.Flagger(version)
 			s := suite.New(t, stack)
-			s.GiveTraefikACertificate()
 			s.Apply(furnish(s, "byhand", stack.TraefikGroup()))
 			manifest := s.File("canary.yaml", furnish(s, "moved", stack.TraefikGroup()))
 			before, template, traffic := inventory(t, s, "moved"), jsonPath(s, "deploy/moved", ".spec.template"), s.LoadAt(lightRate, "moved")

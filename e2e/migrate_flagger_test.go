@@ -144,6 +144,7 @@ func TestFlaggerInReleaseAndOutLoseNoRequest(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			r.stack.StockTraefik = true
 			s := suite.New(t, r.stack)
 			r.deploy(s, "cart")
 			before, hazards, traffic := inventory(t, s, "cart"), watchHazards(s), s.Load("cart")
@@ -153,7 +154,9 @@ func TestFlaggerInReleaseAndOutLoseNoRequest(t *testing.T) {
 			wantText(t, s.Expect(0, briskly(r.migrate(s, "cart"))...), "Nothing to do")
 			wantNoLoss(t, s, traffic, load.Rate)
 
-			s.GiveTraefikACertificate()
+			if err := s.Lab.GiveTraefikACertificate(t.Context()); err != nil {
+				t.Fatal(err)
+			}
 			addPreStop(s, "cart-primary")
 			awaitSteady(s, "cart")
 			traffic = s.Load("cart")

@@ -48,7 +48,6 @@ func testSurvival(t *testing.T, plan survivalPlan) {
 		t.Skip("`make soak` runs this")
 	}
 	s := suite.New(t, plan.stack)
-	s.GiveTraefikACertificate()
 	plan.deploy(s, untouched)
 	listed := s.Expect(0, append(plan.command(s, untouched), "--dry-run")...)
 	titles := regexp.MustCompile(`(?m)^ +\d+\. (.*)`).FindAllStringSubmatch(listed.Stdout, -1)

@@ -95,6 +95,9 @@ func (c *Cluster) Audit(user string) ([]Request, error) {
 	var requests []Request
 	whole := content[:bytes.LastIndexByte(content, '\n')+1] // another line may be half written
 	for line := range bytes.Lines(whole) {
+		if !bytes.Contains(line, []byte(user)) {
+			continue // tests poll this log, and it holds the requests of them all
+		}
 		var request Request
 		if err := json.Unmarshal(line, &request); err != nil {
 			return nil, fmt.Errorf("parse audit log: %w", err)

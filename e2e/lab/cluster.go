@@ -34,6 +34,7 @@ type Cluster struct {
 	apiServer    *sandbox.Process
 	kubeconfig   string
 	serviceProxy string
+	env          []string // of the control plane
 	stops        []func()
 }
 
@@ -60,7 +61,9 @@ func (l *Lab) StartCluster(ctx context.Context, options Options) (*Cluster, erro
 		c.admitOperators,
 		func(ctx context.Context) error { return c.installCRDs(ctx, options) },
 	}
+	// A still cluster may hold a fleet, whose heap is too large to multiply.
 	if !options.Still {
+		c.env = []string{lazyGC}
 		steps = append(steps,
 			func(ctx context.Context) error { return c.startNode(ctx, options) },
 			// Last, since its garbage collector looks for new kinds only twice a minute.
@@ -131,7 +134,7 @@ func (c *Cluster) configure(context.Context) (err error) {
 }
 
 func (c *Cluster) run(ctx context.Context, d daemon) error {
-	d.log = c.path(string(d.program) + ".log")
+	d.log, d.env = c.path(string(d.program)+".log"), c.env
 	process, err := c.lab.start(ctx, d)
 	if err == nil {
 		c.stops = append(c.stops, process.Kill)
@@ -158,6 +161,7 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 	process, err := c.lab.start(ctx, daemon{
 		program: program.APIServer,
 		log:     c.path("kube-apiserver.log"),
+		env:     c.env,
 		args: []string{
 			"--etcd-servers=http://" + loopback(c.etcdPort),
 			"--bind-address=127.0.0.1", "--secure-port=" + strconv.Itoa(c.apiPort),

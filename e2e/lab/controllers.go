@@ -15,6 +15,10 @@ type Stack struct {
 	Traefik program.ID // program.Traefik2, or program.Traefik3, which serves Gateway API and needs Options.GatewayAPI
 
 	Provider string // Flagger's -mesh-provider; traefik if empty
+
+	// StockTraefik leaves Traefik with no default certificate, as it is installed. It then makes
+	// an RSA key at each reload, which is slow, and on a starved machine outlasts any drain.
+	StockTraefik bool
 }
 
 // TraefikGroup returns the API group of the TraefikServices that the stack's controller writes.
@@ -28,7 +32,7 @@ func (s Stack) TraefikGroup() string {
 // Start starts the stack's programs, and returns once they are up.
 func (n *Namespace) Start(ctx context.Context, stack Stack) error {
 	if stack.Traefik != "" {
-		if err := n.startTraefik(ctx, stack.Traefik); err != nil {
+		if err := n.startTraefik(ctx, stack); err != nil {
 			return err
 		}
 	}

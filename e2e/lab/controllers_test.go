@@ -44,6 +44,7 @@ func TestArgoRolloutsReachesAPause(t *testing.T) {
 func TestSafeOrderByHandLosesNothingAndAReleaseFollows(t *testing.T) {
 	t.Parallel()
 	scenario.EachFlagger(t, func(t *testing.T, stack lab.Stack) {
+		stack.StockTraefik = true // as in the control
 		s := suite.New(t, stack)
 		s.Deploy(sample.App{Name: "cart"})
 		traffic := s.Load("cart")

@@ -18,6 +18,9 @@ import (
 // Patience bounds every wait. It is generous because on a busy machine slow is not broken.
 const Patience = 3 * time.Minute
 
+// lazyGC spends memory to save CPU, which is what tests that run side by side are short of.
+const lazyGC = "GOGC=400"
+
 // daemon describes a program that runs until it is killed.
 type daemon struct {
 	program program.ID

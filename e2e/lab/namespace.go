@@ -67,7 +67,7 @@ func (n *Namespace) Kubectl(ctx context.Context, stdin string, args ...string) (
 	}
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Env = []string{"KUBECONFIG=" + n.adminKubeconfig, "HOME=" + n.Cluster.dir}
+	cmd.Env = []string{"KUBECONFIG=" + n.adminKubeconfig, "HOME=" + n.Cluster.dir, lazyGC}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	process, err := sandbox.Start(cmd)
 	if err != nil {
@@ -79,9 +79,10 @@ func (n *Namespace) Kubectl(ctx context.Context, stdin string, args ...string) (
 	return stdout.String(), nil
 }
 
-// Apply runs kubectl apply on the manifests, so that objects look as a user's would.
+// Apply runs kubectl apply on the manifests, so that objects look as a user's would. The
+// flags spare kubectl from parsing the OpenAPI schemas, which is four fifths of its work.
 func (n *Namespace) Apply(ctx context.Context, manifests ...string) error {
-	_, err := n.Kubectl(ctx, strings.Join(manifests, "\n---\n"), "apply", "--filename=-")
+	_, err := n.Kubectl(ctx, strings.Join(manifests, "\n---\n"), "apply", "--filename=-", "--validate=false", "--openapi-patch=false")
 	return err
 }
 
@@ -99,7 +100,7 @@ func read(ctx context.Context, resource dynamic.ResourceInterface, name string, 
 }
 
 func (n *Namespace) run(ctx context.Context, d daemon) error {
-	d.log = filepath.Join(n.Dir, string(d.program)+".log")
+	d.log, d.env = filepath.Join(n.Dir, string(d.program)+".log"), append(d.env, lazyGC)
 	process, err := n.Cluster.lab.start(ctx, d)
 	if err == nil {
 		n.processes = append(n.processes, process)

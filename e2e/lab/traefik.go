@@ -12,25 +12,49 @@ import (
 )
 
 // startTraefik leaves Traefik's two-second throttle on, as users do: requests are lost in that gap.
-func (n *Namespace) startTraefik(ctx context.Context, version program.ID) error {
+func (n *Namespace) startTraefik(ctx context.Context, stack Stack) error {
+	if !stack.StockTraefik {
+		if err := n.GiveTraefikACertificate(ctx); err != nil {
+			return err
+		}
+	}
 	n.traefikPort = n.Cluster.lab.Port()
 	args := []string{
 		"--global.checkNewVersion=false", "--global.sendAnonymousUsage=false", "--log.level=INFO",
 		"--entryPoints.web.address=" + loopback(n.traefikPort), "--ping.entryPoint=web",
 		"--providers.kubernetesCRD.namespaces=" + n.Name,
 	}
-	if version == program.Traefik3 {
+	if stack.Traefik == program.Traefik3 {
 		args = append(args, "--providers.kubernetesGateway.namespaces="+n.Name)
 		if err := n.Apply(ctx, sample.Gateway{Namespace: n.Name, Port: n.traefikPort}.YAML()); err != nil {
 			return err
 		}
 	}
 	return n.run(ctx, daemon{
-		program: version,
+		program: stack.Traefik,
 		args:    args,
 		env:     []string{"KUBECONFIG=" + n.adminKubeconfig},
 		ready:   answers(n.traefikPort, "/ping"),
 	})
+}
+
+// GiveTraefikACertificate makes Traefik's reloads cheap. Its throttle stays on.
+func (n *Namespace) GiveTraefikACertificate(ctx context.Context) error {
+	pair, err := n.Cluster.authority.issue("traefik")
+	if err != nil {
+		return err
+	}
+	return n.Apply(ctx, fmt.Sprintf(`
+apiVersion: v1
+kind: Secret
+metadata: {name: default-certificate}
+stringData: {tls.crt: %q, tls.key: %q}
+---
+apiVersion: traefik.io/v1alpha1
+kind: TLSStore
+metadata: {name: default}
+spec: {defaultCertificate: {secretName: default-certificate}}
+`, pair.certificate, pair.key))
 }
 
 // TraefikURL returns where the namespace's Traefik listens. It routes by the Host header.

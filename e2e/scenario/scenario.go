@@ -67,8 +67,12 @@ func (s *Scenario) end() {
 	if s.t.Failed() {
 		s.describe(ctx)
 	}
-	// This only frees the pods, and fails if the test left its own cluster broken.
-	_ = s.Client.CoreV1().Namespaces().Delete(ctx, s.Namespace, metav1.DeleteOptions{})
+	// This only frees the pods, and fails if the test left its own cluster broken. Deleting the
+	// namespace would cost hundreds of requests, as it sweeps every kind.
+	apps, all := s.Client.AppsV1(), metav1.ListOptions{}
+	_ = apps.Deployments(s.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, all)
+	_ = apps.DaemonSets(s.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, all)
+	_ = apps.ReplicaSets(s.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, all)
 }
 
 // describe logs what a person would look at first, and saves the objects beside the logs.

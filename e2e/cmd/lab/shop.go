@@ -28,7 +28,7 @@ Leave the shell to stop the lab.
 
 // stock starts the namespace's programs and apps, and waits until Flagger has taken cart over.
 func stock(ctx context.Context, shop *lab.Namespace, options lab.Options) error {
-	stack := lab.Stack{Flagger: program.Flagger144, Traefik: program.Traefik2}
+	stack := lab.Stack{Flagger: program.Flagger144, Traefik: program.Traefik2, StockTraefik: true}
 	if options.Argo {
 		stack.Argo = program.Argo19
 	}
