@@ -35,7 +35,9 @@ type argoMove struct {
 	// template is that of the Rollout's pods, as they would be if it were created now.
 	template *corev1.PodTemplateSpec
 	// held is the pin that keeps each Service on the Deployment's pods until the switch.
-	held    map[string]model.Labels
+	held map[string]model.Labels
+	// putOff are the stages of an undo that had nothing to do when their turn came.
+	putOff  []stageFunc
 	silence actions.Silence
 }
 

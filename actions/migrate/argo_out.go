@@ -43,15 +43,33 @@ func (a *argoMove) whileRolloutExists(stage stageFunc) stageFunc {
 	}
 }
 
-// whileRolloutServes skips a stage in the undoing of a Rollout that never got as far as
-// serving: there is nothing to switch or to drain then.
+// whileRolloutServes puts a stage off in the undoing of a Rollout that has not got as far
+// as serving: there is nothing to switch or to drain then.
 func (a *argoMove) whileRolloutServes(stage stageFunc) stageFunc {
 	return a.whileRolloutExists(func(ctx context.Context, say actions.Say) error {
-		if serves, err := a.rolloutServes(ctx); err != nil || !serves {
+		serves, err := a.catchUp(ctx, say)
+		switch {
+		case err != nil:
 			return err
+		case serves:
+			return stage(ctx, say)
 		}
-		return stage(ctx, say)
+		a.putOff = append(a.putOff, stage)
+		return nil
 	})
+}
+
+// catchUp runs the stages that were put off, if the Rollout's pods have got ready since.
+func (a *argoMove) catchUp(ctx context.Context, say actions.Say) (serves bool, err error) {
+	if serves, err = a.rolloutServes(ctx); err != nil || !serves {
+		return false, err
+	}
+	for ; len(a.putOff) > 0; a.putOff = a.putOff[1:] {
+		if err := a.putOff[0](ctx, say); err != nil {
+			return true, err
+		}
+	}
+	return true, nil
 }
 
 func (a *argoMove) rolloutServes(ctx context.Context) (bool, error) {
@@ -235,7 +253,7 @@ func (a *argoMove) deleteRollout(ctx context.Context, say actions.Say) error {
 		if err != nil || rollout == nil {
 			return err
 		}
-		serves, err := a.rolloutServes(ctx)
+		serves, err := a.catchUp(ctx, say)
 		if err == nil && serves {
 			err = a.onPlain().enforce(ctx, "the Rollout was kept")
 		}

@@ -216,3 +216,30 @@ func TestAMigrationWakesASilentRolloutController(t *testing.T) {
 		})
 	}
 }
+
+// An undo has nothing to switch or drain while the Rollout has no ready pod, which can change at any stage.
+func TestAnUndoCatchesUpWithPodsThatGetReadyMeanwhile(t *testing.T) {
+	for readyAfter := range 8 {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFixture(t)
+			manifest := f.deployForRollout(demo.Rollout{Strategy: demo.Traefik})
+			hasty := quick()
+			hasty.Timeout = time.Millisecond
+			if err := move(t.Context(), f.admin, manifest, hasty, nil); !errors.Is(err, actions.ErrRefused) {
+				t.Fatalf("the migration did not stop: %v", err)
+			}
+			f.patch(services(), "night-sync", `spec: {selector: {pod-template-hash: null}}`)
+
+			undo := quick()
+			undo.Undo = true
+			err := move(t.Context(), f.admin, manifest, undo, func(progress actions.Progress) {
+				if progress.Done && progress.Stage == readyAfter {
+					time.Sleep(podStartup)
+				}
+			})
+			if err != nil || len(f.fleet()) > 0 {
+				t.Errorf("with pods ready after stage %d: %v, and %d releases left", readyAfter+1, err, len(f.fleet()))
+			}
+		})
+	}
+}
