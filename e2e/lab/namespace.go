@@ -80,9 +80,9 @@ func (n *Namespace) Kubectl(ctx context.Context, stdin string, args ...string) (
 }
 
 // Apply runs kubectl apply on the manifests, so that objects look as a user's would. The
-// flags spare kubectl from parsing the OpenAPI schemas, which is four fifths of its work.
+// flag has kubectl make its patch from compiled types, which is cheaper than from OpenAPI.
 func (n *Namespace) Apply(ctx context.Context, manifests ...string) error {
-	_, err := n.Kubectl(ctx, strings.Join(manifests, "\n---\n"), "apply", "--filename=-", "--validate=false", "--openapi-patch=false")
+	_, err := n.Kubectl(ctx, strings.Join(manifests, "\n---\n"), "apply", "--filename=-", "--openapi-patch=false")
 	return err
 }
 

@@ -24,11 +24,8 @@ type GateServer struct {
 func (s *Scenario) StartGateServer() *GateServer {
 	s.t.Helper()
 	manifests := s.Expect(0, "gate", "manifests").Stdout
-	// Scenarios share the one install, and so race to create it. Unlike Apply, this validates it.
-	s.Eventually("the gate server's install", func() error {
-		_, err := s.Lab.Kubectl(s.t.Context(), manifests, "apply", "--filename=-")
-		return err
-	})
+	// Scenarios share the one install, and so race to create it.
+	s.Eventually("the gate server's install", func() error { return s.Lab.Apply(s.t.Context(), manifests) })
 	issued, err := s.Client.CoreV1().ServiceAccounts("signalbox").
 		CreateToken(s.t.Context(), "signalbox-gate", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	s.must(err)
