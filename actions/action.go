@@ -38,22 +38,22 @@ type Plan struct {
 // Fact is one labelled line of a plan, as in "Image: cart:1.8.2 → cart:1.9.0".
 type Fact struct{ Label, Value string }
 
-// Gravity says what a finding means for its plan.
-type Gravity int
+// Severity says what a finding means for its plan.
+type Severity int
 
-// The gravities.
+// The severities.
 const (
 	// Note is worth knowing, and stops nothing.
-	Note Gravity = iota
-	// Blind stops the plan, because a guard lacks its evidence.
-	Blind
+	Note Severity = iota
+	// Unknown stops the plan, because a guard lacks its evidence.
+	Unknown
 	// Unsafe stops the plan, because a guard says no.
 	Unsafe
 )
 
 // Finding is something that planning turned up.
 type Finding struct {
-	Gravity Gravity
+	Severity Severity
 	// Name identifies the check, as in "port-mismatch".
 	Name    string
 	Message string
@@ -66,7 +66,7 @@ type Finding struct {
 }
 
 // Blocks reports whether the finding stops its plan.
-func (f Finding) Blocks() bool { return f.Gravity != Note }
+func (f Finding) Blocks() bool { return f.Severity != Note }
 
 // Blocked returns why the plan may not be applied, or nil.
 func (p Plan) Blocked() error {
@@ -76,7 +76,7 @@ func (p Plan) Blocked() error {
 		if finding.Blocks() {
 			names = append(names, finding.Name)
 		}
-		if finding.Gravity == Unsafe {
+		if finding.Severity == Unsafe {
 			kind = ErrRefused
 		}
 	}

@@ -47,7 +47,7 @@ func Reread(ctx context.Context, cluster *kube.Cluster, release model.Ref) (*mod
 func CheckAccess(ctx context.Context, cluster *kube.Cluster, permissions ...kube.Permission) ([]Finding, error) {
 	var findings []Finding
 	if cluster.ReadOnly {
-		findings = append(findings, Finding{Gravity: Unsafe, Name: "read-only", Message: kube.ErrReadOnly.Error()})
+		findings = append(findings, Finding{Severity: Unsafe, Name: "read-only", Message: kube.ErrReadOnly.Error()})
 	}
 	var lacking []string
 	for _, permission := range permissions {
@@ -68,7 +68,7 @@ func CheckAccess(ctx context.Context, cluster *kube.Cluster, permissions ...kube
 // Forbidden is the finding for permissions that the credentials lack.
 func Forbidden(lacking []string) Finding {
 	return Finding{
-		Gravity: Blind, Name: "forbidden", Message: "you may not " + strings.Join(lacking, ", nor "),
+		Severity: Unknown, Name: "forbidden", Message: "you may not " + strings.Join(lacking, ", nor "),
 		Fix: "Ask for these permissions, or use another --context",
 	}
 }

@@ -7,23 +7,26 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Override is a person's decision to go ahead although a guard says no. The zero
-// value overrides nothing.
-type Override struct{ Reason string }
+// Override is what a person adds to a write: why they make it, and whether it goes
+// ahead although a guard says no. The zero value overrides nothing.
+type Override struct {
+	Force  bool
+	Reason string
+}
 
-// Given reports whether there is an override.
-func (o Override) Given() bool { return o.Reason != "" }
+// Given reports whether guards are overridden.
+func (o Override) Given() bool { return o.Force }
 
 // Judge turns a guard's verdict into the findings of a plan.
 func (o Override) Judge(name string, verdict model.Verdict, fix string) []Finding {
-	finding := Finding{Gravity: Unsafe, Name: name, Message: verdict.Reason, Fix: fix, Overridable: true}
+	finding := Finding{Severity: Unsafe, Name: name, Message: verdict.Reason, Fix: fix, Overridable: true}
 	switch {
 	case verdict.Outcome == model.Safe:
 		return nil
 	case o.Given():
 		finding = o.Waive(finding)
 	case verdict.Outcome == model.CannotTell:
-		finding.Gravity = Blind
+		finding.Severity = Unknown
 	}
 	return []Finding{finding}
 }
@@ -47,14 +50,17 @@ func (o Override) Enforce(verdict model.Verdict) error {
 
 // Record leaves an Event that says who did what to a release, and why if they
 // overrode a guard. The deed is done by then, so a failure is only reported.
-func (o Override) Record(ctx context.Context, cluster *kube.Cluster, release *model.Meta, say Say, reason, deed string) {
+func (o Override) Record(ctx context.Context, cluster *kube.Cluster, release *model.Meta, report ReportFunc, reason, deed string) {
 	ctx = context.WithoutCancel(ctx)
 	message := cluster.User(ctx) + " " + deed
 	if o.Given() {
-		message += ", overriding guards: " + o.Reason
+		message += ", overriding guards"
+	}
+	if o.Reason != "" {
+		message += ": " + o.Reason
 	}
 	if err := cluster.Record(ctx, release, reason, message); err != nil {
-		say("no Event was recorded: " + err.Error())
+		report("no Event was recorded: " + err.Error())
 	}
 }
 

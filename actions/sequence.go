@@ -13,17 +13,17 @@ const (
 	tidyTimeout = 15 * time.Second
 )
 
-// Say reports a stage's latest state.
-type Say func(detail string)
+// ReportFunc reports a stage's latest state.
+type ReportFunc func(detail string)
 
 // Stage is one step of an action.
 type Stage struct {
 	Title string
-	Run   func(ctx context.Context, say Say) error
+	Run   func(ctx context.Context, report ReportFunc) error
 	// Always makes the stage run even after a failure or an interrupt.
 	Always bool
-	// Leaves says how things stand if the action stops in this stage.
-	Leaves string
+	// StateIfStopped says how things stand if the action stops in this stage.
+	StateIfStopped string
 }
 
 // Sequence is an action that runs stages in order, until one fails.
@@ -74,8 +74,8 @@ func (s Stage) run(ctx context.Context, index int, report Reporter) error {
 	if errors.Is(err, context.Canceled) {
 		err = ErrInterrupted
 	}
-	if s.Leaves != "" {
-		err = errors.Join(err, errors.New(s.Leaves))
+	if s.StateIfStopped != "" {
+		err = errors.Join(err, errors.New(s.StateIfStopped))
 	}
 	return err
 }

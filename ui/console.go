@@ -27,8 +27,8 @@ type Feed interface {
 // Operator plans writes. Planning uses the network, so it never runs on the
 // goroutine that draws.
 type Operator interface {
-	// PlanOrder plans a verb.
-	PlanOrder(ctx context.Context, request verb.Request) (actions.Action, error)
+	// PlanVerb plans a verb.
+	PlanVerb(ctx context.Context, request verb.Request) (actions.Action, error)
 	// PlanMigration plans a move under a rollout controller, or back.
 	PlanMigration(ctx context.Context, migration Migration) (actions.Action, error)
 	// Candidates lists the Deployments that could be migrated.

@@ -107,16 +107,16 @@ func (d *dialog) facts(s state, width int) []line {
 	return lines
 }
 
-// findings come gravest first.
+// findings come mostSevere first.
 func findings(all []actions.Finding, width int) []line {
-	gravest := func(a, b actions.Finding) int { return cmp.Compare(b.Gravity, a.Gravity) }
+	mostSevere := func(a, b actions.Finding) int { return cmp.Compare(b.Severity, a.Severity) }
 	var lines []line
-	for _, finding := range slices.SortedStableFunc(slices.Values(all), gravest) {
+	for _, finding := range slices.SortedStableFunc(slices.Values(all), mostSevere) {
 		t, glyph := caution, "! "
-		switch finding.Gravity {
+		switch finding.Severity {
 		case actions.Unsafe:
 			t, glyph = bad|bold, "✗ "
-		case actions.Blind:
+		case actions.Unknown:
 			t, glyph = caution|bold, "? "
 		case actions.Note:
 		}

@@ -244,7 +244,7 @@ func approval() actions.Plan {
 func refusal() actions.Plan {
 	plan := approval()
 	plan.Findings = append(plan.Findings, actions.Finding{
-		Gravity: actions.Unsafe, Name: "too-few-pods",
+		Severity: actions.Unsafe, Name: "too-few-pods",
 		Message: "the canary side has 0 ready, 2 needed", Fix: "Get the pods of Deployment search ready",
 	})
 	return plan

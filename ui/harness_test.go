@@ -22,7 +22,7 @@ type fakeOperator struct {
 	migration Migration
 }
 
-func (o *fakeOperator) PlanOrder(_ context.Context, request verb.Request) (actions.Action, error) {
+func (o *fakeOperator) PlanVerb(_ context.Context, request verb.Request) (actions.Action, error) {
 	o.order = request
 	return o, o.planErr
 }

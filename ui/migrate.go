@@ -160,7 +160,7 @@ func (a *app) planMigration(m Migration) tea.Cmd {
 	if !m.Override.Given() {
 		msg.force = func(reason string) tea.Msg {
 			forced := m
-			forced.Override = actions.Override{Reason: reason}
+			forced.Override = actions.Override{Force: true, Reason: reason}
 			return migrateMsg{forced}
 		}
 	}

@@ -48,7 +48,7 @@ func TestEjectAndResumeIt(t *testing.T) {
 func TestALossIsShownAndCanBeForced(t *testing.T) {
 	h := start(t, fleet())
 	h.operator.plan.Findings = []actions.Finding{{
-		Gravity: actions.Unsafe, Name: "lost-port", Overridable: true, Diff: []string{"- port 9090"},
+		Severity: actions.Unsafe, Name: "lost-port", Overridable: true, Diff: []string{"- port 9090"},
 	}}
 	h.keys("e", "enter").settle().sees("- port 9090", "[ Force… ]").keys("tab", "enter", "unused", "enter").settle()
 	if got := h.operator.migration.Override.Reason; got != "unused" {

@@ -82,12 +82,12 @@ func orderTo(shown *model.Release, v verb.Verb) verb.Request {
 func planOrder(operator Operator, request verb.Request) planMsg {
 	msg := planMsg{
 		title: request.Verb.Title() + " " + request.Release.Kind.Short() + " " + request.Release.Path(),
-		plan:  func(ctx context.Context) (actions.Action, error) { return operator.PlanOrder(ctx, request) },
+		plan:  func(ctx context.Context) (actions.Action, error) { return operator.PlanVerb(ctx, request) },
 	}
 	if !request.Override.Given() {
 		msg.force = func(reason string) tea.Msg {
 			forced := request
-			forced.Override = actions.Override{Reason: reason}
+			forced.Override = actions.Override{Force: true, Reason: reason}
 			return planOrder(operator, forced)
 		}
 	}

@@ -73,7 +73,7 @@ func TestAVerbThatMakesNoSenseIsNotOfferedAndSaysWhy(t *testing.T) {
 func stoppedBy(names ...string) actions.Plan {
 	plan := approval()
 	for _, name := range names {
-		plan.Findings = append(plan.Findings, actions.Finding{Gravity: actions.Unsafe, Name: name, Overridable: name != "forbidden"})
+		plan.Findings = append(plan.Findings, actions.Finding{Severity: actions.Unsafe, Name: name, Overridable: name != "forbidden"})
 	}
 	return plan
 }

@@ -16,24 +16,24 @@ const DefaultExpiry = time.Hour
 
 // approval is one order to pass one gate.
 type approval struct {
-	*actions.Order
+	*actions.Operation
 	gate   model.Gate
 	expiry time.Duration
 }
 
 // Plan rereads a release, and plans its approval.
 func Plan(ctx context.Context, cluster *kube.Cluster, request actions.Request, expiry time.Duration) (actions.Action, error) {
-	order, err := actions.NewOrder(ctx, cluster, "Approve", request)
+	order, err := actions.NewOperation(ctx, cluster, "Approve", request)
 	if err != nil {
 		return nil, err
 	}
 	gate, _ := order.Shown.WaitingAt()
-	order.Seen, order.Object = actions.Seeing(order.Shown), Object
+	order.Seen, order.Precondition = actions.Seeing(order.Shown), CanApprove
 	order.Guard = func(r *model.Release) model.Verdict { return model.GuardGate(r, gate.Type) }
 	if !order.Applies() {
 		return order.Action(ctx, actions.Script{})
 	}
-	a := approval{Order: order, gate: gate, expiry: expiry}
+	a := approval{Operation: order, gate: gate, expiry: expiry}
 	script := actions.Script{
 		Facts:   []actions.Fact{{Label: "Gate", Value: a.label()}},
 		Effect:  effect(order.Shown, gate),
@@ -53,15 +53,15 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request actions.Request, e
 	return order.Action(ctx, script)
 }
 
-// Object says why a release cannot be approved, whatever its readiness, or returns nil.
-func Object(r *model.Release) *actions.Finding {
+// CanApprove says why a release cannot be approved, whatever its readiness, or returns nil.
+func CanApprove(r *model.Release) *actions.Finding {
 	switch gate, waiting := r.WaitingAt(); {
 	case !waiting:
-		return actions.Objection("not-waiting", "", "%s is not waiting at a gate: %s", r.Path(), r.Summary)
+		return actions.Refusal("not-waiting", "", "%s is not waiting at a gate: %s", r.Path(), r.Summary)
 	case r.Suspended:
-		return actions.Objection("paused", "Resume it first", "the controller passes no gate while %s is paused by hand", r.Path())
+		return actions.Refusal("paused", "Resume it first", "the controller passes no gate while %s is paused by hand", r.Path())
 	case gate.Keeper == model.KeeperReadiness:
-		return actions.Objection("not-waiting", "", "gate %s needs no person, and opens once the canary is ready", gate.Name)
+		return actions.Refusal("not-waiting", "", "gate %s needs no person, and opens once the canary is ready", gate.Name)
 	case keeperOf(r, gate) == "":
 		return inoperable(gate, "it is neither a loadtester's nor the gate server's")
 	case keeperOf(r, gate) == model.KeeperSignalbox && r.Unscaled:
@@ -86,7 +86,7 @@ func keeperOf(r *model.Release, gate model.Gate) model.Keeper {
 }
 
 func inoperable(gate model.Gate, why string) *actions.Finding {
-	return actions.Objection("inoperable-gate", "Open it in the system that answers at that URL",
+	return actions.Refusal("inoperable-gate", "Open it in the system that answers at that URL",
 		"signalbox cannot operate gate %s at %s: %s", gate.Name, gate.URL, why)
 }
 
@@ -142,6 +142,6 @@ func (a approval) label() string {
 	return fmt.Sprintf("%s (%s)", a.gate.Name, a.gate.Type)
 }
 
-func (a approval) deed() string {
+func (a approval) eventMessage() string {
 	return fmt.Sprintf("approved %s at step %d of", a.label(), a.Shown.Step)
 }

@@ -22,7 +22,7 @@ const closePatience = 10 * time.Second
 // Flag is a release's flag for one type of gate, on every loadtester pod that
 // Flagger's call may reach. Each pod keeps its own.
 type Flag struct {
-	order   *actions.Order
+	order   *actions.Operation
 	flag    flagger.Flag
 	keepers []model.Gate
 	// touched are the pods on which it may be open.
@@ -30,7 +30,7 @@ type Flag struct {
 }
 
 // NewFlag returns nil if no loadtester keeps a gate of that type.
-func NewFlag(order *actions.Order, kind model.GateType) *Flag {
+func NewFlag(order *actions.Operation, kind model.GateType) *Flag {
 	f := &Flag{order: order, flag: flagger.FlagOf(kind)}
 	for _, gate := range order.Shown.Gates {
 		if gate.Type == kind && gate.Keeper == model.KeeperLoadtester {
@@ -107,9 +107,9 @@ func (f *Flag) Closing(title string) actions.Stage {
 	return actions.Stage{Title: title, Run: f.close, Always: true}
 }
 
-func (f *Flag) close(ctx context.Context, say actions.Say) error {
+func (f *Flag) close(ctx context.Context, report actions.ReportFunc) error {
 	if len(f.touched) == 0 {
-		say("it was never opened")
+		report("it was never opened")
 		return nil
 	}
 	var lastErr error
@@ -119,7 +119,7 @@ func (f *Flag) close(ctx context.Context, say actions.Say) error {
 		return len(open) == 0, nil
 	})
 	if err == nil {
-		say("closed on " + countPods(f.touched))
+		report("closed on " + countPods(f.touched))
 		return nil
 	}
 	names := make([]string, len(open))

@@ -12,7 +12,7 @@ import (
 // lets any revision through for as long as it is set, so it is held open only until
 // Flagger has moved, and the release is watched all that time.
 func (a approval) openLoadtester(ctx context.Context, script *actions.Script) error {
-	flag := NewFlag(a.Order, a.gate.Type)
+	flag := NewFlag(a.Operation, a.gate.Type)
 	where, lacking, err := flag.Survey(ctx)
 	if errors.Is(err, ErrNoPods) {
 		a.Add(*inoperable(a.gate, err.Error()))
@@ -28,7 +28,7 @@ func (a approval) openLoadtester(ctx context.Context, script *actions.Script) er
 	a.noteSharedGates()
 	script.Outcome = "Revision " + a.Shown.Revision() + " passed " + string(a.gate.Type) + ", and the gate is closed again."
 	script.Stages = []actions.Stage{
-		a.Write("Open the gate on "+where, "Approved", a.deed(), func(ctx context.Context, _ *model.Release) error { return flag.Open(ctx) }),
+		a.Write("Open the gate on "+where, "Approved", a.eventMessage(), func(ctx context.Context, _ *model.Release) error { return flag.Open(ctx) }),
 		a.awaitFlagger(func(ctx context.Context, r *model.Release) (bool, error) {
 			if moved, err := a.judgeWhileOpen(r); moved || err != nil {
 				return moved, err
@@ -46,8 +46,8 @@ func (a approval) countingSteps(closing actions.Stage) actions.Stage {
 		return closing
 	}
 	shut := closing.Run
-	closing.Run = func(ctx context.Context, say actions.Say) error {
-		if err := shut(ctx, say); err != nil {
+	closing.Run = func(ctx context.Context, report actions.ReportFunc) error {
+		if err := shut(ctx, report); err != nil {
 			return err
 		}
 		r, err := actions.Reread(ctx, a.Cluster, a.Shown.Ref)

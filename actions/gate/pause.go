@@ -36,7 +36,7 @@ func (a approval) endPause(script *actions.Script) {
 	}
 	script.Permissions = []kube.Permission{a.May("patch", "status")}
 	script.Stages = []actions.Stage{
-		a.Write("End the pause", "Approved", a.deed(), write),
+		a.Write("End the pause", "Approved", a.eventMessage(), write),
 		a.Confirm("See the controller move on", 2*time.Minute, moved),
 	}
 }

@@ -15,9 +15,12 @@ import (
 )
 
 // Sign fills in an approval of a gate for the release as it is, in the name of our credentials.
-func Sign(ctx context.Context, order *actions.Order, r *model.Release, gate model.GateType) model.Approval {
+func Sign(ctx context.Context, order *actions.Operation, r *model.Release, gate model.GateType) model.Approval {
 	approval := r.Consent.Blank
-	approval.Gate, approval.By, approval.Override = gate, order.Cluster.User(ctx), order.Override.Reason
+	approval.Gate, approval.By = gate, order.Cluster.User(ctx)
+	if order.Override.Given() {
+		approval.Override = order.Override.Reason
+	}
 	approval.At = time.Now().UTC().Truncate(time.Second)
 	return approval
 }
@@ -36,7 +39,7 @@ func (a approval) store(ctx context.Context, script *actions.Script) error {
 		if !maps.Equal(now, configs) {
 			return actions.Refuse("a ConfigMap changed since the plan was shown; nothing was written")
 		}
-		approval := Sign(ctx, a.Order, r, a.gate.Type)
+		approval := Sign(ctx, a.Operation, r, a.gate.Type)
 		approval.Configs, approval.Expires = configs, approval.At.Add(a.expiry)
 		_, err = a.Cluster.Change(ctx, &r.Meta, kube.Annotate(flagger.ApprovalAnnotation(a.gate.Type), approval))
 		return err
@@ -49,13 +52,13 @@ func (a approval) store(ctx context.Context, script *actions.Script) error {
 		_, given := r.Consent.Given[a.gate.Type]
 		return a.passed(r) || (given && a.gate.Type == model.GateRollout && a.Shown.Stage == model.StageRunning), nil
 	})
-	moved.Leaves = "The approval is stored, and the gate server will honour it until it expires."
+	moved.StateIfStopped = "The approval is stored, and the gate server will honour it until it expires."
 
 	a.noteOtherGates(model.KeeperSignalbox)
 	script.Facts = append(script.Facts, actions.Fact{Label: "Configs", Value: strings.Join(slices.Sorted(maps.Keys(configs)), ", ")})
 	script.Permissions = []kube.Permission{a.May("patch", "")}
 	script.Stages = []actions.Stage{
-		a.Write(fmt.Sprintf("Store the approval on the Canary, good for %s", model.Age(a.expiry)), "Approved", a.deed(), write),
+		a.Write(fmt.Sprintf("Store the approval on the Canary, good for %s", model.Age(a.expiry)), "Approved", a.eventMessage(), write),
 		moved,
 	}
 	return nil

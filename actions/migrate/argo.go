@@ -37,8 +37,8 @@ type argoMove struct {
 	// held is the pin that keeps each Service on the Deployment's pods until the switch.
 	held map[string]model.Labels
 	// putOff are the stages of an undo that had nothing to do when their turn came.
-	putOff  []stageFunc
-	silence actions.Silence
+	putOff []stageFunc
+	nudger actions.Nudger
 }
 
 // startupSilence is longer than an order's, since a Rollout is also silent while its pods start.
@@ -52,7 +52,7 @@ func newArgo(m *migration) (controller, error) {
 	if ref := rollout.Spec.WorkloadRef; ref.Name != "" && ref.Kind != model.KindDeployment.Short() {
 		return nil, actions.Refuse("unsupported-target: the workloadRef is a %s, and only a Deployment can be moved", ref.Kind)
 	}
-	a := &argoMove{migration: m, rollout: rollout, silence: actions.Silence{Bearable: startupSilence}}
+	a := &argoMove{migration: m, rollout: rollout, nudger: actions.Nudger{After: startupSilence}}
 	if strategy := rollout.Spec.Strategy.BlueGreen; strategy != nil {
 		a.stable, a.canary = strategy.ActiveService, strategy.PreviewService
 	} else if strategy := rollout.Spec.Strategy.Canary; strategy.TrafficRouting != nil {

@@ -25,11 +25,11 @@ func (a *argoMove) stagesIn() []actions.Stage {
 		{Title: "Add the Services and subsets that the Rollout needs", Run: a.prepareBackends},
 		{Title: "Keep the Services on the Deployment's pods", Run: a.holdPlain},
 		{Title: "Create the Rollout, with no Service and no router yet", Run: a.createBare},
-		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(a.timeout)), Run: a.awaitRollout, Leaves: "Traffic was not switched."},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(a.timeout)), Run: a.awaitRollout, StateIfStopped: "Traffic was not switched."},
 		{Title: "Give the routers a canary backend with no weight", Run: a.prepareRouting},
 		{Title: "Give it its strategy, and switch every Service to its pods", Run: a.switchToRollout},
-		{Title: "Confirm the switch from EndpointSlices", Run: func(ctx context.Context, say actions.Say) error {
-			return a.onRollout().await(ctx, say, endpointsTimeout, "the endpoints did not follow")
+		{Title: "Confirm the switch from EndpointSlices", Run: func(ctx context.Context, report actions.ReportFunc) error {
+			return a.onRollout().await(ctx, report, endpointsTimeout, "the endpoints did not follow")
 		}},
 		{Title: "Drain the old pods for " + model.Age(a.drain), Run: a.drainPlain},
 		{Title: scaleDown, Run: a.scalePlainDown},
@@ -40,7 +40,7 @@ func (a *argoMove) stagesIn() []actions.Stage {
 
 // holdPlain keeps requests from the new pods until the switch. It also brings a writer
 // that restores selectors to light while nothing depends on them yet.
-func (a *argoMove) holdPlain(ctx context.Context, say actions.Say) error {
+func (a *argoMove) holdPlain(ctx context.Context, report actions.ReportFunc) error {
 	rollout, err := a.get(ctx, a.ref)
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func (a *argoMove) holdPlain(ctx context.Context, say actions.Say) error {
 		return err
 	}
 	if verdict := c.ready(); verdict.Outcome != model.Safe {
-		say("the Deployment has " + verdict.Reason + ", so new pods will get requests as soon as they are ready")
+		report("the Deployment has " + verdict.Reason + ", so new pods will get requests as soon as they are ready")
 		return a.letGoOfPlain(ctx)
 	}
 	services, err := a.appServices(ctx)
@@ -76,7 +76,7 @@ func (a *argoMove) letGoOfPlain(ctx context.Context) error {
 	return a.removePins(ctx, a.pinsOf(plainPin))
 }
 
-func (a *argoMove) createBare(ctx context.Context, _ actions.Say) error {
+func (a *argoMove) createBare(ctx context.Context, _ actions.ReportFunc) error {
 	live, err := a.liveRollout(ctx)
 	if err != nil || live != nil {
 		return err
@@ -125,7 +125,7 @@ func (a *argoMove) rolloutCrew(ctx context.Context) (crew, error) {
 	}
 	if !live.Observed() || live.Status.Phase != "Healthy" {
 		c.unsettled = fmt.Sprintf("the Rollout is %s: %s", live.Status.Phase, live.Status.Message)
-		a.silence.Break(ctx, a.cluster, &live.Meta)
+		a.nudger.Nudge(ctx, a.cluster, &live.Meta)
 	}
 	return c, err
 }
@@ -153,13 +153,13 @@ func named(names ...string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-func (a *argoMove) awaitRollout(ctx context.Context, say actions.Say) error {
-	return a.standingBy().await(ctx, say, a.timeout, "the new pods did not get ready")
+func (a *argoMove) awaitRollout(ctx context.Context, report actions.ReportFunc) error {
+	return a.standingBy().await(ctx, report, a.timeout, "the new pods did not get ready")
 }
 
 // switchToRollout leaves the Services that the strategy names to the controller, and
 // pins the others itself: they would otherwise lead to old pods as those are stopped.
-func (a *argoMove) switchToRollout(ctx context.Context, say actions.Say) error {
+func (a *argoMove) switchToRollout(ctx context.Context, report actions.ReportFunc) error {
 	if err := a.standingBy().enforce(ctx, "traffic was not switched"); err != nil {
 		return err
 	}
@@ -167,7 +167,7 @@ func (a *argoMove) switchToRollout(ctx context.Context, say actions.Say) error {
 	if err := a.letGoOfPlain(ctx); err != nil {
 		return err
 	}
-	if err := a.sharing().await(ctx, say, endpointsTimeout, "the endpoints did not follow"); err != nil {
+	if err := a.sharing().await(ctx, report, endpointsTimeout, "the endpoints did not follow"); err != nil {
 		return err
 	}
 	strategy, _, _ := unstructured.NestedMap(a.release.Object, "spec", "strategy")
@@ -180,7 +180,7 @@ func (a *argoMove) switchToRollout(ctx context.Context, say actions.Say) error {
 	if err != nil {
 		return err
 	}
-	if err := a.sharing().await(ctx, say, endpointsTimeout, "the controller did not take the strategy"); err != nil {
+	if err := a.sharing().await(ctx, report, endpointsTimeout, "the controller did not take the strategy"); err != nil {
 		return err
 	}
 	if err := a.pinUnmanaged(ctx, a.rolloutCrew); err != nil {
@@ -192,25 +192,25 @@ func (a *argoMove) switchToRollout(ctx context.Context, say actions.Say) error {
 func (a *argoMove) onRollout() guard { return a.pinnedTo(argo.PinLabel, a.rolloutCrew) }
 
 // drainPlain also sees to it that the controller's own pin stays.
-func (a *argoMove) drainPlain(ctx context.Context, say actions.Say) error {
+func (a *argoMove) drainPlain(ctx context.Context, report actions.ReportFunc) error {
 	if plain, err := a.deployment(ctx, a.journal.Deployment); err != nil || plain == nil || replicasOf(plain) == 0 {
 		return err
 	}
 	if a.stable == "" {
-		return a.onRollout().holds(ctx, say, a.drain, a.timeout)
+		return a.onRollout().holds(ctx, report, a.drain, a.timeout)
 	}
 	drained, stop, err := a.keepsPin(ctx, a.stable, a.onRollout())
 	if err != nil {
 		return err
 	}
 	defer stop()
-	return drained.holds(ctx, say, a.drain, a.timeout)
+	return drained.holds(ctx, report, a.drain, a.timeout)
 }
 
-func (a *argoMove) scalePlainDown(ctx context.Context, say actions.Say) error {
+func (a *argoMove) scalePlainDown(ctx context.Context, report actions.ReportFunc) error {
 	var err error
 	if a.gitOps {
-		err = a.awaitCommit(ctx, say)
+		err = a.awaitCommit(ctx, report)
 	} else {
 		err = a.edit(ctx, a.plainRef(), func(plain *unstructured.Unstructured) error {
 			if err := a.onRollout().enforce(ctx, "the old pods were kept"); err != nil {
@@ -222,10 +222,10 @@ func (a *argoMove) scalePlainDown(ctx context.Context, say actions.Say) error {
 	if err != nil {
 		return err
 	}
-	return a.awaitGone(ctx, say, a.commonLabels(), func(pod *model.Pod) bool { return pod.Labels[argo.PinLabel] == "" })
+	return a.awaitGone(ctx, report, a.commonLabels(), func(pod *model.Pod) bool { return pod.Labels[argo.PinLabel] == "" })
 }
 
-func (a *argoMove) awaitCommit(ctx context.Context, say actions.Say) error {
+func (a *argoMove) awaitCommit(ctx context.Context, report actions.ReportFunc) error {
 	commit := fmt.Sprintf("commit now: add Rollout %s as in %s with replicas: %d, and set replicas: 0 on Deployment %s",
 		a.ref.Name, a.file.File, a.journal.Replicas, a.journal.Deployment)
 	for _, made := range a.journal.Made {
@@ -245,10 +245,10 @@ func (a *argoMove) awaitCommit(ctx context.Context, say actions.Say) error {
 		}
 		return pending(ctx, a.onRollout(), commit)
 	})
-	return delivered.await(ctx, say, gitTimeout, "Git did not scale the Deployment down")
+	return delivered.await(ctx, report, gitTimeout, "Git did not scale the Deployment down")
 }
 
-func (a *argoMove) finishIn(ctx context.Context, say actions.Say) error {
+func (a *argoMove) finishIn(ctx context.Context, report actions.ReportFunc) error {
 	err := a.edit(ctx, a.ref, func(rollout *unstructured.Unstructured) error {
 		unstructured.RemoveNestedField(rollout.Object, "metadata", "annotations", decode.MigrationAnnotation)
 		if policy := a.rollout.Spec.WorkloadRef.ScaleDown; policy != "" {
@@ -259,7 +259,7 @@ func (a *argoMove) finishIn(ctx context.Context, say actions.Say) error {
 	if err != nil {
 		return err
 	}
-	if _, err := a.verifyRelease(ctx, say, endpointsTimeout); err != nil || !a.journal.Undoing {
+	if _, err := a.verifyRelease(ctx, report, endpointsTimeout); err != nil || !a.journal.Undoing {
 		return err
 	}
 	return a.removeAll(ctx, a.journal.Made)

@@ -25,8 +25,8 @@ func (a *argoMove) stagesOut() []actions.Stage {
 		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(a.timeout)), Run: a.whileRolloutServes(a.awaitPlain)},
 		{Title: "Take the Services and routers away from the controller", Run: a.whileRolloutExists(a.dereference)},
 		{Title: "Switch every Service to the Deployment's pods", Run: a.whileRolloutServes(a.switchToPlain)},
-		{Title: "Drain the Rollout's pods for " + model.Age(a.drain), Run: a.whileRolloutServes(func(ctx context.Context, say actions.Say) error {
-			return a.onPlain().holds(ctx, say, a.drain, a.timeout)
+		{Title: "Drain the Rollout's pods for " + model.Age(a.drain), Run: a.whileRolloutServes(func(ctx context.Context, report actions.ReportFunc) error {
+			return a.onPlain().holds(ctx, report, a.drain, a.timeout)
 		})},
 		{Title: "Delete the Rollout", Run: a.deleteRollout},
 		{Title: "Unpin the Services", Run: a.unpin, Always: true},
@@ -35,24 +35,24 @@ func (a *argoMove) stagesOut() []actions.Stage {
 }
 
 func (a *argoMove) whileRolloutExists(stage stageFunc) stageFunc {
-	return func(ctx context.Context, say actions.Say) error {
+	return func(ctx context.Context, report actions.ReportFunc) error {
 		if live, err := a.liveRollout(ctx); err != nil || live == nil {
 			return err
 		}
-		return stage(ctx, say)
+		return stage(ctx, report)
 	}
 }
 
 // whileRolloutServes puts a stage off in the undoing of a Rollout that has not got as far
 // as serving: there is nothing to switch or to drain then.
 func (a *argoMove) whileRolloutServes(stage stageFunc) stageFunc {
-	return a.whileRolloutExists(func(ctx context.Context, say actions.Say) error {
-		serves, err := a.catchUp(ctx, say)
+	return a.whileRolloutExists(func(ctx context.Context, report actions.ReportFunc) error {
+		serves, err := a.catchUp(ctx, report)
 		switch {
 		case err != nil:
 			return err
 		case serves:
-			return stage(ctx, say)
+			return stage(ctx, report)
 		}
 		a.putOff = append(a.putOff, stage)
 		return nil
@@ -60,12 +60,12 @@ func (a *argoMove) whileRolloutServes(stage stageFunc) stageFunc {
 }
 
 // catchUp runs the stages that were put off, if the Rollout's pods have got ready since.
-func (a *argoMove) catchUp(ctx context.Context, say actions.Say) (serves bool, err error) {
+func (a *argoMove) catchUp(ctx context.Context, report actions.ReportFunc) (serves bool, err error) {
 	if serves, err = a.rolloutServes(ctx); err != nil || !serves {
 		return false, err
 	}
 	for ; len(a.putOff) > 0; a.putOff = a.putOff[1:] {
-		if err := a.putOff[0](ctx, say); err != nil {
+		if err := a.putOff[0](ctx, report); err != nil {
 			return true, err
 		}
 	}
@@ -84,22 +84,22 @@ func (a *argoMove) rolloutServes(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(pods, func(pod *model.Pod) bool { return pod.Ready && pod.Labels[argo.PinLabel] != "" }), err
 }
 
-func (a *argoMove) awaitObserved(ctx context.Context, say actions.Say) error {
+func (a *argoMove) awaitObserved(ctx context.Context, report actions.ReportFunc) error {
 	observed := guard(func(ctx context.Context) (model.Verdict, error) {
 		live, err := a.liveRollout(ctx)
 		// A controller that has never seen the Rollout has nothing to let go of.
 		if err != nil || live == nil || live.Observed() || live.Status.CurrentPodHash == "" {
 			return model.Verdict{Outcome: model.Safe}, err
 		}
-		a.silence.Break(ctx, a.cluster, &live.Meta)
+		a.nudger.Nudge(ctx, a.cluster, &live.Meta)
 		return model.Verdict{Reason: "waiting for the controller"}, nil
 	})
-	return observed.await(ctx, say, endpointsTimeout, "the controller did not answer")
+	return observed.await(ctx, report, endpointsTimeout, "the controller did not answer")
 }
 
 // holdRollout keeps requests from the Deployment's pods until the switch. A Service that the
 // controller does not manage would otherwise lead to each of them as soon as it is ready.
-func (a *argoMove) holdRollout(ctx context.Context, say actions.Say) error {
+func (a *argoMove) holdRollout(ctx context.Context, report actions.ReportFunc) error {
 	if a.journal.Undoing || len(a.pinsOf(plainPin)) > 0 {
 		return nil
 	}
@@ -113,20 +113,20 @@ func (a *argoMove) holdRollout(ctx context.Context, say actions.Say) error {
 		return err
 	}
 	if verdict := c.ready(); verdict.Outcome != model.Safe {
-		say("the Rollout has " + verdict.Reason + ", so new pods will get requests as soon as they are ready")
+		report("the Rollout has " + verdict.Reason + ", so new pods will get requests as soon as they are ready")
 		return a.removePins(ctx, a.pinsOf(argo.PinLabel))
 	}
 	return a.pinUnmanaged(ctx, stable)
 }
 
-func (a *argoMove) bringBackPlain(ctx context.Context, say actions.Say) error {
+func (a *argoMove) bringBackPlain(ctx context.Context, report actions.ReportFunc) error {
 	// With scaleDown set, the controller would scale the Deployment down again.
 	err := a.edit(ctx, a.ref, func(rollout *unstructured.Unstructured) error {
 		unstructured.RemoveNestedField(rollout.Object, "spec", "workloadRef", "scaleDown")
 		return markMigrating(rollout)
 	})
 	if err == nil {
-		err = a.awaitObserved(ctx, say)
+		err = a.awaitObserved(ctx, report)
 	}
 	if err == nil {
 		err = a.writePlain(ctx)
@@ -172,13 +172,13 @@ func (a *argoMove) plainCrew(ctx context.Context) (crew, error) {
 	return a.deploymentCrew(ctx, a.journal.Deployment)
 }
 
-func (a *argoMove) awaitPlain(ctx context.Context, say actions.Say) error {
-	return a.behind(a.plainCrew, false).await(ctx, say, a.timeout, "the Deployment's pods did not get ready")
+func (a *argoMove) awaitPlain(ctx context.Context, report actions.ReportFunc) error {
+	return a.behind(a.plainCrew, false).await(ctx, report, a.timeout, "the Deployment's pods did not get ready")
 }
 
 // dereference gives the Rollout the bare strategy. Taking a pin away moves no traffic
 // off ready pods, but the subsets must be free before their Service is pinned elsewhere.
-func (a *argoMove) dereference(ctx context.Context, say actions.Say) error {
+func (a *argoMove) dereference(ctx context.Context, report actions.ReportFunc) error {
 	err := a.edit(ctx, a.ref, func(rollout *unstructured.Unstructured) error {
 		if a.isBare(rollout) {
 			return nil
@@ -206,7 +206,7 @@ func (a *argoMove) dereference(ctx context.Context, say actions.Say) error {
 		return set(rollout, a.bareStrategy(), "spec", "strategy")
 	})
 	if err == nil {
-		err = a.awaitObserved(ctx, say)
+		err = a.awaitObserved(ctx, report)
 	}
 	if err != nil || a.destinationRule().IsZero() {
 		return err
@@ -223,17 +223,17 @@ func (a *argoMove) dereference(ctx context.Context, say actions.Say) error {
 	if err != nil {
 		return err
 	}
-	say("letting the proxies learn of the subsets")
+	report("letting the proxies learn of the subsets")
 	return actions.Sleep(ctx, a.drain)
 }
 
-func (a *argoMove) switchToPlain(ctx context.Context, say actions.Say) error {
+func (a *argoMove) switchToPlain(ctx context.Context, report actions.ReportFunc) error {
 	services, err := a.appServices(ctx)
 	if err == nil {
 		err = a.pin(ctx, services, plainPin, a.plainCrew)
 	}
 	if err == nil {
-		err = a.onPlain().await(ctx, say, endpointsTimeout, "the endpoints did not follow")
+		err = a.onPlain().await(ctx, report, endpointsTimeout, "the endpoints did not follow")
 	}
 	if err != nil || !a.journal.Undoing {
 		return err
@@ -244,7 +244,7 @@ func (a *argoMove) switchToPlain(ctx context.Context, say actions.Say) error {
 
 func (a *argoMove) onPlain() guard { return a.pinnedTo(plainPin, a.plainCrew) }
 
-func (a *argoMove) deleteRollout(ctx context.Context, say actions.Say) error {
+func (a *argoMove) deleteRollout(ctx context.Context, report actions.ReportFunc) error {
 	if err := a.retarget(ctx, a.ref, a.plainRef(), appsv1.SchemeGroupVersion.String()); err != nil {
 		return err
 	}
@@ -253,7 +253,7 @@ func (a *argoMove) deleteRollout(ctx context.Context, say actions.Say) error {
 		if err != nil || rollout == nil {
 			return err
 		}
-		serves, err := a.catchUp(ctx, say)
+		serves, err := a.catchUp(ctx, report)
 		if err == nil && serves {
 			err = a.onPlain().enforce(ctx, "the Rollout was kept")
 		}
@@ -265,10 +265,10 @@ func (a *argoMove) deleteRollout(ctx context.Context, say actions.Say) error {
 	if err != nil {
 		return err
 	}
-	return a.awaitGone(ctx, say, a.template.Labels, func(pod *model.Pod) bool { return pod.Labels[argo.PinLabel] != "" })
+	return a.awaitGone(ctx, report, a.template.Labels, func(pod *model.Pod) bool { return pod.Labels[argo.PinLabel] != "" })
 }
 
-func (a *argoMove) finishOut(ctx context.Context, _ actions.Say) error {
+func (a *argoMove) finishOut(ctx context.Context, _ actions.ReportFunc) error {
 	if !a.journal.Undoing {
 		return nil
 	}

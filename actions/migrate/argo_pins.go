@@ -82,7 +82,7 @@ func (a *argoMove) pinUnmanaged(ctx context.Context, to muster) error {
 
 // unpin is always safe, since it only lets a Service lead to more ready pods. A pin that
 // stayed would empty the Service at the next change of template.
-func (a *argoMove) unpin(ctx context.Context, _ actions.Say) error {
+func (a *argoMove) unpin(ctx context.Context, _ actions.ReportFunc) error {
 	return a.removePins(ctx, a.journal.Pins)
 }
 

@@ -14,7 +14,7 @@ import (
 
 // prepareBackends comes well before prepareRouting: a proxy fails a route whose Service
 // or subset it has not heard of yet, even one with no weight.
-func (a *argoMove) prepareBackends(ctx context.Context, _ actions.Say) error {
+func (a *argoMove) prepareBackends(ctx context.Context, _ actions.ReportFunc) error {
 	for _, name := range named(a.stable, a.canary) {
 		if err := a.ensureService(ctx, name); err != nil {
 			return err
@@ -23,7 +23,7 @@ func (a *argoMove) prepareBackends(ctx context.Context, _ actions.Say) error {
 	return a.ensureSubsets(ctx)
 }
 
-func (a *argoMove) prepareRouting(ctx context.Context, say actions.Say) error {
+func (a *argoMove) prepareRouting(ctx context.Context, report actions.ReportFunc) error {
 	ready := a.standingBy(a.canary)
 	for _, ref := range a.weightedRouters() {
 		object, err := a.get(ctx, ref)
@@ -39,7 +39,7 @@ func (a *argoMove) prepareRouting(ctx context.Context, say actions.Say) error {
 		if err := a.save(ctx); err != nil {
 			return err
 		}
-		if err := ready.holds(ctx, say, a.drain, endpointsTimeout); err != nil {
+		if err := ready.holds(ctx, report, a.drain, endpointsTimeout); err != nil {
 			return err
 		}
 		err = a.edit(ctx, ref, func(object *unstructured.Unstructured) error {

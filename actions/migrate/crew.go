@@ -155,11 +155,11 @@ func (g guard) enforce(ctx context.Context, write string) error {
 }
 
 // await waits for the guard to pass. failure completes "... in 10m".
-func (g guard) await(ctx context.Context, say actions.Say, timeout time.Duration, failure string) error {
+func (g guard) await(ctx context.Context, report actions.ReportFunc, timeout time.Duration, failure string) error {
 	var last model.Verdict
 	err := actions.Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
 		last, err = g(ctx)
-		say(last.Reason)
+		report(last.Reason)
 		return last.Outcome == model.Safe, err
 	})
 	if errors.Is(err, actions.ErrTimeout) {
@@ -169,7 +169,7 @@ func (g guard) await(ctx context.Context, say actions.Say, timeout time.Duration
 }
 
 // holds waits until the guard has passed for a whole spell without a break.
-func (g guard) holds(ctx context.Context, say actions.Say, spell, timeout time.Duration) error {
+func (g guard) holds(ctx context.Context, report actions.ReportFunc, spell, timeout time.Duration) error {
 	since := time.Now()
 	steady := guard(func(ctx context.Context) (model.Verdict, error) {
 		verdict, err := g(ctx)
@@ -180,7 +180,7 @@ func (g guard) holds(ctx context.Context, say actions.Say, spell, timeout time.D
 		}
 		return verdict, err
 	})
-	return steady.await(ctx, say, spell+timeout, "the pods did not stay ready")
+	return steady.await(ctx, report, spell+timeout, "the pods did not stay ready")
 }
 
 // switched wraps the muster of a crew that has the traffic. With none of it ready,
@@ -213,7 +213,7 @@ func selectorRestored(service string, selector model.Labels, writers model.Write
 }
 
 // awaitGone waits until no pod matches.
-func (m *migration) awaitGone(ctx context.Context, say actions.Say, selector model.Labels, counts func(*model.Pod) bool) error {
+func (m *migration) awaitGone(ctx context.Context, report actions.ReportFunc, selector model.Labels, counts func(*model.Pod) bool) error {
 	gone := guard(func(ctx context.Context) (model.Verdict, error) {
 		pods, err := m.podsOf(ctx, selector)
 		if pods = slices.DeleteFunc(pods, func(pod *model.Pod) bool { return pod.Deleting || !counts(pod) }); len(pods) > 0 {
@@ -221,5 +221,5 @@ func (m *migration) awaitGone(ctx context.Context, say actions.Say, selector mod
 		}
 		return model.Verdict{Outcome: model.Safe}, err
 	})
-	return gone.await(ctx, say, endpointsTimeout, "the old pods did not go")
+	return gone.await(ctx, report, endpointsTimeout, "the old pods did not go")
 }

@@ -148,7 +148,7 @@ func (f *flaggerMove) checkProvider(context.Context) (findings, error) {
 	switch {
 	case f.provider == "":
 		return findings{{
-			Gravity: actions.Blind, Name: "unknown-provider", Fix: "Set spec.provider in the Canary",
+			Severity: actions.Unknown, Name: "unknown-provider", Fix: "Set spec.provider in the Canary",
 			Message: "the Canary names no provider, Flagger's own Deployment cannot be read, and the app has no router object to go by",
 		}}, nil
 	case !slices.Contains(supported, f.provider):

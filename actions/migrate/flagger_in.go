@@ -29,13 +29,13 @@ func (f *flaggerMove) stagesIn() []actions.Stage {
 	const unswitched = "Traffic was not switched."
 	return []actions.Stage{
 		{Title: "Bring up Deployment " + f.primary, Run: f.beforeHandOver(f.bringUpPrimary)},
-		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(f.timeout)), Run: f.beforeHandOver(f.awaitPrimary), Leaves: unswitched},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(f.timeout)), Run: f.beforeHandOver(f.awaitPrimary), StateIfStopped: unswitched},
 		{Title: fmt.Sprintf("Switch Service %s to them", f.journal.Service), Run: f.beforeHandOver(f.switchToPrimary)},
-		{Title: "Confirm the switch from EndpointSlices", Run: f.beforeHandOver(func(ctx context.Context, say actions.Say) error {
-			return f.onPrimary().await(ctx, say, endpointsTimeout, "the endpoints did not follow")
+		{Title: "Confirm the switch from EndpointSlices", Run: f.beforeHandOver(func(ctx context.Context, report actions.ReportFunc) error {
+			return f.onPrimary().await(ctx, report, endpointsTimeout, "the endpoints did not follow")
 		})},
-		{Title: "Drain the old pods for " + model.Age(f.drain), Run: f.beforeHandOver(func(ctx context.Context, say actions.Say) error {
-			return f.onPrimary().holds(ctx, say, f.drain, f.timeout)
+		{Title: "Drain the old pods for " + model.Age(f.drain), Run: f.beforeHandOver(func(ctx context.Context, report actions.ReportFunc) error {
+			return f.onPrimary().holds(ctx, report, f.drain, f.timeout)
 		})},
 		{Title: handOver, Run: f.beforeHandOver(f.handOver)},
 		{Title: "See Flagger take over, and give it what it would have built", Run: f.verify},
@@ -44,19 +44,19 @@ func (f *flaggerMove) stagesIn() []actions.Stage {
 
 // beforeHandOver skips a stage once the Canary exists.
 func (f *flaggerMove) beforeHandOver(stage stageFunc) stageFunc {
-	return func(ctx context.Context, say actions.Say) error {
+	return func(ctx context.Context, report actions.ReportFunc) error {
 		live, err := f.liveCanary(ctx)
 		if err == nil && live != nil && live.Deleting {
-			live, err = nil, f.awaitCanaryGone(ctx, say)
+			live, err = nil, f.awaitCanaryGone(ctx, report)
 		}
 		if err != nil || live != nil {
 			return err
 		}
-		return stage(ctx, say)
+		return stage(ctx, report)
 	}
 }
 
-func (f *flaggerMove) bringUpPrimary(ctx context.Context, _ actions.Say) error {
+func (f *flaggerMove) bringUpPrimary(ctx context.Context, _ actions.ReportFunc) error {
 	adoption, err := f.adopt(ctx)
 	if err != nil {
 		return err
@@ -121,11 +121,11 @@ func (f *flaggerMove) primaryCrew(ctx context.Context) (crew, error) {
 	return f.deploymentCrew(ctx, f.primary)
 }
 
-func (f *flaggerMove) awaitPrimary(ctx context.Context, say actions.Say) error {
-	return f.behind(f.primaryCrew, true, f.primaryService).await(ctx, say, f.timeout, "the new pods did not get ready")
+func (f *flaggerMove) awaitPrimary(ctx context.Context, report actions.ReportFunc) error {
+	return f.behind(f.primaryCrew, true, f.primaryService).await(ctx, report, f.timeout, "the new pods did not get ready")
 }
 
-func (f *flaggerMove) switchToPrimary(ctx context.Context, _ actions.Say) error {
+func (f *flaggerMove) switchToPrimary(ctx context.Context, _ actions.ReportFunc) error {
 	adoption, err := f.adopt(ctx)
 	if err != nil {
 		return err
@@ -179,7 +179,7 @@ func (f *flaggerMove) onPrimary() guard {
 	}), true, f.journal.Service, f.primaryService)
 }
 
-func (f *flaggerMove) handOver(ctx context.Context, say actions.Say) error {
+func (f *flaggerMove) handOver(ctx context.Context, report actions.ReportFunc) error {
 	if err := f.recheck(ctx, f.checkEntry, f.checkRouters, f.checkReferences, f.checkConfigsUnchanged); err != nil {
 		return err
 	}
@@ -199,7 +199,7 @@ func (f *flaggerMove) handOver(ctx context.Context, say actions.Say) error {
 		return err
 	}
 	if f.gitOps {
-		return f.awaitCommit(ctx, say)
+		return f.awaitCommit(ctx, report)
 	}
 	return f.submit(ctx, model.KindCanary, f.release)
 }
@@ -222,7 +222,7 @@ func (f *flaggerMove) checkConfigsUnchanged(ctx context.Context) (findings, erro
 	return unsafe("changed", "", "a ConfigMap or Secret of the app changed during the migration; undo it, and start again"), nil
 }
 
-func (f *flaggerMove) awaitCommit(ctx context.Context, say actions.Say) error {
+func (f *flaggerMove) awaitCommit(ctx context.Context, report actions.ReportFunc) error {
 	commit := fmt.Sprintf("commit now: add Canary %s as in %s, and remove spec.replicas from Deployment %s", f.ref.Name, f.file.File, f.journal.Deployment)
 	delivered := guard(func(ctx context.Context) (model.Verdict, error) {
 		if live, err := f.liveCanary(ctx); err != nil || live != nil {
@@ -230,11 +230,11 @@ func (f *flaggerMove) awaitCommit(ctx context.Context, say actions.Say) error {
 		}
 		return pending(ctx, f.onPrimary(), commit)
 	})
-	return delivered.await(ctx, say, gitTimeout, "Git did not deliver the Canary")
+	return delivered.await(ctx, report, gitTimeout, "Git did not deliver the Canary")
 }
 
-func (f *flaggerMove) verify(ctx context.Context, say actions.Say) error {
-	release, err := f.verifyRelease(ctx, say, endpointsTimeout+f.canary.Interval())
+func (f *flaggerMove) verify(ctx context.Context, report actions.ReportFunc) error {
+	release, err := f.verifyRelease(ctx, report, endpointsTimeout+f.canary.Interval())
 	if err != nil {
 		return err
 	}

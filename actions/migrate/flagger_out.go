@@ -107,15 +107,15 @@ func (f *flaggerMove) stagesOut() []actions.Stage {
 
 // whileOnPrimary skips a stage if the Service does not select the primary.
 func (f *flaggerMove) whileOnPrimary(stage stageFunc) stageFunc {
-	return func(ctx context.Context, say actions.Say) error {
+	return func(ctx context.Context, report actions.ReportFunc) error {
 		if switched, err := f.switched(ctx); err != nil || !switched {
 			return err
 		}
-		return stage(ctx, say)
+		return stage(ctx, report)
 	}
 }
 
-func (f *flaggerMove) orphan(ctx context.Context, say actions.Say) error {
+func (f *flaggerMove) orphan(ctx context.Context, report actions.ReportFunc) error {
 	// A migration that turns back has no Canary yet, and no time to lose.
 	if live, err := f.liveCanary(ctx); err != nil || (live == nil && f.journal.Command == journal.Migrate) {
 		return err
@@ -156,7 +156,7 @@ func (f *flaggerMove) orphan(ctx context.Context, say actions.Say) error {
 	if err != nil {
 		return err
 	}
-	return f.awaitCanaryGone(ctx, say)
+	return f.awaitCanaryGone(ctx, report)
 }
 
 // runOf changes with a Canary's spec, its finalizers, its phase and the revision that it runs.
@@ -201,19 +201,19 @@ func (f *flaggerMove) noteOwned(ctx context.Context, canary metav1.Object) error
 	return f.save(ctx)
 }
 
-func (f *flaggerMove) awaitCanaryGone(ctx context.Context, say actions.Say) error {
+func (f *flaggerMove) awaitCanaryGone(ctx context.Context, report actions.ReportFunc) error {
 	gone := guard(func(ctx context.Context) (model.Verdict, error) {
 		if live, err := f.liveCanary(ctx); err != nil || live != nil {
 			return model.Verdict{Reason: "the Canary is still there"}, err
 		}
 		return model.Verdict{Outcome: model.Safe, Reason: "the Canary is gone"}, nil
 	})
-	return gone.holds(ctx, say, lastTick, endpointsTimeout)
+	return gone.holds(ctx, report, lastTick, endpointsTimeout)
 }
 
 // bringBackTarget gives an ejected app the promoted template, since the target's own
 // may be one that failed. An undone migration never changed the target's template.
-func (f *flaggerMove) bringBackTarget(ctx context.Context, _ actions.Say) error {
+func (f *flaggerMove) bringBackTarget(ctx context.Context, _ actions.ReportFunc) error {
 	if switched, err := f.switched(ctx); err != nil || !switched {
 		return err
 	}
@@ -256,8 +256,8 @@ func (f *flaggerMove) targetCrew(ctx context.Context) (crew, error) {
 	return f.deploymentCrew(ctx, f.journal.Deployment)
 }
 
-func (f *flaggerMove) awaitTarget(ctx context.Context, say actions.Say) error {
-	return f.behind(f.targetCrew, false).await(ctx, say, f.timeout, "the Deployment's pods did not get ready")
+func (f *flaggerMove) awaitTarget(ctx context.Context, report actions.ReportFunc) error {
+	return f.behind(f.targetCrew, false).await(ctx, report, f.timeout, "the Deployment's pods did not get ready")
 }
 
 // targetSelector is what the Service had before a migration, or else the Deployment's own.
@@ -268,7 +268,7 @@ func (f *flaggerMove) targetSelector() model.Labels {
 	return f.target.Spec.Selector.MatchLabels
 }
 
-func (f *flaggerMove) switchToTarget(ctx context.Context, _ actions.Say) error {
+func (f *flaggerMove) switchToTarget(ctx context.Context, _ actions.ReportFunc) error {
 	return f.edit(ctx, f.canary.Service(""), func(entry *unstructured.Unstructured) error {
 		if err := f.behind(f.targetCrew, false).enforce(ctx, "traffic was not switched"); err != nil {
 			return err
@@ -292,11 +292,11 @@ func (f *flaggerMove) onTarget() guard {
 	}), true, f.journal.Service)
 }
 
-func (f *flaggerMove) repointRouters(ctx context.Context, say actions.Say) error {
+func (f *flaggerMove) repointRouters(ctx context.Context, report actions.ReportFunc) error {
 	if !f.everSwitched() {
 		return nil
 	}
-	if err := f.onTarget().await(ctx, say, endpointsTimeout, "the endpoints did not follow"); err != nil {
+	if err := f.onTarget().await(ctx, report, endpointsTimeout, "the endpoints did not follow"); err != nil {
 		return err
 	}
 	if f.journal.Undoing {
@@ -333,14 +333,14 @@ func (f *flaggerMove) keepTrafficPolicy(ctx context.Context) error {
 	return f.create(ctx, router.KindDestinationRule, kept)
 }
 
-func (f *flaggerMove) drainPrimary(ctx context.Context, say actions.Say) error {
+func (f *flaggerMove) drainPrimary(ctx context.Context, report actions.ReportFunc) error {
 	if !f.everSwitched() {
 		return nil
 	}
-	return f.onTarget().holds(ctx, say, f.drain, f.timeout)
+	return f.onTarget().holds(ctx, report, f.drain, f.timeout)
 }
 
-func (f *flaggerMove) clearOrphans(ctx context.Context, _ actions.Say) error {
+func (f *flaggerMove) clearOrphans(ctx context.Context, _ actions.ReportFunc) error {
 	if f.everSwitched() {
 		if err := f.onTarget().enforce(ctx, "the primary was kept"); err != nil {
 			return err

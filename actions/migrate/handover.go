@@ -24,13 +24,13 @@ func pending(ctx context.Context, serving guard, commit string) (model.Verdict, 
 }
 
 // verifyRelease waits until the controller has the app, and the join finds nothing wrong.
-func (m *migration) verifyRelease(ctx context.Context, say actions.Say, patience time.Duration) (*model.Release, error) {
+func (m *migration) verifyRelease(ctx context.Context, report actions.ReportFunc, patience time.Duration) (*model.Release, error) {
 	var release *model.Release
 	err := actions.Await(ctx, patience, func(ctx context.Context) (_ bool, err error) {
 		if release, err = actions.Reread(ctx, m.cluster, m.ref); err != nil {
 			return false, err
 		}
-		say(fmt.Sprintf("%s; %s ready", release.Summary, release.Stable.Fraction()))
+		report(fmt.Sprintf("%s; %s ready", release.Summary, release.Stable.Fraction()))
 		return release.Stage != model.StageInitializing && len(release.Unknown) == 0 && !release.Harming(), nil
 	})
 	if errors.Is(err, actions.ErrTimeout) {
@@ -51,7 +51,7 @@ func (m *migration) checkAtRest(ctx context.Context) (findings, error) {
 	case r.Stage.InFlight() || r.CanaryRouted():
 		return unsafe("mid-release", "Let it finish, or abort it", "%s is %s, with the canary at %s%%", m.ref, r.Phase, r.Share), nil
 	case len(r.Unknown) > 0:
-		return findings{{Gravity: actions.Blind, Name: "unknown", Message: r.Unknown[0].String()}}, nil
+		return findings{{Severity: actions.Unknown, Name: "unknown", Message: r.Unknown[0].String()}}, nil
 	default:
 		return nil, nil
 	}
@@ -60,7 +60,7 @@ func (m *migration) checkAtRest(ctx context.Context) (findings, error) {
 // checkStillAtRest holds for an undo too: a release may have begun since the hand-over.
 func (m *migration) checkStillAtRest(ctx context.Context) error {
 	found, err := m.checkAtRest(ctx)
-	if len(found) > 0 && found[0].Gravity == actions.Unsafe {
+	if len(found) > 0 && found[0].Severity == actions.Unsafe {
 		return actions.Refuse("%s", found[0].Message)
 	}
 	return err

@@ -66,9 +66,9 @@ func (m *migration) settled(ctx context.Context, plan actions.Plan) (actions.Act
 		return actions.Sequence(plan), nil
 	}
 	left := &lease{client: client, name: held.Items[at].Name, holder: holderName(m.cluster.User(ctx)), subject: m.ref.Name}
-	return actions.Sequence(plan, actions.Stage{Title: "Clear the Lease of an earlier run", Run: func(ctx context.Context, say actions.Say) error {
+	return actions.Sequence(plan, actions.Stage{Title: "Clear the Lease of an earlier run", Run: func(ctx context.Context, report actions.ReportFunc) error {
 		defer left.release(ctx)
-		return left.acquire(ctx, say)
+		return left.acquire(ctx, report)
 	}}), nil
 }
 
@@ -76,7 +76,7 @@ func (m *migration) settled(ctx context.Context, plan actions.Plan) (actions.Act
 func holderName(user string) string { return fmt.Sprintf("%s (%s)", user, rand.Text()[:6]) }
 
 // acquire waits out a dead holder, and refuses if it sees one alive.
-func (l *lease) acquire(ctx context.Context, say actions.Say) error {
+func (l *lease) acquire(ctx context.Context, report actions.ReportFunc) error {
 	var first *coordinationv1.Lease
 	began := time.Now()
 	return actions.Await(ctx, 2*leaseDuration, func(ctx context.Context) (bool, error) {
@@ -95,7 +95,7 @@ func (l *lease) acquire(ctx context.Context, say actions.Say) error {
 			// The holder's clock may be wrong, so it must also have been seen to miss renewals.
 			silent := time.Since(began)
 			if silent < leaseDuration && (silent < 2*leaseRenewal || time.Now().Before(journal.Expiry(held))) {
-				say("waiting for the Lease of " + holder + " to run out")
+				report("waiting for the Lease of " + holder + " to run out")
 				return false, nil
 			}
 		}

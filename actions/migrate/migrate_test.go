@@ -79,7 +79,7 @@ func TestPreflightNamesEachFindingAndWritesNothing(t *testing.T) {
 					return next.RoundTrip(request)
 				})
 				for _, reason := range []string{"", "accepted"} {
-					action, err := plan(t.Context(), cluster, manifest, migrate.Options{Override: actions.Override{Reason: reason}})
+					action, err := plan(t.Context(), cluster, manifest, migrate.Options{Override: actions.Override{Force: reason != "", Reason: reason}})
 					f.ok(err)
 					got := action.Plan()
 					blocks := !c.note && (reason == "" || !c.forcible)

@@ -23,12 +23,12 @@ type check func(context.Context) (findings, error)
 
 // unsafe is a finding that nothing overrides.
 func unsafe(name, fix, format string, args ...any) findings {
-	return findings{*actions.Objection(name, fix, format, args...)}
+	return findings{*actions.Refusal(name, fix, format, args...)}
 }
 
 // loss is a finding about something that a person may choose to do without.
 func (m *migration) loss(name, fix string, diff []string, format string, args ...any) findings {
-	finding := *actions.Objection(name, fix+", or accept it with --force --reason TEXT", format, args...)
+	finding := *actions.Refusal(name, fix+", or accept it with --force --reason TEXT", format, args...)
 	if finding.Overridable = true; m.Override.Given() {
 		finding = m.Override.Waive(finding)
 	}
@@ -66,7 +66,7 @@ func runChecks(ctx context.Context, checks []check) (findings, error) {
 	for _, check := range checks {
 		more, err := check(ctx)
 		if apierrors.IsForbidden(err) {
-			more = findings{{Gravity: actions.Blind, Name: "forbidden", Message: err.Error()}}
+			more = findings{{Severity: actions.Unknown, Name: "forbidden", Message: err.Error()}}
 		} else if err != nil {
 			return nil, err
 		}

@@ -20,7 +20,7 @@ import (
 const faultPatience = 30 * time.Second
 
 // stageFunc brings the cluster to a state, from whatever state it finds.
-type stageFunc = func(context.Context, actions.Say) error
+type stageFunc = func(context.Context, actions.ReportFunc) error
 
 // errHarm stops a run because users are being harmed, and has it turn back.
 var errHarm = errors.New("users are affected")
@@ -66,7 +66,7 @@ func (r *run) journalled() []actions.Stage {
 	r.journal.Stages = nil
 	for i, stage := range stages {
 		r.journal.Stages = append(r.journal.Stages, stage.Title)
-		stages[i].Run = persistently(func(ctx context.Context, say actions.Say) error {
+		stages[i].Run = retryTransient(func(ctx context.Context, report actions.ReportFunc) error {
 			if !r.begun {
 				return nil
 			}
@@ -77,10 +77,10 @@ func (r *run) journalled() []actions.Stage {
 			if err := r.save(ctx); err != nil {
 				return err
 			}
-			return stage.Run(ctx, say)
+			return stage.Run(ctx, report)
 		})
 	}
-	return append(stages, actions.Stage{Title: "Remove the journal", Run: persistently(r.end)})
+	return append(stages, actions.Stage{Title: "Remove the journal", Run: retryTransient(r.end)})
 }
 
 func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
@@ -123,14 +123,14 @@ func (r *run) leaves() error {
 	return fmt.Errorf("it stopped where the app still serves; %s again to go on, or add --undo to go back", r.journal.Command)
 }
 
-func (r *run) begin(ctx context.Context, say actions.Say) error {
+func (r *run) begin(ctx context.Context, report actions.ReportFunc) error {
 	user := r.cluster.User(ctx)
 	r.lease = r.newLease(user)
-	if err := persistently(r.lease.acquire)(ctx, say); err != nil {
+	if err := retryTransient(r.lease.acquire)(ctx, report); err != nil {
 		return err
 	}
 	r.watch(r.lease.keep)
-	if err := persistently(func(ctx context.Context, _ actions.Say) error { return r.checkJournalUnchanged(ctx) })(ctx, say); err != nil {
+	if err := retryTransient(func(ctx context.Context, _ actions.ReportFunc) error { return r.checkJournalUnchanged(ctx) })(ctx, report); err != nil {
 		return err
 	}
 	if r.journal.By, r.begun = user, true; r.journal.Started.IsZero() {
@@ -139,7 +139,7 @@ func (r *run) begin(ctx context.Context, say actions.Say) error {
 	if r.probe != nil {
 		r.watch(r.probe.watch)
 	}
-	return persistently(func(ctx context.Context, _ actions.Say) error { return r.save(ctx) })(ctx, say)
+	return retryTransient(func(ctx context.Context, _ actions.ReportFunc) error { return r.save(ctx) })(ctx, report)
 }
 
 // watch stops the stages if a watcher fails.
@@ -151,20 +151,20 @@ func (r *run) watch(watcher func(context.Context) error) {
 	})
 }
 
-func (r *run) end(ctx context.Context, say actions.Say) error {
+func (r *run) end(ctx context.Context, report actions.ReportFunc) error {
 	subject, deed := r.at(model.KindDeployment, r.journal.Deployment), "ejected the app from "+r.ref.String()
 	if r.journal.Inward() {
 		subject, deed = r.ref, "migrated Deployment "+r.journal.Deployment
 	}
 	if object, err := r.cluster.Metadata(ctx, subject); err == nil {
-		r.Override.Record(ctx, r.cluster, &model.Meta{Ref: subject, UID: string(object.UID)}, say, "Migrated", deed)
+		r.Override.Record(ctx, r.cluster, &model.Meta{Ref: subject, UID: string(object.UID)}, report, "Migrated", deed)
 	}
 	return r.removeAll(ctx, []journal.Object{{Kind: kube.KindConfigMap, Name: r.journalRef().Name}})
 }
 
 // turnBack undoes the run, if the pods that served before it are still all ready.
 // Its result is always an error: news to add to the one that stopped the run.
-func (r *run) turnBack(ctx context.Context, say actions.Say) error {
+func (r *run) turnBack(ctx context.Context, report actions.ReportFunc) error {
 	old := r.journal.Counterpart
 	if r.journal.Inward() {
 		old = journal.Object{Kind: model.KindDeployment, Name: r.journal.Deployment}
@@ -175,21 +175,21 @@ func (r *run) turnBack(ctx context.Context, say actions.Say) error {
 	}
 	r.journal.Undoing = true
 	for _, stage := range r.journalled() {
-		if err := stage.Run(ctx, func(detail string) { say("going back: " + stage.Title + ": " + detail) }); err != nil {
+		if err := stage.Run(ctx, func(detail string) { report("going back: " + stage.Title + ": " + detail) }); err != nil {
 			return errors.Join(fmt.Errorf("going back stopped: %w", err), r.leaves())
 		}
 	}
 	return errors.New("traffic was returned to the old pods, and everything was undone")
 }
 
-// persistently tries a stage again while the API server fails. That is safe, as every
+// retryTransient tries a stage again while the API server fails. That is safe, as every
 // stage starts by reading what is there.
-func persistently(stage stageFunc) stageFunc {
-	return func(ctx context.Context, say actions.Say) error {
+func retryTransient(stage stageFunc) stageFunc {
+	return func(ctx context.Context, report actions.ReportFunc) error {
 		var faulty time.Time
 		for {
 			began := time.Now()
-			err := stage(ctx, say)
+			err := stage(ctx, report)
 			if !isFault(ctx, err) {
 				return err
 			}
@@ -200,7 +200,7 @@ func persistently(stage stageFunc) stageFunc {
 			if time.Since(faulty) > faultPatience {
 				return err
 			}
-			say("trying again: " + err.Error())
+			report("trying again: " + err.Error())
 			if err := actions.Sleep(ctx, time.Second); err != nil {
 				return err
 			}

@@ -17,14 +17,14 @@ import (
 // scalingPatience is for a controller that must bring pods up before it moves traffic.
 const scalingPatience = 10 * time.Minute
 
-func objectToAbort(r *model.Release) *actions.Finding {
+func canAbort(r *model.Release) *actions.Finding {
 	switch {
 	case r.Stage == model.StagePromoting && r.Kind == model.KindCanary:
-		return actions.Objection("too-late", "Let it finish, and then undo it", "%s is being promoted: its primary has the new revision already", r.Path())
+		return actions.Refusal("too-late", "Let it finish, and then undo it", "%s is being promoted: its primary has the new revision already", r.Path())
 	case r.Stage.InFlight(), r.Stage == model.StageFailed && (r.CanaryRouted() || (r.Held && r.Canary.Desired.IsPositive())):
 		return nil
 	default:
-		return actions.Objection("not-running", "", "%s has no release under way to abort", r.Path())
+		return actions.Refusal("not-running", "", "%s has no release under way to abort", r.Path())
 	}
 }
 
@@ -54,7 +54,7 @@ func (o order) abortRollout(context.Context) (actions.Script, error) {
 		patience = scalingPatience
 	}
 	confirm := o.Confirm("See the router return the traffic", patience, func(_ context.Context, r *model.Release) (bool, error) { return returned(r) })
-	confirm.Leaves = "Argo Rollouts moves no traffic while the stable side is short of pods, and drops an abort that comes after promotion."
+	confirm.StateIfStopped = "Argo Rollouts moves no traffic while the stable side is short of pods, and drops an abort that comes after promotion."
 	script.Permissions = []kube.Permission{o.May("patch", "status")}
 	script.Stages = []actions.Stage{
 		o.Write("Tell the controller to abort", "Aborted", "aborted", o.changeStatus(kube.Set(true, "status", "abort"))),
@@ -63,8 +63,8 @@ func (o order) abortRollout(context.Context) (actions.Script, error) {
 	return script, nil
 }
 
-// whyDeaf says why Flagger would not act on an abort, or is "".
-func whyDeaf(r *model.Release) string {
+// whyAbortIgnored says why Flagger would not act on an abort, or is "".
+func whyAbortIgnored(r *model.Release) string {
 	unready := func(side model.Side) bool {
 		ready, _ := side.Ready.Get()
 		desired, _ := side.Desired.Get()
@@ -93,11 +93,11 @@ func whyDeaf(r *model.Release) string {
 
 func (o order) abortCanary(ctx context.Context) (actions.Script, error) {
 	const force = "`signalbox abort --force --reason TEXT` holds Flagger, and returns the traffic itself"
-	if why := whyDeaf(o.Shown); why != "" && o.Override.Given() {
+	if why := whyAbortIgnored(o.Shown); why != "" && o.Override.Given() {
 		o.Note("not-listening", "%s", why)
 		return o.holdCanary(ctx)
 	} else if why != "" {
-		o.Add(actions.Finding{Gravity: actions.Unsafe, Name: "not-listening", Message: why, Fix: force, Overridable: true})
+		o.Add(actions.Finding{Severity: actions.Unsafe, Name: "not-listening", Message: why, Fix: force, Overridable: true})
 		return o.abortScript(), nil
 	}
 
@@ -120,13 +120,13 @@ func (o order) abortCanary(ctx context.Context) (actions.Script, error) {
 		}
 		return false, insist(ctx, r)
 	})
-	confirm.Leaves = force + "."
+	confirm.StateIfStopped = force + "."
 	script.Stages = slices.Concat(script.Stages, []actions.Stage{confirm}, closing)
 	return script, nil
 }
 
 func (o order) abortMark(ctx context.Context, r *model.Release) kube.Field {
-	return kube.Annotate(flagger.ApprovalAnnotation(model.GateRollback), gate.Sign(ctx, o.Order, r, model.GateRollback))
+	return kube.Annotate(flagger.ApprovalAnnotation(model.GateRollback), gate.Sign(ctx, o.Operation, r, model.GateRollback))
 }
 
 // rollbackMeans picks how Flagger hears of the abort. insist runs until it has.
@@ -139,7 +139,7 @@ func (o order) rollbackMeans(ctx context.Context, script *actions.Script) (
 		means("the gate server's rollback hook")
 		return func(context.Context, *model.Release) error { return nil }, nil, nil
 	}
-	if flag := gate.NewFlag(o.Order, model.GateRollback); flag != nil {
+	if flag := gate.NewFlag(o.Operation, model.GateRollback); flag != nil {
 		where, lacking, err := flag.Survey(ctx)
 		if err == nil && lacking == nil {
 			means("the rollback flag on " + where)

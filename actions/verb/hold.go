@@ -28,16 +28,16 @@ func (o order) holdCanary(ctx context.Context) (actions.Script, error) {
 	script := o.abortScript()
 	o.checkSuspendable()
 	// No override sends traffic to a side with no ready pod, or by a router that is unread.
-	o.Object = func(r *model.Release) *actions.Finding {
+	o.Precondition = func(r *model.Release) *actions.Finding {
 		switch {
 		case !r.Share.IsKnown():
-			return &actions.Finding{Gravity: actions.Blind, Name: "unknown-router", Message: "the router cannot be read: " + r.Summary}
+			return &actions.Finding{Severity: actions.Unknown, Name: "unknown-router", Message: "the router cannot be read: " + r.Summary}
 		case r.CanaryRouted() && !r.Stable.Ready.IsPositive():
-			return actions.Objection("not-ready", "", "the stable side has %s pods ready to take the traffic", r.Stable.Ready)
+			return actions.Refusal("not-ready", "", "the stable side has %s pods ready to take the traffic", r.Stable.Ready)
 		case r.CanaryRouted() && !router.CanWithdraw(r.Provider):
-			return actions.Objection("unsupported-router", "", "signalbox can return traffic on Istio, Gateway API, Traefik and nginx, not on %s", r.Provider)
+			return actions.Refusal("unsupported-router", "", "signalbox can return traffic on Istio, Gateway API, Traefik and nginx, not on %s", r.Provider)
 		default:
-			return objectToAbort(r)
+			return canAbort(r)
 		}
 	}
 	o.Applies()
@@ -55,15 +55,15 @@ func (o order) holdCanary(ctx context.Context) (actions.Script, error) {
 		o.Write("Hold Flagger, by suspending the Canary", "Aborted", "held Flagger and aborted", func(ctx context.Context, r *model.Release) error {
 			return o.suspend(ctx, r, o.abortMark(ctx, r), o.holdMark(ctx, r))
 		}),
-		{Title: "Return the traffic to the stable pods, and mark the run as failed", Run: o.withdraw, Leaves: again},
-		{Title: "Scale the canary down", Run: o.scaleCanaryDown, Leaves: again},
+		{Title: "Return the traffic to the stable pods, and mark the run as failed", Run: o.withdraw, StateIfStopped: again},
+		{Title: "Scale the canary down", Run: o.scaleCanaryDown, StateIfStopped: again},
 	}
 	return script, o.warnOfGitOps(ctx, o.Shown.Ref, "spec.suspend")
 }
 
 // holdMark names the revision that a hold is for.
 func (o order) holdMark(ctx context.Context, r *model.Release) kube.Field {
-	return kube.Annotate(flagger.HoldAnnotation, gate.Sign(ctx, o.Order, r, model.GateRollback))
+	return kube.Annotate(flagger.HoldAnnotation, gate.Sign(ctx, o.Operation, r, model.GateRollback))
 }
 
 // checkSuspendable adds to the plan if this Flagger cannot be suspended.
@@ -80,7 +80,7 @@ func (o order) checkSuspendable() {
 }
 
 func cannotHold(build string) *actions.Finding {
-	return actions.Objection("cannot-hold", "Upgrade Flagger, or put the last good template back",
+	return actions.Refusal("cannot-hold", "Upgrade Flagger, or put the last good template back",
 		"Flagger %s cannot be held: spec.suspend came with 1.32", build)
 }
 
@@ -108,7 +108,7 @@ func routersToCanary(r *model.Release) []model.Ref {
 }
 
 // withdraw is done once router and status have both stayed as it set them.
-func (o order) withdraw(ctx context.Context, say actions.Say) error {
+func (o order) withdraw(ctx context.Context, report actions.ReportFunc) error {
 	settled := time.Now()
 	return o.Confirm("", o.patience(), func(ctx context.Context, r *model.Release) (bool, error) {
 		done, err := returned(r)
@@ -122,11 +122,11 @@ func (o order) withdraw(ctx context.Context, say actions.Say) error {
 		if !r.Suspended {
 			return false, actions.Refuse("someone has resumed Flagger meanwhile")
 		}
-		if objection := o.Object(r); objection != nil {
+		if objection := o.Precondition(r); objection != nil {
 			return false, actions.Refuse("%s", objection.Message)
 		}
 		return false, actions.IgnoreConflict(o.rollBack(ctx, r))
-	}).Run(ctx, say)
+	}).Run(ctx, report)
 }
 
 func (o order) rollBack(ctx context.Context, r *model.Release) error {
@@ -154,10 +154,10 @@ func (o order) markFailed(ctx context.Context, r *model.Release) error {
 	return o.Cluster.ChangeStatus(ctx, &r.Meta, kube.Set(flagger.FailedStatus(metav1.Now()), "status"))
 }
 
-func (o order) scaleCanaryDown(ctx context.Context, say actions.Say) error {
+func (o order) scaleCanaryDown(ctx context.Context, report actions.ReportFunc) error {
 	target := o.Shown.Canary.Workload
 	if target.Kind != model.KindDeployment || o.Shown.Unscaled {
-		say(fmt.Sprintf("%s is left as it is", target))
+		report(fmt.Sprintf("%s is left as it is", target))
 		return nil
 	}
 	return actions.RetryConflicts(ctx, func(ctx context.Context) error {

@@ -12,22 +12,22 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func objectToPause(r *model.Release) *actions.Finding {
+func canPause(r *model.Release) *actions.Finding {
 	if r.Suspended {
-		return actions.Objection("paused", "", "%s is paused by hand already", r.Path())
+		return actions.Refusal("paused", "", "%s is paused by hand already", r.Path())
 	}
 	return nil
 }
 
-func objectToResume(r *model.Release) *actions.Finding {
+func canResume(r *model.Release) *actions.Finding {
 	_, waiting := r.WaitingAt()
 	switch {
 	case r.Suspended, r.SkipsAnalysis:
 		return nil
 	case waiting:
-		return actions.Objection("not-paused", "Approve it to go on", "%s is not paused by hand: it waits at a gate", r.Path())
+		return actions.Refusal("not-paused", "Approve it to go on", "%s is not paused by hand: it waits at a gate", r.Path())
 	default:
-		return actions.Objection("not-paused", "", "%s is not paused by hand", r.Path())
+		return actions.Refusal("not-paused", "", "%s is not paused by hand", r.Path())
 	}
 }
 
@@ -71,7 +71,7 @@ func (o order) resumeCanary(ctx context.Context) (actions.Script, error) {
 		return script, err
 	}
 	if r.Stage != model.StageFailed {
-		o.Add(*actions.Objection("aborted", "Finish `signalbox abort --force --reason TEXT` first",
+		o.Add(*actions.Refusal("aborted", "Finish `signalbox abort --force --reason TEXT` first",
 			"revision %s was aborted, and Flagger would carry on with it", r.Revision()))
 	}
 	script.Stages[1], script.Permissions = o.keepFailed(), append(script.Permissions, o.May("patch", "status"))

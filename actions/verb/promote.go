@@ -11,14 +11,14 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func objectToPromote(r *model.Release) *actions.Finding {
+func canPromote(r *model.Release) *actions.Finding {
 	switch {
 	case r.Stage == model.StageQueued:
-		return actions.Objection("not-running", "Approve it first", "Flagger skips nothing while %s waits at confirm-rollout", r.Path())
+		return actions.Refusal("not-running", "Approve it first", "Flagger skips nothing while %s waits at confirm-rollout", r.Path())
 	case r.Stage != model.StageRunning:
-		return actions.Objection("not-running", "", "%s has no steps left to skip", r.Path())
+		return actions.Refusal("not-running", "", "%s has no steps left to skip", r.Path())
 	case r.Suspended:
-		return actions.Objection("paused", "Resume it first", "%s is paused by hand", r.Path())
+		return actions.Refusal("paused", "Resume it first", "%s is paused by hand", r.Path())
 	default:
 		return nil
 	}
@@ -47,7 +47,7 @@ func (o order) promoteRollout(context.Context) (actions.Script, error) {
 	o.Guard = model.GuardProven
 	script := o.promoteScript()
 	confirm := o.Confirm("See it become the stable revision", scalingPatience, o.promoted)
-	confirm.Leaves = "The controller goes on with the promotion."
+	confirm.StateIfStopped = "The controller goes on with the promotion."
 	script.Permissions = []kube.Permission{o.May("patch", "status")}
 	script.Stages = []actions.Stage{
 		o.Write("Skip the remaining steps", "Promoted", "fully promoted", o.changeStatus(kube.Set(true, "status", "promoteFull"))),
@@ -67,7 +67,7 @@ func (o order) promoteCanary(ctx context.Context) (actions.Script, error) {
 	}
 	o.Guard = model.GuardProven
 	skip := func(ctx context.Context, r *model.Release) error {
-		mark := kube.Annotate(flagger.SkipAnnotation, gate.Sign(ctx, o.Order, r, model.GatePromotion))
+		mark := kube.Annotate(flagger.SkipAnnotation, gate.Sign(ctx, o.Operation, r, model.GatePromotion))
 		return o.change(kube.Set(true, "spec", "skipAnalysis"), mark)(ctx, r)
 	}
 	script := o.promoteScript()
@@ -75,12 +75,12 @@ func (o order) promoteCanary(ctx context.Context) (actions.Script, error) {
 	script.Stages = []actions.Stage{
 		o.Write("Set skipAnalysis, marked as ours", "Promoted", "fully promoted", skip),
 		o.Confirm(fmt.Sprintf("See Flagger promote it (it looks every %s)", model.Age(o.Shown.Interval)), o.patience(), o.promoted),
-		{Title: "Unset skipAnalysis again", Run: o.unskip, Always: true, Leaves: "skipAnalysis IS STILL SET; `signalbox resume` unsets it."},
+		{Title: "Unset skipAnalysis again", Run: o.unskip, Always: true, StateIfStopped: "skipAnalysis IS STILL SET; `signalbox resume` unsets it."},
 	}
 	return script, o.warnOfGitOps(ctx, o.Shown.Ref, "spec.skipAnalysis")
 }
 
-func (o order) unskip(ctx context.Context, _ actions.Say) error {
+func (o order) unskip(ctx context.Context, _ actions.ReportFunc) error {
 	return actions.RetryConflicts(ctx, func(ctx context.Context) error {
 		r, err := actions.Reread(ctx, o.Cluster, o.Shown.Ref)
 		if err != nil || !r.SkipsAnalysis {

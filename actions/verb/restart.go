@@ -9,9 +9,9 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func objectToRestart(r *model.Release) *actions.Finding {
+func canRestart(r *model.Release) *actions.Finding {
 	if r.Kind != model.KindRollout {
-		return actions.Objection("unsupported", "Run `kubectl rollout restart` on its target, which starts a release", "Flagger has no restart")
+		return actions.Refusal("unsupported", "Run `kubectl rollout restart` on its target, which starts a release", "Flagger has no restart")
 	}
 	return nil
 }

@@ -13,12 +13,12 @@ import (
 // retryAnnotation makes a new revision of the same pods, since Flagger runs none twice.
 const retryAnnotation = "signalbox.dev/retried-at"
 
-func objectToRetry(r *model.Release) *actions.Finding {
+func canRetry(r *model.Release) *actions.Finding {
 	switch {
 	case r.Stage != model.StageFailed:
-		return actions.Objection("not-failed", "", "%s has no aborted or failed run to retry", r.Path())
+		return actions.Refusal("not-failed", "", "%s has no aborted or failed run to retry", r.Path())
 	case r.Suspended:
-		return actions.Objection("paused", "Resume it first", "%s is paused by hand", r.Path())
+		return actions.Refusal("paused", "Resume it first", "%s is paused by hand", r.Path())
 	default:
 		return nil
 	}
@@ -61,7 +61,7 @@ func (o order) retryCanary(ctx context.Context) (actions.Script, error) {
 // hasTemplate adds to the plan if the Canary's target has no pod template to edit.
 func (o order) hasTemplate() bool {
 	if o.Shown.Unscaled {
-		o.Add(*actions.Objection("unsupported-target", "Change the target by hand", "only a Deployment's or a DaemonSet's template can be edited"))
+		o.Add(*actions.Refusal("unsupported-target", "Change the target by hand", "only a Deployment's or a DaemonSet's template can be edited"))
 		return false
 	}
 	return true

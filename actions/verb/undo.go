@@ -17,12 +17,12 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func objectToUndo(r *model.Release) *actions.Finding {
+func canUndo(r *model.Release) *actions.Finding {
 	switch {
 	case r.Kind == model.KindCanary && (r.Stage == model.StageRunning || r.Stage == model.StagePromoting):
-		return actions.Objection("running", "Abort it first, or let it finish", "putting a template back does not stop Flagger's run of %s", r.Path())
+		return actions.Refusal("running", "Abort it first, or let it finish", "putting a template back does not stop Flagger's run of %s", r.Path())
 	case len(r.History) == 0:
-		return actions.Objection("no-history", "", "no earlier revision of %s is kept, or can be read", r.Path())
+		return actions.Refusal("no-history", "", "no earlier revision of %s is kept, or can be read", r.Path())
 	default:
 		return nil
 	}
@@ -45,7 +45,7 @@ func (o order) earlier() (set *model.Workload, stable bool) {
 		}
 	}
 	if at < 0 || at >= len(r.History) {
-		o.Add(*actions.Objection("no-history", "`signalbox get -o json` lists the history", "that revision of %s is not kept", r.Path()))
+		o.Add(*actions.Refusal("no-history", "`signalbox get -o json` lists the history", "that revision of %s is not kept", r.Path()))
 		return nil, false
 	}
 	return r.History[at], at == current
@@ -94,7 +94,7 @@ func (o order) undoRollout(ctx context.Context) (actions.Script, error) {
 	holder := o.Shown.Ref
 	if ref := rollout.Spec.WorkloadRef; ref.Name != "" {
 		if holder = holder.Sibling(model.Kind(ref.Kind), ref.Name); holder.Kind != model.KindDeployment {
-			o.Add(*actions.Objection("unsupported-target", "Change it by hand", "the template is in %s, which signalbox does not edit", holder))
+			o.Add(*actions.Refusal("unsupported-target", "Change it by hand", "the template is in %s, which signalbox does not edit", holder))
 			return actions.Script{}, nil
 		}
 	}

@@ -17,9 +17,9 @@ const maxRelapses = 5
 // to run for a new one, once. If that waits at a gate, it is marked as failed again.
 // If it starts, Flagger must be held again before any traffic follows.
 func (o order) keepFailed() actions.Stage {
-	return actions.Stage{Title: "See that the aborted revision stays down", Run: func(ctx context.Context, say actions.Say) error {
+	return actions.Stage{Title: "See that the aborted revision stays down", Run: func(ctx context.Context, report actions.ReportFunc) error {
 		for relapses := 0; ; relapses++ {
-			down, err := o.awaitVerdict(ctx, say, relapses < maxRelapses)
+			down, err := o.awaitVerdict(ctx, report, relapses < maxRelapses)
 			if down || err != nil {
 				return err
 			}
@@ -29,7 +29,7 @@ func (o order) keepFailed() actions.Stage {
 
 // awaitVerdict waits until a tick has left the revision failed, or has queued it and
 // that has been put right. It goes by Flagger's writes, as a tick can be late or slow.
-func (o order) awaitVerdict(ctx context.Context, say actions.Say, mayQueue bool) (down bool, err error) {
+func (o order) awaitVerdict(ctx context.Context, report actions.ReportFunc, mayQueue bool) (down bool, err error) {
 	var before *flagger.Canary
 	err = o.Confirm("", o.patience(), func(ctx context.Context, r *model.Release) (bool, error) {
 		switch {
@@ -50,7 +50,7 @@ func (o order) awaitVerdict(ctx context.Context, say actions.Say, mayQueue bool)
 		}
 		before = canary
 		return down, err
-	}).Run(ctx, say)
+	}).Run(ctx, report)
 	return down, err
 }
 

@@ -47,7 +47,7 @@ type Request struct {
 
 // order is a verb being planned.
 type order struct {
-	*actions.Order
+	*actions.Operation
 	toRevision int
 }
 
@@ -59,14 +59,14 @@ type definition struct {
 
 func define(v Verb) definition {
 	return map[Verb]definition{
-		Approve: {object: gate.Object},
-		Abort:   {objectToAbort, order.abortCanary, order.abortRollout},
-		Retry:   {objectToRetry, order.retryCanary, order.retryRollout},
-		Pause:   {objectToPause, order.pauseCanary, order.pauseRollout},
-		Resume:  {objectToResume, order.resumeCanary, order.resumeRollout},
-		Promote: {objectToPromote, order.promoteCanary, order.promoteRollout},
-		Undo:    {objectToUndo, order.undoCanary, order.undoRollout},
-		Restart: {objectToRestart, nil, order.restartRollout},
+		Approve: {object: gate.CanApprove},
+		Abort:   {canAbort, order.abortCanary, order.abortRollout},
+		Retry:   {canRetry, order.retryCanary, order.retryRollout},
+		Pause:   {canPause, order.pauseCanary, order.pauseRollout},
+		Resume:  {canResume, order.resumeCanary, order.resumeRollout},
+		Promote: {canPromote, order.promoteCanary, order.promoteRollout},
+		Undo:    {canUndo, order.undoCanary, order.undoRollout},
+		Restart: {canRestart, nil, order.restartRollout},
 	}[v]
 }
 
@@ -87,13 +87,13 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.
 		}
 		return gate.Plan(ctx, cluster, request.Request, request.Expiry)
 	}
-	base, err := actions.NewOrder(ctx, cluster, request.Verb.Title(), request.Request)
+	base, err := actions.NewOperation(ctx, cluster, request.Verb.Title(), request.Request)
 	if err != nil {
 		return nil, err
 	}
-	verb, o := define(request.Verb), order{Order: base, toRevision: request.ToRevision}
+	verb, o := define(request.Verb), order{Operation: base, toRevision: request.ToRevision}
 	var script actions.Script
-	if o.Object = verb.object; o.Applies() {
+	if o.Precondition = verb.object; o.Applies() {
 		write := verb.canary
 		if o.Shown.Kind == model.KindRollout {
 			write = verb.rollout

@@ -71,7 +71,7 @@ func (f fixture) read(name string) *model.Release {
 func (f fixture) plan(v verb.Verb, name, reason string) actions.Action {
 	f.Helper()
 	action, err := verb.Plan(f.Context(), f.cluster, verb.Request{Verb: v, Request: actions.Request{
-		Release: model.Ref{Namespace: "shop", Name: name}, Override: actions.Override{Reason: reason},
+		Release: model.Ref{Namespace: "shop", Name: name}, Override: actions.Override{Force: reason != "", Reason: reason},
 	}})
 	f.ok(err)
 	return action

@@ -19,7 +19,7 @@ const waitSlack = 5 * time.Second
 
 // Wait blocks until a revision is promoted, and refuses if it fails or is replaced.
 // With no revision it takes the newest. One that is yet to arrive is waited for.
-func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision string, say actions.Say) error {
+func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision string, report actions.ReportFunc) error {
 	release, err := actions.Reread(ctx, cluster, ref)
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision st
 		if release = snapshot.Find(release.Ref); release == nil {
 			return actions.Refuse("the release was deleted")
 		}
-		say(fmt.Sprintf("%s %s: %s", release.Revision(), release.Phase, release.Summary))
+		report(fmt.Sprintf("%s %s: %s", release.Revision(), release.Phase, release.Summary))
 		if done, err := w.judge(ctx, release); done || err != nil {
 			return err
 		}

@@ -22,7 +22,7 @@ type operator struct {
 	drain *time.Duration
 }
 
-func (o operator) PlanOrder(ctx context.Context, request verb.Request) (actions.Action, error) {
+func (o operator) PlanVerb(ctx context.Context, request verb.Request) (actions.Action, error) {
 	return verb.Plan(ctx, o.cluster, request)
 }
 

@@ -22,15 +22,15 @@ func (w *writeFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&w.yes, "yes", "y", false, "Do not ask")
 	cmd.Flags().BoolVar(&w.dryRun, "dry-run", false, "Print the plan, and write nothing")
 	cmd.Flags().BoolVar(&w.force, "force", false, "Override a guard; needs --reason, and is recorded")
-	cmd.Flags().StringVar(&w.reason, "reason", "", "Why the guard is overridden")
+	cmd.Flags().StringVar(&w.reason, "reason", "", "Why you are doing this; it is recorded in an Event")
 }
 
 func (w *writeFlags) override() (actions.Override, error) {
 	reason := strings.TrimSpace(w.reason)
-	if w.force != (reason != "") {
-		return actions.Override{}, actions.BadInput("--force and --reason TEXT go together")
+	if w.force && reason == "" {
+		return actions.Override{}, actions.BadInput("--force needs --reason TEXT")
 	}
-	return actions.Override{Reason: reason}, nil
+	return actions.Override{Force: w.force, Reason: reason}, nil
 }
 
 // perform shows an action's plan, asks, and applies it.
@@ -94,7 +94,7 @@ func printPlan(out io.Writer, plan actions.Plan) {
 		line(out, "  %d. %s", i+1, stage)
 	}
 	for _, finding := range plan.Findings {
-		label := map[actions.Gravity]string{actions.Note: "note", actions.Blind: "unknown", actions.Unsafe: "refused"}[finding.Gravity]
+		label := map[actions.Severity]string{actions.Note: "note", actions.Unknown: "unknown", actions.Unsafe: "refused"}[finding.Severity]
 		line(out, "")
 		line(out, "  %s (%s): %s.", label, finding.Name, finding.Message)
 		for _, change := range finding.Diff {

@@ -27,18 +27,18 @@ type Request struct {
 	Override Override
 }
 
-// Order is an action on one release. Its checks run when it is planned, and again
+// Operation is an action on one release. Its checks run when it is planned, and again
 // on fresh evidence just before each try at its write.
-type Order struct {
+type Operation struct {
 	Cluster *kube.Cluster
 	// Shown is the release as the plan describes it.
 	Shown    *model.Release
 	Override Override
 	// Seen binds the write to what the plan showed.
 	Seen Seen
-	// Object says why the order makes no sense for a release, or returns nil. Nothing
+	// Precondition says why the order makes no sense for a release, or returns nil. Nothing
 	// overrides it.
-	Object func(*model.Release) *Finding
+	Precondition func(*model.Release) *Finding
 	// Guard judges where traffic would go. It may be nil.
 	Guard func(*model.Release) model.Verdict
 
@@ -46,48 +46,48 @@ type Order struct {
 	findings []Finding
 }
 
-// NewOrder rereads a release, and binds an order to its revision.
-func NewOrder(ctx context.Context, cluster *kube.Cluster, verb string, request Request) (*Order, error) {
+// NewOperation rereads a release, and binds an order to its revision.
+func NewOperation(ctx context.Context, cluster *kube.Cluster, verb string, request Request) (*Operation, error) {
 	release, err := Reread(ctx, cluster, request.Release)
 	if err != nil {
 		return nil, err
 	}
-	o := &Order{Cluster: cluster, Shown: release, Override: request.Override, Seen: SeeingRevision(release), verb: verb}
+	o := &Operation{Cluster: cluster, Shown: release, Override: request.Override, Seen: SeeingRevision(release), verb: verb}
 	if release.Revision() == "" {
-		o.Add(Finding{Gravity: Blind, Name: "unknown-revision", Message: release.Summary})
+		o.Add(Finding{Severity: Unknown, Name: "unknown-revision", Message: release.Summary})
 	} else if change := request.Seen.outdated(release); change != "" {
-		o.Add(Finding{Gravity: Unsafe, Name: "changed", Message: change, Fix: "Look at the release again, and decide on what it is now"})
+		o.Add(Finding{Severity: Unsafe, Name: "changed", Message: change, Fix: "Look at the release again, and decide on what it is now"})
 	}
 	return o, nil
 }
 
 // Add adds findings to the plan.
-func (o *Order) Add(findings ...Finding) { o.findings = append(o.findings, findings...) }
+func (o *Operation) Add(findings ...Finding) { o.findings = append(o.findings, findings...) }
 
 // Note adds a finding that stops nothing.
-func (o *Order) Note(name, format string, args ...any) {
+func (o *Operation) Note(name, format string, args ...any) {
 	o.Add(Finding{Name: name, Message: fmt.Sprintf(format, args...)})
 }
 
-// Objection is a finding that stops a plan.
-func Objection(name, fix, format string, args ...any) *Finding {
-	return &Finding{Gravity: Unsafe, Name: name, Message: fmt.Sprintf(format, args...), Fix: fix}
+// Refusal is a finding that stops a plan.
+func Refusal(name, fix, format string, args ...any) *Finding {
+	return &Finding{Severity: Unsafe, Name: name, Message: fmt.Sprintf(format, args...), Fix: fix}
 }
 
 // Applies runs the order's objection, and reports whether planning may go on.
-func (o *Order) Applies() bool {
+func (o *Operation) Applies() bool {
 	if !o.blocked() {
-		if objection := o.Object(o.Shown); objection != nil {
+		if objection := o.Precondition(o.Shown); objection != nil {
 			o.Add(*objection)
 		}
 	}
 	return !o.blocked()
 }
 
-func (o *Order) blocked() bool { return slices.ContainsFunc(o.findings, Finding.Blocks) }
+func (o *Operation) blocked() bool { return slices.ContainsFunc(o.findings, Finding.Blocks) }
 
 // May is the permission to do something to the release itself.
-func (o *Order) May(verb, subresource string) kube.Permission {
+func (o *Operation) May(verb, subresource string) kube.Permission {
 	return kube.Permission{Verb: verb, Kind: o.Shown.Kind, Subresource: subresource, Namespace: o.Shown.Namespace}
 }
 
@@ -101,7 +101,7 @@ type Script struct {
 }
 
 // Action completes the plan. It has no stages if anything stops it.
-func (o *Order) Action(ctx context.Context, script Script) (Action, error) {
+func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 	r := o.Shown
 	if len(script.Stages) > 0 && !o.blocked() {
 		if o.Guard != nil {
@@ -129,8 +129,8 @@ func (o *Order) Action(ctx context.Context, script Script) (Action, error) {
 
 // Write is the stage that makes the order's write, and records it under an Event
 // reason. write must be conditional on the version of the release that it is given.
-func (o *Order) Write(title, reason, deed string, write func(context.Context, *model.Release) error) Stage {
-	return Stage{Title: title, Run: func(ctx context.Context, say Say) error {
+func (o *Operation) Write(title, reason, deed string, write func(context.Context, *model.Release) error) Stage {
+	return Stage{Title: title, Run: func(ctx context.Context, report ReportFunc) error {
 		err := RetryConflicts(ctx, func(ctx context.Context) error {
 			release, err := o.recheck(ctx)
 			if err != nil {
@@ -140,13 +140,13 @@ func (o *Order) Write(title, reason, deed string, write func(context.Context, *m
 			return write(context.WithoutCancel(ctx), release)
 		})
 		if err == nil {
-			o.Override.Record(ctx, o.Cluster, &o.Shown.Meta, say, reason, fmt.Sprintf("%s revision %s", deed, o.Shown.Revision()))
+			o.Override.Record(ctx, o.Cluster, &o.Shown.Meta, report, reason, fmt.Sprintf("%s revision %s", deed, o.Shown.Revision()))
 		}
 		return err
 	}}
 }
 
-func (o *Order) recheck(ctx context.Context) (*model.Release, error) {
+func (o *Operation) recheck(ctx context.Context) (*model.Release, error) {
 	release, err := Reread(ctx, o.Cluster, o.Shown.Ref)
 	if err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func (o *Order) recheck(ctx context.Context) (*model.Release, error) {
 	if change := o.Seen.outdated(release); change != "" {
 		return nil, Refuse("%s since the plan was shown; nothing was written", change)
 	}
-	if objection := o.Object(release); objection != nil {
+	if objection := o.Precondition(release); objection != nil {
 		return nil, Refuse("%s; nothing was written", objection.Message)
 	}
 	if o.Guard != nil {
@@ -167,18 +167,18 @@ func (o *Order) recheck(ctx context.Context) (*model.Release, error) {
 }
 
 // Confirm is the stage that waits for a write to take effect.
-func (o *Order) Confirm(title string, patience time.Duration, done func(context.Context, *model.Release) (bool, error)) Stage {
-	return Stage{Title: title, Run: func(ctx context.Context, say Say) error {
+func (o *Operation) Confirm(title string, patience time.Duration, done func(context.Context, *model.Release) (bool, error)) Stage {
+	return Stage{Title: title, Run: func(ctx context.Context, report ReportFunc) error {
 		var last *model.Release
-		silence := Silence{Bearable: orderSilence}
+		nudger := Nudger{After: orderSilence}
 		err := Await(ctx, patience, func(ctx context.Context) (_ bool, err error) {
 			if last, err = Reread(ctx, o.Cluster, o.Shown.Ref); err != nil {
 				return false, err
 			}
-			say(fmt.Sprintf("%s, canary at %s%%", last.Phase, last.Share))
+			report(fmt.Sprintf("%s, canary at %s%%", last.Phase, last.Share))
 			finished, err := done(ctx, last)
 			if !finished && err == nil {
-				silence.Break(ctx, o.Cluster, &last.Meta)
+				nudger.Nudge(ctx, o.Cluster, &last.Meta)
 			}
 			return finished, err
 		})
