@@ -9,7 +9,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/kube/router"
@@ -70,17 +69,6 @@ type LocalRef struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Name       string `json:"name"`
-}
-
-// ServiceSpec describes the Services that Flagger writes.
-type ServiceSpec struct {
-	Name          string             `json:"name"`
-	Port          int32              `json:"port"`
-	PortName      string             `json:"portName"`
-	TargetPort    intstr.IntOrString `json:"targetPort"`
-	AppProtocol   string             `json:"appProtocol"`
-	PortDiscovery bool               `json:"portDiscovery"`
-	Headless      bool               `json:"headless"`
 }
 
 type analysis struct {
