@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/journal"
 )
@@ -46,26 +47,26 @@ type lease struct {
 
 func (m *migration) newLease(user string) *lease {
 	return &lease{
-		client: m.cluster.Typed.CoordinationV1().Leases(m.ref.Namespace),
-		name:   journal.Name(m.journal.Deployment), holder: holderName(user), subject: m.ref.Name,
+		client: m.Cluster.Typed.CoordinationV1().Leases(m.Ref.Namespace),
+		name:   journal.Name(m.Journal.Deployment), holder: holderName(user), subject: m.Ref.Name,
 	}
 }
 
 // settled is the action when nothing is left to move. A run that died just before its
 // journal was written, or just after it was removed, has still left its Lease.
 func (m *migration) settled(ctx context.Context, plan actions.Plan) (actions.Action, error) {
-	client := m.cluster.Typed.CoordinationV1().Leases(m.ref.Namespace)
+	client := m.Cluster.Typed.CoordinationV1().Leases(m.Ref.Namespace)
 	held, err := client.List(ctx, metav1.ListOptions{LabelSelector: journal.Label})
-	if apierrors.IsForbidden(err) || m.cluster.ReadOnly {
+	if apierrors.IsForbidden(err) || m.Cluster.ReadOnly {
 		return actions.Sequence(plan), nil
 	} else if err != nil {
 		return nil, fmt.Errorf("list Leases: %w", err)
 	}
-	at := slices.IndexFunc(held.Items, func(l coordinationv1.Lease) bool { return l.Annotations[leaseSubject] == m.ref.Name })
+	at := slices.IndexFunc(held.Items, func(l coordinationv1.Lease) bool { return l.Annotations[leaseSubject] == m.Ref.Name })
 	if at < 0 {
 		return actions.Sequence(plan), nil
 	}
-	left := &lease{client: client, name: held.Items[at].Name, holder: holderName(m.cluster.User(ctx)), subject: m.ref.Name}
+	left := &lease{client: client, name: held.Items[at].Name, holder: holderName(m.Cluster.User(ctx)), subject: m.Ref.Name}
 	return actions.Sequence(plan, actions.Stage{Title: "Clear the Lease of an earlier run", Run: func(ctx context.Context, report actions.ReportFunc) error {
 		defer left.release(ctx)
 		return left.acquire(ctx, report)
@@ -80,7 +81,7 @@ func (l *lease) acquire(ctx context.Context, report actions.ReportFunc) error {
 	var first *coordinationv1.Lease
 	began := time.Now()
 	return actions.Await(ctx, 2*leaseDuration, func(ctx context.Context) (bool, error) {
-		held, err := optional(l.client.Get(ctx, l.name, metav1.GetOptions{}))
+		held, err := app.Optional(l.client.Get(ctx, l.name, metav1.GetOptions{}))
 		if err != nil {
 			return false, err
 		}
@@ -160,7 +161,7 @@ func (l *lease) renew(ctx context.Context) (err error) {
 }
 
 func (l *lease) own(ctx context.Context) (*coordinationv1.Lease, error) {
-	held, err := optional(l.client.Get(ctx, l.name, metav1.GetOptions{}))
+	held, err := app.Optional(l.client.Get(ctx, l.name, metav1.GetOptions{}))
 	if err == nil && (held == nil || ptr.Deref(held.Spec.HolderIdentity, "") != l.holder) {
 		err = errLeaseLost
 	}

@@ -9,15 +9,21 @@ package migrate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
+	"github.com/signalbox-console/signalbox/actions/migrate/argo"
+	"github.com/signalbox-console/signalbox/actions/migrate/flagger"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/model"
@@ -55,54 +61,43 @@ type Request struct {
 
 // migration is one app on its way in or out.
 type migration struct {
-	Options
-	cluster *kube.Cluster
-	gitOps  bool
-	// release is the Canary or Rollout that is wanted, or is being left.
-	release *unstructured.Unstructured
-	ref     model.Ref
-	// file is the manifest, and is nil for an eject.
-	file *file
+	*app.App
+	options Options
+}
 
-	journal *journal.Journal
-	// stored is the journal's ConfigMap as last read or written; nil before the first write.
-	stored *unstructured.Unstructured
-	// autoscaled is set if an autoscaler sizes the app.
-	autoscaled bool
-	// drain and timeout are the options, with their defaults filled in.
-	drain, timeout time.Duration
+func newMigration(cluster *kube.Cluster, release model.Ref, options Options) *migration {
+	return &migration{App: &app.App{Cluster: cluster, Ref: release, Override: options.Override}, options: options}
 }
 
 // controller is what differs between Flagger and Argo Rollouts.
 type controller interface {
-	// survey reads the app, and fills in a new journal. If there is nothing to do, it says why.
-	survey(context.Context) (done string, err error)
-	checksIn() []check
-	checksOut() []check
-	// permissions are those for both directions, so that there is a way back.
-	permissions() []kube.Permission
-	stagesIn() []actions.Stage
-	stagesOut() []actions.Stage
-	// defaults are the drain that suits the router, and the release's progress deadline.
-	defaults() (drain, timeout time.Duration)
+	// LoadState reads the app, and fills in a new journal. If there is nothing to do, it says why.
+	LoadState(context.Context) (done string, err error)
+	ChecksIn() []app.Check
+	ChecksOut() []app.Check
+	// Permissions are those for both directions, so that there is a way back.
+	Permissions() []kube.Permission
+	StagesIn() []actions.Stage
+	StagesOut() []actions.Stage
+	// Defaults are the drain that suits the router, and the release's progress deadline.
+	Defaults() (drain, timeout time.Duration)
 }
 
 // Plan checks a migration against the cluster, and writes nothing.
 func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.Action, error) {
-	manifest, err := readFile(request, cluster.Namespace)
+	manifest, err := app.ReadFile(request.Name, request.Manifest, model.Ref{Namespace: request.Namespace, Name: request.Release}, cluster.Namespace)
 	if err != nil {
 		return nil, err
 	}
 	if err := cluster.Ping(ctx); err != nil {
 		return nil, err
 	}
-	m := &migration{
-		Options: request.Options, cluster: cluster, gitOps: request.GitOps, file: manifest, release: manifest.Object, ref: manifest.ref,
-	}
-	if _, err := cluster.Locate(ctx, m.ref.Kind); err != nil {
+	m := newMigration(cluster, manifest.Ref, request.Options)
+	m.GitOps, m.File, m.Release = request.GitOps, manifest, manifest.Object
+	if _, err := cluster.Locate(ctx, m.Ref.Kind); err != nil {
 		return nil, fmt.Errorf("%w in %s; install its controller, or choose another --context", err, cluster.Context)
 	}
-	if err := m.load(ctx, journal.Migrate); err != nil {
+	if err := m.Load(ctx, journal.Migrate); err != nil {
 		return nil, err
 	}
 	return m.plan(ctx, journal.Migrate)
@@ -110,13 +105,13 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.
 
 // PlanEject checks the way from a release back to a plain Deployment, and writes nothing.
 func PlanEject(ctx context.Context, cluster *kube.Cluster, release model.Ref, options Options) (actions.Action, error) {
-	m := &migration{Options: options, cluster: cluster, ref: release}
-	if err := m.load(ctx, journal.Eject); err != nil {
+	m := newMigration(cluster, release, options)
+	if err := m.Load(ctx, journal.Eject); err != nil {
 		return nil, err
 	}
-	if m.journal != nil {
-		m.ref.Kind, m.release = m.journal.Release.Kind, &unstructured.Unstructured{}
-		if err := m.release.UnmarshalJSON(m.journal.Ejected); err != nil {
+	if m.Journal != nil {
+		m.Ref.Kind, m.Release = m.Journal.Release.Kind, &unstructured.Unstructured{}
+		if err := m.Release.UnmarshalJSON(m.Journal.Ejected); err != nil {
 			return nil, actions.CannotTell("the journal's copy of the release cannot be read: %w", err)
 		}
 		return m.plan(ctx, journal.Eject)
@@ -125,8 +120,8 @@ func PlanEject(ctx context.Context, cluster *kube.Cluster, release model.Ref, op
 	if err != nil {
 		return m.alreadyEjected(ctx, err)
 	}
-	m.ref = found.Ref
-	if m.release, err = cluster.Get(ctx, m.ref); err != nil {
+	m.Ref = found.Ref
+	if m.Release, err = cluster.Get(ctx, m.Ref); err != nil {
 		return nil, err
 	}
 	return m.plan(ctx, journal.Eject)
@@ -134,48 +129,48 @@ func PlanEject(ctx context.Context, cluster *kube.Cluster, release model.Ref, op
 
 // alreadyEjected lets a finished eject be run again.
 func (m *migration) alreadyEjected(ctx context.Context, unknown error) (actions.Action, error) {
-	if deployment, err := m.deployment(ctx, m.ref.Name); err != nil || deployment == nil || !isBadInput(unknown) {
+	if deployment, err := m.Deployment(ctx, m.Ref.Name); err != nil || deployment == nil || !errors.Is(unknown, actions.ErrBadInput) {
 		return nil, unknown
 	}
 	return m.settled(ctx, actions.Plan{
-		Verb: "Eject", Subject: "Deployment " + m.ref.Path(), Context: m.cluster.Context,
-		Outcome: "There is no release " + m.ref.Name + ", only a plain Deployment.",
+		Verb: "Eject", Subject: "Deployment " + m.Ref.Path(), Context: m.Cluster.Context,
+		Outcome: "There is no release " + m.Ref.Name + ", only a plain Deployment.",
 	})
 }
 
 func (m *migration) plan(ctx context.Context, command journal.Command) (actions.Action, error) {
-	plan := actions.Plan{Verb: verbOf(command, m.Undo), Subject: m.ref.Kind.Short() + " " + m.ref.Path(), Context: m.cluster.Context}
-	if m.journal == nil && m.Undo {
-		plan.Outcome = fmt.Sprintf("No %s of %s is unfinished. To reverse a finished one, run the opposite command: eject or migrate.", command, m.ref.Name)
+	plan := actions.Plan{Verb: verbOf(command, m.options.Undo), Subject: m.Ref.Kind.Short() + " " + m.Ref.Path(), Context: m.Cluster.Context}
+	if m.Journal == nil && m.options.Undo {
+		plan.Outcome = fmt.Sprintf("No %s of %s is unfinished. To reverse a finished one, run the opposite command: eject or migrate.", command, m.Ref.Name)
 		return m.settled(ctx, plan)
 	}
-	if m.journal == nil {
-		m.journal = &journal.Journal{Format: journal.Format, Command: command, Release: journal.Object{Kind: m.ref.Kind, Name: m.ref.Name}}
+	if m.Journal == nil {
+		m.Journal = &journal.Journal{Format: journal.Format, Command: command, Release: journal.Object{Kind: m.Ref.Kind, Name: m.Ref.Name}}
 	}
-	if m.journal.Undoing && !m.Undo {
+	if m.Journal.Undoing && !m.options.Undo {
 		return nil, actions.Refuse("this %s is being undone; finish that first, with --undo", command)
 	}
-	leavesGitOps := m.journal.GitOps && !m.gitOps && !m.Undo
-	m.journal.Undoing, m.journal.GitOps = m.Undo, m.gitOps
+	leavesGitOps := m.Journal.GitOps && !m.GitOps && !m.options.Undo
+	m.Journal.Undoing, m.Journal.GitOps = m.options.Undo, m.GitOps
 	c, err := m.controller()
 	if err != nil {
 		return nil, err
 	}
-	if plan.Outcome, err = c.survey(ctx); err != nil {
+	if plan.Outcome, err = c.LoadState(ctx); err != nil {
 		return nil, err
 	}
 	if plan.Outcome != "" {
 		return m.settled(ctx, plan)
 	}
-	probe, err := newProbe(m.Probe)
+	probe, err := newProbe(m.options.Probe)
 	if err != nil {
 		return nil, err
 	}
 	if err := m.chooseTimes(ctx, c); err != nil {
 		return nil, err
 	}
-	scalers, err := m.scalersOf(ctx, m.at(model.KindDeployment, m.journal.Deployment), m.ref)
-	if m.autoscaled = len(scalers) > 0; err != nil && !apierrors.IsForbidden(err) {
+	scalers, err := m.ScalersOf(ctx, m.At(model.KindDeployment, m.Journal.Deployment), m.Ref)
+	if m.Autoscaled = len(scalers) > 0; err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
 	plan.Facts, plan.Outcome = m.describe(), m.outcome()
@@ -183,7 +178,7 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 		return actions.Sequence(plan), err
 	}
 	if leavesGitOps {
-		plan.Findings = append(plan.Findings, note("gitops", "To keep waiting, run `signalbox migrate --gitops`",
+		plan.Findings = append(plan.Findings, app.Note("gitops", "To keep waiting, run `signalbox migrate --gitops`",
 			"this migration was waiting for Git, and now signalbox will make the hand-over itself")...)
 	}
 	return newRun(m, c, plan, probe), nil
@@ -201,52 +196,80 @@ func verbOf(command journal.Command, undo bool) string {
 }
 
 func (m *migration) controller() (controller, error) {
-	if m.ref.Kind == model.KindRollout {
-		return newArgo(m)
+	if m.Ref.Kind == model.KindRollout {
+		return argo.New(m.App)
 	}
-	return newFlagger(m)
+	return flagger.New(m.App)
 }
 
 func (m *migration) chooseTimes(ctx context.Context, c controller) error {
-	m.drain, m.timeout = c.defaults()
-	m.timeout = cmp.Or(m.Timeout, m.timeout)
-	if m.Drain != nil {
-		m.drain = *m.Drain
+	m.Drain, m.Timeout = c.Defaults()
+	m.Timeout = cmp.Or(m.options.Timeout, m.Timeout)
+	if m.options.Drain != nil {
+		m.Drain = *m.options.Drain
 		return nil
 	}
-	entry, err := m.service(ctx, m.journal.Service)
+	entry, err := m.Service(ctx, m.Journal.Service)
 	if entry != nil && behindCloudBalancer(entry) {
-		m.drain = max(m.drain, cloudDrain)
+		m.Drain = max(m.Drain, app.CloudDrain)
 	}
 	return err
 }
 
 func (m *migration) describe() []actions.Fact {
-	j := m.journal
+	j := m.Journal
 	facts := []actions.Fact{
 		{Label: "Deployment", Value: j.Deployment},
 		{Label: "Pods", Value: fmt.Sprintf("%d, and as many again until the old ones have drained", j.Replicas)},
 		{Label: "Service", Value: j.Service},
 	}
-	if m.file != nil {
-		facts = append(facts, actions.Fact{Label: "Manifest", Value: m.file.Where()})
+	if m.File != nil {
+		facts = append(facts, actions.Fact{Label: "Manifest", Value: m.File.Where()})
 	}
-	if m.stored != nil {
+	if m.Resumed() {
 		facts = append(facts, actions.Fact{Label: "Resumes", Value: fmt.Sprintf("the run of %s, which stopped at stage %d", j.By, j.Stage)})
 	}
 	return slices.DeleteFunc(facts, func(f actions.Fact) bool { return f.Value == "" })
 }
 
 func (m *migration) outcome() string {
-	if m.journal.Inward() {
-		return fmt.Sprintf("%s %s manages the app, and its pods serve.", m.ref.Kind, m.ref.Path())
+	if m.Journal.Inward() {
+		return fmt.Sprintf("%s %s manages the app, and its pods serve.", m.Ref.Kind, m.Ref.Path())
 	}
-	return fmt.Sprintf("Deployment %s serves the app, and no release manages it.", m.journal.Deployment)
+	return fmt.Sprintf("Deployment %s serves the app, and no release manages it.", m.Journal.Deployment)
 }
 
 func (m *migration) stages(c controller) []actions.Stage {
-	if m.journal.Inward() {
-		return c.stagesIn()
+	if m.Journal.Inward() {
+		return c.StagesIn()
 	}
-	return c.stagesOut()
+	return c.StagesOut()
+}
+
+// preflight runs the checks of the direction asked for. An undo has none but access:
+// it goes back to what was there, and its guards still hold.
+func (m *migration) preflight(ctx context.Context, c controller) (app.Findings, error) {
+	checks := []app.Check{func(ctx context.Context) (app.Findings, error) {
+		permissions := slices.Concat(c.Permissions(), m.Override.Permissions(m.Ref),
+			m.May(kube.KindConfigMap, "create", "update", "delete"), m.May(journal.KindLease, "get", "create", "update", "delete"),
+			m.May(model.KindEndpointSlice, "list"), m.May(model.KindPod, "list"), m.May(model.KindReplicaSet, "list"))
+		return actions.CheckAccess(ctx, m.Cluster, permissions...)
+	}}
+	switch {
+	case m.Journal.Undoing:
+	case m.Journal.Inward():
+		checks = append(checks, c.ChecksIn()...)
+	default:
+		checks = append(checks, c.ChecksOut()...)
+	}
+	return app.RunChecks(ctx, checks)
+}
+
+func behindCloudBalancer(service *corev1.Service) bool {
+	for key := range service.Annotations {
+		if key == "cloud.google.com/neg" || strings.HasPrefix(key, "alb.ingress.kubernetes.io/") {
+			return true
+		}
+	}
+	return service.Spec.Type == corev1.ServiceTypeLoadBalancer
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate"
+	"github.com/signalbox-console/signalbox/actions/migrate/generate"
 	"github.com/signalbox-console/signalbox/kube/demo"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -149,18 +150,18 @@ func TestAGeneratedManifestMigratesItsApp(t *testing.T) {
 				f.deployForCanary()
 				f.patch(services(), "kubectl", `spec: {ports: [{name: web, port: 8000, targetPort: 8080}]}`)
 				f.patch(traefikServices(), "kubectl", `spec: {weighted: {services: [{name: cart, port: 8000}]}}`)
-				candidates, err := migrate.Candidates(t.Context(), f.admin, namespace)
+				candidates, err := generate.Candidates(t.Context(), f.admin, namespace)
 				if f.ok(err); len(candidates) != 1 {
 					t.Fatalf("the candidates are %v", candidates)
 				}
-				manifest, err := migrate.Generate(t.Context(), f.admin, candidates[0].Ref, kind)
+				manifest, err := generate.Manifest(t.Context(), f.admin, candidates[0].Ref, kind)
 				f.ok(err)
 				f.ok(move(t.Context(), f.admin, manifest, quick(), nil))
 
 				if release := f.fleet()[0]; release.Kind != kind || release.Provider != "traefik" || release.State != model.StateIdle {
 					t.Errorf("the release is %s on %s, %s: %s", release.Kind, release.Provider, release.State, release.Summary)
 				}
-				if candidates, _ = migrate.Candidates(t.Context(), f.admin, namespace); len(candidates) != 0 {
+				if candidates, _ = generate.Candidates(t.Context(), f.admin, namespace); len(candidates) != 0 {
 					t.Errorf("afterwards, the candidates are %v", candidates)
 				}
 			})

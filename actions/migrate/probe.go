@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube/decode"
 )
 
@@ -67,7 +68,7 @@ func (p *probe) watch(ctx context.Context) error {
 	for sent, lastFailed := 0, -probeWindow; ctx.Err() == nil; sent++ {
 		if err := p.once(ctx); err != nil && ctx.Err() == nil {
 			if sent-lastFailed < probeWindow {
-				return harm("the probe's requests fail: %w", err)
+				return app.Harm("the probe's requests fail: %w", err)
 			}
 			lastFailed = sent
 		}

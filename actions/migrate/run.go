@@ -11,23 +11,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// faultPatience is how long a stage keeps trying through a fault of the API server.
-const faultPatience = 30 * time.Second
-
-// stageFunc brings the cluster to a state, from whatever state it finds.
-type stageFunc = func(context.Context, actions.ReportFunc) error
-
-// errHarm stops a run because users are being harmed, and has it turn back.
-var errHarm = errors.New("users are affected")
-
-func harm(format string, args ...any) error {
-	return actions.Refuse("%w: %w", errHarm, fmt.Errorf(format, args...))
-}
+// retryTimeout is how long a stage keeps trying through a fault of the API server.
+const retryTimeout = 30 * time.Second
 
 // run is a planned migration, with what keeps it safe while it is applied: the Lease,
 // the journal and the probe.
@@ -63,18 +54,18 @@ func (r *run) sequence() actions.Action {
 // through faults, and then the journal's end.
 func (r *run) journalled() []actions.Stage {
 	stages := r.stages(r.controller)
-	r.journal.Stages = nil
+	r.Journal.Stages = nil
 	for i, stage := range stages {
-		r.journal.Stages = append(r.journal.Stages, stage.Title)
+		r.Journal.Stages = append(r.Journal.Stages, stage.Title)
 		stages[i].Run = retryTransient(func(ctx context.Context, report actions.ReportFunc) error {
 			if !r.begun {
 				return nil
 			}
 			// A stage that tidies up after a failure is not where the run got to.
-			if !stage.Always || r.journal.Stage == i {
-				r.journal.Stage = i + 1
+			if !stage.Always || r.Journal.Stage == i {
+				r.Journal.Stage = i + 1
 			}
-			if err := r.save(ctx); err != nil {
+			if err := r.Save(ctx); err != nil {
 				return err
 			}
 			return stage.Run(ctx, report)
@@ -110,36 +101,36 @@ func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
 	if !r.begun {
 		return err
 	}
-	if errors.Is(err, errHarm) && !r.journal.Undoing {
-		return errors.Join(err, r.turnBack(ctx, func(detail string) { relay(actions.Progress{Stage: last.Stage, Detail: detail}) }))
+	if errors.Is(err, app.ErrHarm) && !r.Journal.Undoing {
+		return errors.Join(err, r.goBack(ctx, func(detail string) { relay(actions.Progress{Stage: last.Stage, Detail: detail}) }))
 	}
 	return errors.Join(err, r.leaves())
 }
 
 func (r *run) leaves() error {
-	if r.journal.Undoing {
+	if r.Journal.Undoing {
 		return errors.New("it stopped where the app still serves; undo again to go on")
 	}
-	return fmt.Errorf("it stopped where the app still serves; %s again to go on, or add --undo to go back", r.journal.Command)
+	return fmt.Errorf("it stopped where the app still serves; %s again to go on, or add --undo to go back", r.Journal.Command)
 }
 
 func (r *run) begin(ctx context.Context, report actions.ReportFunc) error {
-	user := r.cluster.User(ctx)
+	user := r.Cluster.User(ctx)
 	r.lease = r.newLease(user)
 	if err := retryTransient(r.lease.acquire)(ctx, report); err != nil {
 		return err
 	}
 	r.watch(r.lease.keep)
-	if err := retryTransient(func(ctx context.Context, _ actions.ReportFunc) error { return r.checkJournalUnchanged(ctx) })(ctx, report); err != nil {
+	if err := retryTransient(func(ctx context.Context, _ actions.ReportFunc) error { return r.CheckJournalUnchanged(ctx) })(ctx, report); err != nil {
 		return err
 	}
-	if r.journal.By, r.begun = user, true; r.journal.Started.IsZero() {
-		r.journal.Started = time.Now().UTC().Truncate(time.Second)
+	if r.Journal.By, r.begun = user, true; r.Journal.Started.IsZero() {
+		r.Journal.Started = time.Now().UTC().Truncate(time.Second)
 	}
 	if r.probe != nil {
 		r.watch(r.probe.watch)
 	}
-	return retryTransient(func(ctx context.Context, _ actions.ReportFunc) error { return r.save(ctx) })(ctx, report)
+	return retryTransient(func(ctx context.Context, _ actions.ReportFunc) error { return r.Save(ctx) })(ctx, report)
 }
 
 // watch stops the stages if a watcher fails.
@@ -152,28 +143,28 @@ func (r *run) watch(watcher func(context.Context) error) {
 }
 
 func (r *run) end(ctx context.Context, report actions.ReportFunc) error {
-	subject, deed := r.at(model.KindDeployment, r.journal.Deployment), "ejected the app from "+r.ref.String()
-	if r.journal.Inward() {
-		subject, deed = r.ref, "migrated Deployment "+r.journal.Deployment
+	subject, deed := r.At(model.KindDeployment, r.Journal.Deployment), "ejected the app from "+r.Ref.String()
+	if r.Journal.Inward() {
+		subject, deed = r.Ref, "migrated Deployment "+r.Journal.Deployment
 	}
-	if object, err := r.cluster.Metadata(ctx, subject); err == nil {
-		r.Override.Record(ctx, r.cluster, &model.Meta{Ref: subject, UID: string(object.UID)}, report, "Migrated", deed)
+	if object, err := r.Cluster.Metadata(ctx, subject); err == nil {
+		r.Override.Record(ctx, r.Cluster, &model.Meta{Ref: subject, UID: string(object.UID)}, report, "Migrated", deed)
 	}
-	return r.removeAll(ctx, []journal.Object{{Kind: kube.KindConfigMap, Name: r.journalRef().Name}})
+	return r.RemoveAll(ctx, []journal.Object{{Kind: kube.KindConfigMap, Name: r.JournalRef().Name}})
 }
 
-// turnBack undoes the run, if the pods that served before it are still all ready.
+// goBack undoes the run, if the pods that served before it are still all ready.
 // Its result is always an error: news to add to the one that stopped the run.
-func (r *run) turnBack(ctx context.Context, report actions.ReportFunc) error {
-	old := r.journal.Counterpart
-	if r.journal.Inward() {
-		old = journal.Object{Kind: model.KindDeployment, Name: r.journal.Deployment}
+func (r *run) goBack(ctx context.Context, report actions.ReportFunc) error {
+	old := r.Journal.Counterpart
+	if r.Journal.Inward() {
+		old = journal.Object{Kind: model.KindDeployment, Name: r.Journal.Deployment}
 	}
-	workload, err := kube.Find[*model.Workload](ctx, r.cluster, r.at(old.Kind, old.Name))
+	workload, err := kube.Find[*model.Workload](ctx, r.Cluster, r.At(old.Kind, old.Name))
 	if err != nil || workload == nil || !workload.Ready.IsPositive() || workload.Ready != workload.Desired {
-		return fmt.Errorf("the old pods are not all ready, so traffic was left where it is; %s again, or add --undo", r.journal.Command)
+		return fmt.Errorf("the old pods are not all ready, so traffic was left where it is; %s again, or add --undo", r.Journal.Command)
 	}
-	r.journal.Undoing = true
+	r.Journal.Undoing = true
 	for _, stage := range r.journalled() {
 		if err := stage.Run(ctx, func(detail string) { report("going back: " + stage.Title + ": " + detail) }); err != nil {
 			return errors.Join(fmt.Errorf("going back stopped: %w", err), r.leaves())
@@ -184,20 +175,20 @@ func (r *run) turnBack(ctx context.Context, report actions.ReportFunc) error {
 
 // retryTransient tries a stage again while the API server fails. That is safe, as every
 // stage starts by reading what is there.
-func retryTransient(stage stageFunc) stageFunc {
+func retryTransient(stage app.StageFunc) app.StageFunc {
 	return func(ctx context.Context, report actions.ReportFunc) error {
 		var faulty time.Time
 		for {
 			began := time.Now()
 			err := stage(ctx, report)
-			if !isFault(ctx, err) {
+			if !isTransient(ctx, err) {
 				return err
 			}
 			// A try that ran for a while has met a new fault.
-			if faulty.IsZero() || time.Since(began) > faultPatience {
+			if faulty.IsZero() || time.Since(began) > retryTimeout {
 				faulty = time.Now()
 			}
-			if time.Since(faulty) > faultPatience {
+			if time.Since(faulty) > retryTimeout {
 				return err
 			}
 			report("trying again: " + err.Error())
@@ -208,7 +199,7 @@ func retryTransient(stage stageFunc) stageFunc {
 	}
 }
 
-func isFault(ctx context.Context, err error) bool {
+func isTransient(ctx context.Context, err error) bool {
 	settled := slices.ContainsFunc([]error{actions.ErrRefused, actions.ErrCannotTell, actions.ErrBadInput, actions.ErrTimeout},
 		func(kind error) bool { return errors.Is(err, kind) })
 	return err != nil && !settled && ctx.Err() == nil && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err)

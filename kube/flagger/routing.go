@@ -14,6 +14,7 @@ const (
 	ProviderTraefik    = "traefik"
 	ProviderIstio      = "istio"
 	ProviderNginx      = "nginx"
+	ProviderGateway    = "gatewayapi"
 )
 
 const (
@@ -48,7 +49,7 @@ func (c *Canary) router(provider string, controller *model.Controller) model.Rou
 	switch family, variant, _ := strings.Cut(provider, ":"); family {
 	case ProviderIstio:
 		return router.Istio{Namespace: namespace, Name: name}
-	case "gatewayapi":
+	case ProviderGateway:
 		return router.GatewayAPI{Kind: router.KindHTTPRoute, Namespace: namespace, Name: name}
 	case ProviderTraefik:
 		return router.Traefik{Namespace: namespace, Name: name}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/signalbox-console/signalbox/actions/migrate"
+	"github.com/signalbox-console/signalbox/actions/migrate/generate"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -24,11 +24,11 @@ func (a *app) generateCommand() *cobra.Command {
 			}
 			kind, chosen := map[string]model.Kind{"canary": model.KindCanary, "rollout": model.KindRollout}[as.value]
 			if !chosen {
-				if kind, err = migrate.DefaultKind(ctx, cluster); err != nil {
+				if kind, err = generate.DefaultKind(ctx, cluster); err != nil {
 					return err
 				}
 			}
-			manifest, err := migrate.Generate(ctx, cluster, selection.Sibling(model.KindDeployment, selection.Name), kind)
+			manifest, err := generate.Manifest(ctx, cluster, selection.Sibling(model.KindDeployment, selection.Name), kind)
 			if err != nil {
 				return err
 			}

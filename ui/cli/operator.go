@@ -7,6 +7,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate"
+	"github.com/signalbox-console/signalbox/actions/migrate/generate"
 	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
@@ -42,9 +43,9 @@ func (o operator) PlanMigration(ctx context.Context, m ui.Migration) (actions.Ac
 }
 
 func (o operator) Candidates(ctx context.Context, namespace string) ([]*model.Workload, error) {
-	return migrate.Candidates(ctx, o.cluster, namespace)
+	return generate.Candidates(ctx, o.cluster, namespace)
 }
 
 func (o operator) Generate(ctx context.Context, deployment model.Ref, kind model.Kind) ([]byte, error) {
-	return migrate.Generate(ctx, o.cluster, deployment, kind)
+	return generate.Manifest(ctx, o.cluster, deployment, kind)
 }

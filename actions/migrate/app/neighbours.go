@@ -1,4 +1,4 @@
-package migrate
+package app
 
 import (
 	"context"
@@ -17,64 +17,64 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// relabelling is the labels of the pods that serve now, and of those that will.
-type relabelling struct{ before, after model.Labels }
+// Relabelling is the labels of the pods that serve now, and of those that will.
+type Relabelling struct{ Before, After model.Labels }
 
-func (r relabelling) loses(selector *metav1.LabelSelector) bool {
+func (r Relabelling) loses(selector *metav1.LabelSelector) bool {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	return err == nil && parsed.Matches(labels.Set(r.before)) && !parsed.Matches(labels.Set(r.after))
+	return err == nil && parsed.Matches(labels.Set(r.Before)) && !parsed.Matches(labels.Set(r.After))
 }
 
-func (r relabelling) losesLabels(selector model.Labels) bool {
-	return selector.Selects(r.before) && !selector.Selects(r.after)
+func (r Relabelling) LosesLabels(selector model.Labels) bool {
+	return selector.Selects(r.Before) && !selector.Selects(r.After)
 }
 
 // fix says how a selector keeps both sets of pods.
-func (r relabelling) fix() string {
-	for _, key := range slices.Sorted(maps.Keys(r.before)) {
-		if after := r.after[key]; after != r.before[key] && after != "" {
+func (r Relabelling) Fix() string {
+	for _, key := range slices.Sorted(maps.Keys(r.Before)) {
+		if after := r.After[key]; after != r.Before[key] && after != "" {
 			return fmt.Sprintf("Have it select %s=%s too, or a label that does not change", key, after)
 		}
 	}
 	return "Have it select a label that both sets of pods carry"
 }
 
-// checkNeighbours finds what selects the old pods, and would miss the new ones.
+// CheckNeighbours finds what selects the old pods, and would miss the new ones.
 // switched are the Services that the migration repoints itself.
-func (m *migration) checkNeighbours(change relabelling, switched ...string) check {
-	return func(ctx context.Context) (findings, error) {
-		services, err := m.services(ctx)
+func (a *App) CheckNeighbours(change Relabelling, switched ...string) Check {
+	return func(ctx context.Context) (Findings, error) {
+		services, err := a.Services(ctx)
 		if err != nil {
 			return nil, err
 		}
-		var found findings
+		var found Findings
 		for _, service := range services {
-			if !slices.Contains(switched, service.Name) && change.losesLabels(service.Selector) {
-				found = append(found, m.loss("orphaned-service", change.fix(), nil, "Service %s selects only the old pods, and would go empty", service.Name)...)
+			if !slices.Contains(switched, service.Name) && change.LosesLabels(service.Selector) {
+				found = append(found, a.Loss("orphaned-service", change.Fix(), nil, "Service %s selects only the old pods, and would go empty", service.Name)...)
 			}
 		}
-		policies, err := m.lostPolicies(ctx, change)
+		policies, err := a.lostPolicies(ctx, change)
 		for _, policy := range policies {
-			found = append(found, m.loss("orphaned-policy", change.fix(), nil, "%s selects the old pods, and not the new ones", policy)...)
+			found = append(found, a.Loss("orphaned-policy", change.Fix(), nil, "%s selects the old pods, and not the new ones", policy)...)
 		}
 		if err != nil {
 			return nil, err
 		}
-		budgets, err := m.cluster.Typed.PolicyV1().PodDisruptionBudgets(m.ref.Namespace).List(ctx, metav1.ListOptions{})
+		budgets, err := a.Cluster.Typed.PolicyV1().PodDisruptionBudgets(a.Ref.Namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, fmt.Errorf("list disruption budgets: %w", err)
 		}
 		for _, budget := range budgets.Items {
 			if change.loses(budget.Spec.Selector) {
-				found = append(found, note("orphaned-budget", change.fix(), "PodDisruptionBudget %s will not protect the new pods", budget.Name)...)
+				found = append(found, Note("orphaned-budget", change.Fix(), "PodDisruptionBudget %s will not protect the new pods", budget.Name)...)
 			}
 		}
 		return found, nil
 	}
 }
 
-func (m *migration) lostPolicies(ctx context.Context, change relabelling) ([]string, error) {
-	policies, err := m.cluster.Typed.NetworkingV1().NetworkPolicies(m.ref.Namespace).List(ctx, metav1.ListOptions{})
+func (a *App) lostPolicies(ctx context.Context, change Relabelling) ([]string, error) {
+	policies, err := a.Cluster.Typed.NetworkingV1().NetworkPolicies(a.Ref.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("list network policies: %w", err)
 	}
@@ -85,12 +85,12 @@ func (m *migration) lostPolicies(ctx context.Context, change relabelling) ([]str
 		}
 	}
 	for _, kind := range []model.Kind{kube.KindAuthorizationPolicy, kube.KindPeerAuthentication} {
-		objects, err := m.list(ctx, kind)
+		objects, err := a.List(ctx, kind)
 		if err != nil {
 			return nil, err
 		}
 		for _, object := range objects {
-			if selector, _, _ := unstructured.NestedStringMap(object.Object, "spec", "selector", "matchLabels"); change.losesLabels(selector) {
+			if selector, _, _ := unstructured.NestedStringMap(object.Object, "spec", "selector", "matchLabels"); change.LosesLabels(selector) {
 				lost = append(lost, kind.Short()+" "+object.GetName())
 			}
 		}
@@ -114,25 +114,25 @@ func podSelectors(spec networkingv1.NetworkPolicySpec) []*metav1.LabelSelector {
 	return selectors
 }
 
-// checkQuota finds whether the namespace has room for the pods a second time.
-func (m *migration) checkQuota(pod *corev1.PodSpec) check {
-	return func(ctx context.Context) (findings, error) {
+// CheckQuota finds whether the namespace has room for the pods a second time.
+func (a *App) CheckQuota(pod *corev1.PodSpec) Check {
+	return func(ctx context.Context) (Findings, error) {
 		// A run that is resumed may have its pods already.
-		if m.stored != nil {
+		if a.stored != nil {
 			return nil, nil
 		}
-		quotas, err := m.cluster.Typed.CoreV1().ResourceQuotas(m.ref.Namespace).List(ctx, metav1.ListOptions{})
+		quotas, err := a.Cluster.Typed.CoreV1().ResourceQuotas(a.Ref.Namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, fmt.Errorf("list quotas: %w", err)
 		}
-		var found findings
-		needs := quotaUse(pod, m.journal.Replicas)
+		var found Findings
+		needs := quotaUse(pod, a.Journal.Replicas)
 		for _, quota := range quotas.Items {
 			for _, name := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
 				total, hard := quota.Status.Used[name].DeepCopy(), quota.Spec.Hard[name]
 				need, counted := needs[name]
 				if total.Add(need); counted && total.Cmp(hard) > 0 && len(quota.Spec.Scopes) == 0 && quota.Spec.ScopeSelector == nil {
-					found = append(found, unsafe("quota", fmt.Sprintf("Raise it to %s while the app moves", &total),
+					found = append(found, Unsafe("quota", fmt.Sprintf("Raise it to %s while the app moves", &total),
 						"ResourceQuota %s allows %s of %s, too little for both sets of pods", quota.Name, &hard, name)...)
 				}
 			}
@@ -164,11 +164,11 @@ func quotaUse(pod *corev1.PodSpec, replicas int) corev1.ResourceList {
 	return use
 }
 
-// scalersOf lists the autoscalers of some workloads. An HPA that KEDA made is left out.
-func (m *migration) scalersOf(ctx context.Context, targets ...model.Ref) ([]model.Ref, error) {
+// ScalersOf lists the autoscalers of some workloads. An HPA that KEDA made is left out.
+func (a *App) ScalersOf(ctx context.Context, targets ...model.Ref) ([]model.Ref, error) {
 	var scalers []model.Ref
 	for _, kind := range []model.Kind{kube.KindAutoscaler, kube.KindScaledObject} {
-		objects, err := m.list(ctx, kind)
+		objects, err := a.List(ctx, kind)
 		if err != nil {
 			return nil, err
 		}
@@ -178,8 +178,8 @@ func (m *migration) scalersOf(ctx context.Context, targets ...model.Ref) ([]mode
 				target = map[string]string{"kind": model.KindDeployment.Short(), "name": target["name"]}
 			}
 			owner := metav1.GetControllerOf(&object)
-			if slices.Contains(targets, m.at(model.Kind(target["kind"]), target["name"])) && (owner == nil || owner.Kind != kube.KindScaledObject.Short()) {
-				scalers = append(scalers, m.at(kind, object.GetName()))
+			if slices.Contains(targets, a.At(model.Kind(target["kind"]), target["name"])) && (owner == nil || owner.Kind != kube.KindScaledObject.Short()) {
+				scalers = append(scalers, a.At(kind, object.GetName()))
 			}
 		}
 	}

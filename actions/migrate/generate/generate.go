@@ -1,4 +1,5 @@
-package migrate
+// Package generate writes the manifest of a release for a Deployment that is serving.
+package generate
 
 import (
 	"cmp"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/kube/flagger"
@@ -59,17 +61,17 @@ type liveApp struct {
 	scaler  model.Ref
 }
 
-// Generate writes a Canary or a Rollout that keeps what a Deployment's live Service and
+// Manifest writes a Canary or a Rollout that keeps what a Deployment's live Service and
 // route have. Its steps are a starting point, with no analysis.
-func Generate(ctx context.Context, cluster *kube.Cluster, deployment model.Ref, kind model.Kind) ([]byte, error) {
-	m := &migration{cluster: cluster, ref: deployment}
-	app, err := m.readApp(ctx, kind)
+func Manifest(ctx context.Context, cluster *kube.Cluster, deployment model.Ref, kind model.Kind) ([]byte, error) {
+	m := &app.App{Cluster: cluster, Ref: deployment}
+	live, err := readApp(ctx, m, kind)
 	if err != nil {
 		return nil, err
 	}
-	api, spec := argo.GroupVersion(), app.rolloutSpec
+	api, spec := argo.GroupVersion(), live.rolloutSpec
 	if kind == model.KindCanary {
-		api, spec = flagger.GroupVersion(), app.canarySpec
+		api, spec = flagger.GroupVersion(), live.canarySpec
 	}
 	encoded, err := yaml.Marshal(fields{
 		"apiVersion": api.String(), "kind": kind.Short(), "metadata": fields{"name": deployment.Name, "namespace": deployment.Namespace}, "spec": spec(),
@@ -89,46 +91,46 @@ func DefaultKind(ctx context.Context, cluster *kube.Cluster) (model.Kind, error)
 	return model.KindCanary, err
 }
 
-func (m *migration) readApp(ctx context.Context, kind model.Kind) (app liveApp, err error) {
-	if app.deployment, err = m.deployment(ctx, m.ref.Name); err != nil {
-		return app, err
+func readApp(ctx context.Context, m *app.App, kind model.Kind) (live liveApp, err error) {
+	if live.deployment, err = m.Deployment(ctx, m.Ref.Name); err != nil {
+		return live, err
 	}
-	if app.deployment == nil {
-		return app, actions.BadInput("there is no Deployment %s", m.ref.Path())
+	if live.deployment == nil {
+		return live, actions.BadInput("there is no Deployment %s", m.Ref.Path())
 	}
-	scalers, err := m.scalersOf(ctx, m.at(model.KindDeployment, m.ref.Name))
+	scalers, err := m.ScalersOf(ctx, m.At(model.KindDeployment, m.Ref.Name))
 	if err != nil {
-		return app, err
+		return live, err
 	}
-	services, err := m.services(ctx)
+	services, err := m.Services(ctx)
 	if err != nil {
-		return app, err
+		return live, err
 	}
 	name := ""
 	for _, service := range services {
-		if service.Selector.Selects(app.deployment.Spec.Template.Labels) && len(service.Ports) > 0 && (name == "" || service.Name == m.ref.Name) {
+		if service.Selector.Selects(live.deployment.Spec.Template.Labels) && len(service.Ports) > 0 && (name == "" || service.Name == m.Ref.Name) {
 			name = service.Name
 		}
 	}
-	if app.scaler = cmp.Or(scalers...); name == "" && kind == model.KindCanary {
-		return app, actions.Refuse("no Service selects Deployment %s, and a Canary is made from one", m.ref.Path())
+	if live.scaler = cmp.Or(scalers...); name == "" && kind == model.KindCanary {
+		return live, actions.Refuse("no Service selects Deployment %s, and a Canary is made from one", m.Ref.Path())
 	}
-	if app.service, err = m.service(ctx, name); err != nil || app.service == nil {
-		return app, err
+	if live.service, err = m.Service(ctx, name); err != nil || live.service == nil {
+		return live, err
 	}
-	app.route, err = m.findRoute(ctx, name, kind)
-	return app, err
+	live.route, err = findRoute(ctx, m, name, kind)
+	return live, err
 }
 
 // findRoute finds a router object that the controller can drive. Flagger takes only
 // one that is named as the Service is, or an Ingress.
-func (m *migration) findRoute(ctx context.Context, service string, kind model.Kind) (*unstructured.Unstructured, error) {
+func findRoute(ctx context.Context, m *app.App, service string, kind model.Kind) (*unstructured.Unstructured, error) {
 	kinds := []model.Kind{router.KindVirtualService, router.KindTraefikService, router.KindLegacyTraefikService, router.KindIngress}
 	if kind == model.KindCanary {
 		kinds = slices.Insert(kinds, 1, router.KindHTTPRoute)
 	}
 	for _, routeKind := range kinds {
-		routes, err := m.list(ctx, routeKind)
+		routes, err := m.List(ctx, routeKind)
 		if err != nil {
 			return nil, err
 		}
@@ -201,7 +203,7 @@ func (a liveApp) canarySpec() fields {
 			}
 		}
 	case router.KindHTTPRoute:
-		spec["provider"] = providerGateway + ":v1"
+		spec["provider"] = flagger.ProviderGateway + ":v1"
 		carry(route, "hostnames", "hosts")
 		carry(route, "parentRefs", "gatewayRefs")
 	case router.KindTraefikService:
@@ -230,7 +232,7 @@ func (a liveApp) rolloutSpec() fields {
 	spec := fields{"selector": a.deployment.Spec.Selector, "workloadRef": a.targetRef(), "strategy": fields{"canary": canary}}
 	// An autoscaler owns the count, and migrate starts the Rollout at the live one.
 	if a.scaler.IsZero() {
-		spec["replicas"] = max(1, replicasOf(a.deployment))
+		spec["replicas"] = max(1, app.ReplicasOf(a.deployment))
 	}
 	return spec
 }

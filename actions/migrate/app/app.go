@@ -1,0 +1,53 @@
+// Package app is the app that a migration moves: its objects, its pods and its journal,
+// with the checks and guards that both controllers' plans share.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/journal"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// App is one app on its way under a controller, or back.
+type App struct {
+	Cluster  *kube.Cluster
+	Override actions.Override
+	// GitOps is set if the hand-over is left to Git.
+	GitOps bool
+	// Release is the Canary or Rollout that is wanted, or is being left. Ref names it.
+	Release *unstructured.Unstructured
+	Ref     model.Ref
+	// File is the manifest, and is nil for an eject.
+	File *File
+
+	Journal *journal.Journal
+	// Autoscaled is set if an autoscaler sizes the app.
+	Autoscaled bool
+	// Drain is how long old pods outlive their traffic, and Timeout how long new ones may take to get ready.
+	Drain, Timeout time.Duration
+
+	// stored is the journal's ConfigMap as the plan found it, or nil.
+	stored *unstructured.Unstructured
+}
+
+// Resumed reports whether an earlier run left its journal.
+func (a *App) Resumed() bool { return a.stored != nil }
+
+// StageFunc brings the cluster to a state, from whatever state it finds.
+type StageFunc = func(context.Context, actions.ReportFunc) error
+
+// ErrHarm stops a run because requests are failing, and has it go back.
+var ErrHarm = errors.New("users are affected")
+
+// Harm returns an [ErrHarm] with its reason.
+func Harm(format string, args ...any) error {
+	return actions.Refuse("%w: %w", ErrHarm, fmt.Errorf(format, args...))
+}

@@ -1,0 +1,67 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// GitTimeout is how long a commit may take to arrive.
+const GitTimeout = 24 * time.Hour
+
+// Pending keeps watch over the new pods while Git has yet to deliver. It asks for the
+// commit only while that would be safe.
+func Pending(ctx context.Context, serving Guard, commit string) (model.Verdict, error) {
+	verdict, err := serving(ctx)
+	if verdict.Outcome == model.Safe {
+		return model.Verdict{Reason: commit}, err
+	}
+	return model.Verdict{Reason: "do not commit yet: " + verdict.Reason}, err
+}
+
+// VerifyRelease waits until the controller has the app, and the join finds nothing wrong.
+func (a *App) VerifyRelease(ctx context.Context, report actions.ReportFunc, patience time.Duration) (*model.Release, error) {
+	var release *model.Release
+	err := actions.Await(ctx, patience, func(ctx context.Context) (_ bool, err error) {
+		if release, err = actions.Reread(ctx, a.Cluster, a.Ref); err != nil {
+			return false, err
+		}
+		report(fmt.Sprintf("%s; %s ready", release.Summary, release.Stable.Fraction()))
+		return release.Stage != model.StageInitializing && len(release.Unknown) == 0 && !release.Harming(), nil
+	})
+	if errors.Is(err, actions.ErrTimeout) {
+		return nil, actions.CannotTell("the controller did not take over in %s: %s; is it running?", model.Age(patience), release.Summary)
+	}
+	return release, err
+}
+
+// CheckAtRest refuses in mid-release.
+func (a *App) CheckAtRest(ctx context.Context) (Findings, error) {
+	if live, err := a.Get(ctx, a.Ref); err != nil || live == nil || live.GetDeletionTimestamp() != nil {
+		return nil, err
+	}
+	r, err := actions.Reread(ctx, a.Cluster, a.Ref)
+	switch {
+	case err != nil:
+		return nil, err
+	case r.Stage.InFlight() || r.CanaryRouted():
+		return Unsafe("mid-release", "Let it finish, or abort it", "%s is %s, with the canary at %s%%", a.Ref, r.Phase, r.Share), nil
+	case len(r.Unknown) > 0:
+		return Findings{{Severity: actions.Unknown, Name: "unknown", Message: r.Unknown[0].String()}}, nil
+	default:
+		return nil, nil
+	}
+}
+
+// CheckStillAtRest holds for an undo too: a release may have begun since the hand-over.
+func (a *App) CheckStillAtRest(ctx context.Context) error {
+	found, err := a.CheckAtRest(ctx)
+	if len(found) > 0 && found[0].Severity == actions.Unsafe {
+		return actions.Refuse("%s", found[0].Message)
+	}
+	return err
+}

@@ -1,0 +1,133 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/journal"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func (a *App) JournalRef() model.Ref { return a.At(kube.KindConfigMap, journal.Name(a.Ref.Name)) }
+
+// Load reads the journal of an unfinished run, if there is one.
+func (a *App) Load(ctx context.Context, command journal.Command) (err error) {
+	if a.stored, err = a.Get(ctx, a.JournalRef()); err != nil || a.stored == nil {
+		return err
+	}
+	text, _, _ := unstructured.NestedString(a.stored.Object, "data", journal.Key)
+	if a.Journal, err = journal.Parse(text); err != nil {
+		return actions.CannotTell("%s: %w", a.JournalRef(), err)
+	}
+	if j := a.Journal; j.Command != command || (a.Ref.Kind != "" && a.Ref.Kind != j.Release.Kind) {
+		return actions.Refuse("`signalbox %s` of %s %s is half done; finish or undo that first", j.Command, j.Release.Kind, j.Release.Name)
+	}
+	return nil
+}
+
+// CheckJournalUnchanged catches a run that came and went while the plan was on show.
+func (a *App) CheckJournalUnchanged(ctx context.Context) error {
+	now, err := a.Get(ctx, a.JournalRef())
+	if err != nil {
+		return err
+	}
+	if (now == nil) != (a.stored == nil) || (now != nil && now.GetResourceVersion() != a.stored.GetResourceVersion()) {
+		return actions.Refuse("someone else has moved this app since the plan was made; nothing was written")
+	}
+	return nil
+}
+
+// Save writes the journal. The Lease keeps other writers away.
+func (a *App) Save(ctx context.Context) error {
+	ref := a.JournalRef()
+	stored, err := a.Get(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if stored == nil {
+		return a.Submit(ctx, kube.KindConfigMap, &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Name: ref.Name, Labels: map[string]string{journal.Label: "true"}},
+			Data:       map[string]string{journal.Key: a.Journal.String()},
+		})
+	}
+	return a.Edit(ctx, ref, func(object *unstructured.Unstructured) error {
+		return Set(object, a.Journal.String(), "data", journal.Key)
+	})
+}
+
+// noteMade lists only what the forward run makes: that is what an undo takes away.
+func (a *App) noteMade(ctx context.Context, object journal.Object) error {
+	if !a.Journal.Undoing && !a.Made(object.Kind, object.Name) {
+		a.Journal.Made = append(a.Journal.Made, object)
+	}
+	return a.Save(ctx)
+}
+
+func (a *App) Made(kind model.Kind, name string) bool {
+	return slices.Contains(a.Journal.Made, journal.Object{Kind: kind, Name: name})
+}
+
+// Remember keeps an object as it is now, unless it has been kept already. A nil
+// object is remembered as not existing.
+func (a *App) Remember(ref model.Ref, object *unstructured.Unstructured) error {
+	saved := journal.Saved{Object: journal.Object{Kind: ref.Kind, Name: ref.Name}}
+	if a.Journal.Undoing || slices.ContainsFunc(a.Journal.Saved, func(s journal.Saved) bool { return s.Object == saved.Object }) {
+		return nil
+	}
+	if object != nil {
+		spec, err := json.Marshal(object.Object["spec"])
+		if err != nil {
+			return fmt.Errorf("encode %s: %w", ref, err)
+		}
+		saved.Spec, saved.Labels, saved.Annotations = spec, object.GetLabels(), object.GetAnnotations()
+	}
+	a.Journal.Saved = append(a.Journal.Saved, saved)
+	return nil
+}
+
+// Restore puts back the remembered objects of the chosen kinds.
+func (a *App) Restore(ctx context.Context, chosen func(model.Kind) bool) error {
+	for _, saved := range a.Journal.Saved {
+		if !chosen(saved.Kind) {
+			continue
+		}
+		var err error
+		if len(saved.Spec) == 0 {
+			err = a.RemoveAll(ctx, []journal.Object{saved.Object})
+		} else {
+			err = a.Edit(ctx, a.At(saved.Kind, saved.Name), func(object *unstructured.Unstructured) error {
+				var spec map[string]any
+				err := utiljson.Unmarshal(saved.Spec, &spec)
+				object.Object["spec"] = spec
+				object.SetLabels(saved.Labels)
+				object.SetAnnotations(saved.Annotations)
+				return err
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RememberRelease keeps what it takes to undo an eject. Pod templates, and the
+// annotation that repeats them, stay out of the journal.
+func (a *App) RememberRelease() (err error) {
+	kept := AsManifest(a.Release)
+	unstructured.RemoveNestedField(kept.Object, "spec", "template")
+	unstructured.RemoveNestedField(kept.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	a.Journal.Ejected, err = kept.MarshalJSON()
+	return err
+}
+
+func ObjectOf(ref model.Ref) journal.Object { return journal.Object{Kind: ref.Kind, Name: ref.Name} }

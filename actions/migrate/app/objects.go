@@ -1,0 +1,163 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/journal"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Every read here is fresh, and gives nil for an object that does not exist. Every
+// write is conditional on the version that was read.
+
+func (a *App) At(kind model.Kind, name string) model.Ref { return a.Ref.Sibling(kind, name) }
+
+func (a *App) Deployment(ctx context.Context, name string) (*appsv1.Deployment, error) {
+	return Optional(a.Cluster.Typed.AppsV1().Deployments(a.Ref.Namespace).Get(ctx, name, metav1.GetOptions{}))
+}
+
+func (a *App) Service(ctx context.Context, name string) (*corev1.Service, error) {
+	if name == "" {
+		return nil, nil
+	}
+	return Optional(a.Cluster.Typed.CoreV1().Services(a.Ref.Namespace).Get(ctx, name, metav1.GetOptions{}))
+}
+
+func (a *App) Services(ctx context.Context) ([]*model.Service, error) {
+	return kube.FindAll[*model.Service](ctx, a.Cluster, a.Ref.Beside(model.KindService, model.Tag{}))
+}
+
+func (a *App) Get(ctx context.Context, ref model.Ref) (*unstructured.Unstructured, error) {
+	return Optional(a.Cluster.Get(ctx, ref))
+}
+
+// List is empty for a kind that is not installed.
+func (a *App) List(ctx context.Context, kind model.Kind) ([]unstructured.Unstructured, error) {
+	client, err := a.Cluster.Client(ctx, a.At(kind, ""))
+	if err != nil {
+		return nil, ignoreAbsent(err)
+	}
+	list, err := client.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, ignoreAbsent(err)
+	}
+	return list.Items, nil
+}
+
+func Optional[T any](object *T, err error) (*T, error) {
+	if err != nil {
+		return nil, ignoreAbsent(err)
+	}
+	return object, nil
+}
+
+func ignoreAbsent(err error) error {
+	if apierrors.IsNotFound(err) || errors.Is(err, kube.ErrNotInstalled) {
+		return nil
+	}
+	return err
+}
+
+// Create makes an object, having first noted in the journal that it is ours.
+func (a *App) Create(ctx context.Context, kind model.Kind, object metav1.Object) error {
+	if err := a.noteMade(ctx, journal.Object{Kind: kind, Name: object.GetName()}); err != nil {
+		return err
+	}
+	return a.Submit(ctx, kind, object)
+}
+
+func (a *App) Submit(ctx context.Context, kind model.Kind, object metav1.Object, dryRun ...string) error {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return fmt.Errorf("encode %s %s: %w", kind.Short(), object.GetName(), err)
+	}
+	gvr, err := a.Cluster.Locate(ctx, kind)
+	if err != nil {
+		return err
+	}
+	whole := AsManifest(&unstructured.Unstructured{Object: content})
+	whole.SetGroupVersionKind(gvr.GroupVersion().WithKind(kind.Short()))
+	whole.SetNamespace(a.Ref.Namespace)
+	_, err = a.Cluster.Dynamic.Resource(gvr).Namespace(a.Ref.Namespace).Create(ctx, whole, metav1.CreateOptions{
+		FieldManager: kube.FieldManager, FieldValidation: metav1.FieldValidationStrict, DryRun: dryRun,
+	})
+	if err != nil {
+		return fmt.Errorf("create %s %s: %w", kind.Short(), object.GetName(), err)
+	}
+	return nil
+}
+
+// Edit changes an object, unless it does not exist or change leaves it as it is.
+func (a *App) Edit(ctx context.Context, ref model.Ref, change func(*unstructured.Unstructured) error) error {
+	return actions.RetryConflicts(ctx, func(ctx context.Context) error {
+		before, err := a.Get(ctx, ref)
+		if err != nil || before == nil {
+			return err
+		}
+		after := before.DeepCopy()
+		if err := change(after); err != nil || equality.Semantic.DeepEqual(before, after) {
+			return err
+		}
+		return a.Cluster.Update(ctx, ref, after)
+	})
+}
+
+// Set puts a typed value at a path of a whole object.
+func Set[T any](object *unstructured.Unstructured, value T, path ...string) error {
+	wrapped, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&struct{ Value T }{value})
+	if err != nil {
+		return err
+	}
+	return unstructured.SetNestedField(object.Object, wrapped["Value"], path...)
+}
+
+// Remove deletes the very object that was read, and leaves its pods to the garbage collector.
+func (a *App) Remove(ctx context.Context, ref model.Ref, object metav1.Object, dependents metav1.DeletionPropagation) error {
+	client, err := a.Cluster.Client(ctx, ref)
+	if err != nil {
+		return err
+	}
+	err = client.Delete(ctx, ref.Name, metav1.DeleteOptions{
+		PropagationPolicy: &dependents,
+		Preconditions:     &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())},
+	})
+	if err = ignoreAbsent(err); err != nil {
+		return fmt.Errorf("delete %s: %w", ref, err)
+	}
+	return nil
+}
+
+// RemoveAll deletes objects, but none that another owner has a claim on.
+func (a *App) RemoveAll(ctx context.Context, objects []journal.Object) error {
+	for _, object := range objects {
+		ref := a.At(object.Kind, object.Name)
+		err := actions.RetryConflicts(ctx, func(ctx context.Context) error {
+			found, err := a.Cluster.Metadata(ctx, ref)
+			if err != nil {
+				return ignoreAbsent(err)
+			}
+			for _, owner := range found.OwnerReferences {
+				if owner.Kind != a.Ref.Kind.Short() || owner.Name != a.Ref.Name {
+					return nil
+				}
+			}
+			return a.Remove(ctx, ref, found, metav1.DeletePropagationBackground)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,280 @@
+// Package argo plans the move of an app between a Deployment and a Rollout.
+package argo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/journal"
+	"github.com/signalbox-console/signalbox/kube/router"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Migration moves an app between a Deployment and a Rollout. Their pods carry the same
+// labels, so a Service leads to both unless its selector is pinned to one ReplicaSet.
+type Migration struct {
+	*app.App
+	rollout *argo.Rollout
+	// stable and canary are the Services that the strategy names, if it does.
+	stable, canary string
+	routing        argo.TrafficRouting
+	// plain is the Deployment as the plan saw it. An eject may have to create it.
+	plain *appsv1.Deployment
+	// template is that of the Rollout's pods, as they would be if it were created now.
+	template *corev1.PodTemplateSpec
+	// held is the pin that keeps each Service on the Deployment's pods until the switch.
+	held map[string]model.Labels
+	// putOff are the stages of an undo that had nothing to do when their turn came.
+	putOff []app.StageFunc
+	nudger actions.Nudger
+}
+
+// startupSilence is longer than an order's, since a Rollout is also silent while its pods start.
+const startupSilence = 10 * time.Second
+
+// New plans for the release of an app.
+func New(a *app.App) (*Migration, error) {
+	rollout, err := app.DecodeRelease[*argo.Rollout](a)
+	if err != nil {
+		return nil, err
+	}
+	if ref := rollout.Spec.WorkloadRef; ref.Name != "" && ref.Kind != model.KindDeployment.Short() {
+		return nil, actions.Refuse("unsupported-target: the workloadRef is a %s, and only a Deployment can be moved", ref.Kind)
+	}
+	m := &Migration{App: a, rollout: rollout, nudger: actions.Nudger{After: startupSilence}}
+	if strategy := rollout.Spec.Strategy.BlueGreen; strategy != nil {
+		m.stable, m.canary = strategy.ActiveService, strategy.PreviewService
+	} else if strategy := rollout.Spec.Strategy.Canary; strategy.TrafficRouting != nil {
+		m.stable, m.canary, m.routing = strategy.StableService, strategy.CanaryService, *strategy.TrafficRouting
+	} else {
+		m.stable, m.canary = strategy.StableService, strategy.CanaryService
+	}
+	return m, nil
+}
+
+func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
+	j := m.Journal
+	if j.Deployment == "" {
+		if j.Deployment, err = m.findDeployment(ctx); err != nil {
+			return "", err
+		}
+	}
+	if m.plain, err = m.Deployment(ctx, j.Deployment); err != nil {
+		return "", err
+	}
+	live, err := m.liveRollout(ctx)
+	if err != nil {
+		return "", err
+	}
+	if !m.Resumed() && j.Command == journal.Migrate && live != nil && (m.plain == nil || app.ReplicasOf(m.plain) == 0) {
+		return fmt.Sprintf("Rollout %s manages it already. Change the Rollout with kubectl apply.", m.Ref.Path()), nil
+	}
+	if m.plain == nil && j.Command == journal.Migrate {
+		return "", m.BadRelease("there is no Deployment %s/%s for the Rollout to take over from", m.Ref.Namespace, j.Deployment)
+	}
+	if m.template, err = m.findTemplate(ctx); err != nil {
+		return "", err
+	}
+	if m.plain != nil {
+		j.Revision = app.RevisionOf(m.plain)
+	}
+	if m.Resumed() {
+		return "", nil
+	}
+	if j.Service, err = m.findEntry(ctx); err != nil {
+		return "", err
+	}
+	if j.Command == journal.Migrate {
+		j.Replicas = max(1, app.ReplicasOf(m.plain))
+		return "", nil
+	}
+	j.Replicas = max(1, m.rollout.Replicas())
+	return "", m.RememberRelease()
+}
+
+// findDeployment goes by the workloadRef, else by the selector, else by the name.
+func (m *Migration) findDeployment(ctx context.Context) (string, error) {
+	if name := m.rollout.Spec.WorkloadRef.Name; name != "" {
+		return name, nil
+	}
+	deployments, err := kube.FindAll[*model.Workload](ctx, m.Cluster, m.Ref.Beside(model.KindDeployment, model.Tag{}))
+	deployments = slices.DeleteFunc(deployments, func(d *model.Workload) bool {
+		return !model.Labels(m.rollout.Spec.Selector.MatchLabels).Selects(d.Template.Labels)
+	})
+	if len(deployments) == 1 {
+		return deployments[0].Name, err
+	}
+	return m.Ref.Name, err
+}
+
+func (m *Migration) findTemplate(ctx context.Context) (*corev1.PodTemplateSpec, error) {
+	if m.Journal.Command == journal.Eject {
+		if promoted, err := m.promotedTemplate(ctx); err != nil || promoted != nil {
+			return promoted, err
+		}
+	}
+	var inline struct {
+		Spec struct{ Template corev1.PodTemplateSpec }
+	}
+	if err := decode.Into(m.Release, &inline); err != nil {
+		return nil, m.BadRelease("%w", err)
+	}
+	switch {
+	case m.rollout.Spec.WorkloadRef.Name == "" && len(inline.Spec.Template.Spec.Containers) > 0:
+		return &inline.Spec.Template, nil
+	case m.plain != nil:
+		return &m.plain.Spec.Template, nil
+	default:
+		return nil, m.BadRelease("it has no pod template, and there is no Deployment %s", m.Journal.Deployment)
+	}
+}
+
+// findEntry is the Service that users reach, or "" for an app that has none.
+func (m *Migration) findEntry(ctx context.Context) (string, error) {
+	services, err := m.appServices(ctx)
+	for _, name := range []string{m.stable, m.Ref.Name, m.Journal.Deployment} {
+		if slices.Contains(services, name) {
+			return name, err
+		}
+	}
+	return cmp.Or(services...), err
+}
+
+// appServices names the Services that would lead to the Rollout's pods and the
+// Deployment's alike, if they had no pin.
+func (m *Migration) appServices(ctx context.Context) ([]string, error) {
+	services, err := m.Services(ctx)
+	var names []string
+	for _, service := range services {
+		selector := m.unpinned(service.Name, service.Selector)
+		if selector.Selects(m.template.Labels) && (m.plain == nil || m.Journal.Command == journal.Eject || selector.Selects(m.plain.Spec.Template.Labels)) {
+			names = append(names, service.Name)
+		}
+	}
+	return names, err
+}
+
+func (m *Migration) liveRollout(ctx context.Context) (*argo.Rollout, error) {
+	return kube.Find[*argo.Rollout](ctx, m.Cluster, m.Ref)
+}
+
+// stablePods is the pods of the Rollout's stable revision. The first revision counts as
+// stable from the start, so that word says nothing of readiness.
+func (m *Migration) stablePods(ctx context.Context, live *argo.Rollout) (app.PodSet, error) {
+	selector := model.Labels{argo.PinLabel: live.Status.StableRS}
+	return m.ReadPodSet(ctx, m.Ref, selector, func(*model.Workload) bool { return live.Status.StableRS != "" })
+}
+
+// promotedTemplate is nil if there is no Rollout, or it has no stable revision.
+func (m *Migration) promotedTemplate(ctx context.Context) (*corev1.PodTemplateSpec, error) {
+	live, err := m.liveRollout(ctx)
+	if err != nil || live == nil {
+		return nil, err
+	}
+	c, err := m.stablePods(ctx, live)
+	if err != nil || c.ReplicaSet == nil {
+		return nil, err
+	}
+	whole, err := m.Cluster.Get(ctx, c.ReplicaSet.Ref)
+	if err != nil {
+		return nil, err
+	}
+	var set appsv1.ReplicaSet
+	m.Journal.Counterpart = app.ObjectOf(c.ReplicaSet.Ref)
+	if err := decode.Into(whole, &set); err != nil {
+		return nil, err
+	}
+	return argo.Original(&set), nil
+}
+
+// bareStrategy manages pods and nothing else: it names no Service and no router.
+func (m *Migration) bareStrategy() map[string]any {
+	canary := map[string]any{}
+	for _, path := range [][]string{{"canary", "stableMetadata"}, {"blueGreen", "activeMetadata"}} {
+		if metadata, has, _ := unstructured.NestedMap(m.Release.Object, append([]string{"spec", "strategy"}, path...)...); has {
+			canary["stableMetadata"] = metadata
+		}
+	}
+	return map[string]any{"canary": canary}
+}
+
+func (m *Migration) isBare(rollout *unstructured.Unstructured) bool {
+	strategy, _, _ := unstructured.NestedMap(rollout.Object, "spec", "strategy")
+	return equality.Semantic.DeepEqual(strategy, m.bareStrategy())
+}
+
+// destinationRule is zero unless the sides are Istio subsets.
+func (m *Migration) destinationRule() model.Ref {
+	if istio := m.routing.Istio; istio != nil && istio.DestinationRule != nil {
+		return m.At(router.KindDestinationRule, istio.DestinationRule.Name)
+	}
+	return model.Ref{}
+}
+
+// retarget points the app's autoscalers at the workload that has the traffic.
+func (m *Migration) retarget(ctx context.Context, from, to model.Ref, apiVersion string) error {
+	scalers, err := m.ScalersOf(ctx, from)
+	for _, scaler := range scalers {
+		err := m.Edit(ctx, scaler, func(object *unstructured.Unstructured) error {
+			target, _, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef")
+			maps.Copy(target, map[string]string{"apiVersion": apiVersion, "kind": to.Kind.Short(), "name": to.Name})
+			return app.Set(object, target, "spec", "scaleTargetRef")
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (m *Migration) deploymentRef() model.Ref {
+	return m.At(model.KindDeployment, m.Journal.Deployment)
+}
+
+// checkDeploymentUnchanged stops the run if the Deployment has a new template.
+func (m *Migration) checkDeploymentUnchanged(ctx context.Context) error {
+	plain, err := m.Deployment(ctx, m.Journal.Deployment)
+	if err == nil && plain != nil && app.RevisionOf(plain) != m.Journal.Revision {
+		err = actions.Refuse("the pod template of Deployment %s changed during the migration", plain.Name)
+	}
+	return err
+}
+
+func (m *Migration) Defaults() (drain, timeout time.Duration) {
+	if m.routing.Istio != nil {
+		return app.MeshDrain, m.rollout.Deadline()
+	}
+	return app.ProxyDrain, m.rollout.Deadline()
+}
+
+func (m *Migration) Permissions() []kube.Permission {
+	permissions := slices.Concat(
+		m.May(model.KindDeployment, "create", "update"),
+		m.May(model.KindService, "create", "update", "delete"),
+		m.May(model.KindRollout, "create", "update", "delete"),
+	)
+	if m.stable != "" {
+		permissions = append(permissions, m.May(model.KindService, "watch")...)
+	}
+	if m.routing.Istio != nil {
+		permissions = slices.Concat(permissions, m.May(router.KindVirtualService, "update"), m.May(router.KindDestinationRule, "create", "update"))
+	}
+	if m.Autoscaled {
+		permissions = append(permissions, m.May(kube.KindAutoscaler, "update")...)
+	}
+	return permissions
+}

@@ -1,0 +1,267 @@
+package argo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
+	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/journal"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// StagesIn withholds the strategy until the pods are ready. Every version of the
+// controller then switches to ready pods, guarded or not.
+func (m *Migration) StagesIn() []actions.Stage {
+	scaleDown := fmt.Sprintf("Scale Deployment %s to 0", m.Journal.Deployment)
+	if m.GitOps {
+		scaleDown = fmt.Sprintf("Wait for Git to scale Deployment %s to 0", m.Journal.Deployment)
+	}
+	return []actions.Stage{
+		{Title: "Add the Services and subsets that the Rollout needs", Run: m.prepareBackends},
+		{Title: "Keep the Services on the Deployment's pods", Run: m.pinToDeployment},
+		{Title: "Create the Rollout, with no Service and no router yet", Run: m.createBare},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(m.Timeout)), Run: m.awaitRollout, StateIfStopped: "Traffic was not switched."},
+		{Title: "Give the routers a canary backend with no weight", Run: m.prepareRouting},
+		{Title: "Give it its strategy, and switch every Service to its pods", Run: m.switchToRollout},
+		{Title: "Confirm the switch from EndpointSlices", Run: func(ctx context.Context, report actions.ReportFunc) error {
+			return m.onRollout().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow")
+		}},
+		{Title: "Drain the old pods for " + model.Age(m.Drain), Run: m.drainDeployment},
+		{Title: scaleDown, Run: m.scaleDeploymentDown},
+		{Title: "Unpin the Services that the controller does not manage", Run: m.unpin, Always: true},
+		{Title: "Finish the Rollout's spec, and verify the routes", Run: m.finishIn},
+	}
+}
+
+// pinToDeployment keeps requests from the new pods until the switch. It also brings a writer
+// that restores selectors to light while nothing depends on them yet.
+func (m *Migration) pinToDeployment(ctx context.Context, report actions.ReportFunc) error {
+	rollout, err := m.Get(ctx, m.Ref)
+	if err != nil {
+		return err
+	}
+	if m.Journal.Undoing || len(m.pinsOf(argo.PinLabel)) > 0 || (rollout != nil && !m.isBare(rollout)) {
+		return m.unpinFromDeployment(ctx)
+	}
+	c, err := m.deploymentPods(ctx)
+	if err != nil {
+		return err
+	}
+	if verdict := c.Ready(); verdict.Outcome != model.Safe {
+		report("the Deployment has " + verdict.Reason + ", so new pods will get requests as soon as they are ready")
+		return m.unpinFromDeployment(ctx)
+	}
+	services, err := m.appServices(ctx)
+	if err != nil {
+		return err
+	}
+	services = slices.DeleteFunc(services, func(name string) bool { return name == m.canary })
+	if err := m.pin(ctx, services, deploymentPin, m.deploymentPods); err != nil {
+		return err
+	}
+	m.held = map[string]model.Labels{}
+	for _, name := range services {
+		m.held[name] = model.Labels{deploymentPin: c.ReplicaSet.Labels[deploymentPin]}
+	}
+	return nil
+}
+
+func (m *Migration) unpinFromDeployment(ctx context.Context) error {
+	m.held = nil
+	return m.removePins(ctx, m.pinsOf(deploymentPin))
+}
+
+func (m *Migration) createBare(ctx context.Context, _ actions.ReportFunc) error {
+	live, err := m.liveRollout(ctx)
+	if err != nil || live != nil {
+		return err
+	}
+	bare := m.Release.DeepCopy()
+	unstructured.RemoveNestedField(bare.Object, "spec", "workloadRef", "scaleDown")
+	// One from an earlier Rollout is out of date, and the controller would not correct it.
+	unstructured.RemoveNestedField(bare.Object, "metadata", "annotations", argo.WorkloadGenerationAnnotation)
+	if _, inline, _ := unstructured.NestedSlice(bare.Object, "spec", "template", "spec", "containers"); !inline && m.rollout.Spec.WorkloadRef.Name == "" {
+		if err := app.Set(bare, m.template, "spec", "template"); err != nil {
+			return err
+		}
+	}
+	for _, err := range []error{
+		app.Set(bare, m.bareStrategy(), "spec", "strategy"), app.Set(bare, m.Journal.Replicas, "spec", "replicas"), markMigrating(bare),
+	} {
+		if err != nil {
+			return err
+		}
+	}
+	return m.Create(ctx, m.Ref.Kind, bare)
+}
+
+// markMigrating tells the hazard rules that two sets of pods are meant to run.
+func markMigrating(rollout *unstructured.Unstructured) error {
+	return app.Set(rollout, fmt.Sprintf(`{"format":%d}`, journal.Format), "metadata", "annotations", decode.MigrationAnnotation)
+}
+
+// rolloutPods also stops the run if a template has changed, and wakes a controller that is stuck.
+func (m *Migration) rolloutPods(ctx context.Context) (app.PodSet, error) {
+	live, err := m.liveRollout(ctx)
+	if err == nil {
+		err = m.checkDeploymentUnchanged(ctx)
+	}
+	switch {
+	case err != nil:
+		return app.PodSet{}, err
+	case live == nil:
+		return app.PodSet{}, actions.Refuse("%s was deleted meanwhile", m.Ref)
+	case live.Updating():
+		return app.PodSet{}, actions.Refuse("%s began a release during the migration; let it finish", m.Ref)
+	}
+	c, err := m.stablePods(ctx, live)
+	if c.ReplicaSet != nil {
+		m.Journal.Counterpart = app.ObjectOf(c.ReplicaSet.Ref)
+	}
+	if !live.Observed() || live.Status.Phase != "Healthy" {
+		c.Unsettled = fmt.Sprintf("the Rollout is %s: %s", live.Status.Phase, live.Status.Message)
+		m.nudger.Nudge(ctx, m.Cluster, &live.Meta)
+	}
+	return c, err
+}
+
+// sharing is the guard that the Rollout's pods are ready behind the app's Service,
+// which they share with the old ones.
+func (m *Migration) sharing() app.Guard {
+	return m.Behind(m.rolloutPods, false, named(m.Journal.Service)...)
+}
+
+// standingBy is the guard that the Rollout's pods are ready, and that the hold on the
+// Services stands.
+func (m *Migration) standingBy(services ...string) app.Guard {
+	return func(ctx context.Context) (model.Verdict, error) {
+		for name, pin := range m.held {
+			if err := m.Selects(ctx, name, pin); err != nil {
+				return model.Verdict{}, err
+			}
+		}
+		return m.Behind(m.rolloutPods, false, named(services...)...)(ctx)
+	}
+}
+
+func named(names ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+func (m *Migration) awaitRollout(ctx context.Context, report actions.ReportFunc) error {
+	return m.standingBy().Await(ctx, report, m.Timeout, "the new pods did not get ready")
+}
+
+// switchToRollout leaves the Services that the strategy names to the controller, and
+// pins the others itself: they would otherwise lead to old pods as those are stopped.
+func (m *Migration) switchToRollout(ctx context.Context, report actions.ReportFunc) error {
+	if err := m.standingBy().Enforce(ctx, "traffic was not switched"); err != nil {
+		return err
+	}
+	// The controller refuses a Service that selects a label which its template lacks.
+	if err := m.unpinFromDeployment(ctx); err != nil {
+		return err
+	}
+	if err := m.sharing().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow"); err != nil {
+		return err
+	}
+	strategy, _, _ := unstructured.NestedMap(m.Release.Object, "spec", "strategy")
+	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
+		if err := m.sharing().Enforce(ctx, "the old pods keep their traffic"); err != nil {
+			return err
+		}
+		return app.Set(rollout, strategy, "spec", "strategy")
+	})
+	if err != nil {
+		return err
+	}
+	if err := m.sharing().Await(ctx, report, app.EndpointsTimeout, "the controller did not take the strategy"); err != nil {
+		return err
+	}
+	if err := m.pinUnmanaged(ctx, m.rolloutPods); err != nil {
+		return err
+	}
+	return m.retarget(ctx, m.deploymentRef(), m.Ref, argo.GroupVersion().String())
+}
+
+func (m *Migration) onRollout() app.Guard { return m.pinnedTo(argo.PinLabel, m.rolloutPods) }
+
+// drainDeployment also sees to it that the controller's own pin stays.
+func (m *Migration) drainDeployment(ctx context.Context, report actions.ReportFunc) error {
+	if plain, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || plain == nil || app.ReplicasOf(plain) == 0 {
+		return err
+	}
+	if m.stable == "" {
+		return m.onRollout().AwaitSteady(ctx, report, m.Drain, m.Timeout)
+	}
+	drained, stop, err := m.keepsPin(ctx, m.stable, m.onRollout())
+	if err != nil {
+		return err
+	}
+	defer stop()
+	return drained.AwaitSteady(ctx, report, m.Drain, m.Timeout)
+}
+
+func (m *Migration) scaleDeploymentDown(ctx context.Context, report actions.ReportFunc) error {
+	var err error
+	if m.GitOps {
+		err = m.awaitCommit(ctx, report)
+	} else {
+		err = m.Edit(ctx, m.deploymentRef(), func(plain *unstructured.Unstructured) error {
+			if err := m.onRollout().Enforce(ctx, "the old pods were kept"); err != nil {
+				return err
+			}
+			return app.Set(plain, 0, "spec", "replicas")
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return m.AwaitGone(ctx, report, m.commonLabels(), func(pod *model.Pod) bool { return pod.Labels[argo.PinLabel] == "" })
+}
+
+func (m *Migration) awaitCommit(ctx context.Context, report actions.ReportFunc) error {
+	commit := fmt.Sprintf("commit now: add Rollout %s as in %s with replicas: %d, and set replicas: 0 on Deployment %s",
+		m.Ref.Name, m.File.File, m.Journal.Replicas, m.Journal.Deployment)
+	for _, made := range m.Journal.Made {
+		if made.Kind != m.Ref.Kind {
+			commit += fmt.Sprintf("; add %s %s", made.Kind.Short(), made.Name)
+		}
+	}
+	for _, saved := range m.Journal.Saved {
+		commit += fmt.Sprintf("; take %s %s as it is now", saved.Kind.Short(), saved.Name)
+	}
+	if m.Autoscaled {
+		commit += "; point the autoscaler at the Rollout"
+	}
+	delivered := app.Guard(func(ctx context.Context) (model.Verdict, error) {
+		if plain, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || plain == nil || app.ReplicasOf(plain) == 0 {
+			return model.Verdict{Outcome: model.Safe}, err
+		}
+		return app.Pending(ctx, m.onRollout(), commit)
+	})
+	return delivered.Await(ctx, report, app.GitTimeout, "Git did not scale the Deployment down")
+}
+
+func (m *Migration) finishIn(ctx context.Context, report actions.ReportFunc) error {
+	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
+		unstructured.RemoveNestedField(rollout.Object, "metadata", "annotations", decode.MigrationAnnotation)
+		if policy := m.rollout.Spec.WorkloadRef.ScaleDown; policy != "" {
+			return app.Set(rollout, policy, "spec", "workloadRef", "scaleDown")
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := m.VerifyRelease(ctx, report, app.EndpointsTimeout); err != nil || !m.Journal.Undoing {
+		return err
+	}
+	return m.RemoveAll(ctx, m.Journal.Made)
+}

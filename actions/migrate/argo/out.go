@@ -1,0 +1,280 @@
+package argo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
+	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/kube/journal"
+	"github.com/signalbox-console/signalbox/kube/router"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// StagesOut takes the Services and routers back from the controller before the Rollout
+// goes, so that nothing is left pinned to pods that are about to.
+func (m *Migration) StagesOut() []actions.Stage {
+	return []actions.Stage{
+		{Title: "Keep the Services on the Rollout's pods", Run: m.pinToRollout},
+		{Title: "Bring Deployment " + m.Journal.Deployment + " back", Run: m.whileRolloutExists(m.bringBackDeployment)},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(m.Timeout)), Run: m.whileRolloutServes(m.awaitDeployment)},
+		{Title: "Take the Services and routers away from the controller", Run: m.whileRolloutExists(m.dereference)},
+		{Title: "Switch every Service to the Deployment's pods", Run: m.whileRolloutServes(m.switchToDeployment)},
+		{Title: "Drain the Rollout's pods for " + model.Age(m.Drain), Run: m.whileRolloutServes(func(ctx context.Context, report actions.ReportFunc) error {
+			return m.onDeployment().AwaitSteady(ctx, report, m.Drain, m.Timeout)
+		})},
+		{Title: "Delete the Rollout", Run: m.deleteRollout},
+		{Title: "Unpin the Services", Run: m.unpin, Always: true},
+		{Title: "Clear what is left", Run: m.finishOut},
+	}
+}
+
+func (m *Migration) whileRolloutExists(stage app.StageFunc) app.StageFunc {
+	return func(ctx context.Context, report actions.ReportFunc) error {
+		if live, err := m.liveRollout(ctx); err != nil || live == nil {
+			return err
+		}
+		return stage(ctx, report)
+	}
+}
+
+// whileRolloutServes puts a stage off in the undoing of a Rollout that has not got as far
+// as serving: there is nothing to switch or to drain then.
+func (m *Migration) whileRolloutServes(stage app.StageFunc) app.StageFunc {
+	return m.whileRolloutExists(func(ctx context.Context, report actions.ReportFunc) error {
+		serves, err := m.catchUp(ctx, report)
+		switch {
+		case err != nil:
+			return err
+		case serves:
+			return stage(ctx, report)
+		}
+		m.putOff = append(m.putOff, stage)
+		return nil
+	})
+}
+
+// catchUp runs the stages that were put off, if the Rollout's pods have got ready since.
+func (m *Migration) catchUp(ctx context.Context, report actions.ReportFunc) (serves bool, err error) {
+	if serves, err = m.rolloutServes(ctx); err != nil || !serves {
+		return false, err
+	}
+	for ; len(m.putOff) > 0; m.putOff = m.putOff[1:] {
+		if err := m.putOff[0](ctx, report); err != nil {
+			return true, err
+		}
+	}
+	return true, nil
+}
+
+func (m *Migration) rolloutServes(ctx context.Context) (bool, error) {
+	if m.Journal.Command == journal.Eject || len(m.pinsOf(argo.PinLabel)) > 0 || len(m.Journal.Saved) > 0 {
+		return true, nil
+	}
+	services, err := m.Services(ctx)
+	if err != nil || slices.ContainsFunc(services, func(s *model.Service) bool { return s.Name == m.stable && s.Selector[argo.PinLabel] != "" }) {
+		return true, err
+	}
+	pods, err := m.Pods(ctx, m.template.Labels)
+	return slices.ContainsFunc(pods, func(pod *model.Pod) bool { return pod.Ready && pod.Labels[argo.PinLabel] != "" }), err
+}
+
+func (m *Migration) awaitObserved(ctx context.Context, report actions.ReportFunc) error {
+	observed := app.Guard(func(ctx context.Context) (model.Verdict, error) {
+		live, err := m.liveRollout(ctx)
+		// A controller that has never seen the Rollout has nothing to let go of.
+		if err != nil || live == nil || live.Observed() || live.Status.CurrentPodHash == "" {
+			return model.Verdict{Outcome: model.Safe}, err
+		}
+		m.nudger.Nudge(ctx, m.Cluster, &live.Meta)
+		return model.Verdict{Reason: "waiting for the controller"}, nil
+	})
+	return observed.Await(ctx, report, app.EndpointsTimeout, "the controller did not answer")
+}
+
+// pinToRollout keeps requests from the Deployment's pods until the switch. A Service that the
+// controller does not manage would otherwise lead to each of them as soon as it is ready.
+func (m *Migration) pinToRollout(ctx context.Context, report actions.ReportFunc) error {
+	if m.Journal.Undoing || len(m.pinsOf(deploymentPin)) > 0 {
+		return nil
+	}
+	live, err := m.liveRollout(ctx)
+	if err != nil || live == nil {
+		return err
+	}
+	stable := func(ctx context.Context) (app.PodSet, error) { return m.stablePods(ctx, live) }
+	c, err := stable(ctx)
+	if err != nil {
+		return err
+	}
+	if verdict := c.Ready(); verdict.Outcome != model.Safe {
+		report("the Rollout has " + verdict.Reason + ", so new pods will get requests as soon as they are ready")
+		return m.removePins(ctx, m.pinsOf(argo.PinLabel))
+	}
+	return m.pinUnmanaged(ctx, stable)
+}
+
+func (m *Migration) bringBackDeployment(ctx context.Context, report actions.ReportFunc) error {
+	// With scaleDown set, the controller would scale the Deployment down again.
+	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
+		unstructured.RemoveNestedField(rollout.Object, "spec", "workloadRef", "scaleDown")
+		return markMigrating(rollout)
+	})
+	if err == nil {
+		err = m.awaitObserved(ctx, report)
+	}
+	if err == nil {
+		err = m.writeDeployment(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if m.plain, err = m.Deployment(ctx, m.Journal.Deployment); m.plain != nil {
+		m.Journal.Revision = app.RevisionOf(m.plain)
+	}
+	return err
+}
+
+func (m *Migration) writeDeployment(ctx context.Context) error {
+	plain, err := m.Deployment(ctx, m.Journal.Deployment)
+	if err != nil {
+		return err
+	}
+	if plain == nil {
+		return m.Create(ctx, model.KindDeployment, &appsv1.Deployment{
+			ObjectMeta: metav1.ObjectMeta{Name: m.Journal.Deployment, Labels: m.rollout.Spec.Selector.MatchLabels},
+			Spec:       appsv1.DeploymentSpec{Replicas: new(int32(m.Journal.Replicas)), Selector: &m.rollout.Spec.Selector, Template: *m.template},
+		})
+	}
+	return m.Edit(ctx, m.deploymentRef(), func(object *unstructured.Unstructured) error {
+		// An undone migration never changed the Deployment's template.
+		if m.Journal.Command == journal.Eject {
+			if err := m.CheckStillAtRest(ctx); err != nil {
+				return err
+			}
+			if err := app.Set(object, m.template, "spec", "template"); err != nil {
+				return err
+			}
+		}
+		return app.ScaleUp(object, m.Journal.Replicas)
+	})
+}
+
+func (m *Migration) deploymentPods(ctx context.Context) (app.PodSet, error) {
+	if err := m.checkDeploymentUnchanged(ctx); err != nil {
+		return app.PodSet{}, err
+	}
+	return m.DeploymentPods(ctx, m.Journal.Deployment)
+}
+
+func (m *Migration) awaitDeployment(ctx context.Context, report actions.ReportFunc) error {
+	return m.Behind(m.deploymentPods, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
+}
+
+// dereference gives the Rollout the bare strategy. Taking a pin away moves no traffic
+// off ready pods, but the subsets must be free before their Service is pinned elsewhere.
+func (m *Migration) dereference(ctx context.Context, report actions.ReportFunc) error {
+	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
+		if m.isBare(rollout) {
+			return nil
+		}
+		// The Deployment's pods get their first requests as the controller lets go.
+		if m.Journal.Command == journal.Eject {
+			if err := m.Behind(m.deploymentPods, false).Enforce(ctx, "traffic was not switched"); err != nil {
+				return err
+			}
+		}
+		if err := m.CheckStillAtRest(ctx); err != nil {
+			return err
+		}
+		// A change of steps restarts an aborted update, so its template must go first.
+		live, err := m.liveRollout(ctx)
+		if err == nil && live != nil && live.Updating() {
+			if m.rollout.Spec.WorkloadRef.Name != "" || m.Journal.Command != journal.Eject {
+				return actions.Refuse("%s still has a revision that was not promoted; undo that first", m.Ref)
+			}
+			err = app.Set(rollout, m.template, "spec", "template")
+		}
+		if err != nil {
+			return err
+		}
+		return app.Set(rollout, m.bareStrategy(), "spec", "strategy")
+	})
+	if err == nil {
+		err = m.awaitObserved(ctx, report)
+	}
+	if err != nil || m.destinationRule().IsZero() {
+		return err
+	}
+	err = m.Edit(ctx, m.destinationRule(), func(rule *unstructured.Unstructured) error {
+		for name, labels := range router.Subsets(rule) {
+			if labels[argo.PinLabel] != "" {
+				router.SetSubset(rule, name, m.unpinned("", labels))
+			}
+		}
+		unstructured.RemoveNestedField(rule.Object, "metadata", "annotations", argo.ManagedAnnotation)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	report("letting the proxies learn of the subsets")
+	return actions.Sleep(ctx, m.Drain)
+}
+
+func (m *Migration) switchToDeployment(ctx context.Context, report actions.ReportFunc) error {
+	services, err := m.appServices(ctx)
+	if err == nil {
+		err = m.pin(ctx, services, deploymentPin, m.deploymentPods)
+	}
+	if err == nil {
+		err = m.onDeployment().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow")
+	}
+	if err != nil || !m.Journal.Undoing {
+		return err
+	}
+	// The routes go back first, and what they led to only after the drain.
+	return m.Restore(ctx, func(kind model.Kind) bool { return kind != router.KindDestinationRule })
+}
+
+func (m *Migration) onDeployment() app.Guard { return m.pinnedTo(deploymentPin, m.deploymentPods) }
+
+func (m *Migration) deleteRollout(ctx context.Context, report actions.ReportFunc) error {
+	if err := m.retarget(ctx, m.Ref, m.deploymentRef(), appsv1.SchemeGroupVersion.String()); err != nil {
+		return err
+	}
+	err := actions.RetryConflicts(ctx, func(ctx context.Context) error {
+		rollout, err := m.Get(ctx, m.Ref)
+		if err != nil || rollout == nil {
+			return err
+		}
+		serves, err := m.catchUp(ctx, report)
+		if err == nil && serves {
+			err = m.onDeployment().Enforce(ctx, "the Rollout was kept")
+		}
+		if err != nil {
+			return err
+		}
+		return m.Remove(ctx, m.Ref, rollout, metav1.DeletePropagationBackground)
+	})
+	if err != nil {
+		return err
+	}
+	return m.AwaitGone(ctx, report, m.template.Labels, func(pod *model.Pod) bool { return pod.Labels[argo.PinLabel] != "" })
+}
+
+func (m *Migration) finishOut(ctx context.Context, _ actions.ReportFunc) error {
+	if !m.Journal.Undoing {
+		return nil
+	}
+	if err := m.Restore(ctx, func(model.Kind) bool { return true }); err != nil {
+		return err
+	}
+	return m.RemoveAll(ctx, m.Journal.Made)
+}

@@ -1,0 +1,243 @@
+package argo
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
+	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/kube/router"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// prepareBackends comes well before prepareRouting: a proxy fails a route whose Service
+// or subset it has not heard of yet, even one with no weight.
+func (m *Migration) prepareBackends(ctx context.Context, _ actions.ReportFunc) error {
+	for _, name := range named(m.stable, m.canary) {
+		if err := m.ensureService(ctx, name); err != nil {
+			return err
+		}
+	}
+	return m.ensureSubsets(ctx)
+}
+
+func (m *Migration) prepareRouting(ctx context.Context, report actions.ReportFunc) error {
+	ready := m.standingBy(m.canary)
+	for _, ref := range m.weightedRouters() {
+		object, err := m.Get(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if object == nil || !m.lacksCanary(object) {
+			continue
+		}
+		if err := m.Remember(ref, object); err != nil {
+			return err
+		}
+		if err := m.Save(ctx); err != nil {
+			return err
+		}
+		if err := ready.AwaitSteady(ctx, report, m.Drain, app.EndpointsTimeout); err != nil {
+			return err
+		}
+		err = m.Edit(ctx, ref, func(object *unstructured.Unstructured) error {
+			if err := m.addCanary(object); err != nil {
+				return actions.Refuse("%s does not fit the Rollout: %w", ref, err)
+			}
+			return ready.Enforce(ctx, ref.String()+" was not changed")
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Migration) lacksCanary(object *unstructured.Unstructured) bool {
+	edited := object.DeepCopy()
+	return m.addCanary(edited) != nil || len(router.Backends(edited)) != len(router.Backends(object))
+}
+
+// ensureService takes a missing Service from the manifest, or else copies the app's.
+func (m *Migration) ensureService(ctx context.Context, name string) error {
+	if found, err := m.Service(ctx, name); err != nil || found != nil {
+		return err
+	}
+	if given := m.File.Other(model.KindService, name); given != nil {
+		return m.Create(ctx, model.KindService, given)
+	}
+	entry, err := m.Service(ctx, m.Journal.Service)
+	if err != nil {
+		return err
+	}
+	if entry == nil {
+		return actions.Refuse("Service %s does not exist, and the app has none to copy", name)
+	}
+	service := &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       corev1.ServiceSpec{Selector: m.unpinned(entry.Name, entry.Spec.Selector), Ports: entry.Spec.Ports},
+	}
+	for i := range service.Spec.Ports {
+		service.Spec.Ports[i].NodePort = 0
+	}
+	return m.Create(ctx, model.KindService, service)
+}
+
+func (m *Migration) ensureSubsets(ctx context.Context) error {
+	ref := m.destinationRule()
+	if ref.IsZero() {
+		return nil
+	}
+	names := m.routing.Istio.DestinationRule
+	add := func(rule *unstructured.Unstructured) error {
+		for _, name := range []string{names.StableSubsetName, names.CanarySubsetName} {
+			if _, has := router.Subsets(rule)[name]; !has {
+				router.SetSubset(rule, name, m.commonLabels())
+			}
+		}
+		return nil
+	}
+	rule, err := m.Get(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if rule == nil {
+		rule = &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"host": m.Journal.Service}}}
+		rule.SetName(ref.Name)
+		_ = add(rule)
+		return m.Create(ctx, ref.Kind, rule)
+	}
+	if !m.Made(ref.Kind, ref.Name) {
+		if err := m.Remember(ref, rule); err != nil {
+			return err
+		}
+	}
+	if err := m.Save(ctx); err != nil {
+		return err
+	}
+	return m.Edit(ctx, ref, add)
+}
+
+// commonLabels are carried by the pods of every revision, on either side.
+func (m *Migration) commonLabels() model.Labels {
+	if m.plain != nil {
+		return m.plain.Spec.Selector.MatchLabels
+	}
+	return m.rollout.Spec.Selector.MatchLabels
+}
+
+func (m *Migration) virtualServices() []argo.IstioVirtualService {
+	switch istio := m.routing.Istio; {
+	case istio == nil:
+		return nil
+	case istio.VirtualService != nil:
+		return []argo.IstioVirtualService{*istio.VirtualService}
+	default:
+		return istio.VirtualServices
+	}
+}
+
+// weightedRouters lists where the objects that need a canary entry may be.
+func (m *Migration) weightedRouters() []model.Ref {
+	var refs []model.Ref
+	for _, service := range m.virtualServices() {
+		name, _, _ := strings.Cut(service.Name, ".")
+		refs = append(refs, m.At(router.KindVirtualService, name))
+	}
+	if traefik := m.routing.Traefik; traefik != nil {
+		refs = append(refs, router.Traefik{Namespace: m.Ref.Namespace, Name: traefik.Name}.Objects()...)
+	}
+	return refs
+}
+
+// addCanary edits a router object as the controller needs it.
+func (m *Migration) addCanary(object *unstructured.Unstructured) error {
+	stable, canary := router.Side{Service: m.stable}, router.Side{Service: m.canary}
+	var routes []string
+	for _, service := range m.virtualServices() {
+		if name, _, _ := strings.Cut(service.Name, "."); name == object.GetName() && object.GetKind() == router.KindVirtualService.Short() {
+			routes = service.Routes
+			if rule := m.routing.Istio.DestinationRule; rule != nil {
+				stable = router.Side{Service: m.Journal.Service, Subset: rule.StableSubsetName}
+				canary = router.Side{Service: m.Journal.Service, Subset: rule.CanarySubsetName}
+			}
+		}
+	}
+	return router.AddCanary(object, stable, canary, routes)
+}
+
+func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
+	var found app.Findings
+	exists := map[string]bool{}
+	for _, ref := range m.weightedRouters() {
+		object, err := m.Get(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if exists[ref.String()] = exists[ref.String()] || object != nil; object == nil {
+			continue
+		}
+		if err := m.addCanary(object); err != nil {
+			found = append(found, app.Unsafe("lost-routes", "Have it send everything to the stable Service", "%s does not fit the Rollout: %s", ref, err)...)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(exists)) {
+		if !exists[name] {
+			found = append(found, app.Unsafe("missing-reference", "Create it first, leading to the app's Service", "%s does not exist", name)...)
+		}
+	}
+	more, err := m.checkIngresses(ctx)
+	return append(found, more...), err
+}
+
+func (m *Migration) checkIngresses(ctx context.Context) (app.Findings, error) {
+	if m.routing.Nginx == nil {
+		return nil, nil
+	}
+	var found app.Findings
+	for _, name := range append([]string{m.routing.Nginx.StableIngress}, m.routing.Nginx.StableIngresses...) {
+		if name == "" {
+			continue
+		}
+		ingress, err := m.Get(ctx, m.At(router.KindIngress, name))
+		if err != nil {
+			return nil, err
+		}
+		if ingress == nil || !router.Mentions(ingress, m.stable) {
+			found = append(found, app.Unsafe("missing-reference", "Name the app's Ingress", "there is no Ingress %s that leads to Service %s", name, m.stable)...)
+		}
+	}
+	return found, nil
+}
+
+func (m *Migration) checkSubsets(ctx context.Context) (app.Findings, error) {
+	ref := m.destinationRule()
+	if ref.IsZero() {
+		return nil, nil
+	}
+	rule, err := m.Get(ctx, ref)
+	if err != nil || rule == nil {
+		return nil, err
+	}
+	names := m.routing.Istio.DestinationRule
+	var found app.Findings
+	subsets := router.Subsets(rule)
+	for _, name := range slices.Sorted(maps.Keys(subsets)) {
+		switch labels := m.unpinned("", subsets[name]); {
+		case name != names.StableSubsetName && name != names.CanarySubsetName:
+			found = append(found, m.Loss("lost-routes", "Move it to another DestinationRule", []string{"- subset " + name},
+				"the controller would delete subset %s of %s", name, ref)...)
+		case len(labels) > 0 && !labels.Selects(m.template.Labels):
+			found = append(found, app.Unsafe("orphaned-subset", "Give it labels that both sets of pods carry",
+				"subset %s of %s does not select the app's pods", name, ref)...)
+		}
+	}
+	return found, nil
+}

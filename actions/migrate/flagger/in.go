@@ -1,0 +1,264 @@
+package flagger
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
+	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/journal"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// flaggerID is the annotation by which Flagger has the primary's pods replaced.
+const flaggerID = "flagger-id"
+
+// StagesIn does the dangerous half of Flagger's take-over first, in the safe order.
+// What Flagger then does in one tick, with no waits, changes nothing that serves.
+func (m *Migration) StagesIn() []actions.Stage {
+	handOver := "Create the Canary; Flagger scales the old pods down"
+	if m.GitOps {
+		handOver = "Wait for Git to deliver the Canary"
+	}
+	const unswitched = "Traffic was not switched."
+	return []actions.Stage{
+		{Title: "Bring up Deployment " + m.primary, Run: m.beforeHandOver(m.bringUpPrimary)},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(m.Timeout)), Run: m.beforeHandOver(m.awaitPrimary), StateIfStopped: unswitched},
+		{Title: fmt.Sprintf("Switch Service %s to them", m.Journal.Service), Run: m.beforeHandOver(m.switchToPrimary)},
+		{Title: "Confirm the switch from EndpointSlices", Run: m.beforeHandOver(func(ctx context.Context, report actions.ReportFunc) error {
+			return m.onPrimary().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow")
+		})},
+		{Title: "Drain the old pods for " + model.Age(m.Drain), Run: m.beforeHandOver(func(ctx context.Context, report actions.ReportFunc) error {
+			return m.onPrimary().AwaitSteady(ctx, report, m.Drain, m.Timeout)
+		})},
+		{Title: handOver, Run: m.beforeHandOver(m.handOver)},
+		{Title: "See Flagger take over, and give it what it would have built", Run: m.verify},
+	}
+}
+
+// beforeHandOver skips a stage once the Canary exists.
+func (m *Migration) beforeHandOver(stage app.StageFunc) app.StageFunc {
+	return func(ctx context.Context, report actions.ReportFunc) error {
+		live, err := m.liveCanary(ctx)
+		if err == nil && live != nil && live.Deleting {
+			live, err = nil, m.awaitCanaryGone(ctx, report)
+		}
+		if err != nil || live != nil {
+			return err
+		}
+		return stage(ctx, report)
+	}
+}
+
+func (m *Migration) bringUpPrimary(ctx context.Context, _ actions.ReportFunc) error {
+	adoption, err := m.adopt(ctx)
+	if err != nil {
+		return err
+	}
+	if err := m.Recheck(ctx, m.checkNames); err != nil {
+		return err
+	}
+	existing, err := m.Deployment(ctx, m.primary)
+	if err != nil {
+		return err
+	}
+	serves, err := m.switched(ctx)
+	if err != nil {
+		return err
+	}
+	// A primary that serves, or that Flagger built, is left exactly as it is.
+	if existing == nil || (!serves && !m.Journal.Undoing) {
+		if err := m.writePrimary(ctx, adoption, existing == nil); err != nil {
+			return err
+		}
+	}
+	// Flagger would create this Service and route to it in one tick, before it has endpoints.
+	service := adoption.PrimaryService()
+	if found, err := m.Service(ctx, service.Name); err != nil || found != nil {
+		return err
+	}
+	return m.Create(ctx, model.KindService, service)
+}
+
+func (m *Migration) writePrimary(ctx context.Context, adoption *flagger.Adoption, fresh bool) error {
+	stamp, err := m.stamp(ctx, adoption)
+	if err != nil {
+		return err
+	}
+	copied, err := m.copyConfigs(ctx, adoption)
+	if err != nil {
+		return err
+	}
+	m.Journal.Replicas = max(m.Journal.Replicas, app.ReplicasOf(adoption.Target))
+	primary := adoption.Primary(int32(m.Journal.Replicas), copied)
+	primary.Spec.Template.Annotations[flaggerID] = stamp
+	if fresh {
+		return m.Create(ctx, model.KindDeployment, primary)
+	}
+	return m.Edit(ctx, m.canary.Primary(), func(object *unstructured.Unstructured) error { return app.Set(object, primary.Spec, "spec") })
+}
+
+// primaryPods also stops the run if the template has changed.
+func (m *Migration) primaryPods(ctx context.Context) (app.PodSet, error) {
+	adoption, err := m.adopt(ctx)
+	if err != nil {
+		return app.PodSet{}, err
+	}
+	// The primary gets its autoscaler only with the Canary, so it follows the target up.
+	if size := app.ReplicasOf(adoption.Target); size > m.Journal.Replicas {
+		err := m.Edit(ctx, m.canary.Primary(), func(object *unstructured.Unstructured) error { return app.Set(object, size, "spec", "replicas") })
+		if err != nil {
+			return app.PodSet{}, err
+		}
+		m.Journal.Replicas = size
+	}
+	return m.DeploymentPods(ctx, m.primary)
+}
+
+func (m *Migration) awaitPrimary(ctx context.Context, report actions.ReportFunc) error {
+	return m.Behind(m.primaryPods, true, m.primaryService).Await(ctx, report, m.Timeout, "the new pods did not get ready")
+}
+
+func (m *Migration) switchToPrimary(ctx context.Context, _ actions.ReportFunc) error {
+	adoption, err := m.adopt(ctx)
+	if err != nil {
+		return err
+	}
+	return m.Edit(ctx, m.canary.Service(""), func(entry *unstructured.Unstructured) error {
+		before, _, _ := unstructured.NestedStringMap(entry.Object, "spec", "selector")
+		if adoption.Selector().Selects(before) {
+			return nil
+		}
+		if err := m.Recheck(ctx, m.checkEntry); err != nil {
+			return err
+		}
+		if m.Journal.Selector == nil {
+			m.Journal.Selector = before
+		}
+		m.mark(entry)
+		if err := m.Save(ctx); err != nil {
+			return err
+		}
+		if err := m.Behind(m.primaryPods, true, m.primaryService).Enforce(ctx, "traffic was not switched"); err != nil {
+			return err
+		}
+		return app.Set(entry, adoption.Selector(), "spec", "selector")
+	})
+}
+
+// mark annotates the Service as Flagger would on switching it. Flagger itself never
+// will, as it finds nothing to change.
+func (m *Migration) mark(entry *unstructured.Unstructured) {
+	annotations := flagger.ServiceMarks()
+	for key := range annotations {
+		if _, has := entry.GetAnnotations()[key]; !has && !slices.Contains(m.Journal.Marks, key) {
+			m.Journal.Marks = append(m.Journal.Marks, key)
+		}
+	}
+	maps.Copy(annotations, entry.GetAnnotations())
+	entry.SetAnnotations(annotations)
+}
+
+// onPrimary is the guard that the app's Service leads to the primary's pods alone.
+func (m *Migration) onPrimary() app.Guard {
+	return m.Behind(app.WithTraffic(func(ctx context.Context) (app.PodSet, error) {
+		adoption, err := m.adopt(ctx)
+		if err != nil {
+			return app.PodSet{}, err
+		}
+		if err := m.Selects(ctx, m.Journal.Service, adoption.Selector()); err != nil {
+			return app.PodSet{}, err
+		}
+		return m.primaryPods(ctx)
+	}), true, m.Journal.Service, m.primaryService)
+}
+
+func (m *Migration) handOver(ctx context.Context, report actions.ReportFunc) error {
+	if err := m.Recheck(ctx, m.checkEntry, m.checkRouters, m.checkReferences, m.checkConfigsUnchanged); err != nil {
+		return err
+	}
+	for _, ref := range m.routersOf(m.provider) {
+		object, err := m.Get(ctx, ref)
+		if err == nil {
+			err = m.Remember(ref, object)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := m.Save(ctx); err != nil {
+		return err
+	}
+	if err := m.onPrimary().Enforce(ctx, "the Canary was not created"); err != nil {
+		return err
+	}
+	if m.GitOps {
+		return m.awaitCommit(ctx, report)
+	}
+	return m.Submit(ctx, model.KindCanary, m.Release)
+}
+
+func (m *Migration) awaitCommit(ctx context.Context, report actions.ReportFunc) error {
+	commit := fmt.Sprintf("commit now: add Canary %s as in %s, and remove spec.replicas from Deployment %s", m.Ref.Name, m.File.File, m.Journal.Deployment)
+	delivered := app.Guard(func(ctx context.Context) (model.Verdict, error) {
+		if live, err := m.liveCanary(ctx); err != nil || live != nil {
+			return model.Verdict{Outcome: model.Safe}, err
+		}
+		return app.Pending(ctx, m.onPrimary(), commit)
+	})
+	return delivered.Await(ctx, report, app.GitTimeout, "Git did not deliver the Canary")
+}
+
+func (m *Migration) verify(ctx context.Context, report actions.ReportFunc) error {
+	release, err := m.VerifyRelease(ctx, report, app.EndpointsTimeout+m.canary.Interval())
+	if err != nil {
+		return err
+	}
+	if m.Journal.Undoing {
+		return m.finishUndoneEject(ctx, release)
+	}
+	return m.giveTo(ctx, release, m.Journal.Made)
+}
+
+// giveTo makes the Canary the owner of what Flagger would have built for it.
+func (m *Migration) giveTo(ctx context.Context, release *model.Release, objects []journal.Object) error {
+	owner := *metav1.NewControllerRef(
+		&metav1.ObjectMeta{Name: release.Name, UID: types.UID(release.UID)}, flagger.GroupVersion().WithKind(release.Kind.Short()))
+	for _, object := range objects {
+		ref := m.At(object.Kind, object.Name)
+		err := actions.RetryConflicts(ctx, func(ctx context.Context) error {
+			found, err := app.Optional(m.Cluster.Metadata(ctx, ref))
+			if err != nil || found == nil || metav1.GetControllerOf(found) != nil {
+				return err
+			}
+			return m.Cluster.SetOwners(ctx, ref, found, append(slices.Clone(found.OwnerReferences), owner))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finishUndoneEject puts back what an eject had changed before it let go of the Canary.
+func (m *Migration) finishUndoneEject(ctx context.Context, release *model.Release) error {
+	if err := m.giveTo(ctx, release, m.Journal.Owned); err != nil {
+		return err
+	}
+	if m.canary.Spec.RevertOnDeletion {
+		err := m.Edit(ctx, m.Ref, func(canary *unstructured.Unstructured) error {
+			return app.Set(canary, true, "spec", "revertOnDeletion")
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return m.RemoveAll(ctx, m.Journal.Made)
+}

@@ -1,0 +1,322 @@
+package flagger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/journal"
+	"github.com/signalbox-console/signalbox/kube/router"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// lastTick outlasts a tick that Flagger had begun before its Canary went.
+const lastTick = 2 * time.Second
+
+func (m *Migration) ChecksOut() []app.Check {
+	return []app.Check{
+		m.checkProvider, m.CheckAtRest, m.checkPromotedConfigs, m.checkDirectRoutes, m.CheckQuota(&m.target.Spec.Template.Spec),
+		m.CheckDelivery(m.Ref, "create it again", true), m.checkTargetLabels,
+	}
+}
+
+// checkDirectRoutes finds routes, other than Flagger's own, to Services that will go.
+func (m *Migration) checkDirectRoutes(ctx context.Context) (app.Findings, error) {
+	own := append(m.routersOf(m.provider), m.canaryIngress())
+	var found app.Findings
+	for _, kind := range []model.Kind{
+		router.KindIngress, router.KindHTTPRoute, router.KindVirtualService,
+		router.KindTraefikService, router.KindLegacyTraefikService, kube.KindIngressRoute, kube.KindLegacyIngressRoute,
+	} {
+		objects, err := m.List(ctx, kind)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			if ref := m.At(kind, object.GetName()); !slices.Contains(own, ref) && router.Mentions(&object, m.primaryService, m.canaryService) {
+				found = append(found, app.Unsafe("direct-route", "Point it at Service "+m.Journal.Service,
+					"%s leads to %s or %s, which go with the Canary", ref, m.primaryService, m.canaryService)...)
+			}
+		}
+	}
+	return found, nil
+}
+
+func (m *Migration) checkTargetLabels(ctx context.Context) (app.Findings, error) {
+	primary, err := m.Deployment(ctx, m.primary)
+	if err != nil || primary == nil {
+		return nil, err
+	}
+	return m.CheckNeighbours(app.Relabelling{Before: primary.Spec.Template.Labels, After: m.target.Spec.Template.Labels}, m.Journal.Service, m.primaryService)(ctx)
+}
+
+func (m *Migration) canaryIngress() model.Ref {
+	return m.At(router.KindIngress, m.canary.Spec.IngressRef.Name+flagger.CanarySuffix)
+}
+
+// StagesOut lets go of the Canary first: while it lives, Flagger points the Service
+// back at the primary on every tick.
+func (m *Migration) StagesOut() []actions.Stage {
+	return []actions.Stage{
+		{Title: "Delete the Canary, and keep all that it owns", Run: m.orphan},
+		{Title: "Bring Deployment " + m.Journal.Deployment + " back", Run: m.bringBackTarget},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(m.Timeout)), Run: m.whileOnPrimary(m.awaitTarget)},
+		{Title: fmt.Sprintf("Switch Service %s to them", m.Journal.Service), Run: m.whileOnPrimary(m.switchToTarget)},
+		{Title: "Confirm the switch, and point the routes at the Service", Run: m.repointRouters},
+		{Title: "Drain the primary's pods for " + model.Age(m.Drain), Run: m.drainPrimary},
+		{Title: "Delete the primary, and the rest of what the Canary owned", Run: m.clearOrphans},
+	}
+}
+
+// whileOnPrimary skips a stage if the Service does not select the primary.
+func (m *Migration) whileOnPrimary(stage app.StageFunc) app.StageFunc {
+	return func(ctx context.Context, report actions.ReportFunc) error {
+		if switched, err := m.switched(ctx); err != nil || !switched {
+			return err
+		}
+		return stage(ctx, report)
+	}
+}
+
+func (m *Migration) orphan(ctx context.Context, report actions.ReportFunc) error {
+	// A migration that turns back has no Canary yet, and no time to lose.
+	if live, err := m.liveCanary(ctx); err != nil || (live == nil && m.Journal.Command == journal.Migrate) {
+		return err
+	}
+	// Flagger puts its finalizer back for as long as revertOnDeletion is set.
+	err := m.Edit(ctx, m.Ref, func(canary *unstructured.Unstructured) error {
+		if canary.GetDeletionTimestamp() == nil {
+			if err := m.CheckStillAtRest(ctx); err != nil {
+				return err
+			}
+		}
+		unstructured.RemoveNestedField(canary.Object, "spec", "revertOnDeletion")
+		if finalizers := canary.GetFinalizers(); len(finalizers) > 0 {
+			canary.SetFinalizers(slices.DeleteFunc(finalizers, func(name string) bool { return name == "finalizer.flagger.app" }))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	err = actions.RetryConflicts(ctx, func(ctx context.Context) error {
+		canary, err := m.Get(ctx, m.Ref)
+		if err != nil || canary == nil || canary.GetDeletionTimestamp() != nil {
+			return err
+		}
+		if err := m.noteOwned(ctx, canary); err != nil {
+			return err
+		}
+		if err := m.CheckStillAtRest(ctx); err != nil {
+			return err
+		}
+		// Flagger rewrites a failed Canary's status on every tick, which those reads can outlast.
+		if latest, err := m.Get(ctx, m.Ref); err == nil && latest != nil && runOf(latest) == runOf(canary) {
+			canary = latest
+		}
+		return m.Remove(ctx, m.Ref, canary, metav1.DeletePropagationOrphan)
+	})
+	if err != nil {
+		return err
+	}
+	return m.awaitCanaryGone(ctx, report)
+}
+
+// runOf changes with a Canary's spec, its finalizers, its phase and the revision that it runs.
+func runOf(canary *unstructured.Unstructured) string {
+	phase, _, _ := unstructured.NestedString(canary.Object, "status", "phase")
+	revision, _, _ := unstructured.NestedString(canary.Object, "status", "lastAppliedSpec")
+	return fmt.Sprintln(canary.GetUID(), canary.GetGeneration(), canary.GetFinalizers(), phase, revision)
+}
+
+// noteOwned lists what belongs to the Canary, while its ownerReferences still say so.
+// The app's Service and its router are not on the list, whoever made them.
+func (m *Migration) noteOwned(ctx context.Context, canary metav1.Object) error {
+	var candidates []model.Ref
+	if scaler := m.canary.Spec.AutoscalerRef; scaler.Name != "" {
+		candidates = append(candidates, m.At(model.Kind(scaler.Kind), scaler.Name+flagger.PrimarySuffix))
+	}
+	candidates = append(candidates, m.canaryIngress(), m.canary.Primary())
+	for _, name := range []string{m.primaryService, m.canaryService} {
+		candidates = append(candidates, m.At(router.KindDestinationRule, name), m.At(model.KindService, name))
+	}
+	primary, err := m.Deployment(ctx, m.primary)
+	if err != nil {
+		return err
+	}
+	if primary != nil {
+		for _, config := range flagger.ConfigsOf(&primary.Spec.Template.Spec) {
+			if strings.HasSuffix(*config.Name, flagger.PrimarySuffix) {
+				candidates = append(candidates, m.configRef(config, ""))
+			}
+		}
+	}
+	for _, ref := range candidates {
+		object, err := app.Optional(m.Cluster.Metadata(ctx, ref))
+		if err != nil {
+			return err
+		}
+		owned := object != nil && slices.ContainsFunc(object.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == canary.GetUID() })
+		if owned && !slices.Contains(m.Journal.Owned, app.ObjectOf(ref)) {
+			m.Journal.Owned = append(m.Journal.Owned, app.ObjectOf(ref))
+		}
+	}
+	return m.Save(ctx)
+}
+
+func (m *Migration) awaitCanaryGone(ctx context.Context, report actions.ReportFunc) error {
+	gone := app.Guard(func(ctx context.Context) (model.Verdict, error) {
+		if live, err := m.liveCanary(ctx); err != nil || live != nil {
+			return model.Verdict{Reason: "the Canary is still there"}, err
+		}
+		return model.Verdict{Outcome: model.Safe, Reason: "the Canary is gone"}, nil
+	})
+	return gone.AwaitSteady(ctx, report, lastTick, app.EndpointsTimeout)
+}
+
+// bringBackTarget gives an ejected app the promoted template, since the target's own
+// may be one that failed. An undone migration never changed the target's template.
+func (m *Migration) bringBackTarget(ctx context.Context, _ actions.ReportFunc) error {
+	if switched, err := m.switched(ctx); err != nil || !switched {
+		return err
+	}
+	primary, err := m.Deployment(ctx, m.primary)
+	if err != nil {
+		return err
+	}
+	if scaler := m.canary.Spec.AutoscalerRef; scaler.Kind == kube.KindScaledObject.Short() {
+		err := m.Edit(ctx, m.At(kube.KindScaledObject, scaler.Name), func(object *unstructured.Unstructured) error {
+			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "autoscaling.keda.sh/paused-replicas")
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return m.Edit(ctx, m.canary.Target(), func(target *unstructured.Unstructured) error {
+		if primary != nil && m.Journal.Command == journal.Eject {
+			m.Journal.Replicas = max(m.Journal.Replicas, app.ReplicasOf(primary))
+			if err := app.Set(target, flagger.Original(&primary.Spec.Template, &m.target.Spec.Template, m.target.Name), "spec", "template"); err != nil {
+				return err
+			}
+		}
+		return app.ScaleUp(target, m.Journal.Replicas)
+	})
+}
+
+func (m *Migration) targetPods(ctx context.Context) (app.PodSet, error) {
+	if live, err := m.liveCanary(ctx); err != nil {
+		return app.PodSet{}, err
+	} else if live != nil {
+		return app.PodSet{}, actions.Refuse("%s is back, and Flagger would undo the switch; stop whatever creates it", m.Ref)
+	}
+	return m.DeploymentPods(ctx, m.Journal.Deployment)
+}
+
+func (m *Migration) awaitTarget(ctx context.Context, report actions.ReportFunc) error {
+	return m.Behind(m.targetPods, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
+}
+
+// targetSelector is what the Service had before a migration, or else the Deployment's own.
+func (m *Migration) targetSelector() model.Labels {
+	if m.Journal.Command == journal.Migrate && m.Journal.Selector != nil {
+		return m.Journal.Selector
+	}
+	return m.target.Spec.Selector.MatchLabels
+}
+
+func (m *Migration) switchToTarget(ctx context.Context, _ actions.ReportFunc) error {
+	return m.Edit(ctx, m.canary.Service(""), func(entry *unstructured.Unstructured) error {
+		if err := m.Behind(m.targetPods, false).Enforce(ctx, "traffic was not switched"); err != nil {
+			return err
+		}
+		return app.Set(entry, m.targetSelector(), "spec", "selector")
+	})
+}
+
+// everSwitched is false for a migration that is undone before it moved any traffic.
+func (m *Migration) everSwitched() bool {
+	return m.Journal.Command == journal.Eject || m.Journal.Selector != nil
+}
+
+// onTarget is the guard that the app's Service leads to the Deployment's pods alone.
+func (m *Migration) onTarget() app.Guard {
+	return m.Behind(app.WithTraffic(func(ctx context.Context) (app.PodSet, error) {
+		if err := m.Selects(ctx, m.Journal.Service, m.targetSelector()); err != nil {
+			return app.PodSet{}, err
+		}
+		return m.targetPods(ctx)
+	}), true, m.Journal.Service)
+}
+
+func (m *Migration) repointRouters(ctx context.Context, report actions.ReportFunc) error {
+	if !m.everSwitched() {
+		return nil
+	}
+	if err := m.onTarget().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow"); err != nil {
+		return err
+	}
+	if m.Journal.Undoing {
+		return m.Restore(ctx, func(model.Kind) bool { return true })
+	}
+	if err := m.keepTrafficPolicy(ctx); err != nil {
+		return err
+	}
+	for _, ref := range m.routersOf(m.provider) {
+		err := m.Edit(ctx, ref, func(object *unstructured.Unstructured) error {
+			router.Collapse(object, m.primaryService, m.canaryService, m.Journal.Service)
+			return m.onTarget().Enforce(ctx, ref.String()+" was not changed")
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Migration) drainPrimary(ctx context.Context, report actions.ReportFunc) error {
+	if !m.everSwitched() {
+		return nil
+	}
+	return m.onTarget().AwaitSteady(ctx, report, m.Drain, m.Timeout)
+}
+
+func (m *Migration) clearOrphans(ctx context.Context, _ actions.ReportFunc) error {
+	if m.everSwitched() {
+		if err := m.onTarget().Enforce(ctx, "the primary was kept"); err != nil {
+			return err
+		}
+	}
+	for _, ref := range m.routersOf(m.provider) {
+		object, err := m.Get(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if object != nil && router.Mentions(object, m.primaryService, m.canaryService) {
+			return actions.Refuse("%s leads to the primary again, so it was kept", ref)
+		}
+	}
+	err := m.Edit(ctx, m.canary.Service(""), func(entry *unstructured.Unstructured) error {
+		for _, key := range m.Journal.Marks {
+			unstructured.RemoveNestedField(entry.Object, "metadata", "annotations", key)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	orphans := m.Journal.Owned
+	if m.Journal.Undoing {
+		orphans = slices.Concat(orphans, m.Journal.Made)
+	}
+	return m.RemoveAll(ctx, orphans)
+}
