@@ -184,7 +184,7 @@ func (o *Operation) Confirm(title string, patience time.Duration, done func(cont
 		})
 		if errors.Is(err, ErrTimeout) {
 			return CannotTell("the controller did not act within %s: it is %s, with the canary at %s%% (%s)",
-				model.Age(patience), last.Phase, last.Share, last.Summary)
+				model.Duration(patience), last.Phase, last.Share, last.Summary)
 		}
 		return err
 	}}

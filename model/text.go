@@ -40,6 +40,23 @@ func Age(d time.Duration) string {
 	}
 }
 
+// Duration is a configured length of time. Unlike [Age] it drops nothing, and it
+// keeps to one unit where a person would have, as in "90s" or "5m".
+func Duration(d time.Duration) string {
+	switch {
+	case d <= 0:
+		return d.String()
+	case d%time.Hour == 0:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	case d%time.Minute == 0:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d%time.Second == 0 && d < time.Hour:
+		return fmt.Sprintf("%ds", d/time.Second)
+	default:
+		return d.String()
+	}
+}
+
 // ImageChange is the old and the new image of the containers that differ, as in
 // "cart:1.8.2 → cart:1.9.0". If none differs, it is the images alone.
 func (r *Release) ImageChange() string {

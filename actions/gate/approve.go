@@ -125,7 +125,7 @@ func (a approval) passed(r *model.Release) bool {
 // awaitFlagger is the stage that waits for Flagger to go through the gate. meanwhile
 // runs on each look until it has.
 func (a approval) awaitFlagger(meanwhile func(context.Context, *model.Release) (bool, error)) actions.Stage {
-	title := fmt.Sprintf("See Flagger move on (it looks every %s)", model.Age(a.Shown.Interval))
+	title := fmt.Sprintf("See Flagger move on (it looks every %s)", model.Duration(a.Shown.Interval))
 	return a.Confirm(title, model.Patience(a.gate.Type, a.Shown.Interval), func(ctx context.Context, r *model.Release) (bool, error) {
 		if r.Stage == model.StageFailed {
 			return false, actions.Refuse("the release failed meanwhile: %s", r.Summary)

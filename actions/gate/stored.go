@@ -58,7 +58,7 @@ func (a approval) store(ctx context.Context, script *actions.Script) error {
 	script.Facts = append(script.Facts, actions.Fact{Label: "Configs", Value: strings.Join(slices.Sorted(maps.Keys(configs)), ", ")})
 	script.Permissions = []kube.Permission{a.May("patch", "")}
 	script.Stages = []actions.Stage{
-		a.Write(fmt.Sprintf("Store the approval on the Canary, good for %s", model.Age(a.expiry)), "Approved", a.eventMessage(), write),
+		a.Write(fmt.Sprintf("Store the approval on the Canary, good for %s", model.Duration(a.expiry)), "Approved", a.eventMessage(), write),
 		moved,
 	}
 	return nil

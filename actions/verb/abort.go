@@ -110,7 +110,7 @@ func (o order) abortCanary(ctx context.Context) (actions.Script, error) {
 	if err != nil {
 		return script, err
 	}
-	title := fmt.Sprintf("See the router return the traffic (Flagger looks every %s)", model.Age(o.Shown.Interval))
+	title := fmt.Sprintf("See the router return the traffic (Flagger looks every %s)", model.Duration(o.Shown.Interval))
 	confirm := o.Confirm(title, o.patience(), func(ctx context.Context, r *model.Release) (bool, error) {
 		if change := o.Seen.Replaced(r); change != "" {
 			return false, actions.Refuse("%s, and the abort does not cover the new one", change)

@@ -74,7 +74,7 @@ func (o order) promoteCanary(ctx context.Context) (actions.Script, error) {
 	script.Permissions = []kube.Permission{o.May("patch", "")}
 	script.Stages = []actions.Stage{
 		o.Write("Set skipAnalysis, marked as ours", "Promoted", "fully promoted", skip),
-		o.Confirm(fmt.Sprintf("See Flagger promote it (it looks every %s)", model.Age(o.Shown.Interval)), o.patience(), o.promoted),
+		o.Confirm(fmt.Sprintf("See Flagger promote it (it looks every %s)", model.Duration(o.Shown.Interval)), o.patience(), o.promoted),
 		{Title: "Unset skipAnalysis again", Run: o.unskip, Always: true, StateIfStopped: "skipAnalysis IS STILL SET; `signalbox resume` unsets it."},
 	}
 	return script, o.warnOfGitOps(ctx, o.Shown.Ref, "spec.skipAnalysis")

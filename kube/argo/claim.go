@@ -165,7 +165,7 @@ func (r *Rollout) message(claim *model.Claim, now time.Time) string {
 	}
 	for _, gate := range claim.Gates {
 		if gate.Waiting && !gate.Until.IsZero() && now.Before(gate.Until) {
-			return "pauses for " + model.Age(gate.Until.Sub(gate.Since))
+			return "pauses for " + model.Duration(gate.Until.Sub(gate.Since))
 		}
 	}
 	if claim.Stage == model.StageRunning && claim.Step >= 1 && claim.Step <= len(claim.Steps) {

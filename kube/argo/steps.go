@@ -96,7 +96,7 @@ func pauseStep(duration time.Duration, timed bool) model.Step {
 	if !timed {
 		return model.Step{Type: model.StepPause, Label: "pause until approved", Holds: true}
 	}
-	return model.Step{Type: model.StepPause, Label: "pause " + model.Age(duration)}
+	return model.Step{Type: model.StepPause, Label: "pause " + model.Duration(duration)}
 }
 
 func (s step) scale() string {

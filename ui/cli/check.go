@@ -88,7 +88,7 @@ func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selecti
 	case watched < model.Grace:
 		return nil, actions.CannotTell("interrupted before a hazard could be raised")
 	case watched < c.spell:
-		line(c.Err, "Interrupted: this covers %s of the %s.", model.Age(watched), model.Age(c.spell))
+		line(c.Err, "Interrupted: this covers %s of the %s.", model.Age(watched), model.Duration(c.spell))
 	}
 	return spell.Sum(time.Now()), nil
 }
