@@ -31,7 +31,7 @@ type Plan struct {
 	// Stages are what Apply will do, in order. With none, there is nothing to do.
 	Stages   []string
 	Findings []Finding
-	// Outcome is what holds once Apply has succeeded, in a sentence.
+	// Outcome is what is true once Apply has succeeded, in a sentence. A [Progress] may replace it.
 	Outcome string
 }
 

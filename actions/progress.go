@@ -1,8 +1,8 @@
 package actions
 
 import (
+	"context"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -15,19 +15,31 @@ type Progress struct {
 	Done  bool
 	// Detail is the stage's latest state, as in "1 of 2 pods ready".
 	Detail string
+	// Left is how long that state has yet to last, or zero if the stage is not timing it.
+	Left time.Duration
 	// Gauge is a running count that belongs to no stage, as in "probe: 40 ok, 0 failed".
 	Gauge string
+	// Outcome replaces [Plan.Outcome] with what a finished stage read from the cluster.
+	Outcome string
+}
+
+// Text is the detail, with the time that is left.
+func (p Progress) Text() string {
+	if p.Left <= 0 {
+		return p.Detail
+	}
+	return fmt.Sprintf("%s; %s left", p.Detail, model.Age(p.Left.Round(time.Second)))
 }
 
 // Reporter receives progress, on the goroutine that runs Apply.
 type Reporter func(Progress)
 
-// Countdown adds the time that is left to a detail.
-func Countdown(detail string, left time.Duration) string {
-	return fmt.Sprintf("%s; %s left", detail, model.Age(left.Round(time.Second)))
+// countdownKey finds, in a stage's context, the [Progress.Left] of its next report.
+type countdownKey struct{}
+
+// Countdown adds the time that is left to the next report of the stage that ctx belongs to.
+func Countdown(ctx context.Context, left time.Duration) {
+	if next, inStage := ctx.Value(countdownKey{}).(*time.Duration); inStage {
+		*next = left
+	}
 }
-
-var countdown = regexp.MustCompile(`; \w+ left$`)
-
-// Settled is the detail without its [Countdown], for a log that should not grow by the second.
-func (p Progress) Settled() string { return countdown.ReplaceAllString(p.Detail, "") }

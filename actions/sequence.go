@@ -24,6 +24,8 @@ type Stage struct {
 	Always bool
 	// StateIfStopped says how things stand if the action stops in this stage.
 	StateIfStopped string
+	// Outcome is called once Run has succeeded, for [Progress.Outcome]. It may be nil.
+	Outcome func() string
 }
 
 // Sequence is an action that runs stages in order, until one fails.
@@ -62,12 +64,16 @@ func (s Stage) run(ctx context.Context, index int, report Reporter) error {
 	}
 	progress := Progress{Stage: index}
 	report(progress)
-	err := s.Run(ctx, func(detail string) {
-		progress.Detail = detail
+	var left time.Duration
+	err := s.Run(context.WithValue(ctx, countdownKey{}, &left), func(detail string) {
+		progress.Detail, progress.Left, left = detail, left, 0
 		report(progress)
 	})
 	if err == nil {
-		progress.Done = true
+		progress.Done, progress.Left = true, 0
+		if s.Outcome != nil {
+			progress.Outcome = s.Outcome()
+		}
 		report(progress)
 		return nil
 	}

@@ -149,7 +149,7 @@ func (d *dialog) outcome(width int) []line {
 	if d.err != nil {
 		return failure(d.err, width)
 	}
-	return hang((good | bold).text("✓ "), (good | bold).text(cmp.Or(d.plan.Outcome, "Done.")), width)
+	return hang((good | bold).text("✓ "), (good | bold).text(cmp.Or(d.task.latestOutcome(), d.plan.Outcome, "Done.")), width)
 }
 
 // failure keeps the lines of an error apart, as [errors.Join] made them.

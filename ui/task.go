@@ -26,6 +26,8 @@ type task struct {
 	mu     sync.Mutex
 	stages []stageProgress
 	gauge  string
+	// outcome is the closing sentence, if the action has read one from the cluster.
+	outcome string
 }
 
 // stageProgress is the latest news of one stage.
@@ -64,8 +66,8 @@ func (t *task) report(p actions.Progress) {
 	if p.Stage < 0 || p.Stage >= len(t.stages) {
 		return
 	}
-	t.stages[p.Stage] = stageProgress{started: true, done: p.Done, detail: p.Detail}
-	t.gauge = cmp.Or(p.Gauge, t.gauge)
+	t.stages[p.Stage] = stageProgress{started: true, done: p.Done, detail: p.Text()}
+	t.gauge, t.outcome = cmp.Or(p.Gauge, t.gauge), cmp.Or(p.Outcome, t.outcome)
 	select {
 	case t.changed <- struct{}{}:
 	default:
@@ -82,6 +84,12 @@ func (t *task) latestGauge() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.gauge
+}
+
+func (t *task) latestOutcome() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.outcome
 }
 
 // next is a [tea.Cmd] that waits for news.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -52,10 +53,15 @@ func (a *app) perform(ctx context.Context, flags writeFlags, action actions.Acti
 			return err
 		}
 	}
-	if err := action.Apply(ctx, printProgress(a.Out, plan)); err != nil {
+	outcome, show := plan.Outcome, printProgress(a.Out, plan)
+	err := action.Apply(ctx, func(progress actions.Progress) {
+		outcome = cmp.Or(progress.Outcome, outcome)
+		show(progress)
+	})
+	if err != nil {
 		return err
 	}
-	line(a.Out, "%s", plan.Outcome)
+	line(a.Out, "%s", outcome)
 	return nil
 }
 
@@ -115,9 +121,9 @@ func printProgress(out io.Writer, plan actions.Plan) actions.Reporter {
 			stage, detail = progress.Stage, ""
 			line(out, "[%d/%d] %s", stage+1, len(plan.Stages), plan.Stages[stage])
 		}
-		if settled := progress.Settled(); settled != detail && settled != "" {
-			detail = settled
-			line(out, "      %s", progress.Detail)
+		if progress.Detail != detail && progress.Detail != "" {
+			detail = progress.Detail
+			line(out, "      %s", progress.Text())
 		}
 		if progress.Done && progress.Gauge != "" {
 			line(out, "      %s", progress.Gauge)

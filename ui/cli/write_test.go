@@ -12,12 +12,12 @@ func TestACountdownIsPrintedOnlyWhenItStarts(t *testing.T) {
 	var out strings.Builder
 	report := printProgress(&out, actions.Plan{Stages: []string{"Drain"}})
 	const ready = "2 of 2 pods ready"
-	for _, detail := range []string{
-		actions.Countdown(ready, time.Minute), actions.Countdown(ready, 59*time.Second),
-		"1 of 2 pods ready",
-		actions.Countdown(ready, time.Minute), actions.Countdown(ready, time.Second), ready,
+	for _, progress := range []actions.Progress{
+		{Detail: ready, Left: time.Minute}, {Detail: ready, Left: 59 * time.Second},
+		{Detail: "1 of 2 pods ready"},
+		{Detail: ready, Left: time.Minute}, {Detail: ready, Left: time.Second}, {Detail: ready},
 	} {
-		report(actions.Progress{Detail: detail})
+		report(progress)
 	}
 
 	const want = `[1/1] Drain

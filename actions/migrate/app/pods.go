@@ -164,7 +164,8 @@ func (g Guard) AwaitSteady(ctx context.Context, report actions.ReportFunc, spell
 		if verdict.Outcome != model.Safe {
 			since = time.Now()
 		} else if left := spell - time.Since(since); left > 0 {
-			verdict = model.Verdict{Reason: actions.Countdown(verdict.Reason, left)}
+			actions.Countdown(ctx, left)
+			verdict = model.Verdict{Reason: verdict.Reason}
 		}
 		return verdict, err
 	})
