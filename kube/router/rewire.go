@@ -54,14 +54,6 @@ func Backends(object *unstructured.Unstructured) []string {
 	return services
 }
 
-// Mentions reports whether any value in an object's spec is one of the Services.
-func Mentions(object *unstructured.Unstructured, services ...string) bool {
-	return slices.ContainsFunc(leaves("", object.Object["spec"]), func(l leaf) bool {
-		name, _, _ := strings.Cut(l.value, ".")
-		return slices.Contains(services, name)
-	})
-}
-
 // Collapse sends all that went to Flagger's two Services to the app's own.
 func Collapse(object *unstructured.Unstructured, primary, canary, entry string) {
 	Withdraw(object, primary, canary)
