@@ -33,6 +33,8 @@ type Backend struct {
 
 	service *Service
 	subset  *Subset
+	// port is the name or number that the route gives, or "".
+	port string
 	// selector is the Service's, narrowed by the subset.
 	selector  Labels
 	pools     []*pool
@@ -44,7 +46,7 @@ type Backend struct {
 
 // backend resolves one target to its ready endpoints and the pods behind them.
 func (j *join) backend(target Target, share Percent) Backend {
-	b := Backend{Name: target.Service.Name, Object: target.Service, Share: share, Mirror: target.Mirror, subset: target.Subset}
+	b := Backend{Name: target.Service.Name, Object: target.Service, Share: share, Mirror: target.Mirror, subset: target.Subset, port: target.Port}
 	if target.Subset != nil {
 		b.Name += "/" + target.Subset.Name
 	}
@@ -101,6 +103,8 @@ func (j *join) countReady(read Reader, b *Backend, nameOrNumber string) {
 			return
 		}
 		port = &found
+	} else if own, has := b.service.Port(j.claim.Port); has && j.claim.Port != "" {
+		port = &own
 	}
 	parts, known := List[*EndpointSlice](read, b.service.Beside(KindEndpointSlice, EndpointsOf(b.service.Name)))
 	if !known {
@@ -112,7 +116,7 @@ func (j *join) countReady(read Reader, b *Backend, nameOrNumber string) {
 			b.version = part.Version
 		}
 	}
-	b.endpoints = ReadyEndpoints(parts, port)
+	b.endpoints = b.service.ReadyEndpoints(parts, port)
 	if b.subset != nil && len(b.subset.Labels) > 0 {
 		b.endpoints = slices.DeleteFunc(b.endpoints, func(name string) bool {
 			pod, certain := j.pod(read, b.service.Sibling(KindPod, name))

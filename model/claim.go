@@ -127,6 +127,8 @@ type Claim struct {
 	Stable, Canary SideClaim
 	// Entry is the Service by which clients know the app.
 	Entry Ref
+	// Port is the one of its ports that the release is for, if the controller names one.
+	Port string
 	// Previews are further Services that the controller drives, and users do not call.
 	Previews []Ref
 	// Rooted is set if the router may stand behind a Service that selects every revision.

@@ -60,13 +60,12 @@ func (j *join) isClaimed(service Ref) bool {
 }
 
 func isForMetrics(service *Service) bool {
-	suggests := func(name string) bool {
-		return slices.ContainsFunc([]string{"metrics", "prometheus", "monitor", "exporter"}, func(word string) bool { return strings.Contains(name, word) })
-	}
-	if suggests(service.Name) {
-		return true
-	}
-	return len(service.Ports) > 0 && !slices.ContainsFunc(service.Ports, func(port ServicePort) bool { return !suggests(port.Name) })
+	return suggestsMetrics(service.Name) ||
+		len(service.Ports) > 0 && !slices.ContainsFunc(service.Ports, func(port ServicePort) bool { return !suggestsMetrics(port.Name) })
+}
+
+func suggestsMetrics(name string) bool {
+	return slices.ContainsFunc([]string{"metrics", "prometheus", "monitor", "exporter"}, func(word string) bool { return strings.Contains(name, word) })
 }
 
 func (j *join) aroundTheSplit(service *Service) finding {

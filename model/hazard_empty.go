@@ -92,11 +92,26 @@ func explainShortage(b Backend) (cause, remedy string) {
 		return fmt.Sprintf("%s %s was scaled to 0%s", p.Kind, p.Name, by(" by ", p.ScaledBy)),
 			fmt.Sprintf("Scale %s %s up and stop whatever resets its replicas", p.Kind, p.Name)
 	}
+	if port, lost := unresolvedPort(b, p.Template); lost && firstUnready(b.Groups) == nil {
+		return fmt.Sprintf("Port %d of %s has targetPort %s, and %s %s has no container port of that name", port.Port, b.Object, port.Target, p.Kind, p.Name),
+			fmt.Sprintf("Name the container port %s again", port.Target)
+	}
 	remedy = fmt.Sprintf("Get the pods of %s %s ready", p.Kind, p.Name)
 	if pod := firstUnready(b.Groups); pod != nil {
 		return fmt.Sprintf("Pod %s is not ready: %s", pod.Name, pod.Why()), remedy
 	}
 	return "", remedy
+}
+
+func unresolvedPort(b Backend, template Template) (ServicePort, bool) {
+	if b.service != nil {
+		for _, port := range b.service.Ports {
+			if (b.port == "" || port.is(b.port)) && !port.ResolvesOn(template) {
+				return port, true
+			}
+		}
+	}
+	return ServicePort{}, false
 }
 
 func by(lead string, writers Writers) string {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -71,7 +72,7 @@ func (j *join) whyUnreliable(gate Gate) (message, remedy string) {
 		return fmt.Sprintf("gate %s cannot answer: Service %s does not exist", gate.Name, gate.Service.Path()), "Correct the webhook's URL"
 	}
 	parts, listed := List[*EndpointSlice](read, gate.Service.Beside(KindEndpointSlice, EndpointsOf(gate.Service.Name)))
-	pods := len(ReadyEndpoints(parts, nil))
+	pods := len(cmp.Or(service, &Service{}).ReadyEndpoints(parts, nil))
 	if listed && service != nil && service.ExternalName == "" && pods == 0 {
 		return fmt.Sprintf("gate %s cannot answer: %s has no ready pods", gate.Name, gate.Service.Path()), "Get its pods ready"
 	}

@@ -111,7 +111,7 @@ func (j *join) outlivedPins(service *Service) []finding {
 // With no release to name a router, that stands in for the Service being routed.
 func (j *join) cutOff(service *Service) *Workload {
 	parts, known := List[*EndpointSlice](j.read, service.Beside(KindEndpointSlice, EndpointsOf(service.Name)))
-	if !known || len(ReadyEndpoints(parts, nil)) > 0 || isPreview(service) {
+	if !known || len(service.ReadyEndpoints(parts, nil)) > 0 || isPreview(service) {
 		return nil
 	}
 	selector := maps.Clone(service.Selector)

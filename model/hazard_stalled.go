@@ -128,7 +128,7 @@ func (j *join) deadGate() (obstacle, bool) {
 	return obstacle{
 		cause:  fmt.Sprintf("Gate %s asks Service %s, which has no ready pods", gate.Name, service.Path()),
 		remedy: "Get the gate's server running",
-	}, known && len(ReadyEndpoints(parts, nil)) == 0
+	}, known && len(service.ReadyEndpoints(parts, nil)) == 0
 }
 
 func (j *join) invalidSpec() (obstacle, bool) {

@@ -139,6 +139,9 @@ func (j *join) joinSides() {
 	}
 	j.joinSide(&r.Stable, j.claim.Stable, rest)
 	j.joinSide(&r.Canary, j.claim.Canary, r.Share)
+	if j.lostPort() {
+		r.Canary.Ready = Known(0)
+	}
 	if r.ShareOf != "" {
 		r.Canary.Needed = Known(1)
 	}
@@ -158,6 +161,30 @@ func (j *join) joinSide(side *Side, claim SideClaim, share Percent) {
 	if (b.service != nil && !shared) || lost {
 		side.Ready, side.Changed = b.Ready, b.changed
 	}
+}
+
+// lostPort reports whether the new revision has dropped the named target of a port that
+// carries the app's requests. Its pods can then take none, however ready they are.
+func (j *join) lostPort() bool {
+	stable, canary := j.pool(RoleStable), j.pool(RoleCanary)
+	if stable == nil || canary == nil || j.claim.Unscaled {
+		return false
+	}
+	for _, b := range j.resolved {
+		if b.Object != j.claim.Entry && b.Role == RoleOther {
+			continue
+		}
+		for _, port := range b.service.Ports {
+			carries := !suggestsMetrics(port.Name)
+			if named := cmp.Or(b.port, j.claim.Port); named != "" {
+				carries = port.is(named)
+			}
+			if carries && port.ResolvesOn(stable.Template) && !port.ResolvesOn(canary.Template) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // PodGroups lists each group of the release's pods once: the canary's, the stable

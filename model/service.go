@@ -32,10 +32,20 @@ type ServicePort struct {
 	NodePort int
 }
 
+func (p ServicePort) isNamedTarget() bool {
+	_, err := strconv.Atoi(p.Target)
+	return err != nil && p.Target != ""
+}
+
+// ResolvesOn reports whether the pods of a template have the port's target.
+func (p ServicePort) ResolvesOn(template Template) bool {
+	return !p.isNamedTarget() || slices.Contains(template.PortNames, p.Target)
+}
+
 // Port finds a port by name or by number.
 func (s *Service) Port(nameOrNumber string) (ServicePort, bool) {
 	for _, port := range s.Ports {
-		if port.Name == nameOrNumber || strconv.Itoa(port.Port) == nameOrNumber {
+		if port.is(nameOrNumber) {
 			return port, true
 		}
 	}
@@ -59,25 +69,31 @@ type Endpoint struct {
 	// Name is the pod's name, or the address if no pod stands behind it.
 	Name  string
 	IsPod bool
+	// Ready means ready, serving and not terminating.
 	Ready bool
 }
 
-// ReadyEndpoints names, sorted, what is ready behind a port of a Service, or
-// behind any port if port is nil. A dual-stack pod is listed once.
-func ReadyEndpoints(parts []*EndpointSlice, port *ServicePort) []string {
+// ReadyEndpoints names, sorted, what can take a request on a port of the Service, or on
+// any if port is nil. It is the one definition of ready behind a Service: the endpoint is
+// ready, and its pod has the port. A dual-stack pod is listed once.
+func (s *Service) ReadyEndpoints(parts []*EndpointSlice, port *ServicePort) []string {
 	var names []string
 	for _, part := range parts {
+		// Pods that lack a named target port are listed all the same, in a slice without it.
+		serves := len(part.Ports) > 0 || len(s.Ports) == 0
 		if port != nil {
-			if _, serves := part.Ports[port.Name]; !serves {
-				continue
-			}
+			_, serves = part.Ports[port.Name]
 		}
 		for _, endpoint := range part.Endpoints {
-			if endpoint.Ready {
+			if serves && endpoint.Ready {
 				names = append(names, endpoint.Name)
 			}
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+func (p ServicePort) is(nameOrNumber string) bool {
+	return p.Name == nameOrNumber || strconv.Itoa(p.Port) == nameOrNumber
 }

@@ -44,6 +44,8 @@ type Template struct {
 	Digest string
 	Labels Labels
 	Images []string
+	// PortNames are those of the containers' ports.
+	PortNames []string
 }
 
 // Revision is the short form of the digest.

@@ -44,8 +44,9 @@ func endpointSlice(meta model.Meta, s *discoveryv1.EndpointSlice) model.Object {
 		trimmed.Ports[ptr.Deref(port.Name, "")] = int(ptr.Deref(port.Port, 0))
 	}
 	for _, endpoint := range s.Endpoints {
-		// The API tells consumers to read an absent condition as ready.
-		one := model.Endpoint{Ready: ptr.Deref(endpoint.Conditions.Ready, true)}
+		// Under publishNotReadyAddresses, ready is always true. An absent condition counts as good.
+		is := endpoint.Conditions
+		one := model.Endpoint{Ready: ptr.Deref(is.Ready, true) && ptr.Deref(is.Serving, true) && !ptr.Deref(is.Terminating, false)}
 		switch {
 		case endpoint.TargetRef != nil && endpoint.TargetRef.Kind == "Pod":
 			one.Name, one.IsPod = endpoint.TargetRef.Name, true

@@ -21,7 +21,7 @@ import (
 // parkingSelector is the node selector by which Flagger scales a DaemonSet to zero.
 const parkingSelector = "flagger.app/scale-to-zero"
 
-// Template trims a pod template to its digest, labels and images.
+// Template trims a pod template to its digest, labels, images and port names.
 func Template(template *corev1.PodTemplateSpec) model.Template {
 	trimmed := outline(template)
 	// A struct of plain fields always encodes, and always to the same bytes.
@@ -35,6 +35,11 @@ func outline(template *corev1.PodTemplateSpec) model.Template {
 	trimmed := model.Template{Labels: template.Labels}
 	for _, container := range slices.Concat(template.Spec.Containers, template.Spec.InitContainers) {
 		trimmed.Images = append(trimmed.Images, container.Image)
+		for _, port := range container.Ports {
+			if port.Name != "" {
+				trimmed.PortNames = append(trimmed.PortNames, port.Name)
+			}
+		}
 	}
 	return trimmed
 }

@@ -2,6 +2,7 @@ package flagger
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -28,7 +29,7 @@ func (c *Canary) Claim(around model.Surroundings) model.Claim {
 		Checks: model.Checks{Failed: c.status.FailedChecks, Threshold: max(1, c.Spec.Analysis.Threshold)},
 		Stable: model.SideClaim{Workload: c.Primary(), Service: c.Service(PrimarySuffix)},
 		Canary: model.SideClaim{Workload: c.Target(), Service: c.Service(CanarySuffix)},
-		Entry:  c.Service(""),
+		Entry:  c.Service(""), Port: strconv.Itoa(int(c.Spec.Service.Port)),
 	}
 	claim.FirstRevision = claim.Stage == model.StageInitializing || claim.Stage == model.StageReady
 	claim.Routers, claim.Unrouted = c.routing(provider, around.Controller)

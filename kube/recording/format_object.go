@@ -47,15 +47,17 @@ func (f *fileMeta) carry(c *carrier, m *model.Meta) {
 }
 
 type fileTemplate struct {
-	Digest string       `json:"digest,omitempty"`
-	Labels model.Labels `json:"labels,omitempty"`
-	Images []string     `json:"images,omitempty"`
+	Digest    string       `json:"digest,omitempty"`
+	Labels    model.Labels `json:"labels,omitempty"`
+	Images    []string     `json:"images,omitempty"`
+	PortNames []string     `json:"portNames,omitempty"`
 }
 
 func (f *fileTemplate) carry(c *carrier, m *model.Template) {
 	same(c, &f.Digest, &m.Digest)
 	same(c, &f.Labels, &m.Labels)
 	same(c, &f.Images, &m.Images)
+	same(c, &f.PortNames, &m.PortNames)
 }
 
 type fileWorkload struct {

@@ -108,7 +108,7 @@ func (a *App) Serving(ctx context.Context, c PodSet, alone bool, services ...str
 			return model.Verdict{}, err
 		}
 		for _, port := range service.Ports {
-			endpoints := slices.DeleteFunc(model.ReadyEndpoints(parts, &port), func(name string) bool {
+			endpoints := slices.DeleteFunc(service.ReadyEndpoints(parts, &port), func(name string) bool {
 				return !alone && !slices.ContainsFunc(c.Pods, func(pod *model.Pod) bool { return pod.Name == name })
 			})
 			if behind := model.GuardSwitch(c.Pods, endpoints, c.Required); behind.Outcome != model.Safe && verdict.Outcome == model.Safe {
