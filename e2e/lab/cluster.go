@@ -56,7 +56,7 @@ func (l *Lab) StartCluster(ctx context.Context, options Options) (*Cluster, erro
 	}
 	steps := []func(context.Context) error{
 		c.configure,
-		c.startEtcd,
+		func(ctx context.Context) error { return c.startEtcd(ctx, options) },
 		c.StartAPIServer,
 		c.admitOperators,
 		func(ctx context.Context) error { return c.installCRDs(ctx, options) },
@@ -142,11 +142,11 @@ func (c *Cluster) run(ctx context.Context, d daemon) error {
 	return err
 }
 
-func (c *Cluster) startEtcd(ctx context.Context) error {
+func (c *Cluster) startEtcd(ctx context.Context, options Options) error {
 	client, peer := "http://"+loopback(c.etcdPort), "http://"+loopback(c.lab.Port())
 	data := filepath.Join(c.lab.Dir, scratch, filepath.Base(c.dir))
 	return c.run(ctx, daemon{
-		program: program.Etcd,
+		program: options.etcd(),
 		args: []string{
 			"--data-dir=" + data, "--unsafe-no-fsync", "--log-level=warn",
 			"--listen-client-urls=" + client, "--advertise-client-urls=" + client,
@@ -198,7 +198,10 @@ func (c *Cluster) startControllerManager(ctx context.Context) error {
 		program: program.ControllerManager,
 		args: []string{
 			"--kubeconfig=" + c.kubeconfig, "--leader-elect=false", "--secure-port=0",
-			"--controllers=deployment,replicaset,daemonset,endpoint,endpointslice,garbagecollector,namespace,resourcequota",
+			"--controllers=deployment,replicaset,daemonset,endpoint,endpointslice,garbagecollector,namespace,resourcequota,horizontalpodautoscaling",
+			"--horizontal-pod-autoscaler-sync-period=2s",
+			// The node's metrics have no start-up noise to wait out.
+			"--horizontal-pod-autoscaler-cpu-initialization-period=0s", "--horizontal-pod-autoscaler-initial-readiness-delay=0s",
 			"--kube-api-qps=1000", "--kube-api-burst=2000",
 		},
 	})

@@ -61,7 +61,16 @@ func (n *Namespace) Stop() {
 
 // Kubectl runs kubectl in this namespace as the administrator, and returns its standard output.
 func (n *Namespace) Kubectl(ctx context.Context, stdin string, args ...string) (string, error) {
-	path, err := n.Cluster.lab.Programs.Path(program.Kubectl)
+	return n.client(ctx, program.Kubectl, stdin, args)
+}
+
+// Helm is [Namespace.Kubectl] for helm. It needs Options.Helm.
+func (n *Namespace) Helm(ctx context.Context, args ...string) (string, error) {
+	return n.client(ctx, program.Helm, "", args)
+}
+
+func (n *Namespace) client(ctx context.Context, id program.ID, stdin string, args []string) (string, error) {
+	path, err := n.Cluster.lab.Programs.Path(id)
 	if err != nil {
 		return "", err
 	}
@@ -74,7 +83,7 @@ func (n *Namespace) Kubectl(ctx context.Context, stdin string, args ...string) (
 		return "", err
 	}
 	if err := process.Wait(); err != nil {
-		return stdout.String(), fmt.Errorf("kubectl %s: %w: %s", strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))
+		return stdout.String(), fmt.Errorf("%s %s: %w: %s", id, strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return stdout.String(), nil
 }

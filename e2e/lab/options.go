@@ -8,6 +8,11 @@ type Options struct {
 	Istio      bool // Istio's CRDs; no mesh runs
 	GatewayAPI bool // the standard channel's CRDs, and Traefik 3 to serve them
 
+	Helm bool // the helm command
+	// OldEtcd runs etcd 3.4, which sends no progress notices to the API server's cache. A
+	// suite that has it only in a private cluster sets WithOldEtcd, which just installs it.
+	OldEtcd, WithOldEtcd bool
+
 	NoFlagger bool // leave out Flagger's CRDs
 	NoMetrics bool // leave out metrics.k8s.io
 	Still     bool // leave out the node and Kubernetes' controllers, so that nothing changes by itself
@@ -19,12 +24,25 @@ func (o Options) Programs() []program.ID {
 	if o.GatewayAPI {
 		ids = append(ids, program.Traefik3)
 	}
+	if o.Helm {
+		ids = append(ids, program.Helm)
+	}
+	if o.OldEtcd || o.WithOldEtcd {
+		ids = append(ids, program.Etcd34)
+	}
 	ids = append(ids, o.crds()...)
 	ids = append(ids, program.Etcd, program.Flagger144, program.Loadtester, program.Flagger131)
 	if o.Argo {
 		ids = append(ids, program.Argo19, program.Argo14)
 	}
 	return ids
+}
+
+func (o Options) etcd() program.ID {
+	if o.OldEtcd {
+		return program.Etcd34
+	}
+	return program.Etcd
 }
 
 func (o Options) crds() []program.ID {

@@ -9,6 +9,8 @@ type ID string
 // Everything that the lab can install.
 const (
 	Etcd              ID = "etcd"
+	Etcd34            ID = "etcd-3.4.16"
+	Helm              ID = "helm-4.2.0"
 	APIServer         ID = "kube-apiserver"
 	ControllerManager ID = "kube-controller-manager"
 	Kubectl           ID = "kubectl"
@@ -43,6 +45,10 @@ func sourceOf(id ID) (source, error) {
 		return condaPackage{name: "traefik", version: "2.11.2", binary: "traefik"}, nil
 	case Traefik3:
 		return condaPackage{name: "traefik", version: "3.7.1", binary: "traefik"}, nil
+	case Helm:
+		return condaPackage{name: "kubernetes-helm", version: "4.2.0", binary: "helm"}, nil
+	case Etcd34:
+		return condaPackage{name: "etcd", version: "3.4.16", binary: "etcd"}, nil
 	case K9s:
 		return condaPackage{name: "k9s", version: "0.50.18", binary: "k9s"}, nil
 	case Etcd:
