@@ -27,7 +27,7 @@ func killAt(stage string) blow {
 	}
 }
 
-// A run that is cut off goes on by itself, unless it loses its Lease.
+// A run that is cut off goes on by itself.
 func cutOffAt(stage string) blow {
 	return func(t *testing.T, s *scenario.Scenario, _ string, args []string) scenario.Result {
 		relay := startRelay(t, s)
@@ -36,8 +36,7 @@ func cutOffAt(stage string) blow {
 			time.AfterFunc(outage, relay.Mend)
 		}, append(slices.Clone(args), "--server", relay.URL)...).Wait()
 		if result.ExitCode != 0 {
-			t.Logf("it stopped: %s", result.Stderr)
-			wantText(t, result, "the Lease could not be renewed")
+			t.Errorf("it stopped: %s", result)
 		}
 		return result
 	}

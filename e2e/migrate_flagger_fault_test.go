@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/e2e/lab"
 	"github.com/signalbox-console/signalbox/e2e/lab/load"
+	"github.com/signalbox-console/signalbox/e2e/lab/node"
 	"github.com/signalbox-console/signalbox/e2e/lab/program"
 	"github.com/signalbox-console/signalbox/e2e/lab/sample"
 	"github.com/signalbox-console/signalbox/e2e/scenario"
@@ -36,15 +38,23 @@ func TestFlaggerMigrationMeetsTrouble(t *testing.T) {
 	start("gitops, a second operator and a half-done run", gitOpsInterrupted)
 }
 
+// withPodAnnotation edits the pod template of a sample.
+func withPodAnnotation(manifest, key, value string) string {
+	const metadata = "  template:\n    metadata:\n"
+	return strings.Replace(manifest, metadata, fmt.Sprintf("%s      annotations: {%s: %q}\n", metadata, key, value), 1)
+}
+
 func primaryNeverReady(t *testing.T, s *scenario.Scenario) {
 	const app = "stuck"
-	s.Deploy(sample.App{Name: app})
-	// The old pods keep serving, while every pod made from the template now fails.
-	s.Kubectl("rollout", "pause", "deploy/"+app)
-	s.SetImage(app, "stuck:unpullable")
+	// The old pods serve, while every new pod of their template fails.
+	s.Apply(withPodAnnotation(sample.App{Name: app}.YAML(), node.CrashAnnotation, "true"))
+	s.Eventually("the pods to exist", func() error { return podsAre(s, app, "Deployment", app+":1", 2) })
+	s.Kubectl("annotate", "pods", "--selector=app="+app, node.CrashAnnotation+"-")
+	s.AwaitAvailable(app)
+	s.AwaitAnswer(app)
 	before, traffic := inventory(t, s, app), s.LoadAt(lightRate, app)
 
-	wantText(t, s.Expect(1, migrateOnTraefik(s, app, "--timeout", "20s")...), "did not get ready", "ImagePullBackOff", "Traffic was not switched")
+	wantText(t, s.Expect(1, migrateOnTraefik(s, app, "--timeout", "20s")...), "did not get ready", "CrashLoopBackOff", "Traffic was not switched")
 
 	s.Expect(0, migrateOnTraefik(s, app, "--undo")...)
 	awaitInventory(t, s, app, before)
@@ -182,13 +192,11 @@ func TestFlaggerMigrationOutlivesTheAPIServer(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	// A server that is slow to start can outlast the Lease, and the run must then stop.
+	// A server that is slow to start can outlast the Lease, which nobody else has taken.
 	result := run.Wait()
 	wantText(t, result, "trying again")
 	if result.ExitCode != 0 {
-		t.Logf("resuming after %s", result.Stderr)
-		wantText(t, result, "the Lease could not be renewed")
-		s.Expect(0, briskly(r.migrate(s, "cart"))...)
+		t.Fatal(result)
 	}
 	awaitPods(s, "cart", underFlagger)
 	wantNoLoss(t, s, traffic, load.Rate)

@@ -28,10 +28,14 @@ type transport struct {
 // RoundTrip implements [http.RoundTripper].
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if t.readOnly && !onlyReads(request) {
-		if request.Body != nil {
-			_ = request.Body.Close()
-		}
+		closeBody(request)
 		return nil, ErrReadOnly
+	}
+	if check, has := request.Context().Value(writeCheckKey{}).(func() error); has && !onlyReads(request) {
+		if err := check(); err != nil {
+			closeBody(request)
+			return nil, err
+		}
 	}
 	if request.Header.Get("Upgrade") != "" {
 		return withoutHTTP2(t.next).RoundTrip(request)
@@ -47,6 +51,19 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response.Body = cancelOnClose{response.Body, cancel}
 	return response, nil
+}
+
+type writeCheckKey struct{}
+
+// WithWriteCheck has every write under ctx call check first, and fail unsent with its error.
+func WithWriteCheck(ctx context.Context, check func() error) context.Context {
+	return context.WithValue(ctx, writeCheckKey{}, check)
+}
+
+func closeBody(request *http.Request) {
+	if request.Body != nil {
+		_ = request.Body.Close()
+	}
 }
 
 // withoutHTTP2 is a transport for one upgrade, which only HTTP/1.1 can make.

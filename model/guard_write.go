@@ -55,7 +55,7 @@ type Write struct {
 func (w Write) Damage() []Damage {
 	before, after := w.Before.Answers(), w.After.Answers()
 	var found []Damage
-	for _, path := range slices.SortedFunc(maps.Keys(after), Path.compare) {
+	for _, path := range slices.SortedFunc(maps.Keys(after), Path.Compare) {
 		was, existed := before[path]
 		if !existed {
 			was = w.precedent(path, before)
@@ -116,7 +116,7 @@ func (w Write) shortage(path Path, was, is Answer) []Damage {
 	if has >= min(had, w.Required) || (slices.Contains(w.Idle, path.Service) && path.Through == path.Service) {
 		return nil
 	}
-	damage := Damage{Harm: OrphanedPath, Path: path, Message: path.String() + " selects only the old pods, and would go empty"}
+	damage := Damage{Harm: OrphanedPath, Path: path, Message: path.String() + " selects only the old pods of the app, and would lead to none of the new ones"}
 	switch port, unresolved := w.unresolvedPort(path); {
 	case has > 0:
 		damage.Harm, damage.Message = TooFewPods, fmt.Sprintf("%s would have %d ready pods, and needs %d", path, has, min(had, w.Required))
@@ -152,8 +152,8 @@ func (d Damage) repeats(earlier Damage) bool {
 	return d.Path.Service == earlier.Path.Service && (earlier.Path.Subset == "" || earlier.Path.Subset == d.Path.Subset)
 }
 
-// compare puts a Service before the subsets and routes that lead to it.
-func (p Path) compare(other Path) int {
+// Compare puts a Service before the subsets and routes that lead to it.
+func (p Path) Compare(other Path) int {
 	indirect := func(p Path) int {
 		if p.Through == p.Service {
 			return 0

@@ -91,7 +91,7 @@ type finding struct {
 func (j *join) findings() []finding {
 	// The other rules are about controllers, and a migration has none.
 	if j.release.Kind == KindMigration {
-		return j.emptyBackends()
+		return slices.Concat(j.emptyBackends(), j.leftPins())
 	}
 	return slices.Concat(
 		j.brokenReferences(),

@@ -128,3 +128,15 @@ func (j *join) cutOff(service *Service) *Workload {
 func isPreview(service *Service) bool {
 	return strings.HasSuffix(service.Name, "-preview") || strings.HasSuffix(service.Name, "-canary")
 }
+
+// leftPins finds the selectors that a migration narrowed, and stopped before it could widen again.
+func (j *join) leftPins() []finding {
+	var found []finding
+	for _, risk := range j.claim.Risks {
+		found = append(found, finding{Hazard: Hazard{
+			Code: StalePin, Severity: Warning, Object: risk.Object, Brief: "pinned by a stopped migration",
+			Message: risk.Message, Cause: "signalbox pinned it for a migration, which stopped before it could take the pin away", Remedy: risk.Fix,
+		}})
+	}
+	return found
+}

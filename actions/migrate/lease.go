@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,13 +28,11 @@ const (
 	// leaseAttempt bounds one renewal: long enough for a slow server, and short enough
 	// to try again after a connection that hangs.
 	leaseAttempt = 9 * time.Second
-	// leaseMargin is how long before its Lease runs out a holder stops.
-	leaseMargin = 3 * time.Second
 	// leaseSubject is the annotation that names a Lease's release.
 	leaseSubject = "signalbox.dev/release"
 )
 
-var errLeaseLost = errors.New("the Lease could not be renewed, so another operator may take over")
+var errLeaseLost = errors.New("the Lease could not be renewed: another operator has taken it, so nothing more was written")
 
 // lease keeps two operators off one Deployment. Unlike leader election, it turns the
 // second one away at once, and leaves nothing behind.
@@ -42,13 +42,15 @@ type lease struct {
 	// subject is the name of the release.
 	subject string
 	// written is the Lease as last stored, so that a renewal takes one request.
-	written *coordinationv1.Lease
+	written  *coordinationv1.Lease
+	renewing *semaphore.Weighted
 }
 
 func (m *migration) newLease(user string) *lease {
 	return &lease{
 		client: m.Cluster.Typed.CoordinationV1().Leases(m.Ref.Namespace),
 		name:   journal.Name(m.Journal.Deployment), holder: holderName(user), subject: m.Ref.Name,
+		renewing: semaphore.NewWeighted(1),
 	}
 }
 
@@ -124,40 +126,39 @@ func (l *lease) write(ctx context.Context, held *coordinationv1.Lease) (err erro
 	return err
 }
 
-// keep renews the Lease until ctx ends, and fails once it is no longer sure to hold it.
+// keep renews the Lease until ctx ends, or it is lost. One that has run out is still ours
+// until someone takes it, so a renewal that fails is only tried again.
 func (l *lease) keep(ctx context.Context) error {
-	for renewed := time.Now(); ; {
-		if actions.Sleep(ctx, leaseRenewal) != nil {
-			return nil //nolint:nilerr // the end of ctx is the ordinary way out
-		}
-		attempt := time.Now()
-		limited, cancel := context.WithDeadline(ctx, earlier(attempt.Add(leaseAttempt), renewed.Add(leaseDuration-leaseMargin)))
-		err := l.renew(limited)
-		cancel()
-		if err == nil {
-			renewed = attempt
-		} else if ctx.Err() == nil && (errors.Is(err, errLeaseLost) || time.Since(renewed) >= leaseDuration-leaseMargin-leaseRenewal) {
-			return errLeaseLost
-		}
-	}
-}
-
-// renew rereads the Lease if the last write failed, since it may have landed all the same.
-func (l *lease) renew(ctx context.Context) (err error) {
-	held := l.written
-	if held == nil {
-		if held, err = l.own(ctx); err != nil {
+	for actions.Sleep(ctx, leaseRenewal) == nil {
+		if err := l.renew(ctx); errors.Is(err, errLeaseLost) {
 			return err
 		}
 	}
-	if err = l.write(ctx, held); apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		_, lost := l.own(ctx)
-		err = errors.Join(err, lost)
+	return nil
+}
+
+// renew succeeds only if nobody else has held the Lease since it was acquired.
+func (l *lease) renew(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, leaseAttempt)
+	defer cancel()
+	if err := l.renewing.Acquire(ctx, 1); err != nil {
+		return fmt.Errorf("renew the Lease: %w", err)
 	}
+	defer l.renewing.Release(1)
+	if l.written != nil && l.write(ctx, l.written) == nil {
+		return nil
+	}
+	// A write that failed may have landed all the same.
+	l.written = nil
+	held, err := l.own(ctx)
 	if err != nil {
-		l.written = nil
+		return err
 	}
-	return err
+	if err := l.write(ctx, held); err != nil {
+		l.written = nil
+		return fmt.Errorf("renew the Lease: %w", err)
+	}
+	return nil
 }
 
 func (l *lease) own(ctx context.Context) (*coordinationv1.Lease, error) {
@@ -179,11 +180,4 @@ func (l *lease) release(ctx context.Context) {
 		}
 		return l.client.Delete(ctx, l.name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &held.ResourceVersion}})
 	})
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }

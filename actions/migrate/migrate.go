@@ -38,6 +38,8 @@ type Options struct {
 	Timeout time.Duration
 	// Probe is a URL to request all the while, or "".
 	Probe string
+	// Deployment names the app's Deployment, for a Rollout that does not. It may be "".
+	Deployment string
 	// Undo goes back from an unfinished run.
 	Undo bool
 	// Override accepts that something will be lost. It never lets traffic move to
@@ -66,13 +68,15 @@ type migration struct {
 }
 
 func newMigration(cluster *kube.Cluster, release model.Ref, options Options) *migration {
-	return &migration{App: &app.App{Cluster: cluster, Ref: release, Override: options.Override}, options: options}
+	return &migration{App: &app.App{Cluster: cluster, Ref: release, Override: options.Override, NamedDeployment: options.Deployment}, options: options}
 }
 
 // controller is what differs between Flagger and Argo Rollouts.
 type controller interface {
 	// LoadState reads the app, and fills in a new journal. If there is nothing to do, it says why.
 	LoadState(context.Context) (done string, err error)
+	// Images are those that the app will run.
+	Images(context.Context) (string, error)
 	ChecksIn() []app.Check
 	ChecksOut() []app.Check
 	// Permissions are those for both directions, so that there is a way back.
@@ -162,6 +166,9 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 	if plan.Outcome != "" {
 		return m.settled(ctx, plan)
 	}
+	if named := m.NamedDeployment; named != "" && named != m.Journal.Deployment {
+		return nil, actions.BadInput("--deployment says %s, but the app's Deployment is %s", named, m.Journal.Deployment)
+	}
 	probe, err := newProbe(m.options.Probe)
 	if err != nil {
 		return nil, err
@@ -173,7 +180,11 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 	if m.Autoscaled = len(scalers) > 0; err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
-	plan.Facts, plan.Outcome = m.describe(), m.outcome()
+	images, err := c.Images(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan.Facts, plan.Outcome = m.describe(images), m.outcome()
 	if plan.Findings, err = m.preflight(ctx, c); err != nil || plan.Blocked() != nil {
 		return actions.Sequence(plan), err
 	}
@@ -216,10 +227,11 @@ func (m *migration) chooseTimes(ctx context.Context, c controller) error {
 	return err
 }
 
-func (m *migration) describe() []actions.Fact {
+func (m *migration) describe(images string) []actions.Fact {
 	j := m.Journal
 	facts := []actions.Fact{
 		{Label: "Deployment", Value: j.Deployment},
+		{Label: "Image", Value: images},
 		{Label: "Pods", Value: fmt.Sprintf("%d, and as many again until the old ones have drained", j.Replicas)},
 		{Label: "Service", Value: j.Service},
 	}
@@ -243,7 +255,11 @@ func (m *migration) stages(c controller) []actions.Stage {
 	if m.Journal.Inward() {
 		return c.StagesIn()
 	}
-	return c.StagesOut()
+	stages := c.StagesOut()
+	if m.Autoscaled {
+		stages = append(stages, actions.Stage{Title: "Give the autoscaler its own minimum back", Run: m.RestoreMinimums, Always: true})
+	}
+	return stages
 }
 
 // preflight runs the checks of the direction asked for. An undo has none but access:

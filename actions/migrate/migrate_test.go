@@ -135,6 +135,10 @@ func TestANewTemplateStopsTheMigration(t *testing.T) {
 		if err := move(t.Context(), f.admin, manifest, quick(), nil); !errors.Is(err, actions.ErrRefused) || !strings.Contains(err.Error(), "template") {
 			t.Fatalf("it ended in %v", err)
 		}
+		if err := move(t.Context(), f.admin, manifest, quick(), nil); err == nil || !strings.Contains(err.Error(), "not-rolled-out") {
+			t.Fatalf("while the new template rolls out, it ended in %v", err)
+		}
+		time.Sleep(3 * podStartup)
 		f.ok(move(t.Context(), f.admin, manifest, migrate.Options{Drain: new(time.Second)}, nil))
 		if images := f.fleet()[0].Stable.Images; !slices.Equal(images, []string{"cart:2"}) {
 			t.Errorf("the resumed run left the primary on %v", images)

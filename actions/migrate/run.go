@@ -18,7 +18,10 @@ import (
 )
 
 // retryTimeout is how long a stage keeps trying through a fault of the API server.
-const retryTimeout = 30 * time.Second
+const retryTimeout = 2 * time.Minute
+
+// forbiddenTimeout is shorter: an API server refuses everything only while it starts.
+const forbiddenTimeout = 30 * time.Second
 
 // run is a planned migration, with what keeps it safe while it is applied: the Lease,
 // the journal and the probe.
@@ -33,7 +36,8 @@ type run struct {
 	stop     context.CancelCauseFunc
 	watching context.Context //nolint:containedctx // it lives only as long as Apply
 	watchers sync.WaitGroup
-	begun    bool
+	// begun is set once the run holds the Lease, and finished once its journal is gone.
+	begun, finished bool
 }
 
 func newRun(m *migration, c controller, plan actions.Plan, probe *probe) *run {
@@ -68,20 +72,27 @@ func (r *run) journalled() []actions.Stage {
 			if err := r.Save(ctx); err != nil {
 				return err
 			}
+			if r.Journal.Undoing {
+				if err := r.RestoreService(ctx); err != nil {
+					return err
+				}
+			}
 			return stage.Run(ctx, report)
 		})
 	}
-	return append(stages, actions.Stage{Title: "Remove the journal", Run: retryTransient(r.end)})
+	return append(stages, actions.Stage{Title: "Remove the journal, and see that the app serves", Run: retryTransient(r.end)})
 }
 
 func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-	staged, stop := context.WithCancelCause(ctx)
+	leased := kube.WithWriteCheck(ctx, r.renewBeforeWrite)
+	staged, stop := context.WithCancelCause(leased)
 	r.watching, r.stop = watching, stop
 	defer func() {
 		stop(nil)
 		stopWatching()
-		if r.watchers.Wait(); r.lease != nil {
+		r.watchers.Wait()
+		if r.lease != nil {
 			r.lease.release(ctx)
 		}
 	}()
@@ -92,26 +103,26 @@ func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
 		report(r.probe.annotate(progress))
 	}
 	err := r.sequence().Apply(staged, relay)
-	if err == nil {
-		return nil
-	}
-	if cause := context.Cause(staged); cause != nil && ctx.Err() == nil {
+	if cause := context.Cause(staged); err != nil && cause != nil && ctx.Err() == nil {
 		err = cause
 	}
-	if !r.begun {
-		return err
+	if errors.Is(err, app.ErrHarm) && !r.Journal.Undoing && !r.finished {
+		err = errors.Join(err, r.goBack(leased, func(detail string) { relay(actions.Progress{Stage: last.Stage, Detail: detail}) }))
 	}
-	if errors.Is(err, app.ErrHarm) && !r.Journal.Undoing {
-		return errors.Join(err, r.goBack(ctx, func(detail string) { relay(actions.Progress{Stage: last.Stage, Detail: detail}) }))
-	}
-	return errors.Join(err, r.leaves())
+	return r.result(ctx, err)
 }
 
-func (r *run) leaves() error {
-	if r.Journal.Undoing {
-		return errors.New("it stopped where the app still serves; undo again to go on")
+// renewBeforeWrite makes sure of the Lease before each write. No clock can: a suspended
+// machine's stands still.
+func (r *run) renewBeforeWrite() error {
+	if !r.begun {
+		return nil
 	}
-	return fmt.Errorf("it stopped where the app still serves; %s again to go on, or add --undo to go back", r.Journal.Command)
+	err := r.lease.renew(r.watching)
+	if errors.Is(err, errLeaseLost) {
+		r.stop(err)
+	}
+	return err
 }
 
 func (r *run) begin(ctx context.Context, report actions.ReportFunc) error {
@@ -124,13 +135,29 @@ func (r *run) begin(ctx context.Context, report actions.ReportFunc) error {
 	if err := retryTransient(func(ctx context.Context, _ actions.ReportFunc) error { return r.CheckJournalUnchanged(ctx) })(ctx, report); err != nil {
 		return err
 	}
-	if r.Journal.By, r.begun = user, true; r.Journal.Started.IsZero() {
+	r.Journal.By, r.begun = user, true
+	if r.Journal.Started.IsZero() {
 		r.Journal.Started = time.Now().UTC().Truncate(time.Second)
 	}
 	if r.probe != nil {
 		r.watch(r.probe.watch)
 	}
-	return retryTransient(func(ctx context.Context, _ actions.ReportFunc) error { return r.Save(ctx) })(ctx, report)
+	return retryTransient(r.writeJournal)(ctx, report)
+}
+
+func (r *run) writeJournal(ctx context.Context, report actions.ReportFunc) error {
+	if !r.Resumed() {
+		if err := r.RememberService(ctx); err != nil {
+			return err
+		}
+	}
+	// A controller copies the autoscaler that it finds, so one that a killed eject raised goes back first.
+	if r.Journal.Inward() {
+		if err := r.RestoreMinimums(ctx, report); err != nil {
+			return err
+		}
+	}
+	return r.Save(ctx)
 }
 
 // watch stops the stages if a watcher fails.
@@ -142,15 +169,22 @@ func (r *run) watch(watcher func(context.Context) error) {
 	})
 }
 
+// end removes the journal whatever it then finds, or an app that was down before could never be left.
 func (r *run) end(ctx context.Context, report actions.ReportFunc) error {
-	subject, deed := r.At(model.KindDeployment, r.Journal.Deployment), "ejected the app from "+r.Ref.String()
-	if r.Journal.Inward() {
-		subject, deed = r.Ref, "migrated Deployment "+r.Journal.Deployment
+	if !r.finished {
+		subject, message := r.At(model.KindDeployment, r.Journal.Deployment), "ejected the app from "+r.Ref.String()
+		if r.Journal.Inward() {
+			subject, message = r.Ref, "migrated Deployment "+r.Journal.Deployment
+		}
+		if object, err := r.Cluster.Metadata(ctx, subject); err == nil {
+			r.Override.Record(ctx, r.Cluster, &model.Meta{Ref: subject, UID: string(object.UID)}, report, "Migrated", message)
+		}
+		if err := r.RemoveAll(ctx, []journal.Object{app.ObjectOf(r.JournalRef())}); err != nil {
+			return err
+		}
+		r.finished = true
 	}
-	if object, err := r.Cluster.Metadata(ctx, subject); err == nil {
-		r.Override.Record(ctx, r.Cluster, &model.Meta{Ref: subject, UID: string(object.UID)}, report, "Migrated", deed)
-	}
-	return r.RemoveAll(ctx, []journal.Object{{Kind: kube.KindConfigMap, Name: r.JournalRef().Name}})
+	return r.checkServes(ctx, report)
 }
 
 // goBack undoes the run, if the pods that served before it are still all ready.
@@ -162,13 +196,13 @@ func (r *run) goBack(ctx context.Context, report actions.ReportFunc) error {
 	}
 	workload, err := kube.Find[*model.Workload](ctx, r.Cluster, r.At(old.Kind, old.Name))
 	if err != nil || workload == nil || !workload.Ready.IsPositive() || workload.Ready != workload.Desired {
-		return fmt.Errorf("the old pods are not all ready, so traffic was left where it is; %s again, or add --undo", r.Journal.Command)
+		return errors.New("the old pods are not all ready, so traffic was left where it is")
 	}
 	r.Journal.Undoing = true
-	for _, stage := range r.journalled() {
-		if err := stage.Run(ctx, func(detail string) { report("going back: " + stage.Title + ": " + detail) }); err != nil {
-			return errors.Join(fmt.Errorf("going back stopped: %w", err), r.leaves())
-		}
+	back := actions.Sequence(actions.Plan{}, r.journalled()...)
+	titles := back.Plan().Stages
+	if err := back.Apply(ctx, func(p actions.Progress) { report("going back: " + titles[p.Stage] + ": " + p.Detail) }); err != nil {
+		return fmt.Errorf("going back stopped: %w", err)
 	}
 	return errors.New("traffic was returned to the old pods, and everything was undone")
 }
@@ -188,7 +222,7 @@ func retryTransient(stage app.StageFunc) app.StageFunc {
 			if faulty.IsZero() || time.Since(began) > retryTimeout {
 				faulty = time.Now()
 			}
-			if time.Since(faulty) > retryTimeout {
+			if failing := time.Since(faulty); failing > retryTimeout || (failing > forbiddenTimeout && apierrors.IsForbidden(err)) {
 				return err
 			}
 			report("trying again: " + err.Error())
@@ -200,7 +234,7 @@ func retryTransient(stage app.StageFunc) app.StageFunc {
 }
 
 func isTransient(ctx context.Context, err error) bool {
-	settled := slices.ContainsFunc([]error{actions.ErrRefused, actions.ErrCannotTell, actions.ErrBadInput, actions.ErrTimeout},
+	settled := slices.ContainsFunc([]error{actions.ErrRefused, actions.ErrCannotTell, actions.ErrBadInput, actions.ErrTimeout, errLeaseLost},
 		func(kind error) bool { return errors.Is(err, kind) })
 	return err != nil && !settled && ctx.Err() == nil && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err)
 }

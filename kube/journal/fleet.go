@@ -38,7 +38,7 @@ func decodeEntry(meta model.Meta, object *corev1.ConfigMap) model.Object {
 	if err != nil {
 		return &model.Malformed{Meta: meta, Problem: err.Error()}
 	}
-	journal.Saved, journal.Ejected = nil, nil
+	journal.Saved, journal.Entry, journal.Ejected = nil, nil, nil
 	return &entry{Meta: meta, journal: journal}
 }
 
@@ -87,10 +87,25 @@ func (e *entry) Claim(around model.Surroundings) model.Claim {
 		claim.Recheck = held.expires
 	case known:
 		claim.Attention = fmt.Sprintf("half done: run `signalbox %s` again, or with --undo", j.Command)
+		claim.Risks = e.leftPins(around.Read)
 	default:
 		claim.Attention = fmt.Sprintf("half done, unless %s is still running it", j.By)
 	}
 	return claim
+}
+
+// leftPins finds the pins of a run that has ended without removing them.
+func (e *entry) leftPins(read model.Reader) (risks []model.Risk) {
+	for _, pin := range e.journal.Pins {
+		if service, _ := model.Get[*model.Service](read, e.Sibling(model.KindService, pin.Service)); service != nil && pin.IsOn(service) {
+			risks = append(risks, model.Risk{
+				Object:  service.Ref,
+				Message: fmt.Sprintf("%s still selects %s, and would go empty at the next change of template", service.Ref, pin.Label),
+				Fix:     fmt.Sprintf("Run `signalbox %s` again or with --undo, or `%s`", e.journal.Command, pin.Removal(e.Namespace)),
+			})
+		}
+	}
+	return risks
 }
 
 // side leaves out a workload that does not exist, which in a migration is no gap.

@@ -71,6 +71,10 @@ type Journal struct {
 	Saved []Saved  `json:"saved,omitempty"`
 	// Selector is what Service selected before.
 	Selector model.Labels `json:"selector,omitempty"`
+	// Entry is Service as it was, in case it is deleted meanwhile.
+	Entry *Saved `json:"entry,omitempty"`
+	// Minimums are those of the autoscalers whose minimum is raised until the drain is over.
+	Minimums []Minimum `json:"minimums,omitempty"`
 	// Marks are the annotations that the migration added to Service.
 	Marks []string `json:"marks,omitempty"`
 	// Pins are the selector labels that are only there for the drain.
@@ -93,6 +97,22 @@ type Saved struct {
 type Pin struct {
 	Service string `json:"service"`
 	Label   string `json:"label"`
+}
+
+// IsOn reports whether a Service still has the pin, and no controller has taken it over.
+func (p Pin) IsOn(service *model.Service) bool {
+	return service.Selector[p.Label] != "" && (p.Label != service.PinLabel || service.PinnedFor.IsZero())
+}
+
+// Removal is the command that takes the pin away.
+func (p Pin) Removal(namespace string) string {
+	return fmt.Sprintf(`kubectl -n %s patch service %s --type=merge -p '{"spec":{"selector":{%q:null}}}'`, namespace, p.Service, p.Label)
+}
+
+// Minimum is an autoscaler's own lower limit. Replicas is nil if it set none.
+type Minimum struct {
+	Object
+	Replicas *int `json:"replicas,omitempty"`
 }
 
 // Inward reports whether the app is on its way under the controller.

@@ -16,6 +16,14 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+// The default drains. Traefik applies changes every 2 s at most, and kube-proxy about
+// as often; a mesh has many proxies to reach; a cloud balancer goes by health checks.
+const (
+	ProxyDrain = 10 * time.Second
+	MeshDrain  = 20 * time.Second
+	CloudDrain = time.Minute
+)
+
 // App is one app on its way under a controller, or back.
 type App struct {
 	Cluster  *kube.Cluster
@@ -27,6 +35,8 @@ type App struct {
 	Ref     model.Ref
 	// File is the manifest, and is nil for an eject.
 	File *File
+	// NamedDeployment is the one that the operator has named, or "".
+	NamedDeployment string
 
 	Journal *journal.Journal
 	// Autoscaled is set if an autoscaler sizes the app.
@@ -34,6 +44,15 @@ type App struct {
 	// Drain is how long old pods outlive their traffic, and Timeout how long new ones may take to get ready.
 	Drain, Timeout time.Duration
 
+	// Routers are the router objects that the release drives, and Idle the Services that
+	// nothing calls while it is at rest.
+	Routers, Idle []model.Ref
+	// Warnings are those of [App.Warn].
+	Warnings []error
+
+	growth growth
+	// saved is set once this run has seen its journal stored.
+	saved bool
 	// stored is the journal's ConfigMap as the plan found it, or nil.
 	stored *unstructured.Unstructured
 }

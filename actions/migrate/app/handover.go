@@ -15,18 +15,18 @@ const GitTimeout = 24 * time.Hour
 
 // Pending keeps watch over the new pods while Git has yet to deliver. It asks for the
 // commit only while that would be safe.
-func Pending(ctx context.Context, serving Guard, commit string) (model.Verdict, error) {
-	verdict, err := serving(ctx)
-	if verdict.Outcome == model.Safe {
-		return model.Verdict{Reason: commit}, err
+func Pending(ctx context.Context, serving Guard, commit string) (Status, error) {
+	status, err := serving(ctx)
+	if status.Safe {
+		return Status{Reason: commit}, err
 	}
-	return model.Verdict{Reason: "do not commit yet: " + verdict.Reason}, err
+	return Status{Reason: "do not commit yet: " + status.Reason}, err
 }
 
 // VerifyRelease waits until the controller has the app, and the join finds nothing wrong.
-func (a *App) VerifyRelease(ctx context.Context, report actions.ReportFunc, patience time.Duration) (*model.Release, error) {
+func (a *App) VerifyRelease(ctx context.Context, report actions.ReportFunc, timeout time.Duration) (*model.Release, error) {
 	var release *model.Release
-	err := actions.Await(ctx, patience, func(ctx context.Context) (_ bool, err error) {
+	err := actions.Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
 		if release, err = actions.Reread(ctx, a.Cluster, a.Ref); err != nil {
 			return false, err
 		}
@@ -34,9 +34,14 @@ func (a *App) VerifyRelease(ctx context.Context, report actions.ReportFunc, pati
 		return release.Stage != model.StageInitializing && len(release.Unknown) == 0 && !release.Harming(), nil
 	})
 	if errors.Is(err, actions.ErrTimeout) {
-		return nil, actions.CannotTell("the controller did not take over in %s: %s; is it running?", model.Age(patience), release.Summary)
+		return nil, NotTakenOver(release, timeout)
 	}
 	return release, err
+}
+
+// NotTakenOver is the error for a controller that has had its time.
+func NotTakenOver(release *model.Release, timeout time.Duration) error {
+	return actions.CannotTell("the controller did not take over in %s: %s; is it running?", model.Duration(timeout), release.Summary)
 }
 
 // CheckAtRest refuses in mid-release.

@@ -46,21 +46,30 @@ func (a *App) CheckJournalUnchanged(ctx context.Context) error {
 	return nil
 }
 
-// Save writes the journal. The Lease keeps other writers away.
+// Save writes the journal. One that has gone is not created again: another run has ended it.
 func (a *App) Save(ctx context.Context) error {
 	ref := a.JournalRef()
-	stored, err := a.Get(ctx, ref)
-	if err != nil {
-		return err
-	}
-	if stored == nil {
-		return a.Submit(ctx, kube.KindConfigMap, &corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{Name: ref.Name, Labels: map[string]string{journal.Label: "true"}},
-			Data:       map[string]string{journal.Key: a.Journal.String()},
-		})
-	}
-	return a.Edit(ctx, ref, func(object *unstructured.Unstructured) error {
-		return Set(object, a.Journal.String(), "data", journal.Key)
+	return actions.RetryConflicts(ctx, func(ctx context.Context) error {
+		stored, err := a.Get(ctx, ref)
+		switch {
+		case err != nil:
+			return err
+		case stored == nil && (a.saved || a.Resumed()):
+			return actions.Refuse("the journal was removed meanwhile, so nothing more was written")
+		case stored == nil:
+			return a.Submit(ctx, kube.KindConfigMap, &corev1.ConfigMap{
+				ObjectMeta: metav1.ObjectMeta{Name: ref.Name, Labels: map[string]string{journal.Label: "true"}},
+				Data:       map[string]string{journal.Key: a.Journal.String()},
+			})
+		}
+		a.saved = true
+		if text, _, _ := unstructured.NestedString(stored.Object, "data", journal.Key); text == a.Journal.String() {
+			return nil
+		}
+		if err := Set(stored, a.Journal.String(), "data", journal.Key); err != nil {
+			return err
+		}
+		return a.Cluster.Update(ctx, ref, stored)
 	})
 }
 
@@ -131,3 +140,31 @@ func (a *App) RememberRelease() (err error) {
 }
 
 func ObjectOf(ref model.Ref) journal.Object { return journal.Object{Kind: ref.Kind, Name: ref.Name} }
+
+// RememberService keeps the app's Service in a new journal, in case it is deleted in mid-run.
+func (a *App) RememberService(ctx context.Context) error {
+	service, err := a.Service(ctx, a.Journal.Service)
+	if err != nil || service == nil {
+		return err
+	}
+	spec, err := json.Marshal(service.Spec)
+	delete(service.Annotations, corev1.LastAppliedConfigAnnotation)
+	a.Journal.Entry = &journal.Saved{Object: ObjectOf(a.Entry()), Spec: spec, Labels: service.Labels, Annotations: service.Annotations}
+	return err
+}
+
+// RestoreService creates the app's Service as it was, addresses included, if it has been deleted.
+func (a *App) RestoreService(ctx context.Context) error {
+	saved := a.Journal.Entry
+	if saved == nil {
+		return nil
+	}
+	if found, err := a.Service(ctx, saved.Name); err != nil || found != nil {
+		return err
+	}
+	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: saved.Name, Labels: saved.Labels, Annotations: saved.Annotations}}
+	if err := json.Unmarshal(saved.Spec, &service.Spec); err != nil {
+		return actions.CannotTell("the journal's copy of Service %s cannot be read: %w", saved.Name, err)
+	}
+	return a.Submit(ctx, model.KindService, service)
+}

@@ -22,12 +22,24 @@ import (
 // Every read here is fresh, and gives nil for an object that does not exist. Every
 // write is conditional on the version that was read.
 
+// At names an object in the app's namespace.
 func (a *App) At(kind model.Kind, name string) model.Ref { return a.Ref.Sibling(kind, name) }
 
+// Deployment reads a Deployment.
 func (a *App) Deployment(ctx context.Context, name string) (*appsv1.Deployment, error) {
 	return Optional(a.Cluster.Typed.AppsV1().Deployments(a.Ref.Namespace).Get(ctx, name, metav1.GetOptions{}))
 }
 
+// Deployments lists the namespace's Deployments.
+func (a *App) Deployments(ctx context.Context) ([]appsv1.Deployment, error) {
+	list, err := a.Cluster.Typed.AppsV1().Deployments(a.Ref.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("list Deployments: %w", err)
+	}
+	return list.Items, nil
+}
+
+// Service reads a Service. The name may be "".
 func (a *App) Service(ctx context.Context, name string) (*corev1.Service, error) {
 	if name == "" {
 		return nil, nil
@@ -35,10 +47,12 @@ func (a *App) Service(ctx context.Context, name string) (*corev1.Service, error)
 	return Optional(a.Cluster.Typed.CoreV1().Services(a.Ref.Namespace).Get(ctx, name, metav1.GetOptions{}))
 }
 
+// Services lists the namespace's Services.
 func (a *App) Services(ctx context.Context) ([]*model.Service, error) {
 	return kube.FindAll[*model.Service](ctx, a.Cluster, a.Ref.Beside(model.KindService, model.Tag{}))
 }
 
+// Get reads a whole object.
 func (a *App) Get(ctx context.Context, ref model.Ref) (*unstructured.Unstructured, error) {
 	return Optional(a.Cluster.Get(ctx, ref))
 }
@@ -56,6 +70,7 @@ func (a *App) List(ctx context.Context, kind model.Kind) ([]unstructured.Unstruc
 	return list.Items, nil
 }
 
+// Optional turns the error for an object that does not exist into a nil object.
 func Optional[T any](object *T, err error) (*T, error) {
 	if err != nil {
 		return nil, ignoreAbsent(err)
@@ -75,32 +90,63 @@ func (a *App) Create(ctx context.Context, kind model.Kind, object metav1.Object)
 	if err := a.noteMade(ctx, journal.Object{Kind: kind, Name: object.GetName()}); err != nil {
 		return err
 	}
-	return a.Submit(ctx, kind, object)
-}
-
-func (a *App) Submit(ctx context.Context, kind model.Kind, object metav1.Object, dryRun ...string) error {
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	if err != nil {
-		return fmt.Errorf("encode %s %s: %w", kind.Short(), object.GetName(), err)
+	whole, err := a.asObject(ctx, kind, object)
+	if err == nil {
+		err = a.checkWrite(ctx, a.At(kind, object.GetName()), whole)
 	}
-	gvr, err := a.Cluster.Locate(ctx, kind)
 	if err != nil {
 		return err
 	}
-	whole := AsManifest(&unstructured.Unstructured{Object: content})
-	whole.SetGroupVersionKind(gvr.GroupVersion().WithKind(kind.Short()))
-	whole.SetNamespace(a.Ref.Namespace)
-	_, err = a.Cluster.Dynamic.Resource(gvr).Namespace(a.Ref.Namespace).Create(ctx, whole, metav1.CreateOptions{
-		FieldManager: kube.FieldManager, FieldValidation: metav1.FieldValidationStrict, DryRun: dryRun,
-	})
+	return a.Submit(ctx, kind, whole)
+}
+
+// Submit creates an object, with no note in the journal and no projection.
+func (a *App) Submit(ctx context.Context, kind model.Kind, object metav1.Object, dryRun ...string) error {
+	whole, err := a.asObject(ctx, kind, object)
+	if err != nil {
+		return err
+	}
+	client, err := a.Cluster.Client(ctx, a.At(kind, ""))
+	if err != nil {
+		return err
+	}
+	_, err = client.Create(ctx, whole, metav1.CreateOptions{FieldManager: kube.FieldManager, FieldValidation: metav1.FieldValidationStrict, DryRun: dryRun})
 	if err != nil {
 		return fmt.Errorf("create %s %s: %w", kind.Short(), object.GetName(), err)
 	}
 	return nil
 }
 
-// Edit changes an object, unless it does not exist or change leaves it as it is.
+func (a *App) asObject(ctx context.Context, kind model.Kind, object metav1.Object) (*unstructured.Unstructured, error) {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return nil, fmt.Errorf("encode %s %s: %w", kind.Short(), object.GetName(), err)
+	}
+	gvr, err := a.Cluster.Locate(ctx, kind)
+	if err != nil {
+		return nil, err
+	}
+	whole := AsManifest(&unstructured.Unstructured{Object: content})
+	whole.SetGroupVersionKind(gvr.GroupVersion().WithKind(kind.Short()))
+	whole.SetNamespace(a.Ref.Namespace)
+	return whole, nil
+}
+
+// Edit changes an object, unless it does not exist or change leaves it as it is. It
+// refuses a change that would harm those who call the app or its neighbours.
 func (a *App) Edit(ctx context.Context, ref model.Ref, change func(*unstructured.Unstructured) error) error {
+	return a.edit(ctx, ref, change, a.checkWrite)
+}
+
+// PutBack is [App.Edit] for giving an object back what its owner wrote, whatever that leads to.
+func (a *App) PutBack(ctx context.Context, ref model.Ref, change func(*unstructured.Unstructured) error) error {
+	return a.edit(ctx, ref, change, func(context.Context, model.Ref, *unstructured.Unstructured) error { return nil })
+}
+
+func (a *App) edit(
+	ctx context.Context, ref model.Ref, change func(*unstructured.Unstructured) error,
+	check func(context.Context, model.Ref, *unstructured.Unstructured) error,
+) error {
 	return actions.RetryConflicts(ctx, func(ctx context.Context) error {
 		before, err := a.Get(ctx, ref)
 		if err != nil || before == nil {
@@ -108,6 +154,9 @@ func (a *App) Edit(ctx context.Context, ref model.Ref, change func(*unstructured
 		}
 		after := before.DeepCopy()
 		if err := change(after); err != nil || equality.Semantic.DeepEqual(before, after) {
+			return err
+		}
+		if err := check(ctx, ref, after); err != nil {
 			return err
 		}
 		return a.Cluster.Update(ctx, ref, after)
@@ -125,6 +174,9 @@ func Set[T any](object *unstructured.Unstructured, value T, path ...string) erro
 
 // Remove deletes the very object that was read, and leaves its pods to the garbage collector.
 func (a *App) Remove(ctx context.Context, ref model.Ref, object metav1.Object, dependents metav1.DeletionPropagation) error {
+	if err := a.checkWrite(ctx, ref, nil); err != nil {
+		return err
+	}
 	client, err := a.Cluster.Client(ctx, ref)
 	if err != nil {
 		return err

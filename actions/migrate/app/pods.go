@@ -2,10 +2,12 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
@@ -13,25 +15,16 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// The default drains. Traefik applies changes every 2 s at most, and kube-proxy about
-// as often; a mesh has many proxies to reach; a cloud balancer goes by health checks.
-const (
-	ProxyDrain = 10 * time.Second
-	MeshDrain  = 20 * time.Second
-	CloudDrain = time.Minute
-)
-
-// EndpointsTimeout is how long Kubernetes or a controller may take to follow a write.
-const EndpointsTimeout = time.Minute
-
-// PodSet is the pods of one ReplicaSet, freshly read: those that traffic is to rest on.
+// PodSet is the pods of one ReplicaSet, freshly read: those that are to have the traffic.
 type PodSet struct {
-	// Set is nil while there is none yet.
+	// ReplicaSet is nil while there is none yet.
 	ReplicaSet *model.Workload
 	Pods       []*model.Pod
 	Required   int
 	// Unsettled says why its owner is not done with it, or is "".
 	Unsettled string
+	// grownFrom is what was required before the app scaled up just now, or 0.
+	grownFrom int
 }
 
 // PodSetReader reads a pod set.
@@ -47,168 +40,197 @@ func (a *App) DeploymentPods(ctx context.Context, name string) (PodSet, error) {
 		return PodSet{}, actions.Refuse("Deployment %s was deleted meanwhile", name)
 	}
 	workload, _ := decode.Deployment(decode.Meta(model.KindDeployment, d), d).(*model.Workload)
-	c, err := a.ReadPodSet(ctx, workload.Ref, workload.Selector, func(set *model.Workload) bool { return set.Revision == workload.Revision })
-	if c.ReplicaSet == nil || d.Status.ObservedGeneration < d.Generation || workload.Running != c.ReplicaSet.Running || int(d.Status.AvailableReplicas) < c.Required {
-		c.Unsettled = "the Deployment is still rolling out"
+	set, err := a.ReadPodSet(ctx, workload.Ref, workload.Selector, func(set *model.Workload) bool { return set.Revision == workload.Revision })
+	if set.ReplicaSet == nil || d.Status.ObservedGeneration < d.Generation || d.Status.UpdatedReplicas < d.Status.Replicas ||
+		int(d.Status.AvailableReplicas) < min(set.Required, ReplicasOf(d)) {
+		set.Unsettled = "the Deployment is still rolling out"
 	}
-	return c, err
+	return set, err
 }
 
+// ReadPodSet reads the ReplicaSet of owner that is current. selector only narrows the search.
 func (a *App) ReadPodSet(ctx context.Context, owner model.Ref, selector model.Labels, current func(*model.Workload) bool) (PodSet, error) {
-	c := PodSet{Required: a.Journal.Replicas}
-	query := owner.Beside(model.KindReplicaSet, model.OwnedBy(owner))
-	query.Selector = selector.String()
-	sets, err := kube.FindAll[*model.Workload](ctx, a.Cluster, query)
-	at := slices.IndexFunc(sets, func(set *model.Workload) bool { return set.Owner == owner && current(set) })
+	set := PodSet{Required: a.Journal.Replicas, grownFrom: a.growth.from(a.Timeout)}
+	sets, err := ownedBy[*model.Workload](ctx, a.Cluster, model.KindReplicaSet, owner, selector)
+	at := slices.IndexFunc(sets, current)
 	if err != nil || at < 0 {
-		return c, err
+		return set, err
 	}
-	c.ReplicaSet = sets[at]
-	// An autoscaler may have moved the size since the migration began.
-	if desired, _ := c.ReplicaSet.Desired.Get(); desired > 0 && a.Autoscaled {
-		c.Required = min(c.Required, desired)
-	}
-	c.Pods, err = a.Pods(ctx, c.ReplicaSet.Selector)
-	return c, err
+	set.ReplicaSet = sets[at]
+	set.Pods, err = ownedBy[*model.Pod](ctx, a.Cluster, model.KindPod, set.ReplicaSet.Ref, set.ReplicaSet.Selector)
+	return set, err
 }
 
-func (a *App) Pods(ctx context.Context, selector model.Labels) ([]*model.Pod, error) {
-	query := a.Ref.Beside(model.KindPod, model.OwnedBy(a.Ref))
+func ownedBy[T model.Object](ctx context.Context, cluster *kube.Cluster, kind model.Kind, owner model.Ref, selector model.Labels) ([]T, error) {
+	query := owner.Beside(kind, model.OwnedBy(owner))
 	query.Selector = selector.String()
-	return kube.FindAll[*model.Pod](ctx, a.Cluster, query)
+	found, err := kube.FindAll[T](ctx, cluster, query)
+	return slices.DeleteFunc(found, func(object T) bool { return object.Metadata().Owner != owner }), err
 }
 
-// Ready judges the pod set by its pods alone.
-func (c PodSet) Ready() model.Verdict {
-	names := make([]string, len(c.Pods))
-	for i, pod := range c.Pods {
+// Ready judges the set by its pods alone.
+func (s PodSet) Ready() Status {
+	names := make([]string, len(s.Pods))
+	for i, pod := range s.Pods {
 		names[i] = pod.Name
 	}
-	verdict := model.GuardSwitch(c.Pods, names, c.Required)
-	if verdict.Outcome == model.Safe && c.Unsettled != "" {
-		return model.Verdict{Outcome: model.Unsafe, Reason: verdict.Reason + ", but " + c.Unsettled}
+	status := s.among(names)
+	if status.Safe && s.Unsettled != "" {
+		return Status{Reason: status.Reason + ", but " + s.Unsettled, ScalingUp: s.grownFrom > 0}
 	}
-	return verdict
+	return status
 }
 
-// Serving judges the pod set by the endpoints of every port of some Services. If alone
-// is set, no other pod may be among them.
-func (a *App) Serving(ctx context.Context, c PodSet, alone bool, services ...string) (model.Verdict, error) {
-	verdict := c.Ready()
-	for _, name := range services {
-		service, err := kube.Find[*model.Service](ctx, a.Cluster, a.At(model.KindService, name))
+// among judges the set by a list of ready endpoints, in which no other pod may be.
+func (s PodSet) among(endpoints []string) Status {
+	verdict := model.GuardSwitch(s.Pods, endpoints, s.Required)
+	status := Status{Safe: verdict.Outcome == model.Safe, Reason: verdict.Reason}
+	status.ScalingUp = !status.Safe && s.grownFrom > 0 && model.GuardSwitch(s.Pods, endpoints, s.grownFrom).Outcome == model.Safe
+	return status
+}
+
+func (s PodSet) has(pod string) bool {
+	return slices.ContainsFunc(s.Pods, func(p *model.Pod) bool { return p.Name == pod })
+}
+
+// AtOwnSize requires no more pods of a set than it is meant to have.
+func AtOwnSize(read PodSetReader) PodSetReader {
+	return func(ctx context.Context) (PodSet, error) {
+		set, err := read(ctx)
+		if set.ReplicaSet != nil && set.ReplicaSet.Desired.IsPositive() {
+			desired, _ := set.ReplicaSet.Desired.Get()
+			set.Required = min(set.Required, desired)
+		}
+		return set, err
+	}
+}
+
+// WithTraffic wraps the reader of a set that has the traffic. An autoscaler may then
+// size it, and with none of it ready, to wait would be to let requests fail.
+func (a *App) WithTraffic(read PodSetReader) PodSetReader {
+	if a.Autoscaled {
+		read = AtOwnSize(read)
+	}
+	return func(ctx context.Context) (PodSet, error) {
+		set, err := read(ctx)
+		if err == nil && !slices.ContainsFunc(set.Pods, func(pod *model.Pod) bool { return pod.Ready }) {
+			err = Harm("the pods that have the traffic are no longer ready: %s", set.Ready().Reason)
+		}
+		return set, err
+	}
+}
+
+// Behind is the guard that a set is ready, and among the endpoints of some Services. If
+// alone is set, no other pod of the app may be among them.
+func (a *App) Behind(read PodSetReader, alone bool, services ...string) Guard {
+	return func(ctx context.Context) (Status, error) {
+		set, err := read(ctx)
 		if err != nil {
-			return model.Verdict{}, err
+			return Status{}, err
 		}
-		if service == nil {
-			return model.Verdict{}, actions.Refuse("Service %s was deleted meanwhile", name)
-		}
-		parts, err := kube.FindAll[*model.EndpointSlice](ctx, a.Cluster, a.Ref.Beside(model.KindEndpointSlice, model.EndpointsOf(name)))
-		if err != nil {
-			return model.Verdict{}, err
-		}
-		for _, port := range service.Ports {
-			endpoints := slices.DeleteFunc(service.ReadyEndpoints(parts, &port), func(name string) bool {
-				return !alone && !slices.ContainsFunc(c.Pods, func(pod *model.Pod) bool { return pod.Name == name })
-			})
-			if behind := model.GuardSwitch(c.Pods, endpoints, c.Required); behind.Outcome != model.Safe && verdict.Outcome == model.Safe {
-				verdict = model.Verdict{Outcome: behind.Outcome, Reason: "Service " + name + " has " + behind.Reason}
+		status := set.Ready()
+		for _, name := range services {
+			behind, err := a.serving(ctx, set, alone, name)
+			if err != nil {
+				return Status{}, err
+			}
+			if status.Safe && !behind.Safe {
+				status = behind
 			}
 		}
+		return status, nil
 	}
-	return verdict, nil
 }
 
-// Guard judges fresh evidence.
-type Guard func(context.Context) (model.Verdict, error)
-
-// Behind is the guard that a pod set is ready, and among the endpoints of some Services.
-func (a *App) Behind(read PodSetReader, alone bool, services ...string) Guard {
-	return func(ctx context.Context) (model.Verdict, error) {
-		c, err := read(ctx)
+// serving judges a set by the endpoints of each port of a Service that its pods have.
+// A chart's Service often lists one that no pod has, and the projection guards those that are lost.
+func (a *App) serving(ctx context.Context, set PodSet, alone bool, name string) (Status, error) {
+	service, parts, err := a.endpoints(ctx, name)
+	switch {
+	case err != nil:
+		return Status{}, err
+	case service == nil && name == a.Journal.Service:
+		return Status{}, Harm("Service %s was deleted", name)
+	case service == nil:
+		return Status{}, actions.Refuse("Service %s was deleted meanwhile", name)
+	}
+	counts := set.has
+	if alone {
+		foreign, err := a.foreignPods(ctx, slices.DeleteFunc(service.ReadyEndpoints(parts, nil), set.has))
 		if err != nil {
-			return model.Verdict{}, err
+			return Status{}, err
 		}
-		return a.Serving(ctx, c, alone, services...)
+		counts = func(pod string) bool { return !slices.Contains(foreign, pod) }
 	}
-}
-
-// Enforce is for the moment before a write.
-func (g Guard) Enforce(ctx context.Context, write string) error {
-	verdict, err := g(ctx)
-	if err != nil || verdict.Outcome == model.Safe {
-		return err
-	}
-	return actions.Refuse("%s: %s", write, verdict.Reason)
-}
-
-// Await waits for the guard to pass. failure completes "... in 10m".
-func (g Guard) Await(ctx context.Context, report actions.ReportFunc, timeout time.Duration, failure string) error {
-	var last model.Verdict
-	err := actions.Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
-		last, err = g(ctx)
-		report(last.Reason)
-		return last.Outcome == model.Safe, err
-	})
-	if errors.Is(err, actions.ErrTimeout) {
-		return actions.Refuse("%s in %s: %s", failure, model.Age(timeout), last.Reason)
-	}
-	return err
-}
-
-// AwaitSteady waits until the guard has passed for a whole spell without a break.
-func (g Guard) AwaitSteady(ctx context.Context, report actions.ReportFunc, spell, timeout time.Duration) error {
-	since := time.Now()
-	steady := Guard(func(ctx context.Context) (model.Verdict, error) {
-		verdict, err := g(ctx)
-		if verdict.Outcome != model.Safe {
-			since = time.Now()
-		} else if left := spell - time.Since(since); left > 0 {
-			actions.Countdown(ctx, left)
-			verdict = model.Verdict{Reason: verdict.Reason}
+	for _, port := range service.Ports {
+		if set.ReplicaSet != nil && !port.ResolvesOn(set.ReplicaSet.Template) {
+			continue
 		}
-		return verdict, err
-	})
-	return steady.Await(ctx, report, spell+timeout, "the pods did not stay ready")
-}
-
-// WithTraffic wraps the reader of a pod set that has the traffic. With none of it ready,
-// to wait would be to let requests fail.
-func WithTraffic(read PodSetReader) PodSetReader {
-	return func(ctx context.Context) (PodSet, error) {
-		c, err := read(ctx)
-		if err == nil && !slices.ContainsFunc(c.Pods, func(pod *model.Pod) bool { return pod.Ready }) {
-			err = Harm("the pods that have the traffic are no longer ready: %s", c.Ready().Reason)
+		endpoints := slices.DeleteFunc(service.ReadyEndpoints(parts, &port), func(pod string) bool { return !counts(pod) })
+		if status := set.among(endpoints); !status.Safe {
+			status.Reason = "Service " + name + " has " + status.Reason
+			return status, nil
 		}
-		return c, err
 	}
+	return Status{Safe: true}, nil
 }
 
-// Selects stops the run if a Service's selector is not what the migration set.
-func (a *App) Selects(ctx context.Context, name string, want model.Labels) error {
+func (a *App) endpoints(ctx context.Context, name string) (*model.Service, []*model.EndpointSlice, error) {
 	service, err := kube.Find[*model.Service](ctx, a.Cluster, a.At(model.KindService, name))
-	if err != nil || service == nil || want.Selects(service.Selector) {
-		return err
+	if err != nil || service == nil {
+		return nil, nil, err
 	}
-	return SelectorRestored(name, service.Selector, service.SelectorBy)
+	parts, err := kube.FindAll[*model.EndpointSlice](ctx, a.Cluster, a.Ref.Beside(model.KindEndpointSlice, model.EndpointsOf(name)))
+	return service, parts, err
 }
 
-func SelectorRestored(service string, selector model.Labels, writers model.Writers) error {
-	writer := "another writer"
-	if at := slices.IndexFunc(writers, func(w string) bool { return w != kube.FieldManager }); at >= 0 {
-		writer = writers[at]
+// foreignPods picks, from some pods' names, those that belong to another workload. Whether
+// a Service should lead to them is for the projection to say.
+func (a *App) foreignPods(ctx context.Context, names []string) (foreign []string, err error) {
+	if len(names) == 0 {
+		return nil, nil
 	}
-	return actions.Refuse("%s set the selector of Service %s back to %s; stop it from managing that field", writer, service, selector)
-}
-
-// AwaitGone waits until no pod matches.
-func (a *App) AwaitGone(ctx context.Context, report actions.ReportFunc, selector model.Labels, counts func(*model.Pod) bool) error {
-	gone := Guard(func(ctx context.Context) (model.Verdict, error) {
-		pods, err := a.Pods(ctx, selector)
-		if pods = slices.DeleteFunc(pods, func(pod *model.Pod) bool { return pod.Deleting || !counts(pod) }); len(pods) > 0 {
-			return model.Verdict{Reason: fmt.Sprintf("%d old pods left", len(pods))}, err
+	pods, err := a.pods(ctx)
+	for _, pod := range pods {
+		if slices.Contains(names, pod.Name) && !slices.ContainsFunc(a.Own(), func(workload model.Ref) bool { return belongsTo(&pod, workload) }) {
+			foreign = append(foreign, pod.Name)
 		}
-		return model.Verdict{Outcome: model.Safe}, err
+	}
+	return foreign, err
+}
+
+// belongsTo goes by the name of the pod's ReplicaSet, which may be gone already.
+func belongsTo(pod *corev1.Pod, workload model.Ref) bool {
+	hash := map[model.Kind]string{model.KindDeployment: appsv1.DefaultDeploymentUniqueLabelKey, model.KindRollout: decode.PinLabel}[workload.Kind]
+	owner := metav1.GetControllerOf(pod)
+	return owner != nil && owner.Name == workload.Name+"-"+pod.Labels[hash]
+}
+
+// RunningPods lists the pods of a Deployment or a Rollout.
+func (a *App) RunningPods(ctx context.Context, workload model.Ref) ([]corev1.Pod, error) {
+	pods, err := a.pods(ctx)
+	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !belongsTo(&pod, workload) }), err
+}
+
+// pods lists those of the namespace that have neither ended nor been deleted.
+func (a *App) pods(ctx context.Context) ([]corev1.Pod, error) {
+	list, err := a.Cluster.Typed.CoreV1().Pods(a.Ref.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("list pods: %w", err)
+	}
+	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
+		return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	}), nil
+}
+
+// AwaitGone waits until a workload has no running pod.
+func (a *App) AwaitGone(ctx context.Context, report actions.ReportFunc, workload model.Ref) error {
+	gone := Guard(func(ctx context.Context) (Status, error) {
+		pods, err := a.RunningPods(ctx, workload)
+		if len(pods) > 0 {
+			return Status{Reason: fmt.Sprintf("%d old pods left", len(pods))}, err
+		}
+		return Status{Safe: true}, err
 	})
 	return gone.Await(ctx, report, EndpointsTimeout, "the old pods did not go")
 }

@@ -32,8 +32,8 @@ type Migration struct {
 	// stable and canary are the Services that the strategy names, if it does.
 	stable, canary string
 	routing        argo.TrafficRouting
-	// plain is the Deployment as the plan saw it. An eject may have to create it.
-	plain *appsv1.Deployment
+	// deployment is the Deployment as the plan saw it. An eject may have to create it.
+	deployment *appsv1.Deployment
 	// template is that of the Rollout's pods, as they would be if it were created now.
 	template *corev1.PodTemplateSpec
 	// held is the pin that keeps each Service on the Deployment's pods until the switch.
@@ -66,6 +66,7 @@ func New(a *app.App) (*Migration, error) {
 	return m, nil
 }
 
+// LoadState reads the app, and fills in a new journal. If there is nothing to do, it says why.
 func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 	j := m.Journal
 	if j.Deployment == "" {
@@ -73,25 +74,26 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 			return "", err
 		}
 	}
-	if m.plain, err = m.Deployment(ctx, j.Deployment); err != nil {
+	if m.deployment, err = m.Deployment(ctx, j.Deployment); err != nil {
 		return "", err
 	}
 	live, err := m.liveRollout(ctx)
 	if err != nil {
 		return "", err
 	}
-	if !m.Resumed() && j.Command == journal.Migrate && live != nil && (m.plain == nil || app.ReplicasOf(m.plain) == 0) {
+	if !m.Resumed() && j.Command == journal.Migrate && live != nil && (m.deployment == nil || app.ReplicasOf(m.deployment) == 0) {
 		return fmt.Sprintf("Rollout %s manages it already. Change the Rollout with kubectl apply.", m.Ref.Path()), nil
 	}
-	if m.plain == nil && j.Command == journal.Migrate {
-		return "", m.BadRelease("there is no Deployment %s/%s for the Rollout to take over from", m.Ref.Namespace, j.Deployment)
+	if m.deployment == nil && j.Command == journal.Migrate {
+		return "", m.BadRelease("there is no Deployment %s/%s for the Rollout to take over from; name it with --deployment", m.Ref.Namespace, j.Deployment)
 	}
 	if m.template, err = m.findTemplate(ctx); err != nil {
 		return "", err
 	}
-	if m.plain != nil {
-		j.Revision = app.RevisionOf(m.plain)
+	if m.deployment != nil {
+		j.Revision = app.RevisionOf(m.deployment)
 	}
+	m.Routers = m.weightedRouters()
 	if m.Resumed() {
 		return "", nil
 	}
@@ -99,26 +101,11 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 		return "", err
 	}
 	if j.Command == journal.Migrate {
-		j.Replicas = max(1, app.ReplicasOf(m.plain))
+		j.Replicas = max(1, app.ReplicasOf(m.deployment))
 		return "", nil
 	}
 	j.Replicas = max(1, m.rollout.Replicas())
 	return "", m.RememberRelease()
-}
-
-// findDeployment goes by the workloadRef, else by the selector, else by the name.
-func (m *Migration) findDeployment(ctx context.Context) (string, error) {
-	if name := m.rollout.Spec.WorkloadRef.Name; name != "" {
-		return name, nil
-	}
-	deployments, err := kube.FindAll[*model.Workload](ctx, m.Cluster, m.Ref.Beside(model.KindDeployment, model.Tag{}))
-	deployments = slices.DeleteFunc(deployments, func(d *model.Workload) bool {
-		return !model.Labels(m.rollout.Spec.Selector.MatchLabels).Selects(d.Template.Labels)
-	})
-	if len(deployments) == 1 {
-		return deployments[0].Name, err
-	}
-	return m.Ref.Name, err
 }
 
 func (m *Migration) findTemplate(ctx context.Context) (*corev1.PodTemplateSpec, error) {
@@ -127,45 +114,48 @@ func (m *Migration) findTemplate(ctx context.Context) (*corev1.PodTemplateSpec, 
 			return promoted, err
 		}
 	}
+	inline, err := m.inlineTemplate()
+	switch {
+	case err != nil || inline != nil:
+		return inline, err
+	case m.deployment != nil:
+		return &m.deployment.Spec.Template, nil
+	default:
+		return nil, m.BadRelease("it has no pod template, and there is no Deployment %s", m.Journal.Deployment)
+	}
+}
+
+// inlineTemplate is nil unless the Rollout has a pod template of its own.
+func (m *Migration) inlineTemplate() (*corev1.PodTemplateSpec, error) {
 	var inline struct {
 		Spec struct{ Template corev1.PodTemplateSpec }
 	}
 	if err := decode.Into(m.Release, &inline); err != nil {
 		return nil, m.BadRelease("%w", err)
 	}
-	switch {
-	case m.rollout.Spec.WorkloadRef.Name == "" && len(inline.Spec.Template.Spec.Containers) > 0:
-		return &inline.Spec.Template, nil
-	case m.plain != nil:
-		return &m.plain.Spec.Template, nil
-	default:
-		return nil, m.BadRelease("it has no pod template, and there is no Deployment %s", m.Journal.Deployment)
+	if m.rollout.Spec.WorkloadRef.Name != "" || len(inline.Spec.Template.Spec.Containers) == 0 {
+		return nil, nil
 	}
+	return &inline.Spec.Template, nil
+}
+
+// Images are those that the app will run.
+func (m *Migration) Images(context.Context) (string, error) {
+	if m.Journal.Command == journal.Migrate && m.Journal.Undoing {
+		return app.Images(&m.deployment.Spec.Template), nil
+	}
+	return app.Images(m.template), nil
 }
 
 // findEntry is the Service that users reach, or "" for an app that has none.
 func (m *Migration) findEntry(ctx context.Context) (string, error) {
-	services, err := m.appServices(ctx)
-	for _, name := range []string{m.stable, m.Ref.Name, m.Journal.Deployment} {
-		if slices.Contains(services, name) {
+	t, err := m.Topology(ctx)
+	for _, name := range named(m.stable, m.Ref.Name, m.Journal.Deployment) {
+		if service := t.Service(m.At(model.KindService, name)); service != nil && m.selectsBothSides(service) {
 			return name, err
 		}
 	}
-	return cmp.Or(services...), err
-}
-
-// appServices names the Services that would lead to the Rollout's pods and the
-// Deployment's alike, if they had no pin.
-func (m *Migration) appServices(ctx context.Context) ([]string, error) {
-	services, err := m.Services(ctx)
-	var names []string
-	for _, service := range services {
-		selector := m.unpinned(service.Name, service.Selector)
-		if selector.Selects(m.template.Labels) && (m.plain == nil || m.Journal.Command == journal.Eject || selector.Selects(m.plain.Spec.Template.Labels)) {
-			names = append(names, service.Name)
-		}
-	}
-	return names, err
+	return cmp.Or(m.servicesIn(t)...), err
 }
 
 func (m *Migration) liveRollout(ctx context.Context) (*argo.Rollout, error) {
@@ -185,20 +175,20 @@ func (m *Migration) promotedTemplate(ctx context.Context) (*corev1.PodTemplateSp
 	if err != nil || live == nil {
 		return nil, err
 	}
-	c, err := m.stablePods(ctx, live)
-	if err != nil || c.ReplicaSet == nil {
+	set, err := m.stablePods(ctx, live)
+	if err != nil || set.ReplicaSet == nil {
 		return nil, err
 	}
-	whole, err := m.Cluster.Get(ctx, c.ReplicaSet.Ref)
+	whole, err := m.Cluster.Get(ctx, set.ReplicaSet.Ref)
 	if err != nil {
 		return nil, err
 	}
-	var set appsv1.ReplicaSet
-	m.Journal.Counterpart = app.ObjectOf(c.ReplicaSet.Ref)
-	if err := decode.Into(whole, &set); err != nil {
+	var stored appsv1.ReplicaSet
+	m.Journal.Counterpart = app.ObjectOf(set.ReplicaSet.Ref)
+	if err := decode.Into(whole, &stored); err != nil {
 		return nil, err
 	}
-	return argo.Original(&set), nil
+	return argo.Original(&stored), nil
 }
 
 // bareStrategy manages pods and nothing else: it names no Service and no router.
@@ -210,6 +200,12 @@ func (m *Migration) bareStrategy() map[string]any {
 		}
 	}
 	return map[string]any{"canary": canary}
+}
+
+// stableLabels are those that the controller adds to the stable pods.
+func (m *Migration) stableLabels() model.Labels {
+	added, _, _ := unstructured.NestedStringMap(m.bareStrategy(), "canary", "stableMetadata", "labels")
+	return added
 }
 
 func (m *Migration) isBare(rollout *unstructured.Unstructured) bool {
@@ -245,15 +241,7 @@ func (m *Migration) deploymentRef() model.Ref {
 	return m.At(model.KindDeployment, m.Journal.Deployment)
 }
 
-// checkDeploymentUnchanged stops the run if the Deployment has a new template.
-func (m *Migration) checkDeploymentUnchanged(ctx context.Context) error {
-	plain, err := m.Deployment(ctx, m.Journal.Deployment)
-	if err == nil && plain != nil && app.RevisionOf(plain) != m.Journal.Revision {
-		err = actions.Refuse("the pod template of Deployment %s changed during the migration", plain.Name)
-	}
-	return err
-}
-
+// Defaults are the drain that suits the router, and the Rollout's progress deadline.
 func (m *Migration) Defaults() (drain, timeout time.Duration) {
 	if m.routing.Istio != nil {
 		return app.MeshDrain, m.rollout.Deadline()
@@ -261,6 +249,7 @@ func (m *Migration) Defaults() (drain, timeout time.Duration) {
 	return app.ProxyDrain, m.rollout.Deadline()
 }
 
+// Permissions are those for both directions.
 func (m *Migration) Permissions() []kube.Permission {
 	permissions := slices.Concat(
 		m.May(model.KindDeployment, "create", "update"),

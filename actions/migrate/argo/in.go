@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/signalbox-console/signalbox/kube"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/signalbox-console/signalbox/actions"
@@ -26,13 +30,16 @@ func (m *Migration) StagesIn() []actions.Stage {
 		{Title: "Add the Services and subsets that the Rollout needs", Run: m.prepareBackends},
 		{Title: "Keep the Services on the Deployment's pods", Run: m.pinToDeployment},
 		{Title: "Create the Rollout, with no Service and no router yet", Run: m.createBare},
-		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(m.Timeout)), Run: m.awaitRollout, StateIfStopped: "Traffic was not switched."},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.awaitRollout, StateIfStopped: "Traffic was not switched."},
 		{Title: "Give the routers a canary backend with no weight", Run: m.prepareRouting},
 		{Title: "Give it its strategy, and switch every Service to its pods", Run: m.switchToRollout},
 		{Title: "Confirm the switch from EndpointSlices", Run: func(ctx context.Context, report actions.ReportFunc) error {
-			return m.onRollout().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow")
+			if err := m.onRollout().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow"); err != nil {
+				return err
+			}
+			return m.awaitRouted(ctx, report)
 		}},
-		{Title: "Drain the old pods for " + model.Age(m.Drain), Run: m.drainDeployment},
+		{Title: "Drain the old pods for " + model.Duration(m.Drain), Run: m.drainDeployment},
 		{Title: scaleDown, Run: m.scaleDeploymentDown},
 		{Title: "Unpin the Services that the controller does not manage", Run: m.unpin, Always: true},
 		{Title: "Finish the Rollout's spec, and verify the routes", Run: m.finishIn},
@@ -49,12 +56,13 @@ func (m *Migration) pinToDeployment(ctx context.Context, report actions.ReportFu
 	if m.Journal.Undoing || len(m.pinsOf(argo.PinLabel)) > 0 || (rollout != nil && !m.isBare(rollout)) {
 		return m.unpinFromDeployment(ctx)
 	}
-	c, err := m.deploymentPods(ctx)
+	serving := app.AtOwnSize(m.deploymentPods)
+	set, err := serving(ctx)
 	if err != nil {
 		return err
 	}
-	if verdict := c.Ready(); verdict.Outcome != model.Safe {
-		report("the Deployment has " + verdict.Reason + ", so new pods will get requests as soon as they are ready")
+	if status := set.Ready(); !status.Safe {
+		report("the Deployment has " + status.Reason + ", so new pods will get requests as soon as they are ready")
 		return m.unpinFromDeployment(ctx)
 	}
 	services, err := m.appServices(ctx)
@@ -62,12 +70,12 @@ func (m *Migration) pinToDeployment(ctx context.Context, report actions.ReportFu
 		return err
 	}
 	services = slices.DeleteFunc(services, func(name string) bool { return name == m.canary })
-	if err := m.pin(ctx, services, deploymentPin, m.deploymentPods); err != nil {
+	if err := m.pin(ctx, services, deploymentPin, serving); err != nil {
 		return err
 	}
 	m.held = map[string]model.Labels{}
 	for _, name := range services {
-		m.held[name] = model.Labels{deploymentPin: c.ReplicaSet.Labels[deploymentPin]}
+		m.held[name] = model.Labels{deploymentPin: set.ReplicaSet.Labels[deploymentPin]}
 	}
 	return nil
 }
@@ -82,7 +90,18 @@ func (m *Migration) createBare(ctx context.Context, _ actions.ReportFunc) error 
 	if err != nil || live != nil {
 		return err
 	}
+	if err := m.Recheck(ctx, m.checkTakeOver); err != nil {
+		return err
+	}
+	if err := m.Follow(ctx, m.deploymentRef(), m.Ref); err != nil {
+		return err
+	}
 	bare := m.Release.DeepCopy()
+	if m.rollout.Spec.WorkloadRef.Name == "" && m.Journal.Deployment != m.Ref.Name {
+		if err := app.Set(bare, m.Journal.Deployment, "metadata", "annotations", deploymentAnnotation); err != nil {
+			return err
+		}
+	}
 	unstructured.RemoveNestedField(bare.Object, "spec", "workloadRef", "scaleDown")
 	// One from an earlier Rollout is out of date, and the controller would not correct it.
 	unstructured.RemoveNestedField(bare.Object, "metadata", "annotations", argo.WorkloadGenerationAnnotation)
@@ -106,12 +125,15 @@ func markMigrating(rollout *unstructured.Unstructured) error {
 	return app.Set(rollout, fmt.Sprintf(`{"format":%d}`, journal.Format), "metadata", "annotations", decode.MigrationAnnotation)
 }
 
-// rolloutPods also stops the run if a template has changed, and wakes a controller that is stuck.
+// rolloutPods follows the Deployment's size, stops the run if a template has changed, and wakes a controller that is stuck.
 func (m *Migration) rolloutPods(ctx context.Context) (app.PodSet, error) {
-	live, err := m.liveRollout(ctx)
-	if err == nil {
-		err = m.checkDeploymentUnchanged(ctx)
+	if _, err := m.CheckUnchanged(ctx); err != nil {
+		return app.PodSet{}, err
 	}
+	if err := m.Follow(ctx, m.deploymentRef(), m.Ref); err != nil {
+		return app.PodSet{}, err
+	}
+	live, err := m.liveRollout(ctx)
 	switch {
 	case err != nil:
 		return app.PodSet{}, err
@@ -120,15 +142,18 @@ func (m *Migration) rolloutPods(ctx context.Context) (app.PodSet, error) {
 	case live.Updating():
 		return app.PodSet{}, actions.Refuse("%s began a release during the migration; let it finish", m.Ref)
 	}
-	c, err := m.stablePods(ctx, live)
-	if c.ReplicaSet != nil {
-		m.Journal.Counterpart = app.ObjectOf(c.ReplicaSet.Ref)
+	set, err := m.stablePods(ctx, live)
+	if set.ReplicaSet != nil {
+		m.Journal.Counterpart = app.ObjectOf(set.ReplicaSet.Ref)
 	}
 	if !live.Observed() || live.Status.Phase != "Healthy" {
-		c.Unsettled = fmt.Sprintf("the Rollout is %s: %s", live.Status.Phase, live.Status.Message)
 		m.nudger.Nudge(ctx, m.Cluster, &live.Meta)
+		// An undo goes back to the Rollout as it was, even if its controller was stuck.
+		if !m.Journal.Undoing {
+			set.Unsettled = fmt.Sprintf("the Rollout is %s: %s", live.Status.Phase, live.Status.Message)
+		}
 	}
-	return c, err
+	return set, err
 }
 
 // sharing is the guard that the Rollout's pods are ready behind the app's Service,
@@ -140,10 +165,10 @@ func (m *Migration) sharing() app.Guard {
 // standingBy is the guard that the Rollout's pods are ready, and that the hold on the
 // Services stands.
 func (m *Migration) standingBy(services ...string) app.Guard {
-	return func(ctx context.Context) (model.Verdict, error) {
+	return func(ctx context.Context) (app.Status, error) {
 		for name, pin := range m.held {
 			if err := m.Selects(ctx, name, pin); err != nil {
-				return model.Verdict{}, err
+				return app.Status{}, err
 			}
 		}
 		return m.Behind(m.rolloutPods, false, named(services...)...)(ctx)
@@ -162,6 +187,9 @@ func (m *Migration) awaitRollout(ctx context.Context, report actions.ReportFunc)
 // pins the others itself: they would otherwise lead to old pods as those are stopped.
 func (m *Migration) switchToRollout(ctx context.Context, report actions.ReportFunc) error {
 	if err := m.standingBy().Enforce(ctx, "traffic was not switched"); err != nil {
+		return err
+	}
+	if err := m.Recheck(ctx, m.checkTakeOver); err != nil {
 		return err
 	}
 	// The controller refuses a Service that selects a label which its template lacks.
@@ -190,22 +218,50 @@ func (m *Migration) switchToRollout(ctx context.Context, report actions.ReportFu
 	return m.retarget(ctx, m.deploymentRef(), m.Ref, argo.GroupVersion().String())
 }
 
+// awaitRouted waits until the controller has written the weights. It reads Healthy even
+// if it cannot find its router, and the first release would then go nowhere.
+func (m *Migration) awaitRouted(ctx context.Context, report actions.ReportFunc) error {
+	if strategy := m.rollout.Spec.Strategy.Canary; strategy == nil || strategy.TrafficRouting == nil || m.Journal.Undoing {
+		return nil
+	}
+	routed := app.Guard(func(ctx context.Context) (app.Status, error) {
+		live, err := m.liveRollout(ctx)
+		if err != nil || live == nil || live.Status.Canary.Weights != nil {
+			return app.Status{Safe: true}, err
+		}
+		events, err := kube.FindAll[*model.Event](ctx, m.Cluster, m.Ref.Beside(model.KindRollout.Events(), model.About(m.Ref)))
+		if err != nil && !apierrors.IsForbidden(err) {
+			return app.Status{}, err
+		}
+		for _, event := range events {
+			// One such Event may be a lost race, which the controller retries at once.
+			if event.SubjectUID == live.UID && event.Reason == "TrafficRoutingError" && event.Count > 2 {
+				return app.Status{}, actions.Refuse("the controller cannot use its router (%s: %s); "+
+					"for Traefik, check that its --traefik-api-group is that of the TraefikService", event.Reason, event.Message)
+			}
+		}
+		m.nudger.Nudge(ctx, m.Cluster, &live.Meta)
+		return app.Status{Reason: "waiting for the controller to write the weights"}, nil
+	})
+	return routed.Await(ctx, report, app.EndpointsTimeout, "the controller did not take its router")
+}
+
 func (m *Migration) onRollout() app.Guard { return m.pinnedTo(argo.PinLabel, m.rolloutPods) }
 
 // drainDeployment also sees to it that the controller's own pin stays.
 func (m *Migration) drainDeployment(ctx context.Context, report actions.ReportFunc) error {
-	if plain, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || plain == nil || app.ReplicasOf(plain) == 0 {
+	if deployment, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || deployment == nil || app.ReplicasOf(deployment) == 0 {
 		return err
 	}
 	if m.stable == "" {
 		return m.onRollout().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 	}
-	drained, stop, err := m.keepsPin(ctx, m.stable, m.onRollout())
+	stable, err := m.WatchService(ctx, m.stable)
 	if err != nil {
 		return err
 	}
-	defer stop()
-	return drained.AwaitSteady(ctx, report, m.Drain, m.Timeout)
+	defer stable.Stop()
+	return keepsPin(stable, m.onRollout()).AwaitSteady(ctx, report, m.Drain, m.Timeout)
 }
 
 func (m *Migration) scaleDeploymentDown(ctx context.Context, report actions.ReportFunc) error {
@@ -213,17 +269,17 @@ func (m *Migration) scaleDeploymentDown(ctx context.Context, report actions.Repo
 	if m.GitOps {
 		err = m.awaitCommit(ctx, report)
 	} else {
-		err = m.Edit(ctx, m.deploymentRef(), func(plain *unstructured.Unstructured) error {
+		err = m.Edit(ctx, m.deploymentRef(), func(deployment *unstructured.Unstructured) error {
 			if err := m.onRollout().Enforce(ctx, "the old pods were kept"); err != nil {
 				return err
 			}
-			return app.Set(plain, 0, "spec", "replicas")
+			return app.Set(deployment, 0, "spec", "replicas")
 		})
 	}
 	if err != nil {
 		return err
 	}
-	return m.AwaitGone(ctx, report, m.commonLabels(), func(pod *model.Pod) bool { return pod.Labels[argo.PinLabel] == "" })
+	return m.AwaitGone(ctx, report, m.deploymentRef())
 }
 
 func (m *Migration) awaitCommit(ctx context.Context, report actions.ReportFunc) error {
@@ -240,9 +296,9 @@ func (m *Migration) awaitCommit(ctx context.Context, report actions.ReportFunc) 
 	if m.Autoscaled {
 		commit += "; point the autoscaler at the Rollout"
 	}
-	delivered := app.Guard(func(ctx context.Context) (model.Verdict, error) {
-		if plain, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || plain == nil || app.ReplicasOf(plain) == 0 {
-			return model.Verdict{Outcome: model.Safe}, err
+	delivered := app.Guard(func(ctx context.Context) (app.Status, error) {
+		if deployment, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || deployment == nil || app.ReplicasOf(deployment) == 0 {
+			return app.Status{Safe: true}, err
 		}
 		return app.Pending(ctx, m.onRollout(), commit)
 	})

@@ -2,6 +2,7 @@ package argo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,16 +18,19 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+// observeTimeout leaves room for one nudge.
+const observeTimeout = 2 * startupSilence
+
 // StagesOut takes the Services and routers back from the controller before the Rollout
 // goes, so that nothing is left pinned to pods that are about to.
 func (m *Migration) StagesOut() []actions.Stage {
 	return []actions.Stage{
 		{Title: "Keep the Services on the Rollout's pods", Run: m.pinToRollout},
 		{Title: "Bring Deployment " + m.Journal.Deployment + " back", Run: m.whileRolloutExists(m.bringBackDeployment)},
-		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(m.Timeout)), Run: m.whileRolloutServes(m.awaitDeployment)},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.whileRolloutServes(m.awaitDeployment)},
 		{Title: "Take the Services and routers away from the controller", Run: m.whileRolloutExists(m.dereference)},
 		{Title: "Switch every Service to the Deployment's pods", Run: m.whileRolloutServes(m.switchToDeployment)},
-		{Title: "Drain the Rollout's pods for " + model.Age(m.Drain), Run: m.whileRolloutServes(func(ctx context.Context, report actions.ReportFunc) error {
+		{Title: "Drain the Rollout's pods for " + model.Duration(m.Drain), Run: m.whileRolloutServes(func(ctx context.Context, report actions.ReportFunc) error {
 			return m.onDeployment().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 		})},
 		{Title: "Delete the Rollout", Run: m.deleteRollout},
@@ -81,21 +85,28 @@ func (m *Migration) rolloutServes(ctx context.Context) (bool, error) {
 	if err != nil || slices.ContainsFunc(services, func(s *model.Service) bool { return s.Name == m.stable && s.Selector[argo.PinLabel] != "" }) {
 		return true, err
 	}
-	pods, err := m.Pods(ctx, m.template.Labels)
-	return slices.ContainsFunc(pods, func(pod *model.Pod) bool { return pod.Ready && pod.Labels[argo.PinLabel] != "" }), err
+	t, err := m.Topology(ctx)
+	return slices.ContainsFunc(t.Pods, func(pods model.PodClass) bool { return pods.Workload == m.Ref && pods.Ready > 0 }), err
 }
 
+// awaitObserved gives the controller time to read the Rollout's new spec. One that is stuck
+// or down is no reason to stay: the guards that follow go by the Services and pods.
 func (m *Migration) awaitObserved(ctx context.Context, report actions.ReportFunc) error {
-	observed := app.Guard(func(ctx context.Context) (model.Verdict, error) {
+	err := actions.Await(ctx, observeTimeout, func(ctx context.Context) (bool, error) {
 		live, err := m.liveRollout(ctx)
 		// A controller that has never seen the Rollout has nothing to let go of.
 		if err != nil || live == nil || live.Observed() || live.Status.CurrentPodHash == "" {
-			return model.Verdict{Outcome: model.Safe}, err
+			return true, err
 		}
 		m.nudger.Nudge(ctx, m.Cluster, &live.Meta)
-		return model.Verdict{Reason: "waiting for the controller"}, nil
+		report("waiting for the controller")
+		return false, nil
 	})
-	return observed.Await(ctx, report, app.EndpointsTimeout, "the controller did not answer")
+	if errors.Is(err, actions.ErrTimeout) {
+		report("the controller has not answered, so this goes on without it")
+		return nil
+	}
+	return err
 }
 
 // pinToRollout keeps requests from the Deployment's pods until the switch. A Service that the
@@ -108,13 +119,13 @@ func (m *Migration) pinToRollout(ctx context.Context, report actions.ReportFunc)
 	if err != nil || live == nil {
 		return err
 	}
-	stable := func(ctx context.Context) (app.PodSet, error) { return m.stablePods(ctx, live) }
-	c, err := stable(ctx)
+	stable := app.AtOwnSize(func(ctx context.Context) (app.PodSet, error) { return m.stablePods(ctx, live) })
+	set, err := stable(ctx)
 	if err != nil {
 		return err
 	}
-	if verdict := c.Ready(); verdict.Outcome != model.Safe {
-		report("the Rollout has " + verdict.Reason + ", so new pods will get requests as soon as they are ready")
+	if status := set.Ready(); !status.Safe {
+		report("the Rollout has " + status.Reason + ", so new pods will get requests as soon as they are ready")
 		return m.removePins(ctx, m.pinsOf(argo.PinLabel))
 	}
 	return m.pinUnmanaged(ctx, stable)
@@ -126,55 +137,57 @@ func (m *Migration) bringBackDeployment(ctx context.Context, report actions.Repo
 		unstructured.RemoveNestedField(rollout.Object, "spec", "workloadRef", "scaleDown")
 		return markMigrating(rollout)
 	})
-	if err == nil {
-		err = m.awaitObserved(ctx, report)
-	}
-	if err == nil {
-		err = m.writeDeployment(ctx)
-	}
 	if err != nil {
 		return err
 	}
-	if m.plain, err = m.Deployment(ctx, m.Journal.Deployment); m.plain != nil {
-		m.Journal.Revision = app.RevisionOf(m.plain)
-	}
-	return err
-}
-
-func (m *Migration) writeDeployment(ctx context.Context) error {
-	plain, err := m.Deployment(ctx, m.Journal.Deployment)
-	if err != nil {
+	if err := m.awaitObserved(ctx, report); err != nil {
 		return err
 	}
-	if plain == nil {
-		return m.Create(ctx, model.KindDeployment, &appsv1.Deployment{
-			ObjectMeta: metav1.ObjectMeta{Name: m.Journal.Deployment, Labels: m.rollout.Spec.Selector.MatchLabels},
-			Spec:       appsv1.DeploymentSpec{Replicas: new(int32(m.Journal.Replicas)), Selector: &m.rollout.Spec.Selector, Template: *m.template},
-		})
-	}
-	return m.Edit(ctx, m.deploymentRef(), func(object *unstructured.Unstructured) error {
+	deployment, err := m.Deployment(ctx, m.Journal.Deployment)
+	switch {
+	case err != nil:
+		return err
+	case deployment == nil:
+		return m.createDeployment(ctx)
+	case m.Journal.Command == journal.Migrate:
 		// An undone migration never changed the Deployment's template.
-		if m.Journal.Command == journal.Eject {
-			if err := m.CheckStillAtRest(ctx); err != nil {
-				return err
-			}
-			if err := app.Set(object, m.template, "spec", "template"); err != nil {
-				return err
-			}
-		}
-		return app.ScaleUp(object, m.Journal.Replicas)
-	})
+		return m.BringBack(ctx, nil)
+	}
+	if err := m.CheckStillAtRest(ctx); err != nil {
+		return err
+	}
+	return m.BringBack(ctx, m.template)
 }
 
+func (m *Migration) createDeployment(ctx context.Context) error {
+	err := m.Create(ctx, model.KindDeployment, &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Name: m.Journal.Deployment, Labels: m.rollout.Spec.Selector.MatchLabels},
+		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(m.Journal.Replicas)), Selector: &m.rollout.Spec.Selector, Template: *m.template},
+	})
+	if err != nil {
+		return err
+	}
+	return m.NoteTemplate(ctx, m.template)
+}
+
+// deploymentPods also stops the run if the template has changed.
 func (m *Migration) deploymentPods(ctx context.Context) (app.PodSet, error) {
-	if err := m.checkDeploymentUnchanged(ctx); err != nil {
+	if _, err := m.CheckUnchanged(ctx); err != nil {
 		return app.PodSet{}, err
 	}
 	return m.DeploymentPods(ctx, m.Journal.Deployment)
 }
 
+// returningPods are the Deployment's, which follow the Rollout's size.
+func (m *Migration) returningPods(ctx context.Context) (app.PodSet, error) {
+	if err := m.Follow(ctx, m.Ref, m.deploymentRef()); err != nil {
+		return app.PodSet{}, err
+	}
+	return m.deploymentPods(ctx)
+}
+
 func (m *Migration) awaitDeployment(ctx context.Context, report actions.ReportFunc) error {
-	return m.Behind(m.deploymentPods, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
+	return m.Behind(m.returningPods, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
 }
 
 // dereference gives the Rollout the bare strategy. Taking a pin away moves no traffic
@@ -186,11 +199,14 @@ func (m *Migration) dereference(ctx context.Context, report actions.ReportFunc) 
 		}
 		// The Deployment's pods get their first requests as the controller lets go.
 		if m.Journal.Command == journal.Eject {
-			if err := m.Behind(m.deploymentPods, false).Enforce(ctx, "traffic was not switched"); err != nil {
+			if err := m.Behind(m.returningPods, false).Enforce(ctx, "traffic was not switched"); err != nil {
 				return err
 			}
 		}
 		if err := m.CheckStillAtRest(ctx); err != nil {
+			return err
+		}
+		if err := m.Recheck(ctx, m.checkReturn); err != nil {
 			return err
 		}
 		// A change of steps restarts an aborted update, so its template must go first.
@@ -212,7 +228,7 @@ func (m *Migration) dereference(ctx context.Context, report actions.ReportFunc) 
 	if err != nil || m.destinationRule().IsZero() {
 		return err
 	}
-	err = m.Edit(ctx, m.destinationRule(), func(rule *unstructured.Unstructured) error {
+	err = m.PutBack(ctx, m.destinationRule(), func(rule *unstructured.Unstructured) error {
 		for name, labels := range router.Subsets(rule) {
 			if labels[argo.PinLabel] != "" {
 				router.SetSubset(rule, name, m.unpinned("", labels))
@@ -231,7 +247,7 @@ func (m *Migration) dereference(ctx context.Context, report actions.ReportFunc) 
 func (m *Migration) switchToDeployment(ctx context.Context, report actions.ReportFunc) error {
 	services, err := m.appServices(ctx)
 	if err == nil {
-		err = m.pin(ctx, services, deploymentPin, m.deploymentPods)
+		err = m.pin(ctx, services, deploymentPin, m.returningPods)
 	}
 	if err == nil {
 		err = m.onDeployment().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow")
@@ -243,7 +259,7 @@ func (m *Migration) switchToDeployment(ctx context.Context, report actions.Repor
 	return m.Restore(ctx, func(kind model.Kind) bool { return kind != router.KindDestinationRule })
 }
 
-func (m *Migration) onDeployment() app.Guard { return m.pinnedTo(deploymentPin, m.deploymentPods) }
+func (m *Migration) onDeployment() app.Guard { return m.pinnedTo(deploymentPin, m.returningPods) }
 
 func (m *Migration) deleteRollout(ctx context.Context, report actions.ReportFunc) error {
 	if err := m.retarget(ctx, m.Ref, m.deploymentRef(), appsv1.SchemeGroupVersion.String()); err != nil {
@@ -266,7 +282,7 @@ func (m *Migration) deleteRollout(ctx context.Context, report actions.ReportFunc
 	if err != nil {
 		return err
 	}
-	return m.AwaitGone(ctx, report, m.template.Labels, func(pod *model.Pod) bool { return pod.Labels[argo.PinLabel] != "" })
+	return m.AwaitGone(ctx, report, m.Ref)
 }
 
 func (m *Migration) finishOut(ctx context.Context, _ actions.ReportFunc) error {

@@ -2,20 +2,15 @@ package argo
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube/argo"
-	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -49,19 +44,20 @@ func (m *Migration) pin(ctx context.Context, services []string, label string, to
 	}
 	for _, name := range services {
 		err := m.Edit(ctx, m.At(model.KindService, name), func(service *unstructured.Unstructured) error {
-			c, err := to(ctx)
-			if err != nil {
+			var set app.PodSet
+			ready := app.Guard(func(ctx context.Context) (_ app.Status, err error) {
+				set, err = to(ctx)
+				return set.Ready(), err
+			})
+			if err := ready.Enforce(ctx, "Service "+name+" was not switched"); err != nil {
 				return err
-			}
-			if verdict := c.Ready(); verdict.Outcome != model.Safe {
-				return actions.Refuse("Service %s was not switched: %s", name, verdict.Reason)
 			}
 			selector, _, _ := unstructured.NestedStringMap(service.Object, "spec", "selector")
 			pinned := m.unpinned(name, selector)
-			if len(pinned) == 0 || !pinned.Selects(c.ReplicaSet.Template.Labels) {
-				return actions.Refuse("Service %s no longer selects the pods of %s", name, c.ReplicaSet.Ref)
+			if len(pinned) == 0 || !pinned.Selects(set.ReplicaSet.Template.Labels) {
+				return actions.Refuse("Service %s no longer selects the pods of %s", name, set.ReplicaSet.Ref)
 			}
-			pinned[label] = c.ReplicaSet.Labels[label]
+			pinned[label] = set.ReplicaSet.Labels[label]
 			unstructured.RemoveNestedField(service.Object, "metadata", "annotations", argo.ManagedAnnotation)
 			return app.Set(service, pinned, "spec", "selector")
 		})
@@ -89,7 +85,7 @@ func (m *Migration) unpin(ctx context.Context, _ actions.ReportFunc) error {
 
 func (m *Migration) removePins(ctx context.Context, pins []journal.Pin) error {
 	for _, pin := range pins {
-		err := m.Edit(ctx, m.At(model.KindService, pin.Service), func(service *unstructured.Unstructured) error {
+		err := m.PutBack(ctx, m.At(model.KindService, pin.Service), func(service *unstructured.Unstructured) error {
 			if pin.Label != argo.PinLabel || service.GetAnnotations()[argo.ManagedAnnotation] == "" {
 				unstructured.RemoveNestedField(service.Object, "spec", "selector", pin.Label)
 			}
@@ -104,49 +100,47 @@ func (m *Migration) removePins(ctx context.Context, pins []journal.Pin) error {
 
 // pinnedTo is the guard that every Service of the app leads to one pod set alone.
 func (m *Migration) pinnedTo(label string, to app.PodSetReader) app.Guard {
-	return func(ctx context.Context) (model.Verdict, error) {
-		c, err := app.WithTraffic(to)(ctx)
+	return func(ctx context.Context) (app.Status, error) {
+		set, err := m.WithTraffic(to)(ctx)
 		if err != nil {
-			return model.Verdict{}, err
+			return app.Status{}, err
 		}
+		services := named(m.Journal.Service, m.stable, m.canary)
 		for _, pin := range m.pinsOf(label) {
-			if err := m.Selects(ctx, pin.Service, model.Labels{label: c.ReplicaSet.Labels[label]}); err != nil {
-				return model.Verdict{}, err
+			if err := m.Selects(ctx, pin.Service, model.Labels{label: set.ReplicaSet.Labels[label]}); err != nil {
+				return app.Status{}, err
 			}
+			services = append(services, pin.Service)
 		}
-		services, err := m.appServices(ctx)
+		// Only the app's own Service must still exist.
+		existing, err := m.Services(ctx)
 		if err != nil {
-			return model.Verdict{}, err
+			return app.Status{}, err
 		}
-		return m.Serving(ctx, c, true, services...)
+		slices.Sort(services)
+		services = slices.DeleteFunc(slices.Compact(services), func(name string) bool {
+			return name != m.Journal.Service && !slices.ContainsFunc(existing, func(s *model.Service) bool { return s.Name == name })
+		})
+		return m.Behind(func(context.Context) (app.PodSet, error) { return set, nil }, true, services...)(ctx)
 	}
 }
 
-// keepsPin adds to a guard that nobody takes the controller's pin off a Service. The
-// controller puts it back at once, so only a watch sees that, and who did it.
-func (m *Migration) keepsPin(ctx context.Context, service string, g app.Guard) (_ app.Guard, stop func(), err error) {
-	changes, err := m.Cluster.Typed.CoreV1().Services(m.Ref.Namespace).Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + service})
-	if err != nil {
-		return nil, nil, fmt.Errorf("watch Service %s: %w", service, err)
-	}
+// keepsPin adds to a guard that nobody takes the controller's pin off a Service.
+func keepsPin(service *app.ServiceWatch, g app.Guard) app.Guard {
 	pinned := false
-	return func(ctx context.Context) (model.Verdict, error) {
-		for {
-			select {
-			case change, open := <-changes.ResultChan():
-				now, is := change.Object.(*corev1.Service)
-				if !open || change.Type == watch.Error || !is {
-					return model.Verdict{}, fmt.Errorf("watch Service %s: it ended early", service)
-				}
-				// The annotation tells of a pin that was taken away before the watch began.
-				has := now.Spec.Selector[argo.PinLabel] != ""
-				if pinned = pinned || has || now.Annotations[argo.ManagedAnnotation] != ""; has || !pinned {
-					continue
-				}
-				return model.Verdict{}, app.SelectorRestored(service, now.Spec.Selector, decode.Writers(now, "spec", "selector"))
-			default:
-				return g(ctx)
+	return func(ctx context.Context) (app.Status, error) {
+		versions, err := service.Versions()
+		for _, version := range versions {
+			has := version.Spec.Selector[argo.PinLabel] != ""
+			// The annotation tells of a pin that was taken away before the watch began.
+			pinned = pinned || has || version.Annotations[argo.ManagedAnnotation] != ""
+			if pinned && !has {
+				return app.Status{}, app.SelectorRestored(version)
 			}
 		}
-	}, changes.Stop, nil
+		if err != nil {
+			return app.Status{}, err
+		}
+		return g(ctx)
+	}
 }

@@ -127,8 +127,8 @@ func (m *Migration) ensureSubsets(ctx context.Context) error {
 
 // commonLabels are carried by the pods of every revision, on either side.
 func (m *Migration) commonLabels() model.Labels {
-	if m.plain != nil {
-		return m.plain.Spec.Selector.MatchLabels
+	if m.deployment != nil {
+		return m.deployment.Spec.Selector.MatchLabels
 	}
 	return m.rollout.Spec.Selector.MatchLabels
 }

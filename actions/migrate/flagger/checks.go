@@ -2,15 +2,22 @@ package flagger
 
 import (
 	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
 
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube/router"
 )
 
+// ChecksIn are the preflight of a migration.
 func (m *Migration) ChecksIn() []app.Check {
 	checks := []app.Check{
 		m.checkProvider, m.CheckController, m.CheckManifest, m.checkNames, m.checkEntry, m.checkRouters, m.checkReferences,
-		m.checkAutoscalers, m.checkPrimaryLabels, m.CheckQuota(&m.target.Spec.Template.Spec),
+		m.checkAutoscalers, m.CheckRolledOut(m.target.Name), m.checkTakeOver, m.checkPoliciesIn, m.CheckQuota(&m.target.Spec.Template.Spec),
 		m.CheckDelivery(m.canary.Service(""), "put its selector back", true), m.CheckDelivery(m.canary.Target(), "put its replicas back", false),
 	}
 	for _, ref := range m.routersOf(m.provider) {
@@ -25,25 +32,43 @@ func (m *Migration) ChecksIn() []app.Check {
 	}}
 }
 
-// checkPrimaryLabels finds what the one relabelled label cuts off.
-func (m *Migration) checkPrimaryLabels(ctx context.Context) (app.Findings, error) {
-	adoption, err := m.adopt(ctx)
-	if err != nil {
-		return nil, err
+// ChecksOut are the preflight of an eject.
+func (m *Migration) ChecksOut() []app.Check {
+	return []app.Check{
+		m.checkProvider, m.CheckAtRest, m.checkPromotedConfigs, m.checkDirectRoutes, m.CheckQuota(&m.target.Spec.Template.Spec),
+		m.CheckDelivery(m.Ref, "create it again", true), m.checkReturn,
+		m.CheckRolledOut(m.primary), m.CheckNotPaused(m.target.Name), m.CheckMaximums(m.canary.Target()), m.checkJournalSecrets,
 	}
-	change := app.Relabelling{Before: m.target.Spec.Template.Labels, After: adoption.Primary(1, nil).Spec.Template.Labels}
-	found, err := m.CheckNeighbours(change, m.Journal.Service, m.canaryService)(ctx)
-	if err != nil {
-		return nil, err
-	}
-	rules, err := m.List(ctx, router.KindDestinationRule)
-	for _, rule := range rules {
-		for name, labels := range router.Subsets(&rule) {
-			if router.HostOf(&rule) == m.Journal.Service && change.LosesLabels(labels) {
-				found = append(found, app.Unsafe("orphaned-subset", change.Fix(),
-					"subset %s of DestinationRule %s would go empty at the switch", name, rule.GetName())...)
+}
+
+// checkDirectRoutes finds routes, other than Flagger's own, to Services that will go.
+func (m *Migration) checkDirectRoutes(ctx context.Context) (app.Findings, error) {
+	own := append(m.routersOf(m.provider), m.canaryIngress())
+	var found app.Findings
+	for _, kind := range []model.Kind{
+		router.KindIngress, router.KindHTTPRoute, router.KindVirtualService,
+		router.KindTraefikService, router.KindLegacyTraefikService, kube.KindIngressRoute, kube.KindLegacyIngressRoute,
+	} {
+		objects, err := m.List(ctx, kind)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			if ref := m.At(kind, object.GetName()); !slices.Contains(own, ref) && router.Mentions(&object, m.primaryService, m.canaryService) {
+				found = append(found, app.Unsafe("direct-route", "Point it at Service "+m.Journal.Service,
+					"%s leads to %s or %s, which go with the Canary", ref, m.primaryService, m.canaryService)...)
 			}
 		}
 	}
-	return found, err
+	return found, nil
+}
+
+// checkJournalSecrets says what the journal will show to those who can read it.
+func (m *Migration) checkJournalSecrets(context.Context) (app.Findings, error) {
+	hooks, _, _ := unstructured.NestedSlice(m.Release.Object, "spec", "analysis", "webhooks")
+	if len(hooks) == 0 {
+		return nil, nil
+	}
+	return app.Note("journal", "", "until the eject ends, ConfigMap %s holds the Canary's webhooks, with any credential in their URLs or metadata",
+		m.JournalRef().Name), nil
 }

@@ -2,6 +2,7 @@
 package flagger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -31,6 +32,8 @@ type Migration struct {
 	provider string
 	// target is the Deployment as the plan saw it.
 	target *appsv1.Deployment
+	// selector is the one that an eject or an undo has given the app's Service.
+	selector model.Labels
 }
 
 // New plans for the release of an app.
@@ -51,6 +54,7 @@ func New(a *app.App) (*Migration, error) {
 	}, nil
 }
 
+// LoadState reads the app, and fills in a new journal. If there is nothing to do, it says why.
 func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 	j, name := m.Journal, m.canary.Target().Name
 	if m.Resumed() && (j.Deployment != name || j.Service != m.canary.Service("").Name) {
@@ -68,6 +72,7 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 	if m.provider, err = m.findProvider(ctx); err != nil {
 		return "", err
 	}
+	m.Routers, m.Idle = m.routersOf(m.provider), []model.Ref{m.canary.Service(flagger.PrimarySuffix), m.canary.Service(flagger.CanarySuffix)}
 	if m.Resumed() {
 		return "", m.followTarget(ctx)
 	}
@@ -94,7 +99,7 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 // primary has no traffic that replacing its pods would disturb.
 func (m *Migration) followTarget(ctx context.Context) error {
 	switched, err := m.switched(ctx)
-	if !switched && m.Journal.Command == journal.Migrate {
+	if !switched || m.Journal.Command == journal.Eject {
 		m.Journal.Revision = app.RevisionOf(m.target)
 	}
 	return err
@@ -153,6 +158,20 @@ func (m *Migration) checkProvider(context.Context) (app.Findings, error) {
 	}
 }
 
+// Images are those that the app will run.
+func (m *Migration) Images(ctx context.Context) (string, error) {
+	serving := m.target
+	if m.Journal.Command == journal.Eject {
+		primary, err := m.Deployment(ctx, m.primary)
+		if err != nil {
+			return "", err
+		}
+		serving = cmp.Or(primary, serving)
+	}
+	return app.Images(&serving.Spec.Template), nil
+}
+
+// Defaults are the drain that suits the router, and the Canary's progress deadline.
 func (m *Migration) Defaults() (drain, timeout time.Duration) {
 	if m.provider == flagger.ProviderIstio || m.provider == flagger.ProviderGateway {
 		return app.MeshDrain, m.canary.Deadline()
@@ -160,10 +179,11 @@ func (m *Migration) Defaults() (drain, timeout time.Duration) {
 	return app.ProxyDrain, m.canary.Deadline()
 }
 
+// Permissions are those for both directions.
 func (m *Migration) Permissions() []kube.Permission {
 	permissions := slices.Concat(
 		m.May(model.KindDeployment, "create", "update", "patch", "delete"),
-		m.May(model.KindService, "create", "update", "patch", "delete"),
+		m.May(model.KindService, "watch", "create", "update", "patch", "delete"),
 		m.May(model.KindCanary, "update", "delete"),
 	)
 	if !m.GitOps {
@@ -171,6 +191,9 @@ func (m *Migration) Permissions() []kube.Permission {
 	}
 	if slices.ContainsFunc(flagger.ConfigsOf(&m.target.Spec.Template.Spec), func(c flagger.Config) bool { return c.Kind == flagger.Secret }) {
 		permissions = append(permissions, m.May(kube.KindSecret, "get", "create", "update", "patch", "delete")...)
+	}
+	if scaler := m.canary.Spec.AutoscalerRef; m.Autoscaled && m.Journal.Command == journal.Eject && scaler.Name != "" {
+		permissions = append(permissions, m.May(model.Kind(scaler.Kind), "update")...)
 	}
 	if routers := m.routersOf(m.provider); len(routers) > 0 {
 		permissions = append(permissions, m.May(routers[0].Kind, "update")...)

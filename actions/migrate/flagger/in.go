@@ -6,14 +6,11 @@ import (
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube/flagger"
-	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -30,12 +27,12 @@ func (m *Migration) StagesIn() []actions.Stage {
 	const unswitched = "Traffic was not switched."
 	return []actions.Stage{
 		{Title: "Bring up Deployment " + m.primary, Run: m.beforeHandOver(m.bringUpPrimary)},
-		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(m.Timeout)), Run: m.beforeHandOver(m.awaitPrimary), StateIfStopped: unswitched},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.beforeHandOver(m.awaitPrimary), StateIfStopped: unswitched},
 		{Title: fmt.Sprintf("Switch Service %s to them", m.Journal.Service), Run: m.beforeHandOver(m.switchToPrimary)},
 		{Title: "Confirm the switch from EndpointSlices", Run: m.beforeHandOver(func(ctx context.Context, report actions.ReportFunc) error {
 			return m.onPrimary().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow")
 		})},
-		{Title: "Drain the old pods for " + model.Age(m.Drain), Run: m.beforeHandOver(func(ctx context.Context, report actions.ReportFunc) error {
+		{Title: "Drain the old pods for " + model.Duration(m.Drain), Run: m.beforeHandOver(func(ctx context.Context, report actions.ReportFunc) error {
 			return m.onPrimary().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 		})},
 		{Title: handOver, Run: m.beforeHandOver(m.handOver)},
@@ -62,7 +59,7 @@ func (m *Migration) bringUpPrimary(ctx context.Context, _ actions.ReportFunc) er
 	if err != nil {
 		return err
 	}
-	if err := m.Recheck(ctx, m.checkNames); err != nil {
+	if err := m.Recheck(ctx, m.checkNames, m.checkTakeOver); err != nil {
 		return err
 	}
 	existing, err := m.Deployment(ctx, m.primary)
@@ -105,19 +102,13 @@ func (m *Migration) writePrimary(ctx context.Context, adoption *flagger.Adoption
 	return m.Edit(ctx, m.canary.Primary(), func(object *unstructured.Unstructured) error { return app.Set(object, primary.Spec, "spec") })
 }
 
-// primaryPods also stops the run if the template has changed.
+// primaryPods follows the target's size, and stops the run if its template has changed.
 func (m *Migration) primaryPods(ctx context.Context) (app.PodSet, error) {
-	adoption, err := m.adopt(ctx)
-	if err != nil {
+	if _, err := m.adopt(ctx); err != nil {
 		return app.PodSet{}, err
 	}
-	// The primary gets its autoscaler only with the Canary, so it follows the target up.
-	if size := app.ReplicasOf(adoption.Target); size > m.Journal.Replicas {
-		err := m.Edit(ctx, m.canary.Primary(), func(object *unstructured.Unstructured) error { return app.Set(object, size, "spec", "replicas") })
-		if err != nil {
-			return app.PodSet{}, err
-		}
-		m.Journal.Replicas = size
+	if err := m.Follow(ctx, m.canary.Target(), m.canary.Primary()); err != nil {
+		return app.PodSet{}, err
 	}
 	return m.DeploymentPods(ctx, m.primary)
 }
@@ -136,7 +127,7 @@ func (m *Migration) switchToPrimary(ctx context.Context, _ actions.ReportFunc) e
 		if adoption.Selector().Selects(before) {
 			return nil
 		}
-		if err := m.Recheck(ctx, m.checkEntry); err != nil {
+		if err := m.Recheck(ctx, m.checkEntry, m.checkTakeOver); err != nil {
 			return err
 		}
 		if m.Journal.Selector == nil {
@@ -168,7 +159,7 @@ func (m *Migration) mark(entry *unstructured.Unstructured) {
 
 // onPrimary is the guard that the app's Service leads to the primary's pods alone.
 func (m *Migration) onPrimary() app.Guard {
-	return m.Behind(app.WithTraffic(func(ctx context.Context) (app.PodSet, error) {
+	return m.Behind(m.WithTraffic(func(ctx context.Context) (app.PodSet, error) {
 		adoption, err := m.adopt(ctx)
 		if err != nil {
 			return app.PodSet{}, err
@@ -181,7 +172,7 @@ func (m *Migration) onPrimary() app.Guard {
 }
 
 func (m *Migration) handOver(ctx context.Context, report actions.ReportFunc) error {
-	if err := m.Recheck(ctx, m.checkEntry, m.checkRouters, m.checkReferences, m.checkConfigsUnchanged); err != nil {
+	if err := m.Recheck(ctx, m.checkEntry, m.checkRouters, m.checkReferences, m.checkConfigsUnchanged, m.checkTakeOver); err != nil {
 		return err
 	}
 	for _, ref := range m.routersOf(m.provider) {
@@ -207,58 +198,11 @@ func (m *Migration) handOver(ctx context.Context, report actions.ReportFunc) err
 
 func (m *Migration) awaitCommit(ctx context.Context, report actions.ReportFunc) error {
 	commit := fmt.Sprintf("commit now: add Canary %s as in %s, and remove spec.replicas from Deployment %s", m.Ref.Name, m.File.File, m.Journal.Deployment)
-	delivered := app.Guard(func(ctx context.Context) (model.Verdict, error) {
+	delivered := app.Guard(func(ctx context.Context) (app.Status, error) {
 		if live, err := m.liveCanary(ctx); err != nil || live != nil {
-			return model.Verdict{Outcome: model.Safe}, err
+			return app.Status{Safe: true}, err
 		}
 		return app.Pending(ctx, m.onPrimary(), commit)
 	})
 	return delivered.Await(ctx, report, app.GitTimeout, "Git did not deliver the Canary")
-}
-
-func (m *Migration) verify(ctx context.Context, report actions.ReportFunc) error {
-	release, err := m.VerifyRelease(ctx, report, app.EndpointsTimeout+m.canary.Interval())
-	if err != nil {
-		return err
-	}
-	if m.Journal.Undoing {
-		return m.finishUndoneEject(ctx, release)
-	}
-	return m.giveTo(ctx, release, m.Journal.Made)
-}
-
-// giveTo makes the Canary the owner of what Flagger would have built for it.
-func (m *Migration) giveTo(ctx context.Context, release *model.Release, objects []journal.Object) error {
-	owner := *metav1.NewControllerRef(
-		&metav1.ObjectMeta{Name: release.Name, UID: types.UID(release.UID)}, flagger.GroupVersion().WithKind(release.Kind.Short()))
-	for _, object := range objects {
-		ref := m.At(object.Kind, object.Name)
-		err := actions.RetryConflicts(ctx, func(ctx context.Context) error {
-			found, err := app.Optional(m.Cluster.Metadata(ctx, ref))
-			if err != nil || found == nil || metav1.GetControllerOf(found) != nil {
-				return err
-			}
-			return m.Cluster.SetOwners(ctx, ref, found, append(slices.Clone(found.OwnerReferences), owner))
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// finishUndoneEject puts back what an eject had changed before it let go of the Canary.
-func (m *Migration) finishUndoneEject(ctx context.Context, release *model.Release) error {
-	if err := m.giveTo(ctx, release, m.Journal.Owned); err != nil {
-		return err
-	}
-	if m.canary.Spec.RevertOnDeletion {
-		err := m.Edit(ctx, m.Ref, func(canary *unstructured.Unstructured) error {
-			return app.Set(canary, true, "spec", "revertOnDeletion")
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return m.RemoveAll(ctx, m.Journal.Made)
 }

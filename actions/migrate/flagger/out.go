@@ -1,11 +1,15 @@
 package flagger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,43 +26,6 @@ import (
 // lastTick outlasts a tick that Flagger had begun before its Canary went.
 const lastTick = 2 * time.Second
 
-func (m *Migration) ChecksOut() []app.Check {
-	return []app.Check{
-		m.checkProvider, m.CheckAtRest, m.checkPromotedConfigs, m.checkDirectRoutes, m.CheckQuota(&m.target.Spec.Template.Spec),
-		m.CheckDelivery(m.Ref, "create it again", true), m.checkTargetLabels,
-	}
-}
-
-// checkDirectRoutes finds routes, other than Flagger's own, to Services that will go.
-func (m *Migration) checkDirectRoutes(ctx context.Context) (app.Findings, error) {
-	own := append(m.routersOf(m.provider), m.canaryIngress())
-	var found app.Findings
-	for _, kind := range []model.Kind{
-		router.KindIngress, router.KindHTTPRoute, router.KindVirtualService,
-		router.KindTraefikService, router.KindLegacyTraefikService, kube.KindIngressRoute, kube.KindLegacyIngressRoute,
-	} {
-		objects, err := m.List(ctx, kind)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range objects {
-			if ref := m.At(kind, object.GetName()); !slices.Contains(own, ref) && router.Mentions(&object, m.primaryService, m.canaryService) {
-				found = append(found, app.Unsafe("direct-route", "Point it at Service "+m.Journal.Service,
-					"%s leads to %s or %s, which go with the Canary", ref, m.primaryService, m.canaryService)...)
-			}
-		}
-	}
-	return found, nil
-}
-
-func (m *Migration) checkTargetLabels(ctx context.Context) (app.Findings, error) {
-	primary, err := m.Deployment(ctx, m.primary)
-	if err != nil || primary == nil {
-		return nil, err
-	}
-	return m.CheckNeighbours(app.Relabelling{Before: primary.Spec.Template.Labels, After: m.target.Spec.Template.Labels}, m.Journal.Service, m.primaryService)(ctx)
-}
-
 func (m *Migration) canaryIngress() model.Ref {
 	return m.At(router.KindIngress, m.canary.Spec.IngressRef.Name+flagger.CanarySuffix)
 }
@@ -69,10 +36,10 @@ func (m *Migration) StagesOut() []actions.Stage {
 	return []actions.Stage{
 		{Title: "Delete the Canary, and keep all that it owns", Run: m.orphan},
 		{Title: "Bring Deployment " + m.Journal.Deployment + " back", Run: m.bringBackTarget},
-		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Age(m.Timeout)), Run: m.whileOnPrimary(m.awaitTarget)},
+		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.whileOnPrimary(m.awaitTarget)},
 		{Title: fmt.Sprintf("Switch Service %s to them", m.Journal.Service), Run: m.whileOnPrimary(m.switchToTarget)},
 		{Title: "Confirm the switch, and point the routes at the Service", Run: m.repointRouters},
-		{Title: "Drain the primary's pods for " + model.Age(m.Drain), Run: m.drainPrimary},
+		{Title: "Drain the primary's pods for " + model.Duration(m.Drain), Run: m.drainPrimary},
 		{Title: "Delete the primary, and the rest of what the Canary owned", Run: m.clearOrphans},
 	}
 }
@@ -174,11 +141,11 @@ func (m *Migration) noteOwned(ctx context.Context, canary metav1.Object) error {
 }
 
 func (m *Migration) awaitCanaryGone(ctx context.Context, report actions.ReportFunc) error {
-	gone := app.Guard(func(ctx context.Context) (model.Verdict, error) {
+	gone := app.Guard(func(ctx context.Context) (app.Status, error) {
 		if live, err := m.liveCanary(ctx); err != nil || live != nil {
-			return model.Verdict{Reason: "the Canary is still there"}, err
+			return app.Status{Reason: "the Canary is still there"}, err
 		}
-		return model.Verdict{Outcome: model.Safe, Reason: "the Canary is gone"}, nil
+		return app.Status{Safe: true, Reason: "the Canary is gone"}, nil
 	})
 	return gone.AwaitSteady(ctx, report, lastTick, app.EndpointsTimeout)
 }
@@ -186,38 +153,50 @@ func (m *Migration) awaitCanaryGone(ctx context.Context, report actions.ReportFu
 // bringBackTarget gives an ejected app the promoted template, since the target's own
 // may be one that failed. An undone migration never changed the target's template.
 func (m *Migration) bringBackTarget(ctx context.Context, _ actions.ReportFunc) error {
-	if switched, err := m.switched(ctx); err != nil || !switched {
+	switched, err := m.switched(ctx)
+	if err != nil || (!switched && app.ReplicasOf(m.target) > 0) {
 		return err
 	}
 	primary, err := m.Deployment(ctx, m.primary)
 	if err != nil {
 		return err
 	}
-	if scaler := m.canary.Spec.AutoscalerRef; scaler.Kind == kube.KindScaledObject.Short() {
-		err := m.Edit(ctx, m.At(kube.KindScaledObject, scaler.Name), func(object *unstructured.Unstructured) error {
-			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "autoscaling.keda.sh/paused-replicas")
-			return nil
-		})
-		if err != nil {
-			return err
-		}
+	var template *corev1.PodTemplateSpec
+	if primary != nil && m.Journal.Command == journal.Eject {
+		template, m.Journal.Replicas = m.promoted(primary), max(m.Journal.Replicas, app.ReplicasOf(primary))
 	}
-	return m.Edit(ctx, m.canary.Target(), func(target *unstructured.Unstructured) error {
-		if primary != nil && m.Journal.Command == journal.Eject {
-			m.Journal.Replicas = max(m.Journal.Replicas, app.ReplicasOf(primary))
-			if err := app.Set(target, flagger.Original(&primary.Spec.Template, &m.target.Spec.Template, m.target.Name), "spec", "template"); err != nil {
-				return err
-			}
-		}
-		return app.ScaleUp(target, m.Journal.Replicas)
+	if err := m.BringBack(ctx, template); err != nil {
+		return err
+	}
+	scaler := m.canary.Spec.AutoscalerRef
+	if scaler.Kind != kube.KindScaledObject.Short() {
+		return nil
+	}
+	return m.Edit(ctx, m.At(kube.KindScaledObject, scaler.Name), func(object *unstructured.Unstructured) error {
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "autoscaling.keda.sh/paused-replicas")
+		return nil
 	})
 }
 
+// promoted is the primary's template, as the target would have it.
+func (m *Migration) promoted(primary *appsv1.Deployment) *corev1.PodTemplateSpec {
+	return flagger.Original(&primary.Spec.Template, &m.target.Spec.Template, m.target.Name)
+}
+
+// targetPods follows the primary's size, and stops an eject if the template has changed.
 func (m *Migration) targetPods(ctx context.Context) (app.PodSet, error) {
 	if live, err := m.liveCanary(ctx); err != nil {
 		return app.PodSet{}, err
 	} else if live != nil {
 		return app.PodSet{}, actions.Refuse("%s is back, and Flagger would undo the switch; stop whatever creates it", m.Ref)
+	}
+	if m.Journal.Command == journal.Eject {
+		if _, err := m.CheckUnchanged(ctx); err != nil {
+			return app.PodSet{}, err
+		}
+	}
+	if err := m.Follow(ctx, m.canary.Primary(), m.canary.Target()); err != nil {
+		return app.PodSet{}, err
 	}
 	return m.DeploymentPods(ctx, m.Journal.Deployment)
 }
@@ -226,21 +205,45 @@ func (m *Migration) awaitTarget(ctx context.Context, report actions.ReportFunc) 
 	return m.Behind(m.targetPods, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
 }
 
-// targetSelector is what the Service had before a migration, or else the Deployment's own.
-func (m *Migration) targetSelector() model.Labels {
+// targetSelector is what the Service had before a migration, or else the one that suits the pods now.
+func (m *Migration) targetSelector(ctx context.Context) (model.Labels, error) {
 	if m.Journal.Command == journal.Migrate && m.Journal.Selector != nil {
-		return m.Journal.Selector
+		return m.withoutPrimary(m.Journal.Selector), nil
 	}
-	return m.target.Spec.Selector.MatchLabels
+	target, err := m.Deployment(ctx, m.Journal.Deployment)
+	if err != nil {
+		return nil, err
+	}
+	selector, damages, err := m.chooseSelector(ctx, &cmp.Or(target, m.target).Spec.Template)
+	if err != nil {
+		return nil, err
+	}
+	return selector, m.RefuseDamage(m.Entry(), damages)
 }
 
 func (m *Migration) switchToTarget(ctx context.Context, _ actions.ReportFunc) error {
-	return m.Edit(ctx, m.canary.Service(""), func(entry *unstructured.Unstructured) error {
+	return m.PutBack(ctx, m.Entry(), func(entry *unstructured.Unstructured) (err error) {
 		if err := m.Behind(m.targetPods, false).Enforce(ctx, "traffic was not switched"); err != nil {
 			return err
 		}
-		return app.Set(entry, m.targetSelector(), "spec", "selector")
+		if m.selector, err = m.targetSelector(ctx); err != nil {
+			return err
+		}
+		return app.Set(entry, m.selector, "spec", "selector")
 	})
+}
+
+// checkStaysOnTarget stops the run if another writer takes the Service off the Deployment's pods.
+func (m *Migration) checkStaysOnTarget(ctx context.Context) error {
+	// A run that is resumed after the switch takes the selector that it finds.
+	if m.selector == nil {
+		entry, err := m.Service(ctx, m.Journal.Service)
+		if err != nil || entry == nil {
+			return err
+		}
+		m.selector = entry.Spec.Selector
+	}
+	return m.Selects(ctx, m.Journal.Service, m.selector)
 }
 
 // everSwitched is false for a migration that is undone before it moved any traffic.
@@ -250,8 +253,8 @@ func (m *Migration) everSwitched() bool {
 
 // onTarget is the guard that the app's Service leads to the Deployment's pods alone.
 func (m *Migration) onTarget() app.Guard {
-	return m.Behind(app.WithTraffic(func(ctx context.Context) (app.PodSet, error) {
-		if err := m.Selects(ctx, m.Journal.Service, m.targetSelector()); err != nil {
+	return m.Behind(m.WithTraffic(func(ctx context.Context) (app.PodSet, error) {
+		if err := m.checkStaysOnTarget(ctx); err != nil {
 			return app.PodSet{}, err
 		}
 		return m.targetPods(ctx)
@@ -290,11 +293,14 @@ func (m *Migration) drainPrimary(ctx context.Context, report actions.ReportFunc)
 	return m.onTarget().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 }
 
-func (m *Migration) clearOrphans(ctx context.Context, _ actions.ReportFunc) error {
+func (m *Migration) clearOrphans(ctx context.Context, report actions.ReportFunc) error {
 	if m.everSwitched() {
 		if err := m.onTarget().Enforce(ctx, "the primary was kept"); err != nil {
 			return err
 		}
+	}
+	if err := m.Recheck(ctx, m.checkDirectRoutes); err != nil {
+		return err
 	}
 	for _, ref := range m.routersOf(m.provider) {
 		object, err := m.Get(ctx, ref)
@@ -305,18 +311,25 @@ func (m *Migration) clearOrphans(ctx context.Context, _ actions.ReportFunc) erro
 			return actions.Refuse("%s leads to the primary again, so it was kept", ref)
 		}
 	}
-	err := m.Edit(ctx, m.canary.Service(""), func(entry *unstructured.Unstructured) error {
-		for _, key := range m.Journal.Marks {
-			unstructured.RemoveNestedField(entry.Object, "metadata", "annotations", key)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
 	orphans := m.Journal.Owned
 	if m.Journal.Undoing {
 		orphans = slices.Concat(orphans, m.Journal.Made)
 	}
-	return m.RemoveAll(ctx, orphans)
+	if err := m.RemoveAll(ctx, orphans); err != nil {
+		return err
+	}
+	if slices.Contains(orphans, app.ObjectOf(m.canary.Primary())) {
+		if err := m.AwaitGone(ctx, report, m.canary.Primary()); err != nil {
+			return err
+		}
+	}
+	return m.PutBack(ctx, m.Entry(), func(entry *unstructured.Unstructured) error {
+		for _, key := range m.Journal.Marks {
+			unstructured.RemoveNestedField(entry.Object, "metadata", "annotations", key)
+		}
+		if m.Journal.Command == journal.Migrate && m.Journal.Selector != nil {
+			return app.Set(entry, m.Journal.Selector, "spec", "selector")
+		}
+		return nil
+	})
 }

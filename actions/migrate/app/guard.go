@@ -1,0 +1,76 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// EndpointsTimeout is how long Kubernetes or a controller may take to follow a write.
+const EndpointsTimeout = time.Minute
+
+// Status is what a [Guard] found.
+type Status struct {
+	Safe   bool
+	Reason string
+	// ScalingUp is set if all that is missing is pods that the app has just been given.
+	ScalingUp bool
+}
+
+// Guard judges fresh evidence.
+type Guard func(context.Context) (Status, error)
+
+// Enforce is for the moment before a write, which notDone says was not made. It waits
+// only for an app that is scaling up.
+func (g Guard) Enforce(ctx context.Context, notDone string) error {
+	last, err := g.poll(ctx, func(string) {}, 0)
+	if errors.Is(err, actions.ErrTimeout) {
+		return actions.Refuse("%s: %s", notDone, last.Reason)
+	}
+	return err
+}
+
+// Await waits for the guard to pass. failure completes "... in 10m".
+func (g Guard) Await(ctx context.Context, report actions.ReportFunc, timeout time.Duration, failure string) error {
+	last, err := g.poll(ctx, report, timeout)
+	if errors.Is(err, actions.ErrTimeout) {
+		return actions.Refuse("%s in %s: %s", failure, model.Duration(timeout), last.Reason)
+	}
+	return err
+}
+
+// AwaitSteady waits until the guard has passed for a whole period without a break.
+func (g Guard) AwaitSteady(ctx context.Context, report actions.ReportFunc, period, timeout time.Duration) error {
+	since := time.Now()
+	steady := Guard(func(ctx context.Context) (Status, error) {
+		status, err := g(ctx)
+		if !status.Safe {
+			since = time.Now()
+		} else if left := period - time.Since(since); left > 0 {
+			actions.Countdown(ctx, left)
+			status.Safe = false
+		}
+		return status, err
+	})
+	return steady.Await(ctx, report, period+timeout, "the pods did not stay ready")
+}
+
+// poll starts the timeout again for as long as the app is scaling up, which has a limit of its own.
+func (g Guard) poll(ctx context.Context, report actions.ReportFunc, timeout time.Duration) (last Status, err error) {
+	for {
+		err = actions.Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
+			last, err = g(ctx)
+			report(last.Reason)
+			return last.Safe || last.ScalingUp, err
+		})
+		if err != nil || last.Safe {
+			return last, err
+		}
+		if err := actions.Sleep(ctx, time.Second); err != nil {
+			return last, err
+		}
+	}
+}

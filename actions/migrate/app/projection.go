@@ -1,0 +1,112 @@
+package app
+
+import (
+	"context"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Own lists the app's workloads: those that the release or the journal names.
+func (a *App) Own() []model.Ref {
+	return []model.Ref{a.Ref, a.At(model.KindDeployment, a.Journal.Deployment), a.At(a.Journal.Counterpart.Kind, a.Journal.Counterpart.Name)}
+}
+
+// Entry is the Service by which clients know the app.
+func (a *App) Entry() model.Ref { return a.At(model.KindService, a.Journal.Service) }
+
+// Damage is what a change of the topology would do to those who call the app or its neighbours.
+func (a *App) Damage(before, after model.Topology) []model.Damage {
+	required := a.Journal.Replicas
+	// The guards hold an autoscaled app to the size that it has at that moment.
+	if a.Autoscaled {
+		required = 1
+	}
+	return model.Write{Before: before, After: after, Own: a.Own(), Entry: a.Entry(), Required: required, Idle: a.Idle}.Damage()
+}
+
+// TopologyAsFound is the topology without this migration's own changes to selectors, so
+// that a resumed run is judged as a new one would be.
+func (a *App) TopologyAsFound(ctx context.Context) (model.Topology, error) {
+	t, err := a.Topology(ctx)
+	for _, pin := range a.Journal.Pins {
+		if service := t.Service(a.At(model.KindService, pin.Service)); service != nil {
+			selector := maps.Clone(service.Selector)
+			delete(selector, pin.Label)
+			t = t.WithSelector(service.Ref, selector)
+		}
+	}
+	if a.Journal.Selector != nil {
+		t = t.WithSelector(a.Entry(), a.Journal.Selector)
+	}
+	return t, err
+}
+
+// Judge turns damage into findings. fixes has the remedies that depend on the controller.
+func (a *App) Judge(damages []model.Damage, fixes map[model.Harm]string) (found Findings) {
+	for _, damage := range damages {
+		fix, has := fixes[damage.Harm]
+		if !has {
+			fix = usualFix(damage)
+		}
+		if a.acceptable(damage.Harm) {
+			found = append(found, a.Loss(string(damage.Harm), fix, nil, "%s", damage.Message)...)
+		} else {
+			found = append(found, Unsafe(string(damage.Harm), fix, "%s", damage.Message)...)
+		}
+	}
+	return found
+}
+
+func usualFix(damage model.Damage) string {
+	service := "Service " + damage.Path.Service.Name
+	switch damage.Harm {
+	case model.ForeignPods:
+		return "Add a label to the selector of " + service + " that tells the two apps' pods apart"
+	case model.CutOffPods:
+		return "Give those pods a Service of their own, and have " + service + " select a label that they lack"
+	case model.LostPort:
+		return "Keep that port's name in the pod template"
+	default:
+		return "Have it select a label that both sets of pods carry"
+	}
+}
+
+// acceptable reports whether a person may choose a harm. An eject gives the app back to
+// its owner's selectors, and the owner may mean those to be shared.
+func (a *App) acceptable(harm model.Harm) bool {
+	return harm == model.CutOffPods || harm == model.OrphanedService || (harm == model.ForeignPods && !a.Journal.Inward())
+}
+
+// checkWrite projects one write, just before it is made. A nil object is a deletion.
+func (a *App) checkWrite(ctx context.Context, ref model.Ref, object *unstructured.Unstructured) error {
+	if !a.decidesAnswers(ref) && (object != nil || ref.Kind != model.KindRollout) {
+		return nil
+	}
+	before, err := a.Topology(ctx)
+	if err != nil {
+		return err
+	}
+	after := before.Without(ref)
+	if object != nil {
+		if after, err = a.withObject(before, ref, object); err != nil {
+			return err
+		}
+	}
+	return a.RefuseDamage(ref, a.Damage(before, after))
+}
+
+// RefuseDamage stops a write to an object, unless all its damage has been accepted.
+func (a *App) RefuseDamage(ref model.Ref, damages []model.Damage) error {
+	for _, damage := range damages {
+		// An undo has no findings to accept, and must stay possible.
+		accepted := a.Override.Given() || (a.Journal.Undoing && damage.Harm != model.ForeignPods)
+		if !accepted || !a.acceptable(damage.Harm) {
+			return actions.Refuse("%s was not changed (%s): %s", ref, damage.Harm, damage.Message)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Serves is the guard that the app's Service has ready endpoints, and that each of its
+// routes leads to a ready pod. An app with no Service needs only a ready pod.
+func (a *App) Serves(ctx context.Context) (Status, error) {
+	t, err := a.Topology(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	if a.Journal.Service == "" {
+		serves := slices.ContainsFunc(t.Pods, func(pods model.PodClass) bool { return pods.Ready > 0 && slices.Contains(a.Own(), pods.Workload) })
+		if !serves {
+			return Status{Reason: "it has no ready pod"}, nil
+		}
+		return Status{Safe: true, Reason: "its pods are ready"}, nil
+	}
+	service, parts, err := a.endpoints(ctx, a.Journal.Service)
+	if err != nil || service == nil {
+		return Status{Reason: "Service " + a.Journal.Service + " does not exist"}, err
+	}
+	ready := len(service.ReadyEndpoints(parts, nil))
+	if own, _ := t.Behind(service.Ref).Of(a.Own()); min(ready, own) == 0 {
+		return Status{Reason: "Service " + service.Name + " leads to no ready pod of the app"}, nil
+	}
+	answers := t.Answers()
+	for _, path := range slices.SortedFunc(maps.Keys(answers), model.Path.Compare) {
+		// A route that names no port has a path for each, and some may never have had a pod.
+		if slices.Contains(a.Routers, path.Through) && !hasReadyPod(answers, path) {
+			return Status{Reason: path.String() + " leads to no ready pod"}, nil
+		}
+	}
+	return Status{Safe: true, Reason: fmt.Sprintf("Service %s has %d ready pods", service.Name, ready)}, nil
+}
+
+func hasReadyPod(answers map[model.Path]model.Answer, like model.Path) bool {
+	for path, answer := range answers {
+		like.Port = path.Port
+		if ready, _ := answer.Of(answer.Workloads()); path == like && ready > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Leftovers says what a run that has stopped still has in place and should not, each
+// with the command that removes it. What cannot be read is taken to be there.
+func (a *App) Leftovers(ctx context.Context) error {
+	var left []error
+	for _, pin := range a.Journal.Pins {
+		ref := a.At(model.KindService, pin.Service)
+		service, err := kube.Find[*model.Service](ctx, a.Cluster, ref)
+		if err != nil || (service != nil && pin.IsOn(service)) {
+			left = append(left, fmt.Errorf("LEFT BEHIND: Service %s %s selects %s, and would go empty at the next change of template; remove it with `%s`",
+				pin.Service, mayStill(err), pin.Label, pin.Removal(ref.Namespace)))
+		}
+	}
+	for _, own := range a.Journal.Minimums {
+		field, _ := limitFields(own.Kind)
+		value := "null"
+		if own.Replicas != nil {
+			value = fmt.Sprint(*own.Replicas)
+		}
+		left = append(left, fmt.Errorf("LEFT BEHIND: %s %s may still have a raised %s; put it back with `kubectl -n %s patch %s/%s --type=merge -p '{\"spec\":{%q:%s}}'`",
+			own.Kind, own.Name, field, a.Ref.Namespace, own.Kind, own.Name, field, value))
+	}
+	return errors.Join(left...)
+}
+
+func mayStill(unread error) string {
+	if unread != nil {
+		return "probably still"
+	}
+	return "still"
+}
+
+// Warn notes harm or a leftover that does not stop the run, and that its result must tell of.
+func (a *App) Warn(format string, args ...any) {
+	warning := actions.Refuse(format, args...)
+	if !slices.ContainsFunc(a.Warnings, func(earlier error) bool { return earlier.Error() == warning.Error() }) {
+		a.Warnings = append(a.Warnings, warning)
+	}
+}

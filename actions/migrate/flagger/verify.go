@@ -1,0 +1,150 @@
+package flagger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/signalbox-console/signalbox/kube/journal"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/migrate/app"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// awaitTakeOver waits until Flagger has stopped the old pods. All that time the app's
+// Service must stay on the primary, or it leads to pods that are going.
+func (m *Migration) awaitTakeOver(ctx context.Context, report actions.ReportFunc, timeout time.Duration) error {
+	entry, err := m.WatchService(ctx, m.Journal.Service)
+	if err != nil {
+		return err
+	}
+	defer entry.Stop()
+	looked := time.Now()
+	var release *model.Release
+	err = actions.Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
+		if release, err = actions.Reread(ctx, m.Cluster, m.Ref); err != nil {
+			return false, err
+		}
+		report(fmt.Sprintf("%s; %s ready", release.Summary, release.Stable.Fraction()))
+		stopped, err := m.oldPodsStopped(ctx, release)
+		if err != nil {
+			return false, err
+		}
+		versions, err := entry.Versions()
+		if err := m.keepOnPrimary(ctx, versions, looked); err != nil {
+			return false, err
+		}
+		looked = time.Now()
+		return stopped, err
+	})
+	if errors.Is(err, actions.ErrTimeout) {
+		return app.NotTakenOver(release, timeout)
+	}
+	return err
+}
+
+// oldPodsStopped is also true once it is clear that Flagger will not stop them.
+func (m *Migration) oldPodsStopped(ctx context.Context, release *model.Release) (bool, error) {
+	if release.Stage != model.StageReady {
+		return release.Stage != model.StageInitializing, nil
+	}
+	target, err := kube.Find[*model.Workload](ctx, m.Cluster, m.canary.Target())
+	if err != nil || target == nil {
+		return true, err
+	}
+	if !target.Desired.IsPositive() {
+		return !target.Running.IsPositive(), nil
+	}
+	// Flagger scales the target up for a new revision a moment before its status says so.
+	if target.Template.Digest == m.Journal.Revision {
+		m.Warn("LEFT BEHIND: %s set the replicas of Deployment %s back to %s, and Flagger leaves those pods running with no traffic; "+
+			"remove spec.replicas from its manifest, and run `kubectl -n %s scale deployment/%s --replicas=0`",
+			cmp.Or(target.ScaledBy.Latest(), "another writer"), target.Name, target.Desired, target.Namespace, target.Name)
+	}
+	return true, nil
+}
+
+// keepOnPrimary puts back a selector that another writer has changed since a time. Flagger would only on its next tick.
+func (m *Migration) keepOnPrimary(ctx context.Context, versions []*corev1.Service, since time.Time) error {
+	adoption, err := flagger.Adopt(m.canary, m.target, m.running)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(versions, func(s *corev1.Service) bool { return !adoption.Selector().Selects(s.Spec.Selector) })
+	if at < 0 {
+		return nil
+	}
+	err = m.Edit(ctx, m.Entry(), func(entry *unstructured.Unstructured) error {
+		return app.Set(entry, adoption.Selector(), "spec", "selector")
+	})
+	if err != nil {
+		return err
+	}
+	m.Warn("%s while Flagger was stopping those pods. It is on the primary again, but requests were lost, or may have been, "+
+		"for up to %s and for as long as the proxy took to follow; stop that writer from managing the selector",
+		app.WhoSetSelector(versions[at]), model.Age(time.Since(since)+time.Second))
+	return nil
+}
+
+func (m *Migration) verify(ctx context.Context, report actions.ReportFunc) error {
+	timeout := app.EndpointsTimeout + m.canary.Interval()
+	if err := m.awaitTakeOver(ctx, report, timeout); err != nil {
+		return err
+	}
+	release, err := m.VerifyRelease(ctx, report, timeout)
+	if err != nil {
+		return err
+	}
+	if m.Journal.Undoing {
+		return m.finishUndoneEject(ctx, release)
+	}
+	return m.giveTo(ctx, release, m.Journal.Made)
+}
+
+// giveTo makes the Canary the owner of what Flagger would have built for it.
+func (m *Migration) giveTo(ctx context.Context, release *model.Release, objects []journal.Object) error {
+	owner := *metav1.NewControllerRef(
+		&metav1.ObjectMeta{Name: release.Name, UID: types.UID(release.UID)}, flagger.GroupVersion().WithKind(release.Kind.Short()))
+	for _, object := range objects {
+		ref := m.At(object.Kind, object.Name)
+		err := actions.RetryConflicts(ctx, func(ctx context.Context) error {
+			found, err := app.Optional(m.Cluster.Metadata(ctx, ref))
+			if err != nil || found == nil || metav1.GetControllerOf(found) != nil {
+				return err
+			}
+			return m.Cluster.SetOwners(ctx, ref, found, append(slices.Clone(found.OwnerReferences), owner))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finishUndoneEject puts back what an eject had changed before it let go of the Canary.
+func (m *Migration) finishUndoneEject(ctx context.Context, release *model.Release) error {
+	if err := m.giveTo(ctx, release, m.Journal.Owned); err != nil {
+		return err
+	}
+	if m.canary.Spec.RevertOnDeletion {
+		err := m.Edit(ctx, m.Ref, func(canary *unstructured.Unstructured) error {
+			return app.Set(canary, true, "spec", "revertOnDeletion")
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return m.RemoveAll(ctx, m.Journal.Made)
+}
