@@ -39,3 +39,4 @@ rules:
   - {apiGroups: [security.istio.io], resources: [authorizationpolicies, peerauthentications], verbs: [list]}
   - {apiGroups: [traefik.io, traefik.containo.us], resources: [ingressroutes], verbs: [list]}
   - {apiGroups: [argoproj.io], resources: [analysistemplates, clusteranalysistemplates], verbs: [get]}
+  - {apiGroups: [flagger.app], resources: [metrictemplates, alertproviders], verbs: [get]}

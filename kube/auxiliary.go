@@ -2,6 +2,7 @@ package kube
 
 import (
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -35,5 +36,7 @@ func auxiliary() []decode.Resource {
 		at(KindLegacyIngressRoute, "traefik.containo.us", "ingressroutes", "v1alpha1"),
 		at(KindAnalysisTemplate, "argoproj.io", "analysistemplates", "v1alpha1"),
 		at(KindClusterAnalysisTemplate, "argoproj.io", "clusteranalysistemplates", "v1alpha1"),
+		at(flagger.KindMetricTemplate, "flagger.app", "metrictemplates", "v1beta1"),
+		at(flagger.KindAlertProvider, "flagger.app", "alertproviders", "v1beta1"),
 	}
 }

@@ -33,29 +33,38 @@ type TrafficRouting struct {
 // IstioRouting names one VirtualService or several, and a DestinationRule if the
 // sides are subsets.
 type IstioRouting struct {
-	VirtualService  *IstioVirtualService  `json:"virtualService"`
-	VirtualServices []IstioVirtualService `json:"virtualServices"`
-	DestinationRule *IstioDestinationRule `json:"destinationRule"`
+	VirtualService  *IstioVirtualService  `json:"virtualService,omitempty"`
+	VirtualServices []IstioVirtualService `json:"virtualServices,omitempty"`
+	DestinationRule *IstioDestinationRule `json:"destinationRule,omitempty"`
 }
 
 // IstioVirtualService is named "name" or "name.namespace".
 type IstioVirtualService struct {
-	Name   string   `json:"name"`
-	Routes []string `json:"routes"`
+	Name      string      `json:"name"`
+	Routes    []string    `json:"routes,omitempty"`
+	TCPRoutes []PortRoute `json:"tcpRoutes,omitempty"`
+	TLSRoutes []PortRoute `json:"tlsRoutes,omitempty"`
+}
+
+// PortRoute picks TCP or TLS routes by what they match.
+type PortRoute struct {
+	Port     int64    `json:"port,omitempty"`
+	SNIHosts []string `json:"sniHosts,omitempty"`
 }
 
 // IstioDestinationRule names the subsets that the controller pins.
 type IstioDestinationRule struct {
-	Name             string `json:"name"`
-	StableSubsetName string `json:"stableSubsetName"`
-	CanarySubsetName string `json:"canarySubsetName"`
+	Name                  string   `json:"name"`
+	StableSubsetName      string   `json:"stableSubsetName"`
+	CanarySubsetName      string   `json:"canarySubsetName"`
+	AdditionalSubsetNames []string `json:"additionalSubsetNames,omitempty"`
 }
 
 // NginxRouting names the Ingresses that the controller makes canary copies of.
 type NginxRouting struct {
-	StableIngress    string   `json:"stableIngress"`
-	StableIngresses  []string `json:"stableIngresses"`
-	AnnotationPrefix string   `json:"annotationPrefix"`
+	StableIngress    string   `json:"stableIngress,omitempty"`
+	StableIngresses  []string `json:"stableIngresses,omitempty"`
+	AnnotationPrefix string   `json:"annotationPrefix,omitempty"`
 }
 
 // TraefikRouting names a weighted TraefikService.

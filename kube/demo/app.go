@@ -116,7 +116,8 @@ func (c *Cluster) addApp(app App) {
 	d := app.deployment()
 	c.addDeployment(d)
 	c.expose(d)
-	c.routers.create(byKubectl, newTraefikService(d.ObjectMeta, backend{Name: app.Name, Port: intstr.FromInt32(servicePort), Weight: new(int32(100))}))
+	meta := metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name}
+	c.routers.create(byKubectl, newTraefikService(meta, backend{Name: app.Name, Port: intstr.FromInt32(servicePort), Weight: new(int32(100))}))
 }
 
 func (c *Cluster) addFlagger() {

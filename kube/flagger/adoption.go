@@ -1,16 +1,14 @@
 package flagger
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
@@ -52,7 +50,11 @@ func (a *Adoption) Selector() model.Labels {
 func (a *Adoption) Primary(replicas int32, copied []string) *appsv1.Deployment {
 	spec := a.Target.Spec.DeepCopy()
 	spec.Paused, spec.Replicas = false, &replicas
-	for _, config := range ConfigsOf(&spec.Template.Spec) {
+	renamed := spec.Template.Spec
+	if a.before(initContainersSince) {
+		renamed.InitContainers = nil
+	}
+	for _, config := range ConfigsOf(&renamed) {
 		if slices.Contains(copied, config.String()) {
 			*config.Name += PrimarySuffix
 		}
@@ -73,59 +75,15 @@ func (a *Adoption) Primary(replicas int32, copied []string) *appsv1.Deployment {
 	return primary
 }
 
-// PrimaryService is the Service that the router sends stable traffic to.
-func (a *Adoption) PrimaryService() *corev1.Service {
-	ref := a.Canary.Service(PrimarySuffix)
-	service := &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, Labels: map[string]string{a.Label: ref.Name}, Annotations: ServiceMarks()},
-		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: a.Selector(), Ports: a.Ports()},
-	}
-	if a.Canary.Spec.Service.Headless {
-		service.Spec.ClusterIP = corev1.ClusterIPNone
-	}
-	return service
-}
-
-// ServiceMarks are the annotations that Flagger gives every Service it writes, to keep Flux off it.
-func ServiceMarks() map[string]string {
-	return map[string]string{"kustomize.toolkit.fluxcd.io/reconcile": "disabled", "helm.toolkit.fluxcd.io/driftDetection": "disabled"}
-}
-
-// Ports is the whole port list that Flagger gives each of its Services.
-func (a *Adoption) Ports() []corev1.ServicePort {
-	spec := a.Canary.Spec.Service
-	main := corev1.ServicePort{
-		Name: cmp.Or(spec.PortName, "http"), Protocol: corev1.ProtocolTCP, Port: spec.Port,
-		TargetPort: cmp.Or(spec.TargetPort, intstr.FromInt32(spec.Port)),
-	}
-	if spec.AppProtocol != "" {
-		main.AppProtocol = &spec.AppProtocol
-	}
-	ports := []corev1.ServicePort{main}
-	for _, container := range a.Target.Spec.Template.Spec.Containers {
-		if !spec.PortDiscovery || container.Name == "istio-proxy" || container.Name == "envoy" {
-			continue
-		}
-		for i, port := range container.Ports {
-			number := intstr.FromInt32(port.ContainerPort)
-			if main.TargetPort != number && main.TargetPort != intstr.FromString(port.Name) {
-				ports = append(ports, corev1.ServicePort{
-					Name:     cmp.Or(port.Name, fmt.Sprintf("tcp-%s-%d", container.Name, i)),
-					Protocol: corev1.ProtocolTCP, Port: port.ContainerPort, TargetPort: number,
-				})
-			}
-		}
-	}
-	return ports
-}
-
 // Configs lists, once each, the ConfigMaps and Secrets that Flagger would look at.
 func (a *Adoption) Configs() []Config {
 	if a.controller.IgnoresConfigs {
 		return nil
 	}
 	configs := ConfigsOf(&a.Target.Spec.Template.Spec)
-	slices.SortFunc(configs, func(a, b Config) int { return strings.Compare(a.String(), b.String()) })
+	// Of several uses, the last tells Flagger whether the config is optional.
+	slices.Reverse(configs)
+	slices.SortStableFunc(configs, func(a, b Config) int { return strings.Compare(a.String(), b.String()) })
 	return slices.CompactFunc(configs, func(a, b Config) bool { return a.String() == b.String() })
 }
 
@@ -138,4 +96,28 @@ func (a *Adoption) CopiedLabels(labels map[string]string) map[string]string {
 		})
 	})
 	return copied
+}
+
+// The releases of Flagger 1 that changed what it writes.
+const (
+	gatewayFiltersSince      = 34
+	istioTCPSince            = 36
+	mergedAnnotationsSince   = 40
+	headlessSince            = 41
+	trafficDistributionSince = 42
+	gatewayCORSSince         = 42
+	backendTimeoutSince      = 44
+	initContainersSince      = 44
+)
+
+// before reports whether Flagger is known to be older than release 1.minor.
+func (a *Adoption) before(minor uint) bool {
+	running := a.version()
+	return running != nil && running.LessThan(version.MajorMinor(1, minor))
+}
+
+// version is nil if the controller was not found, or its image's tag is no version.
+func (a *Adoption) version() *version.Version {
+	running, _ := version.ParseGeneric(a.controller.Build)
+	return running
 }

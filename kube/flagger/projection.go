@@ -1,92 +1,241 @@
 package flagger
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// ProjectRouter is the spec that Flagger gives a router object, without its backends,
-// from a Canary's spec.service. Both are loose, since what matters is the fields that
-// signalbox does not know. It errs towards leaving a field out, which reads as a loss.
-func ProjectRouter(kind model.Kind, entry string, service map[string]any) map[string]any {
-	switch kind {
+// Projection compares a live app with what Flagger will write for a manifest. The
+// conformance suite holds it to the real controller.
+type Projection struct {
+	*Adoption
+	Manifest Manifest
+	// Entry is the app's Service.
+	Entry *corev1.Service
+}
+
+// Project is for a manifest that is still being written. It fails as [Adopt] does.
+func Project(canary model.Ref, manifest Manifest, target *appsv1.Deployment, entry *corev1.Service, controller *model.Controller) (*Projection, error) {
+	spec := Spec{Provider: manifest.Provider, TargetRef: manifest.TargetRef, Service: manifest.Service.ServiceSpec}
+	adoption, err := Adopt(&Canary{Meta: model.Meta{Ref: canary}, Spec: spec}, target, controller)
+	if err != nil {
+		return nil, err
+	}
+	return &Projection{Adoption: adoption, Manifest: manifest, Entry: entry}, nil
+}
+
+// Impact says what a [Difference] means for a migration.
+type Impact int
+
+// The impacts.
+const (
+	// Notice is a change that costs no request.
+	Notice Impact = iota
+	// Loss is a change that a person may accept.
+	Loss
+	// Outage is a change that breaks the app, or that Flagger cannot make.
+	Outage
+)
+
+// Difference is one way in which Flagger would change a live app.
+type Difference struct {
+	model.Risk
+	Impact Impact
+	// Diff has a line for each value that goes or comes.
+	Diff []string
+}
+
+func difference(impact Impact, name, fix string, diff []string, format string, args ...any) []Difference {
+	return []Difference{{Impact: impact, Diff: diff, Risk: model.Risk{Name: name, Fix: fix, Message: fmt.Sprintf(format, args...)}}}
+}
+
+// routeChange is how Flagger would change the spec of a router object.
+type routeChange struct {
+	// others are the backends that are not the app's Service.
+	others []string
+	// ports are those that routes lead to now, and would not.
+	ports []int32
+	diff  []string
+}
+
+// redirect notes a route that would lead to another port, and returns the port to compare
+// it by, so that it is reported once. A port of 0 is whichever the client addressed.
+func (c *routeChange) redirect(live, next int32) int32 {
+	if live == 0 || next == 0 || live == next {
+		return live
+	}
+	c.ports = append(c.ports, live)
+	return next
+}
+
+func (p *Projection) compareRoutes(object *unstructured.Unstructured) (routeChange, error) {
+	switch model.Kind(object.GetKind()) {
 	case router.KindVirtualService:
-		hosts, _ := service["hosts"].([]any)
-		spec := map[string]any{
-			"hosts": append(hosts, entry), "gateways": []any{"mesh"},
-			"http": []any{pick(service, "match", "rewrite", "timeout", "retries", "corsPolicy", "headers")},
-		}
-		if gateways, _ := service["gateways"].([]any); len(gateways) > 0 {
-			spec["gateways"] = gateways
-		}
-		return spec
+		return p.compareVirtualService(object)
 	case router.KindHTTPRoute:
-		rule := map[string]any{"matches": gatewayMatches(service), "filters": gatewayFilters(service)}
-		if timeout, has := service["timeout"]; has {
-			rule["timeouts"] = map[string]any{"request": timeout}
+		return p.compareHTTPRoute(object)
+	default:
+		return p.compareTraefikService(object)
+	}
+}
+
+// Router compares the VirtualService, HTTPRoute or TraefikService that Flagger overwrites.
+func (p *Projection) Router(object *unstructured.Unstructured) ([]Difference, error) {
+	ref := p.Canary.Sibling(model.Kind(object.GetKind()), object.GetName())
+	if found := p.traefikFaults(ref, object); len(found) > 0 {
+		return found, nil
+	}
+	change, err := p.compareRoutes(object)
+	if err != nil {
+		return nil, err
+	}
+	if len(change.others) > 0 {
+		return difference(Outage, "lost-backends", "Move those routes to an object of another name", nil,
+			"%s also leads to %s, and Flagger would send all its traffic to %s", ref, strings.Join(change.others, ", "), p.Entry.Name), nil
+	}
+	var found []Difference
+	if len(change.ports) > 0 {
+		found = difference(Outage, "port-mismatch",
+			fmt.Sprintf("Set spec.service.port: %d, with that port's name and targetPort. Move routes to other ports to an object of another name", change.ports[0]), nil,
+			"%s leads to port %d, and Flagger would send that traffic to port %d", ref, change.ports[0], p.Manifest.Service.Port)
+	}
+	if len(change.diff) > 0 {
+		found = append(found, difference(Loss, "lost-routes", p.routesFix(ref, object), change.diff, "Flagger would overwrite %s with other routes", ref)...)
+	}
+	return slices.Concat(found, p.routerMetadata(ref, object), p.serviceOptions(ref)), nil
+}
+
+// routesFix offers to carry the routes over only if that would keep them.
+func (p *Projection) routesFix(ref model.Ref, object *unstructured.Unstructured) string {
+	carried := *p
+	if err := carried.CarryRouter(object); err == nil {
+		if change, err := carried.compareRoutes(object); err == nil && len(change.diff) == 0 {
+			return p.generateFix(changedFields(p.Manifest.Service.routeSpec, carried.Manifest.Service.routeSpec)...)
 		}
-		return map[string]any{"parentRefs": service["gatewayRefs"], "hostnames": service["hosts"], "rules": []any{rule}}
+	}
+	return fmt.Sprintf("This Canary cannot keep them all. Change %s first, or move those routes to an object of another name", ref)
+}
+
+func (p *Projection) generateFix(fields ...string) string {
+	return fmt.Sprintf("Set spec.service.%s as `signalbox generate %s -n %s --kind canary --force` prints it",
+		strings.Join(fields, ", spec.service."), p.Target.Name, p.Canary.Namespace)
+}
+
+// CarryRouter sets the manifest's routes and apex metadata to those of a live router
+// object, as far as a Canary can say them.
+func (p *Projection) CarryRouter(object *unstructured.Unstructured) (err error) {
+	service := &p.Manifest.Service
+	service.Apex = nil
+	apex := Metadata{Labels: withoutBookkeeping(object.GetLabels()), Annotations: withoutBookkeeping(object.GetAnnotations())}
+	if len(apex.Labels)+len(apex.Annotations) > 0 {
+		service.Apex = &apex
+	}
+	switch model.Kind(object.GetKind()) {
+	case router.KindVirtualService:
+		service.routeSpec, err = p.carryVirtualService(object)
+	case router.KindHTTPRoute:
+		service.routeSpec, err = p.carryHTTPRoute(object)
+	default:
+	}
+	return err
+}
+
+// routerMetadata finds the labels and annotations that Flagger replaces by spec.service.apex.
+func (p *Projection) routerMetadata(ref model.Ref, object *unstructured.Unstructured) []Difference {
+	var next Metadata
+	if apex := p.Manifest.Service.Apex; apex != nil {
+		// Flagger has added its own label to these by the time it gets to the router.
+		next = p.written(apex, p.Entry.Name)
+	}
+	return slices.Concat(p.routerLabels(ref, object.GetLabels(), next.Labels), p.routerAnnotations(ref, object.GetAnnotations(), next.Annotations))
+}
+
+func (p *Projection) routerLabels(ref model.Ref, live, next map[string]string) []Difference {
+	const fix = "List them in spec.service.apex.labels"
+	lost := lostKeys(live, next)
+	// A router serves many apps, so it does not select by a label that names one.
+	namesApp := func(key string) bool {
+		return slices.Contains([]string{p.Label, "app.kubernetes.io/name", "app.kubernetes.io/instance", "app.kubernetes.io/version"}, key)
+	}
+	switch {
+	case len(lost) == 0:
+		return nil
+	case slices.ContainsFunc(lost, func(key string) bool { return !namesApp(key) }):
+		return difference(Loss, "lost-labels", fix, removed(lost), "Flagger would drop or change labels of %s, by which a router may select it", ref)
+	default:
+		return difference(Notice, "lost-labels", "", removed(lost), "Flagger will drop or change labels of %s that name the app", ref)
+	}
+}
+
+func (p *Projection) routerAnnotations(ref model.Ref, live, next map[string]string) []Difference {
+	const fix = "List them in spec.service.apex.annotations"
+	lost := lostKeys(live, next)
+	var merged []string
+	if ref.Kind == router.KindHTTPRoute && !p.before(mergedAnnotationsSince) {
+		isListed := func(key string) bool { _, listed := next[key]; return listed }
+		merged = slices.DeleteFunc(slices.Clone(lost), isListed)
+		lost = slices.DeleteFunc(lost, func(key string) bool { return !isListed(key) })
+	}
+	switch {
+	case len(lost) > 0:
+		return difference(Loss, "lost-annotations", fix, removed(lost), "Flagger would drop or change annotations of %s", ref)
+	case len(merged) > 0 && p.version() == nil:
+		return difference(Notice, "lost-annotations", fix, removed(merged), "Flagger before 1.40 would drop annotations of %s", ref)
 	default:
 		return nil
 	}
 }
 
-func pick(from map[string]any, fields ...string) map[string]any {
-	picked := map[string]any{}
-	for _, field := range fields {
-		if value, has := from[field]; has {
-			picked[field] = value
+// lostKeys names each entry that would go or change.
+func lostKeys(live, next map[string]string) []string {
+	var lost []string
+	for _, key := range slices.Sorted(maps.Keys(withoutBookkeeping(live))) {
+		if value, kept := next[key]; !kept || value != live[key] {
+			lost = append(lost, key)
 		}
 	}
-	return picked
+	return lost
 }
 
-func gatewayMatches(service map[string]any) []any {
-	path := func(kind string, value any) any {
-		return map[string]any{"path": map[string]any{"type": kind, "value": value}}
+// withoutBookkeeping drops what tools note on an object for themselves.
+func withoutBookkeeping(entries map[string]string) map[string]string {
+	marks := []string{
+		"kubectl.kubernetes.io/", "helm.sh/", "toolkit.fluxcd.io/", "argocd.argoproj.io/", "app.kubernetes.io/managed-by", "flagger.kubernetes.io/",
 	}
-	declared, _ := service["match"].([]any)
-	if len(declared) == 0 {
-		return []any{path("PathPrefix", "/")}
-	}
-	var matches []any
-	for _, item := range declared {
-		match, _ := item.(map[string]any)
-		uri, _ := match["uri"].(map[string]any)
-		for field, kind := range map[string]string{"prefix": "PathPrefix", "exact": "Exact", "regex": "RegularExpression"} {
-			if value, has := uri[field]; has {
-				matches = append(matches, path(kind, value))
-			}
-		}
-	}
-	return matches
+	kept := maps.Clone(entries)
+	maps.DeleteFunc(kept, func(key, _ string) bool {
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(key, mark) })
+	})
+	return kept
 }
 
-func gatewayFilters(service map[string]any) []any {
-	var filters []any
-	headers, _ := service["headers"].(map[string]any)
-	for side, kind := range map[string]string{"request": "RequestHeaderModifier", "response": "ResponseHeaderModifier"} {
-		if changes, has := headers[side].(map[string]any); has {
-			filters = append(filters, map[string]any{"type": kind, side + "HeaderModifier": map[string]any{
-				"set": headerList(changes["set"]), "add": headerList(changes["add"]), "remove": changes["remove"],
-			}})
-		}
+// serviceOptions finds what a router reads from the app's Service, and would not find on
+// the primary's, to which it then leads.
+func (p *Projection) serviceOptions(routes model.Ref) []Difference {
+	live, next := p.Entry.Spec, p.PrimaryService().Spec
+	var lost, fixes []string
+	if live.ClusterIP == corev1.ClusterIPNone && next.ClusterIP != corev1.ClusterIPNone {
+		lost, fixes = append(lost, "- clusterIP: None"), append(fixes, "spec.service.headless: true")
 	}
-	if rewrite, has := service["rewrite"].(map[string]any); has {
-		path := map[string]any{"type": "ReplacePrefixMatch", "replacePrefixMatch": rewrite["uri"]}
-		if rewrite["type"] == "ReplaceFullPath" {
-			path = map[string]any{"type": "ReplaceFullPath", "replaceFullPath": rewrite["uri"]}
-		}
-		filters = append(filters, map[string]any{"type": "URLRewrite", "urlRewrite": map[string]any{"path": path, "hostname": rewrite["authority"]}})
+	if wanted := live.TrafficDistribution; wanted != nil && (next.TrafficDistribution == nil || *next.TrafficDistribution != *wanted) {
+		lost, fixes = append(lost, "- trafficDistribution: "+*wanted), append(fixes, "spec.service.trafficDistribution: "+*wanted)
 	}
-	return filters
-}
-
-func headerList(headers any) []any {
-	byName, _ := headers.(map[string]any)
-	var list []any
-	for name, value := range byName {
-		list = append(list, map[string]any{"name": name, "value": value})
+	if len(lost) == 0 {
+		return nil
 	}
-	return list
+	fix := "Set " + strings.Join(fixes, " and ")
+	if p.before(trafficDistributionSince) {
+		fix += ", on Flagger 1.42 or later"
+	}
+	return difference(Loss, "lost-routes", fix, lost, "%s would lead to Service %s, which lacks options of Service %s",
+		routes, p.Canary.Service(PrimarySuffix).Name, p.Entry.Name)
 }

@@ -1,14 +1,105 @@
 package flagger
 
-import "k8s.io/apimachinery/pkg/util/intstr"
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
 
-// ServiceSpec describes the Services that Flagger writes.
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// ServiceSpec describes the Services that Flagger writes. The routes, whose header
+// values may be credentials, are in [ManifestService] alone.
 type ServiceSpec struct {
-	Name          string             `json:"name"`
-	Port          int32              `json:"port"`
-	PortName      string             `json:"portName"`
-	TargetPort    intstr.IntOrString `json:"targetPort"`
-	AppProtocol   string             `json:"appProtocol"`
-	PortDiscovery bool               `json:"portDiscovery"`
-	Headless      bool               `json:"headless"`
+	Name                string             `json:"name,omitempty"`
+	Port                int32              `json:"port"`
+	PortName            string             `json:"portName,omitempty"`
+	TargetPort          intstr.IntOrString `json:"targetPort,omitzero"`
+	AppProtocol         string             `json:"appProtocol,omitempty"`
+	PortDiscovery       bool               `json:"portDiscovery,omitempty"`
+	Headless            bool               `json:"headless,omitempty"`
+	TrafficDistribution string             `json:"trafficDistribution,omitempty"`
+	Primary             *Metadata          `json:"primary,omitempty"`
+}
+
+// Metadata is the labels and annotations that a Canary asks for on an object.
+type Metadata struct {
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// ServiceMarks are the annotations that Flagger gives every Service it writes, to keep Flux off it.
+func ServiceMarks() map[string]string {
+	return map[string]string{"kustomize.toolkit.fluxcd.io/reconcile": "disabled", "helm.toolkit.fluxcd.io/driftDetection": "disabled"}
+}
+
+// PrimaryService is the Service that the router sends stable traffic to.
+func (a *Adoption) PrimaryService() *corev1.Service {
+	ref, spec := a.Canary.Service(PrimarySuffix), a.Canary.Spec.Service
+	metadata := a.written(spec.Primary, ref.Name)
+	service := &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, Labels: metadata.Labels, Annotations: metadata.Annotations},
+		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: a.Selector(), Ports: a.Ports()},
+	}
+	if spec.Headless && !a.before(headlessSince) {
+		service.Spec.ClusterIP = corev1.ClusterIPNone
+	}
+	if spec.TrafficDistribution != "" && !a.before(trafficDistributionSince) {
+		service.Spec.TrafficDistribution = &spec.TrafficDistribution
+	}
+	return service
+}
+
+// written is the metadata that Flagger makes of what the Canary asks for one Service.
+func (a *Adoption) written(asked *Metadata, service string) Metadata {
+	written := Metadata{Labels: map[string]string{}, Annotations: map[string]string{}}
+	if asked != nil {
+		maps.Copy(written.Labels, asked.Labels)
+		maps.Copy(written.Annotations, asked.Annotations)
+	}
+	written.Labels[a.Label] = service
+	maps.Copy(written.Annotations, ServiceMarks())
+	return written
+}
+
+// Ports is the whole port list that Flagger gives each of its Services. The Canary's
+// own port comes first.
+func (a *Adoption) Ports() []corev1.ServicePort {
+	spec := a.Canary.Spec.Service
+	main := corev1.ServicePort{
+		Name: cmp.Or(spec.PortName, "http"), Protocol: corev1.ProtocolTCP, Port: spec.Port,
+		TargetPort: cmp.Or(spec.TargetPort, intstr.FromInt32(spec.Port)),
+	}
+	if spec.AppProtocol != "" {
+		main.AppProtocol = &spec.AppProtocol
+	}
+	ports := []corev1.ServicePort{main}
+	if !spec.PortDiscovery {
+		return ports
+	}
+	discovered := a.discoverPorts(main.TargetPort)
+	for _, name := range slices.Sorted(maps.Keys(discovered)) {
+		number := discovered[name]
+		ports = append(ports, corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: number, TargetPort: intstr.FromInt32(number)})
+	}
+	return ports
+}
+
+// discoverPorts goes by name, as Flagger does, so that a later port replaces its namesake.
+func (a *Adoption) discoverPorts(except intstr.IntOrString) map[string]int32 {
+	ports := map[string]int32{}
+	for _, container := range a.Target.Spec.Template.Spec.Containers {
+		if container.Name == "istio-proxy" || container.Name == "envoy" {
+			continue
+		}
+		for i, port := range container.Ports {
+			if except != intstr.FromInt32(port.ContainerPort) && except != intstr.FromString(port.Name) {
+				ports[cmp.Or(port.Name, fmt.Sprintf("tcp-%s-%d", container.Name, i))] = port.ContainerPort
+			}
+		}
+	}
+	return ports
 }

@@ -2,7 +2,6 @@ package router
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,19 +17,23 @@ type backendList struct {
 	parent map[string]any
 	field  string
 	path   []string
+	// protocol is set in a VirtualService.
+	protocol string
 }
 
 func backendLists(object *unstructured.Unstructured) []backendList {
 	spec, _ := object.Object["spec"].(map[string]any)
 	var lists []backendList
-	for _, route := range slices.Concat(entries(spec, "http"), entries(spec, "tcp"), entries(spec, "tls")) {
-		lists = append(lists, backendList{route, "route", []string{"destination", "host"}})
+	for _, protocol := range []string{"http", "tcp", "tls"} {
+		for _, route := range entries(spec, protocol) {
+			lists = append(lists, backendList{parent: route, field: "route", path: []string{"destination", "host"}, protocol: protocol})
+		}
 	}
 	for _, rule := range entries(spec, "rules") {
-		lists = append(lists, backendList{rule, "backendRefs", []string{"name"}})
+		lists = append(lists, backendList{parent: rule, field: "backendRefs", path: []string{"name"}})
 	}
 	if weighted, is := spec["weighted"].(map[string]any); is {
-		lists = append(lists, backendList{weighted, "services", []string{"name"}})
+		lists = append(lists, backendList{parent: weighted, field: "services", path: []string{"name"}})
 	}
 	return lists
 }
@@ -41,17 +44,6 @@ func (l backendList) service(entry map[string]any) string {
 	host, _, _ := unstructured.NestedString(entry, l.path...)
 	name, _, _ := strings.Cut(host, ".")
 	return name
-}
-
-// Backends names the Service of every weighted entry.
-func Backends(object *unstructured.Unstructured) []string {
-	var services []string
-	for _, list := range backendLists(object) {
-		for _, entry := range list.entries() {
-			services = append(services, list.service(entry))
-		}
-	}
-	return services
 }
 
 // Collapse sends all that went to Flagger's two Services to the app's own.
@@ -70,56 +62,107 @@ func Collapse(object *unstructured.Unstructured, primary, canary, entry string) 
 // Side is a Service, or one subset of it.
 type Side struct{ Service, Subset string }
 
-// AddCanary gives every list that leads to the stable Service a canary entry with no
-// weight, as Argo Rollouts demands, and moves no traffic. If routes is not empty, it
-// names the only Istio routes to touch. It fails on a list that the controller would prune.
-func AddCanary(object *unstructured.Unstructured, stable, canary Side, routes []string) error {
-	found := false
-	for _, list := range backendLists(object) {
-		if name, _ := list.parent["name"].(string); len(routes) > 0 && !slices.Contains(routes, name) {
-			continue
-		}
-		backends := list.entries()
-		at := slices.IndexFunc(backends, func(b map[string]any) bool { return list.is(b, stable) || list.is(b, Side{Service: stable.Service}) })
-		if at < 0 {
-			continue
-		}
-		found = true
-		hasCanary := false
-		for i, backend := range backends {
-			switch weight, weighted := backend["weight"].(int64); {
-			case i == at:
-			case !list.is(backend, canary):
-				return fmt.Errorf("it also leads to %s, which the controller would drop", list.service(backend))
-			case weight > 0, !weighted && list.field == "services":
-				return fmt.Errorf("it gives %s traffic already", list.service(backend))
-			default:
-				hasCanary = true
-			}
-		}
-		list.point(backends[at], stable, 100)
-		if !hasCanary {
-			added := (&unstructured.Unstructured{Object: backends[at]}).DeepCopy().Object
-			list.point(added, canary, 0)
-			items, _ := list.parent[list.field].([]any)
-			list.parent[list.field] = append(items, added)
-		}
+func (s Side) String() string {
+	if s.Subset == "" {
+		return s.Service
 	}
-	if !found {
+	return "subset " + s.Subset + " of " + s.Service
+}
+
+// covers takes a Service to include its subsets.
+func (s Side) covers(other Side) bool { return s == other || s == Side{Service: other.Service} }
+
+// WeightedList outlines one route of a VirtualService, or the one list of a TraefikService.
+type WeightedList struct {
+	// Protocol is "http", "tcp" or "tls" in a VirtualService.
+	Protocol, Name string
+	// Ports and SNIHosts are those that it matches, sorted. A match on any port counts as 0.
+	Ports    []int64
+	SNIHosts []string
+	Sides    []Side
+}
+
+// WeightedLists outlines an object's lists. [AddCanary] goes by their positions.
+func WeightedLists(object *unstructured.Unstructured) []WeightedList {
+	var outlines []WeightedList
+	for _, list := range backendLists(object) {
+		outline := WeightedList{Protocol: list.protocol}
+		outline.Name, _ = list.parent["name"].(string)
+		for _, match := range entries(list.parent, "match") {
+			port, _ := match["port"].(int64)
+			hosts, _, _ := unstructured.NestedStringSlice(match, "sniHosts")
+			outline.Ports, outline.SNIHosts = append(outline.Ports, port), append(outline.SNIHosts, hosts...)
+		}
+		slices.Sort(outline.Ports)
+		slices.Sort(outline.SNIHosts)
+		outline.Ports, outline.SNIHosts = slices.Compact(outline.Ports), slices.Compact(outline.SNIHosts)
+		for _, entry := range list.entries() {
+			outline.Sides = append(outline.Sides, list.side(entry))
+		}
+		outlines = append(outlines, outline)
+	}
+	return outlines
+}
+
+// AddCanary gives the lists at some positions a canary entry with no weight, as Argo
+// Rollouts demands, and moves no traffic. It fails on a list whose traffic the controller would move.
+func AddCanary(object *unstructured.Unstructured, stable, canary Side, positions []int) error {
+	lists := backendLists(object)
+	if len(positions) == 0 || slices.Max(positions) >= len(lists) {
 		return fmt.Errorf("it has no route to Service %s", stable.Service)
+	}
+	for _, at := range positions {
+		if err := lists[at].addCanary(stable, canary); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (l backendList) is(entry map[string]any, side Side) bool {
+func (l backendList) addCanary(stable, canary Side) error {
+	backends := l.entries()
+	at := slices.IndexFunc(backends, func(b map[string]any) bool {
+		return stable.covers(l.side(b)) || l.side(b) == Side{Service: stable.Service}
+	})
+	if at < 0 {
+		return fmt.Errorf("a route whose weights the controller sets does not lead to %s", stable)
+	}
+	hasCanary := false
+	for i, backend := range backends {
+		// Traefik takes a missing weight for 1, and Istio for 0.
+		weight, weighted := backend["weight"].(int64)
+		idle := weight == 0 && (weighted || l.protocol != "")
+		switch side := l.side(backend); {
+		case i == at:
+		case canary.covers(side) && idle:
+			hasCanary = true
+		case canary.covers(side):
+			return fmt.Errorf("it gives %s traffic already", side)
+		case !idle:
+			return fmt.Errorf("it also leads to %s, whose share the controller would not keep", side)
+		}
+	}
+	l.point(backends[at], stable, 100)
+	if !hasCanary {
+		added := (&unstructured.Unstructured{Object: backends[at]}).DeepCopy().Object
+		unstructured.RemoveNestedField(added, "destination", "subset")
+		l.point(added, canary, 0)
+		items, _ := l.parent[l.field].([]any)
+		l.parent[l.field] = append(items, added)
+	}
+	return nil
+}
+
+func (l backendList) side(entry map[string]any) Side {
 	subset, _, _ := unstructured.NestedString(entry, "destination", "subset")
-	return l.service(entry) == side.Service && subset == side.Subset
+	return Side{Service: l.service(entry), Subset: subset}
 }
 
 func (l backendList) point(entry map[string]any, side Side, weight int64) {
 	host, _, _ := unstructured.NestedString(entry, l.path...)
 	_ = unstructured.SetNestedField(entry, side.Service+strings.TrimPrefix(host, l.service(entry)), l.path...)
-	if entry["weight"] = weight; side.Subset != "" {
+	entry["weight"] = weight
+	if side.Subset != "" {
 		_ = unstructured.SetNestedField(entry, side.Subset, "destination", "subset")
 	}
 }
@@ -153,50 +196,4 @@ func SetSubset(rule *unstructured.Unstructured, name string, labels map[string]s
 	subset, _ := subsets[at].(map[string]any)
 	_ = unstructured.SetNestedStringMap(subset, labels, "labels")
 	_ = unstructured.SetNestedSlice(rule.Object, subsets, "spec", "subsets")
-}
-
-// leaf is one value of a document. Its path has no indexes, so that lists compare as sets.
-type leaf struct{ path, value string }
-
-func leaves(path string, node any) []leaf {
-	var found []leaf
-	switch node := node.(type) {
-	case nil:
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(node)) {
-			found = append(found, leaves(strings.TrimPrefix(path+"."+key, "."), node[key])...)
-		}
-	case []any:
-		for _, item := range node {
-			found = append(found, leaves(path, item)...)
-		}
-	default:
-		found = []leaf{{path, fmt.Sprint(node)}}
-	}
-	return found
-}
-
-// Lost lists, as lines of a diff, what an object's spec has and the next one has not.
-// Backends' names, ports and weights, and defaults that the server fills in, do not count.
-func Lost(object *unstructured.Unstructured, next map[string]any) []string {
-	ignored := []string{
-		"http.name", "http.route.weight", "http.route.destination.host", "http.route.destination.subset", "http.route.destination.port.number",
-		"parentRefs.group", "parentRefs.kind", "rules.name",
-		"rules.backendRefs.group", "rules.backendRefs.kind", "rules.backendRefs.name", "rules.backendRefs.port", "rules.backendRefs.weight",
-		"weighted.services.kind", "weighted.services.name", "weighted.services.namespace", "weighted.services.port", "weighted.services.weight",
-	}
-	kept := leaves("", next)
-	var lost []string
-	for _, l := range leaves("", object.Object["spec"]) {
-		if slices.Contains(ignored, l.path) || slices.Contains(kept, l) {
-			continue
-		}
-		// A header's or a query parameter's value may be a credential.
-		lower := strings.ToLower(l.path)
-		if (strings.Contains(lower, "header") || strings.Contains(lower, "queryparams")) && !strings.HasSuffix(lower, ".name") {
-			l.value = "…"
-		}
-		lost = append(lost, "- "+l.path+": "+l.value)
-	}
-	return slices.Compact(lost)
 }

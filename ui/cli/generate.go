@@ -11,6 +11,7 @@ import (
 
 func (a *app) generateCommand() *cobra.Command {
 	as := format{allowed: []string{"canary", "rollout"}}
+	var force bool
 	cmd := &cobra.Command{
 		Use:     "generate DEPLOYMENT",
 		Short:   "Print a Canary or Rollout for a Deployment, from its live Service and routes",
@@ -28,7 +29,11 @@ func (a *app) generateCommand() *cobra.Command {
 					return err
 				}
 			}
-			manifest, err := generate.Manifest(ctx, cluster, selection.Sibling(model.KindDeployment, selection.Name), kind)
+			write := generate.Manifest
+			if force {
+				write = generate.Nearest
+			}
+			manifest, err := write(ctx, cluster, selection.Sibling(model.KindDeployment, selection.Name), kind)
 			if err != nil {
 				return err
 			}
@@ -37,5 +42,6 @@ func (a *app) generateCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().Var(&as, "kind", "The kind of release (default: canary, if Flagger's CRD is installed)")
+	cmd.Flags().BoolVar(&force, "force", false, "Print the nearest manifest even if migrate would refuse it, with the reasons as comments")
 	return cmd
 }

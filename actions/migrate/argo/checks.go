@@ -10,7 +10,7 @@ import (
 // ChecksIn are the preflight of a migration.
 func (m *Migration) ChecksIn() []app.Check {
 	checks := []app.Check{
-		m.checkStrategy, m.CheckController, m.CheckManifest, m.checkRollout, m.checkServices, m.checkRouters, m.checkSubsets, m.checkTemplates,
+		m.checkStrategy, m.checkSpec, m.CheckController, m.CheckManifest, m.checkRollout, m.checkServices, m.checkRouters, m.checkSubsets, m.checkTemplates,
 		m.CheckRolledOut(m.deployment.Name), m.checkSameTemplate, m.checkTakeOver,
 		m.CheckPolicies(app.Relabelling{Before: m.deployment.Spec.Template.Labels, After: m.template.Labels}), m.CheckQuota(&m.template.Spec),
 		m.CheckDelivery(m.deploymentRef(), "put its replicas back", false),

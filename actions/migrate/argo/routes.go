@@ -2,6 +2,7 @@ package argo
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -62,7 +63,8 @@ func (m *Migration) prepareRouting(ctx context.Context, report actions.ReportFun
 
 func (m *Migration) lacksCanary(object *unstructured.Unstructured) bool {
 	edited := object.DeepCopy()
-	return m.addCanary(edited) != nil || len(router.Backends(edited)) != len(router.Backends(object))
+	sameSides := func(a, b router.WeightedList) bool { return slices.Equal(a.Sides, b.Sides) }
+	return m.addCanary(edited) != nil || !slices.EqualFunc(router.WeightedLists(edited), router.WeightedLists(object), sameSides)
 }
 
 // ensureService takes a missing Service from the manifest, or else copies the app's.
@@ -157,20 +159,50 @@ func (m *Migration) weightedRouters() []model.Ref {
 	return refs
 }
 
+// driven returns the positions of the lists whose weights the controller sets, or why it would refuse the Rollout.
+func (m *Migration) driven(object *unstructured.Unstructured) ([]int, []model.Risk) {
+	for _, service := range m.virtualServices() {
+		if name, _, _ := strings.Cut(service.Name, "."); name == object.GetName() && isVirtualService(object) {
+			return service.Driven(router.WeightedLists(object), m.routing)
+		}
+	}
+	return []int{0}, nil
+}
+
+func isVirtualService(object *unstructured.Unstructured) bool {
+	return object.GetKind() == router.KindVirtualService.Short()
+}
+
 // addCanary edits a router object as the controller needs it.
 func (m *Migration) addCanary(object *unstructured.Unstructured) error {
 	stable, canary := router.Side{Service: m.stable}, router.Side{Service: m.canary}
-	var routes []string
-	for _, service := range m.virtualServices() {
-		if name, _, _ := strings.Cut(service.Name, "."); name == object.GetName() && object.GetKind() == router.KindVirtualService.Short() {
-			routes = service.Routes
-			if rule := m.routing.Istio.DestinationRule; rule != nil {
-				stable = router.Side{Service: m.Journal.Service, Subset: rule.StableSubsetName}
-				canary = router.Side{Service: m.Journal.Service, Subset: rule.CanarySubsetName}
-			}
+	if isVirtualService(object) && m.routing.Istio.DestinationRule != nil {
+		rule := m.routing.Istio.DestinationRule
+		stable = router.Side{Service: m.Journal.Service, Subset: rule.StableSubsetName}
+		canary = router.Side{Service: m.Journal.Service, Subset: rule.CanarySubsetName}
+	}
+	positions, rejections := m.driven(object)
+	if len(rejections) > 0 {
+		return errors.New(rejections[0].Message)
+	}
+	return router.AddCanary(object, stable, canary, positions)
+}
+
+func (m *Migration) checkRouter(ref model.Ref, object *unstructured.Unstructured) app.Findings {
+	if _, rejections := m.driven(object); len(rejections) > 0 {
+		return risky(rejections)
+	}
+	var found app.Findings
+	for _, list := range router.WeightedLists(object) {
+		if m.routing.Manages(list) {
+			found = append(found, m.Loss("lost-routes", "Rename it, or take its name out of trafficRouting.managedRoutes", []string{"- route " + list.Name},
+				"the controller would take route %s of %s for its own, and delete it", list.Name, ref)...)
 		}
 	}
-	return router.AddCanary(object, stable, canary, routes)
+	if err := m.addCanary(object); err != nil {
+		found = append(found, app.Unsafe("lost-routes", "Have it send everything to the stable Service", "%s does not fit the Rollout: %s", ref, err)...)
+	}
+	return found
 }
 
 func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
@@ -181,11 +213,9 @@ func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
 		if err != nil {
 			return nil, err
 		}
-		if exists[ref.String()] = exists[ref.String()] || object != nil; object == nil {
-			continue
-		}
-		if err := m.addCanary(object); err != nil {
-			found = append(found, app.Unsafe("lost-routes", "Have it send everything to the stable Service", "%s does not fit the Rollout: %s", ref, err)...)
+		exists[ref.String()] = exists[ref.String()] || object != nil
+		if object != nil {
+			found = append(found, m.checkRouter(ref, object)...)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(exists)) {
@@ -202,16 +232,22 @@ func (m *Migration) checkIngresses(ctx context.Context) (app.Findings, error) {
 		return nil, nil
 	}
 	var found app.Findings
-	for _, name := range append([]string{m.routing.Nginx.StableIngress}, m.routing.Nginx.StableIngresses...) {
-		if name == "" {
-			continue
-		}
-		ingress, err := m.Get(ctx, m.At(router.KindIngress, name))
+	for _, name := range m.routing.Nginx.Ingresses() {
+		ingress, err := m.Ingress(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		if ingress == nil || !router.Mentions(ingress, m.stable) {
+		if ingress == nil {
 			found = append(found, app.Unsafe("missing-reference", "Name the app's Ingress", "there is no Ingress %s that leads to Service %s", name, m.stable)...)
+			continue
+		}
+		found = append(found, risky(argo.IngressRejections(ingress, m.stable))...)
+		taken, err := m.Ingress(ctx, m.rollout.CanaryIngress(name))
+		if err != nil {
+			return nil, err
+		}
+		if taken != nil && !m.Made(m.Ref.Kind, m.Ref.Name) {
+			found = append(found, app.Unsafe("name-taken", "Delete or rename it", "Ingress %s exists, and the controller needs that name for its own", taken.Name)...)
 		}
 	}
 	return found, nil

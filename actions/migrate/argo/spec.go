@@ -1,27 +1,27 @@
 package argo
 
 import (
+	"cmp"
 	"context"
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 func (m *Migration) checkStrategy(context.Context) (app.Findings, error) {
-	routing, _, _ := unstructured.NestedMap(m.Release.Object, "spec", "strategy", "canary", "trafficRouting")
-	others := slices.DeleteFunc(slices.Sorted(maps.Keys(routing)), func(key string) bool {
-		return slices.Contains([]string{"istio", "traefik", "nginx", "managedRoutes", "maxTrafficWeight"}, key)
-	})
-	if canary := m.rollout.Spec.Strategy.Canary; canary != nil && canary.PingPong != nil {
-		others = append(others, "pingPong")
+	manifest, _, err := app.DecodeSpec[argo.Manifest](m.App)
+	if err != nil {
+		return nil, err
 	}
+	others := manifest.Unsupported()
 	for _, service := range m.virtualServices() {
 		if _, namespace, _ := strings.Cut(service.Name, "."); namespace != "" && namespace != m.Ref.Namespace {
 			others = append(others, "a VirtualService in another namespace")
@@ -34,6 +34,23 @@ func (m *Migration) checkStrategy(context.Context) (app.Findings, error) {
 	return nil, nil
 }
 
+// checkSpec finds what the controller would refuse, and what signalbox cannot vouch for.
+func (m *Migration) checkSpec(context.Context) (app.Findings, error) {
+	manifest, found, err := app.DecodeSpec[argo.Manifest](m.App)
+	if err != nil || len(manifest.Unsupported()) > 0 {
+		return found, err
+	}
+	return append(found, risky(manifest.Rejections(m.template.Labels))...), nil
+}
+
+func risky(risks []model.Risk) app.Findings {
+	var found app.Findings
+	for _, risk := range risks {
+		found = append(found, app.Risky(risk)...)
+	}
+	return found
+}
+
 // checkServices finds a Service that the controller would pin, and so empty or take from another.
 func (m *Migration) checkServices(ctx context.Context) (app.Findings, error) {
 	var found app.Findings
@@ -43,12 +60,18 @@ func (m *Migration) checkServices(ctx context.Context) (app.Findings, error) {
 		case err != nil:
 			return nil, err
 		case name == "":
+		case service == nil && len(validation.IsDNS1035Label(name)) > 0:
+			found = append(found, app.Unsafe("invalid-name", "Name it with at most 63 lower-case letters, digits and dashes, starting with a letter",
+				"Service %s would have to be created, and that is not a valid name for a Service", name)...)
 		case service == nil && m.Journal.Service == "" && m.File.Other(model.KindService, name) == nil:
 			found = append(found, app.Unsafe("missing-reference", "Create it first", "Service %s does not exist, and the app has none to copy", name)...)
 		case service == nil:
 			found = append(found, app.Note("new-service", "", "Service %s will be created", name)...)
 		case !m.unpinned(name, service.Spec.Selector).Selects(m.template.Labels):
 			found = append(found, app.Unsafe("foreign-service", "Name a Service of this app", "Service %s does not select the Rollout's pods", name)...)
+		case cmp.Or(service.Annotations[argo.ManagedAnnotation], m.Ref.Name) != m.Ref.Name:
+			found = append(found, app.Unsafe("foreign-service", "Name another Service, or remove its annotation "+argo.ManagedAnnotation+" if that Rollout is gone",
+				"Service %s is managed by Rollout %s", name, service.Annotations[argo.ManagedAnnotation])...)
 		case !m.Resumed() && service.Spec.Selector[argo.PinLabel] != "":
 			found = append(found, app.Unsafe("stale-pin", "Remove that label from its selector", "Service %s is pinned by %s already", name, argo.PinLabel)...)
 		}
@@ -56,30 +79,52 @@ func (m *Migration) checkServices(ctx context.Context) (app.Findings, error) {
 	return found, nil
 }
 
-// checkTemplates finds analysis templates that are named and missing, which would have
-// the controller refuse the whole strategy.
+// checkTemplates finds analysis templates for which the controller would refuse the whole strategy.
 func (m *Migration) checkTemplates(ctx context.Context) (app.Findings, error) {
-	var needed []model.Ref
-	var walk func(node any)
-	walk = func(node any) {
-		switch node := node.(type) {
-		case []any:
-			for _, item := range node {
-				walk(item)
-			}
-		case map[string]any:
-			if name, is := node["templateName"].(string); is && node["clusterScope"] == true {
-				needed = append(needed, model.Ref{Kind: kube.KindClusterAnalysisTemplate, Name: name})
-			} else if is {
-				needed = append(needed, m.At(kube.KindAnalysisTemplate, name))
-			}
-			for _, child := range node {
-				walk(child)
-			}
-		}
+	manifest, _, err := app.DecodeSpec[argo.Manifest](m.App)
+	if err != nil {
+		return nil, err
 	}
-	strategy, _, _ := unstructured.NestedMap(m.Release.Object, "spec", "strategy")
-	walk(strategy)
-	slices.SortFunc(needed, model.Ref.Compare)
-	return m.CheckExist(ctx, slices.Compact(needed))
+	var found app.Findings
+	var missing []model.Ref
+	for _, use := range manifest.Analyses() {
+		templates, absent, err := m.readTemplates(ctx, use.Templates)
+		if err != nil {
+			return nil, err
+		}
+		found, missing = append(found, risky(use.Rejections(templates))...), append(missing, absent...)
+	}
+	slices.SortFunc(missing, model.Ref.Compare)
+	for _, ref := range slices.Compact(missing) {
+		found = append(found, app.Unsafe("missing-reference", "Create it first", "%s does not exist", ref)...)
+	}
+	return found, nil
+}
+
+// readTemplates reads some templates and those that they include, once each.
+func (m *Migration) readTemplates(ctx context.Context, named []argo.TemplateRef) (templates []argo.AnalysisTemplate, missing []model.Ref, err error) {
+	queue := slices.Clone(named)
+	for i := 0; i < len(queue); i++ {
+		if slices.Contains(queue[:i], queue[i]) {
+			continue
+		}
+		ref := m.At(kube.KindAnalysisTemplate, queue[i].Name)
+		if queue[i].ClusterScope {
+			ref = model.Ref{Kind: kube.KindClusterAnalysisTemplate, Name: queue[i].Name}
+		}
+		object, err := m.Get(ctx, ref)
+		if err != nil {
+			return nil, nil, err
+		}
+		if object == nil {
+			missing = append(missing, ref)
+			continue
+		}
+		var template decode.Document[argo.AnalysisTemplate, decode.NoStatus]
+		if err := decode.Into(object, &template); err != nil {
+			return nil, nil, fmt.Errorf("read %s: %w", ref, err)
+		}
+		templates, queue = append(templates, template.Spec), append(queue, template.Spec.Templates...)
+	}
+	return templates, missing, nil
 }

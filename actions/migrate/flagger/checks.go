@@ -17,6 +17,7 @@ import (
 func (m *Migration) ChecksIn() []app.Check {
 	checks := []app.Check{
 		m.checkProvider, m.CheckController, m.CheckManifest, m.checkNames, m.checkEntry, m.checkRouters, m.checkReferences,
+		m.checkSpec, m.checkDependencies, m.checkConfigs, m.checkScalerCopy,
 		m.checkAutoscalers, m.CheckRolledOut(m.target.Name), m.checkTakeOver, m.checkPoliciesIn, m.CheckQuota(&m.target.Spec.Template.Spec),
 		m.CheckDelivery(m.canary.Service(""), "put its selector back", true), m.CheckDelivery(m.canary.Target(), "put its replicas back", false),
 	}

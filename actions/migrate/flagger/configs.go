@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,7 +32,7 @@ func (m *Migration) copyConfigs(ctx context.Context, adoption *flagger.Adoption)
 		copied = append(copied, config.String())
 		ref := m.configRef(config, flagger.PrimarySuffix)
 		fill := func(object *unstructured.Unstructured) error {
-			for _, field := range []string{"type", "data", "binaryData"} {
+			for _, field := range []string{"type", "data"} {
 				if delete(object.Object, field); source.Object[field] != nil {
 					object.Object[field] = source.Object[field]
 				}
@@ -57,6 +58,55 @@ func (m *Migration) copyConfigs(ctx context.Context, adoption *flagger.Adoption)
 	}
 	return copied, nil
 }
+
+// checkConfigs finds what the primary's copies would lack or overwrite. Of a Secret it
+// reads only the metadata.
+func (m *Migration) checkConfigs(ctx context.Context) (app.Findings, error) {
+	adoption, err := m.adopt(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var found app.Findings
+	for _, config := range adoption.Configs() {
+		more, err := m.checkConfig(ctx, config)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, more...)
+	}
+	return found, nil
+}
+
+func (m *Migration) checkConfig(ctx context.Context, config flagger.Config) (app.Findings, error) {
+	ref, copyRef := m.configRef(config, ""), m.configRef(config, flagger.PrimarySuffix)
+	source, err := app.Optional(m.Cluster.Metadata(ctx, ref))
+	if err != nil || source == nil || !flagger.Tracks(source) {
+		return nil, err
+	}
+	optOut := fmt.Sprintf("Annotate %s with flagger.app/config-tracking: disabled, so that the primary uses it as it is", ref)
+	existing, err := app.Optional(m.Cluster.Metadata(ctx, copyRef))
+	if err != nil {
+		return nil, err
+	}
+	// Canaries share the copy of a config that their apps share.
+	if existing != nil && !m.Made(copyRef.Kind, copyRef.Name) && !slices.ContainsFunc(existing.OwnerReferences, isCanary) {
+		return app.Unsafe("name-taken", optOut, "%s exists, and Flagger would overwrite it with a copy of %s", copyRef, ref.Name), nil
+	}
+	if config.Kind != flagger.ConfigMap {
+		return nil, nil
+	}
+	whole, err := app.Optional(m.Cluster.Typed.CoreV1().ConfigMaps(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{}))
+	if err != nil || whole == nil || len(whole.BinaryData) == 0 {
+		return nil, err
+	}
+	var lost []string
+	for _, key := range slices.Sorted(maps.Keys(whole.BinaryData)) {
+		lost = append(lost, "- binaryData."+key)
+	}
+	return m.Loss("lost-config", optOut, lost, "Flagger copies only the data of %s, so the primary would not get its binaryData", ref), nil
+}
+
+func isCanary(owner metav1.OwnerReference) bool { return owner.Kind == model.KindCanary.Short() }
 
 func isTrackedType(config *unstructured.Unstructured) bool {
 	kind, _, _ := unstructured.NestedString(config.Object, "type")

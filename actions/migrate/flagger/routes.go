@@ -3,93 +3,80 @@ package flagger
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/kube/router"
-	"github.com/signalbox-console/signalbox/model"
 )
 
-// checkRouters compares each router object that Flagger will overwrite with what it will write.
+// checkRouters compares each router object that Flagger will overwrite or copy with what it will write.
 func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
+	projection, err := m.project(ctx)
+	if err != nil || projection == nil {
+		return nil, err
+	}
+	if m.provider == flagger.ProviderNginx {
+		return m.checkIngress(ctx, projection)
+	}
 	refs := m.routersOf(m.provider)
-	var found app.Findings
-	installed, exists := len(refs) == 0, len(refs) == 0
+	var differences []flagger.Difference
+	var live *unstructured.Unstructured
+	installed := len(refs) == 0
 	for _, ref := range refs {
 		if _, err := m.Cluster.Locate(ctx, ref.Kind); errors.Is(err, kube.ErrNotInstalled) {
 			continue
 		}
+		installed = true
 		object, err := m.Get(ctx, ref)
 		if err != nil {
 			return nil, err
 		}
-		if installed = true; object != nil {
-			exists = true
-			found = slices.Concat(found, m.checkRoutes(ref, object), m.checkRouterAnnotations(ref, object))
+		if object == nil {
+			continue
 		}
+		more, err := projection.Router(object)
+		if err != nil {
+			return nil, actions.CannotTell("%w", err)
+		}
+		live, differences = object, append(differences, more...)
 	}
 	switch {
 	case !installed:
 		return app.Unsafe("no-router", "Install its CRDs", "the cluster serves no %s", refs[0].Kind.Short()), nil
-	case !exists && m.provider == flagger.ProviderTraefik:
+	case live == nil && m.provider == flagger.ProviderTraefik:
 		return app.Note("no-route", "", "Flagger will create %s; its weights count once an IngressRoute points at it", refs[0]), nil
+	case m.provider == flagger.ProviderIstio:
+		more, err := m.compareMesh(ctx, projection, live)
+		return m.findings(append(differences, more...)), err
 	default:
-		return found, nil
+		return m.findings(differences), nil
 	}
 }
 
-func (m *Migration) checkRoutes(ref model.Ref, object *unstructured.Unstructured) app.Findings {
-	entry := m.Journal.Service
-	backends := router.Backends(object)
-	if m.provider == flagger.ProviderTraefik {
-		if _, weighted, _ := unstructured.NestedMap(object.Object, "spec", "weighted"); !weighted {
-			return app.Unsafe("traefik-not-weighted", "List Service "+entry+" in spec.weighted.services", "%s is not weighted, which crashes Flagger", ref)
-		}
-		if len(backends) == 2 {
-			return app.Risky(flagger.TwoBackends(ref, entry))
-		}
+// compareMesh covers what Flagger creates on Istio. routes is the app's VirtualService, or nil.
+func (m *Migration) compareMesh(ctx context.Context, projection *flagger.Projection, routes *unstructured.Unstructured) ([]flagger.Difference, error) {
+	rules, err := m.List(ctx, router.KindDestinationRule)
+	if err != nil {
+		return nil, err
 	}
-	if others := slices.DeleteFunc(backends, func(name string) bool { return name == entry }); len(others) > 0 {
-		return app.Unsafe("lost-backends", "Move those routes to an object of another name",
-			"%s also leads to %s, and Flagger would send all its traffic to %s", ref, strings.Join(others, ", "), entry)
+	differences, err := projection.TrafficPolicy(rules, routes)
+	if routes == nil {
+		differences = append(differences, projection.NewVirtualService()...)
 	}
-	service, _, _ := unstructured.NestedMap(m.Release.Object, "spec", "service")
-	if lost := router.Lost(object, flagger.ProjectRouter(ref.Kind, entry, service)); len(lost) > 0 {
-		return m.Loss("lost-routes", "Carry these over into the Canary's spec.service", lost, "Flagger would overwrite %s without these", ref)
-	}
-	return nil
+	return differences, err
 }
 
-// checkRouterAnnotations finds those that Flagger replaces by spec.service.apex. On an
-// HTTPRoute it has merged them since 1.40.
-func (m *Migration) checkRouterAnnotations(ref model.Ref, object *unstructured.Unstructured) app.Findings {
-	kept, _, _ := unstructured.NestedStringMap(m.Release.Object, "spec", "service", "apex", "annotations")
-	annotations := object.GetAnnotations()
-	var lost []string
-	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		bookkeeping := slices.ContainsFunc([]string{"kubectl.kubernetes.io/", "meta.helm.sh/", "toolkit.fluxcd.io/", "argocd.argoproj.io/"},
-			func(prefix string) bool { return strings.Contains(key, prefix) })
-		if !bookkeeping && kept[key] != annotations[key] {
-			lost = append(lost, "- "+key)
-		}
+// checkIngress leaves a missing one to checkReferences.
+func (m *Migration) checkIngress(ctx context.Context, projection *flagger.Projection) (app.Findings, error) {
+	ingress, err := m.Ingress(ctx, m.canary.Spec.IngressRef.Name)
+	if err != nil || ingress == nil {
+		return nil, err
 	}
-	const fix = "List them in spec.service.apex.annotations"
-	switch {
-	case len(lost) == 0:
-		return nil
-	case m.provider == flagger.ProviderGateway:
-		found := app.Note("lost-annotations", fix, "Flagger before 1.40 would drop annotations of %s", ref)
-		found[0].Diff = lost
-		return found
-	default:
-		return m.Loss("lost-annotations", fix, lost, "Flagger would drop annotations of %s", ref)
-	}
+	return m.findings(projection.Ingress(ingress)), nil
 }
 
 // keepTrafficPolicy gives the app's own host the Istio policy that Flagger kept for the primary's.

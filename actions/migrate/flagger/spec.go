@@ -5,19 +5,74 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
-
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
+// project is nil if the app has no Service, which checkEntry reports.
+func (m *Migration) project(ctx context.Context) (*flagger.Projection, error) {
+	adoption, err := m.adopt(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := m.Service(ctx, m.Journal.Service)
+	if err != nil || entry == nil {
+		return nil, err
+	}
+	manifest, _, err := app.DecodeSpec[flagger.Manifest](m.App)
+	if err != nil {
+		return nil, err
+	}
+	return &flagger.Projection{Adoption: adoption, Manifest: manifest, Entry: entry}, nil
+}
+
+func (m *Migration) findings(differences []flagger.Difference) app.Findings {
+	var found app.Findings
+	for _, d := range differences {
+		var finding app.Findings
+		switch d.Impact {
+		case flagger.Notice:
+			finding = app.Note(d.Name, d.Fix, "%s", d.Message)
+		case flagger.Loss:
+			finding = m.Loss(d.Name, d.Fix, nil, "%s", d.Message)
+		case flagger.Outage:
+			finding = app.Risky(d.Risk)
+		}
+		finding[0].Diff = d.Diff
+		found = append(found, finding...)
+	}
+	return found
+}
+
+// checkSpec finds what Flagger would fail on, and what signalbox cannot vouch for.
+func (m *Migration) checkSpec(ctx context.Context) (app.Findings, error) {
+	_, found, err := app.DecodeSpec[flagger.Manifest](m.App)
+	if err != nil {
+		return nil, err
+	}
+	projection, err := m.project(ctx)
+	if err != nil || projection == nil {
+		return found, err
+	}
+	return append(found, m.findings(projection.Rejections(m.provider))...), nil
+}
+
 // checkNames finds objects that Flagger would take for its own, unexamined.
 func (m *Migration) checkNames(ctx context.Context) (app.Findings, error) {
+	refs := []model.Ref{m.Ref, m.canary.Primary(), m.canary.Service(flagger.PrimarySuffix), m.canary.Service(flagger.CanarySuffix)}
+	if scaler := m.canary.Spec.AutoscalerRef; scaler.Name != "" {
+		refs = append(refs, m.At(model.Kind(scaler.Kind), scaler.Name+flagger.PrimarySuffix))
+	}
+	switch m.provider {
+	case flagger.ProviderIstio:
+		refs = append(refs, m.At(router.KindDestinationRule, m.primaryService), m.At(router.KindDestinationRule, m.canaryService))
+	case flagger.ProviderNginx:
+		refs = append(refs, m.At(router.KindIngress, m.canary.Spec.IngressRef.Name+flagger.CanarySuffix))
+	}
 	var found app.Findings
-	for _, ref := range []model.Ref{m.Ref, m.canary.Primary(), m.canary.Service(flagger.PrimarySuffix), m.canary.Service(flagger.CanarySuffix)} {
+	for _, ref := range refs {
 		object, err := m.Get(ctx, ref)
 		if err != nil {
 			return nil, err
@@ -34,81 +89,20 @@ func (m *Migration) checkNames(ctx context.Context) (app.Findings, error) {
 
 // checkEntry compares the app's Service with what Flagger replaces its selector and ports by.
 func (m *Migration) checkEntry(ctx context.Context) (app.Findings, error) {
-	adoption, err := m.adopt(ctx)
+	projection, err := m.project(ctx)
 	if err != nil {
 		return nil, err
 	}
-	entry, err := m.Service(ctx, m.Journal.Service)
-	if err != nil {
-		return nil, err
-	}
-	if entry == nil {
+	if projection == nil {
 		return app.Unsafe("no-service", "Set spec.service.name to the app's Service; if it has none, kubectl apply is safe",
 			"there is no Service %s to switch", m.canary.Service("").Path()), nil
 	}
-	if selector := model.Labels(entry.Spec.Selector); !adoption.Selector().Selects(selector) && !selector.Selects(m.target.Spec.Template.Labels) {
+	entry := projection.Entry
+	if selector := model.Labels(entry.Spec.Selector); !projection.Selector().Selects(selector) && !selector.Selects(m.target.Spec.Template.Labels) {
 		return app.Unsafe("foreign-service", "Set spec.service.name to the app's own Service",
 			"Service %s does not select the pods of Deployment %s, and Flagger would repoint it", entry.Name, m.target.Name), nil
 	}
-	var found app.Findings
-	kept := adoption.Ports()
-	for _, port := range entry.Spec.Ports {
-		found = append(found, m.checkPort(port, kept)...)
-	}
-	return found, nil
-}
-
-func (m *Migration) checkPort(port corev1.ServicePort, kept []corev1.ServicePort) app.Findings {
-	service := m.canary.Service("")
-	at := slices.IndexFunc(kept, func(p corev1.ServicePort) bool { return p.Port == port.Port })
-	if at < 0 || (port.Protocol != "" && port.Protocol != corev1.ProtocolTCP) {
-		risk := flagger.DroppedPort(service, int(port.Port))
-		return m.Loss(risk.Name, risk.Fix, []string{"- " + describePort(port)}, "%s", risk.Message)
-	}
-	var found app.Findings
-	switch next := kept[at]; {
-	case port.Name != next.Name:
-		found = app.Risky(flagger.RenamedPort(service, model.ServicePort{Name: port.Name, Port: int(port.Port), NodePort: int(port.NodePort)}, next.Name))
-	case m.podPort(port) != m.podPort(next):
-		found = app.Unsafe("port-mismatch", "Set spec.service.targetPort: "+port.TargetPort.String(),
-			"Flagger would send port %d of Service %s to %s instead of %s", port.Port, service.Name, &next.TargetPort, &port.TargetPort)
-	case port.AppProtocol != nil && (next.AppProtocol == nil || *next.AppProtocol != *port.AppProtocol):
-		found = m.Loss("port-mismatch", "Set spec.service.appProtocol: "+*port.AppProtocol, nil,
-			"Flagger would drop the appProtocol of port %d of Service %s", port.Port, service.Name)
-	default:
-		return nil
-	}
-	found[0].Diff = []string{"- " + describePort(port), "+ " + describePort(kept[at])}
-	return found
-}
-
-func describePort(port corev1.ServicePort) string {
-	text := fmt.Sprintf("name: %s, port: %d, targetPort: %s", port.Name, port.Port, &port.TargetPort)
-	if port.NodePort != 0 {
-		text += fmt.Sprintf(", nodePort: %d", port.NodePort)
-	}
-	if port.AppProtocol != nil {
-		text += ", appProtocol: " + *port.AppProtocol
-	}
-	return text
-}
-
-// podPort resolves a Service port to the pods' port number.
-func (m *Migration) podPort(port corev1.ServicePort) int32 {
-	switch {
-	case port.TargetPort == intstr.IntOrString{}:
-		return port.Port
-	case port.TargetPort.Type == intstr.Int:
-		return port.TargetPort.IntVal
-	}
-	for _, container := range m.target.Spec.Template.Spec.Containers {
-		for _, declared := range container.Ports {
-			if declared.Name == port.TargetPort.StrVal {
-				return declared.ContainerPort
-			}
-		}
-	}
-	return 0
+	return m.findings(projection.EntryPorts()), nil
 }
 
 // checkReferences finds what the Canary or the pods name, and is not there. Flagger
@@ -146,4 +140,30 @@ func (m *Migration) checkAutoscalers(ctx context.Context) (app.Findings, error) 
 		}
 	}
 	return found, err
+}
+
+// checkScalerCopy compares the autoscaler that the Canary names with the primary's copy of it.
+func (m *Migration) checkScalerCopy(ctx context.Context) (app.Findings, error) {
+	ref := m.At(model.Kind(m.canary.Spec.AutoscalerRef.Kind), m.canary.Spec.AutoscalerRef.Name)
+	if ref.Name == "" {
+		return nil, nil
+	}
+	scaler, err := m.Get(ctx, ref)
+	if err != nil || scaler == nil {
+		return nil, err
+	}
+	own, err := m.ScalersOf(ctx, m.canary.Target())
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(own, ref) {
+		return app.Unsafe("autoscaler", "Name the app's own autoscaler in spec.autoscalerRef, or none",
+			"%s is not the autoscaler of Deployment %s, and Flagger would scale the primary by it", ref, m.target.Name), nil
+	}
+	projection, err := m.project(ctx)
+	if err != nil || projection == nil {
+		return nil, err
+	}
+	differences, err := projection.Scaler(scaler)
+	return m.findings(differences), err
 }

@@ -1,0 +1,144 @@
+package flagger
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+func rejected(fix, format string, args ...any) []Difference {
+	return difference(Outage, "invalid-spec", fix, nil, format, args...)
+}
+
+// Rejections finds what the Canary's CRD admits and Flagger then fails on, or the API
+// server refuses from it. The Canary would stay Initializing, in some cases with the app
+// already scaled down. provider is without its version.
+func (p *Projection) Rejections(provider string) []Difference {
+	found := slices.Concat(p.invalidNames(), p.invalidPorts(), p.invalidMetadata())
+	spec := p.Manifest.Service
+	if cookie := p.Manifest.Analysis.SessionAffinity; cookie != nil && cookie.Name == cookie.PrimaryName {
+		found = append(found, rejected("Change spec.analysis.sessionAffinity.primaryCookieName", "Flagger ignores a Canary whose two cookies have one name")...)
+	}
+	switch provider {
+	case ProviderIstio:
+		if spec.Delegation && len(spec.Hosts)+len(spec.Gateways) > 0 {
+			found = append(found, rejected("Remove spec.service.hosts and spec.service.gateways", "Flagger refuses hosts and gateways on a delegate VirtualService")...)
+		}
+	case ProviderGateway:
+		found = append(found, p.invalidHTTPRoute()...)
+	}
+	return found
+}
+
+func (p *Projection) invalidNames() []Difference {
+	const fix = "Give it a value of at most %d characters first, or migrate to a Rollout"
+	room := validation.DNS1035LabelMaxLength - len(PrimarySuffix)
+	var found []Difference
+	if name := p.Canary.Service("").Name; len(name) > room {
+		found = difference(Outage, "invalid-name", fmt.Sprintf("Put the app behind a Service whose name has at most %d characters, or migrate to a Rollout", room), nil,
+			"Flagger would need a Service %s, and a Service's name has at most 63 characters", name+PrimarySuffix)
+	}
+	if value := p.Selector()[p.Label]; len(value) > validation.LabelValueMaxLength {
+		found = append(found, difference(Outage, "invalid-name", fmt.Sprintf(fix, room), nil,
+			"Flagger would append %s to the pods' label %s, and a label's value has at most 63 characters", PrimarySuffix, p.Label)...)
+	}
+	return found
+}
+
+func (p *Projection) invalidPorts() []Difference {
+	ports := p.Ports()
+	for i, port := range ports {
+		if problems := validation.IsDNS1123Label(port.Name); len(problems) > 0 {
+			return rejected("Give that port another name", "%q is not a valid name for a Service's port: %s", port.Name, problems[0])
+		}
+		if at := slices.IndexFunc(ports[:i], func(other corev1.ServicePort) bool { return other.Name == port.Name || other.Port == port.Port }); at >= 0 {
+			return difference(Outage, "invalid-spec", "Remove spec.service.portDiscovery, or give those ports other names and numbers",
+				[]string{"+ " + describePort(ports[at]), "+ " + describePort(port)},
+				"the API server would refuse Flagger's Services, in which two ports have one name or number")
+		}
+	}
+	return nil
+}
+
+func (p *Projection) invalidMetadata() []Difference {
+	spec := p.Manifest.Service
+	parts := map[string]*Metadata{"apex": spec.Apex, "primary": spec.Primary, "canary": spec.Canary}
+	var found []Difference
+	for _, name := range slices.Sorted(maps.Keys(parts)) {
+		if metadata, path := parts[name], field.NewPath("spec", "service", name); metadata != nil {
+			problems := slices.Concat(
+				metavalidation.ValidateLabels(metadata.Labels, path.Child("labels")),
+				apivalidation.ValidateAnnotations(metadata.Annotations, path.Child("annotations")),
+			)
+			if len(problems) > 0 {
+				found = append(found, rejected("Correct it", "the API server would refuse %s", problems[0])...)
+			}
+		}
+	}
+	return found
+}
+
+// gatewayDuration is the only form of a timeout that an HTTPRoute admits.
+var gatewayDuration = regexp.MustCompile(`^([0-9]{1,5}(h|m|s|ms)){1,4}$`)
+
+func (p *Projection) invalidHTTPRoute() []Difference {
+	spec := p.Manifest.Service
+	if len(spec.GatewayRefs) == 0 {
+		return rejected("Set spec.service.gatewayRefs to the app's Gateway", "Flagger would scale the app down and then fail, since an HTTPRoute needs gatewayRefs")
+	}
+	if slices.ContainsFunc(spec.Match, requestMatch.isIstioOnly) {
+		return rejected("In spec.service.match, test a method by exact, and headers and query parameters by exact or regex",
+			"Flagger would scale the app down and then fail on a match that an HTTPRoute cannot express")
+	}
+	for _, rule := range p.httpRoute().Rules {
+		matches := canonicalHTTPMatches(rule.Matches)
+		if rule.replacesPrefix() && (len(matches) != 1 || matches[0].Path.Type != matchPrefix) {
+			return rejected("Leave one match, by prefix, in spec.service.match, and at most one in spec.analysis.match",
+				"the API server would refuse Flagger's HTTPRoute, since %s needs exactly one match, by prefix", replacePrefix)
+		}
+		for _, timeout := range []string{rule.Timeouts.Request, rule.Timeouts.BackendRequest} {
+			if timeout != "" && !gatewayDuration.MatchString(timeout) {
+				return rejected("Write it in whole units, as in 1s500ms", "the API server would refuse the timeout %s in Flagger's HTTPRoute", timeout)
+			}
+		}
+		request, _ := time.ParseDuration(rule.Timeouts.Request)
+		if backend, _ := time.ParseDuration(rule.Timeouts.BackendRequest); request > 0 && backend > request {
+			return rejected("Shorten spec.service.backendTimeout", "the API server would refuse Flagger's HTTPRoute, whose backendTimeout is longer than its timeout")
+		}
+	}
+	return nil
+}
+
+func (m requestMatch) isIstioOnly() bool {
+	unsupported := func(test stringMatch) bool { return test.Exact == "" && test.Regex == "" }
+	return (m.Method != stringMatch{} && m.Method.Exact == "") ||
+		slices.ContainsFunc(slices.Collect(maps.Values(m.Headers)), unsupported) ||
+		slices.ContainsFunc(slices.Collect(maps.Values(m.QueryParams)), unsupported)
+}
+
+// Ingress finds what keeps Flagger from making the canary's copy of the app's Ingress.
+func (p *Projection) Ingress(ingress *networkingv1.Ingress) []Difference {
+	leads := false
+	for _, rule := range ingress.Spec.Rules {
+		if rule.HTTP == nil {
+			return rejected("Give that rule paths, or remove it", "Ingress %s has a rule with no paths, which crashes Flagger", ingress.Name)
+		}
+		for _, path := range rule.HTTP.Paths {
+			leads = leads || (path.Backend.Service != nil && path.Backend.Service.Name == p.Entry.Name)
+		}
+	}
+	if leads {
+		return nil
+	}
+	return difference(Outage, "missing-reference", "Name an Ingress with a rule that leads to it in spec.ingressRef", nil,
+		"no rule of Ingress %s leads to Service %s, so Flagger would scale the app down and then fail", ingress.Name, p.Entry.Name)
+}
