@@ -17,13 +17,16 @@ func (s *Scenario) Beside() (start func(name string, test func(*testing.T, *Scen
 	var running sync.WaitGroup
 	return func(name string, test func(*testing.T, *Scenario)) {
 		running.Go(func() {
-			s.t.Run(name, func(t *testing.T) {
-				view := *s
-				view.t = t
-				test(t, &view)
-			})
+			s.t.Run(name, func(t *testing.T) { test(t, s.For(t)) })
 		})
 	}, running.Wait
+}
+
+// For is the scenario as a subtest uses it: its failures are that subtest's.
+func (s *Scenario) For(t *testing.T) *Scenario {
+	view := *s
+	view.t = t
+	return &view
 }
 
 // LoadAt is Load at a lower rate, for scenarios with many apps.
