@@ -174,8 +174,12 @@ func TestControllerFlags(t *testing.T) {
 
 func TestMessageDropsWhatMayBeSecret(t *testing.T) {
 	for text, want := range map[string]string{
-		`parse "http://ana:ab/cd@gate.example/check"`:                 `parse "http://gate.example/check"`,
-		`see http://gate.example:8080/ana@example`:                    `see http://gate.example:8080/ana@example`,
+		`parse "http://ana:ab/cd@gate.example/check"`:                 `parse "http://gate.example/<masked>"`,
+		`see http://gate.example:8080/ana@example`:                    `see http://gate.example:8080/<masked>`,
+		`POST https://chat.example/services/T0/B0/hunter2: giving up`: `POST https://chat.example/<masked>: giving up`,
+		`Post "https://gate.example/hunter2/v1/ready": EOF`:           `Post "https://gate.example/<masked>/v1/ready": EOF`,
+		`Post "http://flagger-loadtester.test/gate/check": EOF`:       `Post "http://flagger-loadtester.test/gate/check": EOF`,
+		`masked once: https://chat.example/<masked>`:                  `masked once: https://chat.example/<masked>`,
 		`check smoke failed command curl -u ana:pw host failed: exit`: `check smoke failed: see the loadtester's log`,
 	} {
 		equal(t, text, decode.Message(text), want)
@@ -189,8 +193,8 @@ func FuzzMessage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, secret, text string) {
 		// Go's HTTP client quotes a URL, and leaves apostrophes in it as written.
 		escaped := strings.ReplaceAll(url.QueryEscape(secret), "%27", "'")
-		quoted := fmt.Sprintf(`Post "http://ana:%s@gate.example/check?token=%s": EOF`, escaped, escaped)
-		equal(t, "message", decode.Message(quoted), `Post "http://gate.example/check": EOF`)
+		quoted := fmt.Sprintf(`Post "http://ana:%s@gate.example/gate/check?token=%s": EOF`, escaped, escaped)
+		equal(t, "message", decode.Message(quoted), `Post "http://gate.example/gate/check": EOF`)
 		if got := decode.Message(text); len(got) > 512+len("…") {
 			t.Errorf("kept %d bytes", len(got))
 		}

@@ -8,13 +8,20 @@ import (
 // maxMessage bounds the free text kept from one object.
 const maxMessage = 512
 
+// Masked stands for what may be a secret.
+const Masked = "<masked>"
+
 var (
 	// URLCredentials matches from a URL's "://" to its "@". A password may hold a slash, unless it looks like a port.
 	URLCredentials = regexp.MustCompile(`://(?:[^/\s"]*|[^/\s":]*:(?:/|\d*[^/\d\s"])[^\s"]*)@`)
 	urlQuery       = regexp.MustCompile(`(://[^\s"?#]*)[?#][^\s"]*`)
+	urlPath        = regexp.MustCompile(`(://[^\s"/?#]*)(/[^\s"?#]*)`)
+	// gatePath is a fixed path of the loadtester or the gate server, at the end of a URL's path.
+	gatePath = regexp.MustCompile(
+		`/(?:(?:gate|rollback)/(?:check|open|close)|gate/(?:approve|halt)|v1/(?:confirm-(?:rollout|traffic-increase|promotion)|pre-rollout|rollback|ready))$`)
 )
 
-// Message bounds free text, and takes credentials and queries out of the URLs in
+// Message bounds free text, and takes credentials, paths and queries out of the URLs in
 // it: controllers quote a webhook's whole URL when a call fails.
 func Message(text string) string {
 	// A loadtester answers with the command from the webhook's metadata, and its output.
@@ -23,10 +30,24 @@ func Message(text string) string {
 	}
 	if strings.Contains(text, "://") {
 		text = URLCredentials.ReplaceAllString(text, "://")
-		text = urlQuery.ReplaceAllString(text, "$1")
+		text = MaskPaths(urlQuery.ReplaceAllString(text, "$1"))
 	}
 	if len(text) > maxMessage {
 		text = strings.ToValidUTF8(text[:maxMessage], "") + "…"
 	}
 	return text
+}
+
+// MaskPaths hides the path of each URL in a text, since chat services put their tokens
+// there. It keeps the paths that the loadtester and the gate server have for everyone.
+func MaskPaths(text string) string {
+	return urlPath.ReplaceAllStringFunc(text, func(url string) string {
+		parts := urlPath.FindStringSubmatch(url)
+		host, path := parts[1], strings.TrimRight(parts[2], ".,:;)'")
+		punctuation, public := parts[2][len(path):], gatePath.FindString(path)
+		if path == public || path == "/" {
+			return url
+		}
+		return host + "/" + Masked + public + punctuation
+	})
 }

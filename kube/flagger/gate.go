@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -37,7 +38,8 @@ func (w *webhook) redact() {
 		w.URL = ""
 		return
 	}
-	if w.URL = (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String(); !w.isGate() {
+	w.URL = decode.MaskPaths((&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String())
+	if !w.isGate() {
 		w.URL = ""
 	}
 }

@@ -70,6 +70,7 @@ func TestYAMLMasksUntilRevealed(t *testing.T) {
 		"web header":       `spec: {metrics: [{provider: {web: {url: kept, headers: [{key: Authorization, value: hunter2}]}}}]}`,
 		"probe header":     `spec: {httpGet: {httpHeaders: [{name: kept, value: hunter2}]}}`,
 		"URL credentials":  `spec: {url: "https://ana:p@hunter2@kept.example/"}`,
+		"URL path":         `spec: {webhooks: [{url: "https://kept.example/services/hunter2"}]}`,
 		"URL query":        `status: {message: 'Post "https://kept.example/?key=hunter2": refused'}`,
 		"flag":             `spec: {args: [kept, --db-password=hunter2]}`,
 	} {

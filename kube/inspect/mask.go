@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	masked = "<masked>"
+	masked = decode.Masked
 	// changedNote follows a masked value that differs from the one it replaces.
 	changedNote = " (changed)"
 )
@@ -79,6 +79,6 @@ func isSecret(at place, text string) bool {
 // maskText hides the secret parts of any other string.
 func maskText(text string) string {
 	text = decode.URLCredentials.ReplaceAllString(text, "://"+masked+"@")
-	text = urlQuery.ReplaceAllString(text, "${1}"+masked)
+	text = decode.MaskPaths(urlQuery.ReplaceAllString(text, "${1}"+masked))
 	return secretSetting.ReplaceAllString(text, "${1}"+masked)
 }
