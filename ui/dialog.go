@@ -34,6 +34,7 @@ type dialog struct {
 
 	stopPlanning context.CancelFunc
 	force        func(reason string) tea.Msg
+	explain      func(reason string) tea.Msg
 	action       actions.Action
 	plan         actions.Plan
 	// agreeing is set while the verb's button has the focus, and not Cancel.
@@ -49,6 +50,8 @@ type (
 		plan  func(context.Context) (actions.Action, error)
 		// force plans again with an override. It is nil if there can be none.
 		force func(reason string) tea.Msg
+		// explain plans again with a reason, and overrides nothing more. It is nil if none can be given.
+		explain func(reason string) tea.Msg
 	}
 	// plannedMsg names its dialog, which may have been closed in the meantime.
 	plannedMsg struct {
@@ -61,7 +64,7 @@ type (
 
 func (a *app) plan(msg planMsg) tea.Cmd {
 	ctx, cancel := context.WithCancel(a.ctx)
-	d := &dialog{heading: msg.title, since: a.clock(), stopPlanning: cancel, force: msg.force}
+	d := &dialog{heading: msg.title, since: a.clock(), stopPlanning: cancel, force: msg.force, explain: msg.explain}
 	a.openModal(d)
 	return func() tea.Msg {
 		defer cancel()
@@ -112,6 +115,15 @@ func (d *dialog) forceable() bool {
 	return d.phase == reviewing && d.force != nil && d.plan.Overridable()
 }
 
+func (d *dialog) explainable() bool { return d.offered() && d.explain != nil }
+
+func (d *dialog) askReason(state) tea.Msg {
+	return modalMsg{&prompt{
+		heading: "Reason: " + d.title(), wanted: "reason", field: newField(""), submit: d.explain,
+		question: "Why are you doing this? The reason is recorded on the release. The plan is shown again before anything is written.",
+	}}
+}
+
 func (d *dialog) bindings() []binding {
 	own := d.reviewKeys()
 	if d.phase == applying {
@@ -143,6 +155,12 @@ func (d *dialog) reviewKeys() []binding {
 			doc:     "Apply the plan that is shown, whichever button has the focus; it never forces",
 			blocked: func(state) string { return unless(d.offered(), "There is no plan to apply") },
 			run:     send(applyMsg{d}),
+		},
+		{
+			Binding: keys("r"), hint: unless(!d.explainable(), "reason"),
+			doc:     "Give a reason, which is recorded with the write",
+			blocked: func(state) string { return unless(d.explainable(), "No reason can be added to this") },
+			run:     d.askReason,
 		},
 		{Binding: keys("esc", "q"), hint: leave, doc: "Close the dialog", run: d.close},
 	}

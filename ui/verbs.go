@@ -41,7 +41,7 @@ func pauseOrResume(r *model.Release) verb.Verb {
 	return verb.Pause
 }
 
-// verbKey gives an order to the release that target picks, as it is on screen at
+// verbKey plans a verb for the release that target picks, as it is on screen at
 // the key press. Nothing that happens later can redirect it.
 func verbKey(name, doc string, target func(state) *model.Release, pick func(*model.Release) verb.Verb) binding {
 	blocked := func(s state) string {
@@ -49,7 +49,7 @@ func verbKey(name, doc string, target func(state) *model.Release, pick func(*mod
 		case r == nil:
 			return whyNoRelease(r)
 		case !r.Kind.IsControlled():
-			return r.Path() + " is a " + r.Kind.Short() + ", and takes no orders. " + howToGoOn
+			return r.Path() + " is a " + r.Kind.Short() + ", not a Canary or a Rollout. " + howToGoOn
 		default:
 			return verb.WhyNot(pick(r), r)
 		}
@@ -64,14 +64,14 @@ func verbKey(name, doc string, target func(state) *model.Release, pick func(*mod
 		},
 		run: func(s state) tea.Msg {
 			shown := target(s)
-			return planOrder(s.options.Operator, orderTo(shown, pick(shown)))
+			return planVerb(s.options.Operator, requestFor(shown, pick(shown)))
 		},
 	}
 }
 
-// orderTo binds an approval to the very step shown. The other verbs hold for the
+// requestFor binds an approval to the very step shown. The other verbs cover the
 // revision, so that an abort is not refused because the run has moved on.
-func orderTo(shown *model.Release, v verb.Verb) verb.Request {
+func requestFor(shown *model.Release, v verb.Verb) verb.Request {
 	seen := actions.SeeingRevision(shown)
 	if v == verb.Approve {
 		seen = actions.Seeing(shown)
@@ -79,16 +79,21 @@ func orderTo(shown *model.Release, v verb.Verb) verb.Request {
 	return verb.Request{Verb: v, Request: actions.Request{Release: shown.Ref, Seen: seen}}
 }
 
-func planOrder(operator Operator, request verb.Request) planMsg {
+func planVerb(operator Operator, request verb.Request) planMsg {
 	msg := planMsg{
 		title: request.Verb.Title() + " " + request.Release.Kind.Short() + " " + request.Release.Path(),
 		plan:  func(ctx context.Context) (actions.Action, error) { return operator.PlanVerb(ctx, request) },
+	}
+	msg.explain = func(reason string) tea.Msg {
+		explained := request
+		explained.Override.Reason = reason
+		return planVerb(operator, explained)
 	}
 	if !request.Override.Given() {
 		msg.force = func(reason string) tea.Msg {
 			forced := request
 			forced.Override = actions.Override{Force: true, Reason: reason}
-			return planOrder(operator, forced)
+			return planVerb(operator, forced)
 		}
 	}
 	return msg

@@ -67,7 +67,7 @@ func TestAVerbThatMakesNoSenseIsNotOfferedAndSaysWhy(t *testing.T) {
 		keys("b").sees("no release under way").keys("R").sees("Flagger has no restart")
 	migration := harming()
 	migration.Kind = model.KindMigration
-	start(t, synced(migration)).lacks("p pause").keys("p").sees("takes no orders")
+	start(t, synced(migration)).lacks("p pause").keys("p").sees("not a Canary or a Rollout")
 }
 
 func stoppedBy(names ...string) actions.Plan {
@@ -87,6 +87,13 @@ func TestForceAsksForAReasonAndPlansAgain(t *testing.T) {
 	moved.Step++
 	h.show(synced(moved)).keys("INC-12", "enter").settle().sees("▸[ Cancel ]", "[ Approve ]")
 	if got := h.operator.order; got.Override.Reason != "INC-12" || got.Seen != actions.Seeing(shown) || h.task != nil {
+		t.Fatalf("planned %+v", got)
+	}
+}
+
+func TestAnAbortCanBeGivenAReasonWithoutForce(t *testing.T) {
+	h := start(t, fleet()).keys("b").settle().sees("r reason").keys("r", "it leaks", "enter").settle()
+	if got := h.operator.order; got.Verb != verb.Abort || got.Override != (actions.Override{Reason: "it leaks"}) || h.task != nil {
 		t.Fatalf("planned %+v", got)
 	}
 }
