@@ -93,7 +93,7 @@ func (p Plan) Overridable() bool {
 
 // The kinds of failure that callers tell apart.
 var (
-	// ErrRefused means that a guard said no.
+	// ErrRefused means that a guard said no, or that a write did not have its effect.
 	ErrRefused = errors.New("refused")
 	// ErrCannotTell means that evidence was missing or did not come in time.
 	ErrCannotTell = errors.New("cannot tell")
@@ -114,8 +114,19 @@ func CannotTell(format string, args ...any) error {
 }
 
 // BadInput returns an [ErrBadInput] whose text is the reason alone.
-func BadInput(format string, args ...any) error { return badInputError{fmt.Errorf(format, args...)} }
+func BadInput(format string, args ...any) error {
+	return kindError{fmt.Errorf(format, args...), ErrBadInput}
+}
 
-type badInputError struct{ error }
+// Failed returns an [ErrRefused] whose text is the reason alone, for a write that was made and did not end well.
+func Failed(format string, args ...any) error {
+	return kindError{fmt.Errorf(format, args...), ErrRefused}
+}
 
-func (e badInputError) Unwrap() []error { return []error{ErrBadInput, e.error} }
+// kindError is one of the kinds of failure, and does not say so in its text.
+type kindError struct {
+	error
+	kind error
+}
+
+func (e kindError) Unwrap() []error { return []error{e.kind, e.error} }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -12,23 +14,44 @@ import (
 // Argo Rollouts puts the reply to each write of its own in its cache, even over a newer
 // object. A write that lands in that moment stays unseen until the Rollout next changes.
 type Nudger struct {
-	// After is how long a silence may last. It doubles each time that one is broken.
+	// After is how long a Rollout may go unchanged. It doubles with each nudge.
 	After time.Duration
 
 	version string
 	since   time.Time
 }
 
-// Nudge changes the status message of a Rollout that has been silent for too long. The
-// controller then reads it afresh, and writes its own message back.
-func (s *Nudger) Nudge(ctx context.Context, cluster *kube.Cluster, release *model.Meta) {
-	if release.Version != s.version {
-		s.version, s.since = release.Version, time.Now()
+// Nudge has the controller read a Rollout again if it has gone unchanged for too long.
+func (n *Nudger) Nudge(ctx context.Context, cluster *kube.Cluster, release *model.Meta) {
+	if release.Version != n.version {
+		n.version, n.since = release.Version, time.Now()
 	}
-	if release.Kind != model.KindRollout || time.Since(s.since) < s.After {
+	if release.Kind != model.KindRollout || time.Since(n.since) < n.After {
 		return
 	}
-	s.After *= 2
+	n.After *= 2
 	// If this fails, the wait runs out and says so.
-	_ = cluster.ChangeStatus(ctx, release, kube.Set("signalbox has waited since "+s.since.UTC().Format(time.TimeOnly), "status", "message"))
+	_ = touch(ctx, cluster, release)
+}
+
+// touch adds a space to the status message and takes it off again. The message has to
+// survive: the controller does not write that of an invalid spec a second time.
+func touch(ctx context.Context, cluster *kube.Cluster, release *model.Meta) error {
+	rollout, err := cluster.Get(ctx, release.Ref)
+	if err != nil {
+		return err
+	}
+	message, _, _ := unstructured.NestedString(rollout.Object, "status", "message")
+	if err := cluster.ChangeStatus(ctx, release, kube.Set(message+" ", "status", "message")); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if rollout, err = cluster.Get(ctx, release.Ref); err != nil {
+		return err
+	}
+	if now, _, _ := unstructured.NestedString(rollout.Object, "status", "message"); now != message+" " {
+		return nil
+	}
+	touched := &model.Meta{Ref: release.Ref, Version: rollout.GetResourceVersion()}
+	return cluster.ChangeStatus(ctx, touched, kube.Set(message, "status", "message"))
 }

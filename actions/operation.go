@@ -13,14 +13,10 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-const (
-	// conflictPatience is how long a write keeps losing races with other writers.
-	conflictPatience = 15 * time.Second
-	// orderSilence is how long Argo Rollouts may take to answer an order before it is woken.
-	orderSilence = 3 * time.Second
-)
+// conflictTimeout is how long a write keeps losing races with other writers.
+const conflictTimeout = 15 * time.Second
 
-// Request is what every order to a release starts from.
+// Request is what every operation on a release starts from.
 type Request struct {
 	Release  model.Ref
 	Seen     Seen
@@ -36,7 +32,7 @@ type Operation struct {
 	Override Override
 	// Seen binds the write to what the plan showed.
 	Seen Seen
-	// Precondition says why the order makes no sense for a release, or returns nil. Nothing
+	// Precondition says why the operation makes no sense for a release, or returns nil. Nothing
 	// overrides it.
 	Precondition func(*model.Release) *Finding
 	// Guard judges where traffic would go. It may be nil.
@@ -46,10 +42,13 @@ type Operation struct {
 	findings []Finding
 }
 
-// NewOperation rereads a release, and binds an order to its revision.
+// NewOperation rereads a release, and binds an operation to its revision.
 func NewOperation(ctx context.Context, cluster *kube.Cluster, verb string, request Request) (*Operation, error) {
 	release, err := Reread(ctx, cluster, request.Release)
 	if err != nil {
+		return nil, err
+	}
+	if err := RequireControlled(release); err != nil {
 		return nil, err
 	}
 	o := &Operation{Cluster: cluster, Shown: release, Override: request.Override, Seen: SeeingRevision(release), verb: verb}
@@ -59,6 +58,14 @@ func NewOperation(ctx context.Context, cluster *kube.Cluster, verb string, reque
 		o.Add(Finding{Severity: Unsafe, Name: "changed", Message: change, Fix: "Look at the release again, and decide on what it is now"})
 	}
 	return o, nil
+}
+
+// RequireControlled refuses a migration's journal, which is listed among the releases and has no controller.
+func RequireControlled(r *model.Release) error {
+	if r.Kind.IsControlled() {
+		return nil
+	}
+	return Refuse("%s is an unfinished migration, not a Canary or a Rollout; `signalbox get %s -n %s` says how to finish or undo it", r.Path(), r.Name, r.Namespace)
 }
 
 // Add adds findings to the plan.
@@ -74,11 +81,11 @@ func Refusal(name, fix, format string, args ...any) *Finding {
 	return &Finding{Severity: Unsafe, Name: name, Message: fmt.Sprintf(format, args...), Fix: fix}
 }
 
-// Applies runs the order's objection, and reports whether planning may go on.
+// Applies checks the precondition, and reports whether planning may go on.
 func (o *Operation) Applies() bool {
 	if !o.blocked() {
-		if objection := o.Precondition(o.Shown); objection != nil {
-			o.Add(*objection)
+		if refusal := o.Precondition(o.Shown); refusal != nil {
+			o.Add(*refusal)
 		}
 	}
 	return !o.blocked()
@@ -91,13 +98,20 @@ func (o *Operation) May(verb, subresource string) kube.Permission {
 	return kube.Permission{Verb: verb, Kind: o.Shown.Kind, Subresource: subresource, Namespace: o.Shown.Namespace}
 }
 
-// Script is the part of a plan that differs from one order to the next.
+// Script is the part of a plan that differs from one operation to the next.
 type Script struct {
-	// Effect says what changes for traffic, and Outcome what holds afterwards.
+	// Effect says what changes for traffic, and Outcome what is true afterwards.
 	Effect, Outcome string
 	Facts           []Fact
 	Permissions     []kube.Permission
 	Stages          []Stage
+	// SelfContained is set if the effect does not depend on the controller.
+	SelfContained bool
+	// MustServe makes it a failure if the app is harmed afterwards, or if that cannot be read.
+	MustServe bool
+	// Verify checks, on the last reading, that Outcome is still true. It may return a sentence
+	// on what is left to do, and may be nil.
+	Verify func(*model.Release) (remark string, err error)
 }
 
 // Action completes the plan. It has no stages if anything stops it.
@@ -112,6 +126,11 @@ func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 			return nil, err
 		}
 		o.Add(access...)
+		if why := r.Control.Inactive; why != "" && !script.SelfContained {
+			o.Note("controller-inactive", "%s, so the write is only stored", why)
+			script.Effect = "none until the controller acts again; then " + script.Effect
+		}
+		script.Stages = append(script.Stages, o.conclude(script))
 	}
 	plan := Plan{
 		Verb: o.verb, Subject: r.Kind.Short() + " " + r.Path(), Context: o.Cluster.Context, Findings: o.findings, Outcome: script.Outcome,
@@ -119,6 +138,7 @@ func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 			[]Fact{{"Image", r.ImageChange()}, {"Revision", r.Revision()}},
 			script.Facts,
 			[]Fact{{"Effect", script.Effect}, {"Ready", fmt.Sprintf("stable %s, canary %s", r.Stable.Fraction(), r.Canary.Fraction())}},
+[]Fact{{"Reason", o.Override.Reason}},
 		), func(f Fact) bool { return f.Value == "" }),
 	}
 	if o.blocked() {
@@ -127,9 +147,9 @@ func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 	return Sequence(plan, script.Stages...), nil
 }
 
-// Write is the stage that makes the order's write, and records it under an Event
+// Write is the stage that makes the operation's write, and records it under an Event
 // reason. write must be conditional on the version of the release that it is given.
-func (o *Operation) Write(title, reason, deed string, write func(context.Context, *model.Release) error) Stage {
+func (o *Operation) Write(title, reason, eventMessage string, write func(context.Context, *model.Release) error) Stage {
 	return Stage{Title: title, Run: func(ctx context.Context, report ReportFunc) error {
 		err := RetryConflicts(ctx, func(ctx context.Context) error {
 			release, err := o.recheck(ctx)
@@ -140,7 +160,7 @@ func (o *Operation) Write(title, reason, deed string, write func(context.Context
 			return write(context.WithoutCancel(ctx), release)
 		})
 		if err == nil {
-			o.Override.Record(ctx, o.Cluster, &o.Shown.Meta, report, reason, fmt.Sprintf("%s revision %s", deed, o.Shown.Revision()))
+			o.Override.Record(ctx, o.Cluster, &o.Shown.Meta, report, reason, fmt.Sprintf("%s revision %s", eventMessage, o.Shown.Revision()))
 		}
 		return err
 	}}
@@ -157,8 +177,8 @@ func (o *Operation) recheck(ctx context.Context) (*model.Release, error) {
 	if change := o.Seen.outdated(release); change != "" {
 		return nil, Refuse("%s since the plan was shown; nothing was written", change)
 	}
-	if objection := o.Precondition(release); objection != nil {
-		return nil, Refuse("%s; nothing was written", objection.Message)
+	if refusal := o.Precondition(release); refusal != nil {
+		return nil, Refuse("%s; nothing was written", refusal.Message)
 	}
 	if o.Guard != nil {
 		err = o.Override.Enforce(o.Guard(release))
@@ -166,35 +186,12 @@ func (o *Operation) recheck(ctx context.Context) (*model.Release, error) {
 	return release, err
 }
 
-// Confirm is the stage that waits for a write to take effect.
-func (o *Operation) Confirm(title string, patience time.Duration, done func(context.Context, *model.Release) (bool, error)) Stage {
-	return Stage{Title: title, Run: func(ctx context.Context, report ReportFunc) error {
-		var last *model.Release
-		nudger := Nudger{After: orderSilence}
-		err := Await(ctx, patience, func(ctx context.Context) (_ bool, err error) {
-			if last, err = Reread(ctx, o.Cluster, o.Shown.Ref); err != nil {
-				return false, err
-			}
-			report(fmt.Sprintf("%s, canary at %s%%", last.Phase, last.Share))
-			finished, err := done(ctx, last)
-			if !finished && err == nil {
-				nudger.Nudge(ctx, o.Cluster, &last.Meta)
-			}
-			return finished, err
-		})
-		if errors.Is(err, ErrTimeout) {
-			return CannotTell("the controller did not act within %s: it is %s, with the canary at %s%% (%s)",
-				model.Duration(patience), last.Phase, last.Share, last.Summary)
-		}
-		return err
-	}}
-}
-
 // RetryConflicts repeats a read and a conditional write while other writers get in between.
 func RetryConflicts(ctx context.Context, attempt func(context.Context) error) error {
 	var last error
-	err := Await(ctx, conflictPatience, func(ctx context.Context) (bool, error) {
-		if last = attempt(ctx); apierrors.IsConflict(last) {
+	err := Await(ctx, conflictTimeout, func(ctx context.Context) (bool, error) {
+		last = attempt(ctx)
+		if apierrors.IsConflict(last) {
 			return false, nil
 		}
 		return true, last

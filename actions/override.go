@@ -48,11 +48,11 @@ func (o Override) Enforce(verdict model.Verdict) error {
 	}
 }
 
-// Record leaves an Event that says who did what to a release, and why if they
-// overrode a guard. The deed is done by then, so a failure is only reported.
-func (o Override) Record(ctx context.Context, cluster *kube.Cluster, release *model.Meta, report ReportFunc, reason, deed string) {
+// Record leaves an Event that says who did what to a release, and why. The write has
+// been made by then, so a failure is only reported.
+func (o Override) Record(ctx context.Context, cluster *kube.Cluster, release *model.Meta, report ReportFunc, reason, what string) {
 	ctx = context.WithoutCancel(ctx)
-	message := cluster.User(ctx) + " " + deed
+	message := cluster.User(ctx) + " " + what
 	if o.Given() {
 		message += ", overriding guards"
 	}

@@ -19,6 +19,12 @@ rules:
   - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [update]}
   - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [update]}
 
+  # A forced abort of a Rollout, and of a Canary that KEDA scales.
+  - {apiGroups: [apps], resources: [replicasets], verbs: [patch]}
+  - {apiGroups: [""], resources: [services], verbs: [patch]}
+  - {apiGroups: [networking.istio.io], resources: [destinationrules], verbs: [update]}
+  - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, update]}
+
   # The rest is for migrate and eject alone.
   - {apiGroups: [flagger.app], resources: [canaries], verbs: [create, update, delete]}
   - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [create, update, delete]}

@@ -113,7 +113,7 @@ func TestApproveRefusesAnotherRevisionAndClosesOnInterrupt(t *testing.T) {
 	// Flagger asks no gate while the primary is unready, so the gate stays open until the interrupt.
 	s.Kubectl("patch", "canary/cart", "--type=merge", "-p", `{"spec":{"analysis":{"primaryReadyThreshold":200}}}`)
 	approve := s.Start("approve", "cart", "--yes")
-	approve.WaitFor("[2/3]")
+	approve.WaitFor("[2/4]")
 	if open := s.OpenGates("cart"); open != 2 {
 		t.Errorf("the gate is open on %d pods, want both", open)
 	}

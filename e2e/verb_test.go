@@ -168,7 +168,7 @@ func TestAForcedAbortHoldsOnEachRouterAndWhileWaiting(t *testing.T) {
 	}
 }
 
-func TestAForcedAbortIsRefusedWhereFlaggerCannotBeHeld(t *testing.T) {
+func TestAForcedAbortIsRefusedWhereFlaggerCannotBeSuspended(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, lab.Stack{Flagger: program.Flagger131})
 	// The lab's Flagger is a process, so a Deployment stands in to give its version.
@@ -183,8 +183,8 @@ func TestAForcedAbortIsRefusedWhereFlaggerCannotBeHeld(t *testing.T) {
 	s.SetReady("cart", false)
 	s.AwaitState("cart", "harming")
 
-	wantText(t, s.Expect(1, "abort", "cart", "--yes", "--force", "--reason", "it crashes"), "Flagger 1.31.0 cannot be held")
-	wantText(t, s.Expect(1, "pause", "cart", "--yes"), "Flagger 1.31.0 cannot be held")
+	wantText(t, s.Expect(1, "abort", "cart", "--yes", "--force", "--reason", "it crashes"), "Flagger 1.31.0 cannot be suspended")
+	wantText(t, s.Expect(1, "pause", "cart", "--yes"), "Flagger 1.31.0 cannot be suspended")
 	wantNoWrites(t, s)
 
 	// The control: the lab's CRD keeps the field, and this Flagger goes on regardless.

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // ApprovalFormat is the version of the stored form of an [Approval].
 const ApprovalFormat = 1
@@ -14,6 +17,8 @@ type Approval struct {
 	UID      string            `json:"uid"`
 	Revision string            `json:"revision"`
 	Configs  map[string]string `json:"configs,omitempty"`
+	// Tracked digests the configs that Flagger lists for the run. Only an abort has it.
+	Tracked string `json:"tracked,omitempty"`
 	// Run tells this run of the revision from any other.
 	Run string `json:"run"`
 	// Gate, Phase and Step say where the release stood.
@@ -27,7 +32,12 @@ type Approval struct {
 	Expires time.Time `json:"expires,omitzero"`
 	// Override is why readiness is not to be checked, or "".
 	Override string `json:"override,omitempty"`
+	// Reason is why it was given, where nothing was overridden.
+	Reason string `json:"reason,omitempty"`
 }
+
+// Why is the reason that came with the approval, or "".
+func (a Approval) Why() string { return cmp.Or(a.Override, a.Reason) }
 
 // Consent is what people have said about a release's current run.
 type Consent struct {

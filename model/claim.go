@@ -74,7 +74,7 @@ type Claim struct {
 	Invalid  bool
 	Strategy Strategy
 	Provider string
-	// Suspended is set while a person holds the controller.
+	// Suspended is set while a person has paused the controller.
 	Suspended bool
 	// FirstRevision is set until a second revision has been tried.
 	FirstRevision bool
@@ -95,16 +95,19 @@ type Claim struct {
 	// FollowsRouter is set if the controller finds its place among the steps from
 	// the router's weight, which then overrules Step.
 	FollowsRouter bool
+	// ShiftsMatched is set if the weights apply only to the requests that match a condition.
+	ShiftsMatched bool
 	Gates         []Gate
 	Checks        Checks
 	Consent       Consent
 	Stop          Stop
+	Control       Control
 	ScalesFirst   ScalesFirst
 	// Restarted is set if a new revision is known to have taken over this run.
 	Restarted bool
-	// Held and SkipsAnalysis are set while a forced abort or a full promotion has
-	// left its setting on the release.
-	Held, SkipsAnalysis bool
+	// SuspendedByAbort and SkipsAnalysis are set while a forced abort or a full promotion
+	// has left its setting on the release.
+	SuspendedByAbort, SkipsAnalysis bool
 	// Analyses are those of the newest revision.
 	Analyses []*Analysis
 	// EndsAtFull is set if the canary gets all traffic after its last step.
@@ -138,18 +141,6 @@ type Claim struct {
 	// Unrouted is set if signalbox cannot tell which router the release drives.
 	Unrouted *Gap
 }
-
-// Stop is a person's request to end the run.
-type Stop struct {
-	Asked bool
-	// At is zero if it is not on record.
-	At time.Time
-	// Gradual is set if traffic returns only as the stable side scales up.
-	Gradual bool
-}
-
-// ScalesFirst says which sides the controller scales up before it sends them more traffic.
-type ScalesFirst struct{ Stable, Canary bool }
 
 // SideClaim names the objects of the stable or the canary side.
 type SideClaim struct {

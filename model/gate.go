@@ -63,7 +63,9 @@ type Gate struct {
 	Since   time.Time
 	// Until is when it should have been passed with no more help; zero if it needs a person.
 	Until time.Time
-	// URL has no credentials and no query.
+	// Reruns is set if passing it has an inconclusive analysis run again, and does not skip it.
+	Reruns bool
+	// URL has no credentials and no query, and its path is masked unless it is a known gate's.
 	URL    string
 	Keeper Keeper
 	// Service and Port are where the URL leads, if that is inside the cluster.
@@ -78,9 +80,9 @@ func (g Gate) Operable() bool {
 	return g.Keeper == KeeperLoadtester || g.Keeper == KeeperSignalbox || g.Keeper == KeeperController
 }
 
-// Patience is how long a controller that looks every interval may take to pass a
+// GateTimeout is how long a controller that looks every interval may take to pass a
 // gate that is open. Blue/green asks for promotion twice, on every second tick.
-func Patience(gate GateType, interval time.Duration) time.Duration {
+func GateTimeout(gate GateType, interval time.Duration) time.Duration {
 	const slack = 20 * time.Second
 	if gate == GatePromotion {
 		return 5*interval + slack

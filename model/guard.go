@@ -1,6 +1,9 @@
 package model
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Outcome is a guard's answer. The zero value refuses.
 type Outcome int
@@ -53,6 +56,18 @@ func GuardReturn(r *Release) Verdict {
 	default:
 		return guardSide(RoleStable, r.Stable.Ready, required(r.Size, r.Stable.Desired))
 	}
+}
+
+// GuardAnswering judges the pods that a Service selects, before it is given all the traffic:
+// none that is ready may be another's than the stable side's.
+func GuardAnswering(r *Release, service Ref, selected []*Pod) Verdict {
+	for _, pod := range selected {
+		stable := slices.ContainsFunc(r.Stable.Groups, func(g PodGroup) bool { return g.Owner == pod.Owner })
+		if pod.Ready && !stable {
+			return Verdict{Unsafe, fmt.Sprintf("%s also leads to pod %s, which is not one of %s", service, pod.Name, r.Stable.Workload)}
+		}
+	}
+	return Verdict{Safe, "only the stable side's pods would answer"}
 }
 
 // GuardProven judges whether a revision may skip its remaining steps: every pod that

@@ -9,7 +9,7 @@ import (
 
 // gateHazards finds gates that do not hold, and stops that are not obeyed.
 func (j *join) gateHazards() []finding {
-	return slices.Concat(j.gatesLeftOpen(), j.skipLeftOn(), j.unreliableGates(), j.ungatedRevision(), j.ignoredStop())
+	return slices.Concat(j.gatesLeftOpen(), j.skipLeftOn(), j.unreliableGates(), j.ungatedRevision(), j.ignoredStop(), j.unfinishedAbort())
 }
 
 func (j *join) gatesLeftOpen() []finding {
@@ -134,29 +134,4 @@ func (j *join) asksLater(gate Gate) bool {
 	default:
 		return gate.State != GateOpen || gate.Keeper == KeeperSignalbox
 	}
-}
-
-func (j *join) ignoredStop() []finding {
-	r, stop := j.release, j.claim.Stop
-	if !stop.Asked || stop.Gradual || !r.Share.IsPositive() {
-		return nil
-	}
-	patience := 2 * r.Interval
-	if j.mode == Glance && !stop.At.IsZero() && j.now.Sub(stop.At) < patience {
-		return nil
-	}
-	f := finding{after: patience, Hazard: Hazard{
-		Code: IgnoredStop, Severity: Critical, Object: r.Ref, Since: stop.At, Brief: fmt.Sprintf("aborted, yet still at %s%%", r.Share),
-		Message: fmt.Sprintf("an abort was asked for, and the canary still gets %s%%", r.Share),
-		Remedy:  fmt.Sprintf("Run `signalbox abort %s -n %s`, which says what is in the way", r.Name, r.Namespace),
-	}}
-	switch {
-	case r.Stable.Ready.known && r.Stable.Ready.value < r.Stable.Desired.value:
-		f.Cause = "The controller moves no traffic while the stable side has " + r.Stable.Fraction() + " pods ready"
-	case r.Suspended:
-		f.Cause = "The controller is suspended"
-	case r.Canary.Short():
-		f.Cause = "The canary has " + r.Canary.Fraction() + " pods ready, and Flagger asks no hook until all are"
-	}
-	return []finding{f}
 }

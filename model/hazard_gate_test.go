@@ -118,14 +118,15 @@ func TestIgnoredStop(t *testing.T) {
 		wait   time.Duration
 		want   bool
 	}{
-		"two intervals on": {model.Stop{Asked: true}, 40, 2 * interval, true},
-		"one interval on":  {model.Stop{Asked: true}, 40, interval, false},
-		"obeyed":           {model.Stop{Asked: true}, 0, 2 * interval, false},
-		"a gradual return": {model.Stop{Asked: true, Gradual: true}, 40, 2 * interval, false},
-		"nobody has asked": {model.Stop{}, 40, 2 * interval, false},
+		"two intervals on":                   {model.Stop{Asked: true}, 40, 2 * interval, true},
+		"one interval on":                    {model.Stop{Asked: true}, 40, interval, false},
+		"obeyed":                             {model.Stop{Asked: true}, 0, 2 * interval, false},
+		"a gradual return":                   {model.Stop{Asked: true, Gradual: true}, 40, 2 * interval, false},
+		"a gradual return that nobody began": {model.Stop{Asked: true, Gradual: true, Unanswered: true}, 40, 2 * interval, true},
+		"nobody has asked":                   {model.Stop{}, 40, 2 * interval, false},
 	} {
-		// A glance has no history, and so only warns.
-		for mode, severity := range map[model.Mode]model.Severity{model.Glance: model.Warning, model.Watch: model.Critical} {
+		// A glance has no history, and goes by the abort's date.
+		for _, mode := range []model.Mode{model.Glance, model.Watch} {
 			s := newScene(mode)
 			tc.stop.At = s.now
 			s.claim(func(c *model.Claim) { c.Stop, c.Interval = tc.stop, interval })
@@ -134,9 +135,9 @@ func TestIgnoredStop(t *testing.T) {
 			}
 			raised := false
 			for _, hazard := range s.after(tc.wait).Hazards {
-				raised = raised || (hazard.Code == model.IgnoredStop && hazard.Severity == severity)
+				raised = raised || (hazard.Code == model.IgnoredStop && hazard.Severity == model.Critical)
 			}
-			equal(t, name+" as "+string(severity), raised, tc.want)
+			equal(t, name, raised, tc.want)
 		}
 	}
 }

@@ -33,13 +33,17 @@ func (j *join) stalls() []finding {
 			since = latest(since, b.changed)
 		}
 	}
-	patience := stallIntervals * j.claim.Interval
+	timeout := stallIntervals * j.claim.Interval
 	if o.slow {
-		patience = cmp.Or(j.claim.Deadline, patience)
+		timeout = cmp.Or(j.claim.Deadline, timeout)
 	}
-	if end := since.Add(patience); end.After(j.now) {
+	if end := since.Add(timeout); end.After(j.now) {
 		j.wakeAt(end)
 		return nil
+	}
+	if j.claim.Control.PromotesFully {
+		o.cause += "; a full promotion is pending"
+		o.remedy += ", or run `signalbox abort`, which takes the promotion back"
 	}
 	return []finding{{dated: true, Hazard: Hazard{
 		Code: Stalled, Severity: Warning, Object: j.release.Ref, Since: since,
@@ -64,8 +68,18 @@ func (j *join) lastProgress() (since time.Time, due bool) {
 		_, unreachable := j.deadGate()
 		return since, unreachable
 	}
+	if j.promotionUnfinished() {
+		return latest(since, j.pool(RoleStable).Changed), true
+	}
 	moving := claim.Stage == StageInitializing || claim.Stage == StageRunning || claim.Stage == StagePromoting
 	return since, claim.Invalid || (moving && !j.analysing())
+}
+
+// promotionUnfinished is for Flagger under skipAnalysis, which reports success as soon as it
+// has given the primary the new template.
+func (j *join) promotionUnfinished() bool {
+	stable := j.pool(RoleStable)
+	return j.claim.Stage == StageSucceeded && stable != nil && stable.Kind == KindDeployment && stable.Rolling && !stable.Proven
 }
 
 func hidesProgress(gap Gap) bool { return gap.Cause != CauseMissing && gap.Cause != CauseExternal }
@@ -98,7 +112,7 @@ func (j *join) obstacle() (o obstacle, found bool) {
 	}
 	if events := j.release.Events; len(events) > 0 {
 		if last := events[len(events)-1]; last.Warning && !last.Last.Before(j.claim.Since) {
-			o.cause, o.remedy = "The controller says: "+last.Message, "Mend what the controller names"
+			o.cause, o.remedy = "The controller says: "+last.Message, "Fix what the controller names"
 		}
 	}
 	return o, false
@@ -164,7 +178,7 @@ func (j *join) unusableRouter() (obstacle, bool) {
 	}
 	for _, route := range j.release.Routes {
 		if route.source.Rejected != "" {
-			return obstacle{cause: route.Object.String() + " is not accepted: " + route.source.Rejected, remedy: "Mend what its status names"}, true
+			return obstacle{cause: route.Object.String() + " is not accepted: " + route.source.Rejected, remedy: "Fix what its status names"}, true
 		}
 	}
 	return obstacle{}, false

@@ -90,7 +90,8 @@ func (j *join) takeClaim(subject Subject) {
 	r.Phase, r.Stage, r.Strategy, r.Provider = c.Phase, c.Stage, c.Strategy, c.Provider
 	r.Suspended, r.Interval, r.Gates, r.Checks = c.Suspended, c.Interval, c.Gates, c.Checks
 	r.Analyses, r.EndsAtFull, r.Degraded, r.Unscaled = c.Analyses, c.EndsAtFull, c.Degraded, c.Unscaled
-	r.Held, r.SkipsAnalysis, r.ScalesFirst, r.Consent, r.Controller = c.Held, c.SkipsAnalysis, c.ScalesFirst, c.Consent, j.controller
+	r.SuspendedByAbort, r.SkipsAnalysis, r.ScalesFirst, r.Consent, r.Controller = c.SuspendedByAbort, c.SkipsAnalysis, c.ScalesFirst, c.Consent, j.controller
+	r.Stop, r.Control = c.Stop, c.Control
 	j.claim = c
 	j.wakeAt(c.Recheck)
 }

@@ -38,13 +38,15 @@ type Release struct {
 	Strategy  Strategy
 	Provider  string
 	Suspended bool
-	// Held and SkipsAnalysis are set while a forced abort or a full promotion has
-	// left its setting on the release.
-	Held, SkipsAnalysis bool
+	// SuspendedByAbort and SkipsAnalysis are set while a forced abort or a full promotion
+	// has left its setting on the release.
+	SuspendedByAbort, SkipsAnalysis bool
 	// Degraded and Unscaled are those of the [Claim].
 	Degraded, Unscaled bool
 	ScalesFirst        ScalesFirst
 	Consent            Consent
+	Stop               Stop
+	Control            Control
 	// Controller is nil if it is not known.
 	Controller *Controller
 	Interval   time.Duration

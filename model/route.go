@@ -90,7 +90,8 @@ func (j *join) isOurs(rule Rule) bool {
 func (j *join) canaryShare() (share Percent, of string) {
 	share = Known(0.0)
 	for _, route := range j.release.Routes {
-		if route.Selective && j.claim.Strategy != StrategyAB {
+		matched := j.claim.Strategy == StrategyAB || j.claim.ShiftsMatched
+		if (route.Selective && !matched) || (len(route.Backends) == 1 && route.Backends[0].hasOnlyStablePods()) {
 			continue
 		}
 		candidate := route.CanaryShare()
@@ -114,5 +115,20 @@ func (r *Release) CanaryRouted() bool {
 
 // ReachesCanary reports whether the route sends or copies requests to the canary.
 func (r Route) ReachesCanary() bool {
-	return slices.ContainsFunc(r.Backends, func(b Backend) bool { return b.Role == RoleCanary && b.Share.IsPositive() })
+	weighted := r.IsWeighted()
+	return slices.ContainsFunc(r.Backends, func(b Backend) bool {
+		// A user's own route or mirror keeps its backend when the canary's pods are no longer behind it.
+		vacated := (b.Mirror || !weighted) && (b.hasOnlyStablePods() || (r.Selective && b.Desired.IsZero()))
+		return b.Role == RoleCanary && b.Share.IsPositive() && !vacated
+	})
+}
+
+// IsWeighted reports whether the route has a stable backend, to which its weight can be returned.
+func (r Route) IsWeighted() bool {
+	return slices.ContainsFunc(r.Backends, func(b Backend) bool { return b.Role == RoleStable })
+}
+
+// hasOnlyStablePods is true of a Rollout's canary Service too, between releases.
+func (b Backend) hasOnlyStablePods() bool {
+	return len(b.pools) > 0 && !slices.ContainsFunc(b.pools, func(p *pool) bool { return p.role != RoleStable })
 }

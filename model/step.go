@@ -52,8 +52,8 @@ type Step struct {
 	Weight Percent
 	// Label describes a step that is more than its weight, as in "pause 5m".
 	Label string
-	// Holds is set if only a person can end the step.
-	Holds bool
+	// NeedsApproval is set if only a person can end the step.
+	NeedsApproval bool
 	Sighting
 }
 
@@ -192,7 +192,7 @@ func (j *join) completeSighting(seen Sighting) {
 func (r *Release) NextWeight() Percent {
 	for _, step := range r.Steps[r.Step:] {
 		switch {
-		case step.Holds:
+		case step.NeedsApproval:
 			return r.Share
 		case step.Type != StepPromotion && step.Weight.known:
 			return step.Weight

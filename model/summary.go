@@ -24,10 +24,8 @@ func (j *join) summarize() {
 		r.State, r.Summary, r.Since = StateWaiting, waitingFor(gate), gate.Since
 	case r.Suspended && r.Stage.InFlight():
 		r.State, r.Summary = StateWaiting, "paused by hand in mid-release"
-	case r.Stage == StageFailed && r.Held:
-		r.State, r.Summary = StateFailed, "aborted by force; the controller is held until resumed"
 	case r.Stage == StageFailed:
-		r.State, r.Summary = StateFailed, cmp.Or(j.claim.Message, "the last release failed")
+		r.State, r.Summary = StateFailed, j.whyFailed()
 	case len(r.Unknown) > 0:
 		r.State, r.Summary = StateUnknown, j.whyUnknown()
 	case r.Stage == StageReady, r.Stage == StageSucceeded:
@@ -58,6 +56,24 @@ func waitingFor(gate Gate) string {
 	}
 }
 
+func (j *join) whyFailed() string {
+	r, why := j.release, cmp.Or(j.claim.Message, "the last release failed")
+	switch {
+	case r.Stop.By != "":
+		why = r.Stop.credit()
+	case r.SuspendedByAbort:
+		why = "aborted by force"
+	}
+	switch {
+	case r.SuspendedByAbort:
+		return why + "; suspended until resumed"
+	case r.Stop.Unanswered:
+		return why + "; the controller has not answered"
+	default:
+		return why
+	}
+}
+
 func (j *join) whyUnknown() string {
 	gaps := j.release.Unknown
 	switch {
@@ -78,6 +94,8 @@ func (j *join) whyIdle() string {
 		return "suspended"
 	case r.Stable.Short():
 		return "stable has " + r.Stable.Fraction() + " pods ready"
+	case j.promotionUnfinished():
+		return "promoted, but " + r.Stable.Workload.Name + " has not rolled out yet"
 	case r.Stage == StageSucceeded:
 		return "promoted"
 	default:
@@ -90,12 +108,14 @@ func (j *join) whyProgressing() string {
 	switch r := j.release; {
 	case r.Stage == StageTerminating:
 		return "being deleted"
-	case j.claim.Stop.Asked:
+	case r.Stop.Asked && r.Stop.By != "":
+		return "being " + r.Stop.credit()
+	case r.Stop.Asked:
 		return "aborting"
 	case waiting && gate.ApprovedBy != "":
 		return "approved by " + gate.ApprovedBy
 	case waiting && gate.Keeper == KeeperReadiness:
-		return "held at " + gate.Name + ": " + GuardReadiness(r, gate.Type).Reason
+		return "waits at " + gate.Name + ": " + GuardReadiness(r, gate.Type).Reason
 	case r.Stage == StageInitializing:
 		return cmp.Or(j.claim.Message, "being set up") + j.unreadyReason(RoleStable)
 	case r.Stage == StagePromoting && r.Share.IsZero():

@@ -14,7 +14,7 @@ import (
 // DefaultExpiry is how long a stored approval waits for its first use.
 const DefaultExpiry = time.Hour
 
-// approval is one order to pass one gate.
+// approval is one request to pass one gate.
 type approval struct {
 	*actions.Operation
 	gate   model.Gate
@@ -23,23 +23,23 @@ type approval struct {
 
 // Plan rereads a release, and plans its approval.
 func Plan(ctx context.Context, cluster *kube.Cluster, request actions.Request, expiry time.Duration) (actions.Action, error) {
-	order, err := actions.NewOperation(ctx, cluster, "Approve", request)
+	operation, err := actions.NewOperation(ctx, cluster, "Approve", request)
 	if err != nil {
 		return nil, err
 	}
-	gate, _ := order.Shown.WaitingAt()
-	order.Seen, order.Precondition = actions.Seeing(order.Shown), CanApprove
-	order.Guard = func(r *model.Release) model.Verdict { return model.GuardGate(r, gate.Type) }
-	if !order.Applies() {
-		return order.Action(ctx, actions.Script{})
+	gate, _ := operation.Shown.WaitingAt()
+	operation.Seen, operation.Precondition = actions.Seeing(operation.Shown), CanApprove
+	operation.Guard = func(r *model.Release) model.Verdict { return model.GuardGate(r, gate.Type) }
+	if !operation.Applies() {
+		return operation.Action(ctx, actions.Script{})
 	}
-	a := approval{Operation: order, gate: gate, expiry: expiry}
+	a := approval{Operation: operation, gate: gate, expiry: expiry}
 	script := actions.Script{
 		Facts:   []actions.Fact{{Label: "Gate", Value: a.label()}},
-		Effect:  effect(order.Shown, gate),
-		Outcome: fmt.Sprintf("Revision %s passed %s.", order.Shown.Revision(), gate.Name),
+		Effect:  effect(operation.Shown, gate),
+		Outcome: fmt.Sprintf("Revision %s passed %s.", operation.Shown.Revision(), gate.Name),
 	}
-	switch keeperOf(order.Shown, gate) {
+	switch keeperOf(operation.Shown, gate) {
 	case model.KeeperController:
 		a.endPause(&script)
 	case model.KeeperSignalbox:
@@ -50,12 +50,13 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request actions.Request, e
 	if err != nil {
 		return nil, err
 	}
-	return order.Action(ctx, script)
+	return operation.Action(ctx, script)
 }
 
 // CanApprove says why a release cannot be approved, whatever its readiness, or returns nil.
 func CanApprove(r *model.Release) *actions.Finding {
-	switch gate, waiting := r.WaitingAt(); {
+	gate, waiting := r.WaitingAt()
+	switch {
 	case !waiting:
 		return actions.Refusal("not-waiting", "", "%s is not waiting at a gate: %s", r.Path(), r.Summary)
 	case r.Suspended:
@@ -72,7 +73,7 @@ func CanApprove(r *model.Release) *actions.Finding {
 }
 
 // keeperOf is who can be asked to open a gate, or "". Flagger names a closed gate only
-// once, so behind a foreign one that has opened since, ours may be the one that holds.
+// once, so behind a foreign one that has opened since, ours may be the one that is closed.
 func keeperOf(r *model.Release, gate model.Gate) model.Keeper {
 	if gate.Operable() {
 		return gate.Keeper
@@ -92,6 +93,11 @@ func inoperable(gate model.Gate, why string) *actions.Finding {
 
 func effect(r *model.Release, gate model.Gate) string {
 	switch next := r.NextWeight(); {
+	case gate.Reruns && r.Strategy == model.StrategyBlueGreen:
+		return fmt.Sprintf("the analysis runs again, with the canary still at %s%%; `signalbox promote --full` would skip it", r.Share)
+	case gate.Reruns:
+		gate.Reruns = false
+		return "the background analysis runs again, and the steps go on: " + effect(r, gate)
 	case gate.Type == model.GateRollout && len(r.Steps) == 0:
 		return "the canary starts, and is promoted once it is ready: its analysis is skipped"
 	case gate.Type == model.GateRollout:
@@ -103,12 +109,24 @@ func effect(r *model.Release, gate model.Gate) string {
 	case next == r.Share:
 		return fmt.Sprintf("the next step begins, with the canary still at %s%%", next)
 	case r.ScalesFirst.Canary:
-		return fmt.Sprintf("canary goes %s%% → %s%%; %s ready, %s needed, and the controller scales it first",
-			r.Share, next, r.Canary.Ready, model.Needed(next, r.Size))
+		needed := model.Needed(next, r.Size)
+		return fmt.Sprintf("canary goes %s%% → %s%%; %s ready, %s needed, and %s", r.Share, next, r.Canary.Ready, needed, DescribeScaling(r, needed))
 	default:
 		return fmt.Sprintf("canary goes %s%% → %s%%; %s ready, %s needed", r.Share, next, r.Canary.Ready, r.CanaryRequired())
 	}
 }
+
+// DescribeScaling says how far a controller that scales first gets before it moves traffic.
+func DescribeScaling(r *model.Release, needed model.Count) string {
+	if awaited := r.ScalesFirst.Awaited(needed); awaited != needed {
+		return fmt.Sprintf("replicaProgressThreshold lets the controller move the traffic with only %s ready", awaited)
+	}
+	return "the controller scales it first"
+}
+
+// stepOf is the later of the steps that the router and Flagger's status show, so that
+// a router which hides a step cannot keep a gate open.
+func stepOf(r *model.Release) int { return max(r.Step, r.Consent.Blank.Step) }
 
 // passed reports whether Flagger has gone through the gate.
 func (a approval) passed(r *model.Release) bool {
@@ -116,7 +134,7 @@ func (a approval) passed(r *model.Release) bool {
 	case model.GateRollout:
 		return before.Stage == model.StageQueued && r.Stage != model.StageQueued
 	case model.GateTrafficIncrease:
-		return r.Step > before.Step || r.Phase != before.Phase
+		return r.Step > before.Step || stepOf(r) > stepOf(before) || r.Phase != before.Phase
 	default:
 		return r.Stage == model.StagePromoting || r.Stage == model.StageSucceeded
 	}
@@ -124,11 +142,11 @@ func (a approval) passed(r *model.Release) bool {
 
 // awaitFlagger is the stage that waits for Flagger to go through the gate. meanwhile
 // runs on each look until it has.
-func (a approval) awaitFlagger(meanwhile func(context.Context, *model.Release) (bool, error)) actions.Stage {
+func (a approval) awaitFlagger(meanwhile actions.Condition) actions.Stage {
 	title := fmt.Sprintf("See Flagger move on (it looks every %s)", model.Duration(a.Shown.Interval))
-	return a.Confirm(title, model.Patience(a.gate.Type, a.Shown.Interval), func(ctx context.Context, r *model.Release) (bool, error) {
+	return a.Confirm(title, model.GateTimeout(a.gate.Type, a.Shown.Interval), func(ctx context.Context, r *model.Release) (bool, error) {
 		if r.Stage == model.StageFailed {
-			return false, actions.Refuse("the release failed meanwhile: %s", r.Summary)
+			return false, actions.Failed("the release failed meanwhile: %s", r.Summary)
 		}
 		return meanwhile(ctx, r)
 	})

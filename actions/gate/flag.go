@@ -17,22 +17,22 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-const closePatience = 10 * time.Second
+const closeTimeout = 10 * time.Second
 
 // Flag is a release's flag for one type of gate, on every loadtester pod that
 // Flagger's call may reach. Each pod keeps its own.
 type Flag struct {
-	order   *actions.Operation
-	flag    flagger.Flag
-	keepers []model.Gate
+	operation *actions.Operation
+	flag      flagger.Flag
+	keepers   []model.Gate
 	// touched are the pods on which it may be open.
 	touched []kube.PodPort
 }
 
 // NewFlag returns nil if no loadtester keeps a gate of that type.
-func NewFlag(order *actions.Operation, kind model.GateType) *Flag {
-	f := &Flag{order: order, flag: flagger.FlagOf(kind)}
-	for _, gate := range order.Shown.Gates {
+func NewFlag(operation *actions.Operation, kind model.GateType) *Flag {
+	f := &Flag{operation: operation, flag: flagger.FlagOf(kind)}
+	for _, gate := range operation.Shown.Gates {
 		if gate.Type == kind && gate.Keeper == model.KeeperLoadtester {
 			f.keepers = append(f.keepers, gate)
 		}
@@ -43,11 +43,11 @@ func NewFlag(order *actions.Operation, kind model.GateType) *Flag {
 	return f
 }
 
-// Survey says where the flag is, or else which permissions would give a way into the pods.
-func (f *Flag) Survey(ctx context.Context) (where string, lacking []string, err error) {
+// Locate says where the flag is, or else which permissions would give a way into the pods.
+func (f *Flag) Locate(ctx context.Context) (where string, lacking []string, err error) {
 	namespace := f.keepers[0].Service.Namespace
 	for _, way := range []string{"proxy", "portforward"} {
-		name, err := f.order.Cluster.Lacks(ctx, kube.Permission{Verb: "create", Kind: model.KindPod, Subresource: way, Namespace: namespace})
+		name, err := f.operation.Cluster.Lacks(ctx, kube.Permission{Verb: "create", Kind: model.KindPod, Subresource: way, Namespace: namespace})
 		if err != nil {
 			return "", nil, err
 		}
@@ -66,7 +66,7 @@ var ErrNoPods = errors.New("no ready pod")
 func (f *Flag) pods(ctx context.Context) ([]kube.PodPort, error) {
 	var all []kube.PodPort
 	for _, keeper := range f.keepers {
-		pods, err := f.order.Cluster.PodsBehind(ctx, keeper.Service, keeper.Port)
+		pods, err := f.operation.Cluster.PodsBehind(ctx, keeper.Service, keeper.Port)
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +95,7 @@ func (f *Flag) Open(ctx context.Context) error {
 		// Noted first, and never cut short: an opening that is still on its way could
 		// otherwise land after the closing.
 		f.touched = append(f.touched, pod)
-		if err := f.order.Cluster.SetFlag(context.WithoutCancel(ctx), pod, f.order.Shown.Ref, f.flag, true); err != nil {
+		if err := f.operation.Cluster.SetFlag(context.WithoutCancel(ctx), pod, f.operation.Shown.Ref, f.flag, true); err != nil {
 			return err
 		}
 	}
@@ -114,7 +114,7 @@ func (f *Flag) close(ctx context.Context, report actions.ReportFunc) error {
 	}
 	var lastErr error
 	open := f.touched
-	err := actions.Await(ctx, closePatience, func(ctx context.Context) (bool, error) {
+	err := actions.Await(ctx, closeTimeout, func(ctx context.Context) (bool, error) {
 		open, lastErr = f.closeOn(ctx, open)
 		return len(open) == 0, nil
 	})
@@ -135,7 +135,7 @@ func (f *Flag) closeOn(ctx context.Context, pods []kube.PodPort) (stillOpen []ku
 	results := make([]error, len(pods))
 	var calls sync.WaitGroup
 	for i, pod := range pods {
-		calls.Go(func() { results[i] = f.order.Cluster.SetFlag(ctx, pod, f.order.Shown.Ref, f.flag, false) })
+		calls.Go(func() { results[i] = f.operation.Cluster.SetFlag(ctx, pod, f.operation.Shown.Ref, f.flag, false) })
 	}
 	calls.Wait()
 	for i, err := range results {

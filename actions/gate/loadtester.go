@@ -9,11 +9,15 @@ import (
 )
 
 // openLoadtester approves through Flagger's loadtester. Its gate is a bare flag that
-// lets any revision through for as long as it is set, so it is held open only until
+// lets any revision through for as long as it is set, so it is kept open only until
 // Flagger has moved, and the release is watched all that time.
 func (a approval) openLoadtester(ctx context.Context, script *actions.Script) error {
+	if why := a.Shown.Control.Inactive; why != "" {
+		a.Add(*actions.Refusal("controller-inactive", "Get Flagger running", "%s, and a loadtester's gate cannot be left open for it", why))
+		return nil
+	}
 	flag := NewFlag(a.Operation, a.gate.Type)
-	where, lacking, err := flag.Survey(ctx)
+	where, lacking, err := flag.Locate(ctx)
 	if errors.Is(err, ErrNoPods) {
 		a.Add(*inoperable(a.gate, err.Error()))
 		return nil
@@ -51,8 +55,8 @@ func (a approval) countingSteps(closing actions.Stage) actions.Stage {
 			return err
 		}
 		r, err := actions.Reread(ctx, a.Cluster, a.Shown.Ref)
-		if err == nil && r.Phase == a.Shown.Phase && r.Step > a.Shown.Step+1 {
-			return actions.Refuse("Flagger looked again before the gate closed, and went on to step %d, at %s%%", r.Step, r.Share)
+		if err == nil && r.Phase == a.Shown.Phase && stepOf(r) > stepOf(a.Shown)+1 {
+			return actions.Refuse("Flagger looked again before the gate closed, and went on to step %d, at %s%%", stepOf(r), r.Share)
 		}
 		return err
 	}

@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/signalbox-console/signalbox/actions"
@@ -17,7 +16,7 @@ func (a approval) endPause(script *actions.Script) {
 	write := func(ctx context.Context, r *model.Release) error {
 		fields := []kube.Field{kube.Set(nil, "status", "pauseConditions")}
 		// An inconclusive step would only pause again.
-		if a.gate.Type == model.GateInconclusive && stepIsInconclusive(r) {
+		if gate, _ := r.WaitingAt(); gate.Type == model.GateInconclusive && !gate.Reruns {
 			fields = append(fields, kube.Set(false, "status", "controllerPause"), kube.Set(r.Step, "status", "currentStepIndex"))
 		}
 		return a.Cluster.ChangeStatus(ctx, &r.Meta, fields...)
@@ -27,12 +26,18 @@ func (a approval) endPause(script *actions.Script) {
 			return false, actions.Refuse("%s; the approval does not cover the new one", change)
 		}
 		if r.Stage == model.StageFailed {
-			return false, actions.Refuse("the release failed meanwhile: %s", r.Summary)
+			return false, actions.Failed("the release failed meanwhile: %s", r.Summary)
+		}
+		if a.gate.Reruns && newestAnalysis(r) != newestAnalysis(a.Shown) {
+			return true, nil
 		}
 		if again, waiting := r.WaitingAt(); waiting && r.Step == a.Shown.Step {
-			return false, actions.Refuse("the controller paused again at %s: %s", again.Name, r.Summary)
+			return false, actions.Failed("the controller paused again at %s: %s", again.Name, r.Summary)
 		}
 		return r.Step != a.Shown.Step, nil
+	}
+	if a.gate.Reruns {
+		script.Outcome = fmt.Sprintf("The analysis of revision %s was started again.", a.Shown.Revision())
 	}
 	script.Permissions = []kube.Permission{a.May("patch", "status")}
 	script.Stages = []actions.Stage{
@@ -41,14 +46,10 @@ func (a approval) endPause(script *actions.Script) {
 	}
 }
 
-// stepIsInconclusive is false if the verdict is that of an analysis beside the steps.
-func stepIsInconclusive(r *model.Release) bool {
-	if r.Strategy != model.StrategyCanary || r.Step == 0 {
-		return false
+// newestAnalysis is the zero Ref if there is none.
+func newestAnalysis(r *model.Release) model.Ref {
+	if len(r.Analyses) == 0 {
+		return model.Ref{}
 	}
-	own := fmt.Sprintf("step %d", r.Step)
-	if r.Steps[r.Step-1].Type == model.StepExperiment {
-		own = "experiment"
-	}
-	return slices.ContainsFunc(r.Analyses, func(run *model.Analysis) bool { return run.Purpose == own && run.Phase == "Inconclusive" })
+	return r.Analyses[len(r.Analyses)-1].Ref
 }

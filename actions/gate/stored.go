@@ -10,16 +10,22 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 // Sign fills in an approval of a gate for the release as it is, in the name of our credentials.
-func Sign(ctx context.Context, order *actions.Operation, r *model.Release, gate model.GateType) model.Approval {
+func Sign(ctx context.Context, operation *actions.Operation, r *model.Release, gate model.GateType) model.Approval {
 	approval := r.Consent.Blank
-	approval.Gate, approval.By = gate, order.Cluster.User(ctx)
-	if order.Override.Given() {
-		approval.Override = order.Override.Reason
+	approval.Gate, approval.By = gate, operation.Cluster.User(ctx)
+	if reason := decode.Message(operation.Override.Reason); operation.Override.Given() {
+		approval.Override = reason
+	} else {
+		approval.Reason = reason
+	}
+	if gate != model.GateRollback {
+		approval.Tracked = ""
 	}
 	approval.At = time.Now().UTC().Truncate(time.Second)
 	return approval

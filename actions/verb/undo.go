@@ -6,133 +6,77 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
-	"github.com/signalbox-console/signalbox/kube/argo"
-	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func canUndo(r *model.Release) *actions.Finding {
+// candidates lists the revisions that an undo may go back to, the best first. While a newer
+// one than stable is being tried, or has failed, that is stable itself.
+func (p planner) candidates(stable *model.Workload) []*model.Workload {
+	r := p.Shown
+	at := slices.Index(r.History, stable)
 	switch {
-	case r.Kind == model.KindCanary && (r.Stage == model.StageRunning || r.Stage == model.StagePromoting):
-		return actions.Refusal("running", "Abort it first, or let it finish", "putting a template back does not stop Flagger's run of %s", r.Path())
-	case len(r.History) == 0:
-		return actions.Refusal("no-history", "", "no earlier revision of %s is kept, or can be read", r.Path())
-	default:
+	case p.toRevision != 0:
+		return slices.DeleteFunc(slices.Clone(r.History), func(w *model.Workload) bool { return w.Revision != p.toRevision })
+	case at < 0:
 		return nil
+	case atRest(r):
+		return r.History[at+1:]
+	default:
+		return r.History[at : at+1]
 	}
 }
 
-// earlier picks the revision to go back to. While a newer one is being tried, or has
-// failed, that is the stable one.
-func (o order) earlier() (set *model.Workload, stable bool) {
-	r := o.Shown
-	current := 0
-	if r.Kind == model.KindRollout {
-		current = slices.IndexFunc(r.History, func(w *model.Workload) bool { return w.Ref == r.Stable.Workload })
-	}
-	at := current
-	if o.toRevision != 0 {
-		at = slices.IndexFunc(r.History, func(w *model.Workload) bool { return w.Revision == o.toRevision })
-	} else if !r.Stage.InFlight() && r.Stage != model.StageFailed {
-		if at++; r.Kind == model.KindRollout {
-			o.Note("previous", "this is the revision before the stable one, and the history does not say whether it was promoted; check its image")
-		}
-	}
-	if at < 0 || at >= len(r.History) {
-		o.Add(*actions.Refusal("no-history", "`signalbox get -o json` lists the history", "that revision of %s is not kept", r.Path()))
-		return nil, false
-	}
-	return r.History[at], at == current
+func atRest(r *model.Release) bool { return !r.Stage.InFlight() && r.Stage != model.StageFailed }
+
+func (p planner) refuseNotKept() {
+	p.Add(*actions.Refusal("no-history", "`signalbox get -o json` lists the history", "that revision of %s is not kept", p.Shown.Path()))
 }
 
-func (o order) undoCanary(ctx context.Context) (actions.Script, error) {
-	target := o.Shown.Canary.Workload
-	set, stable := o.earlier()
-	if set == nil || !o.hasTemplate() {
-		return actions.Script{}, nil
-	}
-	stored, err := o.Cluster.Typed.AppsV1().ReplicaSets(set.Namespace).Get(ctx, set.Name, metav1.GetOptions{})
+func (p planner) replicaSet(ctx context.Context, set model.Ref) (*appsv1.ReplicaSet, error) {
+	stored, err := p.Cluster.Typed.AppsV1().ReplicaSets(set.Namespace).Get(ctx, set.Name, metav1.GetOptions{})
 	if err != nil {
-		return actions.Script{}, fmt.Errorf("read %s: %w", set.Ref, err)
+		return nil, fmt.Errorf("read %s: %w", set, err)
 	}
-	_, current, err := flagger.PodTemplate(ctx, o.Cluster.Typed, target)
-	if err != nil {
-		return actions.Script{}, err
-	}
-	template := flagger.Original(&stored.Spec.Template, current, target.Name)
-	if equality.Semantic.DeepEqual(template, current) {
-		return actions.Script{Outcome: fmt.Sprintf("%s has the template of history %d already; --to-revision picks another.", target, set.Revision)}, nil
-	}
-	if len(flagger.ConfigsOf(&current.Spec)) > 0 {
-		o.Note("configs", "ConfigMaps and Secrets are not put back, only the pod template")
-	}
-	confirm := o.until("See Flagger take it up", o.patience(), func(r *model.Release) bool {
-		return r.Revision() != o.Shown.Revision() && (stable || r.Stage.InFlight())
-	})
-	return o.undoScript(ctx, target, template, set, stable, confirm)
+	return stored, nil
 }
 
-func (o order) undoRollout(ctx context.Context) (actions.Script, error) {
-	set, stable := o.earlier()
-	if set == nil {
-		return actions.Script{}, nil
-	}
-	stored, err := o.Cluster.Typed.AppsV1().ReplicaSets(set.Namespace).Get(ctx, set.Name, metav1.GetOptions{})
-	if err != nil {
-		return actions.Script{}, fmt.Errorf("read %s: %w", set.Ref, err)
-	}
-	rollout, err := kube.Find[*argo.Rollout](ctx, o.Cluster, o.Shown.Ref)
-	if err != nil || rollout == nil {
-		return actions.Script{}, err
-	}
-	holder := o.Shown.Ref
-	if ref := rollout.Spec.WorkloadRef; ref.Name != "" {
-		if holder = holder.Sibling(model.Kind(ref.Kind), ref.Name); holder.Kind != model.KindDeployment {
-			o.Add(*actions.Refusal("unsupported-target", "Change it by hand", "the template is in %s, which signalbox does not edit", holder))
-			return actions.Script{}, nil
-		}
-	}
-	confirm := o.until("See the controller take it up", o.patience(), func(r *model.Release) bool {
-		return r.Canary.Workload == set.Ref || (r.Stable.Workload == set.Ref && r.Canary.Workload.IsZero())
-	})
-	return o.undoScript(ctx, holder, argo.Original(stored), set, stable, confirm)
-}
-
-// undoScript puts a template on the object that holds it.
-func (o order) undoScript(
-	ctx context.Context, holder model.Ref, template *corev1.PodTemplateSpec, set *model.Workload, stable bool, confirm actions.Stage,
-) (actions.Script, error) {
-	script := actions.Script{
-		Facts:       []actions.Fact{{Label: "Back to", Value: fmt.Sprintf("%s (history %d)", strings.Join(set.Template.Images, ", "), set.Revision)}},
-		Effect:      "the earlier template is released like a new one, through its steps and gates",
-		Outcome:     fmt.Sprintf("%s has the earlier template again.", holder),
-		Permissions: []kube.Permission{{Verb: "patch", Kind: holder.Kind, Namespace: holder.Namespace}},
-	}
-	if stable {
-		script.Effect = "the template is the stable one again, so no release follows"
-		o.Guard = model.GuardReturn
-	}
-	if stable && slices.Contains([]model.Stage{model.StageReady, model.StageSucceeded}, o.Shown.Stage) {
-		return actions.Script{Outcome: "That revision is the current one."}, nil
-	}
+// undoScript puts the template of set on owner, which is the release or a workload. recheck may be nil.
+func (p planner) undoScript(
+	owner model.Ref, template *corev1.PodTemplateSpec, set *model.Workload, recheck func(context.Context, *model.Release) error,
+) actions.Script {
 	write := func(ctx context.Context, r *model.Release) error {
+		if recheck != nil {
+			if err := recheck(ctx, r); err != nil {
+				return err
+			}
+		}
 		version := r.Version
-		if holder != r.Ref {
-			workload, err := o.rereadWorkload(ctx, holder, r)
+		if owner != r.Ref {
+			workload, err := p.rereadWorkload(ctx, owner, r)
 			if err != nil {
 				return err
 			}
 			version = workload.Version
 		}
-		patch := kube.PatchOf(&metav1.ObjectMeta{ResourceVersion: version}).Set(template, "spec", "template")
-		return o.Cluster.Apply(ctx, holder, patch)
+		return p.Cluster.Apply(ctx, owner, kube.PatchOf(&metav1.ObjectMeta{ResourceVersion: version}).Set(template, "spec", "template"))
 	}
-	script.Stages = []actions.Stage{o.Write("Put the template back on "+holder.String(), "Undone", "undid", write), confirm}
-	return script, o.warnOfGitOps(ctx, holder, "pod template")
+	return actions.Script{
+		Facts:       []actions.Fact{{Label: "Back to", Value: fmt.Sprintf("%s (history %d)", strings.Join(set.Template.Images, ", "), set.Revision)}},
+		Effect:      "the earlier template is released like a new one, through its steps and gates",
+		Outcome:     fmt.Sprintf("%s has the earlier template again.", owner),
+		Permissions: []kube.Permission{mayPatch(owner)},
+		Stages:      []actions.Stage{p.Write("Put the template back on "+owner.String(), "Undone", "undid", write)},
+		Verify: func(r *model.Release) (string, error) {
+			if r.Revision() == p.Shown.Revision() {
+				return "", actions.Failed("another writer has put revision %s back on %s", r.Revision(), owner)
+			}
+			return fmt.Sprintf("It is %s: %s.", r.Phase, r.Summary), nil
+		},
+	}
 }

@@ -241,7 +241,7 @@ func TestResumeOutlastsSlowTicksThatQueueTheAbortedRevision(t *testing.T) {
 			})
 			time.Sleep(time.Minute)
 			switch r := f.read("pay"); {
-			case wantHeld && (!errors.Is(err, actions.ErrRefused) || !r.Held || !r.Suspended):
+			case wantHeld && (!errors.Is(err, actions.ErrRefused) || !r.SuspendedByAbort || !r.Suspended):
 				f.Errorf("after %d slow ticks: got %v, with the Canary %s; want it held again", slowTicks, err, r.Phase)
 			case !wantHeld && (err != nil || r.Suspended || r.Stage != model.StageFailed):
 				f.Errorf("after %d slow ticks: got %v, with the Canary %s; want it Failed", slowTicks, err, r.Phase)

@@ -24,6 +24,9 @@ func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision st
 	if err != nil {
 		return err
 	}
+	if err := actions.RequireControlled(release); err != nil {
+		return err
+	}
 	if release.Revision() == "" {
 		return actions.CannotTell("the revision cannot be read: %s", release.Summary)
 	}
@@ -38,7 +41,8 @@ func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision st
 		// Some verdicts rest on nothing having happened for a while.
 		pause, cancel := context.WithTimeout(ctx, time.Second)
 		next, err := feed.Next(pause, snapshot)
-		switch cancel(); {
+		cancel()
+		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, kube.ErrCrashed):
@@ -49,7 +53,8 @@ func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision st
 		if snapshot == nil || !snapshot.Synced() || snapshot.Unlisted {
 			continue
 		}
-		if release = snapshot.Find(release.Ref); release == nil {
+		release = snapshot.Find(release.Ref)
+		if release == nil {
 			return actions.Refuse("the release was deleted")
 		}
 		report(fmt.Sprintf("%s %s: %s", release.Revision(), release.Phase, release.Summary))
@@ -104,11 +109,11 @@ func (w *waiting) judgeFailure(ctx context.Context, r *model.Release, lookedAt b
 			return undone, err
 		}
 	}
-	held, err := heldRevision(ctx, w.cluster, r)
+	aborted, err := forciblyAborted(ctx, w.cluster, r)
 	if err != nil {
 		return false, err
 	}
-	if lookedAt || held == r.Template.Digest {
+	if lookedAt || aborted == r.Template.Digest {
 		return false, actions.Refuse("revision %s failed: %s", r.Revision(), r.Summary)
 	}
 	return false, nil
@@ -121,8 +126,10 @@ func (w *waiting) primaryHasIt(ctx context.Context, r *model.Release, lookedAt b
 		return lookedAt, nil
 	}
 	// A primary whose new pods never get ready has the template too, and its old pods serve.
-	stable, err := kube.Find[*model.Workload](ctx, w.cluster, r.Stable.Workload)
-	if err != nil || stable == nil || stable.Rolling {
+	if r.Stable.Workload.IsZero() {
+		return false, nil
+	}
+	if progress, err := flagger.ReadProgress(ctx, w.cluster.Typed, r.Stable.Workload); err != nil || !progress.Done {
 		return false, err
 	}
 	_, target, err := flagger.PodTemplate(ctx, w.cluster.Typed, r.Canary.Workload)

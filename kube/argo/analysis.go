@@ -15,6 +15,9 @@ import (
 
 const (
 	phaseSuccessful = "Successful"
+	// typeLabel and stepLabel say what an AnalysisRun is for.
+	typeLabel = "rollout-type"
+	stepLabel = "step-index"
 	// maxMeasurements bounds the values kept of each metric.
 	maxMeasurements = 10
 )
@@ -79,8 +82,8 @@ func decodeExperiment(meta model.Meta, doc *decode.Document[struct{}, experiment
 }
 
 func newAnalysis(meta model.Meta, phase, message string) *model.Analysis {
-	purpose := strings.ToLower(strings.Replace(meta.Labels["rollout-type"], "Promotion", "-promotion", 1))
-	if index, err := strconv.Atoi(meta.Labels["step-index"]); err == nil {
+	purpose := strings.ToLower(strings.Replace(meta.Labels[typeLabel], "Promotion", "-promotion", 1))
+	if index, err := strconv.Atoi(meta.Labels[stepLabel]); err == nil {
 		purpose = fmt.Sprintf("step %d", index+1)
 	}
 	return &model.Analysis{
@@ -110,4 +113,16 @@ func (r *Rollout) claimAnalyses(claim *model.Claim, read model.Reader) {
 		}
 	}
 	slices.SortStableFunc(claim.Analyses, func(a, b *model.Analysis) int { return a.Created.Compare(b.Created) })
+}
+
+// stepIsInconclusive is false if the verdict is that of an analysis beside the steps.
+func (r *Rollout) stepIsInconclusive(claim *model.Claim) bool {
+	if r.Spec.Strategy.BlueGreen != nil {
+		return false
+	}
+	experiment := claim.Steps[claim.Step-1].Type == model.StepExperiment
+	return slices.ContainsFunc(claim.Analyses, func(run *model.Analysis) bool {
+		own := run.Labels[stepLabel] == strconv.Itoa(claim.Step-1) || (experiment && run.Kind == KindExperiment)
+		return own && run.Phase == "Inconclusive"
+	})
 }

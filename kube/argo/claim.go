@@ -24,7 +24,8 @@ func (r *Rollout) Claim(around model.Surroundings) model.Claim {
 		Stable: model.SideClaim{Pin: cmp.Or(r.Status.StableRS, r.Status.CurrentPodHash)},
 	}
 	// The stored phase lags behind a new spec, and behind a pause that was just ended.
-	if resuming := r.Status.ControllerPause && len(r.Status.PauseConditions) == 0; r.stored && (!r.Observed() || resuming) {
+	resuming := r.Status.ControllerPause && len(r.Status.PauseConditions) == 0
+	if r.stored && (!r.Observed() || resuming) {
 		claim.Phase = "Progressing"
 	}
 	claim.Deadline, claim.ScaledBy, claim.Invalid = r.Deadline(), r.scaledBy, r.Status.condition("InvalidSpec").Status == "True"
@@ -38,10 +39,10 @@ func (r *Rollout) Claim(around model.Surroundings) model.Claim {
 		r.claimCanary(&claim, around.Read)
 	}
 	claim.Stage = r.stage(&claim)
-	r.claimPause(&claim)
-	r.claimControl(&claim)
-	r.claimRisks(&claim)
 	r.claimAnalyses(&claim, around.Read.Optional())
+	r.claimPause(&claim)
+	r.claimControl(&claim, around)
+	r.claimRisks(&claim)
 	r.backfill(&claim, around.Events)
 	claim.Message = r.message(&claim, around.Now)
 	return claim
@@ -85,7 +86,8 @@ func (r *Rollout) claimTemplate(claim *model.Claim, read model.Reader) {
 		source := r.Sibling(model.KindDeployment, ref.Name)
 		deployment, known := model.Get[*model.Workload](read, source)
 		if deployment == nil {
-			if claim.Template = new(model.Template); known {
+			claim.Template = new(model.Template)
+			if known {
 				read.Unknown(model.Missing(source))
 			}
 			return
@@ -112,7 +114,8 @@ func (r *Rollout) claimCanary(claim *model.Claim, read model.Reader) {
 		}
 	}
 	claim.Steps = strategy.plan()
-	if claim.Step = len(claim.Steps) + 1; r.Status.CurrentStepIndex != nil {
+	claim.Step = len(claim.Steps) + 1
+	if r.Status.CurrentStepIndex != nil {
 		claim.Step = min(max(0, *r.Status.CurrentStepIndex), len(claim.Steps)) + 1
 	}
 	routing := strategy.TrafficRouting
@@ -156,6 +159,8 @@ func (r *Rollout) rootService(read model.Reader, claim *model.Claim) model.Ref {
 
 func (r *Rollout) message(claim *model.Claim, now time.Time) string {
 	switch {
+	case claim.Invalid:
+		return r.whyInvalid()
 	case r.Status.Phase == "Degraded" && (claim.Degraded || claim.Stage == model.StageFailed):
 		return cmp.Or(strings.TrimPrefix(r.Status.Message, "RolloutAborted: Rollout "), "degraded")
 	case claim.Stage == model.StageFailed:

@@ -116,7 +116,7 @@ func TestEveryStepType(t *testing.T) {
 	} {
 		got := situation{strategy: "canary: {steps: [{" + step + "}]}"}.release(t).Steps[0]
 		want(t, step, fmt.Sprint(got.Type, " ", got.Weight, " ", got.Label), expected)
-		want(t, step+" holds", fmt.Sprint(got.Holds), fmt.Sprint(step == "pause: {}"))
+		want(t, step+" holds", fmt.Sprint(got.NeedsApproval), fmt.Sprint(step == "pause: {}"))
 	}
 	scaled := situation{strategy: "canary: {steps: [{setWeight: 50}], trafficRouting: {maxTrafficWeight: 1000}}"}
 	want(t, "maxTrafficWeight", scaled.release(t).Steps[0].Weight.String(), "5")
@@ -155,7 +155,7 @@ func TestWhatItSays(t *testing.T) {
 		"currentStepIndex: 2, " + paused:                                                  "Paused, progressing: pauses for 5m",
 		inconclusive:                                                                      "Paused, waiting: waits for a verdict: the analysis was inconclusive",
 		"currentStepIndex: 1, phase: Paused, controllerPause: true":                       "Progressing, progressing: pause until approved",
-		"abort: true, phase: Paused, message: CanaryPauseStep":                            "Paused, failed: asked to abort",
+		"abort: true, phase: Paused, message: CanaryPauseStep":                            "Paused, failed: asked to abort; the controller has not answered",
 		"abort: true, phase: Degraded, message: 'RolloutAborted: Rollout aborted update'": "Degraded, failed: aborted update",
 		"phase: Degraded, message: 'InvalidSpec: no Service'":                             "Degraded, failed: InvalidSpec: no Service",
 	} {

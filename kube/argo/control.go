@@ -1,14 +1,25 @@
 package argo
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// claimControl says how the controller takes a person's orders.
-func (r *Rollout) claimControl(claim *model.Claim) {
-	claim.Stop = model.Stop{Asked: r.Status.Abort && r.Updating(), At: r.Status.AbortedAt.Time}
+// claimControl says how the controller takes a person's requests.
+func (r *Rollout) claimControl(claim *model.Claim, around model.Surroundings) {
+	claim.Control.PromotesFully = r.Status.PromoteFull && r.Updating()
+	claim.Control.ClearsAbort = r.rollingBack(claim, around.Read)
+	switch {
+	case around.Controller != nil && around.Controller.Ready.IsZero():
+		claim.Control.Inactive = "Argo Rollouts has no ready pod"
+	case claim.Invalid:
+		claim.Control.Inactive = "Argo Rollouts rejects the spec (" + r.whyInvalid() + ")"
+	}
+	r.claimAbort(claim, around)
+
 	strategy := r.Spec.Strategy.Canary
 	if strategy == nil {
 		return
@@ -16,6 +27,21 @@ func (r *Rollout) claimControl(claim *model.Claim) {
 	// With no router, traffic can only ever follow ready pods.
 	claim.Stop.Gradual = strategy.DynamicStableScale || strategy.TrafficRouting == nil
 	claim.ScalesFirst = model.ScalesFirst{Stable: claim.Stop.Gradual, Canary: !strategy.sizedApart(claim.Step)}
+	switch threshold := strategy.ProgressThreshold; {
+	case threshold == nil, threshold.Value < 0, strategy.TrafficRouting == nil:
+	case threshold.Type == "Percent":
+		claim.ScalesFirst.Percent = model.Known(float64(threshold.Value))
+	default:
+		claim.ScalesFirst.Pods = model.Known(threshold.Value)
+	}
+}
+
+// whyInvalid goes by the condition. The controller writes status.message only when that changes.
+func (r *Rollout) whyInvalid() string {
+	if message := r.Status.condition("InvalidSpec").Message; message != "" {
+		return "InvalidSpec: " + message
+	}
+	return cmp.Or(r.Status.Message, "InvalidSpec")
 }
 
 // sizedApart reports whether a setCanaryScale step will be in force when the weight
@@ -33,3 +59,37 @@ func (c *CanaryStrategy) sizedApart(current int) bool {
 	}
 	return false
 }
+
+// SharesByPods reports whether traffic divides by the number of ready pods, for want of a router.
+func (r *Rollout) SharesByPods() bool {
+	return r.Spec.Strategy.BlueGreen == nil && r.Spec.Strategy.Canary.TrafficRouting == nil
+}
+
+// Routing names what leads to the two sides of a Rollout. Any of it may be zero.
+type Routing struct {
+	// Stable and Canary are Services.
+	Stable, Canary             model.Ref
+	StableSubset, CanarySubset string
+	// Repinned is the Service or DestinationRule that an abort points at the stable pods.
+	Repinned model.Ref
+}
+
+// Routing does not cover pingPong.
+func (r *Rollout) Routing() Routing {
+	if blueGreen := r.Spec.Strategy.BlueGreen; blueGreen != nil {
+		active := r.service(blueGreen.ActiveService)
+		return Routing{Stable: active, Repinned: active}
+	}
+	strategy := r.Spec.Strategy.Canary
+	routing := Routing{Stable: r.service(strategy.StableService), Canary: r.service(strategy.CanaryService)}
+	routing.Repinned = routing.Canary
+	if traffic := strategy.TrafficRouting; traffic != nil && traffic.Istio != nil && traffic.Istio.DestinationRule != nil {
+		rule := traffic.Istio.DestinationRule
+		routing.StableSubset, routing.CanarySubset = rule.StableSubsetName, rule.CanarySubsetName
+		routing.Repinned = r.Sibling(router.KindDestinationRule, rule.Name)
+	}
+	return routing
+}
+
+// StablePin is the label that only the stable revision's pods have.
+func (r *Rollout) StablePin() model.Labels { return model.Labels{PinLabel: r.Status.StableRS} }

@@ -65,6 +65,7 @@ type Rollout struct {
 	workloadGeneration string
 	stored             bool
 	scaledBy           model.Writers
+	abort              Abort
 }
 
 // Spec is the part of a Rollout's spec that signalbox reads.
@@ -75,7 +76,10 @@ type Spec struct {
 	WorkloadRef             WorkloadRef             `json:"workloadRef"`
 	Paused                  bool                    `json:"paused"`
 	ProgressDeadlineSeconds int                     `json:"progressDeadlineSeconds"`
-	Strategy                struct {
+	RollbackWindow          struct {
+		Revisions int `json:"revisions"`
+	} `json:"rollbackWindow"`
+	Strategy struct {
 		Canary    *CanaryStrategy    `json:"canary"`
 		BlueGreen *BlueGreenStrategy `json:"blueGreen"`
 	} `json:"strategy"`
@@ -95,7 +99,13 @@ type CanaryStrategy struct {
 	TrafficRouting     *TrafficRouting `json:"trafficRouting"`
 	Steps              []step          `json:"steps"`
 	DynamicStableScale bool            `json:"dynamicStableScale"`
-	PingPong           *struct {
+	StableMetadata     metadataKeys    `json:"stableMetadata"`
+	CanaryMetadata     metadataKeys    `json:"canaryMetadata"`
+	ProgressThreshold  *struct {
+		Type  string `json:"type"`
+		Value int    `json:"value"`
+	} `json:"replicaProgressThreshold"`
+	PingPong *struct {
 		PingService string `json:"pingService"`
 		PongService string `json:"pongService"`
 	} `json:"pingPong"`
@@ -107,6 +117,8 @@ type BlueGreenStrategy struct {
 	PreviewService        string        `json:"previewService"`
 	AutoPromotionEnabled  *bool         `json:"autoPromotionEnabled"`
 	AutoPromotionSeconds  int           `json:"autoPromotionSeconds"`
+	ActiveMetadata        metadataKeys  `json:"activeMetadata"`
+	PreviewMetadata       metadataKeys  `json:"previewMetadata"`
 	PrePromotionAnalysis  *analysisSpec `json:"prePromotionAnalysis"`
 	PostPromotionAnalysis *analysisSpec `json:"postPromotionAnalysis"`
 }
@@ -123,6 +135,7 @@ type Status struct {
 	CurrentStepIndex           *int               `json:"currentStepIndex"`
 	Abort                      bool               `json:"abort"`
 	AbortedAt                  metav1.Time        `json:"abortedAt"`
+	RestartedAt                metav1.Time        `json:"restartedAt"`
 	PromoteFull                bool               `json:"promoteFull"`
 	ControllerPause            bool               `json:"controllerPause"`
 	PauseConditions            []PauseCondition   `json:"pauseConditions"`
@@ -156,6 +169,8 @@ func (p PauseCondition) inconclusive() bool { return strings.HasPrefix(p.Reason,
 type condition struct {
 	Type           string      `json:"type"`
 	Status         string      `json:"status"`
+	Reason         string      `json:"reason"`
+	Message        string      `json:"message"`
 	LastUpdateTime metav1.Time `json:"lastUpdateTime"`
 }
 
@@ -169,7 +184,11 @@ func decodeRollout(meta model.Meta, doc *decode.Document[Spec, Status]) (model.O
 	}
 	r.revision, _ = strconv.Atoi(doc.Annotations["rollout.argoproj.io/revision"])
 	r.workloadGeneration = doc.Annotations[WorkloadGenerationAnnotation]
+	r.abort = ReadAbort(doc.Annotations)
 	r.Status.Message = decode.Message(r.Status.Message)
+	for i := range r.Status.Conditions {
+		r.Status.Conditions[i].Message = decode.Message(r.Status.Conditions[i].Message)
+	}
 	if r.Spec.Template != nil && r.Spec.WorkloadRef.Name == "" {
 		r.template = decode.Template(r.Spec.Template)
 	}

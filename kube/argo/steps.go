@@ -94,7 +94,7 @@ func (s step) duration() (time.Duration, bool) {
 
 func pauseStep(duration time.Duration, timed bool) model.Step {
 	if !timed {
-		return model.Step{Type: model.StepPause, Label: "pause until approved", Holds: true}
+		return model.Step{Type: model.StepPause, Label: "pause until approved", NeedsApproval: true}
 	}
 	return model.Step{Type: model.StepPause, Label: "pause " + model.Duration(duration)}
 }
@@ -135,7 +135,8 @@ func (r *Rollout) claimBlueGreen(claim *model.Claim) {
 	claim.Strategy, claim.Provider, claim.Entry = model.StrategyBlueGreen, "selector", r.service(strategy.ActiveService)
 	claim.Previews = r.services(strategy.PreviewService)
 	add := func(step model.Step, reached bool) {
-		if claim.Steps = append(claim.Steps, step); reached {
+		claim.Steps = append(claim.Steps, step)
+		if reached {
 			claim.Step = len(claim.Steps)
 		}
 	}
@@ -174,7 +175,7 @@ func (r *Rollout) claimPause(claim *model.Claim) {
 	var timed bool
 	switch strategy := r.Spec.Strategy; {
 	case pause.inconclusive():
-		gate.Type = model.GateInconclusive
+		gate.Type, gate.Reruns = model.GateInconclusive, !r.stepIsInconclusive(claim)
 	case strategy.BlueGreen != nil:
 		duration, timed = strategy.BlueGreen.pause()
 	default:
@@ -215,10 +216,10 @@ func (r *Rollout) backfill(claim *model.Claim, events []*model.Event) {
 		}
 	}
 	for _, run := range claim.Analyses {
-		switch run.Purpose {
-		case "pre-promotion":
+		switch run.Labels[typeLabel] {
+		case "PrePromotion":
 			date(first(model.StepAnalysis), run.Created)
-		case "post-promotion":
+		case "PostPromotion":
 			date(len(claim.Steps)-1, run.Created)
 		}
 	}

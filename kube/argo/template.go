@@ -2,12 +2,14 @@ package argo
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
 )
 
 // EphemeralAnnotation lists the stableMetadata or canaryMetadata that is in force on a ReplicaSet.
@@ -29,6 +31,84 @@ func Original(set *appsv1.ReplicaSet) *corev1.PodTemplateSpec {
 	return template
 }
 
+// metadataKeys is a strategy's stableMetadata or the like. Only its keys are kept.
+type metadataKeys struct {
+	Labels      map[string]ignored `json:"labels"`
+	Annotations map[string]ignored `json:"annotations"`
+}
+
+type ignored struct{}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (*ignored) UnmarshalJSON([]byte) error { return nil }
+
+// Restore is the template that takes the Rollout back to the ReplicaSet earlier. current is the
+// template as it is written now, and newest is its ReplicaSet, or nil.
+//
+// Where the strategy sets a label or an annotation that the template has too, ReplicaSets lose
+// the template's own value, so it is taken from current. The controller then knows the result
+// only by its hash, which the defaults in a ReplicaSet would change. So the difference between
+// the two ReplicaSets is applied to current.
+func (r *Rollout) Restore(earlier, newest *appsv1.ReplicaSet, current *corev1.PodTemplateSpec) (*corev1.PodTemplateSpec, error) {
+	template := Original(earlier)
+	if !r.keepShared(template, current) || newest == nil {
+		return template, nil
+	}
+	from := Original(newest)
+	r.keepShared(from, current)
+	restored, err := applyDifference(from, template, current)
+	if err != nil {
+		return nil, fmt.Errorf("restore the template of ReplicaSet %s: %w", earlier.Name, err)
+	}
+	return restored, nil
+}
+
+// keepShared copies from current the entries that the strategy sets too, and reports whether there are any.
+func (r *Rollout) keepShared(template, current *corev1.PodTemplateSpec) (shared bool) {
+	var all []metadataKeys
+	if strategy := r.Spec.Strategy.BlueGreen; strategy != nil {
+		all = append(all, strategy.ActiveMetadata, strategy.PreviewMetadata)
+	}
+	if strategy := r.Spec.Strategy.Canary; strategy != nil {
+		all = append(all, strategy.StableMetadata, strategy.CanaryMetadata)
+	}
+	for _, metadata := range all {
+		for key := range metadata.Labels {
+			if value, has := current.Labels[key]; has {
+				metav1.SetMetaDataLabel(&template.ObjectMeta, key, value)
+				shared = true
+			}
+		}
+		for key := range metadata.Annotations {
+			if value, has := current.Annotations[key]; has {
+				metav1.SetMetaDataAnnotation(&template.ObjectMeta, key, value)
+				shared = true
+			}
+		}
+	}
+	return shared
+}
+
+func applyDifference(from, to, onto *corev1.PodTemplateSpec) (*corev1.PodTemplateSpec, error) {
+	var encoded [3][]byte
+	for i, template := range []*corev1.PodTemplateSpec{from, to, onto} {
+		var err error
+		if encoded[i], err = json.Marshal(template); err != nil {
+			return nil, err
+		}
+	}
+	var result corev1.PodTemplateSpec
+	patch, err := strategicpatch.CreateTwoWayMergePatch(encoded[0], encoded[1], result)
+	if err != nil {
+		return nil, err
+	}
+	patched, err := strategicpatch.StrategicMergePatch(encoded[2], patch, result)
+	if err != nil {
+		return nil, err
+	}
+	return &result, json.Unmarshal(patched, &result)
+}
+
 // removeAntiAffinity takes out the term that a strategy's antiAffinity puts in, and what held only that.
 func removeAntiAffinity(pod *corev1.PodSpec) {
 	if pod.Affinity == nil || pod.Affinity.PodAntiAffinity == nil {
@@ -42,7 +122,8 @@ func removeAntiAffinity(pod *corev1.PodSpec) {
 	if before == 0 || len(*required)+len(*preferred) > 0 {
 		return
 	}
-	if pod.Affinity.PodAntiAffinity = nil; equality.Semantic.DeepEqual(pod.Affinity, &corev1.Affinity{}) {
+	pod.Affinity.PodAntiAffinity = nil
+	if equality.Semantic.DeepEqual(pod.Affinity, &corev1.Affinity{}) {
 		pod.Affinity = nil
 	}
 }

@@ -1,8 +1,10 @@
 package demo
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,8 +23,8 @@ func (p *pass) report() {
 	s.Phase, s.Message = p.phase()
 	if !s.Abort {
 		s.AbortedAt = metav1.Time{}
-	} else if s.AbortedAt.IsZero() {
-		s.AbortedAt = metav1.NewTime(p.now())
+	} else if !reportsAbort(p.ro.Status) {
+		s.AbortedAt = cmp.Or(s.AbortedAt, metav1.NewTime(p.now()))
 		p.record(p.subject(), byArgo, corev1.EventTypeWarning, "RolloutAborted", p.abortMessage())
 	}
 	if !equality.Semantic.DeepEqual(*s, p.ro.Status) {
@@ -31,13 +33,15 @@ func (p *pass) report() {
 	}
 }
 
+func reportsAbort(s rolloutStatus) bool { return strings.HasPrefix(s.Message, "RolloutAborted") }
+
 func (p *pass) abortMessage() string {
 	return fmt.Sprintf("Rollout aborted update to revision %d%s", rolloutRevision(p.ro), p.abortCause)
 }
 
 func (p *pass) phase() (phase, message string) {
 	switch s := p.status; {
-	case s.Abort && !s.AbortedAt.IsZero():
+	case s.Abort && reportsAbort(s):
 		return s.Phase, s.Message
 	case s.Abort:
 		return "Degraded", "RolloutAborted: " + p.abortMessage()

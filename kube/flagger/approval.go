@@ -7,14 +7,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 // The annotations that signalbox keeps on a Canary. Each holds a [model.Approval].
 const (
 	approvalPrefix = "signalbox.dev/approval."
-	// HoldAnnotation marks a suspension by which a forced abort holds Flagger.
-	HoldAnnotation = "signalbox.dev/hold"
+	// ForcedAbortAnnotation marks the suspension that a forced abort has set.
+	ForcedAbortAnnotation = "signalbox.dev/hold"
 	// SkipAnnotation marks a skipAnalysis that a full promotion has set.
 	SkipAnnotation = "signalbox.dev/skip-analysis"
 )
@@ -25,12 +26,12 @@ func ApprovalAnnotation(gate model.GateType) string { return approvalPrefix + st
 
 // marks is what signalbox has written on a Canary.
 type marks struct {
-	approvals      map[model.GateType]model.Approval
-	held, skipping bool
+	approvals             map[model.GateType]model.Approval
+	forcedAbort, skipping bool
 }
 
 func readMarks(annotations map[string]string) marks {
-	m := marks{held: annotations[HoldAnnotation] != "", skipping: annotations[SkipAnnotation] != ""}
+	m := marks{forcedAbort: annotations[ForcedAbortAnnotation] != "", skipping: annotations[SkipAnnotation] != ""}
 	for key, value := range annotations {
 		gate, is := strings.CutPrefix(key, approvalPrefix)
 		if !is {
@@ -41,6 +42,7 @@ func readMarks(annotations map[string]string) marks {
 		if json.Unmarshal([]byte(value), &approval) != nil || approval.Gate != model.GateType(gate) {
 			approval = model.Approval{}
 		}
+		approval.Override, approval.Reason = decode.Message(approval.Override), decode.Message(approval.Reason)
 		if m.approvals == nil {
 			m.approvals = map[model.GateType]model.Approval{}
 		}
@@ -56,6 +58,7 @@ func (c *Canary) claimConsent(claim *model.Claim, around model.Surroundings) {
 	if target, _ := model.Get[*model.Workload](around.Read, c.Target()); target != nil {
 		consent.Blank = model.Approval{
 			Format: model.ApprovalFormat, UID: c.UID, Revision: target.Template.Digest, Phase: c.status.Phase, Step: claim.Step,
+			Tracked: c.trackedDigest(),
 			// Flagger's condition dates the run. The Deployment's count tells a template
 			// that was replaced and put back, in mid-run, from one that stayed.
 			Run: fmt.Sprintf("%s/%d", c.status.promoted().LastTransitionTime.UTC().Format(time.RFC3339), target.Revision),
@@ -75,9 +78,7 @@ func (c *Canary) claimConsent(claim *model.Claim, around model.Surroundings) {
 	_, approved := consent.Given[model.GateRollout]
 	consent.Unapproved = !approved && c.calls(model.GateRollout, RouteRollout)
 
-	abort, aborted := consent.Given[model.GateRollback]
-	claim.Stop = model.Stop{Asked: aborted || (around.Flags.Rollback == model.GateOpen && claim.Stage == model.StageRunning), At: abort.At}
-	claim.Held, claim.SkipsAnalysis = c.marks.held && c.Spec.Suspend, c.marks.skipping && c.Spec.SkipAnalysis
+	claim.SuspendedByAbort, claim.SkipsAnalysis = c.marks.forcedAbort && c.Spec.Suspend, c.marks.skipping && c.Spec.SkipAnalysis
 }
 
 func (c *Canary) whyLapsed(approval model.Approval, claim *model.Claim, now time.Time) string {

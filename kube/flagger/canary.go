@@ -72,16 +72,18 @@ type LocalRef struct {
 }
 
 type analysis struct {
-	Interval            string     `json:"interval"`
-	Threshold           int        `json:"threshold"`
-	Iterations          int        `json:"iterations"`
-	StepWeight          int        `json:"stepWeight"`
-	StepWeights         []int      `json:"stepWeights"`
-	MaxWeight           int        `json:"maxWeight"`
-	StepWeightPromotion int        `json:"stepWeightPromotion"`
-	Mirror              bool       `json:"mirror"`
-	Match               []struct{} `json:"match"`
-	Webhooks            []webhook  `json:"webhooks"`
+	Interval              string     `json:"interval"`
+	Threshold             int        `json:"threshold"`
+	Iterations            int        `json:"iterations"`
+	StepWeight            int        `json:"stepWeight"`
+	StepWeights           []int      `json:"stepWeights"`
+	MaxWeight             int        `json:"maxWeight"`
+	StepWeightPromotion   int        `json:"stepWeightPromotion"`
+	CanaryReadyThreshold  *int       `json:"canaryReadyThreshold"`
+	PrimaryReadyThreshold *int       `json:"primaryReadyThreshold"`
+	Mirror                bool       `json:"mirror"`
+	Match                 []struct{} `json:"match"`
+	Webhooks              []webhook  `json:"webhooks"`
 }
 
 type status struct {
@@ -98,6 +100,7 @@ type status struct {
 // condition is Promoted, the only one. It is updated when the phase changes, and
 // makes a transition when a run starts or ends.
 type condition struct {
+	Message            string      `json:"message"`
 	LastUpdateTime     metav1.Time `json:"lastUpdateTime"`
 	LastTransitionTime metav1.Time `json:"lastTransitionTime"`
 }

@@ -39,6 +39,7 @@ func (c *Canary) Claim(around model.Surroundings) model.Claim {
 	log := c.readLog(around.Events, claim.Stage)
 	log.explain(&claim)
 	c.claimGates(&claim, around, log)
+	c.claimAbort(&claim, around)
 	c.claimRisks(&claim, around.Read.Optional())
 	return claim
 }

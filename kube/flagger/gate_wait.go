@@ -15,25 +15,25 @@ func (c *Canary) claimWait(claim *model.Claim, around model.Surroundings, log ru
 	switch {
 	case claim.Stage == model.StageQueued:
 		name, _ := log.last("Halt advancement waiting for approval ")
-		hold(claim, model.GateRollout, name, since, around.Now)
+		markWaiting(claim, model.GateRollout, name, since, around.Now)
 	case claim.Stage != model.StageRunning:
 	case claim.Consent.Unapproved && enforced:
 		// The revision restarted the run, and our other hooks hold it until it is approved.
 		if _, restart := log.last("New revision detected! Restarting"); restart.After(since) {
 			since = restart
 		}
-		hold(claim, model.GateRollout, "", since, around.Now)
+		markWaiting(claim, model.GateRollout, "", since, around.Now)
 	case c.status.Phase == phaseWaitingPromotion:
 		name, _ := log.last("Halt advancement waiting for promotion approval ")
-		hold(claim, model.GatePromotion, name, since, around.Now)
+		markWaiting(claim, model.GatePromotion, name, since, around.Now)
 	case claim.Strategy == model.StrategyCanary && !c.Spec.Suspend:
 		c.claimTrafficGate(claim, around, log)
 	}
 }
 
 // claimTrafficGate spots a wait at confirm-traffic-increase, which no phase shows.
-// An Event proves it. Events get dropped, so two silent intervals with every pod
-// ready count too: nothing else holds Flagger without touching the status.
+// An Event proves it. Events get dropped, so two silent intervals with enough pods
+// ready count too: nothing else stops Flagger without touching the status.
 func (c *Canary) claimTrafficGate(claim *model.Claim, around model.Surroundings, log runLog) {
 	name, at := log.last("Halt advancement waiting for traffic increase approval ")
 	if !at.After(claim.Since) {
@@ -49,7 +49,7 @@ func (c *Canary) claimTrafficGate(claim *model.Claim, around model.Surroundings,
 			return
 		}
 	}
-	hold(claim, model.GateTrafficIncrease, name, claim.Since, around.Now)
+	markWaiting(claim, model.GateTrafficIncrease, name, claim.Since, around.Now)
 }
 
 // readySince says from when Flagger has had no other reason to stand still.
@@ -58,10 +58,12 @@ func (c *Canary) readySince(around model.Surroundings) (since time.Time, ready b
 		return since, false
 	}
 	for _, ref := range []model.Ref{c.Primary(), c.Target()} {
-		workload, _ := model.Get[*model.Workload](around.Read, ref)
-		if workload == nil || workload.Ready != workload.Desired {
+		if workload, _ := model.Get[*model.Workload](around.Read, ref); workload == nil || !workload.Ready.IsKnown() {
 			return since, false
 		}
+	}
+	if c.unreadyWorkload(around.Read) != nil {
+		return since, false
 	}
 	since = c.status.LastTransitionTime.Time
 	endpoints := c.Beside(model.KindEndpointSlice, model.EndpointsOf(c.Service(CanarySuffix).Name))
@@ -78,11 +80,11 @@ func needsPerson(gate model.Gate) bool {
 	return gate.Keeper != model.KeeperReadiness && (gate.Keeper != model.KeeperFixed || gate.State != model.GateOpen)
 }
 
-// hold marks one gate of a type as waited at: one that is not open before one that
+// markWaiting marks one gate of a type as waited at: one that is not open before one that
 // is, one that needs a person before one that does not, and then the one that
 // Flagger named.
-func hold(claim *model.Claim, kind model.GateType, name string, since, now time.Time) {
-	var held *model.Gate
+func markWaiting(claim *model.Claim, kind model.GateType, name string, since, now time.Time) {
+	var waiting *model.Gate
 	rank := func(gate *model.Gate) int {
 		return slices.Index([]bool{
 			gate.State != model.GateOpen && needsPerson(*gate) && gate.Name == name,
@@ -94,21 +96,21 @@ func hold(claim *model.Claim, kind model.GateType, name string, since, now time.
 	for i := range claim.Gates {
 		gate := &claim.Gates[i]
 		alwaysOpen := gate.Keeper == model.KeeperFixed && gate.State == model.GateOpen
-		if gate.Type == kind && !alwaysOpen && (held == nil || rank(gate) < rank(held)) {
-			held = gate
+		if gate.Type == kind && !alwaysOpen && (waiting == nil || rank(gate) < rank(waiting)) {
+			waiting = gate
 		}
 	}
-	if held == nil {
+	if waiting == nil {
 		return
 	}
-	held.Waiting, held.Since = true, since
-	if held.State != model.GateOpen {
-		held.State = model.GateClosed
+	waiting.Waiting, waiting.Since = true, since
+	if waiting.State != model.GateOpen {
+		waiting.State = model.GateClosed
 	}
 	// An approval that Flagger should have used by now calls for a person again.
-	if approval, given := claim.Consent.Given[kind]; given && held.Keeper == model.KeeperSignalbox {
-		if due := approval.At.Add(model.Patience(kind, claim.Interval)); due.After(now) {
-			held.Until = due
+	if approval, given := claim.Consent.Given[kind]; given && waiting.Keeper == model.KeeperSignalbox {
+		if due := approval.At.Add(model.GateTimeout(kind, claim.Interval)); due.After(now) {
+			waiting.Until = due
 			recheck(claim, due, now)
 		}
 	}

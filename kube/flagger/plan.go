@@ -50,6 +50,7 @@ func (c *Canary) claimSteps(claim *model.Claim) {
 	a := c.Spec.Analysis
 	if claim.Strategy == model.StrategyCanary {
 		claim.Steps, claim.FollowsRouter = a.weightSteps(), true
+		claim.ShiftsMatched = len(a.Match) > 0
 		claim.Step = c.weightedStep(claim.Steps)
 		if c.status.Phase == phaseProgressing {
 			claim.Weight = model.Known(float64(c.status.CanaryWeight))

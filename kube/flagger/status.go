@@ -6,6 +6,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+const forcedAbortMessage = "Aborted by signalbox."
+
 // Failure is the part of a status that Flagger rewrites when it rolls back.
 type Failure struct {
 	Phase              string             `json:"phase"`
@@ -18,18 +20,17 @@ type Failure struct {
 
 type failureCondition struct {
 	condition
-	Type    string `json:"type"`
-	Status  string `json:"status"`
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
+	Type   string `json:"type"`
+	Status string `json:"status"`
+	Reason string `json:"reason"`
 }
 
 // FailedStatus is the status of a run that has been rolled back. Flagger does not
 // try that revision again.
 func FailedStatus(now metav1.Time) Failure {
 	return Failure{Phase: phaseFailed, LastTransitionTime: now, Conditions: []failureCondition{{
-		condition: condition{LastUpdateTime: now, LastTransitionTime: now},
-		Type:      "Promoted", Status: "False", Reason: "Failed", Message: "Aborted by signalbox.",
+		condition: condition{LastUpdateTime: now, LastTransitionTime: now, Message: forcedAbortMessage},
+		Type:      "Promoted", Status: "False", Reason: "Failed",
 	}}}
 }
 

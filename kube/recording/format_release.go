@@ -24,6 +24,8 @@ type fileRelease struct {
 	Unscaled      bool            `json:"unscaled,omitempty"`
 	ScalesFirst   fileScalesFirst `json:"scalesFirst,omitzero"`
 	Consent       fileConsent     `json:"consent,omitzero"`
+	Stop          fileStop        `json:"stop,omitzero"`
+	Control       fileControl     `json:"control,omitzero"`
 	Controller    *fileController `json:"controller,omitempty"`
 	Interval      time.Duration   `json:"intervalNanoseconds,omitempty"`
 	Template      fileTemplate    `json:"template,omitzero"`
@@ -59,12 +61,14 @@ func (f *fileRelease) carry(c *carrier, m *model.Release) {
 	same(c, &f.Strategy, &m.Strategy)
 	same(c, &f.Provider, &m.Provider)
 	same(c, &f.Suspended, &m.Suspended)
-	same(c, &f.Held, &m.Held)
+	same(c, &f.Held, &m.SuspendedByAbort)
 	same(c, &f.SkipsAnalysis, &m.SkipsAnalysis)
 	same(c, &f.Degraded, &m.Degraded)
 	same(c, &f.Unscaled, &m.Unscaled)
 	f.ScalesFirst.carry(c, &m.ScalesFirst)
 	f.Consent.carry(c, &m.Consent)
+	f.Stop.carry(c, &m.Stop)
+	f.Control.carry(c, &m.Control)
 	optional(c, &f.Controller, &m.Controller)
 	same(c, &f.Interval, &m.Interval)
 	f.Template.carry(c, &m.Template)
@@ -109,16 +113,6 @@ func (f *fileStage) carry(c *carrier, m *model.Stage) {
 	}
 }
 
-type fileScalesFirst struct {
-	Stable bool `json:"stable,omitempty"`
-	Canary bool `json:"canary,omitempty"`
-}
-
-func (f *fileScalesFirst) carry(c *carrier, m *model.ScalesFirst) {
-	same(c, &f.Stable, &m.Stable)
-	same(c, &f.Canary, &m.Canary)
-}
-
 // fileConsent holds approvals in their stored form, which has a version of its own.
 type fileConsent struct {
 	Given      map[model.GateType]model.Approval `json:"given,omitempty"`
@@ -151,7 +145,7 @@ func (f *fileStep) carry(c *carrier, m *model.Step) {
 	same(c, &f.State, &m.State)
 	maybe(c, &f.Weight, &m.Weight)
 	same(c, &f.Label, &m.Label)
-	same(c, &f.Holds, &m.Holds)
+	same(c, &f.Holds, &m.NeedsApproval)
 	moment(c, &f.Started, &m.Started)
 	maybe(c, &f.Share, &m.Share)
 	f.Stable.carry(c, &m.Stable)
@@ -165,6 +159,7 @@ type fileGate struct {
 	Waiting    bool            `json:"waiting,omitempty"`
 	Since      time.Time       `json:"since,omitzero"`
 	Until      time.Time       `json:"until,omitzero"`
+	Reruns     bool            `json:"reruns,omitempty"`
 	URL        string          `json:"url,omitempty"`
 	Keeper     model.Keeper    `json:"keeper,omitempty"`
 	Service    fileRef         `json:"service,omitzero"`
@@ -179,6 +174,7 @@ func (f *fileGate) carry(c *carrier, m *model.Gate) {
 	same(c, &f.Waiting, &m.Waiting)
 	moment(c, &f.Since, &m.Since)
 	moment(c, &f.Until, &m.Until)
+	same(c, &f.Reruns, &m.Reruns)
 	same(c, &f.URL, &m.URL)
 	same(c, &f.Keeper, &m.Keeper)
 	f.Service.carry(c, &m.Service)

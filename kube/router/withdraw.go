@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// CanWithdraw reports whether [Withdraw] knows the objects of one of Flagger's providers.
+// CanWithdraw reports whether [Withdraw] and [ReturnWeight] know the objects of a provider.
 func CanWithdraw(provider string) bool {
 	family, _, _ := strings.Cut(provider, ":")
 	return slices.Contains([]string{"istio", "gatewayapi", "traefik", "nginx"}, family)
@@ -40,13 +40,71 @@ func Withdraw(object *unstructured.Unstructured, stable, canary string) {
 	case KindIngress.Short():
 		annotations := object.GetAnnotations()
 		maps.DeleteFunc(annotations, func(key, _ string) bool { return strings.Contains(key, "/canary-by-") })
-		for key := range annotations {
-			if strings.HasSuffix(key, "/canary-weight") {
-				annotations[key] = "0"
-			}
-		}
 		object.SetAnnotations(annotations)
+		zeroCanaryWeight(object)
 	}
+}
+
+// Destination is how a Rollout's routers name one side: by its Service, or by a subset if there is one.
+type Destination struct{ Service, Subset string }
+
+// ReturnWeight moves the canary's weight to the stable side, as Argo Rollouts would on an
+// abort. Unlike [Withdraw] it keeps every entry: the object is the user's, and the controller
+// fails on one that lacks the canary's.
+func ReturnWeight(object *unstructured.Unstructured, stable, canary Destination) {
+	move := func(backends []map[string]any, path ...string) {
+		find := func(side Destination) int {
+			return slices.IndexFunc(backends, func(b map[string]any) bool {
+				if side.Subset != "" {
+					subset, _, _ := unstructured.NestedString(b, "destination", "subset")
+					return subset == side.Subset
+				}
+				return names(b, side.Service, path...)
+			})
+		}
+		if from, to := find(canary), find(stable); from >= 0 && to >= 0 {
+			moved, _ := backends[from]["weight"].(int64)
+			kept, _ := backends[to]["weight"].(int64)
+			backends[to]["weight"], backends[from]["weight"] = max(1, kept+moved), int64(0)
+		}
+	}
+	spec, _ := object.Object["spec"].(map[string]any)
+	switch object.GetKind() {
+	case KindVirtualService.Short():
+		for _, route := range slices.Concat(entries(spec, "http"), entries(spec, "tcp"), entries(spec, "tls")) {
+			move(entries(route, "route"), "destination", "host")
+		}
+	case KindTraefikService.Short():
+		weighted, _ := spec["weighted"].(map[string]any)
+		move(entries(weighted, "services"), "name")
+	case KindIngress.Short():
+		zeroCanaryWeight(object)
+	default:
+		// The routes of Gateway API all have this shape.
+		for _, rule := range entries(spec, "rules") {
+			move(entries(rule, "backendRefs"), "name")
+		}
+	}
+}
+
+// LabelSubset sets one label of a DestinationRule's subset.
+func LabelSubset(rule *unstructured.Unstructured, subset, key, value string) {
+	spec, _ := rule.Object["spec"].(map[string]any)
+	for _, entry := range entries(spec, "subsets") {
+		if entry["name"] == subset {
+			_ = unstructured.SetNestedField(entry, value, "labels", key)
+		}
+	}
+}
+
+func zeroCanaryWeight(ingress *unstructured.Unstructured) {
+	annotations := ingress.GetAnnotations()
+	for key := range annotations {
+		if strings.HasSuffix(key, "/canary-weight") {
+			annotations[key] = "0"
+		}
+	}
+	ingress.SetAnnotations(annotations)
 }
 
 // reweigh gives the stable entry all the weight. Where there is none, the canary's

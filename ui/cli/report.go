@@ -38,9 +38,16 @@ type releaseReport struct {
 	Gates     []gateReport     `json:"gates"`
 	Hazards   []hazardReport   `json:"hazards"`
 	Unknown   []gapReport      `json:"unknown"`
+	Abort     *abortReport     `json:"abort,omitempty"`
 	Checks    checksReport     `json:"checks"`
 	Analyses  []analysisReport `json:"analyses"`
 	History   []revisionReport `json:"history"`
+}
+
+type abortReport struct {
+	By     string    `json:"by"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason"`
 }
 
 type checksReport struct {
@@ -156,8 +163,15 @@ func reportRelease(context string, r *model.Release) releaseReport {
 		Stable: reportSide(r.Stable), Canary: reportSide(r.Canary),
 		Steps: each(r.Steps, reportStep), Routes: each(r.Routes, reportRoute), Gates: each(r.Gates, reportGate),
 		Hazards: each(r.Hazards, reportHazard), Unknown: each(r.Unknown, reportGap),
-		Checks: checksReport(r.Checks), Analyses: each(r.Analyses, reportAnalysis), History: each(r.History, reportRevision),
+		Abort: reportAbort(r.Stop), Checks: checksReport(r.Checks), Analyses: each(r.Analyses, reportAnalysis), History: each(r.History, reportRevision),
 	}
+}
+
+func reportAbort(stop model.Stop) *abortReport {
+	if stop.By == "" {
+		return nil
+	}
+	return &abortReport{By: stop.By, At: stop.At.UTC(), Reason: stop.Reason}
 }
 
 func reportAnalysis(a *model.Analysis) analysisReport {

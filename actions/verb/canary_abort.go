@@ -1,0 +1,124 @@
+package verb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/gate"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
+	script, goOn := p.abortScript()
+	if !goOn {
+		return script, nil
+	}
+	script.Verify = p.verifyCanaryAbort
+	script.Permissions = []kube.Permission{p.May("patch", "")}
+	if p.Shown.Control.IgnoresAbort != "" {
+		t, err := p.takeOverCanary(ctx)
+		if err != nil {
+			return script, err
+		}
+		p.require(&script, t)
+		return script, p.warnOfGitOps(ctx, p.Shown.Ref, "spec.suspend")
+	}
+
+	trigger, err := p.chooseTrigger(ctx)
+	if err != nil {
+		return script, err
+	}
+	title := fmt.Sprintf("See the router return the traffic (Flagger looks every %s)", model.Duration(p.Shown.Interval))
+	wait := p.Confirm(title, p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
+		if done, err := p.returned(r); done || err != nil || r.Stage != model.StageRunning {
+			return done, err
+		}
+		return false, trigger.pull(ctx, r)
+	})
+	var fallback []actions.Stage
+	if p.Override.Given() {
+		t, err := p.takeOverCanary(ctx)
+		if err == nil {
+			fallback, err = p.fallBack(ctx, &wait, t)
+		}
+		if err != nil {
+			return script, err
+		}
+	} else {
+		wait.StateIfStopped = "The abort is stored. If Flagger is not running, " + forceHint + "."
+	}
+	script.Facts = []actions.Fact{{Label: "Through", Value: trigger.name}}
+	script.Permissions = append(script.Permissions, trigger.permissions...)
+	script.Stages = slices.Concat(
+		[]actions.Stage{p.Write("Store the abort on the Canary", "Aborted", "aborted", p.storeAbort), wait}, trigger.reset, fallback)
+	return script, nil
+}
+
+// storeAbort writes the record that says who aborted, which is all that the gate server needs.
+func (p planner) storeAbort(ctx context.Context, r *model.Release) error {
+	if why := r.Control.IgnoresAbort; why != "" {
+		return actions.Refuse("%s; nothing was written", why)
+	}
+	return p.change(p.sign(ctx, r, flagger.ApprovalAnnotation(model.GateRollback)))(ctx, r)
+}
+
+// sign is an annotation that names the operator, and the revision that they abort.
+func (p planner) sign(ctx context.Context, r *model.Release, annotation string) kube.Field {
+	return kube.Annotate(annotation, gate.Sign(ctx, p.Operation, r, model.GateRollback))
+}
+
+func (p planner) verifyCanaryAbort(r *model.Release) (remark string, err error) {
+	if r.Canary.Desired.IsPositive() && !r.Unscaled {
+		remark = fmt.Sprintf("%s still wants %s pods. ", r.Canary.Workload, r.Canary.Desired)
+	}
+	if r.SuspendedByAbort {
+		remark += "The Canary is suspended: `signalbox resume` ends that, and does not restart this revision."
+	}
+	return remark, p.stillReturned(r)
+}
+
+// trigger is how Flagger is made to roll back.
+type trigger struct {
+	name string
+	// pull runs on each look, until Flagger has acted.
+	pull        func(context.Context, *model.Release) error
+	reset       []actions.Stage
+	permissions []kube.Permission
+}
+
+func (p planner) chooseTrigger(ctx context.Context) (trigger, error) {
+	ours := func(g model.Gate) bool { return g.Type == model.GateRollback && g.Keeper == model.KeeperSignalbox }
+	if slices.ContainsFunc(p.Shown.Gates, ours) && !p.Shown.Unscaled {
+		return trigger{name: "the gate server's rollback hook", pull: func(context.Context, *model.Release) error { return nil }}, nil
+	}
+	if flag := gate.NewFlag(p.Operation, model.GateRollback); flag != nil {
+		where, lacking, err := flag.Locate(ctx)
+		if err == nil && lacking == nil {
+			return trigger{
+				name:  "the rollback flag on " + where,
+				pull:  func(ctx context.Context, _ *model.Release) error { return flag.Open(ctx) },
+				reset: []actions.Stage{flag.Closing("Close the rollback flag again")},
+			}, nil
+		}
+		if err != nil && !errors.Is(err, gate.ErrNoPods) {
+			return trigger{}, err
+		}
+	}
+	return trigger{
+		name: "the count of failed checks, as no rollback hook can be used", pull: p.failChecks,
+		permissions: []kube.Permission{p.May("patch", "status")},
+	}, nil
+}
+
+// failChecks has Flagger find that the run has failed too many checks.
+func (p planner) failChecks(ctx context.Context, r *model.Release) error {
+	if r.Checks.Failed >= r.Checks.Threshold {
+		return nil
+	}
+	return actions.IgnoreConflict(p.Cluster.ChangeStatus(ctx, &r.Meta, kube.Set(r.Checks.Threshold, "status", "failedChecks")))
+}

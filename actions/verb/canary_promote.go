@@ -1,0 +1,77 @@
+package verb
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/gate"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// promotedUnchecked is what becomes of a revision under skipAnalysis.
+const promotedUnchecked = "promoted as soon as its pods are ready, with no steps or checks: skipAnalysis is set"
+
+// promoteCanary sets skipAnalysis, which would let every later revision through too.
+func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
+	r := p.Shown
+	canary, err := find[*flagger.Canary](ctx, p, r.Ref)
+	if err != nil {
+		return actions.Script{}, err
+	}
+	if canary.Spec.SkipAnalysis && !r.SkipsAnalysis {
+		return actions.Script{Outcome: "The Canary skips its analysis already."}, nil
+	}
+	if why := r.Control.Inactive; why != "" {
+		p.Add(*actions.Refusal("controller-inactive", "Get Flagger running", "%s, and skipAnalysis cannot be left set for it", why))
+	}
+	skip := func(ctx context.Context, r *model.Release) error {
+		mark := kube.Annotate(flagger.SkipAnnotation, gate.Sign(ctx, p.Operation, r, model.GatePromotion))
+		return p.change(kube.Set(true, "spec", "skipAnalysis"), mark)(ctx, r)
+	}
+	script := p.promoteScript("all traffic goes to the primary, whose pods are replaced with this revision's")
+	script.Permissions = []kube.Permission{p.May("patch", "")}
+	script.Stages = []actions.Stage{
+		p.Write("Set skipAnalysis, marked as ours", "Promoted", "fully promoted", skip),
+		p.Confirm(fmt.Sprintf("See Flagger promote it (it looks every %s)", model.Duration(r.Interval)), p.timeout(),
+			func(_ context.Context, r *model.Release) (bool, error) { return p.promoted(r) }),
+		{Title: "Unset skipAnalysis again", Run: p.unskip, Always: true, StateIfStopped: "skipAnalysis IS STILL SET; `signalbox resume` unsets it."},
+	}
+	if !r.Unscaled {
+		script.Stages = append(script.Stages, p.awaitPrimary(canary.Deadline()))
+	}
+	return script, p.warnOfGitOps(ctx, r.Ref, "spec.skipAnalysis")
+}
+
+// awaitPrimary is needed because Flagger, when it skips the analysis, reports success as
+// soon as it has given the primary the new template.
+func (p planner) awaitPrimary(timeout time.Duration) actions.Stage {
+	primary := p.Shown.Stable.Workload
+	stage := p.Watch(fmt.Sprintf("Wait until %s has rolled out (at most %s)", primary, model.Duration(timeout)), timeout,
+		func(ctx context.Context, r *model.Release) (bool, error) {
+			progress, err := flagger.ReadProgress(ctx, p.Cluster.Typed, primary)
+			if progress.Stuck {
+				return false, actions.Failed("%s has passed its progress deadline", primary)
+			}
+			return progress.Done && !r.Stable.Short(), err
+		})
+	stage.StateIfStopped = "Flagger counts the revision as promoted, but old pods may still serve. `signalbox check` says what the primary waits for."
+	return stage
+}
+
+func (p planner) unskip(ctx context.Context, _ actions.ReportFunc) error {
+	return actions.RetryConflicts(ctx, func(ctx context.Context) error {
+		r, err := actions.Reread(ctx, p.Cluster, p.Shown.Ref)
+		if err != nil || !r.SkipsAnalysis {
+			return err
+		}
+		return p.change(unskip()...)(ctx, r)
+	})
+}
+
+func unskip() []kube.Field {
+	return []kube.Field{kube.Set(nil, "spec", "skipAnalysis"), kube.Annotate(flagger.SkipAnnotation, nil)}
+}

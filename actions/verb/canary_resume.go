@@ -1,0 +1,116 @@
+package verb
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// maxRequeues bounds how often an aborted revision may get back to its gate. Once is
+// usual. A slow tick that began before the revision was marked as failed adds one.
+const maxRequeues = 5
+
+func (p planner) resumeCanary(ctx context.Context) (actions.Script, error) {
+	r := p.Shown
+	// Flagger waits for unready pods by itself, but takes a canary of no pods for ready.
+	p.Guard = func(r *model.Release) model.Verdict {
+		if r.Stage != model.StageRunning || !r.Suspended || r.Canary.Desired.IsPositive() {
+			return model.Verdict{Outcome: model.Safe}
+		}
+		return model.GuardGate(r, model.GateTrafficIncrease)
+	}
+	fields := []kube.Field{kube.Set(nil, "spec", "suspend"), kube.Annotate(flagger.ForcedAbortAnnotation, nil)}
+	effect := resumeEffect(r)
+	if r.SkipsAnalysis {
+		fields = append(fields, unskip()...)
+		p.Note("skip-analysis", "this also unsets the skipAnalysis that a full promotion left")
+	} else if r.Stage == model.StageRunning && len(r.Steps) == 0 {
+		effect = "the revision is " + promotedUnchecked
+	}
+	script := actions.Script{
+		Effect: effect, Outcome: r.Path() + " is no longer suspended.", Verify: verifyPaused(false),
+		Permissions: []kube.Permission{p.May("patch", "")},
+		Stages:      []actions.Stage{p.Write("Resume the Canary", "Resumed", "resumed", p.change(fields...))},
+	}
+	aborted, err := forciblyAborted(ctx, p.Cluster, r)
+	if err != nil || aborted != r.Template.Digest {
+		return script, err
+	}
+	if r.Stage != model.StageFailed {
+		p.Add(*actions.Refusal("aborted", "Finish `signalbox abort --force --reason TEXT` first",
+			"revision %s was aborted, and Flagger would carry on with it", r.Revision()))
+	}
+	if why := r.Control.Inactive; why != "" {
+		p.Add(*actions.Refusal("controller-inactive", "Get Flagger running first",
+			"%s, so nobody would see whether it leaves the aborted revision failed", why))
+	}
+	script.Stages = append(script.Stages, actions.Stage{Title: "See that the aborted revision stays down", Run: p.keepFailed})
+	script.Permissions = append(script.Permissions, p.May("patch", "status"))
+	return script, nil
+}
+
+// forciblyAborted is the digest of the revision for which a forced abort has suspended the Canary, or "".
+func forciblyAborted(ctx context.Context, cluster *kube.Cluster, r *model.Release) (string, error) {
+	if !r.SuspendedByAbort {
+		return "", nil
+	}
+	canary, err := cluster.Get(ctx, r.Ref)
+	if err != nil {
+		return "", err
+	}
+	var abort model.Approval
+	if err := json.Unmarshal([]byte(canary.GetAnnotations()[flagger.ForcedAbortAnnotation]), &abort); err != nil {
+		return "", actions.CannotTell("annotation %s cannot be read: %w", flagger.ForcedAbortAnnotation, err)
+	}
+	return abort.Revision, nil
+}
+
+// keepFailed follows the resumption after a forced abort. Flagger takes a revision that it never
+// got to run for a new one, once. If that waits at a gate, it is marked as failed again.
+// If it starts, the Canary must be suspended again before any traffic follows.
+func (p planner) keepFailed(ctx context.Context, report actions.ReportFunc) error {
+	for requeues := 0; ; requeues++ {
+		down, err := p.awaitTick(ctx, report, requeues < maxRequeues)
+		if down || err != nil {
+			return err
+		}
+	}
+}
+
+// awaitTick waits until a tick has left the revision failed, or has queued it and
+// that has been put right. It goes by Flagger's writes, as a tick can be late or slow.
+func (p planner) awaitTick(ctx context.Context, report actions.ReportFunc, mayQueue bool) (down bool, err error) {
+	var before *flagger.Canary
+	err = p.Confirm("", p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
+		switch {
+		case r.Revision() == "":
+			return false, nil
+		case p.Seen.Replaced(r) != "":
+			down = true
+			return true, nil
+		case r.Stage == model.StageQueued && mayQueue:
+			err := p.markFailed(ctx, r)
+			return err == nil, actions.IgnoreConflict(err)
+		case r.Stage.InFlight():
+			return false, p.suspendAgain(ctx, r)
+		}
+		canary, err := kube.Find[*flagger.Canary](ctx, p.Cluster, r.Ref)
+		if canary != nil && before != nil {
+			down = canary.LeftFailedSince(before)
+		}
+		before = canary
+		return down, err
+	}).Run(ctx, report)
+	return down, err
+}
+
+func (p planner) suspendAgain(ctx context.Context, r *model.Release) error {
+	if err := p.suspend(ctx, r, p.sign(ctx, r, flagger.ForcedAbortAnnotation)); err != nil {
+		return actions.IgnoreConflict(err)
+	}
+	return actions.Failed("Flagger took the aborted revision up again, so the Canary is suspended again; abort it by force once more, then resume")
+}

@@ -1,0 +1,153 @@
+package verb
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+const (
+	// answerTimeout is how long Argo Rollouts may take to report an abort. It outlasts three nudges.
+	answerTimeout = 25 * time.Second
+	// takeoverAfter is how long a forced abort leaves the work to a controller that may be running.
+	takeoverAfter = 10 * time.Second
+)
+
+func (p planner) abortRollout(ctx context.Context) (actions.Script, error) {
+	r := p.Shown
+	script, goOn := p.abortScript()
+	if !goOn {
+		return script, nil
+	}
+	rollout, err := find[*argo.Rollout](ctx, p, r.Ref)
+	if err != nil {
+		return script, err
+	}
+	if r.Control.PromotesFully {
+		p.Note("full-promotion", "this also takes back the pending full promotion (promoteFull), under which the controller clears every abort")
+	}
+	script.Verify = p.verifyRolloutAbort
+	script.Permissions = []kube.Permission{p.May("patch", "status")}
+	script.Stages = []actions.Stage{p.setAbort()}
+	if !p.Override.Given() {
+		answer := p.Confirm("See the controller take the abort", answerTimeout, func(_ context.Context, r *model.Release) (bool, error) {
+			return !r.Stop.Unanswered, p.stillAborted(r)
+		})
+		answer.StateIfStopped = "The abort is stored. If Argo Rollouts is not running, " + forceHint + "."
+		script.Stages = append(script.Stages, answer)
+	}
+	if r.Suspended {
+		p.unpause(&script, p.stillAborted)
+	}
+	if p.Override.Given() {
+		if err := p.forceRolloutAbort(ctx, &script, rollout); err != nil {
+			return script, err
+		}
+	}
+	script.Stages = append(script.Stages, p.awaitReturn(rollout))
+	return script, nil
+}
+
+// setAbort also dates the abort, which the controller keeps. That date ties the
+// annotation with the operator's name to this abort and to no later one.
+func (p planner) setAbort() actions.Stage {
+	var at time.Time
+	stage := p.Write("Tell the controller to abort", "Aborted", "aborted", func(ctx context.Context, r *model.Release) error {
+		fields := []kube.Field{kube.Set(true, "status", "abort"), kube.Set(nil, "status", "promoteFull")}
+		at = time.Time{}
+		// An abort that the controller has taken already is not the operator's to sign.
+		if !r.Stop.Asked || r.Stop.Unanswered {
+			at = cmp.Or(r.Stop.At, time.Now()).UTC().Truncate(time.Second)
+			fields = append(fields, kube.Set(at, "status", "abortedAt"))
+		}
+		return p.Cluster.ChangeStatus(ctx, &r.Meta, fields...)
+	})
+	return p.thenAnnotate(stage, func(ctx context.Context, rollout *argo.Rollout) []kube.Field {
+		if at.IsZero() {
+			return nil
+		}
+		return []kube.Field{kube.Annotate(argo.AbortAnnotation, argo.Abort{
+			Format: argo.AbortFormat, Hash: rollout.Status.CurrentPodHash, By: p.Cluster.User(ctx), At: at, Reason: decode.Message(p.Override.Reason),
+		})}
+	})
+}
+
+// thenAnnotate follows a write to the status with the annotations that record it, if there are
+// any. The write has been made by then, and needs no right to annotate, so a failure is only reported.
+func (p planner) thenAnnotate(stage actions.Stage, annotations func(context.Context, *argo.Rollout) []kube.Field) actions.Stage {
+	write := stage.Run
+	stage.Run = func(ctx context.Context, report actions.ReportFunc) error {
+		if err := write(ctx, report); err != nil {
+			return err
+		}
+		err := actions.RetryConflicts(context.WithoutCancel(ctx), func(ctx context.Context) error {
+			rollout, err := find[*argo.Rollout](ctx, p, p.Shown.Ref)
+			if err != nil {
+				return err
+			}
+			if fields := annotations(ctx, rollout); fields != nil {
+				_, err = p.Cluster.Change(ctx, &rollout.Meta, fields...)
+			}
+			return err
+		})
+		if err != nil {
+			report(fmt.Sprintf("%s was not written: %s", argo.AbortAnnotation, err))
+		}
+		return nil
+	}
+	return stage
+}
+
+func (p planner) stillAborted(r *model.Release) error {
+	if _, err := p.returned(r); err != nil {
+		return err
+	}
+	if !r.Stop.Asked {
+		return actions.Failed("the abort has been cleared, and revision %s runs on: %s", r.Revision(), r.Summary)
+	}
+	return nil
+}
+
+// rolloutReturned also waits for pods that are not ready now, where any ready pod gets traffic.
+func (p planner) rolloutReturned(r *model.Release, rollout *argo.Rollout) (bool, error) {
+	if err := p.stillAborted(r); err != nil {
+		return false, err
+	}
+	done, err := p.returned(r)
+	return done && (!rollout.SharesByPods() || r.Canary.Desired.IsZero()), err
+}
+
+func (p planner) awaitReturn(rollout *argo.Rollout) actions.Stage {
+	timeout := p.timeout()
+	// A user's own route to the canary's subset is cut off only when its pods go.
+	ownRoute := slices.ContainsFunc(p.Shown.Routes, func(route model.Route) bool { return route.Selective && route.ReachesCanary() })
+	if p.Shown.ScalesFirst.Stable || ownRoute {
+		timeout = scalingTimeout
+	}
+	stage := p.Confirm("See the router return the traffic", timeout, func(_ context.Context, r *model.Release) (bool, error) {
+		return p.rolloutReturned(r, rollout)
+	})
+	stage.StateIfStopped = "`signalbox check` says what is in the way."
+	return stage
+}
+
+func (p planner) verifyRolloutAbort(r *model.Release) (remark string, err error) {
+	pods := r.Canary.Desired
+	switch {
+	case r.Stop.Unanswered && pods.IsPositive():
+		remark = fmt.Sprintf("The controller has not answered, and %s keeps its pods (%s) until it does.", r.Canary.Workload, pods)
+	case r.Stop.Unanswered:
+		remark = "The controller has not answered yet."
+	case pods.IsPositive():
+		remark = fmt.Sprintf("%s keeps its pods (%s) for as long as abortScaleDownDelaySeconds says.", r.Canary.Workload, pods)
+	}
+	return remark, cmp.Or(p.stillAborted(r), p.stillReturned(r))
+}

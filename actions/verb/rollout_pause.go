@@ -1,0 +1,36 @@
+package verb
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+func (p planner) pauseRollout(ctx context.Context) (actions.Script, error) {
+	r := p.Shown
+	effect := fmt.Sprintf("the canary stays at %s%%, and no step begins", r.Share)
+	_, waiting := r.WaitingAt()
+	switch {
+	case r.Stage.InFlight() && !waiting && r.Canary.Short():
+		effect = fmt.Sprintf("no step begins and nothing is scaled, but the canary's %s%% may still rise as the pods that it has get ready", r.Share)
+	case r.Stage == model.StagePromoting:
+		effect = "nothing is scaled, but the promotion still ends if the canary has all its pods"
+	}
+	return actions.Script{
+		Effect: effect, Outcome: r.Path() + " stays paused until it is resumed.", Verify: verifyPaused(true),
+		Permissions: []kube.Permission{p.May("patch", "")},
+		Stages:      []actions.Stage{p.Write("Pause the Rollout", "Paused", "paused", p.change(kube.Set(true, "spec", "paused"))), p.untilObserved()},
+	}, p.warnOfGitOps(ctx, r.Ref, "spec.paused")
+}
+
+// untilObserved waits for a Rollout's controller to have read its new spec.
+func (p planner) untilObserved() actions.Stage {
+	return p.Confirm("See the controller take it up", p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
+		rollout, err := find[*argo.Rollout](ctx, p, r.Ref)
+		return err == nil && rollout.Observed() && r.Control.Inactive == "", err
+	})
+}

@@ -1,0 +1,47 @@
+package verb
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// resumeRollout touches nothing but spec.paused. Clearing the controller's own pause
+// with it, as the kubectl plugin does, would skip a step.
+func (p planner) resumeRollout(ctx context.Context) (actions.Script, error) {
+	r := p.Shown
+	effect := resumeEffect(r)
+	if r.Stop.Asked && r.Canary.Desired.IsPositive() {
+		effect = fmt.Sprintf("the abort goes ahead: canary goes %s%% → 0%%", r.Share)
+	}
+	return actions.Script{
+		Effect: effect, Outcome: "The controller looks after " + r.Path() + " again.", Verify: verifyPaused(false),
+		Permissions: []kube.Permission{p.May("patch", "")},
+		Stages:      []actions.Stage{p.Write("Resume the Rollout", "Resumed", "resumed", p.change(kube.Set(false, "spec", "paused"))), p.untilObserved()},
+	}, p.warnOfGitOps(ctx, r.Ref, "spec.paused")
+}
+
+// unpause adds a stage to a script that takes traffic from the canary, since the controller scales
+// and switches nothing while paused. check keeps it from resuming the run that was to end.
+func (p planner) unpause(script *actions.Script, check func(*model.Release) error) {
+	script.Permissions = append(script.Permissions, p.May("patch", ""))
+	script.Stages = append(script.Stages, actions.Stage{
+		Title: "Unpause the Rollout, since nothing is scaled while it is paused",
+		Run: func(ctx context.Context, _ actions.ReportFunc) error {
+			return actions.RetryConflicts(ctx, func(ctx context.Context) error {
+				r, err := actions.Reread(ctx, p.Cluster, p.Shown.Ref)
+				if err != nil {
+					return err
+				}
+				if err := check(r); err != nil {
+					return err
+				}
+				return p.change(kube.Set(false, "spec", "paused"))(ctx, r)
+			})
+		},
+		StateIfStopped: "The Rollout is still paused, so the canary keeps its pods; `signalbox resume` unpauses it.",
+	})
+}

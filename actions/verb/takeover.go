@@ -1,0 +1,163 @@
+package verb
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/router"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// takeover is how a forced abort returns the traffic without the controller.
+type takeover struct {
+	stages      []actions.Stage
+	permissions []kube.Permission
+	// obstacle says why it cannot be done, or is nil.
+	obstacle *actions.Finding
+}
+
+// require adds a takeover to a script, for a controller that is known to ignore the abort.
+func (p planner) require(script *actions.Script, t takeover) {
+	if t.obstacle != nil {
+		p.Add(*t.obstacle)
+	}
+	script.Stages = append(script.Stages, t.stages...)
+	script.Permissions = append(script.Permissions, t.permissions...)
+}
+
+// fallBack is for a controller that seems to listen, which one that is out of sight always does.
+// It has a takeover follow if wait runs out of time, and returns the takeover's stages. There
+// are none if it cannot be done, which stops nothing, since the controller may well act.
+func (p planner) fallBack(ctx context.Context, wait *actions.Stage, t takeover) ([]actions.Stage, error) {
+	lacking, err := p.lacking(ctx, t.permissions...)
+	if err != nil {
+		return nil, err
+	}
+	if t.obstacle == nil && lacking != nil {
+		t.obstacle = new(actions.Forbidden(lacking))
+	}
+	if t.obstacle != nil {
+		p.Note("no-takeover", "if the controller does not act, signalbox cannot return the traffic for it: %s", t.obstacle.Message)
+		return nil, nil
+	}
+
+	timedOut, await := false, wait.Run
+	wait.Run = func(ctx context.Context, report actions.ReportFunc) error {
+		err := await(ctx, report)
+		if errors.Is(err, actions.ErrTimeout) {
+			timedOut = true
+			report("the controller has not, so signalbox takes over")
+			return nil
+		}
+		return err
+	}
+	stages := slices.Clone(t.stages)
+	for i, stage := range t.stages {
+		stages[i].Title += ", if the controller has not acted"
+		stages[i].Run = func(ctx context.Context, report actions.ReportFunc) error {
+			if !timedOut {
+				report("not needed")
+				return nil
+			}
+			return stage.Run(ctx, report)
+		}
+	}
+	return stages, nil
+}
+
+// checkRouter says why signalbox cannot edit the release's routers, or returns nil.
+func checkRouter(r *model.Release) *actions.Finding {
+	for provider := range strings.SplitSeq(r.Provider, "+") {
+		if !router.CanWithdraw(provider) {
+			return actions.Refusal("unsupported-router", "", "signalbox can return traffic on Istio, Gateway API, Traefik and nginx, not on %s", provider)
+		}
+	}
+	return nil
+}
+
+func unknownRouter(r *model.Release) *actions.Finding {
+	return &actions.Finding{Severity: actions.Unknown, Name: "unknown-router", Message: "the router cannot be read: " + r.Summary}
+}
+
+func routersToCanary(r *model.Release) []model.Ref {
+	var refs []model.Ref
+	for _, route := range r.Routes {
+		if route.ReachesCanary() && !slices.Contains(refs, route.Object) {
+			refs = append(refs, route.Object)
+		}
+	}
+	return refs
+}
+
+// checkAnswering works out who would answer once a Service has all the traffic, with the labels
+// of pin added to its selector. That must be the stable side's ready pods and no others, which
+// no override changes.
+func (p planner) checkAnswering(ctx context.Context, r *model.Release, ref model.Ref, pin model.Labels) (*actions.Finding, error) {
+	if !r.Stable.Ready.IsPositive() {
+		return actions.Refusal("not-ready", "", "the stable side has %s pods ready to take the traffic", r.Stable.Ready), nil
+	}
+	if ref.IsZero() || r.Stable.Workload.IsZero() {
+		return nil, nil
+	}
+	service, err := find[*model.Service](ctx, p, ref)
+	if err != nil {
+		return nil, err
+	}
+	stable, err := find[*model.Workload](ctx, p, r.Stable.Workload)
+	if err != nil {
+		return nil, err
+	}
+	selector := model.Labels{}
+	maps.Copy(selector, service.Selector)
+	maps.Copy(selector, pin)
+	const fix = "Correct the Service's selector, or the labels of the pods"
+	if !selector.Selects(stable.Template.Labels) {
+		return actions.Refusal("wrong-pods", fix, "%s would not select the pods of %s", ref, stable.Ref), nil
+	}
+	query := ref.Beside(model.KindPod, model.Tag{})
+	query.Selector = selector.String()
+	pods, err := kube.FindAll[*model.Pod](ctx, p.Cluster, query)
+	if err != nil {
+		return nil, err
+	}
+	if verdict := model.GuardAnswering(r, ref, pods); verdict.Outcome != model.Safe {
+		return actions.Refusal("foreign-pods", fix, "%s", verdict.Reason), nil
+	}
+	return nil, nil
+}
+
+// enforce turns what a check found in mid-run into an error, or nil.
+func enforce(finding *actions.Finding, err error) error {
+	switch {
+	case err != nil, finding == nil:
+		return err
+	case finding.Severity == actions.Unknown:
+		return actions.CannotTell("%s", finding.Message)
+	default:
+		return actions.Refuse("%s", finding.Message)
+	}
+}
+
+// scale sets a workload's replicas, on condition that check passes on a later reading of the release.
+func (p planner) scale(ctx context.Context, ref model.Ref, replicas int, check func(*model.Release) error) error {
+	return actions.RetryConflicts(ctx, func(ctx context.Context) error {
+		workload, err := find[*model.Workload](ctx, p, ref)
+		if err != nil {
+			return err
+		}
+		r, err := actions.Reread(ctx, p.Cluster, p.Shown.Ref)
+		if err != nil {
+			return err
+		}
+		if err := check(r); err != nil {
+			return err
+		}
+		_, err = p.Cluster.Change(ctx, &workload.Meta, kube.Set(replicas, "spec", "replicas"))
+		return err
+	})
+}

@@ -1,0 +1,59 @@
+package model
+
+import (
+	"fmt"
+)
+
+// ignoredStop finds a revision that was aborted, and still gets traffic.
+func (j *join) ignoredStop() []finding {
+	r, stop := j.release, j.claim.Stop
+	// A gradual return is slow, but it needs a controller that scales.
+	returning := stop.Gradual && !r.Suspended && !stop.Unanswered && r.Control.Inactive == ""
+	if !stop.Asked || returning || !r.Share.IsPositive() {
+		return nil
+	}
+	timeout := 2 * r.Interval
+	if j.mode == Glance && !stop.At.IsZero() && j.now.Sub(stop.At) < timeout {
+		return nil
+	}
+	f := finding{after: timeout, Hazard: Hazard{
+		Code: IgnoredStop, Severity: Critical, Object: r.Ref, Since: stop.At, Brief: fmt.Sprintf("aborted, yet still at %s%%", r.Share),
+		Message: fmt.Sprintf("an abort was asked for, and the canary still gets %s%%", r.Share), Cause: r.Control.IgnoresAbort,
+		Remedy: fmt.Sprintf("Run `signalbox abort %s -n %s`, which says what is in the way", r.Name, r.Namespace),
+	}}
+	if j.mode == Glance && !stop.At.IsZero() {
+		// The cluster dates the abort, so one look is enough to know that it has lasted.
+		f.after = 0
+	}
+	switch {
+	case f.Cause != "":
+	case r.Suspended:
+		f.Cause = "The controller scales nothing while the release is paused by hand"
+		f.Remedy = fmt.Sprintf("Run `signalbox resume %s -n %s`, which lets the abort go ahead", r.Name, r.Namespace)
+	case r.Stable.Ready.known && r.Stable.Ready.value < r.Stable.Desired.value:
+		f.Cause = "The controller moves no traffic while the stable side has " + r.Stable.Fraction() + " pods ready"
+	}
+	return []finding{f}
+}
+
+// unfinishedAbort finds what a forced abort leaves to be done, once the traffic is back.
+func (j *join) unfinishedAbort() []finding {
+	r := j.release
+	hazard := Hazard{Code: Stalled, Severity: Warning, Object: r.Ref, Since: r.Stop.At}
+	switch {
+	case r.Stage != StageFailed || r.Share.IsPositive():
+		return nil
+	case r.SuspendedByAbort:
+		hazard.Brief, hazard.Message = "suspended by a forced abort", "a forced abort has suspended "+r.String()+", so no new revision is released"
+		hazard.Remedy = fmt.Sprintf("Run `signalbox resume %s -n %s`", r.Name, r.Namespace)
+	case r.Stop.Unanswered && r.Control.IgnoresAbort != "":
+		hazard.Brief, hazard.Message = "the abort is unanswered", "the controller has not finished the abort of "+r.String()
+		hazard.Cause, hazard.Remedy = r.Control.IgnoresAbort, "Get the controller running"
+		if j.claim.Invalid {
+			hazard.Remedy = "Correct the spec of " + r.String()
+		}
+	default:
+		return nil
+	}
+	return []finding{{Hazard: hazard}}
+}
