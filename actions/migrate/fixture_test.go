@@ -130,6 +130,10 @@ func services() schema.GroupVersionResource {
 	return schema.GroupVersionResource{Version: "v1", Resource: "services"}
 }
 
+func deployments() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
+}
+
 func traefikServices() schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: "traefik.io", Version: "v1alpha1", Resource: "traefikservices"}
 }

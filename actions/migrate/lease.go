@@ -139,12 +139,12 @@ func (l *lease) keep(ctx context.Context) error {
 
 // renew succeeds only if nobody else has held the Lease since it was acquired.
 func (l *lease) renew(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, leaseAttempt)
-	defer cancel()
 	if err := l.renewing.Acquire(ctx, 1); err != nil {
 		return fmt.Errorf("renew the Lease: %w", err)
 	}
 	defer l.renewing.Release(1)
+	ctx, cancel := context.WithTimeout(ctx, leaseAttempt)
+	defer cancel()
 	if l.written != nil && l.write(ctx, l.written) == nil {
 		return nil
 	}
@@ -159,6 +159,14 @@ func (l *lease) renew(ctx context.Context) error {
 		return fmt.Errorf("renew the Lease: %w", err)
 	}
 	return nil
+}
+
+// isLost is false if the server does not say at once.
+func (l *lease) isLost(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseRenewal)
+	defer cancel()
+	_, err := l.own(ctx)
+	return errors.Is(err, errLeaseLost)
 }
 
 func (l *lease) own(ctx context.Context) (*coordinationv1.Lease, error) {

@@ -106,6 +106,10 @@ func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
 	if cause := context.Cause(staged); err != nil && cause != nil && ctx.Err() == nil {
 		err = cause
 	}
+	// Whatever else went wrong may only be the new holder's doing.
+	if err != nil && r.begun && !r.finished && r.lease.isLost(ctx) {
+		err = errLeaseLost
+	}
 	if errors.Is(err, app.ErrHarm) && !r.Journal.Undoing && !r.finished {
 		err = errors.Join(err, r.goBack(leased, func(detail string) { relay(actions.Progress{Stage: last.Stage, Detail: detail}) }))
 	}
@@ -132,7 +136,7 @@ func (r *run) begin(ctx context.Context, report actions.ReportFunc) error {
 		return err
 	}
 	r.watch(r.lease.keep)
-	if err := retryTransient(func(ctx context.Context, _ actions.ReportFunc) error { return r.CheckJournalUnchanged(ctx) })(ctx, report); err != nil {
+	if err := retryTransient(func(ctx context.Context, _ actions.ReportFunc) error { return r.CheckNotMoved(ctx) })(ctx, report); err != nil {
 		return err
 	}
 	r.Journal.By, r.begun = user, true

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -34,13 +35,22 @@ func (a *App) Load(ctx context.Context, command journal.Command) (err error) {
 	return nil
 }
 
-// CheckJournalUnchanged catches a run that came and went while the plan was on show.
-func (a *App) CheckJournalUnchanged(ctx context.Context) error {
-	now, err := a.Get(ctx, a.JournalRef())
+// CheckNotMoved catches a run that came, or came and went, while the plan was on show.
+func (a *App) CheckNotMoved(ctx context.Context) error {
+	stored, err := a.Get(ctx, a.JournalRef())
 	if err != nil {
 		return err
 	}
-	if (now == nil) != (a.stored == nil) || (now != nil && now.GetResourceVersion() != a.stored.GetResourceVersion()) {
+	moved := (stored != nil) != a.Resumed() || (stored != nil && stored.GetResourceVersion() != a.stored.GetResourceVersion())
+	if !moved && !a.Resumed() {
+		live, err := Optional(a.Cluster.Metadata(ctx, a.Ref))
+		if err != nil {
+			return err
+		}
+		// A manifest has no UID, and neither has a release that does not exist.
+		moved = cmp.Or(live, &metav1.PartialObjectMetadata{}).UID != a.Release.GetUID()
+	}
+	if moved {
 		return actions.Refuse("someone else has moved this app since the plan was made; nothing was written")
 	}
 	return nil
@@ -113,7 +123,7 @@ func (a *App) Restore(ctx context.Context, chosen func(model.Kind) bool) error {
 		if len(saved.Spec) == 0 {
 			err = a.RemoveAll(ctx, []journal.Object{saved.Object})
 		} else {
-			err = a.Edit(ctx, a.At(saved.Kind, saved.Name), func(object *unstructured.Unstructured) error {
+			err = a.PutBack(ctx, a.At(saved.Kind, saved.Name), func(object *unstructured.Unstructured) error {
 				var spec map[string]any
 				err := utiljson.Unmarshal(saved.Spec, &spec)
 				object.Object["spec"] = spec

@@ -1,10 +1,13 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,72 +22,69 @@ import (
 
 // Topology reads the namespace's pods, Services and subsets, and the release's routes.
 func (a *App) Topology(ctx context.Context) (t model.Topology, err error) {
-	if t.Services, err = a.Services(ctx); err != nil {
+	var (
+		deployments []appsv1.Deployment
+		sets        []*model.Workload
+		pods        []corev1.Pod
+		rules       []unstructured.Unstructured
+		routers     = make([]*unstructured.Unstructured, len(a.Routers))
+		reads       errgroup.Group
+	)
+	reads.Go(func() (err error) { t.Services, err = a.Services(ctx); return err })
+	reads.Go(func() (err error) { deployments, err = a.Deployments(ctx); return err })
+	reads.Go(func() (err error) { pods, err = a.pods(ctx); return err })
+	reads.Go(func() (err error) {
+		// Roles leave out the routers that are not in use.
+		if rules, err = a.List(ctx, router.KindDestinationRule); apierrors.IsForbidden(err) {
+			return nil
+		}
+		return err
+	})
+	for i, ref := range a.Routers {
+		reads.Go(func() (err error) { routers[i], err = a.Get(ctx, ref); return err })
+	}
+	if err := reads.Wait(); err != nil {
 		return t, err
 	}
-	if t.Pods, err = a.podClasses(ctx); err != nil {
+	// After the pods, so that a pod whose ReplicaSet is not listed has really lost it.
+	if sets, err = kube.FindAll[*model.Workload](ctx, a.Cluster, a.Ref.Beside(model.KindReplicaSet, model.Tag{})); err != nil {
 		return t, err
 	}
-	// Roles leave out the routers that are not in use.
-	rules, err := a.List(ctx, router.KindDestinationRule)
-	if err != nil && !apierrors.IsForbidden(err) {
-		return t, err
+	t.Pods = podClasses(pods, sets)
+	// A Deployment that is scaled to 0 may scale up at any time.
+	for _, d := range deployments {
+		t.Pods = append(t.Pods, PodsOf(a.At(model.KindDeployment, d.Name), &d.Spec.Template, 0))
 	}
 	for i := range rules {
 		t.Subsets = append(t.Subsets, a.subsetsOf(&rules[i])...)
 	}
-	for _, ref := range a.Routers {
-		object, err := a.Get(ctx, ref)
-		if err == nil && object != nil {
-			t, err = a.withObject(t, ref, object)
-		}
-		if err != nil {
-			return t, err
+	for i, object := range routers {
+		if object != nil && err == nil {
+			t, err = a.withObject(t, a.Routers[i], object)
 		}
 	}
-	return t, nil
+	return t, err
 }
 
-// podClasses has each Deployment's template too, since one that is scaled to 0 may scale up at any time.
-func (a *App) podClasses(ctx context.Context) ([]model.PodClass, error) {
-	deployments, err := a.Deployments(ctx)
-	if err != nil {
-		return nil, err
-	}
-	sets, err := kube.FindAll[*model.Workload](ctx, a.Cluster, a.Ref.Beside(model.KindReplicaSet, model.Tag{}))
-	if err != nil {
-		return nil, err
-	}
-	pods, err := a.pods(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var classes []model.PodClass
-	for _, d := range deployments {
-		classes = append(classes, PodsOf(a.At(model.KindDeployment, d.Name), &d.Spec.Template, 0))
-	}
+func podClasses(pods []corev1.Pod, sets []*model.Workload) (classes []model.PodClass) {
 	owners := map[model.Ref]model.Ref{}
 	for _, set := range sets {
 		owners[set.Ref] = set.Owner
 	}
 	for i := range pods {
 		pod, _ := decode.Pod(decode.Meta(model.KindPod, &pods[i]), &pods[i]).(*model.Pod)
-		workload := pod.Ref
-		if owner, exists := owners[pod.Owner]; !owner.IsZero() {
-			workload = owner
-		} else if pod.Owner.Kind == model.KindReplicaSet && !exists {
-			// The garbage collector is about to take it.
+		top, listed := owners[pod.Owner]
+		// The garbage collector is about to take it.
+		if pod.Owner.Kind == model.KindReplicaSet && !listed {
 			continue
-		} else if !pod.Owner.IsZero() {
-			workload = pod.Owner
 		}
-		class := PodsOf(workload, &corev1.PodTemplateSpec{ObjectMeta: pods[i].ObjectMeta, Spec: pods[i].Spec}, 0)
+		class := PodsOf(cmp.Or(top, pod.Owner, pod.Ref), &corev1.PodTemplateSpec{ObjectMeta: pods[i].ObjectMeta, Spec: pods[i].Spec}, 0)
 		if pod.Ready {
 			class.Ready = 1
 		}
 		classes = append(classes, class)
 	}
-	return classes, nil
+	return classes
 }
 
 // PodsOf is what the pods of a template look like to a Service.
