@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/signalbox-console/signalbox/e2e/lab"
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
@@ -18,14 +19,18 @@ func wantText(t *testing.T, result scenario.Result, texts ...string) {
 	}
 }
 
-// wantNoWrites reads the audit log. Dry runs and access reviews store nothing.
+// writesBy reads the audit log. Dry runs and access reviews store nothing.
+func writesBy(s *scenario.Scenario, user string) []lab.Request {
+	return slices.DeleteFunc(s.Audit(user), func(request lab.Request) bool {
+		reads := slices.Contains([]string{"get", "list", "watch"}, request.Verb) && !strings.Contains(request.URI, "/proxy")
+		return reads || strings.Contains(request.URI, "dryRun=All") || strings.Contains(request.URI, "/selfsubject")
+	})
+}
+
 func wantNoWrites(t *testing.T, s *scenario.Scenario) {
 	t.Helper()
-	for _, request := range s.Audit(s.Lab.Operator) {
-		reads := slices.Contains([]string{"get", "list", "watch"}, request.Verb) && !strings.Contains(request.URI, "/proxy")
-		if !reads && !strings.Contains(request.URI, "dryRun=All") && !strings.Contains(request.URI, "/selfsubject") {
-			t.Errorf("signalbox wrote: %s %s", request.Verb, request.URI)
-		}
+	for _, request := range writesBy(s, s.Lab.Operator) {
+		t.Errorf("signalbox wrote: %s %s", request.Verb, request.URI)
 	}
 }
 
