@@ -88,6 +88,9 @@ func (e *entry) Claim(around model.Surroundings) model.Claim {
 	case known:
 		claim.Attention = fmt.Sprintf("half done: run `signalbox %s` again, or with --undo", j.Command)
 		claim.Risks = e.leftPins(around.Read)
+		for _, raised := range j.Minimums {
+			claim.Attention += fmt.Sprintf("; %s %s still has a raised minimum", raised.Kind, raised.Name)
+		}
 	default:
 		claim.Attention = fmt.Sprintf("half done, unless %s is still running it", j.By)
 	}

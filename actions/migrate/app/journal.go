@@ -14,6 +14,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -157,8 +158,11 @@ func (a *App) RememberService(ctx context.Context) error {
 	if err != nil || service == nil {
 		return err
 	}
-	spec, err := json.Marshal(service.Spec)
+	// The revision that it is pinned to may be gone by then.
+	delete(service.Spec.Selector, decode.PinLabel)
+	delete(service.Annotations, decode.PinnedForAnnotation)
 	delete(service.Annotations, corev1.LastAppliedConfigAnnotation)
+	spec, err := json.Marshal(service.Spec)
 	a.Journal.Entry = &journal.Saved{Object: ObjectOf(a.Entry()), Spec: spec, Labels: service.Labels, Annotations: service.Annotations}
 	return err
 }

@@ -36,14 +36,16 @@ func (a *App) Serves(ctx context.Context) (Status, error) {
 	}
 	answers := t.Answers()
 	for _, path := range slices.SortedFunc(maps.Keys(answers), model.Path.Compare) {
-		// A route that names no port has a path for each, and some may never have had a pod.
-		if slices.Contains(a.Routers, path.Through) && !hasReadyPod(answers, path) {
+		// A router object may have routes of other apps too.
+		_, ours := t.Behind(path.Service).Of(a.Own())
+		if slices.Contains(a.Routers, path.Through) && (ours || slices.Contains(a.Idle, path.Service)) && !hasReadyPod(answers, path) {
 			return Status{Reason: path.String() + " leads to no ready pod"}, nil
 		}
 	}
 	return Status{Safe: true, Reason: fmt.Sprintf("Service %s has %d ready pods", service.Name, ready)}, nil
 }
 
+// hasReadyPod takes any port, since a route that names none has a path for each.
 func hasReadyPod(answers map[model.Path]model.Answer, like model.Path) bool {
 	for path, answer := range answers {
 		like.Port = path.Port

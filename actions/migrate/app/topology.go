@@ -145,7 +145,7 @@ func (a *App) withObject(t model.Topology, ref model.Ref, object *unstructured.U
 	}
 	t = t.Without(ref)
 	for _, target := range targets {
-		if target.Weight > 0 && !target.Mirror && target.Service.Namespace == ref.Namespace {
+		if target.Weight > 0 && !target.Mirror && target.Outside == "" && target.Service.Namespace == ref.Namespace {
 			route := model.RouteTarget{Route: ref, Service: target.Service, Port: target.Port}
 			if target.Subset != nil {
 				route.Subset = target.Subset.Name

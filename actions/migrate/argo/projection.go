@@ -5,6 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/kube/journal"
@@ -29,6 +33,19 @@ func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
 		pinned := m.unpinned(name, before.Service(ref).Selector)
 		pinned[argo.PinLabel] = newPin
 		after = after.WithSelector(ref, pinned)
+	}
+	// A Service from the manifest has no pin until the controller has the strategy.
+	for _, name := range named(m.stable, m.canary) {
+		given := m.File.Other(model.KindService, name)
+		if given == nil || before.Service(m.At(model.KindService, name)) != nil {
+			continue
+		}
+		var service corev1.Service
+		if err := decode.Into(given, &service); err != nil {
+			return nil, m.BadRelease("Service %s: %w", name, err)
+		}
+		service.Namespace = m.Ref.Namespace
+		after = after.WithService(app.ServiceOf(&service))
 	}
 	// Subsets have checks of their own, as the controller rewrites them.
 	before.Subsets, after.Subsets, before.Routes, after.Routes = nil, nil, nil, nil
