@@ -159,11 +159,11 @@ func TestPodsThatCannotServeAreNotReady(t *testing.T) {
 
 	start("crashed behind publishNotReadyAddresses", func(t *testing.T, s *scenario.Scenario) {
 		server := s.StartGateServer()
-		s.Deploy(sample.App{Name: "published"})
+		s.Deploy(sample.App{Name: "published", TraefikGroup: lab.TraefikGroup})
 		s.Adopt(sample.Canary{Name: "published", StepWeights: []int{50}, Webhooks: []sample.Webhook{server.Hook("confirm-promotion", "confirm-promotion")}})
 		s.Kubectl("patch", "svc/published-canary", "-p", `{"spec": {"publishNotReadyAddresses": true}}`)
 		s.SetImage("published", "published:2")
-		s.AwaitWeight("published", 50)
+		s.AwaitPhase("published", "WaitingPromotion")
 		askReady := func() int {
 			reply, err := http.Post(server.Hook("", "ready").URL, "application/json", strings.NewReader(`{"name": "published", "namespace": "`+s.Namespace+`"}`))
 			if err != nil {
@@ -193,7 +193,7 @@ func TestPodsThatCannotServeAreNotReady(t *testing.T) {
 	})
 	start("a Canary's revision renames its port", func(t *testing.T, s *scenario.Scenario) {
 		server := s.StartGateServer()
-		s.Deploy(sample.App{Name: "renamed"})
+		s.Deploy(sample.App{Name: "renamed", TraefikGroup: lab.TraefikGroup})
 		canary := sample.Canary{Name: "renamed", Provider: "traefik", Webhooks: []sample.Webhook{server.Hook("confirm-traffic-increase", "ready")}}
 		s.Apply(strings.Replace(canary.YAML(), "targetPort: 8080", "targetPort: http", 1))
 		s.AwaitPhase("renamed", "Initialized")
