@@ -138,7 +138,7 @@ func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 			[]Fact{{"Image", r.ImageChange()}, {"Revision", r.Revision()}},
 			script.Facts,
 			[]Fact{{"Effect", script.Effect}, {"Ready", fmt.Sprintf("stable %s, canary %s", r.Stable.Fraction(), r.Canary.Fraction())}},
-[]Fact{{"Reason", o.Override.Reason}},
+			[]Fact{{"Reason", o.Override.Reason}},
 		), func(f Fact) bool { return f.Value == "" }),
 	}
 	if o.blocked() {

@@ -42,6 +42,8 @@ func TestConformanceOfVerbsOnARollout(t *testing.T) {
 		"undopaused": undoWhilePaused,
 		"short":      forcedAbortWithAShortStableSide,
 		"restart":    restartReplacesEveryPod,
+		"resume":     resumeLetsAnAbortGoAhead,
+		"background": approveRerunsABackgroundAnalysis,
 		"analysed":   undoPassesOverWhatAnAnalysisAborted,
 	})
 }
@@ -94,6 +96,10 @@ func abortTakesBackAFullPromotion(t *testing.T, s *scenario.Scenario, app string
 	wantCanaryReplicas(t, s, app, "0")
 	wantAborted(t, s, app)
 	wantText(t, result, "takes back the pending full promotion")
+
+	s.Expect(0, "retry", app, "--yes")
+	s.Expect(0, "abort", app, "--yes", "--reason", "it leaks")
+	wantText(t, s.Expect(0, "get"), "aborted by "+s.Lab.Operator+": it leaks")
 }
 
 func abortUnpauses(t *testing.T, s *scenario.Scenario, app string) {
@@ -103,12 +109,11 @@ func abortUnpauses(t *testing.T, s *scenario.Scenario, app string) {
 	s.Expect(0, "pause", app, "--yes")
 
 	wantText(t, s.Expect(0, "abort", app, "--dry-run"), "canary goes 50% → 0%", "Unpause")
-	s.Expect(0, "abort", app, "--yes", "--reason", "it leaks")
+	s.Expect(0, "abort", app, "--yes")
 	wantAborted(t, s, app)
 	wantCanaryReplicas(t, s, app, "0")
 	awaitOnlyImage(t, s, app, app+":1")
 	wantNoLoss(t, s, traffic, lightLoad)
-	wantText(t, s.Expect(0, "get"), "aborted by "+s.Lab.Operator+": it leaks")
 
 	// An abort by other means is not put down to the operator.
 	s.PatchRolloutStatus(app, `{"abort": false}`)
@@ -187,12 +192,12 @@ func undoKeepsALabelThatStableMetadataSets(t *testing.T, s *scenario.Scenario, a
 }
 
 func verbsKeepTheMessageOfAnInvalidSpec(t *testing.T, s *scenario.Scenario, app string) {
-	pauseAtHalf(s, sample.Rollout{Name: app})
-	mergeInto(s, "rollout/"+app, `{"spec": {"strategy": {"canary": {"canaryService": "mistyped"}}}}`)
+	pauseAtHalf(s, sample.Rollout{Name: app, Strategy: sample.Traefik})
+	mergeInto(s, "rollout/"+app, `{"spec": {"strategy": {"canary": {"analysis": {"templates": [{"templateName": "mistyped"}]}}}}}`)
 	s.AwaitRollout(app, "Degraded")
 	message := s.Rollout(app).Message
 
-	wantText(t, s.Run("abort", app, "--yes"), "not-listening", `"mistyped" not found`)
+	wantText(t, s.Run("abort", app, "--yes"), "not-listening", "mistyped")
 	wantField(t, s, "rollout/"+app, "{.status.message}", message)
 	// This one waits for long enough to nudge the controller.
 	wantText(t, s.Expect(3, "approve", app, "--yes"), "none until the controller acts again", "has had no effect yet")
@@ -322,6 +327,40 @@ func undoWhilePaused(t *testing.T, s *scenario.Scenario, app string) {
 	wantReadyPods(t, s, app, map[string]int{app + ":1": 2})
 	awaitOnlyImage(t, s, app, app+":1")
 	wantNoLoss(t, s, traffic, lightLoad)
+}
+
+func resumeLetsAnAbortGoAhead(t *testing.T, s *scenario.Scenario, app string) {
+	pauseAtHalf(s, sample.Rollout{Name: app})
+	s.Expect(0, "pause", app, "--yes")
+	s.PatchRolloutStatus(app, `{"abort": true}`)
+	s.AwaitState(app, "harming")
+	wantText(t, s.Expect(1, "check", app), "ignored-stop", "signalbox resume")
+
+	wantText(t, s.Expect(0, "resume", app, "--yes"), "the abort goes ahead")
+	wantCanaryReplicas(t, s, app, "0")
+	s.Expect(0, "check", app)
+}
+
+func approveRerunsABackgroundAnalysis(t *testing.T, s *scenario.Scenario, app string) {
+	undecided := analysisOf(s, app, `result == "good"`, `result == "bad"`)
+	s.DeployRollout(sample.Rollout{Name: app, Steps: "[{setWeight: 50}, {pause: {}}, {pause: {}}]", Options: "analysis: " + undecided})
+	s.SetRolloutImage(app, app+":2")
+	s.Eventually("an inconclusive analysis", func() error {
+		if reasons := jsonPath(s, "rollout/"+app, ".status.pauseConditions[*].reason"); !strings.Contains(reasons, "Inconclusive") {
+			return errors.New("it is paused for " + reasons)
+		}
+		return nil
+	})
+	const analysis = ".status.canary.currentBackgroundAnalysisRunStatus.name"
+	before := jsonPath(s, "rollout/"+app, analysis)
+
+	wantText(t, s.Expect(0, "approve", app, "--yes"), "the background analysis runs again")
+	s.Eventually("another analysis", func() error {
+		if jsonPath(s, "rollout/"+app, analysis) == before {
+			return errors.New("it is still " + before)
+		}
+		return nil
+	})
 }
 
 func forcedAbortWithAShortStableSide(t *testing.T, s *scenario.Scenario, app string) {

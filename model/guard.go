@@ -58,14 +58,26 @@ func GuardReturn(r *Release) Verdict {
 	}
 }
 
-// GuardAnswering judges the pods that a Service selects, before it is given all the traffic:
-// none that is ready may be another's than the stable side's.
-func GuardAnswering(r *Release, service Ref, selected []*Pod) Verdict {
+// GuardAnswering judges who would answer behind a Service that is to get all the traffic: it
+// must lead to the pods of stable, and to no other ready pod. selected are the pods that it selects.
+func GuardAnswering(r *Release, service *Service, stable *Workload, selected []*Pod) Verdict {
+	ports := map[string]int{}
+	for _, name := range stable.Template.PortNames {
+		ports[name] = 0
+	}
+	after := Topology{Services: []*Service{service}, Pods: []PodClass{{Workload: stable.Ref, Labels: stable.Template.Labels, Ports: ports}}}
 	for _, pod := range selected {
-		stable := slices.ContainsFunc(r.Stable.Groups, func(g PodGroup) bool { return g.Owner == pod.Owner })
-		if pod.Ready && !stable {
-			return Verdict{Unsafe, fmt.Sprintf("%s also leads to pod %s, which is not one of %s", service, pod.Name, r.Stable.Workload)}
+		if pod.Ready && !slices.ContainsFunc(r.Stable.Groups, func(g PodGroup) bool { return g.Owner == pod.Owner }) {
+			// A pod's own ports are not kept, so it is taken to have those that count.
+			after = after.WithPods(PodClass{Workload: pod.Ref, Labels: pod.Labels, Ports: ports, Ready: 1})
 		}
+	}
+	answer, own := after.Behind(service.Ref), []Ref{stable.Ref}
+	if _, leads := answer.Of(own); !leads {
+		return Verdict{Unsafe, fmt.Sprintf("%s would not lead to the pods of %s", service.Ref, stable.Ref)}
+	}
+	if others := answer.Others(own).Workloads(); len(others) > 0 {
+		return Verdict{Unsafe, fmt.Sprintf("%s would also lead to %s, which is not of %s", service.Ref, others[0], stable.Ref)}
 	}
 	return Verdict{Safe, "only the stable side's pods would answer"}
 }

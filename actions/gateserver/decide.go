@@ -138,7 +138,7 @@ func rollback(r *model.Release, after string, now time.Time) (model.Verdict, err
 	}
 	empty := now.Sub(r.Canary.Changed)
 	if empty < limit {
-		return no("the canary has had no ready pod for %s of %s", model.Age(empty), limit), nil
+		return no("the canary has had no ready pod for %s of %s", model.Age(empty), model.Duration(limit)), nil
 	}
 	return yes("the canary has traffic, and has had no ready pod for %s", model.Age(empty)), nil
 }

@@ -26,6 +26,8 @@ func (p planner) abortScript() (script actions.Script, goOn bool) {
 	case why != "":
 		p.Add(actions.Finding{Severity: actions.Unsafe, Name: "not-listening", Message: why, Fix: forceHint, Overridable: true})
 		return script, false
+	case r.Controller == nil && !p.Override.Given():
+		p.Note("unknown-controller", "the controller's Deployment cannot be read; if it is not running, the abort is only stored")
 	}
 	return script, true
 }

@@ -74,7 +74,7 @@ func (p planner) sign(ctx context.Context, r *model.Release, annotation string) 
 
 func (p planner) verifyCanaryAbort(r *model.Release) (remark string, err error) {
 	if r.Canary.Desired.IsPositive() && !r.Unscaled {
-		remark = fmt.Sprintf("%s still wants %s pods. ", r.Canary.Workload, r.Canary.Desired)
+		remark = fmt.Sprintf("%s still wants %s pods: stop whatever scales it, and scale it to 0. ", r.Canary.Workload, r.Canary.Desired)
 	}
 	if r.SuspendedByAbort {
 		remark += "The Canary is suspended: `signalbox resume` ends that, and does not restart this revision."

@@ -122,7 +122,7 @@ func TestNoReasonReturnsTrafficToAnotherWorkloadsPods(t *testing.T) {
 	standStill(t, canaryAt20("", "", 1), func(s still) {
 		planned := s.plan(verb.Abort, "it crashes")
 		s.create(neighbour)
-		s.wantPlan(s.plan(verb.Abort, "it crashes"), true, "foreign-pods", "mailer-0")
+		s.wantPlan(s.plan(verb.Abort, "it crashes"), true, "wrong-pods", "mailer-0")
 		if err := planned.Apply(s.Context(), func(actions.Progress) {}); !errors.Is(err, actions.ErrRefused) {
 			s.Errorf("a plan from before the pod came: got %v", err)
 		}

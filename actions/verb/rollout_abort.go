@@ -132,7 +132,12 @@ func (p planner) awaitReturn(rollout *argo.Rollout) actions.Stage {
 	if p.Shown.ScalesFirst.Stable || ownRoute {
 		timeout = scalingTimeout
 	}
-	stage := p.Confirm("See the router return the traffic", timeout, func(_ context.Context, r *model.Release) (bool, error) {
+	await := p.Confirm
+	if p.Override.Given() && p.Shown.Control.IgnoresAbort != "" {
+		// The takeover has done the work, and the controller is not waited for.
+		await = p.Watch
+	}
+	stage := await("See the router return the traffic", timeout, func(_ context.Context, r *model.Release) (bool, error) {
 		return p.rolloutReturned(r, rollout)
 	})
 	stage.StateIfStopped = "`signalbox check` says what is in the way."

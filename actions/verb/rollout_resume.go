@@ -6,6 +6,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -13,15 +14,20 @@ import (
 // with it, as the kubectl plugin does, would skip a step.
 func (p planner) resumeRollout(ctx context.Context) (actions.Script, error) {
 	r := p.Shown
-	effect := resumeEffect(r)
-	if r.Stop.Asked && r.Canary.Desired.IsPositive() {
-		effect = fmt.Sprintf("the abort goes ahead: canary goes %s%% → 0%%", r.Share)
-	}
-	return actions.Script{
-		Effect: effect, Outcome: "The controller looks after " + r.Path() + " again.", Verify: verifyPaused(false),
+	script := actions.Script{
+		Effect: resumeEffect(r), Outcome: "The controller looks after " + r.Path() + " again.", Verify: verifyPaused(false),
 		Permissions: []kube.Permission{p.May("patch", "")},
 		Stages:      []actions.Stage{p.Write("Resume the Rollout", "Resumed", "resumed", p.change(kube.Set(false, "spec", "paused"))), p.untilObserved()},
-	}, p.warnOfGitOps(ctx, r.Ref, "spec.paused")
+	}
+	if r.Stop.Asked && r.CanaryRouted() {
+		rollout, err := find[*argo.Rollout](ctx, p, r.Ref)
+		if err != nil {
+			return script, err
+		}
+		script.Effect = fmt.Sprintf("the abort goes ahead: canary goes %s%% → 0%%", r.Share)
+		script.Stages = append(script.Stages, p.awaitReturn(rollout))
+	}
+	return script, p.warnOfGitOps(ctx, r.Ref, "spec.paused")
 }
 
 // unpause adds a stage to a script that takes traffic from the canary, since the controller scales

@@ -3,9 +3,10 @@ package verb
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
@@ -112,21 +113,15 @@ func (p planner) checkAnswering(ctx context.Context, r *model.Release, ref model
 	if err != nil {
 		return nil, err
 	}
-	selector := model.Labels{}
-	maps.Copy(selector, service.Selector)
-	maps.Copy(selector, pin)
-	const fix = "Correct the Service's selector, or the labels of the pods"
-	if !selector.Selects(stable.Template.Labels) {
-		return actions.Refusal("wrong-pods", fix, "%s would not select the pods of %s", ref, stable.Ref), nil
-	}
+	service.Selector = model.Labels(labels.Merge(labels.Set(service.Selector), labels.Set(pin)))
 	query := ref.Beside(model.KindPod, model.Tag{})
-	query.Selector = selector.String()
+	query.Selector = service.Selector.String()
 	pods, err := kube.FindAll[*model.Pod](ctx, p.Cluster, query)
 	if err != nil {
 		return nil, err
 	}
-	if verdict := model.GuardAnswering(r, ref, pods); verdict.Outcome != model.Safe {
-		return actions.Refusal("foreign-pods", fix, "%s", verdict.Reason), nil
+	if verdict := model.GuardAnswering(r, service, stable, pods); verdict.Outcome != model.Safe {
+		return actions.Refusal("wrong-pods", "Correct the Service, or the labels of the pods", "%s", verdict.Reason), nil
 	}
 	return nil, nil
 }

@@ -204,7 +204,7 @@ func TestWaitTellsAnUndoFromAFailedPromotion(t *testing.T) {
 	})
 }
 
-func TestAHoldFailsOnlyTheRevisionThatWasAborted(t *testing.T) {
+func TestAForcedAbortFailsOnlyTheRevisionThatWasAborted(t *testing.T) {
 	simulate(t, func(f fixture) {
 		f.ok(f.apply(f.plan(verb.Pause, "cart", "")))
 		f.ok(f.apply(f.plan(verb.Abort, "cart", "it is bad")))
@@ -218,7 +218,7 @@ func TestAHoldFailsOnlyTheRevisionThatWasAborted(t *testing.T) {
 
 // A tick that read the Canary as Waiting writes that phase back when it ends, over any other.
 func TestResumeOutlastsSlowTicksThatQueueTheAbortedRevision(t *testing.T) {
-	for slowTicks, wantHeld := range map[int]bool{0: false, 3: false, 100: true} {
+	for slowTicks, wantSuspended := range map[int]bool{0: false, 3: false, 100: true} {
 		simulate(t, func(f fixture) {
 			f.settle(errors.Join(
 				f.sim.AddApp(demo.App{Namespace: "shop", Name: "pay"}),
@@ -241,9 +241,9 @@ func TestResumeOutlastsSlowTicksThatQueueTheAbortedRevision(t *testing.T) {
 			})
 			time.Sleep(time.Minute)
 			switch r := f.read("pay"); {
-			case wantHeld && (!errors.Is(err, actions.ErrRefused) || !r.SuspendedByAbort || !r.Suspended):
-				f.Errorf("after %d slow ticks: got %v, with the Canary %s; want it held again", slowTicks, err, r.Phase)
-			case !wantHeld && (err != nil || r.Suspended || r.Stage != model.StageFailed):
+			case wantSuspended && (!errors.Is(err, actions.ErrRefused) || !r.SuspendedByAbort || !r.Suspended):
+				f.Errorf("after %d slow ticks: got %v, with the Canary %s; want it suspended again", slowTicks, err, r.Phase)
+			case !wantSuspended && (err != nil || r.Suspended || r.Stage != model.StageFailed):
 				f.Errorf("after %d slow ticks: got %v, with the Canary %s; want it Failed", slowTicks, err, r.Phase)
 			}
 		})

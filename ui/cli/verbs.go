@@ -135,7 +135,7 @@ func (a *app) waitCommand() *cobra.Command {
 				}
 			})
 			if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				return actions.CannotTell("it did not finish within %s", timeout)
+				return actions.CannotTell("it did not finish within %s", model.Duration(timeout))
 			}
 			return err
 		},
