@@ -33,10 +33,14 @@ func wantGateClosed(t *testing.T, s *scenario.Scenario) {
 }
 
 // wantOnlyQuestions allows for reading a loadtester's flags, which the audit log shows as a create.
+// When the pod proxy is slow they are read by port-forward, whose paths the log lacks, so there
+// the evidence is that Flagger still waits at a closed gate.
 func wantOnlyQuestions(t *testing.T, s *scenario.Scenario) {
 	t.Helper()
+	wantGateClosed(t, s)
+	wantField(t, s, "canary/cart", "{.status.phase}", "Waiting")
 	for _, request := range s.Audit(s.Lab.Operator) {
-		asks := strings.HasSuffix(request.URI, "/check") || strings.Contains(request.URI, "/selfsubject")
+		asks := strings.HasSuffix(request.URI, "/check") || strings.HasSuffix(request.URI, "/portforward") || strings.Contains(request.URI, "/selfsubject")
 		if !asks && !slices.Contains([]string{"get", "list", "watch"}, request.Verb) {
 			t.Errorf("signalbox wrote: %s %s", request.Verb, request.URI)
 		}
