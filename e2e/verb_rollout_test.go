@@ -312,7 +312,8 @@ func abortBesideTheUsersOwnRoute(t *testing.T, s *scenario.Scenario, app string)
 	s.Kubectl("patch", service, "--type=json", "-p", fmt.Sprintf(`[{"op": "add", "path": "/spec/http/0", "value": {"name": "testers",
 		"match": [{"headers": {"x-beta": {"exact": "yes"}}}], "route": [{"destination": {"host": "%s-canary"}}]}}]`, app))
 
-	s.Expect(0, "abort", app, "--yes")
+	wantText(t, s.Expect(0, "abort", app, "--yes"), "own-route")
+	wantCanaryReplicas(t, s, app, "0")
 	wantField(t, s, service, "{.spec.http[0].route[0].destination.host} {.spec.http[1].route[0].weight}", app+"-canary 100")
 	awaitPodsOf(s, app, map[string]int{app + ":1": 2})
 	wantText(t, s.Expect(1, "abort", app, "--dry-run"), "no release under way")

@@ -34,6 +34,9 @@ func (p planner) abortRollout(ctx context.Context) (actions.Script, error) {
 	if r.Control.PromotesFully {
 		p.Note("full-promotion", "this also takes back the pending full promotion (promoteFull), under which the controller clears every abort")
 	}
+	if hasOwnRoute(r) && !rollout.SharesByPods() {
+		p.Note("own-route", "a route with no weight can reach the canary's pods until they go, after abortScaleDownDelaySeconds, and this waits for that")
+	}
 	script.Verify = p.verifyRolloutAbort
 	script.Permissions = []kube.Permission{p.May("patch", "status")}
 	script.Stages = []actions.Stage{p.setAbort()}
@@ -116,20 +119,32 @@ func (p planner) stillAborted(r *model.Release) error {
 	return nil
 }
 
-// rolloutReturned also waits for pods that are not ready now, where any ready pod gets traffic.
+// rolloutReturned also waits for the canary's pods to go, where requests can reach them for as long as they run.
 func (p planner) rolloutReturned(r *model.Release, rollout *argo.Rollout) (bool, error) {
 	if err := p.stillAborted(r); err != nil {
 		return false, err
 	}
 	done, err := p.returned(r)
-	return done && (!rollout.SharesByPods() || r.Canary.Desired.IsZero()), err
+	switch {
+	case rollout.SharesByPods():
+		return done && r.Canary.Desired.IsZero(), err
+	case hasOwnRoute(p.Shown) && !r.Stop.Unanswered:
+		// Until they have gone, the controller points the canary's Service at each side in turn.
+		return done && len(r.Canary.Groups) == 0, err
+	default:
+		return done, err
+	}
+}
+
+// hasOwnRoute reports whether a route leads to the canary with no weight that an abort would return.
+func hasOwnRoute(r *model.Release) bool {
+	return r.Strategy == model.StrategyCanary &&
+		slices.ContainsFunc(r.Routes, func(route model.Route) bool { return !route.IsWeighted() && route.ReachesCanary() })
 }
 
 func (p planner) awaitReturn(rollout *argo.Rollout) actions.Stage {
 	timeout := p.timeout()
-	// A user's own route to the canary's subset is cut off only when its pods go.
-	ownRoute := slices.ContainsFunc(p.Shown.Routes, func(route model.Route) bool { return route.Selective && route.ReachesCanary() })
-	if p.Shown.ScalesFirst.Stable || ownRoute {
+	if p.Shown.ScalesFirst.Stable || hasOwnRoute(p.Shown) {
 		timeout = scalingTimeout
 	}
 	await := p.Confirm

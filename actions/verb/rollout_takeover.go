@@ -28,9 +28,9 @@ func (p planner) forceRolloutAbort(ctx context.Context, script *actions.Script, 
 	}
 	title := fmt.Sprintf("Give the controller %s to act", model.Duration(takeoverAfter))
 	wait := p.Confirm(title, takeoverAfter, func(_ context.Context, r *model.Release) (bool, error) {
-		done, err := p.rolloutReturned(r, rollout)
+		done, _ := p.returned(r)
 		// A controller that returns traffic as the stable side grows would put its own weight back.
-		return !r.Stop.Unanswered && (done || r.Stop.Gradual), err
+		return !r.Stop.Unanswered && (done || r.Stop.Gradual), p.stillAborted(r)
 	})
 	fallback, err := p.fallBack(ctx, &wait, t)
 	if fallback != nil {

@@ -101,7 +101,7 @@ func WhyAborted(set *model.Workload, abort Abort, events []*model.Event, analyse
 		}
 	}
 	if newest != nil && (newest.Phase == "Failed" || newest.Phase == "Error") {
-		return newest.Ref.String() + " aborted it"
+		return newest.String() + " aborted it"
 	}
 	return ""
 }
