@@ -77,7 +77,7 @@ func wantCanaryUnrouted(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
 	t.Helper()
 	switch r.Strategy {
 	case sample.NoRouter:
-		wantCanaryReplicas(t, s, r.Name, "0")
+		wantCanaryScaledDown(t, s, r.Name)
 	case sample.Traefik:
 		if weights := s.Weights(r.Name); !maps.Equal(weights, map[string]int{r.Name: 100, r.Name + "-canary": 0}) {
 			t.Errorf("the weights are %v", weights)

@@ -70,9 +70,9 @@ func wantAborted(t *testing.T, s *scenario.Scenario, app string) {
 	}
 }
 
-func wantCanaryReplicas(t *testing.T, s *scenario.Scenario, app, want string) {
+func wantCanaryScaledDown(t *testing.T, s *scenario.Scenario, app string) {
 	t.Helper()
-	wantField(t, s, "replicaset/"+app+"-"+s.Rollout(app).CurrentPodHash, "{.spec.replicas}", want)
+	wantField(t, s, "replicaset/"+app+"-"+s.Rollout(app).CurrentPodHash, "{.spec.replicas}", "0")
 }
 
 // analysisOf makes an AnalysisTemplate, named after the app, that judges the image behind its Service.
@@ -93,7 +93,7 @@ func abortTakesBackAFullPromotion(t *testing.T, s *scenario.Scenario, app string
 
 	result := s.Expect(0, "abort", app, "--yes")
 	wantField(t, s, "rollout/"+app, "{.status.promoteFull}", "")
-	wantCanaryReplicas(t, s, app, "0")
+	wantCanaryScaledDown(t, s, app)
 	wantAborted(t, s, app)
 	wantText(t, result, "takes back the pending full promotion")
 
@@ -111,7 +111,7 @@ func abortUnpauses(t *testing.T, s *scenario.Scenario, app string) {
 	wantText(t, s.Expect(0, "abort", app, "--dry-run"), "canary goes 50% → 0%", "Unpause")
 	s.Expect(0, "abort", app, "--yes")
 	wantAborted(t, s, app)
-	wantCanaryReplicas(t, s, app, "0")
+	wantCanaryScaledDown(t, s, app)
 	awaitOnlyImage(t, s, app, app+":1")
 	wantNoLoss(t, s, traffic, lightLoad)
 
@@ -313,7 +313,7 @@ func abortBesideTheUsersOwnRoute(t *testing.T, s *scenario.Scenario, app string)
 		"match": [{"headers": {"x-beta": {"exact": "yes"}}}], "route": [{"destination": {"host": "%s-canary"}}]}}]`, app))
 
 	wantText(t, s.Expect(0, "abort", app, "--yes"), "own-route")
-	wantCanaryReplicas(t, s, app, "0")
+	wantCanaryScaledDown(t, s, app)
 	wantField(t, s, service, "{.spec.http[0].route[0].destination.host} {.spec.http[1].route[0].weight}", app+"-canary 100")
 	awaitPodsOf(s, app, map[string]int{app + ":1": 2})
 	wantText(t, s.Expect(1, "abort", app, "--dry-run"), "no release under way")
@@ -338,7 +338,7 @@ func resumeLetsAnAbortGoAhead(t *testing.T, s *scenario.Scenario, app string) {
 	wantText(t, s.Expect(1, "check", app), "ignored-stop", "signalbox resume")
 
 	wantText(t, s.Expect(0, "resume", app, "--yes"), "the abort goes ahead")
-	wantCanaryReplicas(t, s, app, "0")
+	wantCanaryScaledDown(t, s, app)
 	s.Expect(0, "check", app)
 }
 
