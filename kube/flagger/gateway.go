@@ -260,7 +260,7 @@ func (p *Projection) canonicalFilters(filters []httpFilter) []httpFilter {
 		}
 		canonical = append(canonical, filter)
 	}
-	slices.SortStableFunc(canonical, func(a, b httpFilter) int { return strings.Compare(a.Type, b.Type) })
+	sortByLeaves(canonical)
 	return canonical
 }
 

@@ -203,6 +203,9 @@ func (p *Projection) carryVirtualService(object *unstructured.Unstructured) (rou
 		return routeSpec{}, err
 	}
 	spec := routeSpec{Hosts: live.Hosts, Gateways: live.Gateways, Delegation: len(live.Hosts) == 0}
+	if slices.Equal(spec.Hosts, []string{p.Entry.Name}) {
+		spec.Hosts = nil
+	}
 	// Flagger names the port only if the first gateway is not the mesh.
 	if len(spec.Gateways) > 1 && spec.Gateways[0] == meshGateway {
 		spec.Gateways = append(spec.Gateways[1:], meshGateway)

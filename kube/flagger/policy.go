@@ -37,7 +37,7 @@ func (p *Projection) TrafficPolicy(rules []unstructured.Unstructured, routes *un
 	}
 	fix := p.generateFix("trafficPolicy")
 	if len(live.diff(&live.policy)) > 0 {
-		fix = "A Canary cannot say all of this. Take the rest out of DestinationRule " + live.rule + " first, and copy what is left to spec.service.trafficPolicy"
+		fix = "A Canary cannot say all of this. Change DestinationRule " + live.rule + " first to what Flagger can write, and copy that to spec.service.trafficPolicy"
 	}
 	return difference(Loss, "traffic-policy", fix, lines,
 		"Flagger would route to Service %s, to which the trafficPolicy of DestinationRule %s does not apply", primary, live.rule), nil
@@ -59,7 +59,12 @@ func (l livePolicy) diff(asked *trafficPolicy) []string {
 		balancer.Locality.Enabled = nil
 		next.LoadBalancer = &balancer
 	}
-	return diff(destinationRule{TrafficPolicy: &l.policy}, destinationRule{TrafficPolicy: &next}, l.dropped)
+	lines := diff(destinationRule{TrafficPolicy: &l.policy}, destinationRule{TrafficPolicy: &next}, l.dropped)
+	// Flagger writes a missing ttl as "", which is no duration.
+	if hash := ptr.Deref(next.LoadBalancer, loadBalancer{}).ConsistentHash; hash != nil && hash.Cookie != nil && hash.Cookie.TTL == "" {
+		lines = append(lines, `+ trafficPolicy.loadBalancer.consistentHash.httpCookie.ttl: ""`)
+	}
+	return lines
 }
 
 // findPolicy does as Istio does: the oldest rule with a policy counts, and each part of

@@ -78,10 +78,15 @@ func (p *Projection) compareScaledObject(name string, object *unstructured.Unstr
 		found = append(found, difference(Loss, "autoscaler", "Take them out of it first", removed(dropped),
 			"the primary's copy of %s would lack fields that Flagger does not know", name)...)
 	}
+	asked := p.Manifest.AutoscalerRef.PrimaryQueries
 	var rewritten []string
 	for i, trigger := range live.Triggers {
-		if p.Manifest.AutoscalerRef.PrimaryQueries == nil && strings.Contains(trigger.Metadata["query"], p.Target.Name) {
+		query := trigger.Metadata["query"]
+		if asked == nil && strings.Contains(query, p.Target.Name) {
 			rewritten = append(rewritten, cmp.Or(trigger.Name, fmt.Sprint(i+1)))
+		}
+		if own, has := asked[trigger.Name]; has && own != query {
+			found = append(found, difference(Notice, "autoscaler", "", nil, "the primary's copy of %s will have another query for trigger %s", name, trigger.Name)...)
 		}
 	}
 	if len(rewritten) > 0 {

@@ -2,7 +2,7 @@ package flagger
 
 import (
 	"cmp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -45,6 +45,9 @@ func (p *Projection) traefikFaults(ref model.Ref, object *unstructured.Unstructu
 			"%s is not weighted, which crashes Flagger", ref)
 	case len(live.Weighted.Services) == 2:
 		return []Difference{{Impact: Outage, Risk: TwoBackends(ref, p.Entry.Name)}}
+	case slices.ContainsFunc(live.Weighted.Services, func(backend traefikBackend) bool { return backend.Port.Type == intstr.String }):
+		return rejected("Write its port as a number, without quotes, first",
+			"%s gives its port as a string, which Flagger cannot read: it would scale the app down and then fail", ref)
 	default:
 		return nil
 	}
@@ -60,7 +63,7 @@ func (p *Projection) compareTraefikService(object *unstructured.Unstructured) (r
 		if backend.Name != p.Entry.Name || cmp.Or(backend.Namespace, p.Canary.Namespace) != p.Canary.Namespace || cmp.Or(backend.Kind, "Service") != "Service" {
 			change.others = append(change.others, strings.TrimPrefix(backend.Namespace+"/"+backend.Name, "/"))
 		}
-		change.redirect(p.entryPort(backend.Port), p.Manifest.Service.Port)
+		change.redirect(backend.Port.IntVal, p.Manifest.Service.Port)
 		if !ptr.Deref(backend.PassHostHeader, true) {
 			dropped = append(dropped, "weighted.services.passHostHeader: false")
 		}
@@ -78,15 +81,4 @@ func (p *Projection) traefikScheme() string {
 		return "https"
 	}
 	return "http"
-}
-
-// entryPort is the number of a port of the app's Service, or 0 if it has none of that name.
-func (p *Projection) entryPort(port intstr.IntOrString) int32 {
-	for _, candidate := range p.Entry.Spec.Ports {
-		if candidate.Name == port.String() {
-			return candidate.Port
-		}
-	}
-	number, _ := strconv.ParseInt(port.String(), 10, 32)
-	return int32(number)
 }

@@ -13,6 +13,7 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 )
 
 func rejected(fix, format string, args ...any) []Difference {
@@ -24,15 +25,12 @@ func rejected(fix, format string, args ...any) []Difference {
 // already scaled down. provider is without its version.
 func (p *Projection) Rejections(provider string) []Difference {
 	found := slices.Concat(p.invalidNames(), p.invalidPorts(), p.invalidMetadata())
-	spec := p.Manifest.Service
 	if cookie := p.Manifest.Analysis.SessionAffinity; cookie != nil && cookie.Name == cookie.PrimaryName {
 		found = append(found, rejected("Change spec.analysis.sessionAffinity.primaryCookieName", "Flagger ignores a Canary whose two cookies have one name")...)
 	}
 	switch provider {
 	case ProviderIstio:
-		if spec.Delegation && len(spec.Hosts)+len(spec.Gateways) > 0 {
-			found = append(found, rejected("Remove spec.service.hosts and spec.service.gateways", "Flagger refuses hosts and gateways on a delegate VirtualService")...)
-		}
+		found = append(found, p.invalidVirtualService()...)
 	case ProviderGateway:
 		found = append(found, p.invalidHTTPRoute()...)
 	}
@@ -87,8 +85,26 @@ func (p *Projection) invalidMetadata() []Difference {
 	return found
 }
 
-// gatewayDuration is the only form of a timeout that an HTTPRoute admits.
-var gatewayDuration = regexp.MustCompile(`^([0-9]{1,5}(h|m|s|ms)){1,4}$`)
+func (p *Projection) invalidVirtualService() []Difference {
+	spec := p.Manifest.Service
+	if spec.Delegation && len(spec.Hosts)+len(spec.Gateways) > 0 {
+		return rejected("Remove spec.service.hosts and spec.service.gateways", "Flagger refuses hosts and gateways on a delegate VirtualService")
+	}
+	for _, route := range p.virtualService().HTTP {
+		for _, text := range []string{route.Timeout, ptr.Deref(route.Retries, retries{}).PerTryTimeout, ptr.Deref(route.CORS, corsPolicy{}).MaxAge} {
+			if duration, _ := time.ParseDuration(text); text != "" && duration < time.Millisecond {
+				return rejected("Write it in h, m, s or ms, as at least 1ms", "Istio would refuse the duration %s in Flagger's VirtualService", text)
+			}
+		}
+	}
+	return nil
+}
+
+// These are what an HTTPRoute admits as a timeout, and refuses in a path that is no regex.
+var (
+	gatewayDuration = regexp.MustCompile(`^([0-9]{1,5}(h|m|s|ms)){1,4}$`)
+	invalidPath     = regexp.MustCompile(`^[^/]|//|/\.\.?(/|$)|%2[fF]|[^-A-Za-z0-9/._~!$&'()*+,;=:@%]`)
+)
 
 func (p *Projection) invalidHTTPRoute() []Difference {
 	spec := p.Manifest.Service
@@ -101,6 +117,9 @@ func (p *Projection) invalidHTTPRoute() []Difference {
 	}
 	for _, rule := range p.httpRoute().Rules {
 		matches := canonicalHTTPMatches(rule.Matches)
+		if at := slices.IndexFunc(matches, func(m httpMatch) bool { return m.Path.Type != matchRegex && invalidPath.MatchString(m.Path.Value) }); at >= 0 {
+			return rejected("Write it as a plain path that starts with /", "the API server would refuse the path %s in Flagger's HTTPRoute", matches[at].Path.Value)
+		}
 		if rule.replacesPrefix() && (len(matches) != 1 || matches[0].Path.Type != matchPrefix) {
 			return rejected("Leave one match, by prefix, in spec.service.match, and at most one in spec.analysis.match",
 				"the API server would refuse Flagger's HTTPRoute, since %s needs exactly one match, by prefix", replacePrefix)

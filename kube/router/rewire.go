@@ -183,6 +183,14 @@ func Subsets(rule *unstructured.Unstructured) map[string]map[string]string {
 	return subsets
 }
 
+// HasPolicy reports whether a subset of a DestinationRule has a traffic policy of its own.
+func HasPolicy(rule *unstructured.Unstructured, name string) bool {
+	spec, _ := rule.Object["spec"].(map[string]any)
+	return slices.ContainsFunc(entries(spec, "subsets"), func(subset map[string]any) bool {
+		return subset["name"] == name && subset["trafficPolicy"] != nil
+	})
+}
+
 // SetSubset gives a subset of a DestinationRule these labels, and adds it if need be.
 func SetSubset(rule *unstructured.Unstructured, name string, labels map[string]string) {
 	subsets, _, _ := unstructured.NestedSlice(rule.Object, "spec", "subsets")

@@ -205,6 +205,25 @@ func (m *Migration) checkRouter(ref model.Ref, object *unstructured.Unstructured
 	return found
 }
 
+// checkSubsetPolicy finds a policy that a route would come under once it is pointed at the stable subset.
+func (m *Migration) checkSubsetPolicy(ctx context.Context, ref model.Ref, object *unstructured.Unstructured) (app.Findings, error) {
+	if !isVirtualService(object) || m.destinationRule().IsZero() {
+		return nil, nil
+	}
+	rule, err := m.Get(ctx, m.destinationRule())
+	stable := m.routing.Istio.DestinationRule.StableSubsetName
+	if err != nil || rule == nil || !router.HasPolicy(rule, stable) {
+		return nil, err
+	}
+	lists := router.WeightedLists(object)
+	positions, _ := m.driven(object)
+	if !slices.ContainsFunc(positions, func(at int) bool { return slices.Contains(lists[at].Sides, router.Side{Service: m.Journal.Service}) }) {
+		return nil, nil
+	}
+	return m.Loss("traffic-policy", "Point the route at that subset first, or remove the subset's policy", nil,
+		"%s would lead to subset %s, whose trafficPolicy does not apply to it now", ref, stable), nil
+}
+
 func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
 	var found app.Findings
 	exists := map[string]bool{}
@@ -214,9 +233,14 @@ func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
 			return nil, err
 		}
 		exists[ref.String()] = exists[ref.String()] || object != nil
-		if object != nil {
-			found = append(found, m.checkRouter(ref, object)...)
+		if object == nil {
+			continue
 		}
+		policy, err := m.checkSubsetPolicy(ctx, ref, object)
+		if err != nil {
+			return nil, err
+		}
+		found = slices.Concat(found, m.checkRouter(ref, object), policy)
 	}
 	for _, name := range slices.Sorted(maps.Keys(exists)) {
 		if !exists[name] {
