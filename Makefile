@@ -6,7 +6,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 VULNDB ?= https://vuln.go.dev
 
-.PHONY: dist vuln build test test-unit test-lab soak lint lab screenshots bench
+.PHONY: dist vuln build test test-unit test-lab soak conformance lint lab screenshots bench
 
 build:
 	go build -o bin/signalbox .
@@ -28,6 +28,11 @@ soak:
 	go test ./actions/migrate -timeout 30m -run TestNoWrite -interleavings 2000
 	cd e2e && go run ./cmd/lab -install -all
 	cd e2e && SIGNALBOX_SOAK=1 go test -v -timeout 90m -run SurvivesAtEveryStage .
+
+# Holds migrations and verbs to the real controllers, on generated releases.
+conformance:
+	cd e2e && go run ./cmd/lab -install -all
+	cd e2e && SIGNALBOX_CONFORMANCE=1 go test -v -count 1 -p 1 -timeout 90m -run Conformance ./...
 
 lint:
 	go vet ./...

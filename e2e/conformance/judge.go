@@ -1,0 +1,188 @@
+package conformance
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// change is a kind of thing that a controller did to an app.
+type change string
+
+// The changes. The last four cost no request.
+const (
+	changedPort        change = "a port of the Service"
+	changedRoutePort   change = "the port that a route leads to"
+	changedRoutes      change = "the routes"
+	changedLabels      change = "a router's labels"
+	changedAnnotations change = "annotations"
+	changedPolicy      change = "the traffic policy"
+	changedConfig      change = "a config"
+	changedScaler      change = "the autoscaler"
+	overwrote          change = "an object that was in the way"
+	missedReference    change = "a reference that is missing"
+
+	addedPort       change = "an added port"
+	addedPolicy     change = "an added traffic policy"
+	changedAppLabel change = "a router's label that names the app"
+	tunedScaler     change = "the autoscaler's bounds or query"
+)
+
+func (c change) isHarmless() bool {
+	return slices.Contains([]change{addedPort, addedPolicy, changedAppLabel, tunedScaler}, c)
+}
+
+// verdict has an example of each change that was seen.
+type verdict map[change]string
+
+func (v verdict) compare(c change, before, after string) {
+	if before != after {
+		v[c] = before + " became " + after
+	}
+}
+
+// judge compares an app's objects before and after a controller took it over.
+type judge struct {
+	before, after             objects
+	namespace, service, label string
+	verdict                   verdict
+}
+
+func (c testCase) judge(namespace string, before, after objects) verdict {
+	j := judge{before: before, after: after, namespace: namespace, service: c.expand("$SERVICE", namespace), label: c.expand("$LABEL", namespace), verdict: verdict{}}
+	j.ports()
+	j.routers()
+	if c.isFlagger() {
+		j.copies()
+	}
+	return j.verdict
+}
+
+func (j judge) ports() {
+	pod := field[object](j.before.named("Deployment")[0], "spec", "template", "spec")
+	describe := func(from objects) map[int64]string {
+		ports := map[int64]string{}
+		for _, port := range items(from["Service/"+j.service], "spec", "ports") {
+			resolved := without(port)
+			for _, container := range items(pod, "containers") {
+				for _, declared := range items(container, "ports") {
+					if declared["name"] == resolved["targetPort"] {
+						resolved["targetPort"] = declared["containerPort"]
+					}
+				}
+			}
+			ports[field[int64](port, "port")] = text(resolved)
+		}
+		return ports
+	}
+	before, after := describe(j.before), describe(j.after)
+	for number, port := range before {
+		j.verdict.compare(changedPort, port, after[number])
+	}
+	for number, port := range after {
+		switch {
+		case before[number] != "":
+		case strings.Contains(port, "nodePort"):
+			j.verdict[changedPort] = "opened " + port
+		default:
+			j.verdict[addedPort] = port
+		}
+	}
+}
+
+func (j judge) metadata(before, after object) {
+	for _, key := range lostEntries(before, after, "labels") {
+		if key == j.label {
+			j.verdict[changedAppLabel] = key
+		} else {
+			j.verdict[changedLabels] = key
+		}
+	}
+	for _, key := range lostEntries(before, after, "annotations") {
+		j.verdict[changedAnnotations] = key
+	}
+}
+
+// lostEntries leaves out the two marks of tools that the traits use.
+func lostEntries(before, after object, part string) []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(field[object](before, "metadata", part))), func(key string) bool {
+		return key == "helm.sh/chart" || key == "kubectl.kubernetes.io/last-applied-configuration" ||
+			field[string](before, "metadata", part, key) == field[string](after, "metadata", part, key)
+	})
+}
+
+// copies compares each config and autoscaler with the one that Flagger's primary gets.
+func (j judge) copies() {
+	content := func(o object) string { return text(without(o, "metadata", "status", "immutable")) }
+	for key, original := range j.before {
+		if strings.HasSuffix(key, "-primary") || strings.HasSuffix(key, "-canary") {
+			j.verdict.compare(overwrote, content(original), content(j.after[key]))
+			continue
+		}
+		switch copied := j.after[key+"-primary"]; original["kind"] {
+		case "ConfigMap", "Secret":
+			if copied != nil {
+				j.verdict.compare(changedConfig, content(original), content(copied))
+			}
+		case "HorizontalPodAutoscaler", "ScaledObject":
+			j.scaler(original, copied)
+		}
+	}
+}
+
+func (j judge) scaler(original, copied object) {
+	if copied == nil {
+		j.verdict[changedScaler] = "the primary has none"
+		return
+	}
+	split := func(scaler object) (rules, tuning string) {
+		spec := without(field[object](scaler, "spec"), "scaleTargetRef name", "minReplicas", "maxReplicas")
+		tuning = fmt.Sprint(field[any](scaler, "spec", "minReplicas"), field[any](scaler, "spec", "maxReplicas"))
+		for _, trigger := range items(spec, "triggers") {
+			tuning += field[string](trigger, "metadata", "query")
+			delete(field[object](trigger, "metadata"), "query")
+		}
+		// Flagger adds these two, empty.
+		merge(spec, object{"advanced": object{"horizontalPodAutoscalerConfig": object{}}})
+		return text(spec), tuning
+	}
+	rulesBefore, tuningBefore := split(original)
+	rulesAfter, tuningAfter := split(copied)
+	j.verdict.compare(changedScaler, rulesBefore, rulesAfter)
+	j.verdict.compare(tunedScaler, tuningBefore, tuningAfter)
+	j.metadata(original, copied)
+}
+
+// meaning writes alike what a router reads alike: the order of a list, the case of a
+// name, the unit of a duration, and the object's own namespace count for nothing.
+func (j judge) meaning(value any) string {
+	var parts []string
+	switch value := value.(type) {
+	case object:
+		for key, part := range value {
+			if name, is := part.(string); is && key == "name" {
+				part = strings.ToLower(name)
+			}
+			if key != "namespace" || part != j.namespace {
+				parts = append(parts, key+": "+j.meaning(part))
+			}
+		}
+	case []any:
+		for _, item := range value {
+			parts = append(parts, j.meaning(item))
+		}
+	case string:
+		if duration, err := time.ParseDuration(value); err == nil {
+			return duration.String()
+		}
+		return cmp.Or(value, `""`)
+	case nil:
+	default:
+		return fmt.Sprint(value)
+	}
+	slices.Sort(parts)
+	return "{" + strings.Join(parts, ", ") + "}"
+}
