@@ -177,7 +177,8 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 		return nil, err
 	}
 	scalers, err := m.ScalersOf(ctx, m.At(model.KindDeployment, m.Journal.Deployment), m.Ref)
-	if m.Autoscaled = len(scalers) > 0; err != nil && !apierrors.IsForbidden(err) {
+	m.Autoscaled = len(scalers) > 0
+	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
 	images, err := c.Images(ctx)

@@ -41,7 +41,8 @@ func ReadFile(name string, content io.Reader, wanted model.Ref, defaultNamespace
 	if f.Object == nil {
 		return nil, actions.BadInput("%s holds no Canary or Rollout; give the manifest that you would apply", name)
 	}
-	if f.Ref.Name = f.Object.GetName(); f.Ref.Name == "" {
+	f.Ref.Name = f.Object.GetName()
+	if f.Ref.Name == "" {
 		return nil, actions.BadInput("%s: the %s has no metadata.name", f.Where(), f.Ref.Kind)
 	}
 	if wanted.Name != "" && wanted.Name != f.Ref.Name {

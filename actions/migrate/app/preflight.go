@@ -28,7 +28,8 @@ func Unsafe(name, fix, format string, args ...any) Findings {
 // Loss is a finding about something that a person may choose to do without.
 func (a *App) Loss(name, fix string, diff []string, format string, args ...any) Findings {
 	finding := *actions.Refusal(name, fix+", or accept it with --force --reason TEXT", format, args...)
-	if finding.Overridable = true; a.Override.Given() {
+	finding.Overridable = true
+	if a.Override.Given() {
 		finding = a.Override.Waive(finding)
 	}
 	finding.Diff = diff

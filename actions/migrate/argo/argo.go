@@ -36,14 +36,14 @@ type Migration struct {
 	deployment *appsv1.Deployment
 	// template is that of the Rollout's pods, as they would be if it were created now.
 	template *corev1.PodTemplateSpec
-	// held is the pin that keeps each Service on the Deployment's pods until the switch.
-	held map[string]model.Labels
-	// putOff are the stages of an undo that had nothing to do when their turn came.
-	putOff []app.StageFunc
-	nudger actions.Nudger
+	// pinned is the pin that keeps each Service on the Deployment's pods until the switch.
+	pinned map[string]model.Labels
+	// deferred are the stages of an undo that had nothing to do when their turn came.
+	deferred []app.StageFunc
+	nudger   actions.Nudger
 }
 
-// startupSilence is longer than an order's, since a Rollout is also silent while its pods start.
+// startupSilence is longer than a verb's, since a Rollout is also silent while its pods start.
 const startupSilence = 10 * time.Second
 
 // New plans for the release of an app.

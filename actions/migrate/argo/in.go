@@ -73,15 +73,15 @@ func (m *Migration) pinToDeployment(ctx context.Context, report actions.ReportFu
 	if err := m.pin(ctx, services, deploymentPin, serving); err != nil {
 		return err
 	}
-	m.held = map[string]model.Labels{}
+	m.pinned = map[string]model.Labels{}
 	for _, name := range services {
-		m.held[name] = model.Labels{deploymentPin: set.ReplicaSet.Labels[deploymentPin]}
+		m.pinned[name] = model.Labels{deploymentPin: set.ReplicaSet.Labels[deploymentPin]}
 	}
 	return nil
 }
 
 func (m *Migration) unpinFromDeployment(ctx context.Context) error {
-	m.held = nil
+	m.pinned = nil
 	return m.removePins(ctx, m.pinsOf(deploymentPin))
 }
 
@@ -162,11 +162,11 @@ func (m *Migration) sharing() app.Guard {
 	return m.Behind(m.rolloutPods, false, named(m.Journal.Service)...)
 }
 
-// standingBy is the guard that the Rollout's pods are ready, and that the hold on the
-// Services stands.
+// standingBy is the guard that the Rollout's pods are ready, and that the Services are
+// still pinned to the Deployment's.
 func (m *Migration) standingBy(services ...string) app.Guard {
 	return func(ctx context.Context) (app.Status, error) {
-		for name, pin := range m.held {
+		for name, pin := range m.pinned {
 			if err := m.Selects(ctx, name, pin); err != nil {
 				return app.Status{}, err
 			}
@@ -189,7 +189,7 @@ func (m *Migration) switchToRollout(ctx context.Context, report actions.ReportFu
 	if err := m.standingBy().Enforce(ctx, "traffic was not switched"); err != nil {
 		return err
 	}
-	if err := m.Recheck(ctx, m.checkTakeOver); err != nil {
+	if err := m.Recheck(ctx, m.CheckRolledOut(m.Journal.Deployment), m.checkTakeOver); err != nil {
 		return err
 	}
 	// The controller refuses a Service that selects a label which its template lacks.

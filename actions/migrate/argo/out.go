@@ -59,7 +59,7 @@ func (m *Migration) whileRolloutServes(stage app.StageFunc) app.StageFunc {
 		case serves:
 			return stage(ctx, report)
 		}
-		m.putOff = append(m.putOff, stage)
+		m.deferred = append(m.deferred, stage)
 		return nil
 	})
 }
@@ -69,8 +69,8 @@ func (m *Migration) catchUp(ctx context.Context, report actions.ReportFunc) (ser
 	if serves, err = m.rolloutServes(ctx); err != nil || !serves {
 		return false, err
 	}
-	for ; len(m.putOff) > 0; m.putOff = m.putOff[1:] {
-		if err := m.putOff[0](ctx, report); err != nil {
+	for ; len(m.deferred) > 0; m.deferred = m.deferred[1:] {
+		if err := m.deferred[0](ctx, report); err != nil {
 			return true, err
 		}
 	}

@@ -127,7 +127,7 @@ func (m *Migration) switchToPrimary(ctx context.Context, _ actions.ReportFunc) e
 		if adoption.Selector().Selects(before) {
 			return nil
 		}
-		if err := m.Recheck(ctx, m.checkEntry, m.checkTakeOver); err != nil {
+		if err := m.Recheck(ctx, m.checkEntry, m.CheckRolledOut(m.target.Name), m.checkTakeOver); err != nil {
 			return err
 		}
 		if m.Journal.Selector == nil {

@@ -55,7 +55,7 @@ func (m *Migration) whileOnPrimary(stage app.StageFunc) app.StageFunc {
 }
 
 func (m *Migration) orphan(ctx context.Context, report actions.ReportFunc) error {
-	// A migration that turns back has no Canary yet, and no time to lose.
+	// A migration that goes back has no Canary yet, and no time to lose.
 	if live, err := m.liveCanary(ctx); err != nil || (live == nil && m.Journal.Command == journal.Migrate) {
 		return err
 	}
