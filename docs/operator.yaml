@@ -30,9 +30,10 @@ rules:
   - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [create, update, delete]}
   - {apiGroups: [apps], resources: [deployments], verbs: [create, update, delete]}
   - {apiGroups: [""], resources: [services], verbs: [create, update, patch, delete]}
-  - {apiGroups: [networking.istio.io], resources: [destinationrules], verbs: [create, update]}
-  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, update]}
-  - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, update]}
+  - {apiGroups: [networking.istio.io], resources: [destinationrules], verbs: [create, update, patch, delete]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [patch, delete]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, update, patch, delete]}
+  - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, update, patch, delete]}
 
   # Its journal and lock, and the primary's copies of ConfigMaps and Secrets.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update, delete]}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -126,8 +125,8 @@ func (s *interleaving) heal(thoroughly bool) {
 		return
 	}
 	// A new image may have begun a release.
-	rollouts := s.admin.Dynamic.Resource(schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "rollouts"})
-	_, err := rollouts.Namespace(namespace).Patch(s.Context(), app, types.MergePatchType, []byte(`{"status": {"promoteFull": true}}`), metav1.PatchOptions{}, "status")
+	_, err := s.admin.Dynamic.Resource(rollouts()).Namespace(namespace).
+		Patch(s.Context(), app, types.MergePatchType, []byte(`{"status": {"promoteFull": true}}`), metav1.PatchOptions{}, "status")
 	s.ok(ignoreGone(err))
 	time.Sleep(4 * podStartup)
 }

@@ -189,6 +189,7 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 	if plan.Findings, err = m.preflight(ctx, c); err != nil || plan.Blocked() != nil {
 		return actions.Sequence(plan), err
 	}
+	m.Accept(plan.Findings)
 	if leavesGitOps {
 		plan.Findings = append(plan.Findings, app.Note("gitops", "To keep waiting, run `signalbox migrate --gitops`",
 			"this migration was waiting for Git, and now signalbox will make the hand-over itself")...)
@@ -253,10 +254,10 @@ func (m *migration) outcome() string {
 }
 
 func (m *migration) stages(c controller) []actions.Stage {
-	if m.Journal.Inward() {
-		return c.StagesIn()
-	}
 	stages := c.StagesOut()
+	if m.Journal.Inward() {
+		stages = c.StagesIn()
+	}
 	if m.Autoscaled {
 		stages = append(stages, actions.Stage{Title: "Give the autoscaler its own minimum back", Run: m.RestoreMinimums, Always: true})
 	}

@@ -215,8 +215,9 @@ func TestAMigrationWakesASilentRolloutController(t *testing.T) {
 
 			f.ok(move(t.Context(), counting, manifest, migrate.Options{Drain: new(time.Second), Timeout: time.Minute}, nil))
 
-			if got := int(nudges.Load()); got != want {
-				t.Errorf("with %s the Rollout was nudged %d times, want %d", image, got, want)
+			// Each changes the status message, and puts it back.
+			if got := int(nudges.Load()); got != 2*want {
+				t.Errorf("with %s the status was patched %d times, want %d", image, got, 2*want)
 			}
 		})
 	}

@@ -50,7 +50,11 @@ type App struct {
 	// Warnings are those of [App.Warn].
 	Warnings []error
 
-	growth growth
+	// followed is the workload that this run has brought to the app's size.
+	followed model.Ref
+	growth   growth
+	// accepted names the findings that the plan showed and the operator accepted. It is nil until the plan is made.
+	accepted map[string]bool
 	// saved is set once this run has seen its journal stored.
 	saved bool
 	// stored is the journal's ConfigMap as the plan found it, or nil.

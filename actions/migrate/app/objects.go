@@ -207,9 +207,20 @@ func (a *App) RemoveAll(ctx context.Context, objects []journal.Object) error {
 			}
 			return a.Remove(ctx, ref, found, metav1.DeletePropagationBackground)
 		})
-		if err != nil {
+		if a.Denied(ctx, err, "delete", ref) {
+			a.Warn("LEFT BEHIND: %s, which you may not delete; remove it with `kubectl -n %s delete %s/%s`", ref, ref.Namespace, ref.Kind.Short(), ref.Name)
+		} else if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Denied tells a permission that the credentials lack from the refusals of an API server that is starting.
+func (a *App) Denied(ctx context.Context, err error, verb string, ref model.Ref) bool {
+	if !apierrors.IsForbidden(err) {
+		return false
+	}
+	lacking, err := a.Cluster.Lacks(ctx, kube.Permission{Verb: verb, Kind: ref.Kind, Namespace: ref.Namespace})
+	return err == nil && lacking != ""
 }

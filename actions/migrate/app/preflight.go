@@ -29,25 +29,40 @@ func Unsafe(name, fix, format string, args ...any) Findings {
 func (a *App) Loss(name, fix string, diff []string, format string, args ...any) Findings {
 	finding := *actions.Refusal(name, fix+", or accept it with --force --reason TEXT", format, args...)
 	finding.Overridable = true
-	if a.Override.Given() {
+	if a.accepts(name) {
 		finding = a.Override.Waive(finding)
 	}
 	finding.Diff = diff
 	return Findings{finding}
 }
 
+// Accept limits an override to the findings that the plan showed.
+func (a *App) Accept(shown Findings) {
+	a.accepted = map[string]bool{}
+	for _, finding := range shown {
+		a.accepted[finding.Name] = true
+	}
+}
+
+func (a *App) accepts(finding string) bool {
+	return a.Override.Given() && (a.accepted == nil || a.accepted[finding])
+}
+
+// Note is a finding that stops nothing.
 func Note(name, fix, format string, args ...any) Findings {
 	return Findings{{Name: name, Fix: fix, Message: fmt.Sprintf(format, args...)}}
 }
 
+// Risky is the finding for a risk that nothing overrides.
 func Risky(risk model.Risk) Findings { return Unsafe(risk.Name, risk.Fix, "%s", risk.Message) }
 
+// RunChecks gathers findings. A check that may not read its evidence is one too.
 func RunChecks(ctx context.Context, checks []Check) (Findings, error) {
 	var found Findings
 	for _, check := range checks {
 		more, err := check(ctx)
 		if apierrors.IsForbidden(err) {
-			more = Findings{{Severity: actions.Unknown, Name: "forbidden", Message: err.Error()}}
+			more = Findings{{Severity: actions.Unknown, Name: "forbidden", Message: err.Error(), Fix: "Ask for that permission, or use another --context"}}
 		} else if err != nil {
 			return nil, err
 		}
@@ -68,6 +83,7 @@ func (a *App) Recheck(ctx context.Context, checks ...Check) error {
 	return err
 }
 
+// May lists the permissions for some verbs on a kind, in the app's namespace.
 func (a *App) May(kind model.Kind, verbs ...string) []kube.Permission {
 	permissions := make([]kube.Permission, len(verbs))
 	for i, verb := range verbs {
@@ -89,6 +105,7 @@ func (a *App) FindController(ctx context.Context) (*model.Controller, error) {
 	return model.ControllerFor(a.Ref, controllers), nil
 }
 
+// CheckController finds a controller that is down.
 func (a *App) CheckController(ctx context.Context) (Findings, error) {
 	switch controller, err := a.FindController(ctx); {
 	case err != nil:

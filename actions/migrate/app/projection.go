@@ -65,7 +65,7 @@ func usualFix(damage model.Damage) string {
 	service := "Service " + damage.Path.Service.Name
 	switch damage.Harm {
 	case model.ForeignPods:
-		return "Add a label to the selector of " + service + " that tells the two apps' pods apart"
+		return "Add a label to the selector of " + service + " that tells the two workloads' pods apart"
 	case model.CutOffPods:
 		return "Give those pods a Service of their own, and have " + service + " select a label that they lack"
 	case model.LostPort:
@@ -103,7 +103,7 @@ func (a *App) checkWrite(ctx context.Context, ref model.Ref, object *unstructure
 func (a *App) RefuseDamage(ref model.Ref, damages []model.Damage) error {
 	for _, damage := range damages {
 		// An undo has no findings to accept, and must stay possible.
-		accepted := a.Override.Given() || (a.Journal.Undoing && damage.Harm != model.ForeignPods)
+		accepted := a.accepts(string(damage.Harm)) || (a.Journal.Undoing && damage.Harm != model.ForeignPods)
 		if !accepted || !a.acceptable(damage.Harm) {
 			return actions.Refuse("%s was not changed (%s): %s", ref, damage.Harm, damage.Message)
 		}

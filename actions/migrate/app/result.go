@@ -34,26 +34,37 @@ func (a *App) Serves(ctx context.Context) (Status, error) {
 	if own, _ := t.Behind(service.Ref).Of(a.Own()); min(ready, own) == 0 {
 		return Status{Reason: "Service " + service.Name + " leads to no ready pod of the app"}, nil
 	}
-	answers := t.Answers()
-	for _, path := range slices.SortedFunc(maps.Keys(answers), model.Path.Compare) {
-		// A router object may have routes of other apps too.
-		_, ours := t.Behind(path.Service).Of(a.Own())
-		if slices.Contains(a.Routers, path.Through) && (ours || slices.Contains(a.Idle, path.Service)) && !hasReadyPod(answers, path) {
-			return Status{Reason: path.String() + " leads to no ready pod"}, nil
+	for _, router := range a.Routers {
+		if fault := a.routeFault(t, router); fault != "" {
+			return Status{Reason: fault}, nil
 		}
 	}
 	return Status{Safe: true, Reason: fmt.Sprintf("Service %s has %d ready pods", service.Name, ready)}, nil
 }
 
-// hasReadyPod takes any port, since a route that names none has a path for each.
-func hasReadyPod(answers map[model.Path]model.Answer, like model.Path) bool {
-	for path, answer := range answers {
-		like.Port = path.Port
-		if ready, _ := answer.Of(answer.Workloads()); path == like && ready > 0 {
-			return true
+// routeFault says how a router object fails the app, or is "". It may have routes of other apps too.
+func (a *App) routeFault(t model.Topology, router model.Ref) string {
+	// A route that names no port has a path for each, and any will do.
+	ready := map[model.Path]int{}
+	for path, answer := range t.Answers() {
+		if path.Through == router {
+			own, _ := answer.Of(a.Own())
+			path.Port = 0
+			ready[path] += own
 		}
 	}
-	return false
+	total := 0
+	for _, path := range slices.SortedFunc(maps.Keys(ready), model.Path.Compare) {
+		_, ours := t.Behind(path.Service).Of(a.Own())
+		if ready[path] == 0 && (ours || slices.Contains(a.Idle, path.Service)) {
+			return path.String() + " leads to no ready pod"
+		}
+		total += ready[path]
+	}
+	if len(ready) > 0 && total == 0 {
+		return router.String() + " leads to no ready pod of the app"
+	}
+	return ""
 }
 
 // Leftovers says what a run that has stopped still has in place and should not, each

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -33,11 +34,15 @@ func (g growth) from(timeout time.Duration) int {
 // successor as many pods. It never scales down.
 func (a *App) Follow(ctx context.Context, serving, successor model.Ref) error {
 	old, err := a.Get(ctx, serving)
-	if err != nil || old == nil {
+	if err != nil {
 		return err
 	}
-	size := intField(old, 1, "spec", "replicas")
-	if size <= a.Journal.Replicas {
+	size := a.Journal.Replicas
+	if old != nil {
+		size = max(size, intField(old, 1, "spec", "replicas"))
+	}
+	// The successor may have shrunk since an earlier run, or while it was the idle side.
+	if size == a.Journal.Replicas && a.followed == successor {
 		return nil
 	}
 	if err := a.keepAtLeast(ctx, successor, size); err != nil {
@@ -46,11 +51,12 @@ func (a *App) Follow(ctx context.Context, serving, successor model.Ref) error {
 	if err := a.Edit(ctx, successor, func(workload *unstructured.Unstructured) error { return ScaleUp(workload, size) }); err != nil {
 		return err
 	}
-	before := a.growth.from(a.Timeout)
-	if before == 0 {
-		before = a.Journal.Replicas
+	a.followed = successor
+	if size == a.Journal.Replicas {
+		return nil
 	}
-	a.growth, a.Journal.Replicas = growth{before, time.Now()}, size
+	a.growth = growth{before: cmp.Or(a.growth.from(a.Timeout), a.Journal.Replicas), at: time.Now()}
+	a.Journal.Replicas = size
 	return a.Save(ctx)
 }
 
@@ -84,7 +90,7 @@ func maximumOf(scaler *unstructured.Unstructured) int {
 // keepAtLeast raises the minimum of a workload's own autoscalers. Until the switch its
 // pods have no traffic, so they look idle and would be scaled down.
 func (a *App) keepAtLeast(ctx context.Context, workload model.Ref, size int) error {
-	if !a.Autoscaled || a.Journal.Inward() {
+	if !a.Autoscaled {
 		return nil
 	}
 	scalers, err := a.ScalersOf(ctx, workload)

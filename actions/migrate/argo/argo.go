@@ -36,6 +36,8 @@ type Migration struct {
 	deployment *appsv1.Deployment
 	// template is that of the Rollout's pods, as they would be if it were created now.
 	template *corev1.PodTemplateSpec
+	// liveTemplate is the one in the live Rollout's own spec, as this run last saw or wrote it. It may be nil.
+	liveTemplate *corev1.PodTemplateSpec
 	// pinned is the pin that keeps each Service on the Deployment's pods until the switch.
 	pinned map[string]model.Labels
 	// deferred are the stages of an undo that had nothing to do when their turn came.
@@ -84,7 +86,8 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 	if !m.Resumed() && j.Command == journal.Migrate && live != nil && (m.deployment == nil || app.ReplicasOf(m.deployment) == 0) {
 		return fmt.Sprintf("Rollout %s manages it already. Change the Rollout with kubectl apply.", m.Ref.Path()), nil
 	}
-	if m.deployment == nil && j.Command == journal.Migrate {
+	// Git may have pruned the Deployment of a run that is half done.
+	if m.deployment == nil && j.Command == journal.Migrate && (!m.Resumed() || (live == nil && !j.Undoing)) {
 		return "", m.BadRelease("there is no Deployment %s/%s for the Rollout to take over from; name it with --deployment", m.Ref.Namespace, j.Deployment)
 	}
 	if m.template, err = m.findTemplate(ctx); err != nil {
@@ -94,6 +97,9 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 		j.Revision = app.RevisionOf(m.deployment)
 	}
 	m.Routers = m.weightedRouters()
+	if m.liveTemplate, err = m.readLiveTemplate(ctx); err != nil {
+		return "", err
+	}
 	if m.Resumed() {
 		return "", nil
 	}
@@ -126,11 +132,21 @@ func (m *Migration) findTemplate(ctx context.Context) (*corev1.PodTemplateSpec, 
 }
 
 // inlineTemplate is nil unless the Rollout has a pod template of its own.
-func (m *Migration) inlineTemplate() (*corev1.PodTemplateSpec, error) {
+func (m *Migration) inlineTemplate() (*corev1.PodTemplateSpec, error) { return m.templateIn(m.Release) }
+
+func (m *Migration) readLiveTemplate(ctx context.Context) (*corev1.PodTemplateSpec, error) {
+	live, err := m.Get(ctx, m.Ref)
+	if err != nil || live == nil {
+		return nil, err
+	}
+	return m.templateIn(live)
+}
+
+func (m *Migration) templateIn(rollout *unstructured.Unstructured) (*corev1.PodTemplateSpec, error) {
 	var inline struct {
 		Spec struct{ Template corev1.PodTemplateSpec }
 	}
-	if err := decode.Into(m.Release, &inline); err != nil {
+	if err := decode.Into(rollout, &inline); err != nil {
 		return nil, m.BadRelease("%w", err)
 	}
 	if m.rollout.Spec.WorkloadRef.Name != "" || len(inline.Spec.Template.Spec.Containers) == 0 {
@@ -141,7 +157,7 @@ func (m *Migration) inlineTemplate() (*corev1.PodTemplateSpec, error) {
 
 // Images are those that the app will run.
 func (m *Migration) Images(context.Context) (string, error) {
-	if m.Journal.Command == journal.Migrate && m.Journal.Undoing {
+	if m.Journal.Command == journal.Migrate && m.Journal.Undoing && m.deployment != nil {
 		return app.Images(&m.deployment.Spec.Template), nil
 	}
 	return app.Images(m.template), nil

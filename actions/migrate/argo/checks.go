@@ -3,6 +3,8 @@ package argo
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube/argo"
 )
@@ -11,9 +13,12 @@ import (
 func (m *Migration) ChecksIn() []app.Check {
 	checks := []app.Check{
 		m.checkStrategy, m.checkSpec, m.CheckController, m.CheckManifest, m.checkRollout, m.checkServices, m.checkRouters, m.checkSubsets, m.checkTemplates,
-		m.CheckRolledOut(m.deployment.Name), m.checkSameTemplate, m.checkTakeOver,
-		m.CheckPolicies(app.Relabelling{Before: m.deployment.Spec.Template.Labels, After: m.template.Labels}), m.CheckQuota(&m.template.Spec),
-		m.CheckDelivery(m.deploymentRef(), "put its replicas back", false),
+		m.checkTakeOver, m.CheckQuota(&m.template.Spec),
+	}
+	if m.deployment != nil {
+		checks = append(checks, m.CheckRolledOut(m.deployment.Name), m.checkSameTemplate,
+			m.CheckPolicies(app.Relabelling{Before: m.deployment.Spec.Template.Labels, After: m.template.Labels}),
+			m.CheckDelivery(m.deploymentRef(), "put its replicas back", false))
 	}
 	for _, ref := range m.weightedRouters() {
 		checks = append(checks, m.CheckDelivery(ref, "put its weights back", false))
@@ -43,6 +48,9 @@ func (m *Migration) checkRollout(ctx context.Context) (app.Findings, error) {
 	live, err := m.liveRollout(ctx)
 	if live != nil && !m.Made(m.Ref.Kind, m.Ref.Name) {
 		found = append(found, app.Unsafe("name-taken", "Delete it first", "%s exists already, beside a Deployment that still has pods", m.Ref)...)
+	} else if m.liveTemplate != nil && !equality.Semantic.DeepEqual(m.liveTemplate, m.template) {
+		found = append(found, app.Unsafe("changed", "Undo the run, and migrate again",
+			"the Rollout that the unfinished run created (%s) has another pod template than the manifest", app.Images(m.liveTemplate))...)
 	}
 	return found, err
 }

@@ -88,6 +88,12 @@ func (m *Migration) checkSameTemplate(ctx context.Context) (app.Findings, error)
 		return nil, fmt.Errorf("try the pod template on Deployment %s: %w", m.deployment.Name, err)
 	}
 	fields, err := differingFields(serving.Spec, tried.Spec.Template.Spec)
+	// Annotations can inject sidecars and secrets.
+	for _, key := range slices.Sorted(maps.Keys(labels.Merge(serving.Annotations, m.template.Annotations))) {
+		if serving.Annotations[key] != m.template.Annotations[key] && key != "kubectl.kubernetes.io/restartedAt" {
+			fields = append(fields, "~ annotation "+key)
+		}
+	}
 	if err != nil || len(fields) == 0 {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ func (m *Migration) pinToDeployment(ctx context.Context, report actions.ReportFu
 	if err != nil {
 		return err
 	}
-	if m.Journal.Undoing || len(m.pinsOf(argo.PinLabel)) > 0 || (rollout != nil && !m.isBare(rollout)) {
+	if m.Journal.Undoing || m.deployment == nil || len(m.pinsOf(argo.PinLabel)) > 0 || (rollout != nil && !m.isBare(rollout)) {
 		return m.unpinFromDeployment(ctx)
 	}
 	serving := app.AtOwnSize(m.deploymentPods)
@@ -296,6 +296,7 @@ func (m *Migration) awaitCommit(ctx context.Context, report actions.ReportFunc) 
 	if m.Autoscaled {
 		commit += "; point the autoscaler at the Rollout"
 	}
+	commit += "; commit no selector with a hash in it"
 	delivered := app.Guard(func(ctx context.Context) (app.Status, error) {
 		if deployment, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || deployment == nil || app.ReplicasOf(deployment) == 0 {
 			return app.Status{Safe: true}, err

@@ -1,10 +1,13 @@
 package argo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,7 +30,10 @@ func (m *Migration) StagesOut() []actions.Stage {
 	return []actions.Stage{
 		{Title: "Keep the Services on the Rollout's pods", Run: m.pinToRollout},
 		{Title: "Bring Deployment " + m.Journal.Deployment + " back", Run: m.whileRolloutExists(m.bringBackDeployment)},
-		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.whileRolloutServes(m.awaitDeployment)},
+		{
+			Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.whileRolloutServes(m.awaitDeployment),
+			StateIfStopped: "A Service that the controller does not manage will lead to the Deployment's pods too, once they are ready.",
+		},
 		{Title: "Take the Services and routers away from the controller", Run: m.whileRolloutExists(m.dereference)},
 		{Title: "Switch every Service to the Deployment's pods", Run: m.whileRolloutServes(m.switchToDeployment)},
 		{Title: "Drain the Rollout's pods for " + model.Duration(m.Drain), Run: m.whileRolloutServes(func(ctx context.Context, report actions.ReportFunc) error {
@@ -150,6 +156,9 @@ func (m *Migration) bringBackDeployment(ctx context.Context, report actions.Repo
 	case deployment == nil:
 		return m.createDeployment(ctx)
 	case m.Journal.Command == journal.Migrate:
+		if kept, err := m.deploymentKeptTraffic(ctx); err != nil || kept {
+			return err
+		}
 		// An undone migration never changed the Deployment's template.
 		return m.BringBack(ctx, nil)
 	}
@@ -178,12 +187,41 @@ func (m *Migration) deploymentPods(ctx context.Context) (app.PodSet, error) {
 	return m.DeploymentPods(ctx, m.Journal.Deployment)
 }
 
-// returningPods are the Deployment's, which follow the Rollout's size.
+// returningPods are the Deployment's, which follow the Rollout's size. It stops an eject
+// if the Rollout has a new template, which would be lost.
 func (m *Migration) returningPods(ctx context.Context) (app.PodSet, error) {
+	kept, err := m.deploymentKeptTraffic(ctx)
+	if err != nil {
+		return app.PodSet{}, err
+	}
+	if kept {
+		set, err := app.AtOwnSize(m.deploymentPods)(ctx)
+		m.Journal.Replicas = cmp.Or(set.Required, m.Journal.Replicas)
+		return set, err
+	}
+	if m.Journal.Command == journal.Eject && m.liveTemplate != nil {
+		now, err := m.readLiveTemplate(ctx)
+		if err != nil {
+			return app.PodSet{}, err
+		}
+		if now != nil && !equality.Semantic.DeepEqual(now, m.liveTemplate) {
+			return app.PodSet{}, actions.Refuse("the pod template of %s changed during the eject", m.Ref)
+		}
+	}
 	if err := m.Follow(ctx, m.Ref, m.deploymentRef()); err != nil {
 		return app.PodSet{}, err
 	}
 	return m.deploymentPods(ctx)
+}
+
+// deploymentKeptTraffic reports whether a migration is being undone before its switch.
+// The Deployment's size is then its owner's to choose.
+func (m *Migration) deploymentKeptTraffic(ctx context.Context) (bool, error) {
+	if m.Journal.Command == journal.Eject || len(m.pinsOf(argo.PinLabel)) > 0 || m.deployment == nil || app.ReplicasOf(m.deployment) == 0 {
+		return false, nil
+	}
+	rollout, err := m.Get(ctx, m.Ref)
+	return rollout == nil || m.isBare(rollout), err
 }
 
 func (m *Migration) awaitDeployment(ctx context.Context, report actions.ReportFunc) error {
@@ -193,8 +231,10 @@ func (m *Migration) awaitDeployment(ctx context.Context, report actions.ReportFu
 // dereference gives the Rollout the bare strategy. Taking a pin away moves no traffic
 // off ready pods, but the subsets must be free before their Service is pinned elsewhere.
 func (m *Migration) dereference(ctx context.Context, report actions.ReportFunc) error {
+	changed := false
 	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
-		if m.isBare(rollout) {
+		changed = !m.isBare(rollout)
+		if !changed {
 			return nil
 		}
 		// The Deployment's pods get their first requests as the controller lets go.
@@ -222,10 +262,19 @@ func (m *Migration) dereference(ctx context.Context, report actions.ReportFunc) 
 		}
 		return app.Set(rollout, m.bareStrategy(), "spec", "strategy")
 	})
-	if err == nil {
-		err = m.awaitObserved(ctx, report)
+	if err != nil {
+		return err
 	}
-	if err != nil || m.destinationRule().IsZero() {
+	if m.liveTemplate, err = m.readLiveTemplate(ctx); err != nil {
+		return err
+	}
+	// With no steps left, a new template would replace at once the pods that these pins name.
+	if changed {
+		if err := m.removePins(ctx, m.pinsOf(argo.PinLabel)); err != nil {
+			return err
+		}
+	}
+	if err := m.awaitObserved(ctx, report); err != nil || m.destinationRule().IsZero() {
 		return err
 	}
 	err = m.PutBack(ctx, m.destinationRule(), func(rule *unstructured.Unstructured) error {
@@ -241,7 +290,11 @@ func (m *Migration) dereference(ctx context.Context, report actions.ReportFunc) 
 		return err
 	}
 	report("letting the proxies learn of the subsets")
-	return actions.Sleep(ctx, m.Drain)
+	// An undo may have no ready pod of the Deployment yet.
+	if m.Journal.Undoing {
+		return actions.Sleep(ctx, m.Drain)
+	}
+	return m.Behind(m.returningPods, false).AwaitSteady(ctx, report, m.Drain, m.Timeout)
 }
 
 func (m *Migration) switchToDeployment(ctx context.Context, report actions.ReportFunc) error {

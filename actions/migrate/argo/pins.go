@@ -105,23 +105,32 @@ func (m *Migration) pinnedTo(label string, to app.PodSetReader) app.Guard {
 		if err != nil {
 			return app.Status{}, err
 		}
-		services := named(m.Journal.Service, m.stable, m.canary)
+		narrowed := named(m.stable, m.canary)
 		for _, pin := range m.pinsOf(label) {
 			if err := m.Selects(ctx, pin.Service, model.Labels{label: set.ReplicaSet.Labels[label]}); err != nil {
 				return app.Status{}, err
 			}
-			services = append(services, pin.Service)
+			narrowed = append(narrowed, pin.Service)
 		}
-		// Only the app's own Service must still exist.
-		existing, err := m.Services(ctx)
+		services, err := m.Services(ctx)
 		if err != nil {
 			return app.Status{}, err
 		}
-		slices.Sort(services)
-		services = slices.DeleteFunc(slices.Compact(services), func(name string) bool {
-			return name != m.Journal.Service && !slices.ContainsFunc(existing, func(s *model.Service) bool { return s.Name == name })
-		})
-		return m.Behind(func(context.Context) (app.PodSet, error) { return set, nil }, true, services...)(ctx)
+		var existing []string
+		for _, service := range services {
+			if slices.Contains(narrowed, service.Name) {
+				existing = append(existing, service.Name)
+			}
+		}
+		if m.stable != "" && m.Journal.Inward() && !slices.Contains(existing, m.stable) {
+			return app.Status{}, app.Harm("Service %s was deleted", m.stable)
+		}
+		read := func(context.Context) (app.PodSet, error) { return set, nil }
+		status, err := m.Behind(read, true, existing...)(ctx)
+		if err != nil || !status.Safe || slices.Contains(existing, m.Journal.Service) {
+			return status, err
+		}
+		return m.Behind(read, false, named(m.Journal.Service)...)(ctx)
 	}
 }
 

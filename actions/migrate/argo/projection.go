@@ -2,6 +2,7 @@ package argo
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -27,13 +28,7 @@ func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
 	pods := app.PodsOf(m.Ref, m.template, m.Journal.Replicas)
 	maps.Copy(pods.Labels, m.stableLabels())
 	pods.Labels[argo.PinLabel] = newPin
-	after := before.WithPods(pods).ScaledToZero(m.deploymentRef())
-	for _, name := range m.servicesIn(before) {
-		ref := m.At(model.KindService, name)
-		pinned := m.unpinned(name, before.Service(ref).Selector)
-		pinned[argo.PinLabel] = newPin
-		after = after.WithSelector(ref, pinned)
-	}
+	after := m.withPins(before, before.WithPods(pods).ScaledToZero(m.deploymentRef()))
 	// A Service from the manifest has no pin until the controller has the strategy.
 	for _, name := range named(m.stable, m.canary) {
 		given := m.File.Other(model.KindService, name)
@@ -47,9 +42,9 @@ func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
 		service.Namespace = m.Ref.Namespace
 		after = after.WithService(app.ServiceOf(&service))
 	}
-	// Subsets have checks of their own, as the controller rewrites them.
-	before.Subsets, after.Subsets, before.Routes, after.Routes = nil, nil, nil, nil
-	return m.Judge(m.Damage(before, after), nil), nil
+	// What the controller rewrites has checks of its own.
+	rewritten := append([]model.Ref{m.destinationRule()}, m.Routers...)
+	return m.Judge(m.Damage(before.Without(rewritten...), after.Without(rewritten...)), nil), nil
 }
 
 // checkReturn projects who would answer once the Services have no pin. A pin may have
@@ -69,16 +64,42 @@ func (m *Migration) checkReturn(ctx context.Context) (app.Findings, error) {
 			after.Subsets[i].Labels = m.unpinned("", subset.Labels)
 		}
 	}
-	var found app.Findings
+	// For the drain the Services are pinned, which cuts off any other workload.
+	cutOff := slices.DeleteFunc(m.Damage(before, m.withPins(before, after)), func(d model.Damage) bool { return d.Harm != model.CutOffPods })
+	found := m.Judge(cutOff, nil)
 	for _, damage := range m.Damage(before, after) {
-		if damage.Harm == model.OrphanedService {
+		switch {
+		case damage.Harm == model.OrphanedService:
 			found = append(found, app.Unsafe(string(damage.Harm), "Have it select only labels of the pod template",
 				"%s selects a label that only the controller sets", damage.Path)...)
-		} else {
+		case m.mayBeOldDeployment(after, damage):
+			found = append(found, m.Judge([]model.Damage{damage}, map[model.Harm]string{damage.Harm: fmt.Sprintf(
+				"If that is this app's old Deployment, name it with --deployment %s", damage.Others[0].Name)})...)
+		default:
 			found = append(found, m.Judge([]model.Damage{damage}, nil)...)
 		}
 	}
 	return found, nil
+}
+
+// mayBeOldDeployment reports whether the other workload is a Deployment with no pods, and the app has none.
+func (m *Migration) mayBeOldDeployment(t model.Topology, damage model.Damage) bool {
+	if m.deployment != nil || damage.Harm != model.ForeignPods || len(damage.Others) != 1 {
+		return false
+	}
+	other := damage.Others[0]
+	return other.Kind == model.KindDeployment && t.Behind(damage.Path.Service)[other] == 0
+}
+
+// withPins narrows the app's Services to the pods that carry [newPin].
+func (m *Migration) withPins(before, after model.Topology) model.Topology {
+	for _, name := range m.servicesIn(before) {
+		ref := m.At(model.KindService, name)
+		pinned := m.unpinned(name, before.Service(ref).Selector)
+		pinned[argo.PinLabel] = newPin
+		after = after.WithSelector(ref, pinned)
+	}
+	return after
 }
 
 // appServices names the Services that a migration pins.
@@ -96,8 +117,12 @@ func (m *Migration) servicesIn(t model.Topology) (names []string) {
 			continue
 		}
 		pinned := slices.ContainsFunc(m.Journal.Pins, func(pin journal.Pin) bool { return pin.Service == service.Name })
-		shared := len(t.Behind(service.Ref).Others(m.Own())) > 0
-		if pinned || !shared || slices.Contains([]string{m.stable, m.canary, m.Journal.Service}, service.Name) {
+		behind := t.Behind(service.Ref)
+		_, ours := behind.Of(m.Own())
+		shared := len(behind.Others(m.Own())) > 0
+		// An undo has no plan in which to accept that the other workload is cut off.
+		entry := service.Name == m.Journal.Service && (!shared || !m.Journal.Undoing)
+		if pinned || entry || (ours && !shared) || service.Name == m.stable || service.Name == m.canary {
 			names = append(names, service.Name)
 		}
 	}

@@ -211,7 +211,7 @@ func (m *Migration) adopt(ctx context.Context) (*flagger.Adoption, error) {
 		return nil, actions.Refuse("Deployment %s was deleted meanwhile", m.Journal.Deployment)
 	}
 	if m.Journal.Command == journal.Migrate && !m.Journal.Undoing && app.RevisionOf(target) != m.Journal.Revision {
-		return nil, actions.Refuse("the pod template of Deployment %s changed during the migration", target.Name)
+		return nil, actions.Refuse("the pod template of Deployment %s changed during the migration; once traffic has moved, put it back or undo", target.Name)
 	}
 	adoption, err := flagger.Adopt(m.canary, target, m.running)
 	if err != nil {

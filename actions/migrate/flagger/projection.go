@@ -79,7 +79,7 @@ func (m *Migration) checkReturn(ctx context.Context) (app.Findings, error) {
 	change := app.Relabelling{Before: primary.Spec.Template.Labels, After: promoted.Labels}
 	policies, err := m.CheckPolicies(change)(ctx)
 	return slices.Concat(m.Judge(damages, map[model.Harm]string{
-		model.ForeignPods:     "Release a pod template with a label that those other pods lack",
+		model.ForeignPods:     "Give those other pods another value for a label that the Deployment's pods carry",
 		model.OrphanedService: change.Fix(), model.OrphanedPath: change.Fix(),
 	}), policies, m.CheckReplaced(m.target, promoted)), err
 }

@@ -126,7 +126,9 @@ func (m *Migration) giveTo(ctx context.Context, release *model.Release, objects 
 			}
 			return m.Cluster.SetOwners(ctx, ref, found, append(slices.Clone(found.OwnerReferences), owner))
 		})
-		if err != nil {
+		if m.Denied(ctx, err, "patch", ref) {
+			m.Warn("LEFT BEHIND: %s has no owner, as you may not patch it; delete it when the Canary goes", ref)
+		} else if err != nil {
 			return err
 		}
 	}
