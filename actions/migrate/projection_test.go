@@ -196,3 +196,58 @@ func TestAWebhookNeedsItsService(t *testing.T) {
 		}
 	})
 }
+
+func TestGenerateTakesTheServiceThatRequestsComeBy(t *testing.T) {
+	withPlainApp(t, func(f *fixture) {
+		for _, name := range []string{"a-metrics", "web"} {
+			f.create("services", `{apiVersion: v1, kind: Service, metadata: {name: `+name+`}, spec: {selector: {app: cart}, ports: [{name: http, port: 80, targetPort: 8080}]}}`)
+		}
+		f.patch(traefikServices(), "kubectl", `spec: {weighted: {services: [{name: web, port: 80}]}}`)
+		time.Sleep(podStartup)
+		manifest, err := generate.Nearest(f.Context(), f.admin, model.Ref{Kind: model.KindDeployment, Namespace: namespace, Name: app}, model.KindRollout)
+		if err != nil || !strings.Contains(string(manifest), "stableService: web\n") {
+			f.Errorf("got %s (%v)", manifest, err)
+		}
+	})
+}
+
+func TestARouteToAnotherNamespaceIsNotTheApps(t *testing.T) {
+	for host, routed := range map[string]bool{
+		"cart": true, "cart.shop.svc.cluster.local": true, "cart.staging.svc.cluster.local": false, "cart.example.com": false,
+	} {
+		withPlainApp(t, func(f *fixture) {
+			f.createRoutes(`[{route: [{destination: {host: ` + host + `}}]}]`)
+			if manifest := f.generated(model.KindRollout); strings.Contains(string(manifest), "virtualService") != routed {
+				f.Errorf("with a route to %s, got\n%s", host, manifest)
+			}
+		})
+	}
+}
+
+func TestASplitByHostNeedsThePolicyOnBothHosts(t *testing.T) {
+	withPlainApp(t, func(f *fixture) {
+		f.createRoutes(`[{route: [{destination: {host: cart}}]}]`)
+		manifest := f.generated(model.KindRollout, "canaryService: cart-canary")
+		addPolicy := func(host string) {
+			f.create("destinationrules", `{apiVersion: networking.istio.io/v1, kind: DestinationRule, metadata: {name: `+host+`},
+				spec: {host: `+host+`, trafficPolicy: {tls: {mode: SIMPLE}}}}`)
+		}
+		addPolicy("cart")
+		f.wantFindings(f.admin, manifest, "traffic-policy: host cart-canary")
+		addPolicy("cart-canary")
+		f.wantFindings(f.admin, manifest)
+	})
+}
+
+func TestOnlyAnAdaptersAnnotationOnTheAutoscalerBlocks(t *testing.T) {
+	for key, blocks := range map[string]bool{"example.com/owner": false, "metric-config.external.queue.prometheus/query": true} {
+		withPlainApp(t, func(f *fixture) {
+			f.create("horizontalpodautoscalers", `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: cart, annotations: {`+key+`: x}},
+				spec: {minReplicas: 2, maxReplicas: 4, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: cart}}}`)
+			manifest := append(canaryWith("traefik", "", ""), "\n  autoscalerRef: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: cart}"...)
+			if err := f.wantFindings(f.admin, manifest, "lost-annotations: "+key).Blocked(); (err != nil) != blocks {
+				f.Errorf("with %s, got %v", key, err)
+			}
+		})
+	}
+}

@@ -3,6 +3,7 @@ package flagger
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -61,8 +62,13 @@ func (p *Projection) Scaler(object *unstructured.Unstructured) ([]Difference, er
 	}
 	found := p.compareBounds(name, replicaBounds{ptr.Deref(live.MinReplicas, 1), live.MaxReplicas})
 	if lost := lostKeys(object.GetAnnotations(), nil); len(lost) > 0 {
-		found = append(found, difference(Loss, "lost-annotations", "If nothing reads them, remove them", removed(lost),
-			"the primary's copy of %s would have none of its annotations, from which a metrics adapter may take its settings", name)...)
+		impact := Notice
+		// A metrics adapter takes its queries from these.
+		if slices.ContainsFunc(lost, func(key string) bool { return strings.HasPrefix(key, "metric-config.") }) {
+			impact = Loss
+		}
+		found = append(found, difference(impact, "lost-annotations", "If a metrics adapter reads them, give it its settings another way", removed(lost),
+			"the primary's copy of %s would have none of its annotations", name)...)
 	}
 	return found, nil
 }

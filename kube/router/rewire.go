@@ -19,6 +19,8 @@ type backendList struct {
 	path   []string
 	// protocol is set in a VirtualService.
 	protocol string
+	// namespace is the object's.
+	namespace string
 }
 
 func backendLists(object *unstructured.Unstructured) []backendList {
@@ -35,15 +37,24 @@ func backendLists(object *unstructured.Unstructured) []backendList {
 	if weighted, is := spec["weighted"].(map[string]any); is {
 		lists = append(lists, backendList{parent: weighted, field: "services", path: []string{"name"}})
 	}
+	for i := range lists {
+		lists[i].namespace = object.GetNamespace()
+	}
 	return lists
 }
 
 func (l backendList) entries() []map[string]any { return entries(l.parent, l.field) }
 
+// service is a plain name only for a Service in the object's own namespace.
 func (l backendList) service(entry map[string]any) string {
 	host, _, _ := unstructured.NestedString(entry, l.path...)
-	name, _, _ := strings.Cut(host, ".")
-	return name
+	if namespace, _ := entry["namespace"].(string); namespace != "" {
+		host += "." + namespace
+	}
+	if ref, _ := istioHost(host, l.namespace); ref.Namespace == l.namespace {
+		return ref.Name
+	}
+	return host
 }
 
 // Collapse sends all that went to Flagger's two Services to the app's own.
@@ -169,7 +180,7 @@ func (l backendList) point(entry map[string]any, side Side, weight int64) {
 
 // HostOf is the Service that a DestinationRule is for.
 func HostOf(rule *unstructured.Unstructured) string {
-	return backendList{path: []string{"spec", "host"}}.service(rule.Object)
+	return backendList{path: []string{"spec", "host"}, namespace: rule.GetNamespace()}.service(rule.Object)
 }
 
 // Subsets is the labels of each subset of a DestinationRule.
@@ -184,8 +195,12 @@ func Subsets(rule *unstructured.Unstructured) map[string]map[string]string {
 }
 
 // HasPolicy reports whether a subset of a DestinationRule has a traffic policy of its own.
+// With no name, it asks of the rule's host.
 func HasPolicy(rule *unstructured.Unstructured, name string) bool {
 	spec, _ := rule.Object["spec"].(map[string]any)
+	if name == "" {
+		return spec["trafficPolicy"] != nil
+	}
 	return slices.ContainsFunc(entries(spec, "subsets"), func(subset map[string]any) bool {
 		return subset["name"] == name && subset["trafficPolicy"] != nil
 	})

@@ -224,6 +224,24 @@ func (m *Migration) checkSubsetPolicy(ctx context.Context, ref model.Ref, object
 		"%s would lead to subset %s, whose trafficPolicy does not apply to it now", ref, stable), nil
 }
 
+// checkHostPolicy finds a policy that holds for the stable host, and would not for the canary's share.
+func (m *Migration) checkHostPolicy(ctx context.Context) (app.Findings, error) {
+	if m.routing.Istio == nil || m.routing.Istio.DestinationRule != nil {
+		return nil, nil
+	}
+	rules, err := m.List(ctx, router.KindDestinationRule)
+	hasPolicy := func(host string) bool {
+		return slices.ContainsFunc(rules, func(rule unstructured.Unstructured) bool {
+			return router.HostOf(&rule) == host && router.HasPolicy(&rule, "")
+		})
+	}
+	if err != nil || !hasPolicy(m.stable) || hasPolicy(m.canary) {
+		return nil, err
+	}
+	return app.Note("traffic-policy", "Before the first release, copy the DestinationRule for host "+m.canary,
+		"host %s has a trafficPolicy, which will not apply to the requests that go to %s", m.stable, m.canary), nil
+}
+
 func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
 	var found app.Findings
 	exists := map[string]bool{}
@@ -247,8 +265,12 @@ func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
 			found = append(found, app.Unsafe("missing-reference", "Create it first, leading to the app's Service", "%s does not exist", name)...)
 		}
 	}
-	more, err := m.checkIngresses(ctx)
-	return append(found, more...), err
+	policy, err := m.checkHostPolicy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ingresses, err := m.checkIngresses(ctx)
+	return slices.Concat(found, policy, ingresses), err
 }
 
 func (m *Migration) checkIngresses(ctx context.Context) (app.Findings, error) {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/signalbox-console/signalbox/actions"
@@ -41,18 +43,52 @@ func readApp(ctx context.Context, cluster *kube.Cluster, deployment model.Ref) (
 		return live, err
 	}
 	live.scaler = cmp.Or(scalers...)
-	services, err := live.Services(ctx)
+	name, err := live.entryService(ctx)
 	if err != nil {
 		return live, err
 	}
-	name := ""
-	for _, service := range services {
-		if service.Selector.Selects(live.deployment.Spec.Template.Labels) && len(service.Ports) > 0 && (name == "" || service.Name == deployment.Name) {
-			name = service.Name
-		}
-	}
 	live.service, err = live.Service(ctx, name)
 	return live, err
+}
+
+// entryService names the Service by which requests come, of those that select the app's pods.
+// A chart often has more, for metrics or for peers to find each other.
+func (a liveApp) entryService(ctx context.Context) (string, error) {
+	services, err := a.Services(ctx)
+	if err != nil {
+		return "", err
+	}
+	var routes []unstructured.Unstructured
+	for _, kind := range []model.Kind{
+		router.KindVirtualService, router.KindHTTPRoute, router.KindTraefikService, router.KindLegacyTraefikService, router.KindIngress,
+	} {
+		objects, err := a.List(ctx, kind)
+		// Roles leave out the routers that are not in use.
+		if err != nil && !apierrors.IsForbidden(err) {
+			return "", err
+		}
+		routes = append(routes, objects...)
+	}
+	name, best := "", -1
+	for _, service := range services {
+		if !service.Selector.Selects(a.deployment.Spec.Template.Labels) || len(service.Ports) == 0 {
+			continue
+		}
+		rank := 0
+		if slices.ContainsFunc(routes, func(route unstructured.Unstructured) bool { return router.Mentions(&route, service.Name) }) {
+			rank += 4
+		}
+		if service.Name == a.deployment.Name {
+			rank += 2
+		}
+		if !service.Headless && !strings.HasSuffix(service.Name, "-metrics") {
+			rank++
+		}
+		if rank > best {
+			name, best = service.Name, rank
+		}
+	}
+	return name, nil
 }
 
 // routers lists the objects that lead to the app's Service, of the first kind that has any.
