@@ -224,7 +224,7 @@ func TestWhatThePrimarysScalerWouldLack(t *testing.T) {
 	for want, c := range map[string]struct{ kind, metadata, spec, asked string }{
 		"loss autoscaler: - advanced.scalingModifiers": {kind: "ScaledObject", spec: `{advanced: {scalingModifiers: {formula: a}}}`},
 		"notice autoscaler: query of trigger 1":        {kind: "ScaledObject", spec: `{triggers: [{metadata: {query: 'up{app="cart",key="hunter2"}'}}]}`},
-		"loss lost-annotations: - metric-config":       {kind: "HorizontalPodAutoscaler", metadata: `annotations: {metric-config: hunter2}`, spec: `{maxReplicas: 4}`},
+		"loss lost-annotations: - metric-config":       {kind: "HorizontalPodAutoscaler", metadata: `annotations: {metric-config.external.queue: hunter2}`, spec: `{maxReplicas: 4}`},
 		"loss autoscaler: down from its 3 pods":        {kind: "HorizontalPodAutoscaler", spec: `{maxReplicas: 4}`, asked: `maxReplicas: 2`},
 		"outage invalid-spec: at least 5":              {kind: "HorizontalPodAutoscaler", spec: `{maxReplicas: 4}`, asked: `minReplicas: 5`},
 	} {
