@@ -22,7 +22,7 @@ func layer(dir string) int {
 	return slices.IndexFunc([]string{"model", "kube", "actions", "ui", "."}, func(root string) bool { return under(dir, root) })
 }
 
-func isScreen(dir string) bool { return under(dir, "ui") && !under(dir, "ui/cli") }
+func isScreen(dir string) bool { return under(dir, "ui") && !under(dir, "ui/cli", "ui/server") }
 
 // forbidden says why the package in dir may not have an import, or is "" if it may.
 func forbidden(dir, imported string) string {
@@ -81,7 +81,7 @@ func TestImportsRunOneWay(t *testing.T) {
 
 func TestEachImportRuleForbidsSomething(t *testing.T) {
 	for _, c := range [][2]string{
-		{"util", "fmt"}, {"kube", "testing"}, {"kube/dump", module + "actions"}, {".", module + "kube"}, {"model", "os"},
+		{"util", "fmt"}, {"kube", "testing"}, {"kube/offline/dump", module + "actions"}, {".", module + "kube"}, {"model", "os"},
 		{"model", "k8s.io/api/core/v1"}, {"actions", "github.com/charmbracelet/bubbletea"}, {"ui", module + "kube"}, {"ui", "k8s.io/client-go/rest"},
 	} {
 		if forbidden(c[0], c[1]) == "" {

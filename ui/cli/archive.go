@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/signalbox-console/signalbox/kube"
-	"github.com/signalbox-console/signalbox/kube/recording"
+	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
 )
 

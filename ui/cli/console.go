@@ -8,7 +8,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
-	"github.com/signalbox-console/signalbox/kube/dump"
+	"github.com/signalbox-console/signalbox/kube/offline/dump"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui"
 )

@@ -21,8 +21,8 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden files and docs/commands.md")
 
 const (
-	clusterDump = "../../kube/dump/testdata/cluster.yaml"
-	manifests   = "../../kube/dump/testdata/manifests.yaml"
+	clusterDump = "../../kube/offline/dump/testdata/cluster.yaml"
+	manifests   = "../../kube/offline/dump/testdata/manifests.yaml"
 )
 
 // shell runs command lines, with none of the user's own configuration.

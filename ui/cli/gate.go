@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-console/signalbox/actions"
-	"github.com/signalbox-console/signalbox/actions/gateserver"
+	"github.com/signalbox-console/signalbox/ui/server"
 )
 
 func (a *app) gateCommand() *cobra.Command {
@@ -45,7 +45,7 @@ func (a *app) gateServeCommand() *cobra.Command {
 			if err != nil {
 				return actions.BadInput("--listen: %w", err)
 			}
-			return gateserver.New(cluster, slog.New(slog.NewTextHandler(a.Err, nil))).Serve(cmd.Context(), listener, linger)
+			return server.New(cluster, slog.New(slog.NewTextHandler(a.Err, nil))).Serve(cmd.Context(), listener, linger)
 		},
 	}
 	cmd.Flags().StringVar(&address, "listen", ":8080", "The address to listen on")
@@ -54,7 +54,7 @@ func (a *app) gateServeCommand() *cobra.Command {
 }
 
 func (a *app) gateManifestsCommand() *cobra.Command {
-	var install gateserver.Install
+	var install server.Install
 	cmd := &cobra.Command{
 		Use:     "manifests",
 		Short:   "Print the YAML that installs the gate server, in namespace signalbox unless -n is given",

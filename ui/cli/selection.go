@@ -11,8 +11,8 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
-	"github.com/signalbox-console/signalbox/kube/dump"
-	"github.com/signalbox-console/signalbox/kube/recording"
+	"github.com/signalbox-console/signalbox/kube/offline/dump"
+	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
 )
 

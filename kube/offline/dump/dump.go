@@ -18,7 +18,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/decode"
-	"github.com/signalbox-console/signalbox/kube/manifest"
+	"github.com/signalbox-console/signalbox/kube/offline/manifest"
 	"github.com/signalbox-console/signalbox/model"
 )
 

@@ -1,4 +1,4 @@
-package gateserver
+package server
 
 import (
 	"testing"

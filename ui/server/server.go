@@ -1,6 +1,6 @@
-// Package gateserver answers Flagger's webhooks from approvals and endpoints in the
+// Package server answers Flagger's webhooks from approvals and endpoints in the
 // Kubernetes API. It only reads, keeps no state, and fails closed.
-package gateserver
+package server
 
 import (
 	"context"

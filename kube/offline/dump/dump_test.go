@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/signalbox-console/signalbox/kube"
-	"github.com/signalbox-console/signalbox/kube/dump"
+	"github.com/signalbox-console/signalbox/kube/offline/dump"
 	"github.com/signalbox-console/signalbox/model"
 )
 

@@ -1,4 +1,4 @@
-package gateserver_test
+package server_test
 
 import (
 	"context"
@@ -21,12 +21,12 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/signalbox-console/signalbox/actions"
-	"github.com/signalbox-console/signalbox/actions/gateserver"
 	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/server"
 )
 
 const aboutCart = `{"name": "cart", "namespace": "shop"}`
@@ -50,7 +50,7 @@ type fixture struct {
 	*testing.T
 	sim      *demo.Cluster
 	operator *kube.Cluster
-	server   *gateserver.Server
+	server   *server.Server
 	// fault, if set, decides the fate of each of the server's requests.
 	fault func(*http.Request) error
 }
@@ -79,7 +79,7 @@ func simulate(t *testing.T, hook demo.HookType, test func(*fixture)) {
 		})
 		cluster, err := kube.New(config, kube.Identity{ReadOnly: true})
 		f.ok(err)
-		f.server = gateserver.New(cluster, slog.New(slog.DiscardHandler))
+		f.server = server.New(cluster, slog.New(slog.DiscardHandler))
 
 		f.ok(sim.AddApp(demo.App{Namespace: "shop", Name: "cart"}))
 		f.ok(sim.AddCanary(demo.Canary{Namespace: "shop", Name: "cart", Steps: []int{50}, Hooks: []demo.Hook{
@@ -285,10 +285,10 @@ func FuzzNoBodyOpensAGateOrIsQuoted(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	server := gateserver.New(cluster, slog.New(slog.DiscardHandler))
+	gates := server.New(cluster, slog.New(slog.DiscardHandler))
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, route := range routes() {
-			reply := send(server, http.MethodPost, string(route), body)
+			reply := send(gates, http.MethodPost, string(route), body)
 			switch text := reply.Body.String(); {
 			case reply.Code == 400 && text == "the body must be JSON with a Canary's name and namespace\n", reply.Code == 413:
 			case reply.Code == 503 && json.Valid([]byte(body)) && !strings.ContainsRune(text, '\x1b'):
@@ -300,7 +300,7 @@ func FuzzNoBodyOpensAGateOrIsQuoted(f *testing.F) {
 }
 
 func TestManifestsRefuseWhatWouldNotBeOneValue(t *testing.T) {
-	for _, install := range []gateserver.Install{{Namespace: "a\nb: c", Image: "signalbox"}, {Namespace: "gates", Image: "a b"}, {Namespace: "gates"}} {
+	for _, install := range []server.Install{{Namespace: "a\nb: c", Image: "signalbox"}, {Namespace: "gates", Image: "a b"}, {Namespace: "gates"}} {
 		var out strings.Builder
 		if err := install.Print(&out); !errors.Is(err, actions.ErrBadInput) || out.Len() > 0 {
 			t.Errorf("%+v: %v after %q", install, err, out.String())
