@@ -99,7 +99,7 @@ func (o *Operation) settle(ctx context.Context, mustServe bool) (r *model.Releas
 }
 
 func describe(r *model.Release) string {
-	if r.Share.IsZero() {
+	if r.Share.IsKnownZero() {
 		return fmt.Sprintf("The stable side has all the traffic, and %s pods ready.", r.Stable.Fraction())
 	}
 	return fmt.Sprintf("The canary has %s%%, and %s pods ready; the stable side has %s.", r.Share, r.Canary.Fraction(), r.Stable.Fraction())

@@ -23,8 +23,8 @@ type Nudger struct {
 
 // Nudge has the controller read a Rollout again if it has gone unchanged for too long.
 func (n *Nudger) Nudge(ctx context.Context, cluster *kube.Cluster, release *model.Meta) {
-	if release.Version != n.version {
-		n.version, n.since = release.Version, time.Now()
+	if release.ResourceVersion != n.version {
+		n.version, n.since = release.ResourceVersion, time.Now()
 	}
 	if release.Kind != model.KindRollout || time.Since(n.since) < n.After {
 		return
@@ -52,6 +52,6 @@ func touch(ctx context.Context, cluster *kube.Cluster, release *model.Meta) erro
 	if now, _, _ := unstructured.NestedString(rollout.Object, "status", "message"); now != message+" " {
 		return nil
 	}
-	touched := &model.Meta{Ref: release.Ref, Version: rollout.GetResourceVersion()}
+	touched := &model.Meta{Ref: release.Ref, ResourceVersion: rollout.GetResourceVersion()}
 	return cluster.ChangeStatus(ctx, touched, kube.Set(message, "status", "message"))
 }

@@ -56,10 +56,10 @@ func (s Seen) outdated(release *model.Release) string {
 }
 
 func runOf(release *model.Release) string {
-	if gate, _ := release.WaitingAt(); gate.Keeper == model.KeeperController {
+	if gate, _ := release.WaitingAt(); gate.Handler == model.HandlerController {
 		return gate.Since.UTC().String()
 	}
-	return release.Consent.Blank.Run
+	return release.Approvals.Template.Run
 }
 
 // SeeingRevision binds an action to a release's revision, wherever its run gets to.

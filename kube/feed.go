@@ -143,7 +143,7 @@ func (f *Feed) takeSnapshot(ctx context.Context) time.Time {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	snapshot := f.world.Snapshot(time.Now())
-	if scopes := f.world.Unsourced(); len(scopes) > 0 {
+	if scopes := f.world.MissingSources(); len(scopes) > 0 {
 		for _, scope := range scopes {
 			f.follow(ctx, f.selection.widen(scope))
 		}

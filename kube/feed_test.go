@@ -49,7 +49,7 @@ func TestHealthyReleaseRaisesNothing(t *testing.T) {
 			if len(r.Hazards)+len(r.Unknown) > 0 {
 				f.Errorf("in phase %s: %v %v", r.Phase, r.Hazards, r.Unknown)
 			}
-			return r.Stage == model.StageSucceeded
+			return r.Lifecycle == model.Succeeded
 		})
 		var seen []string
 		for _, step := range done.Find(cart()).Steps {

@@ -19,8 +19,8 @@ const (
 // AskGates keeps asking the loadtesters of the chosen releases for their flags,
 // until ctx ends. Each question is a call into a pod, so choose few.
 func (f *Feed) AskGates(ctx context.Context, chosen func(*model.Release) bool) {
-	asked := map[model.Ref]model.Flags{}
-	set := func(answers map[model.Ref]model.Flags) {
+	asked := map[model.Ref]model.LoadtesterGates{}
+	set := func(answers map[model.Ref]model.LoadtesterGates) {
 		if len(asked)+len(answers) == 0 {
 			return
 		}
@@ -47,11 +47,11 @@ func (f *Feed) AskGates(ctx context.Context, chosen func(*model.Release) bool) {
 	}
 }
 
-func (c *Cluster) askGates(ctx context.Context, snapshot *model.Snapshot, chosen func(*model.Release) bool) map[model.Ref]model.Flags {
+func (c *Cluster) askGates(ctx context.Context, snapshot *model.Snapshot, chosen func(*model.Release) bool) map[model.Ref]model.LoadtesterGates {
 	if c.ReadOnly {
 		return nil
 	}
-	flags := make([]model.Flags, len(snapshot.Releases))
+	flags := make([]model.LoadtesterGates, len(snapshot.Releases))
 	var group errgroup.Group
 	group.SetLimit(parallelLists)
 	for i, release := range snapshot.Releases {
@@ -63,16 +63,16 @@ func (c *Cluster) askGates(ctx context.Context, snapshot *model.Snapshot, chosen
 		}
 	}
 	_ = group.Wait()
-	answers := map[model.Ref]model.Flags{}
+	answers := map[model.Ref]model.LoadtesterGates{}
 	for i, release := range snapshot.Releases {
-		if flags[i] != (model.Flags{}) {
+		if flags[i] != (model.LoadtesterGates{}) {
 			answers[release.Ref] = flags[i]
 		}
 	}
 	return answers
 }
 
-func (c *Cluster) readFlags(ctx context.Context, release *model.Release) (flags model.Flags) {
+func (c *Cluster) readFlags(ctx context.Context, release *model.Release) (flags model.LoadtesterGates) {
 	ctx, cancel := context.WithTimeout(ctx, flagTimeout)
 	defer cancel()
 	asked := map[*model.GateState]model.Ref{}
@@ -82,7 +82,7 @@ func (c *Cluster) readFlags(ctx context.Context, release *model.Release) (flags 
 			state = &flags.Rollback
 		}
 		// Nobody asked for this call, so a path that looks right is not enough.
-		if gate.Keeper != model.KeeperLoadtester || !strings.Contains(gate.Service.Name, "loadtester") || asked[state] == gate.Service {
+		if gate.Handler != model.HandlerLoadtester || !strings.Contains(gate.Service.Name, "loadtester") || asked[state] == gate.Service {
 			continue
 		}
 		// One state stands for all the gates, so loadtesters that disagree leave it unknown.

@@ -21,7 +21,7 @@ const parallelLists = 8
 // cannot be reached is an error.
 func (c *Cluster) Read(ctx context.Context, selection Selection) (*model.Snapshot, error) {
 	r := reading{
-		cluster: c, selection: selection, world: selection.NewWorld(model.Glance),
+		cluster: c, selection: selection, world: selection.NewWorld(model.OneShot),
 		done: map[listing]bool{}, failed: map[model.Scope]bool{},
 	}
 	for _, kind := range c.releaseKinds() {
@@ -30,7 +30,7 @@ func (c *Cluster) Read(ctx context.Context, selection Selection) (*model.Snapsho
 		}
 	}
 	if selection.Name != "" {
-		r.world.BeFrugal()
+		r.world.SkipNamespaceLists()
 	}
 	if selection.coversEveryRollout() {
 		r.want(model.Ref{Namespace: selection.Namespace}.Beside(model.KindService, model.Tag{}))

@@ -40,7 +40,7 @@ func (s Selection) NewWorld(mode model.Mode) *model.World {
 	world := model.NewWorld(mode)
 	world.Mute(s.Mutes)
 	if s.coversEveryRollout() {
-		world.JudgeStrays()
+		world.CheckOrphanedServices()
 	}
 	return world
 }

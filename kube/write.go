@@ -53,7 +53,7 @@ func (c *Cluster) ChangeStatus(ctx context.Context, object *model.Meta, fields .
 func (c *Cluster) merge(
 	ctx context.Context, object *model.Meta, options metav1.PatchOptions, fields []Field, subresource ...string,
 ) (*unstructured.Unstructured, error) {
-	body := map[string]any{"metadata": map[string]any{"resourceVersion": object.Version}}
+	body := map[string]any{"metadata": map[string]any{"resourceVersion": object.ResourceVersion}}
 	for _, field := range fields {
 		parent, last := body, len(field.path)-1
 		for _, name := range field.path[:last] {

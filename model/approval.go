@@ -39,24 +39,24 @@ type Approval struct {
 // Why is the reason that came with the approval, or "".
 func (a Approval) Why() string { return cmp.Or(a.Override, a.Reason) }
 
-// Consent is what people have said about a release's current run.
-type Consent struct {
-	// Blank is what an approval given now would name. It is zero if that is unknown.
-	Blank Approval
+// Approvals is what people have said about a release's current run.
+type Approvals struct {
+	// Template is what an approval given now would name. It is zero if that is unknown.
+	Template Approval
 	// Given holds the approvals that still cover the run.
 	Given map[GateType]Approval
-	// Lapsed says why a stored approval no longer does.
-	Lapsed map[GateType]string
+	// Invalidated says why a stored approval no longer does.
+	Invalidated map[GateType]string
 	// Unapproved is set if the revision must pass confirm-rollout, and has not.
 	Unapproved bool
 }
 
-// Flags is what a loadtester said of a release when it was last asked. Each is
+// LoadtesterGates is what a loadtester said of a release when it was last asked. Each is
 // open if it is open on any pod.
-type Flags struct{ Confirm, Rollback GateState }
+type LoadtesterGates struct{ Confirm, Rollback GateState }
 
 // SetFlags records a loadtester's answer. The zero Flags forgets it.
-func (w *World) SetFlags(release Ref, flags Flags) {
+func (w *World) SetFlags(release Ref, flags LoadtesterGates) {
 	if t := w.releases[release]; t != nil && t.flags != flags {
 		t.flags, t.dirty = flags, true
 	}

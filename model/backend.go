@@ -112,8 +112,8 @@ func (j *join) countReady(read Reader, b *Backend, nameOrNumber string) {
 	}
 	for _, part := range parts {
 		b.changed = latest(b.changed, part.Changed)
-		if compareVersions(part.Version, b.version) > 0 {
-			b.version = part.Version
+		if compareVersions(part.ResourceVersion, b.version) > 0 {
+			b.version = part.ResourceVersion
 		}
 	}
 	b.endpoints = b.service.ReadyEndpoints(parts, port)
@@ -173,7 +173,7 @@ func (j *join) namedRole(target Target) Role {
 	}
 }
 
-func (s SideClaim) names(target Target) bool {
+func (s SideRefs) names(target Target) bool {
 	if s.Subset != "" && target.Subset != nil {
 		return s.Subset == target.Subset.Name
 	}
@@ -186,7 +186,7 @@ func (j *join) selectedRole(b Backend) Role {
 		return RoleOther
 	}
 	// Until the controller has taken over, the canary's pods are just the app's.
-	if j.claim.Stage == StageInitializing && b.pools[0].role == RoleCanary {
+	if j.claim.Lifecycle == Initializing && b.pools[0].role == RoleCanary {
 		return RoleOther
 	}
 	return b.pools[0].role

@@ -17,11 +17,11 @@ type Control struct {
 	PromotesFully bool
 }
 
-// Stop is a request to end the run.
-type Stop struct {
-	Asked bool
-	// Unanswered is set if the controller reports an abort when it reads one, and has not.
-	Unanswered bool
+// AbortRequest is a request to end the run.
+type AbortRequest struct {
+	Requested bool
+	// Unacknowledged is set if the controller reports an abort when it reads one, and has not.
+	Unacknowledged bool
 	// At is zero, and By and Reason are "", if they are not on record.
 	At         time.Time
 	By, Reason string
@@ -30,7 +30,7 @@ type Stop struct {
 }
 
 // credit says who aborted and why, as in "aborted by ana: it leaks".
-func (s Stop) credit() string {
+func (s AbortRequest) credit() string {
 	if s.Reason == "" {
 		return "aborted by " + s.By
 	}

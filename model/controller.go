@@ -3,12 +3,12 @@ package model
 // Controller is a running Flagger or Argo Rollouts, as its Deployment describes it.
 type Controller struct {
 	Meta
-	// Drives is the kind of release that it reconciles.
-	Drives Kind
+	// Reconciles is the kind of release that it reconciles.
+	Reconciles Kind
 	// Watches is the one namespace that it serves, or "" for all.
 	Watches string
-	// Build is its version, from the image tag.
-	Build          string
+	// Version is its version, from the image tag.
+	Version        string
 	Provider       string
 	SelectorLabels []string
 	// CopiedLabels are the prefixes of the labels that Flagger gives its copies.
@@ -26,10 +26,10 @@ func ControllerFor(release Ref, controllers []*Controller) *Controller {
 	var general *Controller
 	for _, c := range controllers {
 		switch {
-		case c.Drives != release.Kind:
+		case c.Reconciles != release.Kind:
 		case c.Watches == release.Namespace:
 			return c
-		case c.Watches == "" && (general == nil || general.Ready.IsZero()):
+		case c.Watches == "" && (general == nil || general.Ready.IsKnownZero()):
 			general = c
 		}
 	}

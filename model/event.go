@@ -31,7 +31,7 @@ func eventsAbout(read Reader, subject *Meta) []*Event {
 		return e.SubjectUID != "" && subject.UID != "" && e.SubjectUID != subject.UID
 	})
 	slices.SortStableFunc(events, func(a, b *Event) int {
-		return cmp.Or(a.Last.Compare(b.Last), compareVersions(a.Version, b.Version))
+		return cmp.Or(a.Last.Compare(b.Last), compareVersions(a.ResourceVersion, b.ResourceVersion))
 	})
 	return events
 }

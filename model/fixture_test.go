@@ -25,10 +25,10 @@ func kinds() []model.Kind {
 // subject is a release whose claim is whatever the test says.
 type subject struct {
 	model.Meta
-	claim model.Claim
+	claim model.ControllerStatus
 }
 
-func (s *subject) Claim(model.Surroundings) model.Claim { return s.claim }
+func (s *subject) ControllerStatus(model.Inputs) model.ControllerStatus { return s.claim }
 
 // router is a router whose rules are whatever the test says.
 type router struct {
@@ -78,7 +78,7 @@ func newScene(mode model.Mode) *scene {
 }
 
 func (s *scene) install(stable, canary int) {
-	s.claim(func(*model.Claim) {})
+	s.claim(func(*model.ControllerStatus) {})
 	s.service(s.app, s.primary())
 	s.service(s.primary(), s.primary())
 	s.service(s.canary(), s.app)
@@ -118,11 +118,11 @@ func (s *scene) source(kind model.Kind, state model.SourceState) {
 }
 
 // claim puts the release, with the default claim as edit leaves it.
-func (s *scene) claim(edit func(*model.Claim)) *subject {
-	release := &subject{Meta: meta(model.KindCanary, s.app), claim: model.Claim{
-		Phase: "Progressing", Stage: model.StageRunning, Strategy: model.StrategyCanary, FollowsRouter: true,
-		Stable:  model.SideClaim{Workload: ref(model.KindDeployment, s.primary()), Service: ref(model.KindService, s.primary())},
-		Canary:  model.SideClaim{Workload: ref(model.KindDeployment, s.app), Service: ref(model.KindService, s.canary())},
+func (s *scene) claim(edit func(*model.ControllerStatus)) *subject {
+	release := &subject{Meta: meta(model.KindCanary, s.app), claim: model.ControllerStatus{
+		Phase: "Progressing", Lifecycle: model.Running, Strategy: model.StrategyCanary, FollowsRouter: true,
+		Stable:  model.SideRefs{Workload: ref(model.KindDeployment, s.primary()), Service: ref(model.KindService, s.primary())},
+		Canary:  model.SideRefs{Workload: ref(model.KindDeployment, s.app), Service: ref(model.KindService, s.canary())},
 		Entry:   ref(model.KindService, s.app),
 		Routers: []model.Router{routerAt(ref(kindRouter, s.app))},
 	}}
@@ -134,7 +134,9 @@ func (s *scene) claim(edit func(*model.Claim)) *subject {
 	return release
 }
 
-func (s *scene) stage(stage model.Stage) { s.claim(func(c *model.Claim) { c.Stage = stage }) }
+func (s *scene) stage(stage model.Lifecycle) {
+	s.claim(func(c *model.ControllerStatus) { c.Lifecycle = stage })
+}
 
 func (s *scene) service(name, selects string) *model.Service {
 	service := &model.Service{
@@ -221,7 +223,7 @@ type hazardCase struct {
 func testHazard(t *testing.T, code model.Code, wait time.Duration, cases []hazardCase) {
 	t.Helper()
 	for _, tc := range cases {
-		for name, mode := range map[string]model.Mode{"glance": model.Glance, "watch": model.Watch} {
+		for name, mode := range map[string]model.Mode{"glance": model.OneShot, "watch": model.Watch} {
 			t.Run(tc.name+"/"+name, func(t *testing.T) {
 				s := newScene(mode)
 				tc.given(s)

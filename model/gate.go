@@ -34,23 +34,23 @@ const (
 	GatePassed GateState = "passed"
 )
 
-// Keeper is what answers for a gate. The values are public interface.
-type Keeper string
+// GateHandler is what answers for a gate. The values are public interface.
+type GateHandler string
 
 // The keepers.
 const (
-	// KeeperForeign is a webhook that signalbox knows nothing of, and never calls.
-	KeeperForeign Keeper = "foreign"
-	// KeeperLoadtester is a flag in Flagger's loadtester.
-	KeeperLoadtester Keeper = "loadtester"
-	// KeeperSignalbox is the gate server, which goes by an [Approval].
-	KeeperSignalbox Keeper = "signalbox"
-	// KeeperReadiness is the gate server on a route that needs no person.
-	KeeperReadiness Keeper = "readiness"
-	// KeeperFixed always gives the same answer.
-	KeeperFixed Keeper = "fixed"
-	// KeeperController is a pause that the controller keeps in the release's status.
-	KeeperController Keeper = "controller"
+	// HandlerForeign is a webhook that signalbox knows nothing of, and never calls.
+	HandlerForeign GateHandler = "foreign"
+	// HandlerLoadtester is a flag in Flagger's loadtester.
+	HandlerLoadtester GateHandler = "loadtester"
+	// HandlerSignalbox is the gate server, which goes by an [Approval].
+	HandlerSignalbox GateHandler = "signalbox"
+	// HandlerReadiness is the gate server on a route that needs no person.
+	HandlerReadiness GateHandler = "readiness"
+	// HandlerFixed always gives the same answer.
+	HandlerFixed GateHandler = "fixed"
+	// HandlerController is a pause that the controller keeps in the release's status.
+	HandlerController GateHandler = "controller"
 )
 
 // Gate is a point at which a release asks for permission.
@@ -66,8 +66,8 @@ type Gate struct {
 	// Reruns is set if passing it has an inconclusive analysis run again, and does not skip it.
 	Reruns bool
 	// URL has no credentials and no query, and its path is masked unless it is a known gate's.
-	URL    string
-	Keeper Keeper
+	URL     string
+	Handler GateHandler
 	// Service and Port are where the URL leads, if that is inside the cluster.
 	Service Ref
 	Port    int
@@ -77,7 +77,7 @@ type Gate struct {
 
 // Operable reports whether signalbox can open the gate.
 func (g Gate) Operable() bool {
-	return g.Keeper == KeeperLoadtester || g.Keeper == KeeperSignalbox || g.Keeper == KeeperController
+	return g.Handler == HandlerLoadtester || g.Handler == HandlerSignalbox || g.Handler == HandlerController
 }
 
 // GateTimeout is how long a controller that looks every interval may take to pass a

@@ -49,7 +49,7 @@ func GuardReturn(r *Release) Verdict {
 	switch {
 	case len(r.Unknown) > 0:
 		return Verdict{CannotTell, r.Unknown[0].String()}
-	case r.Share.IsZero():
+	case r.Share.IsKnownZero():
 		return Verdict{Safe, "the stable side has all the traffic already"}
 	case r.ScalesFirst.Stable:
 		return Verdict{Safe, "the controller scales the stable side up before it moves traffic"}
@@ -82,13 +82,13 @@ func GuardAnswering(r *Release, service *Service, stable *Workload, selected []*
 	return Verdict{Safe, "only the stable side's pods would answer"}
 }
 
-// GuardProven judges whether a revision may skip its remaining steps: every pod that
+// GuardRolledOut judges whether a revision may skip its remaining steps: every pod that
 // it has been given must be ready, and there must be one.
-func GuardProven(r *Release) Verdict {
+func GuardRolledOut(r *Release) Verdict {
 	if len(r.Unknown) > 0 {
 		return Verdict{CannotTell, r.Unknown[0].String()}
 	}
-	if r.Canary.Desired.IsZero() && r.ScalesFirst.Canary {
+	if r.Canary.Desired.IsKnownZero() && r.ScalesFirst.Canary {
 		return Verdict{Safe, "the controller scales the canary up before it moves traffic"}
 	}
 	return guardSide(RoleCanary, r.Canary.Ready, required(r.Canary.Desired, r.Canary.Desired))
@@ -100,7 +100,7 @@ func GuardRestart(r *Release) Verdict {
 	if len(r.Unknown) > 0 {
 		return Verdict{CannotTell, r.Unknown[0].String()}
 	}
-	if verdict := guardSide(RoleCanary, r.Canary.Ready, Known(spare)); !r.Share.IsZero() && verdict.Outcome != Safe {
+	if verdict := guardSide(RoleCanary, r.Canary.Ready, Known(spare)); !r.Share.IsKnownZero() && verdict.Outcome != Safe {
 		return verdict
 	}
 	return guardSide(RoleStable, r.Stable.Ready, Known(spare))

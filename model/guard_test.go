@@ -9,7 +9,7 @@ import (
 func TestGuardsOfTheVerbs(t *testing.T) {
 	const safe, unsafe, blind = model.Safe, model.Unsafe, model.CannotTell
 	scalingFirst := func(s *scene) {
-		s.claim(func(c *model.Claim) { c.ScalesFirst = model.ScalesFirst{Stable: true, Canary: true} })
+		s.claim(func(c *model.ControllerStatus) { c.ScalesFirst = model.ScalesFirst{Stable: true, Canary: true} })
 	}
 	for name, tc := range map[string]struct {
 		given func(*scene)
@@ -29,11 +29,11 @@ func TestGuardsOfTheVerbs(t *testing.T) {
 		"unread endpoints": {func(s *scene) { s.source(model.KindEndpointSlice, model.Forbidden) }, [...]model.Outcome{blind, blind, blind, blind}},
 		"an unread router": {func(s *scene) { s.source(kindRouter, model.Forbidden) }, [...]model.Outcome{blind, blind, blind, blind}},
 	} {
-		s := newScene(model.Glance)
+		s := newScene(model.OneShot)
 		tc.given(s)
 		r := s.look()
 		equal(t, name, [...]model.Outcome{
-			model.GuardGate(r, model.GateTrafficIncrease).Outcome, model.GuardReturn(r).Outcome, model.GuardProven(r).Outcome, model.GuardRestart(r).Outcome,
+			model.GuardGate(r, model.GateTrafficIncrease).Outcome, model.GuardReturn(r).Outcome, model.GuardRolledOut(r).Outcome, model.GuardRestart(r).Outcome,
 		}, tc.want)
 	}
 }

@@ -154,7 +154,7 @@ func (j *join) raiseHazards(findings []finding) {
 }
 
 func (j *join) onset(f finding) time.Time {
-	if j.mode == Glance || f.dated || (!j.past.judged && !f.Since.IsZero() && f.Since.Before(j.now)) {
+	if j.mode == OneShot || f.dated || (!j.past.judged && !f.Since.IsZero() && f.Since.Before(j.now)) {
 		return f.Since
 	}
 	return j.now
@@ -164,7 +164,7 @@ func (j *join) onset(f finding) time.Time {
 func (j *join) raise(f finding, onset time.Time) bool {
 	hazard := f.Hazard
 	hazard.Since = onset
-	if j.mode == Glance {
+	if j.mode == OneShot {
 		if f.after > 0 {
 			hazard.Severity = Warning
 		}

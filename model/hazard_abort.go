@@ -6,14 +6,14 @@ import (
 
 // ignoredStop finds a revision that was aborted, and still gets traffic.
 func (j *join) ignoredStop() []finding {
-	r, stop := j.release, j.claim.Stop
+	r, stop := j.release, j.claim.Abort
 	// A gradual return is slow, but it needs a controller that scales.
-	returning := stop.Gradual && !r.Suspended && !stop.Unanswered && r.Control.Inactive == ""
-	if !stop.Asked || returning || !r.Share.IsPositive() {
+	returning := stop.Gradual && !r.Suspended && !stop.Unacknowledged && r.Control.Inactive == ""
+	if !stop.Requested || returning || !r.Share.IsPositive() {
 		return nil
 	}
 	timeout := 2 * r.Interval
-	if j.mode == Glance && !stop.At.IsZero() && j.now.Sub(stop.At) < timeout {
+	if j.mode == OneShot && !stop.At.IsZero() && j.now.Sub(stop.At) < timeout {
 		return nil
 	}
 	f := finding{after: timeout, Hazard: Hazard{
@@ -21,7 +21,7 @@ func (j *join) ignoredStop() []finding {
 		Message: fmt.Sprintf("an abort was asked for, and the canary still gets %s%%", r.Share), Cause: r.Control.IgnoresAbort,
 		Remedy: fmt.Sprintf("Run `signalbox abort %s -n %s`, which says what is in the way", r.Name, r.Namespace),
 	}}
-	if j.mode == Glance && !stop.At.IsZero() {
+	if j.mode == OneShot && !stop.At.IsZero() {
 		// The cluster dates the abort, so one look is enough to know that it has lasted.
 		f.after = 0
 	}
@@ -39,14 +39,14 @@ func (j *join) ignoredStop() []finding {
 // unfinishedAbort finds what a forced abort leaves to be done, once the traffic is back.
 func (j *join) unfinishedAbort() []finding {
 	r := j.release
-	hazard := Hazard{Code: Stalled, Severity: Warning, Object: r.Ref, Since: r.Stop.At}
+	hazard := Hazard{Code: Stalled, Severity: Warning, Object: r.Ref, Since: r.Abort.At}
 	switch {
-	case r.Stage != StageFailed || r.Share.IsPositive():
+	case r.Lifecycle != Failed || r.Share.IsPositive():
 		return nil
 	case r.SuspendedByAbort:
 		hazard.Brief, hazard.Message = "suspended by a forced abort", "a forced abort has suspended "+r.String()+", so no new revision is released"
 		hazard.Remedy = fmt.Sprintf("Run `signalbox resume %s -n %s`", r.Name, r.Namespace)
-	case r.Stop.Unanswered && r.Control.IgnoresAbort != "":
+	case r.Abort.Unacknowledged && r.Control.IgnoresAbort != "":
 		hazard.Brief, hazard.Message = "the abort is unanswered", "the controller has not finished the abort of "+r.String()
 		hazard.Cause, hazard.Remedy = r.Control.IgnoresAbort, "Get the controller running"
 		if j.claim.Invalid {

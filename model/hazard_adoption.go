@@ -58,7 +58,7 @@ func (j *join) unsafeRemovals() []finding {
 // survivors counts the ready pods that outlive the release. It reports false if their
 // workload goes too, since then the whole app is being deleted.
 func (j *join) survivors() (ready Count, survives bool) {
-	plain := slices.Clone(j.claim.Originals)
+	plain := slices.Clone(j.claim.ReplacedWorkloads)
 	if p := j.pool(RoleCanary); p != nil && p.Owner != j.release.Ref {
 		plain = append(plain, p.Workload)
 	} else if j.claim.PinLabel == "" {

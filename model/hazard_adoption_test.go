@@ -10,16 +10,16 @@ import (
 func TestUnsafeAdoption(t *testing.T) {
 	testHazard(t, model.UnsafeAdoption, model.Grace, []hazardCase{
 		{name: "a risk to a live app", want: []string{"critical Service/cart"}, given: func(s *scene) {
-			s.claim(func(c *model.Claim) { c.Risks = []model.Risk{{Name: "port-mismatch", Object: c.Entry}} })
+			s.claim(func(c *model.ControllerStatus) { c.Risks = []model.Risk{{Name: "port-mismatch", Object: c.Entry}} })
 		}},
-		{name: "no risk", given: func(s *scene) { s.stage(model.StageInitializing) }},
+		{name: "no risk", given: func(s *scene) { s.stage(model.Initializing) }},
 	})
 }
 
 func TestUnsafeRemoval(t *testing.T) {
 	deleting := func(s *scene, edit func(*subject)) {
 		s.weigh(0)
-		change(s, s.claim(func(c *model.Claim) { c.Stage = model.StageTerminating }), func(release *subject) {
+		change(s, s.claim(func(c *model.ControllerStatus) { c.Lifecycle = model.Terminating }), func(release *subject) {
 			release.Deleting = true
 			edit(release)
 		})
@@ -53,7 +53,7 @@ func TestUnsafeRemoval(t *testing.T) {
 func TestAWeightStepKeepsTheShareThatArrivesJustAfterIt(t *testing.T) {
 	s := newScene(model.Watch)
 	at := func(step int) {
-		s.claim(func(c *model.Claim) {
+		s.claim(func(c *model.ControllerStatus) {
 			c.FollowsRouter, c.Step, c.Steps = false, step, []model.Step{c.Steps[2], {Type: model.StepPause}}
 		})
 		s.look()

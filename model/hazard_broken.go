@@ -37,11 +37,11 @@ func (j *join) brokenReferences() []finding {
 }
 
 // entryRoutes reports whether the release's own Service alone decides where traffic goes.
-func (j *join) entryRoutes() bool { return len(j.claim.Routers) == 0 && j.claim.Unrouted == nil }
+func (j *join) entryRoutes() bool { return len(j.claim.Routers) == 0 && j.claim.UnknownRouter == nil }
 
 // awaited reports whether a backend is the Service that the controller creates last.
 func (j *join) awaited(b Backend) bool {
-	return j.claim.Stage == StageInitializing && b.Object == j.claim.Entry && b.service == nil
+	return j.claim.Lifecycle == Initializing && b.Object == j.claim.Entry && b.service == nil
 }
 
 func brokenBackend(route Route, b Backend) finding {

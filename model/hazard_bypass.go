@@ -8,7 +8,7 @@ import (
 
 // bypasses finds Services that the release knows nothing of, and that select its pods.
 func (j *join) bypasses() []finding {
-	if j.read.world.frugal || j.claim.Stage == StageTerminating || j.claim.Unscaled || j.firstInstall() {
+	if j.read.world.frugal || j.claim.Lifecycle == Terminating || j.claim.ScaledElsewhere || j.firstInstall() {
 		return nil
 	}
 	var found []finding
@@ -17,7 +17,7 @@ func (j *join) bypasses() []finding {
 	for _, service := range j.strangers(pods) {
 		switch {
 		case j.claim.PinLabel != "":
-			if j.divides() && !j.claim.Rooted {
+			if j.divides() && !j.claim.HasRootService {
 				found = append(found, j.aroundTheSplit(service))
 			}
 		case stable == nil:
@@ -27,7 +27,7 @@ func (j *join) bypasses() []finding {
 			found = append(found, j.aboutToEmpty(service, j.claim.Canary.Workload))
 		}
 	}
-	for _, original := range j.claim.Originals {
+	for _, original := range j.claim.ReplacedWorkloads {
 		if !original.active() {
 			continue
 		}

@@ -12,7 +12,7 @@ const driftTolerance = 1
 // weightDrift finds a router that does not do what the controller says.
 func (j *join) weightDrift() []finding {
 	claim, share := &j.claim, j.release.Share
-	if claim.Strategy != StrategyCanary || claim.Stage == StagePromoting || claim.Stage == StageTerminating ||
+	if claim.Strategy != StrategyCanary || claim.Lifecycle == Promoting || claim.Lifecycle == Terminating ||
 		!claim.Weight.known || !share.known || math.Abs(claim.Weight.value-share.value) <= driftTolerance {
 		return nil
 	}

@@ -22,12 +22,12 @@ func (j *join) emptyBackends() []finding {
 	var found []finding
 	for _, route := range j.release.Routes {
 		for _, b := range route.Backends {
-			if b.Share.IsPositive() && b.Ready.IsZero() && b.Problem == "" && !j.resting(b) {
+			if b.Share.IsPositive() && b.Ready.IsKnownZero() && b.Problem == "" && !j.resting(b) {
 				found = append(found, j.emptyRouted(route, b))
 			}
 		}
 	}
-	if entry := j.entry; entry != nil && entry.service != nil && entry.Ready.IsZero() && !j.resting(*entry) {
+	if entry := j.entry; entry != nil && entry.service != nil && entry.Ready.IsKnownZero() && !j.resting(*entry) {
 		found = append(found, j.empty(*entry, entry.Object.String()+" selects no ready pods"))
 	}
 	return found
@@ -36,7 +36,7 @@ func (j *join) emptyBackends() []finding {
 func (j *join) emptyRouted(route Route, b Backend) finding {
 	f := j.empty(b, fmt.Sprintf("%s %s, which has no ready pods", route.sends(b), b.Name))
 	f.Brief = fmt.Sprintf("%s%% %s no ready pods", b.Share, b.verb())
-	if b.Role == RoleCanary && b.Desired.IsZero() && j.claim.Stage != StageUnknown && !j.claim.Stage.InFlight() {
+	if b.Role == RoleCanary && b.Desired.IsKnownZero() && j.claim.Lifecycle != LifecycleUnknown && !j.claim.Lifecycle.InFlight() {
 		f.Cause = fmt.Sprintf("No release is under way, yet %s gives it a weight%s", route.Object, by(", set by ", route.source.Writers))
 		f.Remedy = fmt.Sprintf("Take %s out of %s, or set its weight to 0", b.Name, route.Object)
 	}
@@ -52,8 +52,8 @@ func (j *join) emptyRouted(route Route, b Backend) finding {
 func (j *join) empty(b Backend, message string) finding {
 	cause, remedy := explainShortage(b)
 	switch release := j.release.Ref; {
-	case j.claim.PinLabel == "" || !b.Desired.IsZero():
-	case j.claim.Size.IsZero():
+	case j.claim.PinLabel == "" || !b.Desired.IsKnownZero():
+	case j.claim.Size.IsKnownZero():
 		cause, remedy = release.String()+" has replicas: 0", "Set the replicas of "+release.String()
 	case j.claim.Suspended:
 		cause, remedy = release.String()+" is paused, so its pods are never started", "Resume "+release.String()
@@ -88,7 +88,7 @@ func explainShortage(b Backend) (cause, remedy string) {
 		return cause, "Point " + b.Object.String() + " at pods that are ready"
 	}
 	p := b.pools[0]
-	if b.Desired.IsZero() {
+	if b.Desired.IsKnownZero() {
 		return fmt.Sprintf("%s %s was scaled to 0%s", p.Kind, p.Name, by(" by ", p.ScaledBy)),
 			fmt.Sprintf("Scale %s %s up and stop whatever resets its replicas", p.Kind, p.Name)
 	}
@@ -139,15 +139,15 @@ func (j *join) firstInstall() bool {
 	if !j.claim.FirstRevision || j.past.served {
 		return false
 	}
-	if stable := j.pool(RoleStable); stable != nil && stable.Proven {
+	if stable := j.pool(RoleStable); stable != nil && stable.RolledOut {
 		return false
 	}
-	if slices.ContainsFunc(j.claim.Originals, func(w *Workload) bool { return w.Ready.IsPositive() }) {
+	if slices.ContainsFunc(j.claim.ReplacedWorkloads, func(w *Workload) bool { return w.Ready.IsPositive() }) {
 		return false
 	}
 	spread := installSpread
-	if canary := j.pool(RoleCanary); (canary != nil && canary.Proven) ||
-		slices.ContainsFunc(j.claim.Originals, func(w *Workload) bool { return w.Proven }) {
+	if canary := j.pool(RoleCanary); (canary != nil && canary.RolledOut) ||
+		slices.ContainsFunc(j.claim.ReplacedWorkloads, func(w *Workload) bool { return w.RolledOut }) {
 		spread = tightInstallSpread
 	}
 	return !slices.ContainsFunc(j.resolved, func(b Backend) bool {
@@ -172,7 +172,7 @@ func (j *join) resting(b Backend) bool {
 		// It may be, and the unread workload is reported as a gap.
 		return true
 	}
-	if b.Role != RoleStable || !b.Desired.IsZero() || len(b.pools) == 0 {
+	if b.Role != RoleStable || !b.Desired.IsKnownZero() || len(b.pools) == 0 {
 		return false
 	}
 	return j.claim.ScalesToZero || strings.HasPrefix(b.pools[0].ScaledBy.Latest(), "keda")

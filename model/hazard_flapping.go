@@ -17,7 +17,7 @@ const (
 // leg is a stretch of a run within which the controller never turns back.
 type leg struct {
 	revision string
-	stage    Stage
+	stage    Lifecycle
 	step     int
 }
 
@@ -53,7 +53,7 @@ func (j *join) flapping() []finding {
 }
 
 func (j *join) noteLeg() {
-	now := leg{revision: j.release.Revision(), stage: j.claim.Stage}
+	now := leg{revision: j.release.Revision(), stage: j.claim.Lifecycle}
 	// A plan may step a weight down and up again. A step that follows from the weight excuses nothing.
 	if j.claim.Strategy == StrategyCanary && !j.claim.FollowsRouter {
 		now.step = j.claim.Step

@@ -14,12 +14,12 @@ func (j *join) gateHazards() []finding {
 
 func (j *join) gatesLeftOpen() []finding {
 	r := j.release
-	if r.Stage.InFlight() {
+	if r.Lifecycle.InFlight() {
 		return nil
 	}
 	var found []finding
 	for _, gate := range r.Gates {
-		if gate.Keeper != KeeperLoadtester || gate.State != GateOpen {
+		if gate.Handler != HandlerLoadtester || gate.State != GateOpen {
 			continue
 		}
 		effect := "pass it unasked"
@@ -37,7 +37,7 @@ func (j *join) gatesLeftOpen() []finding {
 
 func (j *join) skipLeftOn() []finding {
 	r := j.release
-	if !r.SkipsAnalysis || (r.Stage.InFlight() && r.Stage != StageQueued) {
+	if !r.SkipsAnalysis || (r.Lifecycle.InFlight() && r.Lifecycle != Queued) {
 		return nil
 	}
 	// A full promotion is still being seen through for a moment after it succeeds.
@@ -51,7 +51,7 @@ func (j *join) skipLeftOn() []finding {
 func (j *join) unreliableGates() []finding {
 	var found []finding
 	for _, gate := range j.release.Gates {
-		if gate.Service.IsZero() || gate.Keeper == KeeperForeign {
+		if gate.Service.IsZero() || gate.Handler == HandlerForeign {
 			continue
 		}
 		if message, remedy := j.whyUnreliable(gate); message != "" {
@@ -76,7 +76,7 @@ func (j *join) whyUnreliable(gate Gate) (message, remedy string) {
 	if listed && service != nil && service.ExternalName == "" && pods == 0 {
 		return fmt.Sprintf("gate %s cannot answer: %s has no ready pods", gate.Name, gate.Service.Path()), "Get its pods ready"
 	}
-	if gate.Keeper != KeeperLoadtester {
+	if gate.Handler != HandlerLoadtester {
 		return "", ""
 	}
 	if pods > 1 {
@@ -84,7 +84,7 @@ func (j *join) whyUnreliable(gate Gate) (message, remedy string) {
 	}
 	var sharing []string
 	for _, other := range j.release.Gates {
-		if other.Keeper == KeeperLoadtester && other.Service == gate.Service && other.Type != GateRollback {
+		if other.Handler == HandlerLoadtester && other.Service == gate.Service && other.Type != GateRollback {
 			sharing = append(sharing, other.Name)
 		}
 	}
@@ -97,7 +97,7 @@ func (j *join) whyUnreliable(gate Gate) (message, remedy string) {
 func (j *join) ungatedRevision() []finding {
 	r, past := j.release, j.past
 	// Events tell of a restart from before signalbox looked, unless they were dropped.
-	if r.Stage != StageRunning && r.Stage != StagePromoting {
+	if r.Lifecycle != Running && r.Lifecycle != Promoting {
 		past.admitted = ""
 		return nil
 	}
@@ -109,9 +109,9 @@ func (j *join) ungatedRevision() []finding {
 		past.admitted = r.Revision()
 	}
 	replaced := past.admitted != "" && r.Revision() != "" && r.Revision() != past.admitted
-	changed := j.claim.Restarted || (r.Stage == StageRunning && replaced)
-	_, approved := r.Consent.Given[GateRollout]
-	gated := slices.ContainsFunc(r.Gates, func(g Gate) bool { return g.Type == GateRollout && g.Keeper != KeeperFixed })
+	changed := j.claim.Restarted || (r.Lifecycle == Running && replaced)
+	_, approved := r.Approvals.Given[GateRollout]
+	gated := slices.ContainsFunc(r.Gates, func(g Gate) bool { return g.Type == GateRollout && g.Handler != HandlerFixed })
 	if !changed || !gated || approved || slices.ContainsFunc(r.Gates, j.asksLater) {
 		return nil
 	}
@@ -127,11 +127,11 @@ func (j *join) ungatedRevision() []finding {
 // before a person after all.
 func (j *join) asksLater(gate Gate) bool {
 	switch {
-	case gate.Type == GateRollout, gate.Type == GateRollback, gate.Keeper == KeeperFixed:
+	case gate.Type == GateRollout, gate.Type == GateRollback, gate.Handler == HandlerFixed:
 		return false
-	case gate.Keeper == KeeperReadiness:
-		return j.release.Consent.Unapproved
+	case gate.Handler == HandlerReadiness:
+		return j.release.Approvals.Unapproved
 	default:
-		return gate.State != GateOpen || gate.Keeper == KeeperSignalbox
+		return gate.State != GateOpen || gate.Handler == HandlerSignalbox
 	}
 }

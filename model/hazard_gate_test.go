@@ -7,42 +7,44 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func gateOf(keeper model.Keeper, kind model.GateType, state model.GateState) model.Gate {
-	return model.Gate{Name: string(kind), Type: kind, Keeper: keeper, State: state, Service: ref(model.KindService, "keeper")}
+func gateOf(keeper model.GateHandler, kind model.GateType, state model.GateState) model.Gate {
+	return model.Gate{Name: string(kind), Type: kind, Handler: keeper, State: state, Service: ref(model.KindService, "keeper")}
 }
 
 // gated gives the release gates, whose Service has some ready pods.
-func gated(stage model.Stage, pods int, gates ...model.Gate) func(*scene) {
+func gated(stage model.Lifecycle, pods int, gates ...model.Gate) func(*scene) {
 	return func(s *scene) {
 		s.service("keeper", "keeper")
 		s.endpoints("keeper", "v4", pods)
-		s.claim(func(c *model.Claim) { c.Stage, c.Gates = stage, gates })
+		s.claim(func(c *model.ControllerStatus) { c.Lifecycle, c.Gates = stage, gates })
 	}
 }
 
 func TestGateLeftOpen(t *testing.T) {
-	open := gateOf(model.KeeperLoadtester, model.GateRollout, model.GateOpen)
-	skipping := func(stage model.Stage) func(*scene) {
-		return func(s *scene) { s.claim(func(c *model.Claim) { c.Stage, c.SkipsAnalysis = stage, true }) }
+	open := gateOf(model.HandlerLoadtester, model.GateRollout, model.GateOpen)
+	skipping := func(stage model.Lifecycle) func(*scene) {
+		return func(s *scene) {
+			s.claim(func(c *model.ControllerStatus) { c.Lifecycle, c.SkipsAnalysis = stage, true })
+		}
 	}
 	want := []string{"warning Service/keeper"}
 	testHazard(t, model.GateLeftOpen, model.Grace, []hazardCase{
-		{"an open gate at rest", gated(model.StageSucceeded, 1, open), want},
-		{"a rollback flag after a failure", gated(model.StageFailed, 1, gateOf(model.KeeperLoadtester, model.GateRollback, model.GateOpen)), want},
-		{"our skipAnalysis at rest", skipping(model.StageSucceeded), []string{"warning Canary/cart"}},
-		{"our skipAnalysis before the next run", skipping(model.StageQueued), []string{"warning Canary/cart"}},
-		{"our skipAnalysis at work", skipping(model.StageRunning), nil},
-		{"an open gate in a run", gated(model.StageRunning, 1, open), nil},
-		{"a closed gate", gated(model.StageSucceeded, 1, gateOf(model.KeeperLoadtester, model.GateRollout, model.GateClosed)), nil},
-		{"/gate/approve", gated(model.StageSucceeded, 1, gateOf(model.KeeperFixed, model.GateRollout, model.GateOpen)), nil},
-		{"an unknown webhook", gated(model.StageSucceeded, 1, gateOf(model.KeeperForeign, model.GateRollout, model.GateUnknown)), nil},
+		{"an open gate at rest", gated(model.Succeeded, 1, open), want},
+		{"a rollback flag after a failure", gated(model.Failed, 1, gateOf(model.HandlerLoadtester, model.GateRollback, model.GateOpen)), want},
+		{"our skipAnalysis at rest", skipping(model.Succeeded), []string{"warning Canary/cart"}},
+		{"our skipAnalysis before the next run", skipping(model.Queued), []string{"warning Canary/cart"}},
+		{"our skipAnalysis at work", skipping(model.Running), nil},
+		{"an open gate in a run", gated(model.Running, 1, open), nil},
+		{"a closed gate", gated(model.Succeeded, 1, gateOf(model.HandlerLoadtester, model.GateRollout, model.GateClosed)), nil},
+		{"/gate/approve", gated(model.Succeeded, 1, gateOf(model.HandlerFixed, model.GateRollout, model.GateOpen)), nil},
+		{"an unknown webhook", gated(model.Succeeded, 1, gateOf(model.HandlerForeign, model.GateRollout, model.GateUnknown)), nil},
 	})
 }
 
 func TestUnreliableGate(t *testing.T) {
-	flag := func(kind model.GateType) model.Gate { return gateOf(model.KeeperLoadtester, kind, model.GateClosed) }
-	ours := func(kind model.GateType) model.Gate { return gateOf(model.KeeperSignalbox, kind, model.GateClosed) }
-	const running = model.StageRunning
+	flag := func(kind model.GateType) model.Gate { return gateOf(model.HandlerLoadtester, kind, model.GateClosed) }
+	ours := func(kind model.GateType) model.Gate { return gateOf(model.HandlerSignalbox, kind, model.GateClosed) }
+	const running = model.Running
 	want := []string{"warning Service/keeper"}
 	testHazard(t, model.UnreliableGate, model.Grace, []hazardCase{
 		{"no endpoints", gated(running, 0, ours(model.GateRollout)), want},
@@ -63,31 +65,31 @@ func TestUnreliableGate(t *testing.T) {
 }
 
 func TestUngatedRevision(t *testing.T) {
-	start := gateOf(model.KeeperLoadtester, model.GateRollout, model.GatePassed)
-	ready := gateOf(model.KeeperReadiness, model.GateTrafficIncrease, model.GateUnknown)
-	restarted := func(consent model.Consent, gates ...model.Gate) func(*scene) {
+	start := gateOf(model.HandlerLoadtester, model.GateRollout, model.GatePassed)
+	ready := gateOf(model.HandlerReadiness, model.GateTrafficIncrease, model.GateUnknown)
+	restarted := func(consent model.Approvals, gates ...model.Gate) func(*scene) {
 		return func(s *scene) {
-			s.claim(func(c *model.Claim) { c.Restarted, c.Consent, c.Gates = true, consent, gates })
+			s.claim(func(c *model.ControllerStatus) { c.Restarted, c.Approvals, c.Gates = true, consent, gates })
 		}
 	}
-	none, approved := model.Consent{}, model.Consent{Given: map[model.GateType]model.Approval{model.GateRollout: {}}}
+	none, approved := model.Approvals{}, model.Approvals{Given: map[model.GateType]model.Approval{model.GateRollout: {}}}
 	want := []string{"critical Canary/cart"}
 	testHazard(t, model.UngatedRevision, model.Grace, []hazardCase{
 		{"a restart past the only gate", restarted(none, start), want},
-		{"a later gate that is left open", restarted(none, start, gateOf(model.KeeperLoadtester, model.GatePromotion, model.GateOpen)), want},
+		{"a later gate that is left open", restarted(none, start, gateOf(model.HandlerLoadtester, model.GatePromotion, model.GateOpen)), want},
 		{"readiness alone behind a loadtester", restarted(none, start, ready), want},
 		{"no gate", restarted(none), nil},
-		{"/gate/approve", restarted(none, gateOf(model.KeeperFixed, model.GateRollout, model.GateOpen)), nil},
-		{"no restart", gated(model.StageRunning, 1, start), nil},
-		{"a later gate", restarted(none, start, gateOf(model.KeeperLoadtester, model.GatePromotion, model.GateClosed)), nil},
-		{"held by /v1/ready", restarted(model.Consent{Unapproved: true}, start, ready), nil},
+		{"/gate/approve", restarted(none, gateOf(model.HandlerFixed, model.GateRollout, model.GateOpen)), nil},
+		{"no restart", gated(model.Running, 1, start), nil},
+		{"a later gate", restarted(none, start, gateOf(model.HandlerLoadtester, model.GatePromotion, model.GateClosed)), nil},
+		{"held by /v1/ready", restarted(model.Approvals{Unapproved: true}, start, ready), nil},
 		{"approved since", restarted(approved, start, ready), nil},
 	})
 }
 
 func TestAWatchNeedsNoEventToSeeAnUngatedRevision(t *testing.T) {
 	s := newScene(model.Watch)
-	gated(model.StageRunning, 1, gateOf(model.KeeperLoadtester, model.GateRollout, model.GatePassed))(s)
+	gated(model.Running, 1, gateOf(model.HandlerLoadtester, model.GateRollout, model.GatePassed))(s)
 	s.look()
 	change(s, s.scaleCanary(2, 2), func(w *model.Workload) { w.Template.Digest = "0123456789" })
 	s.look()
@@ -98,7 +100,7 @@ func TestAWatchNeedsNoEventToSeeAnUngatedRevision(t *testing.T) {
 
 func TestARevisionThatCameDuringAGapMayHavePassedItsGate(t *testing.T) {
 	s := newScene(model.Watch)
-	gated(model.StageRunning, 1, gateOf(model.KeeperLoadtester, model.GateRollout, model.GatePassed))(s)
+	gated(model.Running, 1, gateOf(model.HandlerLoadtester, model.GateRollout, model.GatePassed))(s)
 	s.look()
 	s.source(kindRouter, model.Stale)
 	s.look()
@@ -113,23 +115,23 @@ func TestARevisionThatCameDuringAGapMayHavePassedItsGate(t *testing.T) {
 func TestIgnoredStop(t *testing.T) {
 	const interval = 10 * time.Second
 	for name, tc := range map[string]struct {
-		stop   model.Stop
+		stop   model.AbortRequest
 		weight float64
 		wait   time.Duration
 		want   bool
 	}{
-		"two intervals on":                   {model.Stop{Asked: true}, 40, 2 * interval, true},
-		"one interval on":                    {model.Stop{Asked: true}, 40, interval, false},
-		"obeyed":                             {model.Stop{Asked: true}, 0, 2 * interval, false},
-		"a gradual return":                   {model.Stop{Asked: true, Gradual: true}, 40, 2 * interval, false},
-		"a gradual return that nobody began": {model.Stop{Asked: true, Gradual: true, Unanswered: true}, 40, 2 * interval, true},
-		"nobody has asked":                   {model.Stop{}, 40, 2 * interval, false},
+		"two intervals on":                   {model.AbortRequest{Requested: true}, 40, 2 * interval, true},
+		"one interval on":                    {model.AbortRequest{Requested: true}, 40, interval, false},
+		"obeyed":                             {model.AbortRequest{Requested: true}, 0, 2 * interval, false},
+		"a gradual return":                   {model.AbortRequest{Requested: true, Gradual: true}, 40, 2 * interval, false},
+		"a gradual return that nobody began": {model.AbortRequest{Requested: true, Gradual: true, Unacknowledged: true}, 40, 2 * interval, true},
+		"nobody has asked":                   {model.AbortRequest{}, 40, 2 * interval, false},
 	} {
 		// A glance has no history, and goes by the abort's date.
-		for _, mode := range []model.Mode{model.Glance, model.Watch} {
+		for _, mode := range []model.Mode{model.OneShot, model.Watch} {
 			s := newScene(mode)
 			tc.stop.At = s.now
-			s.claim(func(c *model.Claim) { c.Stop, c.Interval = tc.stop, interval })
+			s.claim(func(c *model.ControllerStatus) { c.Abort, c.Interval = tc.stop, interval })
 			if s.weigh(tc.weight); mode == model.Watch {
 				s.look()
 			}

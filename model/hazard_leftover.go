@@ -4,9 +4,9 @@ import "fmt"
 
 // leftoverWorkloads finds the original Deployment running beside an idle release.
 func (j *join) leftoverWorkloads() []finding {
-	idle := j.claim.Stage == StageReady || j.claim.Stage == StageSucceeded || j.claim.Stage == StageFailed
+	idle := j.claim.Lifecycle == Initialized || j.claim.Lifecycle == Succeeded || j.claim.Lifecycle == Failed
 	// A failed promotion leaves the canary serving, and a migration needs both sides.
-	if !idle || j.claim.Unscaled || j.release.Share.IsPositive() || j.release.Migrating {
+	if !idle || j.claim.ScaledElsewhere || j.release.Share.IsPositive() || j.release.Migrating {
 		return nil
 	}
 	// Until the stable side can carry the traffic, the original is what serves.

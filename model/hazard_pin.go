@@ -38,7 +38,7 @@ func (j *join) holdsStalePin(b Backend, routed bool) bool {
 	claim := j.claim
 	pin := b.selector[claim.PinLabel]
 	// The controller repoints what has no traffic only once the new pods are ready.
-	if pin == "" || pin == claim.Stable.Pin || pin == claim.Canary.Pin || !j.pins(b) || (!routed && claim.Stage.InFlight()) {
+	if pin == "" || pin == claim.Stable.Pin || pin == claim.Canary.Pin || !j.pins(b) || (!routed && claim.Lifecycle.InFlight()) {
 		return false
 	}
 	if !j.release.Stable.Desired.known {
@@ -50,7 +50,7 @@ func (j *join) holdsStalePin(b Backend, routed bool) bool {
 	}
 	set := j.release.History[at]
 	// The newest ReplicaSet exists before the status names it.
-	return at > 0 && (!set.Ready.IsPositive() || (!set.Retiring && !claim.Stage.InFlight()))
+	return at > 0 && (!set.Ready.IsPositive() || (!set.AwaitsScaleDown && !claim.Lifecycle.InFlight()))
 }
 
 // pins reports whether the backend's hash is this release's to set, and not an

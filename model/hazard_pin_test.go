@@ -12,8 +12,8 @@ const pinLabel = "hash"
 
 // rollout turns the release into one with a ReplicaSet for each of the revisions
 // old, stable and new.
-func (s *scene) rollout(edit func(*model.Claim)) {
-	s.claim(func(c *model.Claim) {
+func (s *scene) rollout(edit func(*model.ControllerStatus)) {
+	s.claim(func(c *model.ControllerStatus) {
 		c.PinLabel, c.Size, c.FollowsRouter = pinLabel, model.Known(4), false
 		c.Template = &model.Template{Labels: model.Labels{"app": s.app}}
 		c.Stable.Workload, c.Stable.Pin, c.Canary.Workload, c.Canary.Pin = model.Ref{}, "stable", model.Ref{}, "new"
@@ -47,8 +47,11 @@ func (s *scene) pin(name, hash string, ready int) {
 }
 
 func TestStalePin(t *testing.T) {
-	running := func(s *scene) { s.rollout(func(*model.Claim) {}) }
-	atRest := func(s *scene) { s.rollout(func(c *model.Claim) { c.Stage = model.StageSucceeded }); s.weigh(0) }
+	running := func(s *scene) { s.rollout(func(*model.ControllerStatus) {}) }
+	atRest := func(s *scene) {
+		s.rollout(func(c *model.ControllerStatus) { c.Lifecycle = model.Succeeded })
+		s.weigh(0)
+	}
 	stable := []string{"critical Service/cart-primary"}
 	testHazard(t, model.StalePin, model.Grace, []hazardCase{
 		{"routed to a revision that is gone", func(s *scene) { running(s); s.pin("cart-canary", "gone", 0) }, []string{"critical Service/cart-canary"}},
@@ -56,7 +59,7 @@ func TestStalePin(t *testing.T) {
 		{"an old revision still serves", func(s *scene) { atRest(s); s.revision(1, "old", 4); s.pin("cart-primary", "old", 4) }, stable},
 		{"unrouted only warns", func(s *scene) { atRest(s); s.pin("cart-canary", "old", 0) }, []string{"warning Service/cart-canary"}},
 		{"a subset", func(s *scene) {
-			s.rollout(func(c *model.Claim) { c.Canary.Subset = "canary" })
+			s.rollout(func(c *model.ControllerStatus) { c.Canary.Subset = "canary" })
 			target := to("root", 40)
 			target.Subset = &model.Subset{Name: "canary", Labels: model.Labels{pinLabel: "old"}, Object: new(meta("DestinationRule", "cart"))}
 			s.service("root", "cart")
@@ -66,7 +69,7 @@ func TestStalePin(t *testing.T) {
 		{"healthy", running, nil},
 		{"scale-down delay", func(s *scene) {
 			atRest(s)
-			change(s, s.revision(1, "old", 4), func(w *model.Workload) { w.Retiring = true })
+			change(s, s.revision(1, "old", 4), func(w *model.Workload) { w.AwaitsScaleDown = true })
 			s.pin("cart-primary", "old", 4)
 		}, nil},
 		{"not yet repointed to a replacement canary", func(s *scene) { running(s); s.weigh(0); s.pin("cart-canary", "old", 0) }, nil},
@@ -77,7 +80,7 @@ func TestStalePin(t *testing.T) {
 			s.route(rule(to("cart-primary", 90), to("trial", 10)))
 		}, nil},
 		{"a root Service", func(s *scene) {
-			s.rollout(func(c *model.Claim) { c.Entry = ref(model.KindService, "cart") })
+			s.rollout(func(c *model.ControllerStatus) { c.Entry = ref(model.KindService, "cart") })
 			s.service("cart", "cart")
 		}, nil},
 		{"ReplicaSets unreadable", func(s *scene) {
@@ -99,13 +102,13 @@ func TestPinThatOutlivedItsRollout(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			s := emptyScene(model.Watch)
-			s.JudgeStrays()
+			s.CheckOrphanedServices()
 			s.source(model.KindRollout, model.Live)
 			s.pin("cart", "old", 0)
 			s.Snapshot(s.now)
 			tc.given(s)
 
-			var spell model.Spell
+			var spell model.Window
 			spell.Add(s.Snapshot(s.now.Add(model.Grace)))
 			spell.Add(s.Snapshot(s.now.Add(time.Minute)))
 			var got []string

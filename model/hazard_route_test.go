@@ -27,7 +27,7 @@ func TestBrokenReference(t *testing.T) {
 		}, object},
 		{"every weight 0", func(s *scene) { s.route(rule(to("cart-primary", 0), to("cart-canary", 0))) }, object},
 		{"own Service gone, with no router", func(s *scene) {
-			s.claim(func(c *model.Claim) { c.Routers = nil })
+			s.claim(func(c *model.ControllerStatus) { c.Routers = nil })
 			s.remove(model.KindService, "cart")
 		}, []string{"critical Service/cart"}},
 		{"a mirror only warns", broken(40, func(t *model.Target) { t.Port, t.Mirror = "81", true }), []string{"warning Service/cart-canary"}},
@@ -39,7 +39,7 @@ func TestBrokenReference(t *testing.T) {
 			s.source(model.KindService, model.Forbidden)
 		}, nil},
 		{"own Service not created yet", func(s *scene) {
-			s.claim(func(c *model.Claim) { c.Routers, c.Stage = nil, model.StageInitializing })
+			s.claim(func(c *model.ControllerStatus) { c.Routers, c.Lifecycle = nil, model.Initializing })
 			s.remove(model.KindService, "cart")
 		}, nil},
 	})
@@ -82,7 +82,7 @@ func TestThinBackendIsCriticalOnlyOnceItHasLasted(t *testing.T) {
 		s.scaleStable(1, 4)
 		return s
 	}
-	equal(t, "at a glance", raisedBy(thin(model.Glance).look()), []string{"warning thin-backend"})
+	equal(t, "at a glance", raisedBy(thin(model.OneShot).look()), []string{"warning thin-backend"})
 
 	s := thin(model.Watch)
 	s.look()
@@ -94,7 +94,7 @@ func TestEmptySibling(t *testing.T) {
 	listing := func(s *scene, targets ...model.Target) {
 		listed := rule(targets...)
 		for _, target := range targets {
-			listed.Vital = append(listed.Vital, target.Service)
+			listed.Required = append(listed.Required, target.Service)
 		}
 		s.route(listed)
 	}
@@ -105,7 +105,7 @@ func TestEmptySibling(t *testing.T) {
 		}, []string{"warning Service/cart-canary"}},
 		{"the main backend behind a canary", func(s *scene) {
 			s.scaleStable(0, 0)
-			s.route(model.Rule{Targets: []model.Target{to("cart-canary", 100)}, Vital: []model.Ref{ref(model.KindService, "cart-primary")}})
+			s.route(model.Rule{Targets: []model.Target{to("cart-canary", 100)}, Required: []model.Ref{ref(model.KindService, "cart-primary")}})
 		}, []string{"warning Service/cart-primary"}},
 
 		{"a router that isolates its backends", func(s *scene) { s.scaleCanary(0, 0); s.weigh(0) }, nil},
@@ -115,20 +115,20 @@ func TestEmptySibling(t *testing.T) {
 }
 
 func TestWeightDrift(t *testing.T) {
-	says := func(weight float64, edit func(*model.Claim)) func(*scene) {
+	says := func(weight float64, edit func(*model.ControllerStatus)) func(*scene) {
 		return func(s *scene) {
-			s.claim(func(c *model.Claim) { c.Weight, c.Interval = model.Known(weight), 10*time.Second; edit(c) })
+			s.claim(func(c *model.ControllerStatus) { c.Weight, c.Interval = model.Known(weight), 10*time.Second; edit(c) })
 		}
 	}
-	plain := func(*model.Claim) {}
+	plain := func(*model.ControllerStatus) {}
 	testHazard(t, model.WeightDrift, 20*time.Second, []hazardCase{
 		{"two points apart", says(42, plain), []string{"warning Router/cart"}},
 
 		{"one point apart", says(41, plain), nil},
-		{"a status that cannot be believed, as in WaitingPromotion", says(0, func(c *model.Claim) { c.Weight = model.Percent{} }), nil},
-		{"promoting", says(0, func(c *model.Claim) { c.Stage = model.StagePromoting }), nil},
-		{"A/B", says(0, func(c *model.Claim) { c.Strategy = model.StrategyAB }), nil},
-		{"blue/green", says(0, func(c *model.Claim) { c.Strategy = model.StrategyBlueGreen }), nil},
+		{"a status that cannot be believed, as in WaitingPromotion", says(0, func(c *model.ControllerStatus) { c.Weight = model.Percent{} }), nil},
+		{"promoting", says(0, func(c *model.ControllerStatus) { c.Lifecycle = model.Promoting }), nil},
+		{"A/B", says(0, func(c *model.ControllerStatus) { c.Strategy = model.StrategyAB }), nil},
+		{"blue/green", says(0, func(c *model.ControllerStatus) { c.Strategy = model.StrategyBlueGreen }), nil},
 		{"weights out of 1000", func(s *scene) { says(40, plain)(s); s.route(rule(to("cart-primary", 600), to("cart-canary", 400))) }, nil},
 		{"router unreadable", func(s *scene) { says(0, plain)(s); s.source(kindRouter, model.Forbidden) }, nil},
 	})
@@ -140,7 +140,7 @@ func TestBypass(t *testing.T) {
 		return func(s *scene) { change(s, s.service(name, "cart"), edit) }
 	}
 	plain := func(*model.Service) {}
-	beside := func(edit func(*model.Claim)) func(*scene) {
+	beside := func(edit func(*model.ControllerStatus)) func(*scene) {
 		return func(s *scene) { s.rollout(edit); s.service("internal", "cart") }
 	}
 	testHazard(t, model.Bypass, model.Grace, []hazardCase{
@@ -151,7 +151,7 @@ func TestBypass(t *testing.T) {
 			}
 			stranger("internal", func(v *model.Service) { v.Selector = model.Labels{"team": "shop"} })(s)
 		}, warning},
-		{"every revision of a Rollout", beside(func(*model.Claim) {}), warning},
+		{"every revision of a Rollout", beside(func(*model.ControllerStatus) {}), warning},
 
 		{"healthy", func(*scene) {}, nil},
 		{"only stable pods", func(s *scene) { s.service("internal", "cart-primary") }, nil},
@@ -159,9 +159,9 @@ func TestBypass(t *testing.T) {
 		{"metrics by port", stranger("internal", func(v *model.Service) { v.Ports = []model.ServicePort{{Name: "http-metrics"}} }), nil},
 		{"headless", stranger("internal", func(v *model.Service) { v.Headless = true }), nil},
 		{"preview by name", stranger("cart-preview", plain), nil},
-		{"preview by the spec", beside(func(c *model.Claim) { c.Previews = []model.Ref{ref(model.KindService, "internal")} }), nil},
-		{"a mesh's root Service", beside(func(c *model.Claim) { c.Rooted = true }), nil},
-		{"no split to go around", beside(func(c *model.Claim) { c.Routers = nil }), nil},
+		{"preview by the spec", beside(func(c *model.ControllerStatus) { c.Previews = []model.Ref{ref(model.KindService, "internal")} }), nil},
+		{"a mesh's root Service", beside(func(c *model.ControllerStatus) { c.HasRootService = true }), nil},
+		{"no split to go around", beside(func(c *model.ControllerStatus) { c.Routers = nil }), nil},
 	})
 }
 
@@ -169,10 +169,10 @@ func TestOneFaultRaisesOneHazard(t *testing.T) {
 	for want, fault := range map[string]func(*scene){
 		"critical broken-reference": func(s *scene) { s.remove(model.KindService, "cart-canary") },
 		"critical empty-backend": func(s *scene) {
-			s.claim(func(c *model.Claim) { c.Interval = time.Second })
+			s.claim(func(c *model.ControllerStatus) { c.Interval = time.Second })
 			change(s, s.scaleCanary(0, 0), func(w *model.Workload) { w.ScaledBy = model.Writers{"kustomize-controller"} })
 		},
-		"critical stale-pin": func(s *scene) { s.rollout(func(*model.Claim) {}); s.pin("cart-canary", "gone", 0) },
+		"critical stale-pin": func(s *scene) { s.rollout(func(*model.ControllerStatus) {}); s.pin("cart-canary", "gone", 0) },
 		"warning second-writer": func(s *scene) {
 			s.idle()
 			change(s, s.scaleCanary(2, 2), func(w *model.Workload) { w.ScaledBy = model.Writers{"helm"} })

@@ -16,12 +16,12 @@ func (j *join) emptySiblings() []finding {
 		if !slices.ContainsFunc(route.Backends, func(b Backend) bool { return b.Share.IsPositive() && b.Ready.IsPositive() }) {
 			continue
 		}
-		for _, vital := range route.source.Vital {
+		for _, vital := range route.source.Required {
 			// One that has a share is an empty backend.
 			if j.carries(vital) {
 				continue
 			}
-			if b := j.sibling(route, vital); b.Ready.IsZero() {
+			if b := j.sibling(route, vital); b.Ready.IsKnownZero() {
 				found = append(found, emptySibling(route, b))
 			}
 		}

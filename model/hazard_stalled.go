@@ -71,7 +71,7 @@ func (j *join) lastProgress() (since time.Time, due bool) {
 	if j.promotionUnfinished() {
 		return latest(since, j.pool(RoleStable).Changed), true
 	}
-	moving := claim.Stage == StageInitializing || claim.Stage == StageRunning || claim.Stage == StagePromoting
+	moving := claim.Lifecycle == Initializing || claim.Lifecycle == Running || claim.Lifecycle == Promoting
 	return since, claim.Invalid || (moving && !j.analysing())
 }
 
@@ -79,7 +79,7 @@ func (j *join) lastProgress() (since time.Time, due bool) {
 // has given the primary the new template.
 func (j *join) promotionUnfinished() bool {
 	stable := j.pool(RoleStable)
-	return j.claim.Stage == StageSucceeded && stable != nil && stable.Kind == KindDeployment && stable.Rolling && !stable.Proven
+	return j.claim.Lifecycle == Succeeded && stable != nil && stable.Kind == KindDeployment && stable.Rolling && !stable.RolledOut
 }
 
 func hidesProgress(gap Gap) bool { return gap.Cause != CauseMissing && gap.Cause != CauseExternal }
@@ -119,7 +119,7 @@ func (j *join) obstacle() (o obstacle, found bool) {
 }
 
 func (j *join) deadController() (obstacle, bool) {
-	if j.controller == nil || !j.controller.Ready.IsZero() {
+	if j.controller == nil || !j.controller.Ready.IsKnownZero() {
 		return obstacle{}, false
 	}
 	return obstacle{

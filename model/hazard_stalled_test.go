@@ -8,8 +8,8 @@ import (
 )
 
 // moved has the release make its last progress now.
-func (s *scene) moved(edit func(*model.Claim)) {
-	s.claim(func(c *model.Claim) {
+func (s *scene) moved(edit func(*model.ControllerStatus)) {
+	s.claim(func(c *model.ControllerStatus) {
 		c.Since, c.Interval, c.Deadline = s.now, 10*time.Second, 10*time.Minute
 		edit(c)
 	})
@@ -17,7 +17,7 @@ func (s *scene) moved(edit func(*model.Claim)) {
 
 func (s *scene) controller(ready int) {
 	s.source(model.KindController, model.Live)
-	s.put(&model.Controller{Meta: meta(model.KindController, "flagger"), Drives: model.KindCanary, Ready: model.Known(ready)})
+	s.put(&model.Controller{Meta: meta(model.KindController, "flagger"), Reconciles: model.KindCanary, Ready: model.Known(ready)})
 }
 
 func (s *scene) canaryStarting() {
@@ -27,12 +27,12 @@ func (s *scene) canaryStarting() {
 	s.put(pod)
 }
 
-func atGate(c *model.Claim) {
+func atGate(c *model.ControllerStatus) {
 	c.Gates = []model.Gate{{Name: "sign-off", Waiting: true, Service: ref(model.KindService, "gates")}}
 }
 
-func atAnalysis(phase string) func(*model.Claim) {
-	return func(c *model.Claim) {
+func atAnalysis(phase string) func(*model.ControllerStatus) {
+	return func(c *model.ControllerStatus) {
 		c.Steps, c.Step, c.FollowsRouter = []model.Step{{Type: model.StepAnalysis}}, 1, false
 		c.Analyses = []*model.Analysis{{Meta: meta("AnalysisRun", "smoke"), Phase: phase}}
 	}
@@ -40,10 +40,10 @@ func atAnalysis(phase string) func(*model.Claim) {
 
 func TestStalled(t *testing.T) {
 	stalled := []string{"warning Canary/cart"}
-	plain := func(*model.Claim) {}
-	with := func(edit func(*model.Claim)) func(*scene) { return func(s *scene) { s.moved(edit) } }
+	plain := func(*model.ControllerStatus) {}
+	with := func(edit func(*model.ControllerStatus)) func(*scene) { return func(s *scene) { s.moved(edit) } }
 	pauseUntil := func(d time.Duration) func(*scene) {
-		return with(func(c *model.Claim) { c.Gates = []model.Gate{{Waiting: true, Until: epoch().Add(d)}} })
+		return with(func(c *model.ControllerStatus) { c.Gates = []model.Gate{{Waiting: true, Until: epoch().Add(d)}} })
 	}
 	starting := func(s *scene) { s.moved(plain); s.canaryStarting() }
 	slowHook := func(s *scene) { s.moved(plain); s.controller(1) }
@@ -60,9 +60,9 @@ func TestStalled(t *testing.T) {
 		{"pods past the deadline", starting, stalled},
 		{"a running controller past the deadline", slowHook, stalled},
 
-		{"idle", with(func(c *model.Claim) { c.Stage = model.StageSucceeded }), nil},
+		{"idle", with(func(c *model.ControllerStatus) { c.Lifecycle = model.Succeeded }), nil},
 		{"a timed pause", pauseUntil(time.Hour), nil},
-		{"suspended", with(func(c *model.Claim) { c.Suspended = true }), nil},
+		{"suspended", with(func(c *model.ControllerStatus) { c.Suspended = true }), nil},
 		{"a closed gate", func(s *scene) { s.moved(atGate); s.service("gates", "gates"); s.endpoints("gates", "v4", 1) }, nil},
 		{"a running analysis", with(atAnalysis("Running")), nil},
 		{"workloads unreadable", func(s *scene) { s.moved(plain); s.source(model.KindDeployment, model.Forbidden) }, nil},
@@ -71,8 +71,8 @@ func TestStalled(t *testing.T) {
 
 // Each case keeps the faults of those before it, and must still come first.
 func TestStalledExplainsFromTheControllerOutwards(t *testing.T) {
-	s := newScene(model.Glance)
-	invalid := func(c *model.Claim) { c.Invalid, c.Message = true, "InvalidSpec" }
+	s := newScene(model.OneShot)
+	invalid := func(c *model.ControllerStatus) { c.Invalid, c.Message = true, "InvalidSpec" }
 	for _, tc := range []struct {
 		fault func()
 		cause string
@@ -83,7 +83,7 @@ func TestStalledExplainsFromTheControllerOutwards(t *testing.T) {
 		{func() { s.scaleStable(3, 4) }, "The stable pod cart-primary-3 is not ready: CrashLoopBackOff"},
 		{func() { s.moved(invalid) }, "The controller says: InvalidSpec"},
 		{func() {
-			s.moved(func(c *model.Claim) { invalid(c); atGate(c) })
+			s.moved(func(c *model.ControllerStatus) { invalid(c); atGate(c) })
 			s.service("gates", "gates")
 		}, "Gate sign-off asks Service shop/gates, which has no ready pods"},
 		{func() { s.controller(0) }, "The controller, Deployment shop/flagger, has no ready pod"},

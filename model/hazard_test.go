@@ -13,7 +13,7 @@ func TestEmptyBackend(t *testing.T) {
 	installing := func(s *scene) *subject {
 		s.weigh(0)
 		s.scaleStable(0, 4)
-		return s.claim(func(c *model.Claim) { c.Stage, c.FirstRevision = model.StageInitializing, true })
+		return s.claim(func(c *model.ControllerStatus) { c.Lifecycle, c.FirstRevision = model.Initializing, true })
 	}
 	installingSlowly := func(s *scene) {
 		change(s, installing(s), func(r *subject) { r.Created = r.Created.Add(20 * time.Second) })
@@ -21,7 +21,7 @@ func TestEmptyBackend(t *testing.T) {
 	parked := func(s *scene) {
 		s.weigh(0)
 		s.scaleStable(0, 0)
-		s.claim(func(c *model.Claim) { c.ScalesToZero = true })
+		s.claim(func(c *model.ControllerStatus) { c.ScalesToZero = true })
 	}
 	testHazard(t, model.EmptyBackend, model.Grace, []hazardCase{
 		{"canary scaled to zero", func(s *scene) { s.scaleCanary(0, 0) }, canary},
@@ -41,11 +41,11 @@ func TestEmptyBackend(t *testing.T) {
 		}, stable},
 		{"first revision that once rolled out", func(s *scene) {
 			installing(s)
-			change(s, s.scaleStable(0, 4), func(w *model.Workload) { w.Proven = true })
+			change(s, s.scaleStable(0, 4), func(w *model.Workload) { w.RolledOut = true })
 		}, stable},
 		{"migration soon after an install", func(s *scene) {
 			installingSlowly(s)
-			change(s, s.scaleCanary(0, 0), func(w *model.Workload) { w.Proven = true })
+			change(s, s.scaleCanary(0, 0), func(w *model.Workload) { w.RolledOut = true })
 		}, stable},
 		{"autoscaler awake", func(s *scene) { parked(s); s.scaleStable(0, 1) }, stable},
 		{"mirror only warns", func(s *scene) {
@@ -76,7 +76,7 @@ func TestEmptyBackendExplains(t *testing.T) {
 		"Pod cart-0 is not ready: CrashLoopBackOff":                 func(s *scene) { s.scaleCanary(0, 2) },
 		"Its selector app=typo matches no workload of this release": func(s *scene) { s.service("cart-canary", "typo"); s.scaleCanary(0, 2) },
 	} {
-		s := newScene(model.Glance)
+		s := newScene(model.OneShot)
 		given(s)
 		r := s.look()
 		equal(t, "state", r.State, model.StateHarming)
@@ -117,7 +117,7 @@ func TestStaleDataKeepsAnAlarmButStartsNone(t *testing.T) {
 
 func TestHazardFromBeforeTheFirstLookNeedsNoGrace(t *testing.T) {
 	began := epoch().Add(-time.Minute)
-	for _, mode := range []model.Mode{model.Glance, model.Watch} {
+	for _, mode := range []model.Mode{model.OneShot, model.Watch} {
 		s := emptyScene(mode)
 		s.install(4, 0)
 		change(s, s.endpoints("cart-canary", "v4", 0), func(e *model.EndpointSlice) { e.Changed = began })
@@ -152,7 +152,7 @@ func TestUnknownIsNeitherZeroNorHealthy(t *testing.T) {
 		}, model.CauseStale, "40", "0/2"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			s := newScene(model.Glance)
+			s := newScene(model.OneShot)
 			tc.given(s)
 			r := s.look()
 			equal(t, "state", r.State, model.StateUnknown)

@@ -18,7 +18,7 @@ const (
 func (j *join) thinBackends() []finding {
 	size, known := j.release.Size.Get()
 	// A share by pod count is never more than its pods, and unrelated workloads have no common size.
-	if !known || j.byPods || j.claim.Unscaled || j.firstInstall() {
+	if !known || j.byPods || j.claim.ScaledElsewhere || j.firstInstall() {
 		return nil
 	}
 	var found []finding

@@ -9,7 +9,7 @@ import (
 // Only managedFields count: a tracking label says nothing of any one field.
 func (j *join) secondWriters() []finding {
 	claim := &j.claim
-	if claim.Stage == StageInitializing || claim.Stage == StageTerminating || claim.Stage == StageUnknown {
+	if claim.Lifecycle == Initializing || claim.Lifecycle == Terminating || claim.Lifecycle == LifecycleUnknown {
 		return nil
 	}
 	var found []finding
@@ -30,10 +30,10 @@ func (j *join) secondWriters() []finding {
 	}
 	for _, route := range j.release.Routes {
 		if len(route.source.Targets) > 0 && j.isOurs(route.source) {
-			check(route.source.Object, FieldWeights, route.source.Writers, claim.Stage == StageSucceeded || claim.Weight.IsPositive())
+			check(route.source.Object, FieldWeights, route.source.Writers, claim.Lifecycle == Succeeded || claim.Weight.IsPositive())
 		}
 	}
-	if canary := j.pool(RoleCanary); canary != nil && canary.Kind == KindDeployment && !claim.Unscaled {
+	if canary := j.pool(RoleCanary); canary != nil && canary.Kind == KindDeployment && !claim.ScaledElsewhere {
 		check(&canary.Meta, FieldReplicas, canary.ScaledBy, true)
 	}
 	return found
@@ -48,9 +48,9 @@ func (j *join) drivesSelector(service Ref) bool {
 
 // contender finds the tool that owns a field and has not been told to leave it.
 // driven says whether the controller has had cause to write the field.
-func contender(object *Meta, writers Writers, driven bool) Tool {
+func contender(object *Meta, writers Writers, driven bool) GitOpsTool {
 	for _, writer := range writers {
-		tool := ToolOf(writer)
+		tool := GitOpsToolOf(writer)
 		// Argo CD's opt-out is in its Application. It shows here as a field that
 		// the controller wrote and still owns.
 		if tool == ArgoCD && (!driven || len(writers) > 1) {
@@ -63,7 +63,7 @@ func contender(object *Meta, writers Writers, driven bool) Tool {
 	return ""
 }
 
-func secondWriter(object Ref, field string, tool Tool) finding {
+func secondWriter(object Ref, field string, tool GitOpsTool) finding {
 	return finding{explains: []hazardID{{LeftoverWorkload, object}}, Hazard: Hazard{
 		Code: SecondWriter, Severity: Warning, Object: object,
 		Message: fmt.Sprintf("%s manages the %s of %s, which the rollout controller drives", tool, field, object),

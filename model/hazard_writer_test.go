@@ -9,7 +9,7 @@ import (
 
 // idle ends the run as Flagger does.
 func (s *scene) idle() {
-	s.claim(func(c *model.Claim) { c.Stage, c.Interval = model.StageSucceeded, 10*time.Second })
+	s.claim(func(c *model.ControllerStatus) { c.Lifecycle, c.Interval = model.Succeeded, 10*time.Second })
 	s.scaleCanary(0, 0)
 	s.weigh(0)
 }
@@ -22,11 +22,11 @@ func (s *scene) weighAs(canary float64, writers ...string) {
 
 func (s *scene) scaleAs(replicas int, writer string) {
 	s.endpoints(s.canary(), "v4", replicas)
-	change(s, emptyScene(model.Glance).scaleCanary(replicas, replicas), func(w *model.Workload) { w.ScaledBy = model.Writers{writer} })
+	change(s, emptyScene(model.OneShot).scaleCanary(replicas, replicas), func(w *model.Workload) { w.ScaledBy = model.Writers{writer} })
 }
 
 func (s *scene) nodePort(port int) {
-	change(s, emptyScene(model.Glance).service("cart", "cart-primary"), func(v *model.Service) {
+	change(s, emptyScene(model.OneShot).service("cart", "cart-primary"), func(v *model.Service) {
 		v.Ports, v.PortsBy = []model.ServicePort{{Name: "http", Port: 80, NodePort: port}}, model.Writers{"flagger"}
 	})
 }
@@ -62,12 +62,12 @@ func TestFlapping(t *testing.T) {
 		{"there and back", 2, weights, ""},
 		{"nodePort changed once", 2, func(s *scene, i int) { s.nodePort(30000 + i) }, ""},
 		{"abort then retry", 6, func(s *scene, i int) {
-			s.stage([]model.Stage{model.StageFailed, model.StageRunning}[i%2])
+			s.stage([]model.Lifecycle{model.Failed, model.Running}[i%2])
 			weights(s, i)
 		}, ""},
 		{"promotion stepping back down", 4, func(s *scene, i int) { s.weighAs([]float64{60, 40, 20, 0}[i], rivals[i%2]) }, ""},
 		{"a plan that steps down and up", 6, func(s *scene, i int) {
-			s.claim(func(c *model.Claim) { c.FollowsRouter, c.Step = false, i+1 })
+			s.claim(func(c *model.ControllerStatus) { c.FollowsRouter, c.Step = false, i+1 })
 			weights(s, i)
 		}, ""},
 		{"Flagger starting over", 6, func(s *scene, i int) { s.weighAs(float64(20*(i%2)), "flagger") }, ""},
@@ -90,7 +90,7 @@ func TestFlapping(t *testing.T) {
 }
 
 func TestSecondWriter(t *testing.T) {
-	selector := func(writer string, ignoredBy ...model.Tool) func(*scene) {
+	selector := func(writer string, ignoredBy ...model.GitOpsTool) func(*scene) {
 		return func(s *scene) {
 			change(s, s.service("cart", "cart-primary"), func(v *model.Service) { v.SelectorBy, v.IgnoredBy = model.Writers{writer}, ignoredBy })
 		}
@@ -111,7 +111,7 @@ func TestSecondWriter(t *testing.T) {
 		{"tracking labels alone", func(s *scene) {
 			change(s, s.service("cart", "cart-primary"), func(v *model.Service) { v.Labels = model.Labels{"app.kubernetes.io/managed-by": "Helm"} })
 		}, nil},
-		{"not taken over yet", func(s *scene) { selector("helm")(s); s.stage(model.StageInitializing) }, nil},
+		{"not taken over yet", func(s *scene) { selector("helm")(s); s.stage(model.Initializing) }, nil},
 	})
 }
 
@@ -119,31 +119,31 @@ func TestLeftoverWorkload(t *testing.T) {
 	runs := func(edit func(*model.Workload)) func(*scene) {
 		return func(s *scene) { s.idle(); change(s, s.scaleCanary(2, 2), edit) }
 	}
-	beside := func(stage model.Stage) func(*scene) {
+	beside := func(stage model.Lifecycle) func(*scene) {
 		return func(s *scene) {
 			original := s.workload("legacy", 2, 2)
-			s.rollout(func(c *model.Claim) { c.Stage, c.Originals = stage, []*model.Workload{original} })
+			s.rollout(func(c *model.ControllerStatus) { c.Lifecycle, c.ReplacedWorkloads = stage, []*model.Workload{original} })
 			s.weigh(0)
 		}
 	}
 	testHazard(t, model.LeftoverWorkload, 20*time.Second, []hazardCase{
 		{"a Canary's target", runs(func(*model.Workload) {}), []string{"warning Deployment/cart"}},
-		{"a Deployment beside a Rollout", beside(model.StageReady), []string{"warning Deployment/legacy"}},
+		{"a Deployment beside a Rollout", beside(model.Initialized), []string{"warning Deployment/legacy"}},
 
 		{"idle", (*scene).idle, nil},
 		{"in a run", func(s *scene) { s.weigh(0) }, nil},
-		{"being taken over", beside(model.StageInitializing), nil},
+		{"being taken over", beside(model.Initializing), nil},
 		{"a migration under way", runs(func(w *model.Workload) { w.Migrating = true }), nil},
 		{"pods that are the user's to run", func(s *scene) {
 			s.weigh(0)
-			s.claim(func(c *model.Claim) { c.Stage, c.Unscaled = model.StageReady, true })
+			s.claim(func(c *model.ControllerStatus) { c.Lifecycle, c.ScaledElsewhere = model.Initialized, true })
 		}, nil},
 		{"the stable side has no pods", func(s *scene) {
-			beside(model.StageReady)(s)
+			beside(model.Initialized)(s)
 			s.revision(2, "stable", 0)
 			s.pin("cart-primary", "stable", 0)
 		}, nil},
 		{"terminating pods", runs(func(w *model.Workload) { w.Desired = model.Known(0) }), nil},
-		{"a failed promotion left it serving", func(s *scene) { s.stage(model.StageFailed); s.weigh(100) }, nil},
+		{"a failed promotion left it serving", func(s *scene) { s.stage(model.Failed); s.weigh(100) }, nil},
 	})
 }

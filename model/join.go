@@ -9,11 +9,11 @@ import (
 type join struct {
 	read  Reader
 	past  *history
-	flags Flags
+	flags LoadtesterGates
 	mode  Mode
 	now   time.Time
 
-	claim      Claim
+	claim      ControllerStatus
 	controller *Controller
 	release    *Release
 	pools      []*pool
@@ -35,11 +35,11 @@ type history struct {
 	served bool
 	// admitted is the revision with which the run was first seen.
 	admitted string
-	stage    Stage
+	stage    Lifecycle
 	step     int
 	// revision is the one with which the latest sighting began.
 	revision  string
-	sightings []Sighting
+	sightings []Observation
 	leg       leg
 	legBegan  time.Time
 	episodes  map[hazardID]episode
@@ -54,7 +54,7 @@ func (j *join) evaluate(object Object) *Release {
 	meta := object.Metadata()
 	j.release = &Release{Meta: *meta, State: StateUnknown}
 	// Reading the release itself subscribes to it, and notes if it is stale.
-	if subject, _ := Get[Subject](j.read, meta.Ref); subject != nil {
+	if subject, _ := Get[ReleaseObject](j.read, meta.Ref); subject != nil {
 		j.takeClaim(subject)
 		j.joinPools()
 		j.joinRoutes()
@@ -81,19 +81,19 @@ func (j *join) evaluateStray(ref Ref) *Release {
 	return j.release
 }
 
-func (j *join) takeClaim(subject Subject) {
+func (j *join) takeClaim(subject ReleaseObject) {
 	r, extra := j.release, j.read.Optional()
 	j.controller = findController(extra, r.Ref)
 	r.Events = eventsAbout(extra, &r.Meta)
 
-	c := subject.Claim(Surroundings{Controller: j.controller, Events: r.Events, Flags: j.flags, Read: j.read, Now: j.now})
-	r.Phase, r.Stage, r.Strategy, r.Provider = c.Phase, c.Stage, c.Strategy, c.Provider
+	c := subject.ControllerStatus(Inputs{Controller: j.controller, Events: r.Events, Flags: j.flags, Read: j.read, Now: j.now})
+	r.Phase, r.Lifecycle, r.Strategy, r.Provider = c.Phase, c.Lifecycle, c.Strategy, c.Provider
 	r.Suspended, r.Interval, r.Gates, r.Checks = c.Suspended, c.Interval, c.Gates, c.Checks
-	r.Analyses, r.EndsAtFull, r.Degraded, r.Unscaled = c.Analyses, c.EndsAtFull, c.Degraded, c.Unscaled
-	r.SuspendedByAbort, r.SkipsAnalysis, r.ScalesFirst, r.Consent, r.Controller = c.SuspendedByAbort, c.SkipsAnalysis, c.ScalesFirst, c.Consent, j.controller
-	r.Stop, r.Control = c.Stop, c.Control
+	r.Analyses, r.EndsAtFull, r.Degraded, r.ScaledElsewhere = c.Analyses, c.EndsAtFull, c.Degraded, c.ScaledElsewhere
+	r.SuspendedByAbort, r.SkipsAnalysis, r.ScalesFirst, r.Approvals, r.Controller = c.SuspendedByAbort, c.SkipsAnalysis, c.ScalesFirst, c.Approvals, j.controller
+	r.Abort, r.Control = c.Abort, c.Control
 	j.claim = c
-	j.wakeAt(c.Recheck)
+	j.wakeAt(c.ValidUntil)
 }
 
 func (j *join) wakeAt(t time.Time) {

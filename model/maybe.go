@@ -28,8 +28,8 @@ func (m Maybe[T]) Get() (T, bool) { return m.value, m.known }
 // IsKnown reports whether the number was observed.
 func (m Maybe[T]) IsKnown() bool { return m.known }
 
-// IsZero reports whether the number is known to be zero.
-func (m Maybe[T]) IsZero() bool { return m.known && m.value == 0 }
+// IsKnownZero reports whether the number is known to be zero.
+func (m Maybe[T]) IsKnownZero() bool { return m.known && m.value == 0 }
 
 // IsPositive reports whether the number is known to be above zero.
 func (m Maybe[T]) IsPositive() bool { return m.known && m.value > 0 }
@@ -60,7 +60,7 @@ func (m Maybe[T]) String() string {
 
 // Needed is how many of a release's full size it takes to carry a share.
 func Needed(share Percent, size Count) Count {
-	if share.IsZero() {
+	if share.IsKnownZero() {
 		return Known(0)
 	}
 	if !share.known || !size.known {

@@ -59,7 +59,7 @@ func (r Ref) String() string { return r.Kind.Short() + "/" + r.Name }
 // Path is "namespace/name".
 func (r Ref) Path() string { return r.Namespace + "/" + r.Name }
 
-// IsZero reports whether the reference names nothing.
+// IsKnownZero reports whether the reference names nothing.
 func (r Ref) IsZero() bool { return r.Name == "" }
 
 // Sibling names another object in the same namespace.
@@ -116,11 +116,11 @@ func (w Writers) Latest() string {
 // Meta is what every object has.
 type Meta struct {
 	Ref
-	UID     string
-	Version string // the resourceVersion
-	Labels  Labels
-	Owner   Ref // its controller, if it has one
-	Created time.Time
+	UID             string
+	ResourceVersion string // the resourceVersion
+	Labels          Labels
+	Owner           Ref // its controller, if it has one
+	Created         time.Time
 	// Changed is the last write outside status; zero if the cluster does not say.
 	Changed  time.Time
 	Deleting bool
@@ -129,7 +129,7 @@ type Meta struct {
 	// Migrating is set while signalbox moves the object between a Deployment and a release.
 	Migrating bool
 	// IgnoredBy lists the tools that have been told to leave the object alone.
-	IgnoredBy []Tool
+	IgnoredBy []GitOpsTool
 }
 
 // Metadata makes every struct that embeds Meta an [Object].

@@ -29,7 +29,7 @@ func (j *join) joinPools() {
 	} else {
 		j.joinWorkloads()
 	}
-	for _, original := range j.claim.Originals {
+	for _, original := range j.claim.ReplacedWorkloads {
 		if original.active() {
 			j.addPool(original, RoleOther)
 		}
@@ -147,7 +147,7 @@ func (j *join) joinSides() {
 	}
 }
 
-func (j *join) joinSide(side *Side, claim SideClaim, share Percent) {
+func (j *join) joinSide(side *Side, claim SideRefs, share Percent) {
 	if side.Needed = Needed(share, j.release.Size); j.byPods {
 		side.Needed = side.Ready
 	}
@@ -157,7 +157,7 @@ func (j *join) joinSide(side *Side, claim SideClaim, share Percent) {
 	b := Backend{Object: claim.Service}
 	j.resolve(j.read, &b, Target{Service: claim.Service})
 	shared := slices.ContainsFunc(b.pools, func(p *pool) bool { return p.Ref != side.Workload })
-	lost := b.Problem != "" && j.claim.Stage.InFlight()
+	lost := b.Problem != "" && j.claim.Lifecycle.InFlight()
 	if (b.service != nil && !shared) || lost {
 		side.Ready, side.Changed = b.Ready, b.changed
 	}
@@ -167,7 +167,7 @@ func (j *join) joinSide(side *Side, claim SideClaim, share Percent) {
 // carries the app's requests. Its pods can then take none, however ready they are.
 func (j *join) lostPort() bool {
 	stable, canary := j.pool(RoleStable), j.pool(RoleCanary)
-	if stable == nil || canary == nil || j.claim.Unscaled {
+	if stable == nil || canary == nil || j.claim.ScaledElsewhere {
 		return false
 	}
 	for _, b := range j.resolved {

@@ -27,9 +27,9 @@ func (s State) urgency() int {
 type Release struct {
 	Meta
 	// Phase is the controller's word; State is ours.
-	Phase string
-	Stage Stage
-	State State
+	Phase     string
+	Lifecycle Lifecycle
+	State     State
 	// Summary says in one sentence why it is in that state, and Since from when.
 	// Since is zero if that is unknown or of no interest.
 	Summary string
@@ -41,12 +41,12 @@ type Release struct {
 	// SuspendedByAbort and SkipsAnalysis are set while a forced abort or a full promotion
 	// has left its setting on the release.
 	SuspendedByAbort, SkipsAnalysis bool
-	// Degraded and Unscaled are those of the [Claim].
-	Degraded, Unscaled bool
-	ScalesFirst        ScalesFirst
-	Consent            Consent
-	Stop               Stop
-	Control            Control
+	// Degraded and ScaledElsewhere are those of the [ControllerStatus].
+	Degraded, ScaledElsewhere bool
+	ScalesFirst               ScalesFirst
+	Approvals                 Approvals
+	Abort                     AbortRequest
+	Control                   Control
 	// Controller is nil if it is not known.
 	Controller *Controller
 	Interval   time.Duration

@@ -12,7 +12,7 @@ import (
 )
 
 func TestDualStackPodsCountOnce(t *testing.T) {
-	s := newScene(model.Glance)
+	s := newScene(model.OneShot)
 	s.endpoints("cart-canary", "v6", 2)
 	equal(t, "ready", s.look().Routes[0].Backends[1].Ready, model.Known(2))
 }
@@ -29,10 +29,10 @@ func TestStepsKeepWhatWasSeen(t *testing.T) {
 		{"first step", func() { s.weigh(20) }, "current 20 2/2, pending ? ?/?, pending ? ?/?"},
 		{"skewed weight", func() { s.weigh(39.5); s.scaleCanary(1, 2) }, "done 20 2/2, current 39.5 1/2, pending ? ?/?"},
 		{"router reset first", func() { s.weigh(0) }, "pending ? ?/?, pending ? ?/?, pending ? ?/?"},
-		{"rolled back", func() { s.stage(model.StageFailed); s.scaleCanary(0, 0) }, "done 20 2/2, failed 39.5 1/2, pending ? ?/?"},
-		{"next run", func() { s.stage(model.StageRunning); s.scaleCanary(3, 3); s.weigh(60) }, "done ? ?/?, done ? ?/?, current 60 3/3"},
-		{"promoting", func() { s.stage(model.StagePromoting) }, "done ? ?/?, done ? ?/?, done 60 3/3"},
-		{"promoted", func() { s.stage(model.StageSucceeded); s.weigh(0); s.scaleCanary(0, 0) }, "done ? ?/?, done ? ?/?, done 60 3/3"},
+		{"rolled back", func() { s.stage(model.Failed); s.scaleCanary(0, 0) }, "done 20 2/2, failed 39.5 1/2, pending ? ?/?"},
+		{"next run", func() { s.stage(model.Running); s.scaleCanary(3, 3); s.weigh(60) }, "done ? ?/?, done ? ?/?, current 60 3/3"},
+		{"promoting", func() { s.stage(model.Promoting) }, "done ? ?/?, done ? ?/?, done 60 3/3"},
+		{"promoted", func() { s.stage(model.Succeeded); s.weigh(0); s.scaleCanary(0, 0) }, "done ? ?/?, done ? ?/?, done 60 3/3"},
 	} {
 		moment.then()
 		var steps []string
@@ -50,13 +50,13 @@ func TestANewRevisionInheritsNoSteps(t *testing.T) {
 	s.look()
 	s.weigh(0)
 	s.look()
-	s.stage(model.StageFailed)
+	s.stage(model.Failed)
 	equal(t, "the old revision's step", s.look().Steps[1].Share, model.Percent{})
 }
 
 func TestStepsOfAnUnseenFailureAreUnknown(t *testing.T) {
-	s := newScene(model.Glance)
-	s.stage(model.StageFailed)
+	s := newScene(model.OneShot)
+	s.stage(model.Failed)
 	equal(t, "state", s.look().Steps[0].State, model.StepUnknown)
 }
 
@@ -111,7 +111,7 @@ func TestGuardGate(t *testing.T) {
 		{"Service is gone", more, func(s *scene) { s.remove(model.KindService, "cart-canary") }, model.Unsafe},
 		{"pods need not be readable", more, func(s *scene) { s.source(model.KindPod, model.Forbidden) }, model.Safe},
 	} {
-		s := newScene(model.Glance)
+		s := newScene(model.OneShot)
 		tc.given(s)
 		equal(t, tc.name, model.GuardGate(s.look(), tc.gate).Outcome, tc.want)
 	}

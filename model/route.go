@@ -34,9 +34,9 @@ func (j *join) joinRoutes() {
 	if !j.claim.Entry.IsZero() {
 		j.entry = new(j.backend(Target{Service: j.claim.Entry}, Known(100.0)))
 	}
-	complete := j.claim.Unrouted == nil
+	complete := j.claim.UnknownRouter == nil
 	if !complete {
-		j.read.Unknown(*j.claim.Unrouted)
+		j.read.Unknown(*j.claim.UnknownRouter)
 	}
 	for _, router := range j.claim.Routers {
 		complete = j.addRouter(router) && complete
@@ -53,7 +53,7 @@ func (j *join) joinRoutes() {
 func (j *join) addRouter(router Router) bool {
 	split := router.Split(j.read)
 	// Controllers create the router last, so at first its absence says nothing.
-	if !split.Missing.IsZero() && j.claim.Stage != StageInitializing {
+	if !split.Missing.IsZero() && j.claim.Lifecycle != Initializing {
 		j.missingRouters = append(j.missingRouters, split.Missing)
 		j.read.Unknown(Missing(split.Missing))
 		return false
@@ -118,7 +118,7 @@ func (r Route) ReachesCanary() bool {
 	weighted := r.IsWeighted()
 	return slices.ContainsFunc(r.Backends, func(b Backend) bool {
 		// A user's own route or mirror keeps its backend when the canary's pods are no longer behind it.
-		vacated := (b.Mirror || !weighted) && (b.hasOnlyStablePods() || (r.Selective && b.Desired.IsZero()))
+		vacated := (b.Mirror || !weighted) && (b.hasOnlyStablePods() || (r.Selective && b.Desired.IsKnownZero()))
 		return b.Role == RoleCanary && b.Share.IsPositive() && !vacated
 	})
 }

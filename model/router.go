@@ -32,9 +32,9 @@ type Rule struct {
 	Targets   []Target
 	// Rejected says why the proxy does not serve the rule, if its status says so.
 	Rejected string
-	// Vital lists Services that take the whole rule down if they are empty, even
+	// Required lists Services that take the whole rule down if they are empty, even
 	// with no weight.
-	Vital []Ref
+	Required []Ref
 }
 
 // Target is one destination of a rule.

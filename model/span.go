@@ -4,8 +4,8 @@ import (
 	"time"
 )
 
-// Span is one hazard of a recording, from its beginning to its end.
-type Span struct {
+// HazardSpan is one hazard of a recording, from its beginning to its end.
+type HazardSpan struct {
 	// Hazard is as it was first seen at its worst severity. Later sightings tend to
 	// name the recovery as their cause.
 	Hazard
@@ -18,9 +18,9 @@ type Span struct {
 }
 
 // Start is when the hazard began, or else when it was first shown.
-func (s Span) Start() time.Time { return earliest(s.Since, s.Raised) }
+func (s HazardSpan) Start() time.Time { return earliest(s.Since, s.Raised) }
 
-// SameEpisode reports whether two sightings are of one unbroken hazard.
-func (h Hazard) SameEpisode(other Hazard) bool {
+// SameOccurrence reports whether two sightings are of one unbroken hazard.
+func (h Hazard) SameOccurrence(other Hazard) bool {
 	return h.Code == other.Code && h.Object == other.Object && h.Since.Equal(other.Since)
 }

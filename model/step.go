@@ -54,12 +54,12 @@ type Step struct {
 	Label string
 	// NeedsApproval is set if only a person can end the step.
 	NeedsApproval bool
-	Sighting
+	Observation
 }
 
-// Sighting is the last that was seen while a step was current. For a step that
+// Observation is the last that was seen while a step was current. For a step that
 // ran before signalbox looked, readiness is unknown; the rest may come from Events.
-type Sighting struct {
+type Observation struct {
 	Started time.Time
 	// Share is what the router sent to the canary.
 	Share          Percent
@@ -69,7 +69,7 @@ type Sighting struct {
 // locate finds the step under way.
 func (j *join) locate() int {
 	claim := j.claim
-	if claim.Stage != StageRunning && claim.Stage != StagePromoting {
+	if claim.Lifecycle != Running && claim.Lifecycle != Promoting {
 		return 0
 	}
 	share, known := j.release.Share.Get()
@@ -79,11 +79,11 @@ func (j *join) locate() int {
 	// The nearest step, not an equal one: a router may skew a weight, as Traefik
 	// does when it reads an absent 0 as 1.
 	step, distance := claim.Step, math.Inf(1)
-	if claim.Stage == StageRunning && !claim.isAt(StepMirror) {
+	if claim.Lifecycle == Running && !claim.isAt(StepMirror) {
 		step, distance = 0, share
 	}
 	for i, planned := range claim.Steps {
-		if (planned.Type == StepPromotion) != (claim.Stage == StagePromoting) {
+		if (planned.Type == StepPromotion) != (claim.Lifecycle == Promoting) {
 			continue
 		}
 		if d := math.Abs(planned.Weight.value - share); d < distance {
@@ -93,7 +93,7 @@ func (j *join) locate() int {
 	return step
 }
 
-func (c Claim) isAt(kind StepType) bool {
+func (c ControllerStatus) isAt(kind StepType) bool {
 	return c.Step >= 1 && c.Step <= len(c.Steps) && c.Steps[c.Step-1].Type == kind
 }
 
@@ -117,10 +117,10 @@ func (j *join) joinSteps() {
 		step.State = j.stepState(i+1, reached)
 		switch {
 		case step.State == StepPending:
-			step.Sighting = Sighting{}
-		case i < len(j.past.sightings) && j.past.sightings[i] != (Sighting{}):
+			step.Observation = Observation{}
+		case i < len(j.past.sightings) && j.past.sightings[i] != (Observation{}):
 			claimed := step.Started
-			step.Sighting = j.past.sightings[i]
+			step.Observation = j.past.sightings[i]
 			if step.Started.IsZero() {
 				step.Started = claimed
 			}
@@ -130,12 +130,12 @@ func (j *join) joinSteps() {
 
 func (j *join) stepState(step, reached int) StepState {
 	current := j.release.Step
-	switch stage := j.claim.Stage; {
+	switch stage := j.claim.Lifecycle; {
 	case step == current:
 		return StepCurrent
-	case step < current, stage == StageSucceeded, stage == StagePromoting && current == 0:
+	case step < current, stage == Succeeded, stage == Promoting && current == 0:
 		return StepDone
-	case stage != StageFailed:
+	case stage != Failed:
 		return StepPending
 	case reached == 0:
 		return StepUnknown
@@ -152,14 +152,14 @@ func (j *join) stepState(step, reached int) StepState {
 // because a rollback resets the router before the status says that it failed.
 func (j *join) recordSighting() {
 	r, past := j.release, j.past
-	restarted := r.Stage == StageRunning && r.Step == 0 && r.Revision() != "" && r.Revision() != past.revision
-	if restarted || (r.Stage.InFlight() && !past.stage.InFlight()) {
+	restarted := r.Lifecycle == Running && r.Step == 0 && r.Revision() != "" && r.Revision() != past.revision
+	if restarted || (r.Lifecycle.InFlight() && !past.stage.InFlight()) {
 		past.sightings = nil
 	}
 	if r.Step > 0 {
 		if r.Step != past.step || len(past.sightings) != r.Step {
 			kept := min(len(past.sightings), r.Step-1)
-			past.sightings = append(past.sightings[:kept], make([]Sighting, r.Step-kept)...)
+			past.sightings = append(past.sightings[:kept], make([]Observation, r.Step-kept)...)
 			past.revision = r.Revision()
 			if past.judged {
 				past.sightings[r.Step-1].Started = j.now
@@ -170,13 +170,13 @@ func (j *join) recordSighting() {
 		seen.Share, seen.Stable, seen.Canary = r.Share, r.Stable.Readiness, r.Canary.Readiness
 		j.completeSighting(*seen)
 	}
-	past.stage, past.step = r.Stage, r.Step
+	past.stage, past.step = r.Lifecycle, r.Step
 }
 
 // completeSighting is for a controller that leaves a step the moment it has set the
 // weight. The status can arrive before the router does, and the step would keep the
 // share from before it.
-func (j *join) completeSighting(seen Sighting) {
+func (j *join) completeSighting(seen Observation) {
 	r := j.release
 	if r.Step < 2 || r.Steps[r.Step-1].Weight.known || seen.Started.IsZero() || j.now.Sub(seen.Started) > Grace {
 		return

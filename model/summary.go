@@ -13,22 +13,22 @@ func (j *join) summarize() {
 	case r.Harming():
 		r.State, r.Summary, r.Since = StateHarming, r.Hazards[0].Message, r.Hazards[0].Since
 		return
-	case j.hasGap(CauseStale), r.Stage == StageUnknown:
+	case j.hasGap(CauseStale), r.Lifecycle == LifecycleUnknown:
 		r.State, r.Summary = StateUnknown, j.whyUnknown()
 		return
-	case j.claim.Attention != "":
-		r.State, r.Summary, r.Since = StateWaiting, j.claim.Attention, j.claim.Since
+	case j.claim.ActionNeeded != "":
+		r.State, r.Summary, r.Since = StateWaiting, j.claim.ActionNeeded, j.claim.Since
 	case j.claim.Degraded:
 		r.State, r.Summary = StateFailed, j.claim.Message
-	case waiting && gate.Until.IsZero() && gate.Keeper != KeeperReadiness:
+	case waiting && gate.Until.IsZero() && gate.Handler != HandlerReadiness:
 		r.State, r.Summary, r.Since = StateWaiting, waitingFor(gate), gate.Since
-	case r.Suspended && r.Stage.InFlight():
+	case r.Suspended && r.Lifecycle.InFlight():
 		r.State, r.Summary = StateWaiting, "paused by hand in mid-release"
-	case r.Stage == StageFailed:
+	case r.Lifecycle == Failed:
 		r.State, r.Summary = StateFailed, j.whyFailed()
 	case len(r.Unknown) > 0:
 		r.State, r.Summary = StateUnknown, j.whyUnknown()
-	case r.Stage == StageReady, r.Stage == StageSucceeded:
+	case r.Lifecycle == Initialized, r.Lifecycle == Succeeded:
 		r.State, r.Summary = StateIdle, j.whyIdle()
 	default:
 		r.State, r.Summary = StateProgressing, j.whyProgressing()
@@ -59,15 +59,15 @@ func waitingFor(gate Gate) string {
 func (j *join) whyFailed() string {
 	r, why := j.release, cmp.Or(j.claim.Message, "the last release failed")
 	switch {
-	case r.Stop.By != "":
-		why = r.Stop.credit()
+	case r.Abort.By != "":
+		why = r.Abort.credit()
 	case r.SuspendedByAbort:
 		why = "aborted by force"
 	}
 	switch {
 	case r.SuspendedByAbort:
 		return why + "; suspended until resumed"
-	case r.Stop.Unanswered:
+	case r.Abort.Unacknowledged:
 		return why + "; the controller has not answered"
 	default:
 		return why
@@ -96,7 +96,7 @@ func (j *join) whyIdle() string {
 		return "stable has " + r.Stable.Fraction() + " pods ready"
 	case j.promotionUnfinished():
 		return "promoted, but " + r.Stable.Workload.Name + " has not rolled out yet"
-	case r.Stage == StageSucceeded:
+	case r.Lifecycle == Succeeded:
 		return "promoted"
 	default:
 		return "no release yet"
@@ -106,21 +106,21 @@ func (j *join) whyIdle() string {
 func (j *join) whyProgressing() string {
 	gate, waiting := j.release.WaitingAt()
 	switch r := j.release; {
-	case r.Stage == StageTerminating:
+	case r.Lifecycle == Terminating:
 		return "being deleted"
-	case r.Stop.Asked && r.Stop.By != "":
-		return "being " + r.Stop.credit()
-	case r.Stop.Asked:
+	case r.Abort.Requested && r.Abort.By != "":
+		return "being " + r.Abort.credit()
+	case r.Abort.Requested:
 		return "aborting"
 	case waiting && gate.ApprovedBy != "":
 		return "approved by " + gate.ApprovedBy
-	case waiting && gate.Keeper == KeeperReadiness:
+	case waiting && gate.Handler == HandlerReadiness:
 		return "waits at " + gate.Name + ": " + GuardReadiness(r, gate.Type).Reason
-	case r.Stage == StageInitializing:
+	case r.Lifecycle == Initializing:
 		return cmp.Or(j.claim.Message, "being set up") + j.unreadyReason(RoleStable)
-	case r.Stage == StagePromoting && r.Share.IsZero():
+	case r.Lifecycle == Promoting && r.Share.IsKnownZero():
 		return "promoting: the canary's pods go next"
-	case r.Stage == StagePromoting:
+	case r.Lifecycle == Promoting:
 		return "promoting: the new revision becomes the stable one"
 	case r.Canary.Short():
 		return "canary has " + r.Canary.Fraction() + " pods ready" + j.unreadyReason(RoleCanary)

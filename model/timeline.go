@@ -40,8 +40,8 @@ type Change struct {
 	Writer string
 }
 
-// Entry is one line of a timeline.
-type Entry struct {
+// TimelineEntry is one line of a timeline.
+type TimelineEntry struct {
 	At      time.Time
 	Text    string
 	Writer  string
@@ -61,19 +61,19 @@ func (c Change) Text() string {
 }
 
 // Timeline merges watched changes with Events, newest first.
-func (r *Release) Timeline() []Entry {
-	entries := make([]Entry, 0, len(r.Changes)+len(r.Events))
+func (r *Release) Timeline() []TimelineEntry {
+	entries := make([]TimelineEntry, 0, len(r.Changes)+len(r.Events))
 	for _, event := range r.Events {
 		text := event.Message
 		if event.Count > 1 {
 			text += fmt.Sprintf(" (×%d)", event.Count)
 		}
-		entries = append(entries, Entry{At: event.Last, Text: text, Writer: event.Reporter, Warning: event.Warning})
+		entries = append(entries, TimelineEntry{At: event.Last, Text: text, Writer: event.Reporter, Warning: event.Warning})
 	}
 	for _, change := range r.Changes {
-		entries = append(entries, Entry{At: change.At, Text: change.Text(), Writer: change.Writer, Warning: change.Field == FieldGap})
+		entries = append(entries, TimelineEntry{At: change.At, Text: change.Text(), Writer: change.Writer, Warning: change.Field == FieldGap})
 	}
-	slices.SortStableFunc(entries, func(a, b Entry) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(entries, func(a, b TimelineEntry) int { return a.At.Compare(b.At) })
 	slices.Reverse(entries)
 	return entries
 }
@@ -141,14 +141,14 @@ func (j *join) facts() []fact {
 			facts = append(facts, f)
 		}
 	}
-	add(fact{object: r.Ref, field: FieldPhase, value: r.Phase, version: r.Version})
-	add(fact{object: r.Ref, field: FieldRevision, value: r.Revision(), version: r.Version})
+	add(fact{object: r.Ref, field: FieldPhase, value: r.Phase, version: r.ResourceVersion})
+	add(fact{object: r.Ref, field: FieldRevision, value: r.Revision(), version: r.ResourceVersion})
 	for _, p := range j.pools {
-		add(fact{object: p.Ref, field: FieldReplicas, value: ifKnown(p.Desired), writers: p.ScaledBy, version: p.Version})
+		add(fact{object: p.Ref, field: FieldReplicas, value: ifKnown(p.Desired), writers: p.ScaledBy, version: p.ResourceVersion})
 	}
 	for _, route := range r.Routes {
 		if route.Object.Kind != KindService && route.Object != r.Ref {
-			f := fact{object: route.Object, field: FieldWeights, value: route.weights(), writers: route.source.Writers, version: route.source.Object.Version}
+			f := fact{object: route.Object, field: FieldWeights, value: route.weights(), writers: route.source.Writers, version: route.source.Object.ResourceVersion}
 			if len(r.Routes) > 1 {
 				f.part = route.Rule
 			}
@@ -190,16 +190,16 @@ func (b Backend) facts() []fact {
 		}
 	}
 	facts := []fact{
-		{object: s.Ref, field: FieldSelector, value: s.Selector.String(), writers: s.SelectorBy, version: s.Version},
-		{object: s.Ref, field: FieldPorts, value: strings.Join(ports, ","), writers: s.PortsBy, version: s.Version},
-		{object: s.Ref, field: FieldNodePort, value: strings.Join(nodePorts, ","), writers: s.PortsBy, version: s.Version},
+		{object: s.Ref, field: FieldSelector, value: s.Selector.String(), writers: s.SelectorBy, version: s.ResourceVersion},
+		{object: s.Ref, field: FieldPorts, value: strings.Join(ports, ","), writers: s.PortsBy, version: s.ResourceVersion},
+		{object: s.Ref, field: FieldNodePort, value: strings.Join(nodePorts, ","), writers: s.PortsBy, version: s.ResourceVersion},
 	}
 	ready := fact{object: s.Ref, field: FieldReady, value: ifKnown(b.Ready), version: b.version}
 	if subset := b.subset; subset != nil && subset.Object != nil {
 		ready.part = subset.Name
 		facts = append(facts, fact{
 			object: subset.Object.Ref, field: FieldSubset, part: subset.Name, value: cmp.Or(subset.Labels.String(), "all pods"),
-			writers: subset.Writers, version: subset.Object.Version,
+			writers: subset.Writers, version: subset.Object.ResourceVersion,
 		})
 	}
 	return append(facts, ready)

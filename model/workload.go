@@ -14,15 +14,15 @@ type Workload struct {
 	// Running and Ready are the workload's own claim; unknown without a status.
 	Running Count
 	Ready   Count
-	// Proven is set once a rollout of this workload has completed.
-	Proven   bool
-	ScaledBy Writers
+	// RolledOut is set once a rollout of this workload has completed.
+	RolledOut bool
+	ScaledBy  Writers
 	// Rolling is set while pods are being replaced, or are ready but not yet available.
 	// MaxUnavailable is how many a rolling update may then take away.
 	Rolling        bool
 	MaxUnavailable int
-	// Retiring is set on a ReplicaSet that only waits out its scale-down delay.
-	Retiring bool
+	// AwaitsScaleDown is set on a ReplicaSet that only waits out its scale-down delay.
+	AwaitsScaleDown bool
 	// Revision numbers a ReplicaSet among its owner's. A Deployment has that of its newest.
 	Revision int
 }

@@ -11,8 +11,8 @@ type Mode int
 
 // The modes.
 const (
-	// Glance judges the state as it stands: there is no history to wait for.
-	Glance Mode = iota
+	// OneShot judges the state as it stands: there is no history to wait for.
+	OneShot Mode = iota
 	// Watch keeps each release's history, and lets watches settle before it alarms.
 	Watch
 )
@@ -43,7 +43,7 @@ type tracked struct {
 	release *Release
 	queries []Query
 	history history
-	flags   Flags
+	flags   LoadtesterGates
 	dirty   bool
 	// wake is when the verdict changes even if no object does.
 	wake time.Time
@@ -62,13 +62,13 @@ func NewWorld(mode Mode) *World {
 	}
 }
 
-// JudgeStrays has the world look for what a deleted release left behind. Call it
+// CheckOrphanedServices has the world look for what a deleted release left behind. Call it
 // first, and only if no release is filtered out: one that is would pass for deleted.
-func (w *World) JudgeStrays() { w.strays = true }
+func (w *World) CheckOrphanedServices() { w.strays = true }
 
-// BeFrugal has the world skip the one warning, bypass, that takes a list of all
+// SkipNamespaceLists has the world skip the one warning, bypass, that takes a list of all
 // the Services in a namespace. Call it first.
-func (w *World) BeFrugal() { w.frugal = true }
+func (w *World) SkipNamespaceLists() { w.frugal = true }
 
 func (w *World) judges(object Object) bool {
 	if service, is := object.(*Service); is {
@@ -166,8 +166,8 @@ func (w *World) Snapshot(now time.Time) *Snapshot {
 	return snapshot
 }
 
-// Unsourced lists the scopes that evaluations asked about and nothing feeds.
-func (w *World) Unsourced() []Scope {
+// MissingSources lists the scopes that evaluations asked about and nothing feeds.
+func (w *World) MissingSources() []Scope {
 	maps.DeleteFunc(w.unsourced, func(scope Scope, _ struct{}) bool {
 		_, fed := w.findSource(scope)
 		return fed
@@ -219,7 +219,7 @@ func (w *World) touch(object Object) {
 }
 
 func (w *World) evaluate(t *tracked, now time.Time) {
-	if w.mode == Glance {
+	if w.mode == OneShot {
 		t.history = history{}
 	}
 	j := join{read: Reader{world: w, trail: &trail{}}, past: &t.history, flags: t.flags, mode: w.mode, now: now}

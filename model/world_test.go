@@ -26,15 +26,15 @@ func TestMain(m *testing.M) {
 
 // versionsOf collects several versions of each object of the release cart.
 func versionsOf(t *rapid.T) []model.Object {
-	s := emptyScene(model.Glance)
+	s := emptyScene(model.OneShot)
 	var objects []model.Object
 	for range 2 {
 		n := rapid.IntRange(0, 2).Draw(t, "pods")
 		selects := rapid.SampledFrom([]string{"cart", "cart-primary"}).Draw(t, "selects")
-		stage := model.Stage(rapid.IntRange(0, int(model.StageTerminating)).Draw(t, "stage"))
+		stage := model.Lifecycle(rapid.IntRange(0, int(model.Terminating)).Draw(t, "stage"))
 		set, pod := *s.scaleCanary(n, 2), &model.Pod{Meta: meta(model.KindPod, "p"), Ready: n > 0}
 		set.Kind, set.Owner, pod.Owner = model.KindReplicaSet, ref(model.KindDeployment, selects), ref(model.KindReplicaSet, "cart")
-		objects = append(objects, &set, pod, s.scaleCanary(n, n), s.scaleStable(n, 2), s.claim(func(c *model.Claim) { c.Stage = stage }),
+		objects = append(objects, &set, pod, s.scaleCanary(n, n), s.scaleStable(n, 2), s.claim(func(c *model.ControllerStatus) { c.Lifecycle = stage }),
 			&router{Meta: meta(kindRouter, "cart"), rules: []model.Rule{rule(to("cart-primary", 1), to("cart-canary", float64(n)))}})
 		for _, name := range []string{"cart", "cart-primary", "cart-canary"} {
 			objects = append(objects, s.service(name, selects), s.endpoints(name, "v4", n))
@@ -48,7 +48,7 @@ func TestIncrementalWorldEqualsAFreshOne(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		versions := versionsOf(t)
 		object, kind := rapid.SampledFrom(versions), rapid.SampledFrom(kinds())
-		s, held, states := emptyScene(model.Glance), map[model.Ref]model.Object{}, map[model.Kind]model.SourceState{}
+		s, held, states := emptyScene(model.OneShot), map[model.Ref]model.Object{}, map[model.Kind]model.SourceState{}
 		put := func(o model.Object) { s.put(o); held[o.Metadata().Ref] = o }
 		for _, o := range versions[:len(versions)/2] {
 			put(o)
@@ -75,7 +75,7 @@ func TestIncrementalWorldEqualsAFreshOne(t *testing.T) {
 				s.source(k, states[k])
 			},
 			"compare": func(t *rapid.T) {
-				fresh := emptyScene(model.Glance)
+				fresh := emptyScene(model.OneShot)
 				for k, state := range states {
 					fresh.source(k, state)
 				}
@@ -111,7 +111,7 @@ func TestSharesSumToAHundred(t *testing.T) {
 		for _, weight := range rapid.SliceOf(rapid.Uint32()).Draw(t, "weights") {
 			targets = append(targets, to("cart-canary", float64(weight)))
 		}
-		s := newScene(model.Glance)
+		s := newScene(model.OneShot)
 		s.route(rule(targets...))
 		sum := model.Known(0.0)
 		for _, backend := range s.look().Routes[0].Backends {

@@ -80,7 +80,7 @@ func TestARefusalForStaleDataGoesWhenTheClusterIsBack(t *testing.T) {
 
 func TestApproveSaysWhyItCannot(t *testing.T) {
 	foreign := waiting("search")
-	foreign.Gates[0].Keeper, foreign.Gates[0].URL = model.KeeperForeign, "https://cab.example/ok"
+	foreign.Gates[0].Handler, foreign.Gates[0].URL = model.HandlerForeign, "https://cab.example/ok"
 	for why, snapshot := range map[string]*model.Snapshot{
 		"No release is selected":    synced(),
 		"pay/ledger is not waiting": synced(idle("ledger")),

@@ -43,7 +43,7 @@ func backend(name string, role model.Role, share float64, r model.Readiness, ima
 func running(namespace, name string, stable, canary model.Readiness) *model.Release {
 	before, after := "registry.example/"+name+":1.8.2", "registry.example/"+name+":1.9.0"
 	r := &model.Release{
-		Phase: "Progressing", Stage: model.StageRunning, State: model.StateProgressing, Summary: "analysing step 2 of 3",
+		Phase: "Progressing", Lifecycle: model.Running, State: model.StateProgressing, Summary: "analysing step 2 of 3",
 		Strategy: model.StrategyCanary, Provider: "traefik", Template: model.Template{Digest: "9f2c41ab77"},
 		Share: model.Known(40.0), Step: 2,
 		Stable: model.Side{Images: []string{before}, Readiness: stable},
@@ -52,7 +52,7 @@ func running(namespace, name string, stable, canary model.Readiness) *model.Rele
 			{Type: model.StepWeight, State: model.StepDone, Weight: model.Known(20.0)},
 			{
 				Type: model.StepWeight, State: model.StepCurrent, Weight: model.Known(40.0),
-				Sighting: model.Sighting{Started: ago(52), Share: model.Known(40.0), Stable: stable, Canary: canary},
+				Observation: model.Observation{Started: ago(52), Share: model.Known(40.0), Stable: stable, Canary: canary},
 			},
 			{Type: model.StepWeight, State: model.StepPending, Weight: model.Known(60.0)},
 		},
@@ -79,8 +79,8 @@ func harming() *model.Release {
 		Remedy: "Scale Deployment cart up and stop whatever resets its replicas, or roll the release back",
 	}}
 	r.Gates = []model.Gate{
-		{Name: "sign-off", Type: model.GatePromotion, State: model.GateUnknown, URL: "https://cab.example/ok", Keeper: model.KeeperForeign},
-		{Name: "start", Type: model.GateRollout, State: model.GatePassed, Keeper: model.KeeperLoadtester},
+		{Name: "sign-off", Type: model.GatePromotion, State: model.GateUnknown, URL: "https://cab.example/ok", Handler: model.HandlerForeign},
+		{Name: "start", Type: model.GateRollout, State: model.GatePassed, Handler: model.HandlerLoadtester},
 	}
 	r.Checks = model.Checks{Failed: 1, Threshold: 5, LastFailure: "request-success-rate"}
 	r.Changes = []model.Change{{
@@ -99,7 +99,7 @@ func waiting(name string) *model.Release {
 	r.State, r.Summary, r.Since = model.StateWaiting, "waits for approval of more traffic", ago(720)
 	r.Gates = []model.Gate{{
 		Name: "go-ahead", Type: model.GateTrafficIncrease, State: model.GateClosed, Waiting: true, Since: r.Since,
-		URL: "http://loadtester.test/gate/check", Keeper: model.KeeperLoadtester,
+		URL: "http://loadtester.test/gate/check", Handler: model.HandlerLoadtester,
 	}}
 	return r
 }
@@ -112,13 +112,13 @@ func rollout() *model.Release {
 	r := running("shop", "search", ready(3, 3, 2), ready(2, 2, 2))
 	r.Kind, r.Phase, r.Summary, r.Step = model.KindRollout, "Paused", "pauses for 5m", 3
 	r.Steps = []model.Step{
-		{Type: model.StepWeight, State: model.StepDone, Weight: model.Known(40.0), Sighting: r.Steps[1].Sighting},
+		{Type: model.StepWeight, State: model.StepDone, Weight: model.Known(40.0), Observation: r.Steps[1].Observation},
 		{Type: model.StepAnalysis, State: model.StepDone, Label: "analysis success-rate"},
-		{Type: model.StepPause, State: model.StepCurrent, Label: "pause 5m", Sighting: r.Steps[1].Sighting},
+		{Type: model.StepPause, State: model.StepCurrent, Label: "pause 5m", Observation: r.Steps[1].Observation},
 		{Type: model.StepHeaderRoute, State: model.StepPending, Label: "header route testers"},
 	}
 	r.Gates = []model.Gate{{
-		Name: "step 3", Type: model.GatePause, Keeper: model.KeeperController, State: model.GateClosed,
+		Name: "step 3", Type: model.GatePause, Handler: model.HandlerController, State: model.GateClosed,
 		Waiting: true, Since: ago(52), Until: ago(52 - 300),
 	}}
 	r.Analyses = []*model.Analysis{{
@@ -157,7 +157,7 @@ func warned() *model.Snapshot {
 
 func idle(name string) *model.Release {
 	r := running("pay", name, ready(8, 8, 8), ready(0, 0, 0))
-	r.Phase, r.Stage, r.State, r.Summary = "Succeeded", model.StageSucceeded, model.StateIdle, "promoted"
+	r.Phase, r.Lifecycle, r.State, r.Summary = "Succeeded", model.Succeeded, model.StateIdle, "promoted"
 	r.Share, r.Step = model.Known(0.0), 0
 	return r
 }

@@ -84,7 +84,7 @@ func nameCell(s state, r *model.Release, selected bool) line {
 
 func shareTone(r *model.Release) tone {
 	switch {
-	case r.Share.IsZero():
+	case r.Share.IsKnownZero():
 		return faint
 	case r.State == model.StateHarming:
 		return bad
@@ -102,7 +102,7 @@ func shareCell(r *model.Release) line {
 }
 
 func stepCell(r *model.Release) line {
-	if len(r.Steps) == 0 || !r.Stage.InFlight() {
+	if len(r.Steps) == 0 || !r.Lifecycle.InFlight() {
 		return nil
 	}
 	if r.Step == 0 {

@@ -91,7 +91,7 @@ func TestTheWheelMovesAndAClickDoesNot(t *testing.T) {
 
 func TestTheInboxPutsTheLongestApprovableWaitFirst(t *testing.T) {
 	foreign, recent, harmful := waiting("foreign"), waiting("recent"), waiting("harmful")
-	foreign.Gates[0].Keeper, foreign.Since = model.KeeperForeign, ago(9000)
+	foreign.Gates[0].Handler, foreign.Since = model.HandlerForeign, ago(9000)
 	recent.Since = ago(5)
 	harmful.State, harmful.Gates[0].Since = model.StateHarming, ago(60)
 	h := start(t, synced(harmful, foreign, recent, waiting("search"), rollout(), idle("ledger"))).keys("i").lacks("ledger")

@@ -40,7 +40,7 @@ func waitOf(r *model.Release) wait {
 		return wait{true, r.Summary, r.Since}
 	}
 	gate, held := r.WaitingAt()
-	needsPerson := held && gate.Until.IsZero() && gate.Keeper != model.KeeperReadiness
+	needsPerson := held && gate.Until.IsZero() && gate.Handler != model.HandlerReadiness
 	return wait{needsPerson && r.State == model.StateHarming, "approval, but " + r.Brief(), gate.Since}
 }
 

@@ -29,13 +29,13 @@ type Recording interface {
 	// Touches reports whether a release came, changed or went in a frame.
 	Touches(frame int, release model.Ref) bool
 	// Spans lists the hazards in the order in which they were raised.
-	Spans() []model.Span
+	Spans() []model.HazardSpan
 }
 
 // player is the position in a recording. It stands in for both the feed and the clock.
 type player struct {
 	Recording
-	spans    []model.Span
+	spans    []model.HazardSpan
 	frame    int
 	now      time.Time
 	snapshot *model.Snapshot
@@ -49,7 +49,7 @@ type player struct {
 type (
 	playMsg struct{}
 	// hazardMsg says that the player has gone to a hazard.
-	hazardMsg struct{ span model.Span }
+	hazardMsg struct{ span model.HazardSpan }
 )
 
 func newPlayer(r Recording) *player {
@@ -110,7 +110,7 @@ func (p *player) neighbour(direction int, release model.Ref) (frame int, found b
 }
 
 // hazard is the nearest to be raised in a direction, in a release unless it is zero.
-func (p *player) hazard(direction int, release model.Ref) (model.Span, bool) {
+func (p *player) hazard(direction int, release model.Ref) (model.HazardSpan, bool) {
 	spans := slices.All(p.spans)
 	if direction < 0 {
 		spans = slices.Backward(p.spans)
@@ -120,7 +120,7 @@ func (p *player) hazard(direction int, release model.Ref) (model.Span, bool) {
 			return span, true
 		}
 	}
-	return model.Span{}, false
+	return model.HazardSpan{}, false
 }
 
 // bindings keep to one release, unless it is zero.
@@ -220,7 +220,7 @@ func (p *player) track(cells int) line {
 }
 
 // showHazard puts the cursor on the release that the player has gone to.
-func (a *app) showHazard(span model.Span) {
+func (a *app) showHazard(span model.HazardSpan) {
 	subject := span.Object.Path()
 	if fleet, is := a.screens[0].(*fleetScreen); is && !span.Release.IsZero() {
 		subject, fleet.chosen, fleet.snapshot = span.Release.Path(), span.Release, nil

@@ -80,7 +80,7 @@ func plotReady(cells [][]model.Sample, side func(model.Sample) model.Readiness) 
 			r := side(sample)
 			ready, known := r.Ready.Get()
 			fewest, complete = min(fewest, ready), complete && known
-			starved = starved || (r.Ready.IsZero() && r.Needed.IsPositive())
+			starved = starved || (r.Ready.IsKnownZero() && r.Needed.IsPositive())
 			if r.Short() {
 				t = caution
 			}

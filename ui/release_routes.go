@@ -115,7 +115,7 @@ func (b branch) owner() line {
 	switch {
 	case b.backend.Problem != "" && !b.later:
 		return bad.text(b.backend.Problem)
-	case b.group == nil && b.backend.Ready.IsZero():
+	case b.group == nil && b.backend.Ready.IsKnownZero():
 		return concat(arrow, (backendTone(b.backend) &^ bold).text("no pods"))
 	case b.group == nil:
 		return concat(arrow, caution.text("?"))
@@ -142,9 +142,9 @@ func (p releasePage) withShortfall(row line, b branch) []line {
 
 func backendTone(b model.Backend) tone {
 	switch {
-	case b.Share.IsZero():
+	case b.Share.IsKnownZero():
 		return faint
-	case b.Share.IsPositive() && b.Ready.IsZero():
+	case b.Share.IsPositive() && b.Ready.IsKnownZero():
 		return bad | bold
 	case b.Role == model.RoleCanary:
 		return moving

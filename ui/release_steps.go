@@ -176,14 +176,14 @@ func (p releasePage) gateCondition(g model.Gate) (mark, condition line) {
 	switch {
 	case g.Waiting && !g.Until.IsZero():
 		condition = concat(plain.text("ends by itself at "+p.clock(g.Until)), faint.text(" (in "), p.countdown(faint, g.Until), faint.text(")"))
-	case g.Waiting && g.Keeper == model.KeeperReadiness:
+	case g.Waiting && g.Handler == model.HandlerReadiness:
 		condition = p.aged(plain, "opens once the canary is ready", g.Since)
 	case g.Waiting:
 		mark = lookOf(model.StateWaiting).mark()
 		condition = p.aged(attention|bold, string(g.State)+", waiting", g.Since)
 	case g.State == model.GatePassed:
 		mark = good.text("✓ ")
-	case g.State == model.GateUnknown && g.Keeper == model.KeeperReadiness:
+	case g.State == model.GateUnknown && g.Handler == model.HandlerReadiness:
 		condition = faint.text("checks readiness by itself")
 	case g.State == model.GateUnknown:
 		condition = faint.text("state unknown")
@@ -195,7 +195,7 @@ func (p releasePage) gate(g model.Gate) []line {
 	mark, condition := p.gateCondition(g)
 	var name, approver, offer line
 	// A controller's own pause is named for the step that it is drawn under.
-	if g.Name != string(g.Type) && g.Keeper != model.KeeperController {
+	if g.Name != string(g.Type) && g.Handler != model.HandlerController {
 		name = plain.text(g.Name)
 	}
 	if g.ApprovedBy != "" && g.Type == model.GateRollback {
@@ -207,7 +207,7 @@ func (p releasePage) gate(g model.Gate) []line {
 		offer = attention.text("a approves")
 	}
 	lines := hang(mark, dotted(plain.text(string(g.Type)), name, condition, approver, offer), p.width)
-	if !g.Operable() && g.Keeper != model.KeeperReadiness {
+	if !g.Operable() && g.Handler != model.HandlerReadiness {
 		t := faint
 		if g.Waiting {
 			t = plain

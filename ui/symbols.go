@@ -65,11 +65,11 @@ func readiness(r model.Readiness) line {
 	switch {
 	case !r.Ready.IsKnown() && !r.Wanted().IsKnown():
 		return caution.text("?")
-	case r.Ready.IsZero() && r.Needed.IsPositive():
+	case r.Ready.IsKnownZero() && r.Needed.IsPositive():
 		return (bad | bold).text(r.Fraction())
 	case r.Short(), !r.Ready.IsKnown():
 		return caution.text(r.Fraction())
-	case r.Ready.IsZero():
+	case r.Ready.IsKnownZero():
 		return faint.text(r.Fraction())
 	default:
 		return plain.text(r.Fraction())

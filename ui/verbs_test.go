@@ -15,7 +15,7 @@ import (
 
 func TestEachKeyPlansItsVerbForWhatIsShown(t *testing.T) {
 	failed, paused := crashing(), crashing()
-	failed.Stage, paused.Suspended = model.StageFailed, true
+	failed.Lifecycle, paused.Suspended = model.Failed, true
 	for _, c := range []struct {
 		key   string
 		verb  verb.Verb
@@ -108,8 +108,8 @@ func TestForceIsOfferedOnlyWhereItWouldHelp(t *testing.T) {
 func TestGatesSayWhoAnswersThem(t *testing.T) {
 	r := waiting("search")
 	r.Gates = []model.Gate{
-		{Name: "ready", Type: model.GateTrafficIncrease, Keeper: model.KeeperReadiness, State: model.GateClosed, Waiting: true},
-		{Name: "start", Type: model.GatePreRollout, Keeper: model.KeeperSignalbox, State: model.GatePassed, ApprovedBy: "on-call"},
+		{Name: "ready", Type: model.GateTrafficIncrease, Handler: model.HandlerReadiness, State: model.GateClosed, Waiting: true},
+		{Name: "start", Type: model.GatePreRollout, Handler: model.HandlerSignalbox, State: model.GatePassed, ApprovedBy: "on-call"},
 	}
 	h := start(t, synced(r)).keys("enter").sees("opens once the canary is ready", "approved by on-call").lacks("cannot operate").lacks("a approve")
 	if strings.Index(h.frame, "pre-rollout") > strings.Index(h.frame, "✓ 1") {

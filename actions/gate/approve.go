@@ -40,9 +40,9 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request actions.Request, e
 		Outcome: fmt.Sprintf("Revision %s passed %s.", operation.Shown.Revision(), gate.Name),
 	}
 	switch keeperOf(operation.Shown, gate) {
-	case model.KeeperController:
+	case model.HandlerController:
 		a.endPause(&script)
-	case model.KeeperSignalbox:
+	case model.HandlerSignalbox:
 		err = a.store(ctx, &script)
 	default:
 		err = a.openLoadtester(ctx, &script)
@@ -61,11 +61,11 @@ func CanApprove(r *model.Release) *actions.Finding {
 		return actions.Refusal("not-waiting", "", "%s is not waiting at a gate: %s", r.Path(), r.Summary)
 	case r.Suspended:
 		return actions.Refusal("paused", "Resume it first", "the controller passes no gate while %s is paused by hand", r.Path())
-	case gate.Keeper == model.KeeperReadiness:
+	case gate.Handler == model.HandlerReadiness:
 		return actions.Refusal("not-waiting", "", "gate %s needs no person, and opens once the canary is ready", gate.Name)
 	case keeperOf(r, gate) == "":
 		return inoperable(gate, "it is neither a loadtester's nor the gate server's")
-	case keeperOf(r, gate) == model.KeeperSignalbox && r.Unscaled:
+	case keeperOf(r, gate) == model.HandlerSignalbox && r.ScaledElsewhere:
 		return inoperable(gate, "the gate server approves only a Deployment's or a DaemonSet's revision")
 	default:
 		return nil
@@ -74,13 +74,13 @@ func CanApprove(r *model.Release) *actions.Finding {
 
 // keeperOf is who can be asked to open a gate, or "". Flagger names a closed gate only
 // once, so behind a foreign one that has opened since, ours may be the one that is closed.
-func keeperOf(r *model.Release, gate model.Gate) model.Keeper {
+func keeperOf(r *model.Release, gate model.Gate) model.GateHandler {
 	if gate.Operable() {
-		return gate.Keeper
+		return gate.Handler
 	}
 	for _, other := range r.Gates {
 		if other.Type == gate.Type && other.Operable() {
-			return other.Keeper
+			return other.Handler
 		}
 	}
 	return ""
@@ -126,17 +126,17 @@ func DescribeScaling(r *model.Release, needed model.Count) string {
 
 // stepOf is the later of the steps that the router and Flagger's status show, so that
 // a router which hides a step cannot keep a gate open.
-func stepOf(r *model.Release) int { return max(r.Step, r.Consent.Blank.Step) }
+func stepOf(r *model.Release) int { return max(r.Step, r.Approvals.Template.Step) }
 
 // passed reports whether Flagger has gone through the gate.
 func (a approval) passed(r *model.Release) bool {
 	switch before := a.Shown; a.gate.Type {
 	case model.GateRollout:
-		return before.Stage == model.StageQueued && r.Stage != model.StageQueued
+		return before.Lifecycle == model.Queued && r.Lifecycle != model.Queued
 	case model.GateTrafficIncrease:
 		return r.Step > before.Step || stepOf(r) > stepOf(before) || r.Phase != before.Phase
 	default:
-		return r.Stage == model.StagePromoting || r.Stage == model.StageSucceeded
+		return r.Lifecycle == model.Promoting || r.Lifecycle == model.Succeeded
 	}
 }
 
@@ -145,7 +145,7 @@ func (a approval) passed(r *model.Release) bool {
 func (a approval) awaitFlagger(meanwhile actions.Condition) actions.Stage {
 	title := fmt.Sprintf("See Flagger move on (it looks every %s)", model.Duration(a.Shown.Interval))
 	return a.Confirm(title, model.GateTimeout(a.gate.Type, a.Shown.Interval), func(ctx context.Context, r *model.Release) (bool, error) {
-		if r.Stage == model.StageFailed {
+		if r.Lifecycle == model.Failed {
 			return false, actions.Failed("the release failed meanwhile: %s", r.Summary)
 		}
 		return meanwhile(ctx, r)

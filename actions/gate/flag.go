@@ -33,7 +33,7 @@ type Flag struct {
 func NewFlag(operation *actions.Operation, kind model.GateType) *Flag {
 	f := &Flag{operation: operation, flag: flagger.FlagOf(kind)}
 	for _, gate := range operation.Shown.Gates {
-		if gate.Type == kind && gate.Keeper == model.KeeperLoadtester {
+		if gate.Type == kind && gate.Handler == model.HandlerLoadtester {
 			f.keepers = append(f.keepers, gate)
 		}
 	}

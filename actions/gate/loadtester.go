@@ -28,7 +28,7 @@ func (a approval) openLoadtester(ctx context.Context, script *actions.Script) er
 	if lacking != nil {
 		a.Add(actions.Forbidden(lacking))
 	}
-	a.noteOtherGates(model.KeeperLoadtester)
+	a.noteOtherGates(model.HandlerLoadtester)
 	a.noteSharedGates()
 	script.Outcome = "Revision " + a.Shown.Revision() + " passed " + string(a.gate.Type) + ", and the gate is closed again."
 	script.Stages = []actions.Stage{
@@ -69,7 +69,7 @@ func (a approval) noteSharedGates() {
 	lastStep := a.gate.Type == model.GateTrafficIncrease && a.Shown.NextWeight() == a.Shown.Share
 	for _, gate := range a.Shown.Gates {
 		sameTick := gate.Type == a.gate.Type || (lastStep && gate.Type == model.GatePromotion && gate.Service == a.gate.Service)
-		if sameTick && gate.Keeper == model.KeeperLoadtester && gate.Name != a.gate.Name {
+		if sameTick && gate.Handler == model.HandlerLoadtester && gate.Name != a.gate.Name {
 			a.Note("shared-gate", "this opening also passes %s (%s)", gate.Name, gate.Type)
 		}
 	}

@@ -25,7 +25,7 @@ func (a approval) endPause(script *actions.Script) {
 		if change := a.Seen.Replaced(r); change != "" {
 			return false, actions.Refuse("%s; the approval does not cover the new one", change)
 		}
-		if r.Stage == model.StageFailed {
+		if r.Lifecycle == model.Failed {
 			return false, actions.Failed("the release failed meanwhile: %s", r.Summary)
 		}
 		if a.gate.Reruns && newestAnalysis(r) != newestAnalysis(a.Shown) {

@@ -17,7 +17,7 @@ import (
 
 // Sign fills in an approval of a gate for the release as it is, in the name of our credentials.
 func Sign(ctx context.Context, operation *actions.Operation, r *model.Release, gate model.GateType) model.Approval {
-	approval := r.Consent.Blank
+	approval := r.Approvals.Template
 	approval.Gate, approval.By = gate, operation.Cluster.User(ctx)
 	if reason := decode.Message(operation.Override.Reason); operation.Override.Given() {
 		approval.Override = reason
@@ -55,12 +55,12 @@ func (a approval) store(ctx context.Context, script *actions.Script) error {
 			return false, actions.Refuse("%s; the approval does not cover the new one", change)
 		}
 		// A revision that restarted a run has no phase to leave: it is simply let be.
-		_, given := r.Consent.Given[a.gate.Type]
-		return a.passed(r) || (given && a.gate.Type == model.GateRollout && a.Shown.Stage == model.StageRunning), nil
+		_, given := r.Approvals.Given[a.gate.Type]
+		return a.passed(r) || (given && a.gate.Type == model.GateRollout && a.Shown.Lifecycle == model.Running), nil
 	})
 	moved.StateIfStopped = "The approval is stored, and the gate server will honour it until it expires."
 
-	a.noteOtherGates(model.KeeperSignalbox)
+	a.noteOtherGates(model.HandlerSignalbox)
 	script.Facts = append(script.Facts, actions.Fact{Label: "Configs", Value: strings.Join(slices.Sorted(maps.Keys(configs)), ", ")})
 	script.Permissions = []kube.Permission{a.May("patch", "")}
 	script.Stages = []actions.Stage{
@@ -71,9 +71,9 @@ func (a approval) store(ctx context.Context, script *actions.Script) error {
 }
 
 // noteOtherGates warns of the gates that must say yes too, and that keeper does not answer for.
-func (a approval) noteOtherGates(keeper model.Keeper) {
+func (a approval) noteOtherGates(keeper model.GateHandler) {
 	for _, gate := range a.Shown.Gates {
-		if gate.Type == a.gate.Type && gate.Keeper != keeper && gate.Keeper != model.KeeperReadiness && gate.State != model.GateOpen {
+		if gate.Type == a.gate.Type && gate.Handler != keeper && gate.Handler != model.HandlerReadiness && gate.State != model.GateOpen {
 			a.Note("other-gate", "%s at %s must say yes too, and this does not open it", gate.Name, gate.URL)
 		}
 	}

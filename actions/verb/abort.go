@@ -38,12 +38,12 @@ func (p planner) returned(r *model.Release) (bool, error) {
 		return false, actions.Failed("%s, and the abort does not cover the new one", change)
 	}
 	switch {
-	case r.Stage == model.StageSucceeded:
+	case r.Lifecycle == model.Succeeded:
 		return false, actions.Failed("the revision was promoted before the abort took effect; `signalbox undo` takes it back")
-	case r.Stage == model.StageFailed && !r.Share.IsKnown():
+	case r.Lifecycle == model.Failed && !r.Share.IsKnown():
 		return false, actions.CannotTell("the run is marked as aborted, but its router cannot be read")
 	default:
-		return r.Stage == model.StageFailed && !r.CanaryRouted(), nil
+		return r.Lifecycle == model.Failed && !r.CanaryRouted(), nil
 	}
 }
 

@@ -35,7 +35,7 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 	}
 	title := fmt.Sprintf("See the router return the traffic (Flagger looks every %s)", model.Duration(p.Shown.Interval))
 	wait := p.Confirm(title, p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
-		if done, err := p.returned(r); done || err != nil || r.Stage != model.StageRunning {
+		if done, err := p.returned(r); done || err != nil || r.Lifecycle != model.Running {
 			return done, err
 		}
 		return false, trigger.pull(ctx, r)
@@ -73,7 +73,7 @@ func (p planner) sign(ctx context.Context, r *model.Release, annotation string) 
 }
 
 func (p planner) verifyCanaryAbort(r *model.Release) (remark string, err error) {
-	if r.Canary.Desired.IsPositive() && !r.Unscaled {
+	if r.Canary.Desired.IsPositive() && !r.ScaledElsewhere {
 		remark = fmt.Sprintf("%s still wants %s pods: stop whatever scales it, and scale it to 0. ", r.Canary.Workload, r.Canary.Desired)
 	}
 	if r.SuspendedByAbort {
@@ -92,8 +92,8 @@ type trigger struct {
 }
 
 func (p planner) chooseTrigger(ctx context.Context) (trigger, error) {
-	ours := func(g model.Gate) bool { return g.Type == model.GateRollback && g.Keeper == model.KeeperSignalbox }
-	if slices.ContainsFunc(p.Shown.Gates, ours) && !p.Shown.Unscaled {
+	ours := func(g model.Gate) bool { return g.Type == model.GateRollback && g.Handler == model.HandlerSignalbox }
+	if slices.ContainsFunc(p.Shown.Gates, ours) && !p.Shown.ScaledElsewhere {
 		return trigger{name: "the gate server's rollback hook", pull: func(context.Context, *model.Release) error { return nil }}, nil
 	}
 	if flag := gate.NewFlag(p.Operation, model.GateRollback); flag != nil {

@@ -32,7 +32,7 @@ func (p planner) pauseCanary(ctx context.Context) (actions.Script, error) {
 func (p planner) checkSuspendable() *actions.Finding {
 	var tag string
 	if p.Shown.Controller != nil {
-		tag = p.Shown.Controller.Build
+		tag = p.Shown.Controller.Version
 	}
 	build, err := version.ParseGeneric(tag)
 	if err != nil {

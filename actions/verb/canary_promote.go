@@ -40,7 +40,7 @@ func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
 			func(_ context.Context, r *model.Release) (bool, error) { return p.promoted(r) }),
 		{Title: "Unset skipAnalysis again", Run: p.unskip, Always: true, StateIfStopped: "skipAnalysis IS STILL SET; `signalbox resume` unsets it."},
 	}
-	if !r.Unscaled {
+	if !r.ScaledElsewhere {
 		script.Stages = append(script.Stages, p.awaitPrimary(canary.Deadline()))
 	}
 	return script, p.warnOfGitOps(ctx, r.Ref, "spec.skipAnalysis")

@@ -18,7 +18,7 @@ func (p planner) resumeCanary(ctx context.Context) (actions.Script, error) {
 	r := p.Shown
 	// Flagger waits for unready pods by itself, but takes a canary of no pods for ready.
 	p.Guard = func(r *model.Release) model.Verdict {
-		if r.Stage != model.StageRunning || !r.Suspended || r.Canary.Desired.IsPositive() {
+		if r.Lifecycle != model.Running || !r.Suspended || r.Canary.Desired.IsPositive() {
 			return model.Verdict{Outcome: model.Safe}
 		}
 		return model.GuardGate(r, model.GateTrafficIncrease)
@@ -28,7 +28,7 @@ func (p planner) resumeCanary(ctx context.Context) (actions.Script, error) {
 	if r.SkipsAnalysis {
 		fields = append(fields, unskip()...)
 		p.Note("skip-analysis", "this also unsets the skipAnalysis that a full promotion left")
-	} else if r.Stage == model.StageRunning && len(r.Steps) == 0 {
+	} else if r.Lifecycle == model.Running && len(r.Steps) == 0 {
 		effect = "the revision is " + promotedUnchecked
 	}
 	script := actions.Script{
@@ -40,7 +40,7 @@ func (p planner) resumeCanary(ctx context.Context) (actions.Script, error) {
 	if err != nil || aborted != r.Template.Digest {
 		return script, err
 	}
-	if r.Stage != model.StageFailed {
+	if r.Lifecycle != model.Failed {
 		p.Add(*actions.Refusal("aborted", "Finish `signalbox abort --force --reason TEXT` first",
 			"revision %s was aborted, and Flagger would carry on with it", r.Revision()))
 	}
@@ -92,10 +92,10 @@ func (p planner) awaitTick(ctx context.Context, report actions.ReportFunc, mayQu
 		case p.Seen.Replaced(r) != "":
 			down = true
 			return true, nil
-		case r.Stage == model.StageQueued && mayQueue:
+		case r.Lifecycle == model.Queued && mayQueue:
 			err := p.markFailed(ctx, r)
 			return err == nil, actions.IgnoreConflict(err)
-		case r.Stage.InFlight():
+		case r.Lifecycle.InFlight():
 			return false, p.suspendAgain(ctx, r)
 		}
 		canary, err := kube.Find[*flagger.Canary](ctx, p.Cluster, r.Ref)

@@ -36,8 +36,8 @@ func (p planner) retryCanary(ctx context.Context) (actions.Script, error) {
 
 // hasTemplate adds to the plan if the Canary's target has no pod template to edit.
 func (p planner) hasTemplate() bool {
-	if p.Shown.Unscaled {
+	if p.Shown.ScaledElsewhere {
 		p.Add(*actions.Refusal("unsupported-target", "Change the target by hand", "only a Deployment's or a DaemonSet's template can be edited"))
 	}
-	return !p.Shown.Unscaled
+	return !p.Shown.ScaledElsewhere
 }

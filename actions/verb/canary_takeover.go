@@ -101,7 +101,7 @@ func (p planner) rollBack(ctx context.Context, r *model.Release, canary *flagger
 			return err
 		}
 	}
-	if r.Stage == model.StageFailed {
+	if r.Lifecycle == model.Failed {
 		return nil
 	}
 	return p.markFailed(ctx, r)
@@ -146,7 +146,7 @@ func (p planner) pauseScaler(ctx context.Context, canary *flagger.Canary) ([]act
 // scaleTargetDown has no stage for a target that has no replicas to set.
 func (p planner) scaleTargetDown() []actions.Stage {
 	target := p.Shown.Canary.Workload
-	if target.Kind != model.KindDeployment || p.Shown.Unscaled {
+	if target.Kind != model.KindDeployment || p.Shown.ScaledElsewhere {
 		return nil
 	}
 	gone := p.Watch("", p.timeout(), func(_ context.Context, r *model.Release) (bool, error) {

@@ -21,10 +21,10 @@ func resumeEffect(r *model.Release) string {
 	if _, waiting := r.WaitingAt(); waiting {
 		return "no traffic moves, and no gate is passed"
 	}
-	switch r.Stage {
-	case model.StageRunning:
+	switch r.Lifecycle {
+	case model.Running:
 		return fmt.Sprintf("the run goes on from step %d, with the canary at %s%%", r.Step, r.Share)
-	case model.StagePromoting:
+	case model.Promoting:
 		return "the promotion goes on"
 	default:
 		return "no traffic moves until a new revision is released, and no gate is passed"

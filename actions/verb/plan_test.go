@@ -166,7 +166,7 @@ func TestANudgeLeavesTheStatusMessageAsItWas(t *testing.T) {
 	standStill(t, []string{rollout("", "", fmt.Sprintf("phase: Degraded, message: %q", message))}, func(s still) {
 		before := s.get(model.KindRollout, "cart").GetResourceVersion()
 		nudger := actions.Nudger{}
-		nudger.Nudge(s.Context(), s.cluster, &model.Meta{Ref: model.Ref{Kind: model.KindRollout, Namespace: "shop", Name: "cart"}, Version: before})
+		nudger.Nudge(s.Context(), s.cluster, &model.Meta{Ref: model.Ref{Kind: model.KindRollout, Namespace: "shop", Name: "cart"}, ResourceVersion: before})
 		after := s.get(model.KindRollout, "cart")
 		if got, _, _ := unstructured.NestedString(after.Object, "status", "message"); got != message || after.GetResourceVersion() == before {
 			s.Errorf("it has %q at version %s, and was at %s", got, after.GetResourceVersion(), before)

@@ -6,7 +6,7 @@ import (
 )
 
 func canAbortCanary(r *model.Release) *actions.Finding {
-	if r.Stage == model.StagePromoting {
+	if r.Lifecycle == model.Promoting {
 		return actions.Refusal("too-late", "Let it finish, and then undo it", "%s is being promoted: its primary has the new revision already", r.Path())
 	}
 	return canAbort(r, r.SuspendedByAbort)
@@ -23,7 +23,7 @@ func canAbortRollout(r *model.Release) *actions.Finding {
 // canAbort also admits a failed run that still has traffic, or has pods that a pause keeps.
 func canAbort(r *model.Release, paused bool) *actions.Finding {
 	unfinished := r.CanaryRouted() || (paused && r.Canary.Desired.IsPositive())
-	if r.Stage.InFlight() || (r.Stage == model.StageFailed && unfinished) {
+	if r.Lifecycle.InFlight() || (r.Lifecycle == model.Failed && unfinished) {
 		return nil
 	}
 	return actions.Refusal("not-running", "", "%s has no release under way to abort", r.Path())
@@ -31,7 +31,7 @@ func canAbort(r *model.Release, paused bool) *actions.Finding {
 
 func canRetry(r *model.Release) *actions.Finding {
 	switch {
-	case r.Stage != model.StageFailed:
+	case r.Lifecycle != model.Failed:
 		return actions.Refusal("not-failed", "", "%s has no aborted or failed run to retry", r.Path())
 	case r.Suspended:
 		return actions.Refusal("paused", "Resume it first", "%s is paused by hand", r.Path())
@@ -61,9 +61,9 @@ func canResume(r *model.Release) *actions.Finding {
 
 func canPromote(r *model.Release) *actions.Finding {
 	switch {
-	case r.Stage == model.StageQueued:
+	case r.Lifecycle == model.Queued:
 		return actions.Refusal("not-running", "Approve it first", "Flagger skips nothing while %s waits at confirm-rollout", r.Path())
-	case r.Stage != model.StageRunning:
+	case r.Lifecycle != model.Running:
 		return actions.Refusal("not-running", "", "%s has no steps left to skip", r.Path())
 	case r.Suspended:
 		return actions.Refusal("paused", "Resume it first", "%s is paused by hand", r.Path())
@@ -73,7 +73,7 @@ func canPromote(r *model.Release) *actions.Finding {
 }
 
 func canUndoCanary(r *model.Release) *actions.Finding {
-	if r.Stage == model.StageRunning || r.Stage == model.StagePromoting {
+	if r.Lifecycle == model.Running || r.Lifecycle == model.Promoting {
 		return actions.Refusal("running", "Abort it first, or let it finish", "putting a template back does not stop Flagger's run of %s", r.Path())
 	}
 	return canUndo(r)

@@ -12,15 +12,15 @@ func (p planner) promoted(r *model.Release) (bool, error) {
 	if change := p.Seen.Replaced(r); change != "" {
 		return false, actions.Failed("%s: it changed during the promotion", change)
 	}
-	if r.Stage == model.StageFailed || r.Degraded {
+	if r.Lifecycle == model.Failed || r.Degraded {
 		return false, actions.Failed("the release failed: %s", r.Summary)
 	}
-	return r.Stage == model.StageSucceeded, nil
+	return r.Lifecycle == model.Succeeded, nil
 }
 
 func (p planner) promoteScript(effect string) actions.Script {
 	// Pods that fail now will fail when there are more of them.
-	p.Guard = model.GuardProven
+	p.Guard = model.GuardRolledOut
 	return actions.Script{
 		Effect:    effect + ", and no step, check or gate is left to stop it",
 		Outcome:   fmt.Sprintf("Revision %s is the stable one.", p.Shown.Revision()),

@@ -12,7 +12,7 @@ func (p planner) retryScript(permission kube.Permission, writes ...actions.Stage
 		Effect: "the run starts again from its first step, with all its gates", Outcome: "A new run has begun.",
 		Permissions: []kube.Permission{permission},
 		Stages: append(writes, p.until("See the run begin", func(r *model.Release) bool {
-			return r.Stage != model.StageFailed && r.Phase != p.Shown.Phase
+			return r.Lifecycle != model.Failed && r.Phase != p.Shown.Phase
 		})),
 	}
 }

@@ -42,7 +42,7 @@ func (p planner) abortRollout(ctx context.Context) (actions.Script, error) {
 	script.Stages = []actions.Stage{p.setAbort()}
 	if !p.Override.Given() {
 		answer := p.Confirm("See the controller take the abort", answerTimeout, func(_ context.Context, r *model.Release) (bool, error) {
-			return !r.Stop.Unanswered, p.stillAborted(r)
+			return !r.Abort.Unacknowledged, p.stillAborted(r)
 		})
 		answer.StateIfStopped = "The abort is stored. If Argo Rollouts is not running, " + forceHint + "."
 		script.Stages = append(script.Stages, answer)
@@ -67,8 +67,8 @@ func (p planner) setAbort() actions.Stage {
 		fields := []kube.Field{kube.Set(true, "status", "abort"), kube.Set(nil, "status", "promoteFull")}
 		at = time.Time{}
 		// An abort that the controller has taken already is not the operator's to sign.
-		if !r.Stop.Asked || r.Stop.Unanswered {
-			at = cmp.Or(r.Stop.At, time.Now()).UTC().Truncate(time.Second)
+		if !r.Abort.Requested || r.Abort.Unacknowledged {
+			at = cmp.Or(r.Abort.At, time.Now()).UTC().Truncate(time.Second)
 			fields = append(fields, kube.Set(at, "status", "abortedAt"))
 		}
 		return p.Cluster.ChangeStatus(ctx, &r.Meta, fields...)
@@ -113,7 +113,7 @@ func (p planner) stillAborted(r *model.Release) error {
 	if _, err := p.returned(r); err != nil {
 		return err
 	}
-	if !r.Stop.Asked {
+	if !r.Abort.Requested {
 		return actions.Failed("the abort has been cleared, and revision %s runs on: %s", r.Revision(), r.Summary)
 	}
 	return nil
@@ -127,8 +127,8 @@ func (p planner) rolloutReturned(r *model.Release, rollout *argo.Rollout) (bool,
 	done, err := p.returned(r)
 	switch {
 	case rollout.SharesByPods():
-		return done && r.Canary.Desired.IsZero(), err
-	case hasOwnRoute(p.Shown) && !r.Stop.Unanswered:
+		return done && r.Canary.Desired.IsKnownZero(), err
+	case hasOwnRoute(p.Shown) && !r.Abort.Unacknowledged:
 		// Until they have gone, the controller points the canary's Service at each side in turn.
 		return done && len(r.Canary.Groups) == 0, err
 	default:
@@ -162,9 +162,9 @@ func (p planner) awaitReturn(rollout *argo.Rollout) actions.Stage {
 func (p planner) verifyRolloutAbort(r *model.Release) (remark string, err error) {
 	pods := r.Canary.Desired
 	switch {
-	case r.Stop.Unanswered && pods.IsPositive():
+	case r.Abort.Unacknowledged && pods.IsPositive():
 		remark = fmt.Sprintf("The controller has not answered, and %s keeps its pods (%s) until it does.", r.Canary.Workload, pods)
-	case r.Stop.Unanswered:
+	case r.Abort.Unacknowledged:
 		remark = "The controller has not answered yet."
 	case pods.IsPositive():
 		remark = fmt.Sprintf("%s keeps its pods (%s) for as long as abortScaleDownDelaySeconds says.", r.Canary.Workload, pods)

@@ -19,7 +19,7 @@ func (p planner) resumeRollout(ctx context.Context) (actions.Script, error) {
 		Permissions: []kube.Permission{p.May("patch", "")},
 		Stages:      []actions.Stage{p.Write("Resume the Rollout", "Resumed", "resumed", p.change(kube.Set(false, "spec", "paused"))), p.untilObserved()},
 	}
-	if r.Stop.Asked && r.CanaryRouted() {
+	if r.Abort.Requested && r.CanaryRouted() {
 		rollout, err := find[*argo.Rollout](ctx, p, r.Ref)
 		if err != nil {
 			return script, err

@@ -30,7 +30,7 @@ func (p planner) forceRolloutAbort(ctx context.Context, script *actions.Script, 
 	wait := p.Confirm(title, takeoverAfter, func(_ context.Context, r *model.Release) (bool, error) {
 		done, _ := p.returned(r)
 		// A controller that returns traffic as the stable side grows would put its own weight back.
-		return !r.Stop.Unanswered && (done || r.Stop.Gradual), p.stillAborted(r)
+		return !r.Abort.Unacknowledged && (done || r.Abort.Gradual), p.stillAborted(r)
 	})
 	fallback, err := p.fallBack(ctx, &wait, t)
 	if fallback != nil {

@@ -32,7 +32,7 @@ func (p planner) candidates(stable *model.Workload) []*model.Workload {
 	}
 }
 
-func atRest(r *model.Release) bool { return !r.Stage.InFlight() && r.Stage != model.StageFailed }
+func atRest(r *model.Release) bool { return !r.Lifecycle.InFlight() && r.Lifecycle != model.Failed }
 
 func (p planner) refuseNotKept() {
 	p.Add(*actions.Refusal("no-history", "`signalbox get -o json` lists the history", "that revision of %s is not kept", p.Shown.Path()))
@@ -56,13 +56,13 @@ func (p planner) undoScript(
 				return err
 			}
 		}
-		version := r.Version
+		version := r.ResourceVersion
 		if owner != r.Ref {
 			workload, err := p.rereadWorkload(ctx, owner, r)
 			if err != nil {
 				return err
 			}
-			version = workload.Version
+			version = workload.ResourceVersion
 		}
 		return p.Cluster.Apply(ctx, owner, kube.PatchOf(&metav1.ObjectMeta{ResourceVersion: version}).Set(template, "spec", "template"))
 	}

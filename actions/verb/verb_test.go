@@ -243,7 +243,7 @@ func TestResumeOutlastsSlowTicksThatQueueTheAbortedRevision(t *testing.T) {
 			switch r := f.read("pay"); {
 			case wantSuspended && (!errors.Is(err, actions.ErrRefused) || !r.SuspendedByAbort || !r.Suspended):
 				f.Errorf("after %d slow ticks: got %v, with the Canary %s; want it suspended again", slowTicks, err, r.Phase)
-			case !wantSuspended && (err != nil || r.Suspended || r.Stage != model.StageFailed):
+			case !wantSuspended && (err != nil || r.Suspended || r.Lifecycle != model.Failed):
 				f.Errorf("after %d slow ticks: got %v, with the Canary %s; want it Failed", slowTicks, err, r.Phase)
 			}
 		})

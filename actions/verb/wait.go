@@ -87,12 +87,12 @@ func (w *waiting) judge(ctx context.Context, r *model.Release) (done bool, err e
 	if w.arrived.IsZero() {
 		w.arrived = time.Now()
 	}
-	w.ran = w.ran || r.Stage.InFlight()
+	w.ran = w.ran || r.Lifecycle.InFlight()
 	lookedAt := w.ran || (!r.Suspended && time.Since(w.arrived) > r.Interval+waitSlack)
 	switch {
-	case r.Stage == model.StageFailed || r.Degraded:
+	case r.Lifecycle == model.Failed || r.Degraded:
 		return w.judgeFailure(ctx, r, lookedAt)
-	case r.Stage != model.StageSucceeded && r.Stage != model.StageReady:
+	case r.Lifecycle != model.Succeeded && r.Lifecycle != model.Initialized:
 		return false, nil
 	case r.Kind == model.KindRollout:
 		// A workloadRef's change reaches the Rollout a moment after the template has it.
@@ -122,7 +122,7 @@ func (w *waiting) judgeFailure(ctx context.Context, r *model.Release, lookedAt b
 // primaryHasIt compares the templates. A change to a config alone shows in neither,
 // so a target that has configs must also have been looked at by Flagger.
 func (w *waiting) primaryHasIt(ctx context.Context, r *model.Release, lookedAt bool) (bool, error) {
-	if r.Canary.Workload.Kind != model.KindDeployment || r.Unscaled {
+	if r.Canary.Workload.Kind != model.KindDeployment || r.ScaledElsewhere {
 		return lookedAt, nil
 	}
 	// A primary whose new pods never get ready has the template too, and its old pods serve.

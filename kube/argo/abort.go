@@ -53,21 +53,21 @@ func (r *Rollout) HasAbortRecord() bool {
 }
 
 // claimAbort says who has aborted the revision, and whether the controller would act on an abort.
-func (r *Rollout) claimAbort(claim *model.Claim, around model.Surroundings) {
-	stop, control := &claim.Stop, &claim.Control
+func (r *Rollout) claimAbort(claim *model.ControllerStatus, around model.Inputs) {
+	stop, control := &claim.Abort, &claim.Control
 	if r.Status.Abort && r.Updating() {
-		stop.Asked, stop.At = true, r.Status.AbortedAt.Time
-		stop.Unanswered = r.Status.condition("Progressing").Reason != reasonAborted && !strings.HasPrefix(r.Status.Message, reasonAborted)
+		stop.Requested, stop.At = true, r.Status.AbortedAt.Time
+		stop.Unacknowledged = r.Status.condition("Progressing").Reason != reasonAborted && !strings.HasPrefix(r.Status.Message, reasonAborted)
 	}
-	if stop.Asked && r.HasAbortRecord() && r.abort.At.Equal(stop.At) {
+	if stop.Requested && r.HasAbortRecord() && r.abort.At.Equal(stop.At) {
 		stop.By, stop.Reason = r.abort.By, r.abort.Reason
 	}
 	control.IgnoresAbort = control.Inactive
-	if !stop.Unanswered || control.Inactive != "" {
+	if !stop.Unacknowledged || control.Inactive != "" {
 		return
 	}
 	if due := stop.At.Add(answerTimeout); around.Now.Before(due) {
-		claim.Recheck = due
+		claim.ValidUntil = due
 	} else if !stop.At.IsZero() {
 		control.IgnoresAbort = "Argo Rollouts has not answered an earlier abort, and may not be running"
 	}

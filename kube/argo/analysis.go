@@ -93,7 +93,7 @@ func newAnalysis(meta model.Meta, phase, message string) *model.Analysis {
 }
 
 // claimAnalyses lists the runs and experiments that judge the newest revision.
-func (r *Rollout) claimAnalyses(claim *model.Claim, read model.Reader) {
+func (r *Rollout) claimAnalyses(claim *model.ControllerStatus, read model.Reader) {
 	if r.Status.CurrentPodHash == "" {
 		return
 	}
@@ -116,7 +116,7 @@ func (r *Rollout) claimAnalyses(claim *model.Claim, read model.Reader) {
 }
 
 // stepIsInconclusive is false if the verdict is that of an analysis beside the steps.
-func (r *Rollout) stepIsInconclusive(claim *model.Claim) bool {
+func (r *Rollout) stepIsInconclusive(claim *model.ControllerStatus) bool {
 	if r.Spec.Strategy.BlueGreen != nil {
 		return false
 	}

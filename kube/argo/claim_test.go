@@ -57,7 +57,7 @@ func (s situation) release(t *testing.T) *model.Release {
 }
 
 func worldOf(manifests ...string) (*model.World, error) {
-	world, resources := model.NewWorld(model.Glance), slices.Concat(argo.Resources(), decode.Builtins())
+	world, resources := model.NewWorld(model.OneShot), slices.Concat(argo.Resources(), decode.Builtins())
 	for _, resource := range resources {
 		world.SetSource(model.Scope{Kind: resource.Kind}, model.Source{State: model.Live})
 	}
@@ -127,23 +127,23 @@ func TestEveryStage(t *testing.T) {
 	for _, tc := range []struct {
 		revision int
 		status   string
-		stage    model.Stage
+		stage    model.Lifecycle
 		steps    string
 	}{
-		{1, "", model.StageInitializing, "pending, pending, pending"},
-		{1, rested + "conditions: [{type: Available, status: 'False', lastTransitionTime: '2026-03-02T14:00:30Z'}]", model.StageInitializing, "pending, pending, pending"},
-		{1, rested + "conditions: [{type: Available, status: 'True'}]", model.StageReady, "pending, pending, pending"},
-		{1, rested + "conditions: [{type: Healthy, status: 'False'}]", model.StageReady, "pending, pending, pending"},
-		{2, updating + "currentStepIndex: 0", model.StageRunning, "current, pending, pending"},
-		{2, updating + "currentStepIndex: -7, " + paused, model.StageRunning, "current, pending, pending"},
-		{2, updating + "currentStepIndex: 3", model.StagePromoting, "done, done, done"},
-		{2, updating + "currentStepIndex: 9223372036854775807, " + paused, model.StagePromoting, "done, done, done"},
-		{2, updating + "currentStepIndex: 1, promoteFull: true", model.StagePromoting, "done, done, done"},
-		{2, updating + "currentStepIndex: 0, abort: true", model.StageFailed, "unknown, unknown, unknown"},
-		{2, rested, model.StageSucceeded, "done, done, done"},
+		{1, "", model.Initializing, "pending, pending, pending"},
+		{1, rested + "conditions: [{type: Available, status: 'False', lastTransitionTime: '2026-03-02T14:00:30Z'}]", model.Initializing, "pending, pending, pending"},
+		{1, rested + "conditions: [{type: Available, status: 'True'}]", model.Initialized, "pending, pending, pending"},
+		{1, rested + "conditions: [{type: Healthy, status: 'False'}]", model.Initialized, "pending, pending, pending"},
+		{2, updating + "currentStepIndex: 0", model.Running, "current, pending, pending"},
+		{2, updating + "currentStepIndex: -7, " + paused, model.Running, "current, pending, pending"},
+		{2, updating + "currentStepIndex: 3", model.Promoting, "done, done, done"},
+		{2, updating + "currentStepIndex: 9223372036854775807, " + paused, model.Promoting, "done, done, done"},
+		{2, updating + "currentStepIndex: 1, promoteFull: true", model.Promoting, "done, done, done"},
+		{2, updating + "currentStepIndex: 0, abort: true", model.Failed, "unknown, unknown, unknown"},
+		{2, rested, model.Succeeded, "done, done, done"},
 	} {
 		r := situation{revision: tc.revision, status: tc.status}.release(t)
-		want(t, tc.status, fmt.Sprint(r.Stage, " ", states(r)), fmt.Sprint(tc.stage, " ", tc.steps))
+		want(t, tc.status, fmt.Sprint(r.Lifecycle, " ", states(r)), fmt.Sprint(tc.stage, " ", tc.steps))
 	}
 }
 

@@ -9,11 +9,11 @@ import (
 )
 
 // claimControl says how the controller takes a person's requests.
-func (r *Rollout) claimControl(claim *model.Claim, around model.Surroundings) {
+func (r *Rollout) claimControl(claim *model.ControllerStatus, around model.Inputs) {
 	claim.Control.PromotesFully = r.Status.PromoteFull && r.Updating()
 	claim.Control.ClearsAbort = r.rollingBack(claim, around.Read)
 	switch {
-	case around.Controller != nil && around.Controller.Ready.IsZero():
+	case around.Controller != nil && around.Controller.Ready.IsKnownZero():
 		claim.Control.Inactive = "Argo Rollouts has no ready pod"
 	case claim.Invalid:
 		claim.Control.Inactive = "Argo Rollouts rejects the spec (" + r.whyInvalid() + ")"
@@ -25,8 +25,8 @@ func (r *Rollout) claimControl(claim *model.Claim, around model.Surroundings) {
 		return
 	}
 	// With no router, traffic can only ever follow ready pods.
-	claim.Stop.Gradual = strategy.DynamicStableScale || strategy.TrafficRouting == nil
-	claim.ScalesFirst = model.ScalesFirst{Stable: claim.Stop.Gradual, Canary: !strategy.sizedApart(claim.Step)}
+	claim.Abort.Gradual = strategy.DynamicStableScale || strategy.TrafficRouting == nil
+	claim.ScalesFirst = model.ScalesFirst{Stable: claim.Abort.Gradual, Canary: !strategy.sizedApart(claim.Step)}
 	switch threshold := strategy.ProgressThreshold; {
 	case threshold == nil, threshold.Value < 0, strategy.TrafficRouting == nil:
 	case threshold.Type == "Percent":

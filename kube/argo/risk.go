@@ -27,12 +27,12 @@ func (r *Rollout) Risks(live int) []model.Risk {
 }
 
 // claimRisks is for a first revision that will take traffic away from a Deployment.
-func (r *Rollout) claimRisks(claim *model.Claim) {
+func (r *Rollout) claimRisks(claim *model.ControllerStatus) {
 	takesOver := r.Spec.Strategy.BlueGreen != nil || len(claim.Routers) > 0 || !claim.Stable.Service.IsZero()
 	if r.revision > 1 || !takesOver {
 		return
 	}
-	for _, original := range claim.Originals {
+	for _, original := range claim.ReplacedWorkloads {
 		if live, _ := original.Ready.Get(); live > 0 {
 			claim.Risks = append(claim.Risks, r.Risks(live)...)
 		}

@@ -29,7 +29,7 @@ func (r *Rollout) FastTrack(set *model.Workload, sets []*model.Workload) FastTra
 	switch {
 	case set.Labels[PinLabel] == r.Status.StableRS:
 		return NoFastTrack
-	case blueGreen != nil && set.Retiring && ready >= r.Replicas():
+	case blueGreen != nil && set.AwaitsScaleDown && ready >= r.Replicas():
 		return WithinDelay
 	case !r.withinWindow(set, sets):
 		return NoFastTrack
@@ -61,7 +61,7 @@ func (r *Rollout) withinWindow(set *model.Workload, sets []*model.Workload) bool
 }
 
 // rollingBack reports whether the revision under way is within the rollback window.
-func (r *Rollout) rollingBack(claim *model.Claim, read model.Reader) bool {
+func (r *Rollout) rollingBack(claim *model.ControllerStatus, read model.Reader) bool {
 	if r.Spec.RollbackWindow.Revisions <= 0 || !r.Updating() {
 		return false
 	}

@@ -107,12 +107,12 @@ func (t *TrafficRouting) percent(weight int) float64 {
 	return 100 * float64(weight) / float64(t.MaxTrafficWeight)
 }
 
-func (r *Rollout) claimRouting(claim *model.Claim, routing *TrafficRouting) {
+func (r *Rollout) claimRouting(claim *model.ControllerStatus, routing *TrafficRouting) {
 	var providers []string
 	add := func(provider string, routers ...model.Router) {
 		providers, claim.Routers = append(providers, provider), append(claim.Routers, routers...)
 		if len(routers) == 0 {
-			claim.Unrouted = &model.Gap{Source: provider, Cause: model.CauseMalformed, Detail: "trafficRouting names no object for " + provider}
+			claim.UnknownRouter = &model.Gap{Source: provider, Cause: model.CauseMalformed, Detail: "trafficRouting names no object for " + provider}
 		}
 	}
 	if istio := routing.Istio; istio != nil {
@@ -149,13 +149,13 @@ func (r *Rollout) claimRouting(claim *model.Claim, routing *TrafficRouting) {
 	}
 	for _, name := range routing.Plugins.unsupported {
 		providers = append(providers, name)
-		claim.Unrouted = &model.Gap{Source: name, Cause: model.CauseUnsupported, Detail: "router plugin " + name + " is unsupported"}
+		claim.UnknownRouter = &model.Gap{Source: name, Cause: model.CauseUnsupported, Detail: "router plugin " + name + " is unsupported"}
 	}
 	if len(providers) == 0 {
-		claim.Unrouted = &model.Gap{Source: "trafficRouting", Cause: model.CauseUnsupported, Detail: "trafficRouting names no supported router"}
+		claim.UnknownRouter = &model.Gap{Source: "trafficRouting", Cause: model.CauseUnsupported, Detail: "trafficRouting names no supported router"}
 	}
 	claim.Provider = strings.Join(providers, "+")
-	claim.Rooted = routing.Istio != nil || routing.SMI != nil || routing.AppMesh != nil || routing.ALB != nil || routing.Plugins.gateway != nil
+	claim.HasRootService = routing.Istio != nil || routing.SMI != nil || routing.AppMesh != nil || routing.ALB != nil || routing.Plugins.gateway != nil
 }
 
 func (r *Rollout) istioRouters(istio *IstioRouting) []model.Router {

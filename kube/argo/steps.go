@@ -130,7 +130,7 @@ func names(items []named) string {
 }
 
 // claimBlueGreen spells out as steps what the strategy only implies.
-func (r *Rollout) claimBlueGreen(claim *model.Claim) {
+func (r *Rollout) claimBlueGreen(claim *model.ControllerStatus) {
 	strategy, status := r.Spec.Strategy.BlueGreen, r.Status.BlueGreen
 	claim.Strategy, claim.Provider, claim.Entry = model.StrategyBlueGreen, "selector", r.service(strategy.ActiveService)
 	claim.Previews = r.services(strategy.PreviewService)
@@ -160,15 +160,15 @@ func (b *BlueGreenStrategy) pause() (duration time.Duration, timed bool) {
 }
 
 // claimPause shows the pause at which the controller stands as a gate.
-func (r *Rollout) claimPause(claim *model.Claim) {
+func (r *Rollout) claimPause(claim *model.ControllerStatus) {
 	pauses := r.Status.PauseConditions
-	if claim.Stage != model.StageRunning || len(pauses) == 0 {
+	if claim.Lifecycle != model.Running || len(pauses) == 0 {
 		return
 	}
 	// A background analysis can turn out inconclusive during a timed pause, which then never ends by itself.
 	pause := pauses[max(0, slices.IndexFunc(pauses, PauseCondition.inconclusive))]
 	gate := model.Gate{
-		Name: fmt.Sprintf("step %d", claim.Step), Type: model.GatePause, Keeper: model.KeeperController,
+		Name: fmt.Sprintf("step %d", claim.Step), Type: model.GatePause, Handler: model.HandlerController,
 		State: model.GateClosed, Waiting: true, Since: pause.StartTime.Time,
 	}
 	var duration time.Duration
@@ -183,7 +183,7 @@ func (r *Rollout) claimPause(claim *model.Claim) {
 	}
 	if timed {
 		gate.Until = gate.Since.Add(duration)
-		claim.Recheck = gate.Until
+		claim.ValidUntil = gate.Until
 	}
 	if !pause.inconclusive() {
 		claim.Steps[claim.Step-1].Started = gate.Since
@@ -194,7 +194,7 @@ func (r *Rollout) claimPause(claim *model.Claim) {
 // backfill dates the steps that nobody watched, which also tells how far a failed run got.
 // A step starts when the one before it completes. Only Events since this revision's
 // first count: the recorder drops some, and an earlier revision's read the same.
-func (r *Rollout) backfill(claim *model.Claim, events []*model.Event) {
+func (r *Rollout) backfill(claim *model.ControllerStatus, events []*model.Event) {
 	date := func(index int, at time.Time) {
 		if index >= 0 && index < len(claim.Steps) && claim.Steps[index].Started.IsZero() {
 			claim.Steps[index].Started = at

@@ -41,7 +41,7 @@ const DefaultSelectorLabels = "app,name,app.kubernetes.io/name"
 
 func controller(meta model.Meta, d *appsv1.Deployment) *model.Controller {
 	main := d.Spec.Template.Spec.Containers[0]
-	c := &model.Controller{Meta: meta, Build: imageTag(main.Image), Watches: flag(main, "namespace", "")}
+	c := &model.Controller{Meta: meta, Version: imageTag(main.Image), Watches: flag(main, "namespace", "")}
 	if strings.HasPrefix(c.Watches, "$(") {
 		// A variable here is the downward API's, for the pod's own namespace.
 		c.Watches = meta.Namespace
@@ -50,13 +50,13 @@ func controller(meta model.Meta, d *appsv1.Deployment) *model.Controller {
 		c.Ready = count(d.Status.ReadyReplicas)
 	}
 	if d.Labels["app.kubernetes.io/name"] == argoName {
-		c.Drives, c.Watches = model.KindRollout, cmp.Or(c.Watches, meta.Namespace)
+		c.Reconciles, c.Watches = model.KindRollout, cmp.Or(c.Watches, meta.Namespace)
 		if words := slices.Concat(main.Command, main.Args); !slices.Contains(words, "--namespaced") && !slices.Contains(words, "--namespaced=true") {
 			c.Watches = ""
 		}
 		return c
 	}
-	c.Drives, c.Provider = model.KindCanary, flag(main, "mesh-provider", "istio")
+	c.Reconciles, c.Provider = model.KindCanary, flag(main, "mesh-provider", "istio")
 	c.SelectorLabels = strings.Split(flag(main, "selector-labels", DefaultSelectorLabels), ",")
 	c.CopiedLabels = strings.Split(flag(main, "include-label-prefix", ""), ",")
 	c.IgnoresConfigs = flag(main, "enable-config-tracking", "true") == "false"

@@ -168,7 +168,7 @@ func TestControllerFlags(t *testing.T) {
 	} {
 		c := decoded[*model.Controller](t, model.KindKustomizedController,
 			`{metadata: {namespace: system, labels: {app: flagger}}, spec: {template: {spec: {containers: [{`+tc.container+`}]}}}}`)
-		equal(t, tc.container, fmt.Sprintf("%q %s %q %v", c.Build, c.Provider, c.Watches, c.SelectorLabels), tc.want)
+		equal(t, tc.container, fmt.Sprintf("%q %s %q %v", c.Version, c.Provider, c.Watches, c.SelectorLabels), tc.want)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 func TestFluxOptOuts(t *testing.T) {
-	for metadata, want := range map[string][]model.Tool{
+	for metadata, want := range map[string][]model.GitOpsTool{
 		`annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}`: {model.FluxKustomize},
 		`annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}`:   {model.FluxKustomize},
 		`labels: {helm.toolkit.fluxcd.io/driftDetection: disabled}`:      {model.FluxHelm},
@@ -41,5 +41,5 @@ func TestRollingUpdate(t *testing.T) {
 
 func TestScaleDownDelay(t *testing.T) {
 	set := decoded[*model.Workload](t, model.KindReplicaSet, `metadata: {annotations: {scale-down-deadline: "2026-03-02T14:00:30Z"}}`)
-	equal(t, "retiring", set.Retiring, true)
+	equal(t, "retiring", set.AwaitsScaleDown, true)
 }

@@ -18,15 +18,15 @@ const MigrationAnnotation = "signalbox.dev/migration"
 // whole manifest, secrets and all.
 func Meta(kind model.Kind, object metav1.Object) model.Meta {
 	meta := model.Meta{
-		Ref:       model.Ref{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()},
-		UID:       string(object.GetUID()),
-		Version:   object.GetResourceVersion(),
-		Labels:    object.GetLabels(),
-		Created:   object.GetCreationTimestamp().Time,
-		Deleting:  object.GetDeletionTimestamp() != nil,
-		Migrating: object.GetAnnotations()[MigrationAnnotation] != "",
-		Orphaning: slices.Contains(object.GetFinalizers(), metav1.FinalizerOrphanDependents),
-		IgnoredBy: ignoredBy(object),
+		Ref:             model.Ref{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()},
+		UID:             string(object.GetUID()),
+		ResourceVersion: object.GetResourceVersion(),
+		Labels:          object.GetLabels(),
+		Created:         object.GetCreationTimestamp().Time,
+		Deleting:        object.GetDeletionTimestamp() != nil,
+		Migrating:       object.GetAnnotations()[MigrationAnnotation] != "",
+		Orphaning:       slices.Contains(object.GetFinalizers(), metav1.FinalizerOrphanDependents),
+		IgnoredBy:       ignoredBy(object),
 	}
 	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
 		meta.Owner = meta.Sibling(model.Kind(owner.Kind), owner.Name)
@@ -40,11 +40,11 @@ func Meta(kind model.Kind, object metav1.Object) model.Meta {
 }
 
 // ignoredBy reads Flux's opt-outs, which it takes from labels and annotations alike.
-func ignoredBy(object metav1.Object) []model.Tool {
+func ignoredBy(object metav1.Object) []model.GitOpsTool {
 	says := func(key, value string) bool {
 		return strings.EqualFold(object.GetAnnotations()[key], value) || strings.EqualFold(object.GetLabels()[key], value)
 	}
-	var tools []model.Tool
+	var tools []model.GitOpsTool
 	const apply = "kustomize.toolkit.fluxcd.io/ssa"
 	if says("kustomize.toolkit.fluxcd.io/reconcile", "disabled") || says(apply, "Ignore") || says(apply, "IfNotPresent") {
 		tools = append(tools, model.FluxKustomize)

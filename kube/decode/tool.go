@@ -10,9 +10,9 @@ import (
 
 // DeliveredBy is the tool that applies an object from Git or a chart, and so would
 // put back what is changed by hand. It is "" if there is none, or it has opted out.
-func DeliveredBy(object metav1.Object) model.Tool {
+func DeliveredBy(object metav1.Object) model.GitOpsTool {
 	labels, annotations := object.GetLabels(), object.GetAnnotations()
-	var tool model.Tool
+	var tool model.GitOpsTool
 	switch {
 	case labels["kustomize.toolkit.fluxcd.io/name"] != "":
 		tool = model.FluxKustomize
@@ -25,7 +25,7 @@ func DeliveredBy(object metav1.Object) model.Tool {
 	}
 	for _, entry := range object.GetManagedFields() {
 		if tool == "" {
-			tool = model.ToolOf(entry.Manager)
+			tool = model.GitOpsToolOf(entry.Manager)
 		}
 	}
 	if slices.Contains(ignoredBy(object), tool) {

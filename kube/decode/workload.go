@@ -56,7 +56,7 @@ func Deployment(meta model.Meta, d *appsv1.Deployment) model.Object {
 		w.MaxUnavailable = maxUnavailable(d)
 	}
 	w.Revision, _ = strconv.Atoi(d.Annotations["deployment.kubernetes.io/revision"])
-	w.Proven = slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+	w.RolledOut = slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 		return c.Type == appsv1.DeploymentProgressing && c.Reason == "NewReplicaSetAvailable"
 	})
 	return w
@@ -81,7 +81,7 @@ func replicaSet(meta model.Meta, rs *appsv1.ReplicaSet) model.Object {
 		w.Running, w.Ready = count(rs.Status.Replicas), count(rs.Status.ReadyReplicas)
 		w.Rolling = rs.Status.AvailableReplicas < rs.Status.ReadyReplicas
 	}
-	w.Retiring = rs.Annotations["scale-down-deadline"] != ""
+	w.AwaitsScaleDown = rs.Annotations["scale-down-deadline"] != ""
 	return w
 }
 
@@ -102,7 +102,7 @@ func daemonSet(meta model.Meta, ds *appsv1.DaemonSet) model.Object {
 		if update := ds.Spec.UpdateStrategy.RollingUpdate; update != nil {
 			w.MaxUnavailable, _ = intstr.GetScaledValueFromIntOrPercent(update.MaxUnavailable, int(ds.Status.DesiredNumberScheduled), true)
 		}
-		w.Proven = ds.Status.NumberAvailable > 0
+		w.RolledOut = ds.Status.NumberAvailable > 0
 	}
 	return w
 }

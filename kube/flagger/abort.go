@@ -16,15 +16,15 @@ import (
 const PausedReplicasAnnotation = "autoscaling.keda.sh/paused-replicas"
 
 // claimAbort says who has aborted the run, and whether Flagger would act on an abort.
-func (c *Canary) claimAbort(claim *model.Claim, around model.Surroundings) {
-	abort, stored := claim.Consent.Given[model.GateRollback]
-	claim.Stop.Asked = stored || (around.Flags.Rollback == model.GateOpen && claim.Stage == model.StageRunning)
-	if last := c.marks.approvals[model.GateRollback]; claim.Stage == model.StageFailed && c.failedBy(last, claim.Consent.Blank) {
+func (c *Canary) claimAbort(claim *model.ControllerStatus, around model.Inputs) {
+	abort, stored := claim.Approvals.Given[model.GateRollback]
+	claim.Abort.Requested = stored || (around.Flags.Rollback == model.GateOpen && claim.Lifecycle == model.Running)
+	if last := c.marks.approvals[model.GateRollback]; claim.Lifecycle == model.Failed && c.failedBy(last, claim.Approvals.Template) {
 		abort = last
 	}
-	claim.Stop.At, claim.Stop.By, claim.Stop.Reason = abort.At, abort.By, abort.Why()
+	claim.Abort.At, claim.Abort.By, claim.Abort.Reason = abort.At, abort.By, abort.Why()
 
-	if around.Controller != nil && around.Controller.Ready.IsZero() {
+	if around.Controller != nil && around.Controller.Ready.IsKnownZero() {
 		claim.Control.Inactive = "Flagger has no ready pod"
 	}
 	claim.Control.IgnoresAbort = c.whyAbortIgnored(claim, around)
@@ -50,16 +50,16 @@ func (c *Canary) trackedDigest() string {
 	return fmt.Sprintf("%x", digest[:4])
 }
 
-func abortDue(claim *model.Claim) time.Time { return claim.Stop.At.Add(2 * claim.Interval) }
+func abortDue(claim *model.ControllerStatus) time.Time { return claim.Abort.At.Add(2 * claim.Interval) }
 
 // whyAbortIgnored lists the ways out of a tick that come before it looks for a rollback.
-func (c *Canary) whyAbortIgnored(claim *model.Claim, around model.Surroundings) string {
+func (c *Canary) whyAbortIgnored(claim *model.ControllerStatus, around model.Inputs) string {
 	switch {
-	case claim.Stage == model.StageQueued:
+	case claim.Lifecycle == model.Queued:
 		return "Flagger takes no abort while it is Waiting"
-	case claim.Stage == model.StageFailed:
+	case claim.Lifecycle == model.Failed:
 		return "Flagger counts this run as over"
-	case claim.Stage != model.StageRunning:
+	case claim.Lifecycle != model.Running:
 		return ""
 	case c.Spec.Suspend:
 		return "Flagger takes no abort while it is suspended"
@@ -68,11 +68,11 @@ func (c *Canary) whyAbortIgnored(claim *model.Claim, around model.Surroundings) 
 	case c.Spec.SkipAnalysis:
 		return "Flagger takes no abort while skipAnalysis is set, and promotes the revision once its pods are ready"
 	}
-	if workload := c.unreadyWorkload(around.Read); workload != nil && !claim.Unscaled {
+	if workload := c.unreadyWorkload(around.Read); workload != nil && !claim.ScaledElsewhere {
 		return fmt.Sprintf("Flagger takes no abort until %s has rolled out or its progress deadline has passed; %s/%s pods are ready",
 			workload.Ref, workload.Ready, workload.Desired)
 	}
-	if !claim.Stop.At.IsZero() && !around.Now.Before(abortDue(claim)) {
+	if !claim.Abort.At.IsZero() && !around.Now.Before(abortDue(claim)) {
 		return "Flagger has not acted on an earlier abort for two intervals"
 	}
 	return ""

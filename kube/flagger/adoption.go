@@ -118,6 +118,6 @@ func (a *Adoption) before(minor uint) bool {
 
 // version is nil if the controller was not found, or its image's tag is no version.
 func (a *Adoption) version() *version.Version {
-	running, _ := version.ParseGeneric(a.controller.Build)
+	running, _ := version.ParseGeneric(a.controller.Version)
 	return running
 }

@@ -53,10 +53,10 @@ func readMarks(annotations map[string]string) marks {
 
 // claimConsent works out which stored approvals cover the run as it is now. The
 // console and the gate server both go by this, and so cannot disagree.
-func (c *Canary) claimConsent(claim *model.Claim, around model.Surroundings) {
-	consent := &claim.Consent
+func (c *Canary) claimConsent(claim *model.ControllerStatus, around model.Inputs) {
+	consent := &claim.Approvals
 	if target, _ := model.Get[*model.Workload](around.Read, c.Target()); target != nil {
-		consent.Blank = model.Approval{
+		consent.Template = model.Approval{
 			Format: model.ApprovalFormat, UID: c.UID, Revision: target.Template.Digest, Phase: c.status.Phase, Step: claim.Step,
 			Tracked: c.trackedDigest(),
 			// Flagger's condition dates the run. The Deployment's count tells a template
@@ -66,10 +66,10 @@ func (c *Canary) claimConsent(claim *model.Claim, around model.Surroundings) {
 	}
 	for gate, approval := range c.marks.approvals {
 		if consent.Given == nil {
-			consent.Given, consent.Lapsed = map[model.GateType]model.Approval{}, map[model.GateType]string{}
+			consent.Given, consent.Invalidated = map[model.GateType]model.Approval{}, map[model.GateType]string{}
 		}
 		if why := c.whyLapsed(approval, claim, around.Now); why != "" {
-			consent.Lapsed[gate] = why
+			consent.Invalidated[gate] = why
 			continue
 		}
 		consent.Given[gate] = approval
@@ -81,8 +81,8 @@ func (c *Canary) claimConsent(claim *model.Claim, around model.Surroundings) {
 	claim.SuspendedByAbort, claim.SkipsAnalysis = c.marks.forcedAbort && c.Spec.Suspend, c.marks.skipping && c.Spec.SkipAnalysis
 }
 
-func (c *Canary) whyLapsed(approval model.Approval, claim *model.Claim, now time.Time) string {
-	current := claim.Consent.Blank
+func (c *Canary) whyLapsed(approval model.Approval, claim *model.ControllerStatus, now time.Time) string {
+	current := claim.Approvals.Template
 	switch {
 	case approval.Format != model.ApprovalFormat:
 		return "the stored approval cannot be read"
@@ -90,7 +90,7 @@ func (c *Canary) whyLapsed(approval model.Approval, claim *model.Claim, now time
 		return "the revision cannot be read"
 	case approval.Revision != current.Revision:
 		return "the approval is for revision " + model.Template{Digest: approval.Revision}.Revision()
-	case approval.UID != current.UID, approval.Run != current.Run, !claim.Stage.InFlight():
+	case approval.UID != current.UID, approval.Run != current.Run, !claim.Lifecycle.InFlight():
 		return "the approval is for an earlier run"
 	case approval.Gate == model.GateRollback:
 		return ""
@@ -135,8 +135,8 @@ func (c *Canary) hasUsed(approval model.Approval, strategy model.Strategy) bool 
 }
 
 // recheck has the claim made again at a time, unless it will be sooner.
-func recheck(claim *model.Claim, at, now time.Time) {
-	if at.After(now) && (claim.Recheck.IsZero() || at.Before(claim.Recheck)) {
-		claim.Recheck = at
+func recheck(claim *model.ControllerStatus, at, now time.Time) {
+	if at.After(now) && (claim.ValidUntil.IsZero() || at.Before(claim.ValidUntil)) {
+		claim.ValidUntil = at
 	}
 }

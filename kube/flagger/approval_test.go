@@ -27,7 +27,7 @@ type approved struct {
 	elapsed                                   time.Duration
 }
 
-func (a approved) consent(t *testing.T) model.Consent {
+func (a approved) consent(t *testing.T) model.Approvals {
 	t.Helper()
 	a.gate = cmp.Or(a.gate, model.GateRollout)
 	stored := strings.NewReplacer(append(a.edits, string(model.GateRollout), string(a.gate))...).Replace(formatOne)
@@ -40,12 +40,12 @@ func (a approved) consent(t *testing.T) model.Consent {
 		Meta:     model.Meta{Ref: canary.Metadata().Sibling(model.KindDeployment, "cart")},
 		Template: model.Template{Digest: cmp.Or(a.revision, "9f2c41ab00")}, Revision: 2 + a.replaced,
 	}
-	world, now := model.NewWorld(model.Glance), time.Date(2026, 3, 2, 14, 1, 0, 0, time.UTC).Add(a.elapsed)
+	world, now := model.NewWorld(model.OneShot), time.Date(2026, 3, 2, 14, 1, 0, 0, time.UTC).Add(a.elapsed)
 	for _, object := range []model.Object{canary, target} {
 		world.SetSource(model.Scope{Kind: object.Metadata().Kind}, model.Source{State: model.Live})
 		world.Put(object, now)
 	}
-	return world.Snapshot(now).Releases[0].Consent
+	return world.Snapshot(now).Releases[0].Approvals
 }
 
 func TestFormatOneOpensForEver(t *testing.T) {
@@ -103,7 +103,7 @@ func TestWhatAnApprovalCovers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			consent, gate := tc.consent(t), cmp.Or(tc.gate, model.GateRollout)
 			_, given := consent.Given[gate]
-			same(t, "lapsed", consent.Lapsed[gate], tc.lapsed)
+			same(t, "lapsed", consent.Invalidated[gate], tc.lapsed)
 			same(t, "given", given, tc.lapsed == "")
 		})
 	}

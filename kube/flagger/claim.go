@@ -16,27 +16,27 @@ const (
 	phaseFailed           = "Failed"
 )
 
-// Claim implements [model.Subject].
-func (c *Canary) Claim(around model.Surroundings) model.Claim {
+// ControllerStatus implements [model.ReleaseObject].
+func (c *Canary) ControllerStatus(around model.Inputs) model.ControllerStatus {
 	provider := c.Provider(around.Controller)
 	if provider == "" {
 		provider = c.inferProvider(around.Read.Optional())
 	}
-	claim := model.Claim{
-		Phase: c.status.Phase, Stage: c.stage(), Since: c.status.LastTransitionTime.Time,
+	claim := model.ControllerStatus{
+		Phase: c.status.Phase, Lifecycle: c.stage(), Since: c.status.LastTransitionTime.Time,
 		Strategy: c.strategy(provider), Provider: provider, Suspended: c.Spec.Suspend,
 		ScalesToZero: c.Spec.AutoscalerRef.Kind == "ScaledObject", Interval: c.Interval(), Deadline: c.Deadline(),
 		Checks: model.Checks{Failed: c.status.FailedChecks, Threshold: max(1, c.Spec.Analysis.Threshold)},
-		Stable: model.SideClaim{Workload: c.Primary(), Service: c.Service(PrimarySuffix)},
-		Canary: model.SideClaim{Workload: c.Target(), Service: c.Service(CanarySuffix)},
+		Stable: model.SideRefs{Workload: c.Primary(), Service: c.Service(PrimarySuffix)},
+		Canary: model.SideRefs{Workload: c.Target(), Service: c.Service(CanarySuffix)},
 		Entry:  c.Service(""), Port: strconv.Itoa(int(c.Spec.Service.Port)),
 	}
-	claim.FirstRevision = claim.Stage == model.StageInitializing || claim.Stage == model.StageReady
-	claim.Routers, claim.Unrouted = c.routing(provider, around.Controller)
+	claim.FirstRevision = claim.Lifecycle == model.Initializing || claim.Lifecycle == model.Initialized
+	claim.Routers, claim.UnknownRouter = c.routing(provider, around.Controller)
 	c.claimTarget(&claim, around.Read)
 	c.claimSteps(&claim)
 
-	log := c.readLog(around.Events, claim.Stage)
+	log := c.readLog(around.Events, claim.Lifecycle)
 	log.explain(&claim)
 	c.claimGates(&claim, around, log)
 	c.claimAbort(&claim, around)
@@ -52,28 +52,28 @@ func (c *Canary) Provider(controller *model.Controller) string {
 	return cmp.Or(c.Spec.Provider, controller.Provider)
 }
 
-func (c *Canary) stage() model.Stage {
+func (c *Canary) stage() model.Lifecycle {
 	if c.Deleting {
-		return model.StageTerminating
+		return model.Terminating
 	}
 	switch c.status.Phase {
 	case "", "Initializing":
-		return model.StageInitializing
+		return model.Initializing
 	case "Initialized":
-		return model.StageReady
+		return model.Initialized
 	case phaseWaiting:
-		return model.StageQueued
+		return model.Queued
 	case phaseProgressing, phaseWaitingPromotion:
-		return model.StageRunning
+		return model.Running
 	case phasePromoting, "Finalising":
-		return model.StagePromoting
+		return model.Promoting
 	case "Succeeded":
-		return model.StageSucceeded
+		return model.Succeeded
 	case phaseFailed:
-		return model.StageFailed
+		return model.Failed
 	case "Terminating", "Terminated":
-		return model.StageTerminating
+		return model.Terminating
 	default:
-		return model.StageUnknown
+		return model.LifecycleUnknown
 	}
 }

@@ -41,7 +41,7 @@ func (s situation) object(t *testing.T) model.Object {
 func (s situation) release(t *testing.T) *model.Release {
 	t.Helper()
 	start := time.Date(2026, 3, 2, 14, 0, 0, 0, time.UTC)
-	world, canary := model.NewWorld(model.Glance), s.object(t)
+	world, canary := model.NewWorld(model.OneShot), s.object(t)
 	meta := func(kind model.Kind, name string) model.Meta {
 		return model.Meta{Ref: canary.Metadata().Sibling(kind, name)}
 	}
@@ -53,8 +53,8 @@ func (s situation) release(t *testing.T) *model.Release {
 		canary, target,
 		&model.Workload{Meta: meta(model.KindDeployment, "cart-primary"), Ready: model.Known(2), Desired: model.Known(2)},
 		&model.Controller{
-			Meta:   model.Meta{Ref: model.Ref{Kind: model.KindController, Namespace: "system", Name: "flagger"}},
-			Drives: model.KindCanary, Provider: "traefik",
+			Meta:       model.Meta{Ref: model.Ref{Kind: model.KindController, Namespace: "system", Name: "flagger"}},
+			Reconciles: model.KindCanary, Provider: "traefik",
 		},
 	}
 	for i, message := range s.events {
@@ -155,9 +155,9 @@ func TestWhoKeepsAGate(t *testing.T) {
 		"::":                                                "foreign /:0",
 	} {
 		gate := gateAt(t, model.GatePromotion, address)
-		same(t, address, fmt.Sprintf("%s %s:%d", gate.Keeper, gate.Service.Path(), gate.Port), want)
+		same(t, address, fmt.Sprintf("%s %s:%d", gate.Handler, gate.Service.Path(), gate.Port), want)
 	}
-	same(t, "rollback", gateAt(t, model.GateRollback, "http://lt.test/rollback/check").Keeper, model.KeeperLoadtester)
+	same(t, "rollback", gateAt(t, model.GateRollback, "http://lt.test/rollback/check").Handler, model.HandlerLoadtester)
 }
 
 func FuzzWebhookSecretsNeverSurvive(f *testing.F) {

@@ -63,7 +63,7 @@ func (c *Canary) calls(kind model.GateType, route Route) bool {
 
 // gate works out from the URL alone who keeps the gate.
 func (w *webhook) gate(controller *model.Controller) model.Gate {
-	gate := model.Gate{Name: w.Name, Type: w.Type, State: model.GateUnknown, URL: w.URL, Keeper: model.KeeperForeign}
+	gate := model.Gate{Name: w.Name, Type: w.Type, State: model.GateUnknown, URL: w.URL, Handler: model.HandlerForeign}
 	parsed, err := url.Parse(w.URL)
 	if err != nil {
 		return gate
@@ -75,16 +75,16 @@ func (w *webhook) gate(controller *model.Controller) model.Gate {
 	}
 	switch {
 	case w.calls(RouteReady), w.calls(RoutePreRollout):
-		gate.Keeper = model.KeeperReadiness
+		gate.Handler = model.HandlerReadiness
 	case w.calls("/v1/" + Route(w.Type)):
-		gate.Keeper = model.KeeperSignalbox
+		gate.Handler = model.HandlerSignalbox
 	case gate.Service.IsZero():
 	case parsed.Path == "/gate/approve":
-		gate.Keeper, gate.State = model.KeeperFixed, model.GateOpen
+		gate.Handler, gate.State = model.HandlerFixed, model.GateOpen
 	case parsed.Path == "/gate/halt":
-		gate.Keeper, gate.State = model.KeeperFixed, model.GateClosed
+		gate.Handler, gate.State = model.HandlerFixed, model.GateClosed
 	case parsed.Path == string(FlagOf(w.Type).Check()):
-		gate.Keeper = model.KeeperLoadtester
+		gate.Handler = model.HandlerLoadtester
 	}
 	return gate
 }
@@ -105,7 +105,7 @@ func serviceAt(host string, controller *model.Controller) model.Ref {
 }
 
 // claimGates lists the gates, and finds the one that holds the run up.
-func (c *Canary) claimGates(claim *model.Claim, around model.Surroundings, log runLog) {
+func (c *Canary) claimGates(claim *model.ControllerStatus, around model.Inputs, log runLog) {
 	c.claimConsent(claim, around)
 	_, restart := log.last("New revision detected! Restarting")
 	claim.Restarted = !restart.IsZero()
@@ -113,7 +113,7 @@ func (c *Canary) claimGates(claim *model.Claim, around model.Surroundings, log r
 		if hook.isGate() {
 			gate := hook.gate(around.Controller)
 			gate.State = gateState(gate, claim, around.Flags)
-			if approval, given := claim.Consent.Given[gate.Type]; given && gate.Keeper == model.KeeperSignalbox {
+			if approval, given := claim.Approvals.Given[gate.Type]; given && gate.Handler == model.HandlerSignalbox {
 				gate.ApprovedBy = approval.By
 			}
 			claim.Gates = append(claim.Gates, gate)
@@ -122,33 +122,33 @@ func (c *Canary) claimGates(claim *model.Claim, around model.Surroundings, log r
 	c.claimWait(claim, around, log)
 }
 
-func gateState(gate model.Gate, claim *model.Claim, flags model.Flags) model.GateState {
-	_, approved := claim.Consent.Given[gate.Type]
+func gateState(gate model.Gate, claim *model.ControllerStatus, flags model.LoadtesterGates) model.GateState {
+	_, approved := claim.Approvals.Given[gate.Type]
 	flag := flags.Confirm
 	if gate.Type == model.GateRollback {
 		flag = flags.Rollback
 	}
 	switch {
-	case gate.Keeper == model.KeeperFixed:
+	case gate.Handler == model.HandlerFixed:
 		return gate.State
-	case gate.Keeper == model.KeeperLoadtester && flag == model.GateOpen:
+	case gate.Handler == model.HandlerLoadtester && flag == model.GateOpen:
 		return model.GateOpen
-	case gate.Keeper == model.KeeperSignalbox && !approved && claim.Stage != model.StagePromoting:
+	case gate.Handler == model.HandlerSignalbox && !approved && claim.Lifecycle != model.Promoting:
 		return model.GateClosed
 	case passed(gate.Type, claim):
 		return model.GatePassed
-	case gate.Keeper == model.KeeperSignalbox && approved:
+	case gate.Handler == model.HandlerSignalbox && approved:
 		return model.GateOpen
-	case gate.Keeper == model.KeeperLoadtester:
+	case gate.Handler == model.HandlerLoadtester:
 		return cmp.Or(flag, model.GateUnknown)
 	default:
 		return model.GateUnknown
 	}
 }
 
-func passed(gate model.GateType, claim *model.Claim) bool {
-	if claim.Stage == model.StagePromoting || claim.Stage == model.StageSucceeded {
+func passed(gate model.GateType, claim *model.ControllerStatus) bool {
+	if claim.Lifecycle == model.Promoting || claim.Lifecycle == model.Succeeded {
 		return gate != model.GateRollback
 	}
-	return claim.Stage == model.StageRunning && gate == model.GateRollout
+	return claim.Lifecycle == model.Running && gate == model.GateRollout
 }

@@ -9,15 +9,15 @@ import (
 
 // claimWait finds the gate that holds the run up. Flagger shows that by its phase
 // for two types of gate, and for the others hardly at all.
-func (c *Canary) claimWait(claim *model.Claim, around model.Surroundings, log runLog) {
+func (c *Canary) claimWait(claim *model.ControllerStatus, around model.Inputs, log runLog) {
 	since := c.status.promoted().LastUpdateTime.Time
-	enforced := slices.ContainsFunc(claim.Gates, func(g model.Gate) bool { return g.Keeper == model.KeeperReadiness })
+	enforced := slices.ContainsFunc(claim.Gates, func(g model.Gate) bool { return g.Handler == model.HandlerReadiness })
 	switch {
-	case claim.Stage == model.StageQueued:
+	case claim.Lifecycle == model.Queued:
 		name, _ := log.last("Halt advancement waiting for approval ")
 		markWaiting(claim, model.GateRollout, name, since, around.Now)
-	case claim.Stage != model.StageRunning:
-	case claim.Consent.Unapproved && enforced:
+	case claim.Lifecycle != model.Running:
+	case claim.Approvals.Unapproved && enforced:
 		// The revision restarted the run, and our other hooks hold it until it is approved.
 		if _, restart := log.last("New revision detected! Restarting"); restart.After(since) {
 			since = restart
@@ -34,7 +34,7 @@ func (c *Canary) claimWait(claim *model.Claim, around model.Surroundings, log ru
 // claimTrafficGate spots a wait at confirm-traffic-increase, which no phase shows.
 // An Event proves it. Events get dropped, so two silent intervals with enough pods
 // ready count too: nothing else stops Flagger without touching the status.
-func (c *Canary) claimTrafficGate(claim *model.Claim, around model.Surroundings, log runLog) {
+func (c *Canary) claimTrafficGate(claim *model.ControllerStatus, around model.Inputs, log runLog) {
 	name, at := log.last("Halt advancement waiting for traffic increase approval ")
 	if !at.After(claim.Since) {
 		if !slices.ContainsFunc(claim.Gates, func(g model.Gate) bool { return g.Type == model.GateTrafficIncrease && needsPerson(g) }) {
@@ -53,8 +53,8 @@ func (c *Canary) claimTrafficGate(claim *model.Claim, around model.Surroundings,
 }
 
 // readySince says from when Flagger has had no other reason to stand still.
-func (c *Canary) readySince(around model.Surroundings) (since time.Time, ready bool) {
-	if around.Controller != nil && around.Controller.Ready.IsZero() {
+func (c *Canary) readySince(around model.Inputs) (since time.Time, ready bool) {
+	if around.Controller != nil && around.Controller.Ready.IsKnownZero() {
 		return since, false
 	}
 	for _, ref := range []model.Ref{c.Primary(), c.Target()} {
@@ -77,13 +77,13 @@ func (c *Canary) readySince(around model.Surroundings) (since time.Time, ready b
 }
 
 func needsPerson(gate model.Gate) bool {
-	return gate.Keeper != model.KeeperReadiness && (gate.Keeper != model.KeeperFixed || gate.State != model.GateOpen)
+	return gate.Handler != model.HandlerReadiness && (gate.Handler != model.HandlerFixed || gate.State != model.GateOpen)
 }
 
 // markWaiting marks one gate of a type as waited at: one that is not open before one that
 // is, one that needs a person before one that does not, and then the one that
 // Flagger named.
-func markWaiting(claim *model.Claim, kind model.GateType, name string, since, now time.Time) {
+func markWaiting(claim *model.ControllerStatus, kind model.GateType, name string, since, now time.Time) {
 	var waiting *model.Gate
 	rank := func(gate *model.Gate) int {
 		return slices.Index([]bool{
@@ -95,7 +95,7 @@ func markWaiting(claim *model.Claim, kind model.GateType, name string, since, no
 	}
 	for i := range claim.Gates {
 		gate := &claim.Gates[i]
-		alwaysOpen := gate.Keeper == model.KeeperFixed && gate.State == model.GateOpen
+		alwaysOpen := gate.Handler == model.HandlerFixed && gate.State == model.GateOpen
 		if gate.Type == kind && !alwaysOpen && (waiting == nil || rank(gate) < rank(waiting)) {
 			waiting = gate
 		}
@@ -108,7 +108,7 @@ func markWaiting(claim *model.Claim, kind model.GateType, name string, since, no
 		waiting.State = model.GateClosed
 	}
 	// An approval that Flagger should have used by now calls for a person again.
-	if approval, given := claim.Consent.Given[kind]; given && waiting.Keeper == model.KeeperSignalbox {
+	if approval, given := claim.Approvals.Given[kind]; given && waiting.Handler == model.HandlerSignalbox {
 		if due := approval.At.Add(model.GateTimeout(kind, claim.Interval)); due.After(now) {
 			waiting.Until = due
 			recheck(claim, due, now)

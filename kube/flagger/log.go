@@ -19,7 +19,7 @@ type logLine struct {
 	warning bool
 }
 
-func (c *Canary) readLog(events []*model.Event, stage model.Stage) runLog {
+func (c *Canary) readLog(events []*model.Event, stage model.Lifecycle) runLog {
 	var start time.Time
 	if stage.InFlight() {
 		start = c.status.promoted().LastTransitionTime.Time
@@ -60,7 +60,7 @@ func (l runLog) last(prefix string) (rest string, at time.Time) {
 }
 
 // explain adds to a claim when its steps began and why it is held up.
-func (l runLog) explain(claim *model.Claim) {
+func (l runLog) explain(claim *model.ControllerStatus) {
 	for _, line := range l {
 		if at := line.reached(claim.Steps); at >= 0 {
 			claim.Steps[at].Started, claim.Steps[at].Share = line.at, claim.Steps[at].Weight
@@ -69,10 +69,10 @@ func (l runLog) explain(claim *model.Claim) {
 			claim.Checks.LastFailure = check
 		}
 	}
-	switch claim.Stage {
-	case model.StageFailed:
+	switch claim.Lifecycle {
+	case model.Failed:
 		claim.Message = l.whyFailed(claim.Checks.LastFailure)
-	case model.StageInitializing:
+	case model.Initializing:
 		if len(l) > 0 && l[len(l)-1].warning {
 			claim.Message = l[len(l)-1].text
 		}

@@ -43,7 +43,7 @@ func (c *Canary) strategy(provider string) model.Strategy {
 
 // claimSteps spells out the plan, which Flagger only implies, and finds the step
 // under way.
-func (c *Canary) claimSteps(claim *model.Claim) {
+func (c *Canary) claimSteps(claim *model.ControllerStatus) {
 	if c.Spec.SkipAnalysis {
 		return
 	}
@@ -59,7 +59,7 @@ func (c *Canary) claimSteps(claim *model.Claim) {
 		claim.Steps = a.iterationSteps(claim.Strategy, claim.Provider)
 		claim.Step = c.iteratedStep(claim.Steps)
 	}
-	if claim.Stage == model.StagePromoting {
+	if claim.Lifecycle == model.Promoting {
 		claim.Step, claim.FollowsRouter = 0, c.status.Phase == phasePromoting
 	}
 	if len(claim.Steps) > 0 && a.StepWeightPromotion > 0 {

@@ -43,7 +43,7 @@ func (c takeOver) project(t *testing.T) *flagger.Projection {
 	entry := parseYAML[corev1.Service](t, `{metadata: {name: cart}, spec: %s}`, cmp.Or(c.entry, `{ports: [{name: http, port: 80, targetPort: 8080}]}`))
 	target := parseYAML[appsv1.Deployment](t, `{metadata: {name: cart}, spec: {replicas: 3, selector: {matchLabels: {app: cart}},
 		template: {spec: {containers: [{name: app, ports: [%s]}]}}}}`, c.containerPorts)
-	controller := &model.Controller{Build: cmp.Or(c.version, "1.44.0"), SelectorLabels: []string{"app"}}
+	controller := &model.Controller{Version: cmp.Or(c.version, "1.44.0"), SelectorLabels: []string{"app"}}
 	projection, err := flagger.Project(model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: "cart"}, *manifest, target, entry, controller)
 	if err != nil {
 		t.Fatal(err)

@@ -41,8 +41,8 @@ func TwoBackends(object model.Ref, service string) model.Risk {
 
 // claimRisks lists what taking over a live app would cost it, as far as the watched
 // objects tell. A migration's preflight reads more, and so finds more.
-func (c *Canary) claimRisks(claim *model.Claim, read model.Reader) {
-	if claim.Stage != model.StageInitializing {
+func (c *Canary) claimRisks(claim *model.ControllerStatus, read model.Reader) {
+	if claim.Lifecycle != model.Initializing {
 		return
 	}
 	entry, _ := model.Get[*model.Service](read, c.Service(""))

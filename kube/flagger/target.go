@@ -9,7 +9,7 @@ import (
 )
 
 // claimTarget corrects the claim for the targets that are not workloads.
-func (c *Canary) claimTarget(claim *model.Claim, read model.Reader) {
+func (c *Canary) claimTarget(claim *model.ControllerStatus, read model.Reader) {
 	switch c.Target().Kind {
 	case router.KindKnativeService:
 		c.claimKnative(claim, read)
@@ -18,12 +18,12 @@ func (c *Canary) claimTarget(claim *model.Claim, read model.Reader) {
 	default:
 		return
 	}
-	claim.Unscaled = true
+	claim.ScaledElsewhere = true
 }
 
 // claimKnative takes the sides from revisions. Flagger makes no Services for them.
-func (c *Canary) claimKnative(claim *model.Claim, read model.Reader) {
-	claim.Stable, claim.Canary, claim.Entry, claim.ScalesToZero = model.SideClaim{}, model.SideClaim{}, model.Ref{}, true
+func (c *Canary) claimKnative(claim *model.ControllerStatus, read model.Reader) {
+	claim.Stable, claim.Canary, claim.Entry, claim.ScalesToZero = model.SideRefs{}, model.SideRefs{}, model.Ref{}, true
 	service, _ := model.Get[*router.KnativeService](read, c.Target())
 	if service == nil {
 		return
@@ -36,14 +36,14 @@ func (c *Canary) claimKnative(claim *model.Claim, read model.Reader) {
 
 // claimService is for a release of a Service's spec, which Flagger copies. The
 // pods are the user's to run, so each side's are whichever its Service selects.
-func (c *Canary) claimService(claim *model.Claim, read model.Reader) {
+func (c *Canary) claimService(claim *model.ControllerStatus, read model.Reader) {
 	claim.Stable.Workload = selectedDeployment(read.Optional(), claim.Stable.Service)
 	claim.Canary.Workload = selectedDeployment(read.Optional(), claim.Canary.Service)
 	if claim.Canary.Workload == claim.Stable.Workload {
 		claim.Canary.Workload = model.Ref{}
 	}
 	// The target selects the newest pods, to which a router sends nobody.
-	if len(claim.Routers) > 0 && claim.Stage != model.StageInitializing {
+	if len(claim.Routers) > 0 && claim.Lifecycle != model.Initializing {
 		claim.Entry = claim.Stable.Service
 	}
 	target, known := model.Get[*model.Service](read, c.Target())

@@ -62,11 +62,11 @@ func Expiry(l *coordinationv1.Lease) time.Time {
 	return l.Spec.RenewTime.Add(time.Duration(ptr.Deref(l.Spec.LeaseDurationSeconds, 0)) * time.Second)
 }
 
-// Claim implements [model.Subject]. The plain Deployment is one side, and the
+// ControllerStatus implements [model.ReleaseObject]. The plain Deployment is one side, and the
 // release's pods the other; the canary side is the one that traffic is moving to.
-func (e *entry) Claim(around model.Surroundings) model.Claim {
+func (e *entry) ControllerStatus(around model.Inputs) model.ControllerStatus {
 	j := e.journal
-	claim := model.Claim{Phase: j.phase(), Stage: model.StageRunning, Since: e.Changed, Strategy: model.StrategyBlueGreen, Step: j.Stage}
+	claim := model.ControllerStatus{Phase: j.phase(), Lifecycle: model.Running, Since: e.Changed, Strategy: model.StrategyBlueGreen, Step: j.Stage}
 	for _, title := range j.Stages {
 		claim.Steps = append(claim.Steps, model.Step{Type: model.StepStage, Label: title})
 	}
@@ -84,15 +84,15 @@ func (e *entry) Claim(around model.Surroundings) model.Claim {
 	held, known := model.Get[*lease](around.Read.Optional(), e.Sibling(KindLease, Name(j.Deployment)))
 	switch {
 	case held != nil && held.expires.After(around.Now):
-		claim.Recheck = held.expires
+		claim.ValidUntil = held.expires
 	case known:
-		claim.Attention = fmt.Sprintf("half done: run `signalbox %s` again, or with --undo", j.Command)
+		claim.ActionNeeded = fmt.Sprintf("half done: run `signalbox %s` again, or with --undo", j.Command)
 		claim.Risks = e.leftPins(around.Read)
 		for _, raised := range j.Minimums {
-			claim.Attention += fmt.Sprintf("; %s %s still has a raised minimum", raised.Kind, raised.Name)
+			claim.ActionNeeded += fmt.Sprintf("; %s %s still has a raised minimum", raised.Kind, raised.Name)
 		}
 	default:
-		claim.Attention = fmt.Sprintf("half done, unless %s is still running it", j.By)
+		claim.ActionNeeded = fmt.Sprintf("half done, unless %s is still running it", j.By)
 	}
 	return claim
 }
@@ -112,12 +112,12 @@ func (e *entry) leftPins(read model.Reader) (risks []model.Risk) {
 }
 
 // side leaves out a workload that does not exist, which in a migration is no gap.
-func (e *entry) side(read model.Reader, object Object) model.SideClaim {
+func (e *entry) side(read model.Reader, object Object) model.SideRefs {
 	ref := e.Sibling(object.Kind, object.Name)
 	if workload, known := model.Get[*model.Workload](read, ref); workload == nil && known {
-		return model.SideClaim{}
+		return model.SideRefs{}
 	}
-	return model.SideClaim{Workload: ref}
+	return model.SideRefs{Workload: ref}
 }
 
 func (j *Journal) phase() string {

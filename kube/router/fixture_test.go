@@ -24,9 +24,9 @@ type subject struct {
 	split   model.Split
 }
 
-func (s *subject) Claim(around model.Surroundings) model.Claim {
+func (s *subject) ControllerStatus(around model.Inputs) model.ControllerStatus {
 	s.split = s.routing.Split(around.Read)
-	return model.Claim{Stage: model.StageRunning, Routers: []model.Router{s.routing}}
+	return model.ControllerStatus{Lifecycle: model.Running, Routers: []model.Router{s.routing}}
 }
 
 type outcome struct {
@@ -36,7 +36,7 @@ type outcome struct {
 
 // evaluate joins a router to objects, with some kinds forbidden.
 func evaluate(routing model.Router, objects []unstructured.Unstructured, forbidden ...model.Kind) outcome {
-	world, now := model.NewWorld(model.Glance), time.Time{}
+	world, now := model.NewWorld(model.OneShot), time.Time{}
 	for _, kind := range []model.Kind{model.KindCanary, model.KindService} {
 		world.SetSource(model.Scope{Kind: kind}, model.Source{State: model.Live})
 	}

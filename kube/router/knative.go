@@ -56,7 +56,7 @@ func (s *KnativeService) target(read model.Reader, traffic knativeTraffic) model
 		target.Role = model.RoleCanary
 	}
 	// Requests for such a revision are not lost, so it is not an empty backend.
-	if pods, _ := model.Get[*model.Workload](read.Optional(), side.Workload); pods != nil && pods.Desired.IsZero() {
+	if pods, _ := model.Get[*model.Workload](read.Optional(), side.Workload); pods != nil && pods.Desired.IsKnownZero() {
 		target.Outside = "rests at no pods, behind Knative's activator"
 	}
 	return target
@@ -64,11 +64,11 @@ func (s *KnativeService) target(read model.Reader, traffic knativeTraffic) model
 
 // Side names the objects that Knative makes for a revision. Its private Service
 // leads to its pods; the public one may lead to the activator.
-func (s *KnativeService) Side(revision string) model.SideClaim {
+func (s *KnativeService) Side(revision string) model.SideRefs {
 	if revision == "" {
-		return model.SideClaim{}
+		return model.SideRefs{}
 	}
-	return model.SideClaim{
+	return model.SideRefs{
 		Workload: s.Sibling(model.KindDeployment, knativeChild(revision, "-deployment")),
 		Service:  s.Sibling(model.KindService, knativeChild(revision, "-private")),
 	}

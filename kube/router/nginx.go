@@ -127,7 +127,7 @@ func (p *nginxPolicy) addRules(to *table, main *ingress, paths []ingressPath, ca
 		stable := main.target(paths[0].backend, p.total-weight)
 		// nginx picks the main backend first, and answers 503 if that has no endpoints.
 		return model.Rule{
-			Writers: p.writers, Targets: []model.Target{stable, main.target(canary, weight)}, Vital: []model.Ref{stable.Service},
+			Writers: p.writers, Targets: []model.Target{stable, main.target(canary, weight)}, Required: []model.Ref{stable.Service},
 		}
 	}
 	if len(p.chosen) > 0 {

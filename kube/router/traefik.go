@@ -41,7 +41,7 @@ func (t Traefik) Split(read model.Reader) model.Split {
 		for _, target := range rule.Targets {
 			if target.Outside == "" {
 				// Traefik drops a whole TraefikService if one Service in it has no endpoints.
-				rule.Vital = append(rule.Vital, target.Service)
+				rule.Required = append(rule.Required, target.Service)
 			} else if _, known := model.Get[*traefikService](read, target.Service); !known {
 				partial = true
 			}

@@ -25,7 +25,7 @@ func TestWithdrawLeavesTheCanaryNothingOfWhatFlaggerWrote(t *testing.T) {
 					if !slices.ContainsFunc(route.Backends, func(b model.Backend) bool { return b.Share.IsPositive() }) {
 						t.Errorf("rule %s leads nowhere", route.Rule)
 					}
-					if slices.ContainsFunc(route.Backends, func(b model.Backend) bool { return strings.HasSuffix(b.Name, "-canary") && !b.Share.IsZero() }) {
+					if slices.ContainsFunc(route.Backends, func(b model.Backend) bool { return strings.HasSuffix(b.Name, "-canary") && !b.Share.IsKnownZero() }) {
 						routes++
 					}
 				}

@@ -69,7 +69,7 @@ func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selecti
 	defer stop()
 	timer := time.AfterFunc(syncTimeout, stop)
 	defer timer.Stop()
-	var spell model.Spell
+	var spell model.Window
 	var began time.Time
 	err := follow(ctx, cluster, selection, func(snapshot *model.Snapshot) error {
 		if spell.Empty() {

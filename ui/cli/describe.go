@@ -73,7 +73,7 @@ func gateRow(gate model.Gate) []string {
 	if gate.Waiting {
 		state += ", waiting"
 	}
-	if gate.Keeper == model.KeeperForeign {
+	if gate.Handler == model.HandlerForeign {
 		url += " (signalbox cannot operate it)"
 	}
 	return []string{gate.Name, string(gate.Type), state, url}

@@ -167,7 +167,7 @@ func printPast(out io.Writer, past *recording.Recording, sum *model.Snapshot) {
 }
 
 // addEnds says when each hazard ended, in a report on the sum of a recording.
-func (r report) addEnds(sum *model.Snapshot, spans []model.Span) {
+func (r report) addEnds(sum *model.Snapshot, spans []model.HazardSpan) {
 	unfilled := map[model.Ref][]hazardReport{{}: r.Hazards}
 	for i, release := range sum.Releases {
 		unfilled[release.Ref] = r.Items[i].Hazards

@@ -120,14 +120,14 @@ type backendReport struct {
 }
 
 type gateReport struct {
-	Name       string          `json:"name"`
-	Type       model.GateType  `json:"type"`
-	State      model.GateState `json:"state"`
-	Waiting    bool            `json:"waiting"`
-	Operable   bool            `json:"operable"`
-	URL        string          `json:"url"`
-	Keeper     model.Keeper    `json:"keeper"`
-	ApprovedBy string          `json:"approvedBy"`
+	Name       string            `json:"name"`
+	Type       model.GateType    `json:"type"`
+	State      model.GateState   `json:"state"`
+	Waiting    bool              `json:"waiting"`
+	Operable   bool              `json:"operable"`
+	URL        string            `json:"url"`
+	Keeper     model.GateHandler `json:"keeper"`
+	ApprovedBy string            `json:"approvedBy"`
 }
 
 type hazardReport struct {
@@ -163,11 +163,11 @@ func reportRelease(context string, r *model.Release) releaseReport {
 		Stable: reportSide(r.Stable), Canary: reportSide(r.Canary),
 		Steps: each(r.Steps, reportStep), Routes: each(r.Routes, reportRoute), Gates: each(r.Gates, reportGate),
 		Hazards: each(r.Hazards, reportHazard), Unknown: each(r.Unknown, reportGap),
-		Abort: reportAbort(r.Stop), Checks: checksReport(r.Checks), Analyses: each(r.Analyses, reportAnalysis), History: each(r.History, reportRevision),
+		Abort: reportAbort(r.Abort), Checks: checksReport(r.Checks), Analyses: each(r.Analyses, reportAnalysis), History: each(r.History, reportRevision),
 	}
 }
 
-func reportAbort(stop model.Stop) *abortReport {
+func reportAbort(stop model.AbortRequest) *abortReport {
 	if stop.By == "" {
 		return nil
 	}
@@ -218,7 +218,7 @@ func reportRoute(r model.Route) routeReport {
 func reportGate(g model.Gate) gateReport {
 	return gateReport{
 		Name: g.Name, Type: g.Type, State: g.State, Waiting: g.Waiting, Operable: g.Operable(),
-		URL: g.URL, Keeper: g.Keeper, ApprovedBy: g.ApprovedBy,
+		URL: g.URL, Keeper: g.Handler, ApprovedBy: g.ApprovedBy,
 	}
 }
 

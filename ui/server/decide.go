@@ -76,7 +76,7 @@ func unread(r *model.Release) (model.Gap, bool) {
 
 func (s *Server) approved(ctx context.Context, r *model.Release, gate model.GateType) (model.Verdict, error) {
 	verdict, err := s.consent(ctx, r, gate)
-	if err != nil || verdict.Outcome != model.Safe || r.Consent.Given[gate].Override != "" {
+	if err != nil || verdict.Outcome != model.Safe || r.Approvals.Given[gate].Override != "" {
 		return verdict, err
 	}
 	readiness := model.GuardReadiness(r, gate)
@@ -87,7 +87,7 @@ func (s *Server) approved(ctx context.Context, r *model.Release, gate model.Gate
 // ready also stands in for confirm-rollout, which Flagger does not ask about a
 // revision that restarts a run.
 func (s *Server) ready(ctx context.Context, r *model.Release) (model.Verdict, error) {
-	if _, given := r.Consent.Given[model.GateRollout]; given || r.Consent.Unapproved {
+	if _, given := r.Approvals.Given[model.GateRollout]; given || r.Approvals.Unapproved {
 		if verdict, err := s.consent(ctx, r, model.GateRollout); err != nil || verdict.Outcome != model.Safe {
 			return verdict, err
 		}
@@ -96,11 +96,11 @@ func (s *Server) ready(ctx context.Context, r *model.Release) (model.Verdict, er
 }
 
 func (s *Server) consent(ctx context.Context, r *model.Release, gate model.GateType) (model.Verdict, error) {
-	if abort, aborted := r.Consent.Given[model.GateRollback]; aborted {
+	if abort, aborted := r.Approvals.Given[model.GateRollback]; aborted {
 		return no("revision %s was aborted by %s", r.Revision(), abort.By), nil
 	}
-	approval, given := r.Consent.Given[gate]
-	if why, lapsed := r.Consent.Lapsed[gate]; lapsed {
+	approval, given := r.Approvals.Given[gate]
+	if why, lapsed := r.Approvals.Invalidated[gate]; lapsed {
 		return no("revision %s is not approved at %s: %s", r.Revision(), gate, why), nil
 	}
 	if !given {
@@ -118,7 +118,7 @@ func (s *Server) consent(ctx context.Context, r *model.Release, gate model.GateT
 
 // rollback says yes to end the run. What it cannot tell is a no, as for any hook.
 func rollback(r *model.Release, after string, now time.Time) (model.Verdict, error) {
-	if abort, aborted := r.Consent.Given[model.GateRollback]; aborted {
+	if abort, aborted := r.Approvals.Given[model.GateRollback]; aborted {
 		return yes("revision %s was aborted by %s", r.Revision(), abort.By), nil
 	}
 	if after == "" {
@@ -129,7 +129,7 @@ func rollback(r *model.Release, after string, now time.Time) (model.Verdict, err
 		return model.Verdict{}, actions.BadInput("the hook's %s is not a duration such as 30s", RollbackAfterKey)
 	}
 	routed := r.Step > 0 && r.Steps[r.Step-1].Weight.IsPositive()
-	if !routed || !r.Canary.Ready.IsZero() {
+	if !routed || !r.Canary.Ready.IsKnownZero() {
 		return no("the canary has %s ready, and nobody has aborted it", r.Canary.Ready), nil
 	}
 	// The endpoints' last change is never earlier than the loss of the last ready pod.

@@ -31,7 +31,7 @@ func (a *App) VerifyRelease(ctx context.Context, report actions.ReportFunc, time
 			return false, err
 		}
 		report(fmt.Sprintf("%s; %s ready", release.Summary, release.Stable.Fraction()))
-		return release.Stage != model.StageInitializing && len(release.Unknown) == 0 && !release.Harming(), nil
+		return release.Lifecycle != model.Initializing && len(release.Unknown) == 0 && !release.Harming(), nil
 	})
 	if errors.Is(err, actions.ErrTimeout) {
 		return nil, NotTakenOver(release, timeout)
@@ -53,7 +53,7 @@ func (a *App) CheckAtRest(ctx context.Context) (Findings, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case r.Stage.InFlight() || r.CanaryRouted():
+	case r.Lifecycle.InFlight() || r.CanaryRouted():
 		return Unsafe("mid-release", "Let it finish, or abort it", "%s is %s, with the canary at %s%%", a.Ref, r.Phase, r.Share), nil
 	case len(r.Unknown) > 0:
 		return Findings{{Severity: actions.Unknown, Name: "unknown", Message: r.Unknown[0].String()}}, nil

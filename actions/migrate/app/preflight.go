@@ -112,7 +112,7 @@ func (a *App) CheckController(ctx context.Context) (Findings, error) {
 		return nil, err
 	case controller == nil:
 		return Note("unknown-controller", "", "the controller's own Deployment was not found, so it is taken to run with its defaults"), nil
-	case controller.Ready.IsZero():
+	case controller.Ready.IsKnownZero():
 		return Unsafe("controller-down", "Start it first", "the controller %s has no ready pod", controller.Path()), nil
 	default:
 		return nil, nil

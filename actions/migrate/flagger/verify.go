@@ -57,8 +57,8 @@ func (m *Migration) awaitTakeOver(ctx context.Context, report actions.ReportFunc
 
 // oldPodsStopped is also true once it is clear that Flagger will not stop them.
 func (m *Migration) oldPodsStopped(ctx context.Context, release *model.Release) (bool, error) {
-	if release.Stage != model.StageReady {
-		return release.Stage != model.StageInitializing, nil
+	if release.Lifecycle != model.Initialized {
+		return release.Lifecycle != model.Initializing, nil
 	}
 	target, err := kube.Find[*model.Workload](ctx, m.Cluster, m.canary.Target())
 	if err != nil || target == nil {

@@ -42,7 +42,7 @@ func (d Dump) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot,
 // selection's, or else in "default".
 func Load(paths []string, stdin io.Reader, selection kube.Selection) (Dump, error) {
 	l := loader{
-		selection: selection, world: model.NewWorld(model.Glance), resources: map[schema.GroupKind][]decode.Resource{},
+		selection: selection, world: model.NewWorld(model.OneShot), resources: map[schema.GroupKind][]decode.Resource{},
 		present: map[model.Scope]bool{}, observed: map[string]bool{},
 	}
 	l.world.Mute(selection.Mutes)
@@ -168,7 +168,7 @@ func (l *loader) judge() *model.Snapshot {
 	}
 	for {
 		snapshot := l.world.Snapshot(l.taken)
-		unsourced := l.world.Unsourced()
+		unsourced := l.world.MissingSources()
 		if len(unsourced) == 0 {
 			return snapshot
 		}

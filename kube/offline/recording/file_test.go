@@ -34,9 +34,9 @@ func TestEveryPublicFieldIsCarried(t *testing.T) {
 	if d := diff(full(), recorded(t, full()).Snapshot(0)); d != "" {
 		t.Fatalf("add what is lost to the file's types (-recorded +read):\n%s", d)
 	}
-	for stage := range model.StageTerminating + 1 {
+	for stage := range model.Terminating + 1 {
 		r := release("cart")
-		if r.Stage = stage; recorded(t, snapshot(0, r)).Last().Releases[0].Stage != stage {
+		if r.Lifecycle = stage; recorded(t, snapshot(0, r)).Last().Releases[0].Lifecycle != stage {
 			t.Errorf("stage %d is lost", stage)
 		}
 	}
@@ -46,7 +46,7 @@ func TestUnknownStaysApartFromZero(t *testing.T) {
 	r := release("cart")
 	r.Size, r.Share = model.Known(0), model.Known(math.NaN())
 	got := recorded(t, snapshot(0, r)).Last().Releases[0]
-	if !got.Size.IsZero() || got.Share.IsKnown() || got.Stable.Ready.IsKnown() {
+	if !got.Size.IsKnownZero() || got.Share.IsKnown() || got.Stable.Ready.IsKnown() {
 		t.Fatalf("size %s, share %s, ready %s", got.Size, got.Share, got.Stable.Ready)
 	}
 }
@@ -63,7 +63,7 @@ func TestFormat1IsStillRead(t *testing.T) {
 	if d := diff(strings.Split(strings.ReplaceAll(string(sample), "\r", ""), ","), strings.Split(unpacked(t, again.Bytes()), ",")); d != "" {
 		t.Fatalf("(-sample +written again):\n%s", d)
 	}
-	if first := r.Snapshot(0).Releases[0]; r.Context != "prod-eu" || first.Stage != model.StageRunning || len(r.Last().Releases) != 0 {
+	if first := r.Snapshot(0).Releases[0]; r.Context != "prod-eu" || first.Lifecycle != model.Running || len(r.Last().Releases) != 0 {
 		t.Fatalf("it reads as %+v", first)
 	}
 }

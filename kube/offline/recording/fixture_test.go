@@ -43,8 +43,8 @@ func (f *filler) fill(v reflect.Value) {
 		*target = model.Known(f.last)
 	case *model.Percent:
 		*target = model.Known(float64(f.last) / 8)
-	case *model.Stage:
-		*target = model.StageRunning
+	case *model.Lifecycle:
+		*target = model.Running
 	default:
 		f.fillKind(v)
 	}

@@ -29,9 +29,9 @@ type fileStop struct {
 	Gradual    bool      `json:"gradual,omitempty"`
 }
 
-func (f *fileStop) carry(c *carrier, m *model.Stop) {
-	same(c, &f.Asked, &m.Asked)
-	same(c, &f.Unanswered, &m.Unanswered)
+func (f *fileStop) carry(c *carrier, m *model.AbortRequest) {
+	same(c, &f.Asked, &m.Requested)
+	same(c, &f.Unanswered, &m.Unacknowledged)
 	moment(c, &f.At, &m.At)
 	same(c, &f.By, &m.By)
 	same(c, &f.Reason, &m.Reason)

@@ -20,22 +20,22 @@ func (f *fileRef) carry(c *carrier, m *model.Ref) {
 
 type fileMeta struct {
 	fileRef
-	UID       string       `json:"uid,omitempty"`
-	Version   string       `json:"version,omitempty"`
-	Labels    model.Labels `json:"labels,omitempty"`
-	Owner     fileRef      `json:"owner,omitzero"`
-	Created   time.Time    `json:"created,omitzero"`
-	Changed   time.Time    `json:"changed,omitzero"`
-	Deleting  bool         `json:"deleting,omitempty"`
-	Orphaning bool         `json:"orphaning,omitempty"`
-	Migrating bool         `json:"migrating,omitempty"`
-	IgnoredBy []model.Tool `json:"ignoredBy,omitempty"`
+	UID       string             `json:"uid,omitempty"`
+	Version   string             `json:"version,omitempty"`
+	Labels    model.Labels       `json:"labels,omitempty"`
+	Owner     fileRef            `json:"owner,omitzero"`
+	Created   time.Time          `json:"created,omitzero"`
+	Changed   time.Time          `json:"changed,omitzero"`
+	Deleting  bool               `json:"deleting,omitempty"`
+	Orphaning bool               `json:"orphaning,omitempty"`
+	Migrating bool               `json:"migrating,omitempty"`
+	IgnoredBy []model.GitOpsTool `json:"ignoredBy,omitempty"`
 }
 
 func (f *fileMeta) carry(c *carrier, m *model.Meta) {
 	f.fileRef.carry(c, &m.Ref)
 	same(c, &f.UID, &m.UID)
-	same(c, &f.Version, &m.Version)
+	same(c, &f.Version, &m.ResourceVersion)
 	same(c, &f.Labels, &m.Labels)
 	f.Owner.carry(c, &m.Owner)
 	moment(c, &f.Created, &m.Created)
@@ -82,11 +82,11 @@ func (f *fileWorkload) carry(c *carrier, m *model.Workload) {
 	maybe(c, &f.Desired, &m.Desired)
 	maybe(c, &f.Running, &m.Running)
 	maybe(c, &f.Ready, &m.Ready)
-	same(c, &f.Proven, &m.Proven)
+	same(c, &f.Proven, &m.RolledOut)
 	same(c, &f.ScaledBy, &m.ScaledBy)
 	same(c, &f.Rolling, &m.Rolling)
 	same(c, &f.MaxUnavailable, &m.MaxUnavailable)
-	same(c, &f.Retiring, &m.Retiring)
+	same(c, &f.Retiring, &m.AwaitsScaleDown)
 	same(c, &f.Revision, &m.Revision)
 }
 
@@ -123,9 +123,9 @@ type fileController struct {
 
 func (f *fileController) carry(c *carrier, m *model.Controller) {
 	f.fileMeta.carry(c, &m.Meta)
-	same(c, &f.Drives, &m.Drives)
+	same(c, &f.Drives, &m.Reconciles)
 	same(c, &f.Watches, &m.Watches)
-	same(c, &f.Build, &m.Build)
+	same(c, &f.Build, &m.Version)
 	same(c, &f.Provider, &m.Provider)
 	same(c, &f.SelectorLabels, &m.SelectorLabels)
 	same(c, &f.IngressPrefix, &m.IngressPrefix)

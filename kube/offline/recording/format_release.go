@@ -54,7 +54,7 @@ func (f *fileRelease) carry(c *carrier, m *model.Release) {
 	charge[model.Release](c, 1)
 	f.fileMeta.carry(c, &m.Meta)
 	same(c, &f.Phase, &m.Phase)
-	f.Stage.carry(c, &m.Stage)
+	f.Stage.carry(c, &m.Lifecycle)
 	same(c, &f.State, &m.State)
 	same(c, &f.Summary, &m.Summary)
 	moment(c, &f.Since, &m.Since)
@@ -64,10 +64,10 @@ func (f *fileRelease) carry(c *carrier, m *model.Release) {
 	same(c, &f.Held, &m.SuspendedByAbort)
 	same(c, &f.SkipsAnalysis, &m.SkipsAnalysis)
 	same(c, &f.Degraded, &m.Degraded)
-	same(c, &f.Unscaled, &m.Unscaled)
+	same(c, &f.Unscaled, &m.ScaledElsewhere)
 	f.ScalesFirst.carry(c, &m.ScalesFirst)
-	f.Consent.carry(c, &m.Consent)
-	f.Stop.carry(c, &m.Stop)
+	f.Consent.carry(c, &m.Approvals)
+	f.Stop.carry(c, &m.Abort)
 	f.Control.carry(c, &m.Control)
 	optional(c, &f.Controller, &m.Controller)
 	same(c, &f.Interval, &m.Interval)
@@ -99,11 +99,11 @@ func (f *fileRelease) carryPast(c *carrier, before, m *model.Release) {
 // fileStage is a name, since the model's numbers may shift. Any other name is unknown.
 type fileStage string
 
-func (f *fileStage) carry(c *carrier, m *model.Stage) {
-	for name, stage := range map[fileStage]model.Stage{
-		"initializing": model.StageInitializing, "ready": model.StageReady, "queued": model.StageQueued,
-		"running": model.StageRunning, "promoting": model.StagePromoting, "succeeded": model.StageSucceeded,
-		"failed": model.StageFailed, "terminating": model.StageTerminating,
+func (f *fileStage) carry(c *carrier, m *model.Lifecycle) {
+	for name, stage := range map[fileStage]model.Lifecycle{
+		"initializing": model.Initializing, "ready": model.Initialized, "queued": model.Queued,
+		"running": model.Running, "promoting": model.Promoting, "succeeded": model.Succeeded,
+		"failed": model.Failed, "terminating": model.Terminating,
 	} {
 		if c.toFile && *m == stage {
 			*f = name
@@ -121,11 +121,11 @@ type fileConsent struct {
 	Blank      model.Approval                    `json:"blank,omitzero"`
 }
 
-func (f *fileConsent) carry(c *carrier, m *model.Consent) {
+func (f *fileConsent) carry(c *carrier, m *model.Approvals) {
 	same(c, &f.Given, &m.Given)
-	same(c, &f.Lapsed, &m.Lapsed)
+	same(c, &f.Lapsed, &m.Invalidated)
 	same(c, &f.Unapproved, &m.Unapproved)
-	same(c, &f.Blank, &m.Blank)
+	same(c, &f.Blank, &m.Template)
 }
 
 type fileStep struct {
@@ -153,18 +153,18 @@ func (f *fileStep) carry(c *carrier, m *model.Step) {
 }
 
 type fileGate struct {
-	Name       string          `json:"name,omitempty"`
-	Type       model.GateType  `json:"type,omitempty"`
-	State      model.GateState `json:"state,omitempty"`
-	Waiting    bool            `json:"waiting,omitempty"`
-	Since      time.Time       `json:"since,omitzero"`
-	Until      time.Time       `json:"until,omitzero"`
-	Reruns     bool            `json:"reruns,omitempty"`
-	URL        string          `json:"url,omitempty"`
-	Keeper     model.Keeper    `json:"keeper,omitempty"`
-	Service    fileRef         `json:"service,omitzero"`
-	Port       int             `json:"port,omitempty"`
-	ApprovedBy string          `json:"approvedBy,omitempty"`
+	Name       string            `json:"name,omitempty"`
+	Type       model.GateType    `json:"type,omitempty"`
+	State      model.GateState   `json:"state,omitempty"`
+	Waiting    bool              `json:"waiting,omitempty"`
+	Since      time.Time         `json:"since,omitzero"`
+	Until      time.Time         `json:"until,omitzero"`
+	Reruns     bool              `json:"reruns,omitempty"`
+	URL        string            `json:"url,omitempty"`
+	Keeper     model.GateHandler `json:"keeper,omitempty"`
+	Service    fileRef           `json:"service,omitzero"`
+	Port       int               `json:"port,omitempty"`
+	ApprovedBy string            `json:"approvedBy,omitempty"`
 }
 
 func (f *fileGate) carry(c *carrier, m *model.Gate) {
@@ -176,7 +176,7 @@ func (f *fileGate) carry(c *carrier, m *model.Gate) {
 	moment(c, &f.Until, &m.Until)
 	same(c, &f.Reruns, &m.Reruns)
 	same(c, &f.URL, &m.URL)
-	same(c, &f.Keeper, &m.Keeper)
+	same(c, &f.Keeper, &m.Handler)
 	f.Service.carry(c, &m.Service)
 	same(c, &f.Port, &m.Port)
 	same(c, &f.ApprovedBy, &m.ApprovedBy)

@@ -57,7 +57,7 @@ func (r *Recording) WriteTimeline(out io.Writer, ref model.Ref) error {
 }
 
 // Length is how long a hazard lasted, as in "4.2s" or "at least 3m0s".
-func (r *Recording) Length(span model.Span) string {
+func (r *Recording) Length(span model.HazardSpan) string {
 	const precision = 100 * time.Millisecond
 	if span.Until.IsZero() {
 		return "at least " + r.end.Sub(span.Start()).Round(precision).String()

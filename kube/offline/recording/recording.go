@@ -123,7 +123,7 @@ func (r *Recording) Touches(frame int, release model.Ref) bool {
 // Sum is every release that was ever there, as last seen, with all its blind spots
 // and with the hazard of each of its spans, in their order.
 func (r *Recording) Sum() *model.Snapshot {
-	var spell model.Spell
+	var spell model.Window
 	for _, f := range r.frames {
 		spell.Add(&f.Snapshot)
 	}
@@ -140,8 +140,8 @@ func (r *Recording) Sum() *model.Snapshot {
 }
 
 // Spans lists every hazard, in the order in which they were raised.
-func (r *Recording) Spans() []model.Span {
-	var spans []model.Span
+func (r *Recording) Spans() []model.HazardSpan {
+	var spans []model.HazardSpan
 	// lasting indexes spans that have not ended.
 	lasting := map[model.Ref][]int{}
 	see := func(release model.Ref, hazards []model.Hazard, now time.Time) {
@@ -152,10 +152,10 @@ func (r *Recording) Spans() []model.Span {
 		lasting[release] = nil
 		for _, hazard := range hazards {
 			i := len(spans)
-			if at := slices.IndexFunc(before, func(i int) bool { return spans[i].SameEpisode(hazard) }); at >= 0 {
+			if at := slices.IndexFunc(before, func(i int) bool { return spans[i].SameOccurrence(hazard) }); at >= 0 {
 				i = before[at]
 			} else {
-				spans = append(spans, model.Span{Hazard: hazard, Release: release, Raised: now})
+				spans = append(spans, model.HazardSpan{Hazard: hazard, Release: release, Raised: now})
 			}
 			if hazard.Severity == model.Critical && spans[i].Severity != model.Critical {
 				spans[i].Hazard = hazard

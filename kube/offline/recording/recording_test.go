@@ -32,7 +32,7 @@ func TestSpansHaveAStartAndAnEnd(t *testing.T) {
 		snapshot(22, release("cart", hazard(model.Critical, 20))),
 		stray,
 	)
-	want := []model.Span{
+	want := []model.HazardSpan{
 		{Hazard: hazard(model.Critical, 1), Release: canary("cart"), Raised: second(3), Until: second(9)},
 		{Hazard: hazard(model.Critical, 20), Release: canary("cart"), Raised: second(22), Until: second(30)},
 		{Hazard: hazard(model.Critical, 27), Raised: second(30)},

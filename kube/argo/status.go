@@ -13,15 +13,15 @@ import (
 // each change, and retries within about this long.
 const interval = 10 * time.Second
 
-// Claim implements [model.Subject].
-func (r *Rollout) Claim(around model.Surroundings) model.Claim {
-	claim := model.Claim{
+// ControllerStatus implements [model.ReleaseObject].
+func (r *Rollout) ControllerStatus(around model.Inputs) model.ControllerStatus {
+	claim := model.ControllerStatus{
 		Phase: r.Status.Phase, Since: r.Status.condition("Progressing").LastUpdateTime.Time,
 		Degraded: r.Status.Phase == "Degraded" && !r.Status.Abort, Suspended: r.Spec.Paused,
 		FirstRevision: r.revision <= 1 && !r.Updating() && !r.wasAvailable(), Interval: interval,
 		ScalesToZero: strings.HasPrefix(r.scaledBy.Latest(), "keda"),
 		PinLabel:     PinLabel, Selector: r.Spec.Selector.MatchLabels, Size: model.Known(r.Replicas()), EndsAtFull: true,
-		Stable: model.SideClaim{Pin: cmp.Or(r.Status.StableRS, r.Status.CurrentPodHash)},
+		Stable: model.SideRefs{Pin: cmp.Or(r.Status.StableRS, r.Status.CurrentPodHash)},
 	}
 	// The stored phase lags behind a new spec, and behind a pause that was just ended.
 	resuming := r.Status.ControllerPause && len(r.Status.PauseConditions) == 0
@@ -38,7 +38,7 @@ func (r *Rollout) Claim(around model.Surroundings) model.Claim {
 	} else {
 		r.claimCanary(&claim, around.Read)
 	}
-	claim.Stage = r.stage(&claim)
+	claim.Lifecycle = r.stage(&claim)
 	r.claimAnalyses(&claim, around.Read.Optional())
 	r.claimPause(&claim)
 	r.claimControl(&claim, around)
@@ -54,34 +54,34 @@ func (r *Rollout) wasAvailable() bool {
 	return r.Status.condition("Available").Status == "True" || r.Status.condition("Healthy").Status != ""
 }
 
-func (r *Rollout) stage(claim *model.Claim) model.Stage {
+func (r *Rollout) stage(claim *model.ControllerStatus) model.Lifecycle {
 	switch {
 	case r.Deleting:
-		return model.StageTerminating
+		return model.Terminating
 	case r.Status.StableRS == "", claim.FirstRevision:
-		return model.StageInitializing
+		return model.Initializing
 	case !r.Updating() && r.revision <= 1:
-		return model.StageReady
+		return model.Initialized
 	case !r.Updating():
-		return model.StageSucceeded
+		return model.Succeeded
 	case r.Status.Abort:
-		return model.StageFailed
+		return model.Failed
 	case r.Status.PromoteFull, claim.Step > len(claim.Steps):
 		claim.Step = 0
-		return model.StagePromoting
+		return model.Promoting
 	default:
-		return model.StageRunning
+		return model.Running
 	}
 }
 
 // claimTemplate finds the newest template, and the Deployments whose place the
 // Rollout takes.
-func (r *Rollout) claimTemplate(claim *model.Claim, read model.Reader) {
+func (r *Rollout) claimTemplate(claim *model.ControllerStatus, read model.Reader) {
 	ref := r.Spec.WorkloadRef
 	switch {
 	case ref.Name == "":
 		claim.Template = &r.template
-		claim.Originals = model.DeploymentsSelecting(read.Optional(), r.Namespace, r.template.Labels)
+		claim.ReplacedWorkloads = model.DeploymentsSelecting(read.Optional(), r.Namespace, r.template.Labels)
 	case ref.Kind == model.KindDeployment.Short():
 		source := r.Sibling(model.KindDeployment, ref.Name)
 		deployment, known := model.Get[*model.Workload](read, source)
@@ -92,7 +92,7 @@ func (r *Rollout) claimTemplate(claim *model.Claim, read model.Reader) {
 			}
 			return
 		}
-		claim.Template, claim.Originals = &deployment.Template, []*model.Workload{deployment}
+		claim.Template, claim.ReplacedWorkloads = &deployment.Template, []*model.Workload{deployment}
 		if len(claim.Selector) == 0 {
 			claim.Selector = deployment.Selector
 		}
@@ -102,7 +102,7 @@ func (r *Rollout) claimTemplate(claim *model.Claim, read model.Reader) {
 	}
 }
 
-func (r *Rollout) claimCanary(claim *model.Claim, read model.Reader) {
+func (r *Rollout) claimCanary(claim *model.ControllerStatus, read model.Reader) {
 	strategy := r.Spec.Strategy.Canary
 	claim.Strategy = model.StrategyCanary
 	claim.Stable.Service, claim.Canary.Service = r.service(strategy.StableService), r.service(strategy.CanaryService)
@@ -134,7 +134,7 @@ func (r *Rollout) claimCanary(claim *model.Claim, read model.Reader) {
 }
 
 // rootService finds the Service that spreads traffic over all of the Rollout's pods.
-func (r *Rollout) rootService(read model.Reader, claim *model.Claim) model.Ref {
+func (r *Rollout) rootService(read model.Reader, claim *model.ControllerStatus) model.Ref {
 	services, _ := model.ServicesSelecting(read, r.Namespace, claim.Template.Labels)
 	services = slices.DeleteFunc(services, func(s *model.Service) bool {
 		// In a migration, the strategy names these only after they exist.
@@ -157,15 +157,15 @@ func (r *Rollout) rootService(read model.Reader, claim *model.Claim) model.Ref {
 	return slices.MinFunc(services, func(a, b *model.Service) int { return rank(a) - rank(b) }).Ref
 }
 
-func (r *Rollout) message(claim *model.Claim, now time.Time) string {
+func (r *Rollout) message(claim *model.ControllerStatus, now time.Time) string {
 	switch {
 	case claim.Invalid:
 		return r.whyInvalid()
-	case r.Status.Phase == "Degraded" && (claim.Degraded || claim.Stage == model.StageFailed):
+	case r.Status.Phase == "Degraded" && (claim.Degraded || claim.Lifecycle == model.Failed):
 		return cmp.Or(strings.TrimPrefix(r.Status.Message, "RolloutAborted: Rollout "), "degraded")
-	case claim.Stage == model.StageFailed:
+	case claim.Lifecycle == model.Failed:
 		return "asked to abort" // the status still speaks of what went before
-	case claim.Stage == model.StageInitializing && r.Spec.Paused:
+	case claim.Lifecycle == model.Initializing && r.Spec.Paused:
 		return "paused before its first pods were ready"
 	}
 	for _, gate := range claim.Gates {
@@ -173,7 +173,7 @@ func (r *Rollout) message(claim *model.Claim, now time.Time) string {
 			return "pauses for " + model.Duration(gate.Until.Sub(gate.Since))
 		}
 	}
-	if claim.Stage == model.StageRunning && claim.Step >= 1 && claim.Step <= len(claim.Steps) {
+	if claim.Lifecycle == model.Running && claim.Step >= 1 && claim.Step <= len(claim.Steps) {
 		step := claim.Steps[claim.Step-1]
 		return cmp.Or(step.Label, "setting the weight to "+step.Weight.String()+"%")
 	}

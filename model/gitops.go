@@ -2,19 +2,19 @@ package model
 
 import "strings"
 
-// Tool is a program that applies manifests, and so undoes what others change.
-type Tool string
+// GitOpsTool is a program that applies manifests, and so undoes what others change.
+type GitOpsTool string
 
 // The tools.
 const (
-	Helm          Tool = "Helm"
-	FluxHelm      Tool = "Flux's helm-controller"
-	FluxKustomize Tool = "Flux's kustomize-controller"
-	ArgoCD        Tool = "Argo CD"
+	Helm          GitOpsTool = "Helm"
+	FluxHelm      GitOpsTool = "Flux's helm-controller"
+	FluxKustomize GitOpsTool = "Flux's kustomize-controller"
+	ArgoCD        GitOpsTool = "Argo CD"
 )
 
-// ToolOf recognises a field manager. It is "" for any other writer.
-func ToolOf(writer string) Tool {
+// GitOpsToolOf recognises a field manager. It is "" for any other writer.
+func GitOpsToolOf(writer string) GitOpsTool {
 	switch writer {
 	case "helm":
 		return Helm
@@ -30,7 +30,7 @@ func ToolOf(writer string) Tool {
 }
 
 // OptOut says how to make the tool leave a field alone.
-func (t Tool) OptOut() string {
+func (t GitOpsTool) OptOut() string {
 	switch t {
 	case FluxHelm:
 		return "annotate the object helm.toolkit.fluxcd.io/driftDetection: disabled"

@@ -2,47 +2,47 @@ package model
 
 import "time"
 
-// Subject is a Canary or a Rollout. Each controller's quirks stay behind this
+// ReleaseObject is a Canary or a Rollout. Each controller's quirks stay behind this
 // interface, so the join and the screens never ask which one they have.
-type Subject interface {
+type ReleaseObject interface {
 	Object
-	// Claim restates the object in terms common to all controllers. It is pure.
-	Claim(Surroundings) Claim
+	// ControllerStatus restates the object in terms common to all controllers. It is pure.
+	ControllerStatus(Inputs) ControllerStatus
 }
 
-// Surroundings is what a [Subject] may consult besides itself.
-type Surroundings struct {
+// Inputs is what a [ReleaseObject] may consult besides itself.
+type Inputs struct {
 	// Controller is nil if it is not known.
 	Controller *Controller
 	// Events are about the subject, oldest first.
 	Events []*Event
-	Flags  Flags
+	Flags  LoadtesterGates
 	Read   Reader
 	Now    time.Time
 }
 
-// Stage is where a release is in its life, in either controller's terms.
-type Stage int
+// Lifecycle is where a release is in its life, in either controller's terms.
+type Lifecycle int
 
 // The stages.
 const (
-	StageUnknown Stage = iota
-	// StageInitializing lasts until the controller has taken the app over.
-	StageInitializing
-	// StageReady is at rest, with no run behind it.
-	StageReady
-	// StageQueued has a new revision whose run has not been allowed to start.
-	StageQueued
-	StageRunning
-	// StagePromoting is past the last check: the revision is becoming stable.
-	StagePromoting
-	StageSucceeded
-	StageFailed
-	StageTerminating
+	LifecycleUnknown Lifecycle = iota
+	// Initializing lasts until the controller has taken the app over.
+	Initializing
+	// Initialized is at rest, with no run behind it.
+	Initialized
+	// Queued has a new revision whose run has not been allowed to start.
+	Queued
+	Running
+	// Promoting is past the last check: the revision is becoming stable.
+	Promoting
+	Succeeded
+	Failed
+	Terminating
 )
 
 // InFlight reports whether a run is queued or under way.
-func (s Stage) InFlight() bool { return s == StageQueued || s == StageRunning || s == StagePromoting }
+func (s Lifecycle) InFlight() bool { return s == Queued || s == Running || s == Promoting }
 
 // Strategy is how a release shifts traffic.
 type Strategy string
@@ -54,20 +54,20 @@ const (
 	StrategyBlueGreen Strategy = "blue/green"
 )
 
-// Claim is what a controller says of a release. The join checks it against the
+// ControllerStatus is what a controller says of a release. The join checks it against the
 // router and the endpoints.
-type Claim struct {
+type ControllerStatus struct {
 	// Phase is the controller's own word for Stage.
-	Phase string
-	Stage Stage
+	Phase     string
+	Lifecycle Lifecycle
 	// Since is when the controller last changed its status.
 	Since time.Time
 	// Message is the controller's explanation of a failure or a hold-up.
 	Message string
 	// Degraded is set if the controller has given up, at whatever stage.
 	Degraded bool
-	// Attention says why a person is needed, where that is not at a gate.
-	Attention string
+	// ActionNeeded says why a person is needed, where that is not at a gate.
+	ActionNeeded string
 	// Risks are what taking over a live app would cost it.
 	Risks []Risk
 	// Invalid is set if the controller refuses the spec.
@@ -84,8 +84,8 @@ type Claim struct {
 	Interval time.Duration
 	// Deadline is how long the controller lets pods take to get ready.
 	Deadline time.Duration
-	// Recheck is when this claim would change with time alone; zero for never.
-	Recheck time.Time
+	// ValidUntil is when this claim would change with time alone; zero for never.
+	ValidUntil time.Time
 
 	// Weight is the canary's share, where the status can be believed.
 	Weight Percent
@@ -99,8 +99,8 @@ type Claim struct {
 	ShiftsMatched bool
 	Gates         []Gate
 	Checks        Checks
-	Consent       Consent
-	Stop          Stop
+	Approvals     Approvals
+	Abort         AbortRequest
 	Control       Control
 	ScalesFirst   ScalesFirst
 	// Restarted is set if a new revision is known to have taken over this run.
@@ -122,28 +122,28 @@ type Claim struct {
 	Template *Template
 	// ScaledBy own the field that Size comes from.
 	ScaledBy Writers
-	// Unscaled is set if the sides' workloads are not the controller's to scale.
-	Unscaled bool
-	// Originals are the plain workloads that the release replaces.
-	Originals []*Workload
+	// ScaledElsewhere is set if the sides' workloads are not the controller's to scale.
+	ScaledElsewhere bool
+	// ReplacedWorkloads are the plain workloads that the release replaces.
+	ReplacedWorkloads []*Workload
 
-	Stable, Canary SideClaim
+	Stable, Canary SideRefs
 	// Entry is the Service by which clients know the app.
 	Entry Ref
 	// Port is the one of its ports that the release is for, if the controller names one.
 	Port string
 	// Previews are further Services that the controller drives, and users do not call.
 	Previews []Ref
-	// Rooted is set if the router may stand behind a Service that selects every revision.
-	Rooted bool
+	// HasRootService is set if the router may stand behind a Service that selects every revision.
+	HasRootService bool
 	// Routers is empty if Entry alone decides where traffic goes.
 	Routers []Router
-	// Unrouted is set if signalbox cannot tell which router the release drives.
-	Unrouted *Gap
+	// UnknownRouter is set if signalbox cannot tell which router the release drives.
+	UnknownRouter *Gap
 }
 
-// SideClaim names the objects of the stable or the canary side.
-type SideClaim struct {
+// SideRefs names the objects of the stable or the canary side.
+type SideRefs struct {
 	// The side's pods are those of Workload, or of the ReplicaSet that Pin labels.
 	Workload Ref
 	Pin      string

@@ -6,27 +6,27 @@ import (
 	"time"
 )
 
-// Spell sums up the snapshots of a spell of watching. Its zero value is empty.
-type Spell struct {
-	releases map[Ref]*spellEntry
+// Window sums up the snapshots of a spell of watching. Its zero value is empty.
+type Window struct {
+	releases map[Ref]*windowEntry
 	hazards  []Hazard
 	unknown  []Gap
 	unlisted *Gap
 }
 
-type spellEntry struct {
+type windowEntry struct {
 	latest  *Release
 	hazards []Hazard
 	gaps    []Gap
 }
 
 // Empty reports whether no snapshot has been added.
-func (s *Spell) Empty() bool { return s.releases == nil }
+func (s *Window) Empty() bool { return s.releases == nil }
 
 // Add takes one more snapshot into account.
-func (s *Spell) Add(snapshot *Snapshot) {
+func (s *Window) Add(snapshot *Snapshot) {
 	if s.Empty() {
-		s.releases = map[Ref]*spellEntry{}
+		s.releases = map[Ref]*windowEntry{}
 	}
 	if snapshot.Pending > 0 {
 		// A source that starts to sync on the way is no blind spot.
@@ -40,7 +40,7 @@ func (s *Spell) Add(snapshot *Snapshot) {
 	for _, release := range snapshot.Releases {
 		entry := s.releases[release.Ref]
 		if entry == nil {
-			entry = &spellEntry{}
+			entry = &windowEntry{}
 			s.releases[release.Ref] = entry
 		}
 		if entry.latest != release {
@@ -53,7 +53,7 @@ func awaitsSource(release *Release) bool {
 	return len(release.Hazards) == 0 && slices.ContainsFunc(release.Unknown, func(gap Gap) bool { return gap.Cause == CauseSyncing })
 }
 
-func (e *spellEntry) add(release *Release) {
+func (e *windowEntry) add(release *Release) {
 	e.latest = release
 	e.hazards = withHazards(e.hazards, release.Hazards)
 	// An object that one watch has and another lacks for a moment is no blind spot.
@@ -62,7 +62,7 @@ func (e *spellEntry) add(release *Release) {
 }
 
 // Sum is each release as last seen, with every hazard and blind spot of the spell.
-func (s *Spell) Sum(now time.Time) *Snapshot {
+func (s *Window) Sum(now time.Time) *Snapshot {
 	sum := &Snapshot{At: now, Hazards: s.hazards, Unknown: s.unknown}
 	if s.unlisted != nil {
 		sum.Unlisted, sum.WhyUnlisted = true, *s.unlisted
@@ -79,7 +79,7 @@ func (s *Spell) Sum(now time.Time) *Snapshot {
 // withHazards keeps each episode once, at its worst.
 func withHazards(hazards, more []Hazard) []Hazard {
 	for _, hazard := range more {
-		if at := slices.IndexFunc(hazards, hazard.SameEpisode); at < 0 {
+		if at := slices.IndexFunc(hazards, hazard.SameOccurrence); at < 0 {
 			hazards = append(hazards, hazard)
 		} else if hazard.Severity == Critical {
 			hazards[at] = hazard
