@@ -5,8 +5,10 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -46,8 +48,12 @@ func lineTooLong() error {
 func same[T any](c *carrier, file, live *T) {
 	if c.toFile {
 		*file = *live
-	} else {
-		*live = *file
+		return
+	}
+	*live = *file
+	// Older recordings have a hook's whole path, in its gate and in any text that quotes it.
+	if text, is := any(live).(*string); is && strings.Contains(*text, "://") {
+		*text = decode.MaskPaths(*text)
 	}
 }
 

@@ -227,3 +227,13 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestATokenInAnOlderRecordingIsMaskedOnReading(t *testing.T) {
+	const hook, gate = "https://chat.example/services/s3cret", "http://loadtester.test/gate/check"
+	r := release("cart")
+	r.Summary, r.Gates, r.Events = "POST "+hook+" failed", []model.Gate{{URL: hook}, {URL: gate}}, []*model.Event{{Message: "POST " + hook}}
+	got := recorded(t, snapshot(0, r)).Last().Releases[0]
+	if shown := got.Summary + got.Gates[0].URL + got.Events[0].Message; strings.Contains(shown, "s3cret") || got.Gates[1].URL != gate {
+		t.Errorf("it shows %q, and the loadtester as %q", shown, got.Gates[1].URL)
+	}
+}
