@@ -73,7 +73,7 @@ func (p Plan) Blocked() error {
 	var names []string
 	kind := ErrCannotTell
 	for _, finding := range p.Findings {
-		if finding.Blocks() {
+		if finding.Blocks() && !slices.Contains(names, finding.Name) {
 			names = append(names, finding.Name)
 		}
 		if finding.Severity == Unsafe {

@@ -34,7 +34,8 @@ func (a approval) endPause(script *actions.Script) {
 		if again, waiting := r.WaitingAt(); waiting && r.Step == a.Shown.Step {
 			return false, actions.Failed("the controller paused again at %s: %s", again.Name, r.Summary)
 		}
-		return r.Step != a.Shown.Step, nil
+		// The write itself moves the step of an inconclusive analysis on.
+		return r.Step != a.Shown.Step && r.Control.Inactive == "", nil
 	}
 	if a.gate.Reruns {
 		script.Outcome = fmt.Sprintf("The analysis of revision %s was started again.", a.Shown.Revision())

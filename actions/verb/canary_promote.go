@@ -22,9 +22,17 @@ func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
 	if err != nil {
 		return actions.Script{}, err
 	}
+	script := p.promoteScript("all traffic goes to the primary, whose pods are replaced with this revision's")
+	title := fmt.Sprintf("See Flagger promote it (it looks every %s)", model.Duration(r.Interval))
+	promoted := func(_ context.Context, r *model.Release) (bool, error) { return p.promoted(r) }
 	if canary.Spec.SkipAnalysis && !r.SkipsAnalysis {
-		return actions.Script{Outcome: "The Canary skips its analysis already."}, nil
+		// Nothing is written, so there is nothing to guard.
+		p.Guard, script.SelfContained = nil, true
+		script.Effect = "none, since the revision is already to be " + promotedUnchecked
+		script.Stages = append([]actions.Stage{p.Confirm(title, canary.Deadline(), promoted)}, p.awaitPrimary(canary.Deadline())...)
+		return script, nil
 	}
+	p.Guard = guardSkip
 	if why := r.Control.Inactive; why != "" {
 		p.Add(*actions.Refusal("controller-inactive", "Get Flagger running", "%s, and skipAnalysis cannot be left set for it", why))
 	}
@@ -32,23 +40,31 @@ func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
 		mark := kube.Annotate(flagger.SkipAnnotation, gate.Sign(ctx, p.Operation, r, model.GatePromotion))
 		return p.change(kube.Set(true, "spec", "skipAnalysis"), mark)(ctx, r)
 	}
-	script := p.promoteScript("all traffic goes to the primary, whose pods are replaced with this revision's")
 	script.Permissions = []kube.Permission{p.May("patch", "")}
 	script.Stages = []actions.Stage{
 		p.Write("Set skipAnalysis, marked as ours", "Promoted", "fully promoted", skip),
-		p.Confirm(fmt.Sprintf("See Flagger promote it (it looks every %s)", model.Duration(r.Interval)), p.timeout(),
-			func(_ context.Context, r *model.Release) (bool, error) { return p.promoted(r) }),
+		p.Confirm(title, p.timeout(), promoted),
 		{Title: "Unset skipAnalysis again", Run: p.unskip, Always: true, StateIfStopped: "skipAnalysis IS STILL SET; `signalbox resume` unsets it."},
 	}
-	if !r.Unscaled {
-		script.Stages = append(script.Stages, p.awaitPrimary(canary.Deadline()))
-	}
+	script.Stages = append(script.Stages, p.awaitPrimary(canary.Deadline())...)
 	return script, p.warnOfGitOps(ctx, r.Ref, "spec.skipAnalysis")
 }
 
+// guardSkip also judges the primary: Flagger gives it all the traffic and scales the canary
+// down at once, without looking at its pods.
+func guardSkip(r *model.Release) model.Verdict {
+	if verdict := model.GuardProven(r); verdict.Outcome != model.Safe {
+		return verdict
+	}
+	return model.GuardReturn(r)
+}
+
 // awaitPrimary is needed because Flagger, when it skips the analysis, reports success as
-// soon as it has given the primary the new template.
-func (p planner) awaitPrimary(timeout time.Duration) actions.Stage {
+// soon as it has given the primary the new template. A target with no pods has no such stage.
+func (p planner) awaitPrimary(timeout time.Duration) []actions.Stage {
+	if p.Shown.Unscaled {
+		return nil
+	}
 	primary := p.Shown.Stable.Workload
 	stage := p.Watch(fmt.Sprintf("Wait until %s has rolled out (at most %s)", primary, model.Duration(timeout)), timeout,
 		func(ctx context.Context, r *model.Release) (bool, error) {
@@ -59,7 +75,7 @@ func (p planner) awaitPrimary(timeout time.Duration) actions.Stage {
 			return progress.Done && !r.Stable.Short(), err
 		})
 	stage.StateIfStopped = "Flagger counts the revision as promoted, but old pods may still serve. `signalbox check` says what the primary waits for."
-	return stage
+	return []actions.Stage{stage}
 }
 
 func (p planner) unskip(ctx context.Context, _ actions.ReportFunc) error {

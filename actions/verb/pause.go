@@ -18,10 +18,14 @@ func verifyPaused(want bool) func(*model.Release) (string, error) {
 }
 
 func resumeEffect(r *model.Release) string {
-	if _, waiting := r.WaitingAt(); waiting {
+	// A timed pause, a readiness gate and a gate that is approved all open with no further word.
+	gate, waiting := r.WaitingAt()
+	if waiting && gate.Until.IsZero() && gate.Keeper != model.KeeperReadiness && gate.ApprovedBy == "" {
 		return "no traffic moves, and no gate is passed"
 	}
 	switch r.Stage {
+	case model.StageQueued:
+		return "the run begins once Flagger is let through confirm-rollout"
 	case model.StageRunning:
 		return fmt.Sprintf("the run goes on from step %d, with the canary at %s%%", r.Step, r.Share)
 	case model.StagePromoting:

@@ -35,7 +35,7 @@ func (p planner) abortRollout(ctx context.Context) (actions.Script, error) {
 		p.Note("full-promotion", "this also takes back the pending full promotion (promoteFull), under which the controller clears every abort")
 	}
 	if hasOwnRoute(r) && !rollout.SharesByPods() {
-		p.Note("own-route", "a route with no weight can reach the canary's pods until they go, after abortScaleDownDelaySeconds, and this waits for that")
+		p.Note("own-route", "a route with no weight can reach the canary's pods until they go, after abortScaleDownDelaySeconds, and this waits for that unless the controller removes the route")
 	}
 	script.Verify = p.verifyRolloutAbort
 	script.Permissions = []kube.Permission{p.May("patch", "status")}
@@ -128,7 +128,7 @@ func (p planner) rolloutReturned(r *model.Release, rollout *argo.Rollout) (bool,
 	switch {
 	case rollout.SharesByPods():
 		return done && r.Canary.Desired.IsZero(), err
-	case hasOwnRoute(p.Shown) && !r.Stop.Unanswered:
+	case hasOwnRoute(p.Shown) && keepsOwnRoute(r) && !r.Stop.Unanswered:
 		// Until they have gone, the controller points the canary's Service at each side in turn.
 		return done && len(r.Canary.Groups) == 0, err
 	default:
@@ -140,6 +140,13 @@ func (p planner) rolloutReturned(r *model.Release, rollout *argo.Rollout) (bool,
 func hasOwnRoute(r *model.Release) bool {
 	return r.Strategy == model.StrategyCanary &&
 		slices.ContainsFunc(r.Routes, func(route model.Route) bool { return !route.IsWeighted() && route.ReachesCanary() })
+}
+
+// keepsOwnRoute reports whether such a route is still there. The controller removes those of setHeaderRoute.
+func keepsOwnRoute(r *model.Release) bool {
+	return slices.ContainsFunc(r.Routes, func(route model.Route) bool {
+		return !route.IsWeighted() && slices.ContainsFunc(route.Backends, isCanary)
+	})
 }
 
 func (p planner) awaitReturn(rollout *argo.Rollout) actions.Stage {

@@ -42,19 +42,25 @@ func (p planner) forceRolloutAbort(ctx context.Context, script *actions.Script, 
 func (p planner) takeOverRollout(ctx context.Context, rollout *argo.Rollout) (t takeover, err error) {
 	r, routing := p.Shown, rollout.Routing()
 	if r.ScalesFirst.Stable {
-		t.stages = append(t.stages, p.scaleStableUp(rollout.Replicas()))
+		t.stages = append(t.stages, p.scaleStableUp())
 		t.permissions = append(t.permissions, mayPatch(r.Stable.Workload))
 	}
 	t.obstacle = checkRouting(r, rollout)
 	if t.obstacle == nil && r.CanaryRouted() && !r.ScalesFirst.Stable {
 		t.obstacle, err = p.checkStable(ctx, r, rollout)
 	}
+	if !routing.Repinned.IsZero() {
+		p.addReroute(&t, rollout)
+	}
+	// Last, or the canary's Service would be left with no pods, and the abort would look finished.
 	if rollout.SharesByPods() {
 		t.stages = append(t.stages, p.scaleNewestDown(rollout))
 	}
-	if routing.Repinned.IsZero() {
-		return t, err
-	}
+	return t, err
+}
+
+func (p planner) addReroute(t *takeover, rollout *argo.Rollout) {
+	r, routing := p.Shown, rollout.Routing()
 	if routing.CanarySubset != "" {
 		t.permissions = append(t.permissions, mayUpdate(routing.Repinned))
 	} else {
@@ -68,7 +74,6 @@ func (p planner) takeOverRollout(ctx context.Context, rollout *argo.Rollout) (t 
 	t.stages = append(t.stages, actions.Stage{Title: title, Run: func(ctx context.Context, _ actions.ReportFunc) error {
 		return actions.RetryConflicts(ctx, func(ctx context.Context) error { return p.reroute(ctx, rollout) })
 	}})
-	return t, err
 }
 
 // checkRouting says why signalbox cannot move this Rollout's traffic, or returns nil.
@@ -93,12 +98,19 @@ func (p planner) checkStable(ctx context.Context, r *model.Release, rollout *arg
 	switch {
 	case routing.Repinned == routing.Stable && !routing.Stable.IsZero():
 		return p.checkAnswering(ctx, r, routing.Stable, rollout.StablePin())
+	case routing.CanarySubset != "" && slices.ContainsFunc(r.Routes, lacksStablePods):
+		return actions.Refusal("not-ready", "Correct "+routing.Repinned.String(), "subset %s leads to no ready pod", routing.StableSubset), nil
 	case routing.CanarySubset != "", rollout.SharesByPods():
 		// A subset has the stable hash among its labels, and without a router no selector changes.
 		return p.checkAnswering(ctx, r, model.Ref{}, nil)
 	default:
 		return p.checkAnswering(ctx, r, routing.Stable, nil)
 	}
+}
+
+// lacksStablePods can be true of a subset while the stable pods are ready.
+func lacksStablePods(route model.Route) bool {
+	return slices.ContainsFunc(route.Backends, func(b model.Backend) bool { return b.Role == model.RoleStable && b.Ready.IsZero() })
 }
 
 func weightedToCanary(r *model.Release) []model.Ref {
@@ -109,22 +121,23 @@ func weightedToCanary(r *model.Release) []model.Ref {
 	return routersToCanary(&weighted)
 }
 
-func (p planner) scaleStableUp(replicas int) actions.Stage {
+// scaleStableUp follows the Rollout's size, which an autoscaler may change at any time.
+func (p planner) scaleStableUp() actions.Stage {
 	stable := p.Shown.Stable.Workload
-	ready := p.Watch("", scalingTimeout, func(_ context.Context, r *model.Release) (bool, error) {
-		pods, _ := r.Stable.Ready.Get()
-		return pods >= replicas, p.stillAborted(r)
+	title := fmt.Sprintf("Scale %s to the Rollout's size (now %s), and wait until its pods are ready", stable, p.Shown.Size)
+	stage := p.Watch(title, scalingTimeout, func(ctx context.Context, r *model.Release) (bool, error) {
+		size, known := r.Size.Get()
+		if err := p.stillAborted(r); err != nil || !known {
+			return false, err
+		}
+		if desired, _ := r.Stable.Desired.Get(); desired < size {
+			return false, p.scale(ctx, stable, size, p.stillAborted)
+		}
+		ready, _ := r.Stable.Ready.Get()
+		return ready >= size, nil
 	})
-	return actions.Stage{
-		Title: fmt.Sprintf("Scale %s to %d, and wait until its pods are ready", stable, replicas),
-		Run: func(ctx context.Context, report actions.ReportFunc) error {
-			if err := p.scale(ctx, stable, replicas, p.stillAborted); err != nil {
-				return err
-			}
-			return ready.Run(ctx, report)
-		},
-		StateIfStopped: "The canary still has its traffic. Run the same abort again to go on.",
-	}
+	stage.StateIfStopped = "The canary still has its traffic. Run the same abort again to go on."
+	return stage
 }
 
 func (p planner) scaleNewestDown(rollout *argo.Rollout) actions.Stage {
@@ -158,8 +171,12 @@ func (p planner) reroute(ctx context.Context, rollout *argo.Rollout) error {
 	if err := p.repin(ctx, routing, rollout.Status.StableRS); err != nil {
 		return err
 	}
-	stable := router.Destination{Service: routing.Stable.Name, Subset: routing.StableSubset}
-	canary := router.Destination{Service: routing.Canary.Name, Subset: routing.CanarySubset}
+	stable := router.Destination{Service: routing.Stable, Subset: routing.StableSubset}
+	canary := router.Destination{Service: routing.Canary, Subset: routing.CanarySubset}
+	if routing.CanarySubset != "" {
+		host := canaryHost(r)
+		stable.Service, canary.Service = host, host
+	}
 	for _, ref := range weightedToCanary(r) {
 		if err := p.edit(ctx, ref, func(object *unstructured.Unstructured) { router.ReturnWeight(object, stable, canary) }); err != nil {
 			return err
@@ -167,6 +184,18 @@ func (p planner) reroute(ctx context.Context, rollout *argo.Rollout) error {
 	}
 	return nil
 }
+
+// canaryHost is the Service of which the canary is a subset.
+func canaryHost(r *model.Release) model.Ref {
+	for _, route := range r.Routes {
+		if at := slices.IndexFunc(route.Backends, isCanary); at >= 0 {
+			return route.Backends[at].Object
+		}
+	}
+	return model.Ref{}
+}
+
+func isCanary(b model.Backend) bool { return b.Role == model.RoleCanary }
 
 func (p planner) repin(ctx context.Context, routing argo.Routing, hash string) error {
 	if routing.CanarySubset != "" {

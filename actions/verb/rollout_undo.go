@@ -36,7 +36,7 @@ func (p planner) undoRollout(ctx context.Context) (actions.Script, error) {
 	if set == nil {
 		return actions.Script{}, err
 	}
-	if set.Ref == newestOf(r) {
+	if set.Ref == newestOf(r) && !unseenTemplate(r) {
 		return actions.Script{Outcome: "That revision is the current one."}, nil
 	}
 	template, err := p.restore(ctx, rollout, owner, set.Ref)
@@ -52,9 +52,12 @@ func (p planner) undoRollout(ctx context.Context) (actions.Script, error) {
 		}
 		return err
 	})
-	if set.Ref == r.Stable.Workload {
+	switch set.Ref {
+	case r.Stable.Workload:
 		p.backToStable(&script, set.Ref)
-	} else {
+	case newestOf(r):
+		script.Effect = "the template is that of the newest ReplicaSet again, whose run goes on from where it stands"
+	default:
 		p.releaseReplicaSet(&script, set.Ref, track)
 	}
 	return script, p.warnOfGitOps(ctx, owner, "pod template")

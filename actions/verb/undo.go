@@ -25,7 +25,7 @@ func (p planner) candidates(stable *model.Workload) []*model.Workload {
 		return slices.DeleteFunc(slices.Clone(r.History), func(w *model.Workload) bool { return w.Revision != p.toRevision })
 	case at < 0:
 		return nil
-	case atRest(r):
+	case atRest(r) && !unseenTemplate(r):
 		return r.History[at+1:]
 	default:
 		return r.History[at : at+1]
@@ -33,6 +33,17 @@ func (p planner) candidates(stable *model.Workload) []*model.Workload {
 }
 
 func atRest(r *model.Release) bool { return !r.Stage.InFlight() && r.Stage != model.StageFailed }
+
+// unseenTemplate reports whether a Rollout has images of which its controller has made no ReplicaSet,
+// being down or rejecting the spec. Its status then still speaks of the revision before.
+func unseenTemplate(r *model.Release) bool {
+	// An admission webhook may rewrite a ReplicaSet's images, so a controller that reports health is believed.
+	if r.Kind != model.KindRollout || (r.Phase == "Healthy" && r.Control.Inactive == "") {
+		return false
+	}
+	newest := inHistory(r, newestOf(r))
+	return newest != nil && len(r.Template.Images) > 0 && !slices.Equal(r.Template.Images, newest.Template.Images)
+}
 
 func (p planner) refuseNotKept() {
 	p.Add(*actions.Refusal("no-history", "`signalbox get -o json` lists the history", "that revision of %s is not kept", p.Shown.Path()))
@@ -73,8 +84,11 @@ func (p planner) undoScript(
 		Permissions: []kube.Permission{mayPatch(owner)},
 		Stages:      []actions.Stage{p.Write("Put the template back on "+owner.String(), "Undone", "undid", write)},
 		Verify: func(r *model.Release) (string, error) {
-			if r.Revision() == p.Shown.Revision() {
-				return "", actions.Failed("another writer has put revision %s back on %s", r.Revision(), owner)
+			switch {
+			case r.Revision() == "":
+				return "", actions.CannotTell("the template of %s cannot be read: %s", owner, r.Summary)
+			case r.Revision() == p.Shown.Revision(), !slices.Equal(r.Template.Images, set.Template.Images):
+				return "", actions.Failed("another writer has put revision %s on %s since", r.Revision(), owner)
 			}
 			return fmt.Sprintf("It is %s: %s.", r.Phase, r.Summary), nil
 		},

@@ -88,7 +88,9 @@ func (w *waiting) judge(ctx context.Context, r *model.Release) (done bool, err e
 		w.arrived = time.Now()
 	}
 	w.ran = w.ran || r.Stage.InFlight()
-	lookedAt := w.ran || (!r.Suspended && time.Since(w.arrived) > r.Interval+waitSlack)
+	// Time says nothing of a Flagger that is down, whose status names no revision.
+	ticks := !r.Suspended && (r.Control.Inactive == "" || r.Kind == model.KindRollout)
+	lookedAt := w.ran || (ticks && time.Since(w.arrived) > r.Interval+waitSlack)
 	switch {
 	case r.Stage == model.StageFailed || r.Degraded:
 		return w.judgeFailure(ctx, r, lookedAt)
@@ -96,7 +98,7 @@ func (w *waiting) judge(ctx context.Context, r *model.Release) (done bool, err e
 		return false, nil
 	case r.Kind == model.KindRollout:
 		// A workloadRef's change reaches the Rollout a moment after the template has it.
-		return r.Phase == "Healthy" && (w.ran || time.Since(w.arrived) > model.Grace), nil
+		return r.Phase == "Healthy" && !unseenTemplate(r) && (w.ran || time.Since(w.arrived) > model.Grace), nil
 	default:
 		return w.primaryHasIt(ctx, r, lookedAt)
 	}

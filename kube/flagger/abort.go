@@ -36,7 +36,14 @@ func (c *Canary) claimAbort(claim *model.Claim, around model.Surroundings) {
 // failedBy reports whether the run that has failed is the one that an abort was for. The end
 // of a run changes its date, but a later run would have another template or other configs.
 func (c *Canary) failedBy(abort, current model.Approval) bool {
-	sameTemplate := abort.Revision != "" && abort.UID == current.UID && abort.Revision == current.Revision && path.Base(abort.Run) == path.Base(current.Run)
+	if abort.Revision == "" || abort.UID != current.UID {
+		return false
+	}
+	if abort.Revision != current.Revision {
+		// An undo changes the template and starts no run. No later run fails within two intervals.
+		return c.status.promoted().LastTransitionTime.Sub(abort.At).Abs() <= 2*c.Interval()
+	}
+	sameTemplate := path.Base(abort.Run) == path.Base(current.Run)
 	// In Waiting, the status still lists the configs of the run before.
 	return sameTemplate && (abort.Tracked == "" || abort.Tracked == current.Tracked || c.status.promoted().Message == forcedAbortMessage)
 }

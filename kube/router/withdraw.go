@@ -1,11 +1,14 @@
 package router
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/model"
 )
 
 // CanWithdraw reports whether [Withdraw] and [ReturnWeight] know the objects of a provider.
@@ -45,22 +48,33 @@ func Withdraw(object *unstructured.Unstructured, stable, canary string) {
 	}
 }
 
-// Destination is how a Rollout's routers name one side: by its Service, or by a subset if there is one.
-type Destination struct{ Service, Subset string }
+// Destination is how a Rollout's routers name one side: by its Service, and by a subset of it if there is one.
+type Destination struct {
+	Service model.Ref
+	Subset  string
+}
+
+// matches goes by the whole name, since apps that share a router may have the
+// same subsets, or the same Services in other namespaces. home is the router's.
+func (d Destination) matches(backend map[string]any, home string) bool {
+	field := func(path ...string) string {
+		text, _, _ := unstructured.NestedString(backend, path...)
+		return text
+	}
+	named := service(cmp.Or(field("namespace"), home), field("name"))
+	if host := field("destination", "host"); host != "" {
+		named, _ = istioHost(host, home)
+	}
+	return named == d.Service && (d.Subset == "" || d.Subset == field("destination", "subset"))
+}
 
 // ReturnWeight moves the canary's weight to the stable side, as Argo Rollouts would on an
 // abort. Unlike [Withdraw] it keeps every entry: the object is the user's, and the controller
 // fails on one that lacks the canary's.
 func ReturnWeight(object *unstructured.Unstructured, stable, canary Destination) {
-	move := func(backends []map[string]any, path ...string) {
+	move := func(backends []map[string]any) {
 		find := func(side Destination) int {
-			return slices.IndexFunc(backends, func(b map[string]any) bool {
-				if side.Subset != "" {
-					subset, _, _ := unstructured.NestedString(b, "destination", "subset")
-					return subset == side.Subset
-				}
-				return names(b, side.Service, path...)
-			})
+			return slices.IndexFunc(backends, func(b map[string]any) bool { return side.matches(b, object.GetNamespace()) })
 		}
 		if from, to := find(canary), find(stable); from >= 0 && to >= 0 {
 			moved, _ := backends[from]["weight"].(int64)
@@ -72,17 +86,17 @@ func ReturnWeight(object *unstructured.Unstructured, stable, canary Destination)
 	switch object.GetKind() {
 	case KindVirtualService.Short():
 		for _, route := range slices.Concat(entries(spec, "http"), entries(spec, "tcp"), entries(spec, "tls")) {
-			move(entries(route, "route"), "destination", "host")
+			move(entries(route, "route"))
 		}
 	case KindTraefikService.Short():
 		weighted, _ := spec["weighted"].(map[string]any)
-		move(entries(weighted, "services"), "name")
+		move(entries(weighted, "services"))
 	case KindIngress.Short():
 		zeroCanaryWeight(object)
 	default:
 		// The routes of Gateway API all have this shape.
 		for _, rule := range entries(spec, "rules") {
-			move(entries(rule, "backendRefs"), "name")
+			move(entries(rule, "backendRefs"))
 		}
 	}
 }
