@@ -248,7 +248,7 @@ func TestAnAbortKeepsItsNameUntilTheNextRun(t *testing.T) {
 	simulate(t, func(f fixture) {
 		f.settle(f.apply(f.plan(verb.Abort, "cart", "it leaks")))
 		f.settle(f.apply(f.plan(verb.Undo, "cart", "")))
-		if r := f.read("cart"); r.Stop.Reason != "it leaks" {
+		if r := f.read("cart"); r.Abort.Reason != "it leaks" {
 			f.Errorf("after an undo it reads %q", r.Summary)
 		}
 
@@ -256,7 +256,7 @@ func TestAnAbortKeepsItsNameUntilTheNextRun(t *testing.T) {
 		f.settle(actions.RetryConflicts(f.Context(), func(ctx context.Context) error {
 			return f.cluster.ChangeStatus(ctx, &f.read("cart").Meta, kube.Set(100, "status", "failedChecks"))
 		}))
-		if r := f.read("cart"); r.Lifecycle != model.Failed || r.Stop.By != "" {
+		if r := f.read("cart"); r.Lifecycle != model.Failed || r.Abort.By != "" {
 			f.Errorf("after a run that failed its checks it is %s, and reads %q", r.Phase, r.Summary)
 		}
 	})
