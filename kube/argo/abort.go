@@ -22,8 +22,8 @@ const AbortFormat = 1
 // reasonAborted is how the controller reports an abort, in a condition and in its message.
 const reasonAborted = "RolloutAborted"
 
-// answerTimeout is how long a controller that runs may take to report an abort.
-const answerTimeout = interval
+// ackTimeout is how long a controller that runs may take to report an abort.
+const ackTimeout = interval
 
 // Abort says who aborted a revision, and why. Its JSON is a format: add to it, and
 // never change what is there.
@@ -52,9 +52,9 @@ func (r *Rollout) HasAbortRecord() bool {
 	return r.abort.Hash != "" && r.abort.Hash == r.Status.CurrentPodHash
 }
 
-// claimAbort says who has aborted the revision, and whether the controller would act on an abort.
-func (r *Rollout) claimAbort(claim *model.ControllerStatus, around model.Inputs) {
-	stop, control := &claim.Abort, &claim.Control
+// fillAbort says who has aborted the revision, and whether the controller would act on an abort.
+func (r *Rollout) fillAbort(out *model.ControllerStatus, inputs model.Inputs) {
+	stop, control := &out.Abort, &out.Control
 	if r.Status.Abort && r.Updating() {
 		stop.Requested, stop.At = true, r.Status.AbortedAt.Time
 		stop.Unacknowledged = r.Status.condition("Progressing").Reason != reasonAborted && !strings.HasPrefix(r.Status.Message, reasonAborted)
@@ -66,8 +66,8 @@ func (r *Rollout) claimAbort(claim *model.ControllerStatus, around model.Inputs)
 	if !stop.Unacknowledged || control.Inactive != "" {
 		return
 	}
-	if due := stop.At.Add(answerTimeout); around.Now.Before(due) {
-		claim.ValidUntil = due
+	if due := stop.At.Add(ackTimeout); inputs.Now.Before(due) {
+		out.ValidUntil = due
 	} else if !stop.At.IsZero() {
 		control.IgnoresAbort = "Argo Rollouts has not answered an earlier abort, and may not be running"
 	}

@@ -92,8 +92,8 @@ func newAnalysis(meta model.Meta, phase, message string) *model.Analysis {
 	}
 }
 
-// claimAnalyses lists the runs and experiments that judge the newest revision.
-func (r *Rollout) claimAnalyses(claim *model.ControllerStatus, read model.Reader) {
+// fillAnalyses lists the runs and experiments that judge the newest revision.
+func (r *Rollout) fillAnalyses(out *model.ControllerStatus, read model.Reader) {
 	if r.Status.CurrentPodHash == "" {
 		return
 	}
@@ -105,24 +105,24 @@ func (r *Rollout) claimAnalyses(claim *model.ControllerStatus, read model.Reader
 			if analysis.Pin != r.Status.CurrentPodHash {
 				continue
 			}
-			claim.Analyses = append(claim.Analyses, analysis)
+			out.Analyses = append(out.Analyses, analysis)
 			if kind == KindExperiment {
 				runs, _ := model.List[*model.Analysis](read, r.Beside(KindAnalysisRun, model.OwnedBy(analysis.Ref)))
-				claim.Analyses = append(claim.Analyses, runs...)
+				out.Analyses = append(out.Analyses, runs...)
 			}
 		}
 	}
-	slices.SortStableFunc(claim.Analyses, func(a, b *model.Analysis) int { return a.Created.Compare(b.Created) })
+	slices.SortStableFunc(out.Analyses, func(a, b *model.Analysis) int { return a.Created.Compare(b.Created) })
 }
 
 // stepIsInconclusive is false if the verdict is that of an analysis beside the steps.
-func (r *Rollout) stepIsInconclusive(claim *model.ControllerStatus) bool {
+func (r *Rollout) stepIsInconclusive(out *model.ControllerStatus) bool {
 	if r.Spec.Strategy.BlueGreen != nil {
 		return false
 	}
-	experiment := claim.Steps[claim.Step-1].Type == model.StepExperiment
-	return slices.ContainsFunc(claim.Analyses, func(run *model.Analysis) bool {
-		own := run.Labels[stepLabel] == strconv.Itoa(claim.Step-1) || (experiment && run.Kind == KindExperiment)
+	experiment := out.Steps[out.Step-1].Type == model.StepExperiment
+	return slices.ContainsFunc(out.Analyses, func(run *model.Analysis) bool {
+		own := run.Labels[stepLabel] == strconv.Itoa(out.Step-1) || (experiment && run.Kind == KindExperiment)
 		return own && run.Phase == "Inconclusive"
 	})
 }

@@ -8,31 +8,31 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// claimControl says how the controller takes a person's requests.
-func (r *Rollout) claimControl(claim *model.ControllerStatus, around model.Inputs) {
-	claim.Control.PromotesFully = r.Status.PromoteFull && r.Updating()
-	claim.Control.ClearsAbort = r.rollingBack(claim, around.Read)
+// fillControl says how the controller takes a person's requests.
+func (r *Rollout) fillControl(out *model.ControllerStatus, inputs model.Inputs) {
+	out.Control.PromotesFully = r.Status.PromoteFull && r.Updating()
+	out.Control.ClearsAbort = r.rollingBack(out, inputs.Read)
 	switch {
-	case around.Controller != nil && around.Controller.Ready.IsKnownZero():
-		claim.Control.Inactive = "Argo Rollouts has no ready pod"
-	case claim.Invalid:
-		claim.Control.Inactive = "Argo Rollouts rejects the spec (" + r.whyInvalid() + ")"
+	case inputs.Controller != nil && inputs.Controller.Ready.IsKnownZero():
+		out.Control.Inactive = "Argo Rollouts has no ready pod"
+	case out.Invalid:
+		out.Control.Inactive = "Argo Rollouts rejects the spec (" + r.whyInvalid() + ")"
 	}
-	r.claimAbort(claim, around)
+	r.fillAbort(out, inputs)
 
 	strategy := r.Spec.Strategy.Canary
 	if strategy == nil {
 		return
 	}
 	// With no router, traffic can only ever follow ready pods.
-	claim.Abort.Gradual = strategy.DynamicStableScale || strategy.TrafficRouting == nil
-	claim.ScalesFirst = model.ScalesFirst{Stable: claim.Abort.Gradual, Canary: !strategy.sizedApart(claim.Step)}
+	out.Abort.Gradual = strategy.DynamicStableScale || strategy.TrafficRouting == nil
+	out.ScalesFirst = model.ScalesFirst{Stable: out.Abort.Gradual, Canary: !strategy.hasFixedScale(out.Step)}
 	switch threshold := strategy.ProgressThreshold; {
 	case threshold == nil, threshold.Value < 0, strategy.TrafficRouting == nil:
 	case threshold.Type == "Percent":
-		claim.ScalesFirst.Percent = model.Known(float64(threshold.Value))
+		out.ScalesFirst.Percent = model.Known(float64(threshold.Value))
 	default:
-		claim.ScalesFirst.Pods = model.Known(threshold.Value)
+		out.ScalesFirst.Pods = model.Known(threshold.Value)
 	}
 }
 
@@ -44,9 +44,9 @@ func (r *Rollout) whyInvalid() string {
 	return cmp.Or(r.Status.Message, "InvalidSpec")
 }
 
-// sizedApart reports whether a setCanaryScale step will be in force when the weight
+// hasFixedScale reports whether a setCanaryScale step will be in force when the weight
 // next changes after a step. The controller then moves traffic whatever the size.
-func (c *CanaryStrategy) sizedApart(current int) bool {
+func (c *CanaryStrategy) hasFixedScale(current int) bool {
 	done := min(current, len(c.Steps))
 	next := slices.IndexFunc(c.Steps[done:], func(s step) bool { return s.SetWeight != nil })
 	if next < 0 {

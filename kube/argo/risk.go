@@ -26,15 +26,15 @@ func (r *Rollout) Risks(live int) []model.Risk {
 	}
 }
 
-// claimRisks is for a first revision that will take traffic away from a Deployment.
-func (r *Rollout) claimRisks(claim *model.ControllerStatus) {
-	takesOver := r.Spec.Strategy.BlueGreen != nil || len(claim.Routers) > 0 || !claim.Stable.Service.IsZero()
+// fillRisks is for a first revision that will take traffic away from a Deployment.
+func (r *Rollout) fillRisks(out *model.ControllerStatus) {
+	takesOver := r.Spec.Strategy.BlueGreen != nil || len(out.Routers) > 0 || !out.Stable.Service.IsZero()
 	if r.revision > 1 || !takesOver {
 		return
 	}
-	for _, original := range claim.ReplacedWorkloads {
+	for _, original := range out.ReplacedWorkloads {
 		if live, _ := original.Ready.Get(); live > 0 {
-			claim.Risks = append(claim.Risks, r.Risks(live)...)
+			out.Risks = append(out.Risks, r.Risks(live)...)
 		}
 	}
 }

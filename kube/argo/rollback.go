@@ -47,7 +47,7 @@ func (b *BlueGreenStrategy) waitsBeforeSwitch() bool {
 
 // withinWindow goes by when the ReplicaSets were created, as the controller does, and not by their revisions.
 func (r *Rollout) withinWindow(set *model.Workload, sets []*model.Workload) bool {
-	stable := pinned(sets, r.Status.StableRS)
+	stable := withHash(sets, r.Status.StableRS)
 	if set == nil || stable == nil || !set.Created.Before(stable.Created) {
 		return false
 	}
@@ -61,17 +61,17 @@ func (r *Rollout) withinWindow(set *model.Workload, sets []*model.Workload) bool
 }
 
 // rollingBack reports whether the revision under way is within the rollback window.
-func (r *Rollout) rollingBack(claim *model.ControllerStatus, read model.Reader) bool {
+func (r *Rollout) rollingBack(out *model.ControllerStatus, read model.Reader) bool {
 	if r.Spec.RollbackWindow.Revisions <= 0 || !r.Updating() {
 		return false
 	}
 	query := r.Beside(model.KindReplicaSet, model.OwnedBy(r.Ref))
-	query.Selector = claim.Selector.String()
+	query.Selector = out.Selector.String()
 	sets, _ := model.List[*model.Workload](read, query)
-	return r.withinWindow(pinned(sets, r.Status.CurrentPodHash), sets)
+	return r.withinWindow(withHash(sets, r.Status.CurrentPodHash), sets)
 }
 
-func pinned(sets []*model.Workload, hash string) *model.Workload {
+func withHash(sets []*model.Workload, hash string) *model.Workload {
 	at := slices.IndexFunc(sets, func(set *model.Workload) bool { return set.Labels[PinLabel] == hash })
 	if at < 0 {
 		return nil

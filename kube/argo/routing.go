@@ -107,18 +107,18 @@ func (t *TrafficRouting) percent(weight int) float64 {
 	return 100 * float64(weight) / float64(t.MaxTrafficWeight)
 }
 
-func (r *Rollout) claimRouting(claim *model.ControllerStatus, routing *TrafficRouting) {
+func (r *Rollout) fillRouting(out *model.ControllerStatus, routing *TrafficRouting) {
 	var providers []string
 	add := func(provider string, routers ...model.Router) {
-		providers, claim.Routers = append(providers, provider), append(claim.Routers, routers...)
+		providers, out.Routers = append(providers, provider), append(out.Routers, routers...)
 		if len(routers) == 0 {
-			claim.UnknownRouter = &model.Gap{Source: provider, Cause: model.CauseMalformed, Detail: "trafficRouting names no object for " + provider}
+			out.UnknownRouter = &model.Gap{Source: provider, Cause: model.CauseMalformed, Detail: "trafficRouting names no object for " + provider}
 		}
 	}
 	if istio := routing.Istio; istio != nil {
 		add("istio", r.istioRouters(istio)...)
 		if rule := istio.DestinationRule; rule != nil {
-			claim.Stable.Subset, claim.Canary.Subset = rule.StableSubsetName, rule.CanarySubsetName
+			out.Stable.Subset, out.Canary.Subset = rule.StableSubsetName, rule.CanarySubsetName
 		}
 	}
 	if routing.Nginx != nil {
@@ -149,13 +149,13 @@ func (r *Rollout) claimRouting(claim *model.ControllerStatus, routing *TrafficRo
 	}
 	for _, name := range routing.Plugins.unsupported {
 		providers = append(providers, name)
-		claim.UnknownRouter = &model.Gap{Source: name, Cause: model.CauseUnsupported, Detail: "router plugin " + name + " is unsupported"}
+		out.UnknownRouter = &model.Gap{Source: name, Cause: model.CauseUnsupported, Detail: "router plugin " + name + " is unsupported"}
 	}
 	if len(providers) == 0 {
-		claim.UnknownRouter = &model.Gap{Source: "trafficRouting", Cause: model.CauseUnsupported, Detail: "trafficRouting names no supported router"}
+		out.UnknownRouter = &model.Gap{Source: "trafficRouting", Cause: model.CauseUnsupported, Detail: "trafficRouting names no supported router"}
 	}
-	claim.Provider = strings.Join(providers, "+")
-	claim.HasRootService = routing.Istio != nil || routing.SMI != nil || routing.AppMesh != nil || routing.ALB != nil || routing.Plugins.gateway != nil
+	out.Provider = strings.Join(providers, "+")
+	out.HasRootService = routing.Istio != nil || routing.SMI != nil || routing.AppMesh != nil || routing.ALB != nil || routing.Plugins.gateway != nil
 }
 
 func (r *Rollout) istioRouters(istio *IstioRouting) []model.Router {

@@ -29,14 +29,14 @@ func TestRoutingNamesTheControllersObjects(t *testing.T) {
 		if err := yaml.Unmarshal([]byte("strategy: {canary: {stableService: stable, trafficRouting: {"+routing+"}}}"), &r.Spec); err != nil {
 			t.Fatal(err)
 		}
-		var claim model.ControllerStatus
-		r.claimRouting(&claim, r.Spec.Strategy.Canary.TrafficRouting)
-		got := fmt.Sprint(claim.Provider, " ", claim.Routers)
-		if claim.Stable.Subset != "" {
-			got += " " + claim.Stable.Subset + " " + claim.Canary.Subset
+		var out model.ControllerStatus
+		r.fillRouting(&out, r.Spec.Strategy.Canary.TrafficRouting)
+		got := fmt.Sprint(out.Provider, " ", out.Routers)
+		if out.Stable.Subset != "" {
+			got += " " + out.Stable.Subset + " " + out.Canary.Subset
 		}
-		if claim.UnknownRouter != nil {
-			got += " " + claim.UnknownRouter.Detail
+		if out.UnknownRouter != nil {
+			got += " " + out.UnknownRouter.Detail
 		}
 		if got != want {
 			t.Errorf("%s:\n got %q\nwant %q", routing, got, want)

@@ -129,15 +129,15 @@ func names(items []named) string {
 	return strings.Join(all, ", ")
 }
 
-// claimBlueGreen spells out as steps what the strategy only implies.
-func (r *Rollout) claimBlueGreen(claim *model.ControllerStatus) {
+// fillBlueGreen spells out as steps what the strategy only implies.
+func (r *Rollout) fillBlueGreen(out *model.ControllerStatus) {
 	strategy, status := r.Spec.Strategy.BlueGreen, r.Status.BlueGreen
-	claim.Strategy, claim.Provider, claim.Entry = model.StrategyBlueGreen, "selector", r.service(strategy.ActiveService)
-	claim.Previews = r.services(strategy.PreviewService)
+	out.Strategy, out.Provider, out.Entry = model.StrategyBlueGreen, "selector", r.service(strategy.ActiveService)
+	out.Previews = r.services(strategy.PreviewService)
 	add := func(step model.Step, reached bool) {
-		claim.Steps = append(claim.Steps, step)
+		out.Steps = append(out.Steps, step)
 		if reached {
-			claim.Step = len(claim.Steps)
+			out.Step = len(out.Steps)
 		}
 	}
 	switched := status.ActiveSelector == r.Status.CurrentPodHash
@@ -159,49 +159,49 @@ func (b *BlueGreenStrategy) pause() (duration time.Duration, timed bool) {
 	return time.Duration(b.AutoPromotionSeconds) * time.Second, ptr.Deref(b.AutoPromotionEnabled, true)
 }
 
-// claimPause shows the pause at which the controller stands as a gate.
-func (r *Rollout) claimPause(claim *model.ControllerStatus) {
+// fillPause shows the pause at which the controller stands as a gate.
+func (r *Rollout) fillPause(out *model.ControllerStatus) {
 	pauses := r.Status.PauseConditions
-	if claim.Lifecycle != model.Running || len(pauses) == 0 {
+	if out.Lifecycle != model.Running || len(pauses) == 0 {
 		return
 	}
 	// A background analysis can turn out inconclusive during a timed pause, which then never ends by itself.
 	pause := pauses[max(0, slices.IndexFunc(pauses, PauseCondition.inconclusive))]
 	gate := model.Gate{
-		Name: fmt.Sprintf("step %d", claim.Step), Type: model.GatePause, Handler: model.HandlerController,
+		Name: fmt.Sprintf("step %d", out.Step), Type: model.GatePause, Handler: model.HandlerController,
 		State: model.GateClosed, Waiting: true, Since: pause.StartTime.Time,
 	}
 	var duration time.Duration
 	var timed bool
 	switch strategy := r.Spec.Strategy; {
 	case pause.inconclusive():
-		gate.Type, gate.Reruns = model.GateInconclusive, !r.stepIsInconclusive(claim)
+		gate.Type, gate.Reruns = model.GateInconclusive, !r.stepIsInconclusive(out)
 	case strategy.BlueGreen != nil:
 		duration, timed = strategy.BlueGreen.pause()
 	default:
-		duration, timed = strategy.Canary.Steps[claim.Step-1].duration()
+		duration, timed = strategy.Canary.Steps[out.Step-1].duration()
 	}
 	if timed {
 		gate.Until = gate.Since.Add(duration)
-		claim.ValidUntil = gate.Until
+		out.ValidUntil = gate.Until
 	}
 	if !pause.inconclusive() {
-		claim.Steps[claim.Step-1].Started = gate.Since
+		out.Steps[out.Step-1].Started = gate.Since
 	}
-	claim.Gates = append(claim.Gates, gate)
+	out.Gates = append(out.Gates, gate)
 }
 
-// backfill dates the steps that nobody watched, which also tells how far a failed run got.
+// fillStepTimes dates the steps that nobody watched, which also tells how far a failed run got.
 // A step starts when the one before it completes. Only Events since this revision's
 // first count: the recorder drops some, and an earlier revision's read the same.
-func (r *Rollout) backfill(claim *model.ControllerStatus, events []*model.Event) {
+func (r *Rollout) fillStepTimes(out *model.ControllerStatus, events []*model.Event) {
 	date := func(index int, at time.Time) {
-		if index >= 0 && index < len(claim.Steps) && claim.Steps[index].Started.IsZero() {
-			claim.Steps[index].Started = at
+		if index >= 0 && index < len(out.Steps) && out.Steps[index].Started.IsZero() {
+			out.Steps[index].Started = at
 		}
 	}
 	first := func(kind model.StepType) int {
-		return slices.IndexFunc(claim.Steps, func(s model.Step) bool { return s.Type == kind })
+		return slices.IndexFunc(out.Steps, func(s model.Step) bool { return s.Type == kind })
 	}
 	updated, begun := fmt.Sprintf("Rollout updated to revision %d", r.revision), false
 	for _, event := range events {
@@ -215,12 +215,12 @@ func (r *Rollout) backfill(claim *model.ControllerStatus, events []*model.Event)
 			date(0, event.Last)
 		}
 	}
-	for _, run := range claim.Analyses {
+	for _, run := range out.Analyses {
 		switch run.Labels[typeLabel] {
 		case "PrePromotion":
 			date(first(model.StepAnalysis), run.Created)
 		case "PostPromotion":
-			date(len(claim.Steps)-1, run.Created)
+			date(len(out.Steps)-1, run.Created)
 		}
 	}
 }

@@ -15,21 +15,21 @@ import (
 // target's when a run ends, and removes it when the next begins.
 const PausedReplicasAnnotation = "autoscaling.keda.sh/paused-replicas"
 
-// claimAbort says who has aborted the run, and whether Flagger would act on an abort.
-func (c *Canary) claimAbort(claim *model.ControllerStatus, around model.Inputs) {
-	abort, stored := claim.Approvals.Given[model.GateRollback]
-	claim.Abort.Requested = stored || (around.Flags.Rollback == model.GateOpen && claim.Lifecycle == model.Running)
-	if last := c.marks.approvals[model.GateRollback]; claim.Lifecycle == model.Failed && c.failedBy(last, claim.Approvals.Template) {
+// fillAbort says who has aborted the run, and whether Flagger would act on an abort.
+func (c *Canary) fillAbort(out *model.ControllerStatus, inputs model.Inputs) {
+	abort, stored := out.Approvals.Given[model.GateRollback]
+	out.Abort.Requested = stored || (inputs.Flags.Rollback == model.GateOpen && out.Lifecycle == model.Running)
+	if last := c.own.approvals[model.GateRollback]; out.Lifecycle == model.Failed && c.failedBy(last, out.Approvals.Template) {
 		abort = last
 	}
-	claim.Abort.At, claim.Abort.By, claim.Abort.Reason = abort.At, abort.By, abort.Why()
+	out.Abort.At, out.Abort.By, out.Abort.Reason = abort.At, abort.By, abort.Why()
 
-	if around.Controller != nil && around.Controller.Ready.IsKnownZero() {
-		claim.Control.Inactive = "Flagger has no ready pod"
+	if inputs.Controller != nil && inputs.Controller.Ready.IsKnownZero() {
+		out.Control.Inactive = "Flagger has no ready pod"
 	}
-	claim.Control.IgnoresAbort = c.whyAbortIgnored(claim, around)
+	out.Control.IgnoresAbort = c.whyAbortIgnored(out, inputs)
 	if stored {
-		recheck(claim, abortDue(claim), around.Now)
+		reevaluateAt(out, abortDeadline(out), inputs.Now)
 	}
 }
 
@@ -57,29 +57,29 @@ func (c *Canary) trackedDigest() string {
 	return fmt.Sprintf("%x", digest[:4])
 }
 
-func abortDue(claim *model.ControllerStatus) time.Time { return claim.Abort.At.Add(2 * claim.Interval) }
+func abortDeadline(out *model.ControllerStatus) time.Time { return out.Abort.At.Add(2 * out.Interval) }
 
 // whyAbortIgnored lists the ways out of a tick that come before it looks for a rollback.
-func (c *Canary) whyAbortIgnored(claim *model.ControllerStatus, around model.Inputs) string {
+func (c *Canary) whyAbortIgnored(out *model.ControllerStatus, inputs model.Inputs) string {
 	switch {
-	case claim.Lifecycle == model.Queued:
+	case out.Lifecycle == model.Queued:
 		return "Flagger takes no abort while it is Waiting"
-	case claim.Lifecycle == model.Failed:
+	case out.Lifecycle == model.Failed:
 		return "Flagger counts this run as over"
-	case claim.Lifecycle != model.Running:
+	case out.Lifecycle != model.Running:
 		return ""
 	case c.Spec.Suspend:
 		return "Flagger takes no abort while it is suspended"
-	case claim.Control.Inactive != "":
-		return claim.Control.Inactive
+	case out.Control.Inactive != "":
+		return out.Control.Inactive
 	case c.Spec.SkipAnalysis:
 		return "Flagger takes no abort while skipAnalysis is set, and promotes the revision once its pods are ready"
 	}
-	if workload := c.unreadyWorkload(around.Read); workload != nil && !claim.ScaledElsewhere {
+	if workload := c.unreadyWorkload(inputs.Read); workload != nil && !out.ScaledElsewhere {
 		return fmt.Sprintf("Flagger takes no abort until %s has rolled out or its progress deadline has passed; %s/%s pods are ready",
 			workload.Ref, workload.Ready, workload.Desired)
 	}
-	if !claim.Abort.At.IsZero() && !around.Now.Before(abortDue(claim)) {
+	if !out.Abort.At.IsZero() && !inputs.Now.Before(abortDeadline(out)) {
 		return "Flagger has not acted on an earlier abort for two intervals"
 	}
 	return ""

@@ -24,14 +24,14 @@ const (
 // gate is an abort.
 func ApprovalAnnotation(gate model.GateType) string { return approvalPrefix + string(gate) }
 
-// marks is what signalbox has written on a Canary.
-type marks struct {
-	approvals             map[model.GateType]model.Approval
-	forcedAbort, skipping bool
+// ownAnnotations is what signalbox has written on a Canary.
+type ownAnnotations struct {
+	approvals                 map[model.GateType]model.Approval
+	forcedAbort, skipAnalysis bool
 }
 
-func readMarks(annotations map[string]string) marks {
-	m := marks{forcedAbort: annotations[ForcedAbortAnnotation] != "", skipping: annotations[SkipAnnotation] != ""}
+func readOwnAnnotations(annotations map[string]string) ownAnnotations {
+	m := ownAnnotations{forcedAbort: annotations[ForcedAbortAnnotation] != "", skipAnalysis: annotations[SkipAnnotation] != ""}
 	for key, value := range annotations {
 		gate, is := strings.CutPrefix(key, approvalPrefix)
 		if !is {
@@ -51,38 +51,38 @@ func readMarks(annotations map[string]string) marks {
 	return m
 }
 
-// claimConsent works out which stored approvals cover the run as it is now. The
+// fillApprovals works out which stored approvals cover the run as it is now. The
 // console and the gate server both go by this, and so cannot disagree.
-func (c *Canary) claimConsent(claim *model.ControllerStatus, around model.Inputs) {
-	consent := &claim.Approvals
-	if target, _ := model.Get[*model.Workload](around.Read, c.Target()); target != nil {
-		consent.Template = model.Approval{
-			Format: model.ApprovalFormat, UID: c.UID, Revision: target.Template.Digest, Phase: c.status.Phase, Step: claim.Step,
+func (c *Canary) fillApprovals(out *model.ControllerStatus, inputs model.Inputs) {
+	approvals := &out.Approvals
+	if target, _ := model.Get[*model.Workload](inputs.Read, c.Target()); target != nil {
+		approvals.Template = model.Approval{
+			Format: model.ApprovalFormat, UID: c.UID, Revision: target.Template.Digest, Phase: c.status.Phase, Step: out.Step,
 			Tracked: c.trackedDigest(),
 			// Flagger's condition dates the run. The Deployment's count tells a template
 			// that was replaced and put back, in mid-run, from one that stayed.
 			Run: fmt.Sprintf("%s/%d", c.status.promoted().LastTransitionTime.UTC().Format(time.RFC3339), target.Revision),
 		}
 	}
-	for gate, approval := range c.marks.approvals {
-		if consent.Given == nil {
-			consent.Given, consent.Invalidated = map[model.GateType]model.Approval{}, map[model.GateType]string{}
+	for gate, approval := range c.own.approvals {
+		if approvals.Given == nil {
+			approvals.Given, approvals.Invalidated = map[model.GateType]model.Approval{}, map[model.GateType]string{}
 		}
-		if why := c.whyLapsed(approval, claim, around.Now); why != "" {
-			consent.Invalidated[gate] = why
+		if why := c.whyInvalidated(approval, out, inputs.Now); why != "" {
+			approvals.Invalidated[gate] = why
 			continue
 		}
-		consent.Given[gate] = approval
-		recheck(claim, approval.Expires, around.Now)
+		approvals.Given[gate] = approval
+		reevaluateAt(out, approval.Expires, inputs.Now)
 	}
-	_, approved := consent.Given[model.GateRollout]
-	consent.Unapproved = !approved && c.calls(model.GateRollout, RouteRollout)
+	_, approved := approvals.Given[model.GateRollout]
+	approvals.Unapproved = !approved && c.calls(model.GateRollout, RouteRollout)
 
-	claim.SuspendedByAbort, claim.SkipsAnalysis = c.marks.forcedAbort && c.Spec.Suspend, c.marks.skipping && c.Spec.SkipAnalysis
+	out.SuspendedByAbort, out.SkipsAnalysis = c.own.forcedAbort && c.Spec.Suspend, c.own.skipAnalysis && c.Spec.SkipAnalysis
 }
 
-func (c *Canary) whyLapsed(approval model.Approval, claim *model.ControllerStatus, now time.Time) string {
-	current := claim.Approvals.Template
+func (c *Canary) whyInvalidated(approval model.Approval, out *model.ControllerStatus, now time.Time) string {
+	current := out.Approvals.Template
 	switch {
 	case approval.Format != model.ApprovalFormat:
 		return "the stored approval cannot be read"
@@ -90,7 +90,7 @@ func (c *Canary) whyLapsed(approval model.Approval, claim *model.ControllerStatu
 		return "the revision cannot be read"
 	case approval.Revision != current.Revision:
 		return "the approval is for revision " + model.Template{Digest: approval.Revision}.Revision()
-	case approval.UID != current.UID, approval.Run != current.Run, !claim.Lifecycle.InFlight():
+	case approval.UID != current.UID, approval.Run != current.Run, !out.Lifecycle.InFlight():
 		return "the approval is for an earlier run"
 	case approval.Gate == model.GateRollback:
 		return ""
@@ -98,7 +98,7 @@ func (c *Canary) whyLapsed(approval model.Approval, claim *model.ControllerStatu
 		return fmt.Sprintf("the approval was for leaving step %d", approval.Step)
 	case c.configsDiffer(approval):
 		return "a ConfigMap has changed since the approval"
-	case !approval.Expires.IsZero() && !now.Before(approval.Expires) && !c.hasUsed(approval, claim.Strategy):
+	case !approval.Expires.IsZero() && !now.Before(approval.Expires) && !c.hasUsed(approval, out.Strategy):
 		return "the approval expired unused"
 	default:
 		return ""
@@ -134,9 +134,9 @@ func (c *Canary) hasUsed(approval model.Approval, strategy model.Strategy) bool 
 	return c.status.CanaryWeight > 0 || c.status.Iterations > 0 || c.status.Phase != phaseProgressing
 }
 
-// recheck has the claim made again at a time, unless it will be sooner.
-func recheck(claim *model.ControllerStatus, at, now time.Time) {
-	if at.After(now) && (claim.ValidUntil.IsZero() || at.Before(claim.ValidUntil)) {
-		claim.ValidUntil = at
+// reevaluateAt has the claim made again at a time, unless it will be sooner.
+func reevaluateAt(out *model.ControllerStatus, at, now time.Time) {
+	if at.After(now) && (out.ValidUntil.IsZero() || at.Before(out.ValidUntil)) {
+		out.ValidUntil = at
 	}
 }

@@ -27,7 +27,7 @@ type approved struct {
 	elapsed                                   time.Duration
 }
 
-func (a approved) consent(t *testing.T) model.Approvals {
+func (a approved) approvals(t *testing.T) model.Approvals {
 	t.Helper()
 	a.gate = cmp.Or(a.gate, model.GateRollout)
 	stored := strings.NewReplacer(append(a.edits, string(model.GateRollout), string(a.gate))...).Replace(formatOne)
@@ -49,7 +49,7 @@ func (a approved) consent(t *testing.T) model.Approvals {
 }
 
 func TestFormatOneOpensForEver(t *testing.T) {
-	written, err := json.Marshal(approved{}.consent(t).Given[model.GateRollout])
+	written, err := json.Marshal(approved{}.approvals(t).Given[model.GateRollout])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +66,7 @@ func TestWhatAnApprovalCovers(t *testing.T) {
 	inMidRun := []string{`"Waiting"`, `"Progressing"`}
 	for name, tc := range map[string]struct {
 		approved
-		lapsed string
+		invalidated string
 	}{
 		"as given":                     {approved{}, ""},
 		"later in its run":             {approved{status: running + "canaryWeight: 40"}, ""},
@@ -101,10 +101,10 @@ func TestWhatAnApprovalCovers(t *testing.T) {
 		"an abort, which never expires": {approved{elapsed: late, gate: model.GateRollback, status: running}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			consent, gate := tc.consent(t), cmp.Or(tc.gate, model.GateRollout)
-			_, given := consent.Given[gate]
-			same(t, "lapsed", consent.Invalidated[gate], tc.lapsed)
-			same(t, "given", given, tc.lapsed == "")
+			approvals, gate := tc.approvals(t), cmp.Or(tc.gate, model.GateRollout)
+			_, given := approvals.Given[gate]
+			same(t, "lapsed", approvals.Invalidated[gate], tc.invalidated)
+			same(t, "given", given, tc.invalidated == "")
 		})
 	}
 }

@@ -46,7 +46,7 @@ type Canary struct {
 	model.Meta
 	Spec   Spec
 	status status
-	marks  marks
+	own    ownAnnotations
 }
 
 // Spec is the part of a Canary's spec that signalbox reads.
@@ -115,7 +115,7 @@ func decodeCanary(meta model.Meta, doc *decode.Document[Spec, status]) (model.Ob
 	for i := range doc.Spec.Analysis.Webhooks {
 		doc.Spec.Analysis.Webhooks[i].redact()
 	}
-	return &Canary{Meta: meta, Spec: doc.Spec, status: doc.Status, marks: readMarks(doc.Annotations)}, nil
+	return &Canary{Meta: meta, Spec: doc.Spec, status: doc.Status, own: readOwnAnnotations(doc.Annotations)}, nil
 }
 
 // Target is the workload that people edit, which Flagger runs as the canary.

@@ -104,26 +104,26 @@ func serviceAt(host string, controller *model.Controller) model.Ref {
 	}
 }
 
-// claimGates lists the gates, and finds the one that holds the run up.
-func (c *Canary) claimGates(claim *model.ControllerStatus, around model.Inputs, log runLog) {
-	c.claimConsent(claim, around)
-	_, restart := log.last("New revision detected! Restarting")
-	claim.Restarted = !restart.IsZero()
+// fillGates lists the gates, and finds the one that holds the run up.
+func (c *Canary) fillGates(out *model.ControllerStatus, inputs model.Inputs, events runEvents) {
+	c.fillApprovals(out, inputs)
+	_, restart := events.last("New revision detected! Restarting")
+	out.Restarted = !restart.IsZero()
 	for _, hook := range c.Spec.Analysis.Webhooks {
 		if hook.isGate() {
-			gate := hook.gate(around.Controller)
-			gate.State = gateState(gate, claim, around.Flags)
-			if approval, given := claim.Approvals.Given[gate.Type]; given && gate.Handler == model.HandlerSignalbox {
+			gate := hook.gate(inputs.Controller)
+			gate.State = gateState(gate, out, inputs.Flags)
+			if approval, given := out.Approvals.Given[gate.Type]; given && gate.Handler == model.HandlerSignalbox {
 				gate.ApprovedBy = approval.By
 			}
-			claim.Gates = append(claim.Gates, gate)
+			out.Gates = append(out.Gates, gate)
 		}
 	}
-	c.claimWait(claim, around, log)
+	c.fillWaitingGate(out, inputs, events)
 }
 
-func gateState(gate model.Gate, claim *model.ControllerStatus, flags model.LoadtesterGates) model.GateState {
-	_, approved := claim.Approvals.Given[gate.Type]
+func gateState(gate model.Gate, out *model.ControllerStatus, flags model.LoadtesterGates) model.GateState {
+	_, approved := out.Approvals.Given[gate.Type]
 	flag := flags.Confirm
 	if gate.Type == model.GateRollback {
 		flag = flags.Rollback
@@ -133,9 +133,9 @@ func gateState(gate model.Gate, claim *model.ControllerStatus, flags model.Loadt
 		return gate.State
 	case gate.Handler == model.HandlerLoadtester && flag == model.GateOpen:
 		return model.GateOpen
-	case gate.Handler == model.HandlerSignalbox && !approved && claim.Lifecycle != model.Promoting:
+	case gate.Handler == model.HandlerSignalbox && !approved && out.Lifecycle != model.Promoting:
 		return model.GateClosed
-	case passed(gate.Type, claim):
+	case passed(gate.Type, out):
 		return model.GatePassed
 	case gate.Handler == model.HandlerSignalbox && approved:
 		return model.GateOpen
@@ -146,9 +146,9 @@ func gateState(gate model.Gate, claim *model.ControllerStatus, flags model.Loadt
 	}
 }
 
-func passed(gate model.GateType, claim *model.ControllerStatus) bool {
-	if claim.Lifecycle == model.Promoting || claim.Lifecycle == model.Succeeded {
+func passed(gate model.GateType, out *model.ControllerStatus) bool {
+	if out.Lifecycle == model.Promoting || out.Lifecycle == model.Succeeded {
 		return gate != model.GateRollback
 	}
-	return claim.Lifecycle == model.Running && gate == model.GateRollout
+	return out.Lifecycle == model.Running && gate == model.GateRollout
 }

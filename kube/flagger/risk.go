@@ -39,10 +39,10 @@ func TwoBackends(object model.Ref, service string) model.Risk {
 	}
 }
 
-// claimRisks lists what taking over a live app would cost it, as far as the watched
+// fillRisks lists what taking over a live app would cost it, as far as the watched
 // objects tell. A migration's preflight reads more, and so finds more.
-func (c *Canary) claimRisks(claim *model.ControllerStatus, read model.Reader) {
-	if claim.Lifecycle != model.Initializing {
+func (c *Canary) fillRisks(out *model.ControllerStatus, read model.Reader) {
+	if out.Lifecycle != model.Initializing {
 		return
 	}
 	entry, _ := model.Get[*model.Service](read, c.Service(""))
@@ -50,19 +50,19 @@ func (c *Canary) claimRisks(claim *model.ControllerStatus, read model.Reader) {
 	if entry == nil || target == nil || entry.Owner == c.Ref || !target.Ready.IsPositive() {
 		return
 	}
-	claim.Risks = c.portRisks(entry)
+	out.Risks = c.portRisks(entry)
 	if c.Spec.SkipAnalysis && entry.Selector.Selects(target.Template.Labels) {
-		claim.Risks = append(claim.Risks, model.Risk{
+		out.Risks = append(out.Risks, model.Risk{
 			Name: "skip-analysis", Object: c.Ref, Fix: "Set skipAnalysis only after the take-over",
 			Message: "with skipAnalysis, Flagger switches " + entry.String() + " without waiting for the primary's pods",
 		})
 	}
-	if claim.Provider != ProviderTraefik {
+	if out.Provider != ProviderTraefik {
 		return
 	}
 	for _, rule := range c.router(ProviderTraefik, nil).Split(read).Rules {
 		if len(rule.Targets) == 2 && rule.Targets[0].Service != c.Service(PrimarySuffix) {
-			claim.Risks = append(claim.Risks, TwoBackends(rule.Object.Ref, entry.Name))
+			out.Risks = append(out.Risks, TwoBackends(rule.Object.Ref, entry.Name))
 		}
 	}
 }

@@ -24,8 +24,8 @@ type subject struct {
 	split   model.Split
 }
 
-func (s *subject) ControllerStatus(around model.Inputs) model.ControllerStatus {
-	s.split = s.routing.Split(around.Read)
+func (s *subject) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
+	s.split = s.routing.Split(inputs.Read)
 	return model.ControllerStatus{Lifecycle: model.Running, Routers: []model.Router{s.routing}}
 }
 

@@ -17,13 +17,13 @@ const (
 )
 
 // ControllerStatus implements [model.ReleaseObject].
-func (c *Canary) ControllerStatus(around model.Inputs) model.ControllerStatus {
-	provider := c.Provider(around.Controller)
+func (c *Canary) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
+	provider := c.Provider(inputs.Controller)
 	if provider == "" {
-		provider = c.inferProvider(around.Read.Optional())
+		provider = c.inferProvider(inputs.Read.Optional())
 	}
-	claim := model.ControllerStatus{
-		Phase: c.status.Phase, Lifecycle: c.stage(), Since: c.status.LastTransitionTime.Time,
+	out := model.ControllerStatus{
+		Phase: c.status.Phase, Lifecycle: c.lifecycle(), Since: c.status.LastTransitionTime.Time,
 		Strategy: c.strategy(provider), Provider: provider, Suspended: c.Spec.Suspend,
 		ScalesToZero: c.Spec.AutoscalerRef.Kind == "ScaledObject", Interval: c.Interval(), Deadline: c.Deadline(),
 		Checks: model.Checks{Failed: c.status.FailedChecks, Threshold: max(1, c.Spec.Analysis.Threshold)},
@@ -31,17 +31,17 @@ func (c *Canary) ControllerStatus(around model.Inputs) model.ControllerStatus {
 		Canary: model.SideRefs{Workload: c.Target(), Service: c.Service(CanarySuffix)},
 		Entry:  c.Service(""), Port: strconv.Itoa(int(c.Spec.Service.Port)),
 	}
-	claim.FirstRevision = claim.Lifecycle == model.Initializing || claim.Lifecycle == model.Initialized
-	claim.Routers, claim.UnknownRouter = c.routing(provider, around.Controller)
-	c.claimTarget(&claim, around.Read)
-	c.claimSteps(&claim)
+	out.FirstRevision = out.Lifecycle == model.Initializing || out.Lifecycle == model.Initialized
+	out.Routers, out.UnknownRouter = c.routing(provider, inputs.Controller)
+	c.fillTarget(&out, inputs.Read)
+	c.fillSteps(&out)
 
-	log := c.readLog(around.Events, claim.Lifecycle)
-	log.explain(&claim)
-	c.claimGates(&claim, around, log)
-	c.claimAbort(&claim, around)
-	c.claimRisks(&claim, around.Read.Optional())
-	return claim
+	events := c.eventsOfRun(inputs.Events, out.Lifecycle)
+	events.fill(&out)
+	c.fillGates(&out, inputs, events)
+	c.fillAbort(&out, inputs)
+	c.fillRisks(&out, inputs.Read.Optional())
+	return out
 }
 
 // Provider is the Canary's own, or else its controller's. It is "" if unknown.
@@ -52,7 +52,7 @@ func (c *Canary) Provider(controller *model.Controller) string {
 	return cmp.Or(c.Spec.Provider, controller.Provider)
 }
 
-func (c *Canary) stage() model.Lifecycle {
+func (c *Canary) lifecycle() model.Lifecycle {
 	if c.Deleting {
 		return model.Terminating
 	}

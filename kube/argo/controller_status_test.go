@@ -122,13 +122,13 @@ func TestEveryStepType(t *testing.T) {
 	want(t, "maxTrafficWeight", scaled.release(t).Steps[0].Weight.String(), "5")
 }
 
-func TestEveryStage(t *testing.T) {
+func TestEveryLifecycle(t *testing.T) {
 	const rested = "stableRS: new, currentPodHash: new, currentStepIndex: 3, "
 	for _, tc := range []struct {
-		revision int
-		status   string
-		stage    model.Lifecycle
-		steps    string
+		revision  int
+		status    string
+		lifecycle model.Lifecycle
+		steps     string
 	}{
 		{1, "", model.Initializing, "pending, pending, pending"},
 		{1, rested + "conditions: [{type: Available, status: 'False', lastTransitionTime: '2026-03-02T14:00:30Z'}]", model.Initializing, "pending, pending, pending"},
@@ -143,7 +143,7 @@ func TestEveryStage(t *testing.T) {
 		{2, rested, model.Succeeded, "done, done, done"},
 	} {
 		r := situation{revision: tc.revision, status: tc.status}.release(t)
-		want(t, tc.status, fmt.Sprint(r.Lifecycle, " ", states(r)), fmt.Sprint(tc.stage, " ", tc.steps))
+		want(t, tc.status, fmt.Sprint(r.Lifecycle, " ", states(r)), fmt.Sprint(tc.lifecycle, " ", tc.steps))
 	}
 }
 

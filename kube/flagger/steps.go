@@ -41,32 +41,32 @@ func (c *Canary) strategy(provider string) model.Strategy {
 	}
 }
 
-// claimSteps spells out the plan, which Flagger only implies, and finds the step
+// fillSteps spells out the plan, which Flagger only implies, and finds the step
 // under way.
-func (c *Canary) claimSteps(claim *model.ControllerStatus) {
+func (c *Canary) fillSteps(out *model.ControllerStatus) {
 	if c.Spec.SkipAnalysis {
 		return
 	}
 	a := c.Spec.Analysis
-	if claim.Strategy == model.StrategyCanary {
-		claim.Steps, claim.FollowsRouter = a.weightSteps(), true
-		claim.ShiftsMatched = len(a.Match) > 0
-		claim.Step = c.weightedStep(claim.Steps)
+	if out.Strategy == model.StrategyCanary {
+		out.Steps, out.FollowsRouter = a.weightSteps(), true
+		out.ShiftsMatched = len(a.Match) > 0
+		out.Step = c.weightedStep(out.Steps)
 		if c.status.Phase == phaseProgressing {
-			claim.Weight = model.Known(float64(c.status.CanaryWeight))
+			out.Weight = model.Known(float64(c.status.CanaryWeight))
 		}
 	} else {
-		claim.Steps = a.iterationSteps(claim.Strategy, claim.Provider)
-		claim.Step = c.iteratedStep(claim.Steps)
+		out.Steps = a.iterationSteps(out.Strategy, out.Provider)
+		out.Step = c.iteratedStep(out.Steps)
 	}
-	if claim.Lifecycle == model.Promoting {
-		claim.Step, claim.FollowsRouter = 0, c.status.Phase == phasePromoting
+	if out.Lifecycle == model.Promoting {
+		out.Step, out.FollowsRouter = 0, c.status.Phase == phasePromoting
 	}
-	if len(claim.Steps) > 0 && a.StepWeightPromotion > 0 {
-		peak, _ := claim.Steps[len(claim.Steps)-1].Weight.Get()
+	if len(out.Steps) > 0 && a.StepWeightPromotion > 0 {
+		peak, _ := out.Steps[len(out.Steps)-1].Weight.Get()
 		for weight := int(peak); weight > 0; {
 			weight = max(0, weight-a.StepWeightPromotion)
-			claim.Steps = append(claim.Steps, step(model.StepPromotion, weight))
+			out.Steps = append(out.Steps, step(model.StepPromotion, weight))
 		}
 	}
 }

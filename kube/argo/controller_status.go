@@ -14,8 +14,8 @@ import (
 const interval = 10 * time.Second
 
 // ControllerStatus implements [model.ReleaseObject].
-func (r *Rollout) ControllerStatus(around model.Inputs) model.ControllerStatus {
-	claim := model.ControllerStatus{
+func (r *Rollout) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
+	out := model.ControllerStatus{
 		Phase: r.Status.Phase, Since: r.Status.condition("Progressing").LastUpdateTime.Time,
 		Degraded: r.Status.Phase == "Degraded" && !r.Status.Abort, Suspended: r.Spec.Paused,
 		FirstRevision: r.revision <= 1 && !r.Updating() && !r.wasAvailable(), Interval: interval,
@@ -26,26 +26,26 @@ func (r *Rollout) ControllerStatus(around model.Inputs) model.ControllerStatus {
 	// The stored phase lags behind a new spec, and behind a pause that was just ended.
 	resuming := r.Status.ControllerPause && len(r.Status.PauseConditions) == 0
 	if r.stored && (!r.Observed() || resuming) {
-		claim.Phase = "Progressing"
+		out.Phase = "Progressing"
 	}
-	claim.Deadline, claim.ScaledBy, claim.Invalid = r.Deadline(), r.scaledBy, r.Status.condition("InvalidSpec").Status == "True"
+	out.Deadline, out.ScaledBy, out.Invalid = r.Deadline(), r.scaledBy, r.Status.condition("InvalidSpec").Status == "True"
 	if r.Updating() {
-		claim.Canary.Pin = r.Status.CurrentPodHash
+		out.Canary.Pin = r.Status.CurrentPodHash
 	}
-	r.claimTemplate(&claim, around.Read)
+	r.fillTemplate(&out, inputs.Read)
 	if r.Spec.Strategy.BlueGreen != nil {
-		r.claimBlueGreen(&claim)
+		r.fillBlueGreen(&out)
 	} else {
-		r.claimCanary(&claim, around.Read)
+		r.fillCanary(&out, inputs.Read)
 	}
-	claim.Lifecycle = r.stage(&claim)
-	r.claimAnalyses(&claim, around.Read.Optional())
-	r.claimPause(&claim)
-	r.claimControl(&claim, around)
-	r.claimRisks(&claim)
-	r.backfill(&claim, around.Events)
-	claim.Message = r.message(&claim, around.Now)
-	return claim
+	out.Lifecycle = r.lifecycle(&out)
+	r.fillAnalyses(&out, inputs.Read.Optional())
+	r.fillPause(&out)
+	r.fillControl(&out, inputs)
+	r.fillRisks(&out)
+	r.fillStepTimes(&out, inputs.Events)
+	out.Message = r.message(&out, inputs.Now)
+	return out
 }
 
 // wasAvailable reports whether the Rollout has ever had its pods. The Healthy condition
@@ -54,11 +54,11 @@ func (r *Rollout) wasAvailable() bool {
 	return r.Status.condition("Available").Status == "True" || r.Status.condition("Healthy").Status != ""
 }
 
-func (r *Rollout) stage(claim *model.ControllerStatus) model.Lifecycle {
+func (r *Rollout) lifecycle(out *model.ControllerStatus) model.Lifecycle {
 	switch {
 	case r.Deleting:
 		return model.Terminating
-	case r.Status.StableRS == "", claim.FirstRevision:
+	case r.Status.StableRS == "", out.FirstRevision:
 		return model.Initializing
 	case !r.Updating() && r.revision <= 1:
 		return model.Initialized
@@ -66,80 +66,80 @@ func (r *Rollout) stage(claim *model.ControllerStatus) model.Lifecycle {
 		return model.Succeeded
 	case r.Status.Abort:
 		return model.Failed
-	case r.Status.PromoteFull, claim.Step > len(claim.Steps):
-		claim.Step = 0
+	case r.Status.PromoteFull, out.Step > len(out.Steps):
+		out.Step = 0
 		return model.Promoting
 	default:
 		return model.Running
 	}
 }
 
-// claimTemplate finds the newest template, and the Deployments whose place the
+// fillTemplate finds the newest template, and the Deployments whose place the
 // Rollout takes.
-func (r *Rollout) claimTemplate(claim *model.ControllerStatus, read model.Reader) {
+func (r *Rollout) fillTemplate(out *model.ControllerStatus, read model.Reader) {
 	ref := r.Spec.WorkloadRef
 	switch {
 	case ref.Name == "":
-		claim.Template = &r.template
-		claim.ReplacedWorkloads = model.DeploymentsSelecting(read.Optional(), r.Namespace, r.template.Labels)
+		out.Template = &r.template
+		out.ReplacedWorkloads = model.DeploymentsSelecting(read.Optional(), r.Namespace, r.template.Labels)
 	case ref.Kind == model.KindDeployment.Short():
 		source := r.Sibling(model.KindDeployment, ref.Name)
 		deployment, known := model.Get[*model.Workload](read, source)
 		if deployment == nil {
-			claim.Template = new(model.Template)
+			out.Template = new(model.Template)
 			if known {
 				read.Unknown(model.Missing(source))
 			}
 			return
 		}
-		claim.Template, claim.ReplacedWorkloads = &deployment.Template, []*model.Workload{deployment}
-		if len(claim.Selector) == 0 {
-			claim.Selector = deployment.Selector
+		out.Template, out.ReplacedWorkloads = &deployment.Template, []*model.Workload{deployment}
+		if len(out.Selector) == 0 {
+			out.Selector = deployment.Selector
 		}
 	default:
 		// The template is in a kind that is not watched. The controller's hash digests it too.
-		claim.Template = &model.Template{Digest: r.Status.CurrentPodHash, Labels: claim.Selector}
+		out.Template = &model.Template{Digest: r.Status.CurrentPodHash, Labels: out.Selector}
 	}
 }
 
-func (r *Rollout) claimCanary(claim *model.ControllerStatus, read model.Reader) {
+func (r *Rollout) fillCanary(out *model.ControllerStatus, read model.Reader) {
 	strategy := r.Spec.Strategy.Canary
-	claim.Strategy = model.StrategyCanary
-	claim.Stable.Service, claim.Canary.Service = r.service(strategy.StableService), r.service(strategy.CanaryService)
+	out.Strategy = model.StrategyCanary
+	out.Stable.Service, out.Canary.Service = r.service(strategy.StableService), r.service(strategy.CanaryService)
 	if pair := strategy.PingPong; pair != nil {
-		claim.Previews = r.services(strategy.StableService, strategy.CanaryService)
-		claim.Stable.Service, claim.Canary.Service = r.service(pair.PongService), r.service(pair.PingService)
+		out.Previews = r.services(strategy.StableService, strategy.CanaryService)
+		out.Stable.Service, out.Canary.Service = r.service(pair.PongService), r.service(pair.PingService)
 		if r.Status.Canary.StablePingPong == "ping" {
-			claim.Stable.Service, claim.Canary.Service = claim.Canary.Service, claim.Stable.Service
+			out.Stable.Service, out.Canary.Service = out.Canary.Service, out.Stable.Service
 		}
 	}
-	claim.Steps = strategy.plan()
-	claim.Step = len(claim.Steps) + 1
+	out.Steps = strategy.plan()
+	out.Step = len(out.Steps) + 1
 	if r.Status.CurrentStepIndex != nil {
-		claim.Step = min(max(0, *r.Status.CurrentStepIndex), len(claim.Steps)) + 1
+		out.Step = min(max(0, *r.Status.CurrentStepIndex), len(out.Steps)) + 1
 	}
 	routing := strategy.TrafficRouting
 	if routing == nil {
-		claim.Provider, claim.Entry = "pod count", cmp.Or(r.rootService(read, claim), claim.Stable.Service)
+		out.Provider, out.Entry = "pod count", cmp.Or(r.rootService(read, out), out.Stable.Service)
 		return
 	}
-	r.claimRouting(claim, routing)
+	r.fillRouting(out, routing)
 	// With dynamicStableScale the stable side rightly ends with no pods and no traffic.
 	if !strategy.DynamicStableScale || !r.Updating() {
-		claim.Entry = claim.Stable.Service
+		out.Entry = out.Stable.Service
 	}
 	if weights := r.Status.Canary.Weights; weights != nil {
-		claim.Weight = model.Known(routing.percent(weights.Canary.Weight))
+		out.Weight = model.Known(routing.percent(weights.Canary.Weight))
 	}
 }
 
 // rootService finds the Service that spreads traffic over all of the Rollout's pods.
-func (r *Rollout) rootService(read model.Reader, claim *model.ControllerStatus) model.Ref {
-	services, _ := model.ServicesSelecting(read, r.Namespace, claim.Template.Labels)
+func (r *Rollout) rootService(read model.Reader, out *model.ControllerStatus) model.Ref {
+	services, _ := model.ServicesSelecting(read, r.Namespace, out.Template.Labels)
 	services = slices.DeleteFunc(services, func(s *model.Service) bool {
 		// In a migration, the strategy names these only after they exist.
 		aside := strings.HasSuffix(s.Name, "-canary") || strings.HasSuffix(s.Name, "-preview")
-		return s.Ref == claim.Stable.Service || s.Ref == claim.Canary.Service || (aside && s.Name != r.Name)
+		return s.Ref == out.Stable.Service || s.Ref == out.Canary.Service || (aside && s.Name != r.Name)
 	})
 	if len(services) == 0 {
 		return model.Ref{}
@@ -157,24 +157,24 @@ func (r *Rollout) rootService(read model.Reader, claim *model.ControllerStatus) 
 	return slices.MinFunc(services, func(a, b *model.Service) int { return rank(a) - rank(b) }).Ref
 }
 
-func (r *Rollout) message(claim *model.ControllerStatus, now time.Time) string {
+func (r *Rollout) message(out *model.ControllerStatus, now time.Time) string {
 	switch {
-	case claim.Invalid:
+	case out.Invalid:
 		return r.whyInvalid()
-	case r.Status.Phase == "Degraded" && (claim.Degraded || claim.Lifecycle == model.Failed):
+	case r.Status.Phase == "Degraded" && (out.Degraded || out.Lifecycle == model.Failed):
 		return cmp.Or(strings.TrimPrefix(r.Status.Message, "RolloutAborted: Rollout "), "degraded")
-	case claim.Lifecycle == model.Failed:
+	case out.Lifecycle == model.Failed:
 		return "asked to abort" // the status still speaks of what went before
-	case claim.Lifecycle == model.Initializing && r.Spec.Paused:
+	case out.Lifecycle == model.Initializing && r.Spec.Paused:
 		return "paused before its first pods were ready"
 	}
-	for _, gate := range claim.Gates {
+	for _, gate := range out.Gates {
 		if gate.Waiting && !gate.Until.IsZero() && now.Before(gate.Until) {
 			return "pauses for " + model.Duration(gate.Until.Sub(gate.Since))
 		}
 	}
-	if claim.Lifecycle == model.Running && claim.Step >= 1 && claim.Step <= len(claim.Steps) {
-		step := claim.Steps[claim.Step-1]
+	if out.Lifecycle == model.Running && out.Step >= 1 && out.Step <= len(out.Steps) {
+		step := out.Steps[out.Step-1]
 		return cmp.Or(step.Label, "setting the weight to "+step.Weight.String()+"%")
 	}
 	return ""
