@@ -10,9 +10,9 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Nudger times how long a Rollout goes unchanged while something waits for its controller.
-// Argo Rollouts puts the reply to each write of its own in its cache, even over a newer
-// object. A write that lands in that moment stays unseen until the Rollout next changes.
+// Nudger makes Argo Rollouts reconcile a Rollout whose last change it has missed. The
+// controller caches the reply to each of its own writes, even over a newer object. A write
+// that lands in that moment stays unseen until the Rollout next changes.
 type Nudger struct {
 	// After is how long a Rollout may go unchanged. It doubles with each nudge.
 	After time.Duration

@@ -13,7 +13,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// conflictTimeout is how long a write keeps losing races with other writers.
+// conflictTimeout is how long a write is retried after conflicts.
 const conflictTimeout = 15 * time.Second
 
 // Request is what every operation on a release starts from.
@@ -150,13 +150,13 @@ func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 // Write is the stage that makes the operation's write, and records it under an Event
 // reason. write must be conditional on the version of the release that it is given.
 func (o *Operation) Write(title, reason, eventMessage string, write func(context.Context, *model.Release) error) Stage {
-	return Stage{Title: title, Run: func(ctx context.Context, report ReportFunc) error {
+	return Stage{Title: title, Run: func(ctx context.Context, report Reporter) error {
 		err := RetryConflicts(ctx, func(ctx context.Context) error {
 			release, err := o.recheck(ctx)
 			if err != nil {
 				return err
 			}
-			// A write that was cut short could land all the same, with nobody told.
+			// Not cancellable: an interrupted write could still land, and go unreported.
 			return write(context.WithoutCancel(ctx), release)
 		})
 		if err == nil {
@@ -202,7 +202,7 @@ func RetryConflicts(ctx context.Context, attempt func(context.Context) error) er
 	return err
 }
 
-// IgnoreConflict is for a write that is tried again on the next look anyway.
+// IgnoreConflict is for a write that the next poll repeats anyway.
 func IgnoreConflict(err error) error {
 	if apierrors.IsConflict(err) {
 		return nil

@@ -14,16 +14,13 @@ type Override struct {
 	Reason string
 }
 
-// Given reports whether guards are overridden.
-func (o Override) Given() bool { return o.Force }
-
 // Judge turns a guard's verdict into the findings of a plan.
 func (o Override) Judge(name string, verdict model.Verdict, fix string) []Finding {
 	finding := Finding{Severity: Unsafe, Name: name, Message: verdict.Reason, Fix: fix, Overridable: true}
 	switch {
 	case verdict.Outcome == model.Safe:
 		return nil
-	case o.Given():
+	case o.Force:
 		finding = o.Waive(finding)
 	case verdict.Outcome == model.CannotTell:
 		finding.Severity = Unknown
@@ -39,7 +36,7 @@ func (o Override) Waive(finding Finding) Finding {
 // Enforce turns a guard's verdict into an error, or nil.
 func (o Override) Enforce(verdict model.Verdict) error {
 	switch {
-	case verdict.Outcome == model.Safe, o.Given():
+	case verdict.Outcome == model.Safe, o.Force:
 		return nil
 	case verdict.Outcome == model.Unsafe:
 		return Refuse("%s", verdict.Reason)
@@ -50,23 +47,23 @@ func (o Override) Enforce(verdict model.Verdict) error {
 
 // Record leaves an Event that says who did what to a release, and why. The write has
 // been made by then, so a failure is only reported.
-func (o Override) Record(ctx context.Context, cluster *kube.Cluster, release *model.Meta, report ReportFunc, reason, what string) {
+func (o Override) Record(ctx context.Context, cluster *kube.Cluster, release *model.Meta, report Reporter, reason, what string) {
 	ctx = context.WithoutCancel(ctx)
 	message := cluster.User(ctx) + " " + what
-	if o.Given() {
+	if o.Force {
 		message += ", overriding guards"
 	}
 	if o.Reason != "" {
 		message += ": " + o.Reason
 	}
 	if err := cluster.Record(ctx, release, reason, message); err != nil {
-		report("no Event was recorded: " + err.Error())
+		report.Detail("no Event was recorded: " + err.Error())
 	}
 }
 
-// Permissions is what an override needs: there is none off the record.
+// Permissions is what an override needs, since it must leave an Event.
 func (o Override) Permissions(release model.Ref) []kube.Permission {
-	if !o.Given() {
+	if !o.Force {
 		return nil
 	}
 	return []kube.Permission{{Verb: "create", Kind: release.Kind.Events(), Namespace: release.Namespace}}

@@ -1,7 +1,6 @@
 package actions
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -34,12 +33,8 @@ func (p Progress) Text() string {
 // Reporter receives progress, on the goroutine that runs Apply.
 type Reporter func(Progress)
 
-// countdownKey finds, in a stage's context, the [Progress.Left] of its next report.
-type countdownKey struct{}
+// Detail reports the latest state of the stage that is running.
+func (r Reporter) Detail(detail string) { r(Progress{Detail: detail}) }
 
-// Countdown adds the time that is left to the next report of the stage that ctx belongs to.
-func Countdown(ctx context.Context, left time.Duration) {
-	if next, inStage := ctx.Value(countdownKey{}).(*time.Duration); inStage {
-		*next = left
-	}
-}
+// Discard is a [Reporter] for a wait that nobody follows.
+func Discard(Progress) {}

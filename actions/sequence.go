@@ -13,13 +13,10 @@ const (
 	tidyTimeout = 15 * time.Second
 )
 
-// ReportFunc reports a stage's latest state.
-type ReportFunc func(detail string)
-
 // Stage is one step of an action.
 type Stage struct {
 	Title string
-	Run   func(ctx context.Context, report ReportFunc) error
+	Run   func(ctx context.Context, report Reporter) error
 	// Always makes the stage run even after a failure or an interrupt.
 	Always bool
 	// StateIfStopped says how things stand if the action stops in this stage.
@@ -64,9 +61,8 @@ func (s Stage) run(ctx context.Context, index int, report Reporter) error {
 	}
 	progress := Progress{Stage: index}
 	report(progress)
-	var left time.Duration
-	err := s.Run(context.WithValue(ctx, countdownKey{}, &left), func(detail string) {
-		progress.Detail, progress.Left, left = detail, left, 0
+	err := s.Run(ctx, func(latest Progress) {
+		progress.Detail, progress.Left = latest.Detail, latest.Left
 		report(progress)
 	})
 	if err == nil {

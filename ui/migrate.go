@@ -157,7 +157,7 @@ func (a *app) planMigration(m Migration) tea.Cmd {
 			return operator.PlanMigration(ctx, request)
 		},
 	}
-	if !m.Override.Given() {
+	if !m.Override.Force {
 		msg.force = func(reason string) tea.Msg {
 			forced := m
 			forced.Override = actions.Override{Force: true, Reason: reason}

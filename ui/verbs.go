@@ -89,7 +89,7 @@ func planVerb(operator Operator, request verb.Request) planMsg {
 		explained.Override.Reason = reason
 		return planVerb(operator, explained)
 	}
-	if !request.Override.Given() {
+	if !request.Override.Force {
 		msg.force = func(reason string) tea.Msg {
 			forced := request
 			forced.Override = actions.Override{Force: true, Reason: reason}

@@ -72,8 +72,8 @@ func CanApprove(r *model.Release) *actions.Finding {
 	}
 }
 
-// keeperOf is who can be asked to open a gate, or "". Flagger names a closed gate only
-// once, so behind a foreign one that has opened since, ours may be the one that is closed.
+// keeperOf is the handler that can open a gate, or "". Flagger reports only the first closed
+// gate, once. If that is a foreign one, it may have opened since, and ours be closed instead.
 func keeperOf(r *model.Release, gate model.Gate) model.GateHandler {
 	if gate.Operable() {
 		return gate.Handler
@@ -141,7 +141,7 @@ func (a approval) passed(r *model.Release) bool {
 }
 
 // awaitFlagger is the stage that waits for Flagger to go through the gate. meanwhile
-// runs on each look until it has.
+// runs on each poll until it has.
 func (a approval) awaitFlagger(meanwhile actions.Condition) actions.Stage {
 	title := fmt.Sprintf("See Flagger move on (it looks every %s)", model.Duration(a.Shown.Interval))
 	return a.Confirm(title, model.GateTimeout(a.gate.Type, a.Shown.Interval), func(ctx context.Context, r *model.Release) (bool, error) {

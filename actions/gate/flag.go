@@ -92,8 +92,8 @@ func (f *Flag) Open(ctx context.Context) error {
 		if slices.Contains(f.touched, pod) {
 			continue
 		}
-		// Noted first, and never cut short: an opening that is still on its way could
-		// otherwise land after the closing.
+		// Record the pod first, and do not cancel: an open request that is still in flight
+		// could land after the close request.
 		f.touched = append(f.touched, pod)
 		if err := f.operation.Cluster.SetFlag(context.WithoutCancel(ctx), pod, f.operation.Shown.Ref, f.flag, true); err != nil {
 			return err
@@ -107,9 +107,9 @@ func (f *Flag) Closing(title string) actions.Stage {
 	return actions.Stage{Title: title, Run: f.close, Always: true}
 }
 
-func (f *Flag) close(ctx context.Context, report actions.ReportFunc) error {
+func (f *Flag) close(ctx context.Context, report actions.Reporter) error {
 	if len(f.touched) == 0 {
-		report("it was never opened")
+		report.Detail("it was never opened")
 		return nil
 	}
 	var lastErr error
@@ -119,7 +119,7 @@ func (f *Flag) close(ctx context.Context, report actions.ReportFunc) error {
 		return len(open) == 0, nil
 	})
 	if err == nil {
-		report("closed on " + countPods(f.touched))
+		report.Detail("closed on " + countPods(f.touched))
 		return nil
 	}
 	names := make([]string, len(open))
@@ -130,7 +130,7 @@ func (f *Flag) close(ctx context.Context, report actions.ReportFunc) error {
 		lastErr, open[0].Namespace, strings.Join(names, " "))
 }
 
-// closeOn tries every pod at once, since Flagger's next look may reach any of them.
+// closeOn tries every pod at once, since Flagger's next call may reach any of them.
 func (f *Flag) closeOn(ctx context.Context, pods []kube.PodPort) (stillOpen []kube.PodPort, lastErr error) {
 	results := make([]error, len(pods))
 	var calls sync.WaitGroup

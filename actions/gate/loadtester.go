@@ -44,13 +44,13 @@ func (a approval) openLoadtester(ctx context.Context, script *actions.Script) er
 	return nil
 }
 
-// countingSteps has closing fail if it came so late that Flagger took a further step.
+// countingSteps makes the closing stage fail if Flagger took a second step before it.
 func (a approval) countingSteps(closing actions.Stage) actions.Stage {
 	if a.gate.Type != model.GateTrafficIncrease {
 		return closing
 	}
 	shut := closing.Run
-	closing.Run = func(ctx context.Context, report actions.ReportFunc) error {
+	closing.Run = func(ctx context.Context, report actions.Reporter) error {
 		if err := shut(ctx, report); err != nil {
 			return err
 		}

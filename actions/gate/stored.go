@@ -19,7 +19,7 @@ import (
 func Sign(ctx context.Context, operation *actions.Operation, r *model.Release, gate model.GateType) model.Approval {
 	approval := r.Approvals.Template
 	approval.Gate, approval.By = gate, operation.Cluster.User(ctx)
-	if reason := decode.Message(operation.Override.Reason); operation.Override.Given() {
+	if reason := decode.Message(operation.Override.Reason); operation.Override.Force {
 		approval.Override = reason
 	} else {
 		approval.Reason = reason
@@ -54,7 +54,7 @@ func (a approval) store(ctx context.Context, script *actions.Script) error {
 		if change := a.Seen.Replaced(r); change != "" {
 			return false, actions.Refuse("%s; the approval does not cover the new one", change)
 		}
-		// A revision that restarted a run has no phase to leave: it is simply let be.
+		// A revision that restarted a run is Progressing already, so its phase will not change.
 		_, given := r.Approvals.Given[a.gate.Type]
 		return a.passed(r) || (given && a.gate.Type == model.GateRollout && a.Shown.Lifecycle == model.Running), nil
 	})
@@ -70,7 +70,7 @@ func (a approval) store(ctx context.Context, script *actions.Script) error {
 	return nil
 }
 
-// noteOtherGates warns of the gates that must say yes too, and that keeper does not answer for.
+// noteOtherGates warns of the gates that must say yes too, and that have another handler.
 func (a approval) noteOtherGates(keeper model.GateHandler) {
 	for _, gate := range a.Shown.Gates {
 		if gate.Type == a.gate.Type && gate.Handler != keeper && gate.Handler != model.HandlerReadiness && gate.State != model.GateOpen {

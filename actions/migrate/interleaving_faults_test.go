@@ -150,7 +150,8 @@ func (s *interleaving) scaleUp() {
 	client, err := s.admin.Client(s.Context(), model.Ref{Kind: s.serving.Kind, Namespace: namespace})
 	s.ok(err)
 	workload, err := client.Get(s.Context(), s.serving.Name, metav1.GetOptions{})
-	if s.ok(ignoreGone(err)); err != nil || !s.look().servedBy(s.serving) {
+	s.ok(ignoreGone(err))
+	if err != nil || !s.look().servedBy(s.serving) {
 		return
 	}
 	s.size += 2
@@ -162,7 +163,8 @@ func (s *interleaving) scaleUp() {
 
 func (s *interleaving) setImage(image string) {
 	d, err := s.admin.Typed.AppsV1().Deployments(namespace).Get(s.Context(), app, metav1.GetOptions{})
-	if s.ok(ignoreGone(err)); err == nil && d.Spec.Template.Spec.Containers[0].Image != image {
+	s.ok(ignoreGone(err))
+	if err == nil && d.Spec.Template.Spec.Containers[0].Image != image {
 		s.logf("the Deployment gets %s", image)
 		s.ok(s.sim.SetImage(namespace, app, image))
 	}

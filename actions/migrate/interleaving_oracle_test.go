@@ -94,7 +94,8 @@ func (s *interleaving) harmDone(path string, before, after answers) string {
 // leaseHolder is "" if there is no Lease.
 func (s *interleaving) leaseHolder() string {
 	lease, err := s.admin.Typed.CoordinationV1().Leases(namespace).Get(s.Context(), app+".migration", metav1.GetOptions{})
-	if s.ok(ignoreGone(err)); err != nil {
+	s.ok(ignoreGone(err))
+	if err != nil {
 		return ""
 	}
 	return *lease.Spec.HolderIdentity
@@ -118,7 +119,8 @@ func (s *interleaving) routed() map[string]labels.Set {
 	istio := schema.GroupVersion{Group: "networking.istio.io", Version: "v1"}
 	for _, resource := range []schema.GroupVersionResource{traefikServices(), istio.WithResource("virtualservices"), istio.WithResource("destinationrules")} {
 		object, err := s.admin.Dynamic.Resource(resource).Namespace(namespace).Get(s.Context(), app, metav1.GetOptions{})
-		if s.ok(ignoreGone(err)); err == nil {
+		s.ok(ignoreGone(err))
+		if err == nil {
 			encoded, err := json.Marshal(object.Object["spec"])
 			s.ok(errors.Join(err, json.Unmarshal(encoded, &spec)))
 		}

@@ -54,8 +54,8 @@ func (m *migration) newLease(user string) *lease {
 	}
 }
 
-// settled is the action when nothing is left to move. A run that died just before its
-// journal was written, or just after it was removed, has still left its Lease.
+// settled is the action when nothing is left to move. It only clears the Lease of a run
+// that died just before its journal was written, or just after it was removed.
 func (m *migration) settled(ctx context.Context, plan actions.Plan) (actions.Action, error) {
 	client := m.Cluster.Typed.CoordinationV1().Leases(m.Ref.Namespace)
 	held, err := client.List(ctx, metav1.ListOptions{LabelSelector: journal.Label})
@@ -69,7 +69,7 @@ func (m *migration) settled(ctx context.Context, plan actions.Plan) (actions.Act
 		return actions.Sequence(plan), nil
 	}
 	left := &lease{client: client, name: held.Items[at].Name, holder: holderName(m.Cluster.User(ctx)), subject: m.Ref.Name}
-	return actions.Sequence(plan, actions.Stage{Title: "Clear the Lease of an earlier run", Run: func(ctx context.Context, report actions.ReportFunc) error {
+	return actions.Sequence(plan, actions.Stage{Title: "Clear the Lease of an earlier run", Run: func(ctx context.Context, report actions.Reporter) error {
 		defer left.release(ctx)
 		return left.acquire(ctx, report)
 	}}), nil
@@ -78,8 +78,8 @@ func (m *migration) settled(ctx context.Context, plan actions.Plan) (actions.Act
 // holderName tells two runs of one user apart.
 func holderName(user string) string { return fmt.Sprintf("%s (%s)", user, rand.Text()[:6]) }
 
-// acquire waits out a dead holder, and refuses if it sees one alive.
-func (l *lease) acquire(ctx context.Context, report actions.ReportFunc) error {
+// acquire waits for an abandoned Lease to expire, and refuses if its holder renews it.
+func (l *lease) acquire(ctx context.Context, report actions.Reporter) error {
 	var first *coordinationv1.Lease
 	began := time.Now()
 	return actions.Await(ctx, 2*leaseDuration, func(ctx context.Context) (bool, error) {
@@ -98,7 +98,7 @@ func (l *lease) acquire(ctx context.Context, report actions.ReportFunc) error {
 			// The holder's clock may be wrong, so it must also have been seen to miss renewals.
 			silent := time.Since(began)
 			if silent < leaseDuration && (silent < 2*leaseRenewal || time.Now().Before(journal.Expiry(held))) {
-				report("waiting for the Lease of " + holder + " to run out")
+				report.Detail("waiting for the Lease of " + holder + " to run out")
 				return false, nil
 			}
 		}

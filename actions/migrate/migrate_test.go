@@ -155,7 +155,8 @@ func TestAGeneratedManifestMigratesItsApp(t *testing.T) {
 				f.patch(services(), "kubectl", `spec: {ports: [{name: web, port: 8000, targetPort: 8080}]}`)
 				f.patch(traefikServices(), "kubectl", `spec: {weighted: {services: [{name: cart, port: 8000}]}}`)
 				candidates, err := generate.Candidates(t.Context(), f.admin, namespace)
-				if f.ok(err); len(candidates) != 1 {
+				f.ok(err)
+				if len(candidates) != 1 {
 					t.Fatalf("the candidates are %v", candidates)
 				}
 				manifest, err := generate.Manifest(t.Context(), f.admin, candidates[0].Ref, kind)

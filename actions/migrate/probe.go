@@ -51,14 +51,14 @@ func newProbe(address string) (*probe, error) {
 	}}, nil
 }
 
-func (p *probe) baseline(ctx context.Context, report actions.ReportFunc) error {
+func (p *probe) baseline(ctx context.Context, report actions.Reporter) error {
 	for range probeBaseline {
 		if err := p.once(ctx); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
 			return actions.Refuse("the probe fails before anything has changed (%w), so it could show nothing; nothing was written", err)
 		}
-		report("")
+		report.Detail("")
 	}
 	return nil
 }

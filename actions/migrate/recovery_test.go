@@ -115,7 +115,8 @@ func TestARunGoesOnAfterItsAppWasScaledDown(t *testing.T) {
 		f.ok(move(f.Context(), f.admin, manifest, quick(), nil))
 
 		scaler, err := f.admin.Typed.AutoscalingV2().HorizontalPodAutoscalers(namespace).Get(f.Context(), app, metav1.GetOptions{})
-		if f.ok(err); *scaler.Spec.MinReplicas != 2 {
+		f.ok(err)
+		if *scaler.Spec.MinReplicas != 2 {
 			f.Errorf("the autoscaler was left with a minimum of %d", *scaler.Spec.MinReplicas)
 		}
 	})

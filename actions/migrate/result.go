@@ -29,18 +29,18 @@ func (r *run) result(ctx context.Context, stopped error) error {
 		next = "undo again to go on"
 	}
 	state := fmt.Errorf("it stopped where the app still serves; %s", next)
-	if err := r.checkServes(ctx, func(string) {}); err != nil {
+	if err := r.checkServes(ctx, actions.Discard); err != nil {
 		state = fmt.Errorf("%w; %s", err, next)
 	}
 	return errors.Join(stopped, warnings, r.Leftovers(ctx), state)
 }
 
 // checkServes gives EndpointSlices a moment to follow the last write.
-func (r *run) checkServes(ctx context.Context, report actions.ReportFunc) error {
+func (r *run) checkServes(ctx context.Context, report actions.Reporter) error {
 	var last app.Status
 	err := actions.Await(ctx, resultTimeout/2, func(ctx context.Context) (_ bool, err error) {
 		last, err = r.Serves(ctx)
-		report(last.Reason)
+		report.Detail(last.Reason)
 		return last.Safe, err
 	})
 	switch {

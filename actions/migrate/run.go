@@ -61,7 +61,7 @@ func (r *run) journalled() []actions.Stage {
 	r.Journal.Stages = nil
 	for i, stage := range stages {
 		r.Journal.Stages = append(r.Journal.Stages, stage.Title)
-		stages[i].Run = retryTransient(func(ctx context.Context, report actions.ReportFunc) error {
+		stages[i].Run = retryTransient(func(ctx context.Context, report actions.Reporter) error {
 			if !r.begun {
 				return nil
 			}
@@ -106,18 +106,18 @@ func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
 	if cause := context.Cause(staged); err != nil && cause != nil && ctx.Err() == nil {
 		err = cause
 	}
-	// Whatever else went wrong may only be the new holder's doing.
+	// If another run holds the Lease, that may have caused the error.
 	if err != nil && r.begun && !r.finished && r.lease.isLost(ctx) {
 		err = errLeaseLost
 	}
 	if errors.Is(err, app.ErrHarm) && !r.Journal.Undoing && !r.finished {
-		err = errors.Join(err, r.goBack(leased, func(detail string) { relay(actions.Progress{Stage: last.Stage, Detail: detail}) }))
+		err = errors.Join(err, r.goBack(leased, func(p actions.Progress) { relay(actions.Progress{Stage: last.Stage, Detail: p.Detail}) }))
 	}
 	return r.result(ctx, err)
 }
 
-// renewBeforeWrite makes sure of the Lease before each write. No clock can: a suspended
-// machine's stands still.
+// renewBeforeWrite checks the Lease before each write. A timer would not do, since it
+// stops while the machine is suspended.
 func (r *run) renewBeforeWrite() error {
 	if !r.begun {
 		return nil
@@ -129,14 +129,14 @@ func (r *run) renewBeforeWrite() error {
 	return err
 }
 
-func (r *run) begin(ctx context.Context, report actions.ReportFunc) error {
+func (r *run) begin(ctx context.Context, report actions.Reporter) error {
 	user := r.Cluster.User(ctx)
 	r.lease = r.newLease(user)
 	if err := retryTransient(r.lease.acquire)(ctx, report); err != nil {
 		return err
 	}
 	r.watch(r.lease.keep)
-	if err := retryTransient(func(ctx context.Context, _ actions.ReportFunc) error { return r.CheckNotMoved(ctx) })(ctx, report); err != nil {
+	if err := retryTransient(func(ctx context.Context, _ actions.Reporter) error { return r.CheckNotMoved(ctx) })(ctx, report); err != nil {
 		return err
 	}
 	r.Journal.By, r.begun = user, true
@@ -149,13 +149,13 @@ func (r *run) begin(ctx context.Context, report actions.ReportFunc) error {
 	return retryTransient(r.writeJournal)(ctx, report)
 }
 
-func (r *run) writeJournal(ctx context.Context, report actions.ReportFunc) error {
+func (r *run) writeJournal(ctx context.Context, report actions.Reporter) error {
 	if !r.Resumed() {
 		if err := r.RememberService(ctx); err != nil {
 			return err
 		}
 	}
-	// A controller copies the autoscaler that it finds, so one that a killed eject raised goes back first.
+	// A controller copies the autoscaler that it finds, so first restore a minimum that a killed eject raised.
 	if r.Journal.Inward() {
 		if err := r.RestoreMinimums(ctx, report); err != nil {
 			return err
@@ -173,8 +173,9 @@ func (r *run) watch(watcher func(context.Context) error) {
 	})
 }
 
-// end removes the journal whatever it then finds, or an app that was down before could never be left.
-func (r *run) end(ctx context.Context, report actions.ReportFunc) error {
+// end removes the journal before it checks the app. Otherwise the run of an app that was
+// already down could never finish.
+func (r *run) end(ctx context.Context, report actions.Reporter) error {
 	if !r.finished {
 		subject, message := r.At(model.KindDeployment, r.Journal.Deployment), "ejected the app from "+r.Ref.String()
 		if r.Journal.Inward() {
@@ -192,8 +193,8 @@ func (r *run) end(ctx context.Context, report actions.ReportFunc) error {
 }
 
 // goBack undoes the run, if the pods that served before it are still all ready.
-// Its result is always an error: news to add to the one that stopped the run.
-func (r *run) goBack(ctx context.Context, report actions.ReportFunc) error {
+// It always returns an error, which says what it did, to join to the one that stopped the run.
+func (r *run) goBack(ctx context.Context, report actions.Reporter) error {
 	old := r.Journal.Counterpart
 	if r.Journal.Inward() {
 		old = journal.Object{Kind: model.KindDeployment, Name: r.Journal.Deployment}
@@ -205,7 +206,7 @@ func (r *run) goBack(ctx context.Context, report actions.ReportFunc) error {
 	r.Journal.Undoing = true
 	back := actions.Sequence(actions.Plan{}, r.journalled()...)
 	titles := back.Plan().Stages
-	if err := back.Apply(ctx, func(p actions.Progress) { report("going back: " + titles[p.Stage] + ": " + p.Detail) }); err != nil {
+	if err := back.Apply(ctx, func(p actions.Progress) { report.Detail("going back: " + titles[p.Stage] + ": " + p.Detail) }); err != nil {
 		return fmt.Errorf("going back stopped: %w", err)
 	}
 	return errors.New("traffic was returned to the old pods, and everything was undone")
@@ -214,7 +215,7 @@ func (r *run) goBack(ctx context.Context, report actions.ReportFunc) error {
 // retryTransient tries a stage again while the API server fails. That is safe, as every
 // stage starts by reading what is there.
 func retryTransient(stage app.StageFunc) app.StageFunc {
-	return func(ctx context.Context, report actions.ReportFunc) error {
+	return func(ctx context.Context, report actions.Reporter) error {
 		var faulty time.Time
 		for {
 			began := time.Now()
@@ -222,14 +223,14 @@ func retryTransient(stage app.StageFunc) app.StageFunc {
 			if !isTransient(ctx, err) {
 				return err
 			}
-			// A try that ran for a while has met a new fault.
+			// After a long attempt this is a new fault, so the timeout starts again.
 			if faulty.IsZero() || time.Since(began) > retryTimeout {
 				faulty = time.Now()
 			}
 			if failing := time.Since(faulty); failing > retryTimeout || (failing > forbiddenTimeout && apierrors.IsForbidden(err)) {
 				return err
 			}
-			report("trying again: " + err.Error())
+			report.Detail("trying again: " + err.Error())
 			if err := actions.Sleep(ctx, time.Second); err != nil {
 				return err
 			}

@@ -20,19 +20,19 @@ func (p planner) abortScript() (script actions.Script, goOn bool) {
 		MustServe: true,
 	}
 	switch why := r.Control.IgnoresAbort; {
-	case why != "" && p.Override.Given():
+	case why != "" && p.Override.Force:
 		p.Note("not-listening", "%s", why)
 		script.SelfContained = true
 	case why != "":
 		p.Add(actions.Finding{Severity: actions.Unsafe, Name: "not-listening", Message: why, Fix: forceHint, Overridable: true})
 		return script, false
-	case r.Controller == nil && !p.Override.Given():
+	case r.Controller == nil && !p.Override.Force:
 		p.Note("unknown-controller", "the controller's Deployment cannot be read; if it is not running, the abort is only stored")
 	}
 	return script, true
 }
 
-// returned is true only on the router's own word, and fails once the abort cannot succeed any more.
+// returned is true once the router sends the canary nothing. It fails if the abort can no longer succeed.
 func (p planner) returned(r *model.Release) (bool, error) {
 	if change := p.Seen.Replaced(r); change != "" {
 		return false, actions.Failed("%s, and the abort does not cover the new one", change)

@@ -41,7 +41,7 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 		return false, trigger.pull(ctx, r)
 	})
 	var fallback []actions.Stage
-	if p.Override.Given() {
+	if p.Override.Force {
 		t, err := p.takeOverCanary(ctx)
 		if err == nil {
 			fallback, err = p.fallBack(ctx, &wait, t)
@@ -85,7 +85,7 @@ func (p planner) verifyCanaryAbort(r *model.Release) (remark string, err error) 
 // trigger is how Flagger is made to roll back.
 type trigger struct {
 	name string
-	// pull runs on each look, until Flagger has acted.
+	// pull runs on each poll, until Flagger has acted.
 	pull        func(context.Context, *model.Release) error
 	reset       []actions.Stage
 	permissions []kube.Permission

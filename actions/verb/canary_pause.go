@@ -48,7 +48,7 @@ func cannotSuspend(build string) *actions.Finding {
 		"Flagger %s cannot be suspended: spec.suspend came with 1.32", build)
 }
 
-// suspend also catches an older CRD, which drops the field without a word.
+// suspend also catches an older CRD, which silently drops the field.
 func (p planner) suspend(ctx context.Context, r *model.Release, annotations ...kube.Field) error {
 	field := kube.Set(true, "spec", "suspend")
 	tried, err := p.Cluster.Try(ctx, &r.Meta, field)

@@ -78,7 +78,7 @@ func (p planner) awaitPrimary(timeout time.Duration) []actions.Stage {
 	return []actions.Stage{stage}
 }
 
-func (p planner) unskip(ctx context.Context, _ actions.ReportFunc) error {
+func (p planner) unskip(ctx context.Context, _ actions.Reporter) error {
 	return actions.RetryConflicts(ctx, func(ctx context.Context) error {
 		r, err := actions.Reread(ctx, p.Cluster, p.Shown.Ref)
 		if err != nil || !r.SkipsAnalysis {

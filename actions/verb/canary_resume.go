@@ -72,7 +72,7 @@ func forciblyAborted(ctx context.Context, cluster *kube.Cluster, r *model.Releas
 // keepFailed follows the resumption after a forced abort. Flagger takes a revision that it never
 // got to run for a new one, once. If that waits at a gate, it is marked as failed again.
 // If it starts, the Canary must be suspended again before any traffic follows.
-func (p planner) keepFailed(ctx context.Context, report actions.ReportFunc) error {
+func (p planner) keepFailed(ctx context.Context, report actions.Reporter) error {
 	for requeues := 0; ; requeues++ {
 		down, err := p.awaitTick(ctx, report, requeues < maxRequeues)
 		if down || err != nil {
@@ -82,8 +82,8 @@ func (p planner) keepFailed(ctx context.Context, report actions.ReportFunc) erro
 }
 
 // awaitTick waits until a tick has left the revision failed, or has queued it and
-// that has been put right. It goes by Flagger's writes, as a tick can be late or slow.
-func (p planner) awaitTick(ctx context.Context, report actions.ReportFunc, mayQueue bool) (down bool, err error) {
+// it has been marked as failed again. It goes by Flagger's writes, as a tick can be late or slow.
+func (p planner) awaitTick(ctx context.Context, report actions.Reporter, mayQueue bool) (down bool, err error) {
 	var before *flagger.Canary
 	err = p.Confirm("", p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
 		switch {

@@ -133,7 +133,7 @@ func (p planner) pauseScaler(ctx context.Context, canary *flagger.Canary) ([]act
 		})
 		return nil, lackErr
 	}
-	pause := func(ctx context.Context, _ actions.ReportFunc) error {
+	pause := func(ctx context.Context, _ actions.Reporter) error {
 		return actions.RetryConflicts(ctx, func(ctx context.Context) error {
 			return p.edit(ctx, scaler, func(object *unstructured.Unstructured) {
 				_ = unstructured.SetNestedField(object.Object, "0", "metadata", "annotations", flagger.PausedReplicasAnnotation)
@@ -153,7 +153,7 @@ func (p planner) scaleTargetDown() []actions.Stage {
 		// If something has scaled it up again, waiting is of no use, and the closing sentence says so.
 		return len(r.Canary.Groups) == 0 || r.Canary.Desired.IsPositive(), nil
 	})
-	return []actions.Stage{{Title: "Scale the canary down", Run: func(ctx context.Context, report actions.ReportFunc) error {
+	return []actions.Stage{{Title: "Scale the canary down", Run: func(ctx context.Context, report actions.Reporter) error {
 		if err := p.scale(ctx, target, 0, p.stillReturned); err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// answerTimeout is how long Argo Rollouts may take to report an abort. It outlasts three nudges.
+	// answerTimeout is how long Argo Rollouts may take to report an abort. It allows for three nudges.
 	answerTimeout = 25 * time.Second
 	// takeoverAfter is how long a forced abort leaves the work to a controller that may be running.
 	takeoverAfter = 10 * time.Second
@@ -40,7 +40,7 @@ func (p planner) abortRollout(ctx context.Context) (actions.Script, error) {
 	script.Verify = p.verifyRolloutAbort
 	script.Permissions = []kube.Permission{p.May("patch", "status")}
 	script.Stages = []actions.Stage{p.setAbort()}
-	if !p.Override.Given() {
+	if !p.Override.Force {
 		answer := p.Confirm("See the controller take the abort", answerTimeout, func(_ context.Context, r *model.Release) (bool, error) {
 			return !r.Abort.Unacknowledged, p.stillAborted(r)
 		})
@@ -50,7 +50,7 @@ func (p planner) abortRollout(ctx context.Context) (actions.Script, error) {
 	if r.Suspended {
 		p.unpause(&script, p.stillAborted)
 	}
-	if p.Override.Given() {
+	if p.Override.Force {
 		if err := p.forceRolloutAbort(ctx, &script, rollout); err != nil {
 			return script, err
 		}
@@ -66,7 +66,7 @@ func (p planner) setAbort() actions.Stage {
 	stage := p.Write("Tell the controller to abort", "Aborted", "aborted", func(ctx context.Context, r *model.Release) error {
 		fields := []kube.Field{kube.Set(true, "status", "abort"), kube.Set(nil, "status", "promoteFull")}
 		at = time.Time{}
-		// An abort that the controller has taken already is not the operator's to sign.
+		// Do not put the operator's name on an abort that the controller has taken already.
 		if !r.Abort.Requested || r.Abort.Unacknowledged {
 			at = cmp.Or(r.Abort.At, time.Now()).UTC().Truncate(time.Second)
 			fields = append(fields, kube.Set(at, "status", "abortedAt"))
@@ -87,7 +87,7 @@ func (p planner) setAbort() actions.Stage {
 // any. The write has been made by then, and needs no right to annotate, so a failure is only reported.
 func (p planner) thenAnnotate(stage actions.Stage, annotations func(context.Context, *argo.Rollout) []kube.Field) actions.Stage {
 	write := stage.Run
-	stage.Run = func(ctx context.Context, report actions.ReportFunc) error {
+	stage.Run = func(ctx context.Context, report actions.Reporter) error {
 		if err := write(ctx, report); err != nil {
 			return err
 		}
@@ -102,7 +102,7 @@ func (p planner) thenAnnotate(stage actions.Stage, annotations func(context.Cont
 			return err
 		})
 		if err != nil {
-			report(fmt.Sprintf("%s was not written: %s", argo.AbortAnnotation, err))
+			report.Detail(fmt.Sprintf("%s was not written: %s", argo.AbortAnnotation, err))
 		}
 		return nil
 	}
@@ -155,7 +155,7 @@ func (p planner) awaitReturn(rollout *argo.Rollout) actions.Stage {
 		timeout = scalingTimeout
 	}
 	await := p.Confirm
-	if p.Override.Given() && p.Shown.Control.IgnoresAbort != "" {
+	if p.Override.Force && p.Shown.Control.IgnoresAbort != "" {
 		// The takeover has done the work, and the controller is not waited for.
 		await = p.Watch
 	}

@@ -36,7 +36,7 @@ func (p planner) unpause(script *actions.Script, check func(*model.Release) erro
 	script.Permissions = append(script.Permissions, p.May("patch", ""))
 	script.Stages = append(script.Stages, actions.Stage{
 		Title: "Unpause the Rollout, since nothing is scaled while it is paused",
-		Run: func(ctx context.Context, _ actions.ReportFunc) error {
+		Run: func(ctx context.Context, _ actions.Reporter) error {
 			return actions.RetryConflicts(ctx, func(ctx context.Context) error {
 				r, err := actions.Reread(ctx, p.Cluster, p.Shown.Ref)
 				if err != nil {

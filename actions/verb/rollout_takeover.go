@@ -71,7 +71,7 @@ func (p planner) addReroute(t *takeover, rollout *argo.Rollout) {
 		title += fmt.Sprintf(", and return the weight in %s", ref)
 		t.permissions = append(t.permissions, mayUpdate(ref))
 	}
-	t.stages = append(t.stages, actions.Stage{Title: title, Run: func(ctx context.Context, _ actions.ReportFunc) error {
+	t.stages = append(t.stages, actions.Stage{Title: title, Run: func(ctx context.Context, _ actions.Reporter) error {
 		return actions.RetryConflicts(ctx, func(ctx context.Context) error { return p.reroute(ctx, rollout) })
 	}})
 }
@@ -142,7 +142,7 @@ func (p planner) scaleStableUp() actions.Stage {
 
 func (p planner) scaleNewestDown(rollout *argo.Rollout) actions.Stage {
 	newest := p.Shown.Canary.Workload
-	return actions.Stage{Title: "Scale the canary down", Run: func(ctx context.Context, _ actions.ReportFunc) error {
+	return actions.Stage{Title: "Scale the canary down", Run: func(ctx context.Context, _ actions.Reporter) error {
 		if newest.IsZero() {
 			return nil
 		}

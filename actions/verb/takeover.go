@@ -31,9 +31,9 @@ func (p planner) require(script *actions.Script, t takeover) {
 	script.Permissions = append(script.Permissions, t.permissions...)
 }
 
-// fallBack is for a controller that seems to listen, which one that is out of sight always does.
-// It has a takeover follow if wait runs out of time, and returns the takeover's stages. There
-// are none if it cannot be done, which stops nothing, since the controller may well act.
+// fallBack is for a controller that is not known to ignore the abort. It returns the
+// takeover's stages, which run only if wait times out. If no takeover is possible it
+// returns none, and the plan goes on, since the controller may still act.
 func (p planner) fallBack(ctx context.Context, wait *actions.Stage, t takeover) ([]actions.Stage, error) {
 	lacking, err := p.lacking(ctx, t.permissions...)
 	if err != nil {
@@ -48,11 +48,11 @@ func (p planner) fallBack(ctx context.Context, wait *actions.Stage, t takeover) 
 	}
 
 	timedOut, await := false, wait.Run
-	wait.Run = func(ctx context.Context, report actions.ReportFunc) error {
+	wait.Run = func(ctx context.Context, report actions.Reporter) error {
 		err := await(ctx, report)
 		if errors.Is(err, actions.ErrTimeout) {
 			timedOut = true
-			report("the controller has not, so signalbox takes over")
+			report.Detail("the controller has not, so signalbox takes over")
 			return nil
 		}
 		return err
@@ -60,9 +60,9 @@ func (p planner) fallBack(ctx context.Context, wait *actions.Stage, t takeover) 
 	stages := slices.Clone(t.stages)
 	for i, stage := range t.stages {
 		stages[i].Title += ", if the controller has not acted"
-		stages[i].Run = func(ctx context.Context, report actions.ReportFunc) error {
+		stages[i].Run = func(ctx context.Context, report actions.Reporter) error {
 			if !timedOut {
-				report("not needed")
+				report.Detail("not needed")
 				return nil
 			}
 			return stage.Run(ctx, report)

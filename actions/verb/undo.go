@@ -35,7 +35,7 @@ func (p planner) candidates(stable *model.Workload) []*model.Workload {
 func atRest(r *model.Release) bool { return !r.Lifecycle.InFlight() && r.Lifecycle != model.Failed }
 
 // unseenTemplate reports whether a Rollout has images of which its controller has made no ReplicaSet,
-// being down or rejecting the spec. Its status then still speaks of the revision before.
+// being down or rejecting the spec. Its status then still describes the previous revision.
 func unseenTemplate(r *model.Release) bool {
 	// An admission webhook may rewrite a ReplicaSet's images, so a controller that reports health is believed.
 	if r.Kind != model.KindRollout || (r.Phase == "Healthy" && r.Control.Inactive == "") {

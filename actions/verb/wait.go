@@ -19,7 +19,7 @@ const waitSlack = 5 * time.Second
 
 // Wait blocks until a revision is promoted, and refuses if it fails or is replaced.
 // With no revision it takes the newest. One that is yet to arrive is waited for.
-func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision string, report actions.ReportFunc) error {
+func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision string, report func(state string)) error {
 	release, err := actions.Reread(ctx, cluster, ref)
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (w *waiting) judge(ctx context.Context, r *model.Release) (done bool, err e
 		w.arrived = time.Now()
 	}
 	w.ran = w.ran || r.Lifecycle.InFlight()
-	// Time says nothing of a Flagger that is down, whose status names no revision.
+	// A Canary's status names no revision, so assume a reconcile after one interval, unless Flagger is down.
 	ticks := !r.Suspended && (r.Control.Inactive == "" || r.Kind == model.KindRollout)
 	lookedAt := w.ran || (ticks && time.Since(w.arrived) > r.Interval+waitSlack)
 	switch {

@@ -65,7 +65,7 @@ type App struct {
 func (a *App) Resumed() bool { return a.stored != nil }
 
 // StageFunc brings the cluster to a state, from whatever state it finds.
-type StageFunc = func(context.Context, actions.ReportFunc) error
+type StageFunc = func(context.Context, actions.Reporter) error
 
 // ErrHarm stops a run because requests are failing, and has it go back.
 var ErrHarm = errors.New("users are affected")

@@ -21,6 +21,7 @@ type File struct {
 	others []*unstructured.Unstructured
 }
 
+// ReadFile finds the one release in a manifest. Its name and namespace must be those of wanted, where that has any.
 func ReadFile(name string, content io.Reader, wanted model.Ref, defaultNamespace string) (*File, error) {
 	f := &File{}
 	err := manifest.Parse(name, content, func(document manifest.Document) error {
@@ -95,6 +96,7 @@ func DecodeRelease[T model.Object](a *App) (release T, err error) {
 	}
 }
 
+// BadRelease is the error for a fault in the release, and says where the release came from.
 func (a *App) BadRelease(format string, args ...any) error {
 	where := a.Ref.String()
 	if a.File != nil {

@@ -18,23 +18,25 @@ type Status struct {
 	Reason string
 	// ScalingUp is set if all that is missing is pods that the app has just been given.
 	ScalingUp bool
+	// left is how much longer the guard has to keep passing.
+	left time.Duration
 }
 
 // Guard judges fresh evidence.
 type Guard func(context.Context) (Status, error)
 
-// Enforce is for the moment before a write, which notDone says was not made. It waits
-// only for an app that is scaling up.
+// Enforce runs the guard just before a write. A refusal starts with notDone, as in "traffic
+// was not switched". It waits only for an app that is scaling up.
 func (g Guard) Enforce(ctx context.Context, notDone string) error {
-	last, err := g.poll(ctx, func(string) {}, 0)
+	last, err := g.poll(ctx, actions.Discard, 0)
 	if errors.Is(err, actions.ErrTimeout) {
 		return actions.Refuse("%s: %s", notDone, last.Reason)
 	}
 	return err
 }
 
-// Await waits for the guard to pass. failure completes "... in 10m".
-func (g Guard) Await(ctx context.Context, report actions.ReportFunc, timeout time.Duration, failure string) error {
+// Await waits for the guard to pass. If it does not, the error starts with failure.
+func (g Guard) Await(ctx context.Context, report actions.Reporter, timeout time.Duration, failure string) error {
 	last, err := g.poll(ctx, report, timeout)
 	if errors.Is(err, actions.ErrTimeout) {
 		return actions.Refuse("%s in %s: %s", failure, model.Duration(timeout), last.Reason)
@@ -43,15 +45,14 @@ func (g Guard) Await(ctx context.Context, report actions.ReportFunc, timeout tim
 }
 
 // AwaitSteady waits until the guard has passed for a whole period without a break.
-func (g Guard) AwaitSteady(ctx context.Context, report actions.ReportFunc, period, timeout time.Duration) error {
+func (g Guard) AwaitSteady(ctx context.Context, report actions.Reporter, period, timeout time.Duration) error {
 	since := time.Now()
 	steady := Guard(func(ctx context.Context) (Status, error) {
 		status, err := g(ctx)
 		if !status.Safe {
 			since = time.Now()
 		} else if left := period - time.Since(since); left > 0 {
-			actions.Countdown(ctx, left)
-			status.Safe = false
+			status.Safe, status.left = false, left
 		}
 		return status, err
 	})
@@ -59,11 +60,11 @@ func (g Guard) AwaitSteady(ctx context.Context, report actions.ReportFunc, perio
 }
 
 // poll starts the timeout again for as long as the app is scaling up, which has a limit of its own.
-func (g Guard) poll(ctx context.Context, report actions.ReportFunc, timeout time.Duration) (last Status, err error) {
+func (g Guard) poll(ctx context.Context, report actions.Reporter, timeout time.Duration) (last Status, err error) {
 	for {
 		err = actions.Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
 			last, err = g(ctx)
-			report(last.Reason)
+			report(actions.Progress{Detail: last.Reason, Left: last.left})
 			return last.Safe || last.ScalingUp, err
 		})
 		if err != nil || last.Safe {

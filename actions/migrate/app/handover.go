@@ -13,8 +13,8 @@ import (
 // GitTimeout is how long a commit may take to arrive.
 const GitTimeout = 24 * time.Hour
 
-// Pending keeps watch over the new pods while Git has yet to deliver. It asks for the
-// commit only while that would be safe.
+// Pending checks the new pods while the run waits for a commit. It asks for the commit
+// only while that would be safe.
 func Pending(ctx context.Context, serving Guard, commit string) (Status, error) {
 	status, err := serving(ctx)
 	if status.Safe {
@@ -23,14 +23,14 @@ func Pending(ctx context.Context, serving Guard, commit string) (Status, error) 
 	return Status{Reason: "do not commit yet: " + status.Reason}, err
 }
 
-// VerifyRelease waits until the controller has the app, and the join finds nothing wrong.
-func (a *App) VerifyRelease(ctx context.Context, report actions.ReportFunc, timeout time.Duration) (*model.Release, error) {
+// VerifyRelease waits until the controller manages the app, and the release has no critical hazard.
+func (a *App) VerifyRelease(ctx context.Context, report actions.Reporter, timeout time.Duration) (*model.Release, error) {
 	var release *model.Release
 	err := actions.Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
 		if release, err = actions.Reread(ctx, a.Cluster, a.Ref); err != nil {
 			return false, err
 		}
-		report(fmt.Sprintf("%s; %s ready", release.Summary, release.Stable.Fraction()))
+		report.Detail(fmt.Sprintf("%s; %s ready", release.Summary, release.Stable.Fraction()))
 		return release.Lifecycle != model.Initializing && len(release.Unknown) == 0 && !release.Harming(), nil
 	})
 	if errors.Is(err, actions.ErrTimeout) {
@@ -39,7 +39,7 @@ func (a *App) VerifyRelease(ctx context.Context, report actions.ReportFunc, time
 	return release, err
 }
 
-// NotTakenOver is the error for a controller that has had its time.
+// NotTakenOver is the error for a controller that did not take the app over in time.
 func NotTakenOver(release *model.Release, timeout time.Duration) error {
 	return actions.CannotTell("the controller did not take over in %s: %s; is it running?", model.Duration(timeout), release.Summary)
 }
@@ -62,7 +62,7 @@ func (a *App) CheckAtRest(ctx context.Context) (Findings, error) {
 	}
 }
 
-// CheckStillAtRest holds for an undo too: a release may have begun since the hand-over.
+// CheckStillAtRest also applies to an undo, since a release may have begun after the hand-over.
 func (a *App) CheckStillAtRest(ctx context.Context) error {
 	found, err := a.CheckAtRest(ctx)
 	if len(found) > 0 && found[0].Severity == actions.Unsafe {

@@ -19,6 +19,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+// JournalRef names the ConfigMap that holds the journal.
 func (a *App) JournalRef() model.Ref { return a.At(kube.KindConfigMap, journal.Name(a.Ref.Name)) }
 
 // Load reads the journal of an unfinished run, if there is one.
@@ -36,7 +37,7 @@ func (a *App) Load(ctx context.Context, command journal.Command) (err error) {
 	return nil
 }
 
-// CheckNotMoved catches a run that came, or came and went, while the plan was on show.
+// CheckNotMoved refuses if another run has started, or finished, since the plan was made.
 func (a *App) CheckNotMoved(ctx context.Context) error {
 	stored, err := a.Get(ctx, a.JournalRef())
 	if err != nil {
@@ -92,6 +93,7 @@ func (a *App) noteMade(ctx context.Context, object journal.Object) error {
 	return a.Save(ctx)
 }
 
+// Made reports whether the journal lists an object as created by this migration.
 func (a *App) Made(kind model.Kind, name string) bool {
 	return slices.Contains(a.Journal.Made, journal.Object{Kind: kind, Name: name})
 }
@@ -150,6 +152,7 @@ func (a *App) RememberRelease() (err error) {
 	return err
 }
 
+// ObjectOf is a reference as the journal stores it.
 func ObjectOf(ref model.Ref) journal.Object { return journal.Object{Kind: ref.Kind, Name: ref.Name} }
 
 // RememberService keeps the app's Service in a new journal, in case it is deleted in mid-run.

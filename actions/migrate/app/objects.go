@@ -138,7 +138,7 @@ func (a *App) Edit(ctx context.Context, ref model.Ref, change func(*unstructured
 	return a.edit(ctx, ref, change, a.checkWrite)
 }
 
-// PutBack is [App.Edit] for giving an object back what its owner wrote, whatever that leads to.
+// PutBack is [App.Edit] without the projection, for restoring what the object's owner wrote.
 func (a *App) PutBack(ctx context.Context, ref model.Ref, change func(*unstructured.Unstructured) error) error {
 	return a.edit(ctx, ref, change, func(context.Context, model.Ref, *unstructured.Unstructured) error { return nil })
 }
@@ -191,7 +191,7 @@ func (a *App) Remove(ctx context.Context, ref model.Ref, object metav1.Object, d
 	return nil
 }
 
-// RemoveAll deletes objects, but none that another owner has a claim on.
+// RemoveAll deletes objects, except those that have another owner.
 func (a *App) RemoveAll(ctx context.Context, objects []journal.Object) error {
 	for _, object := range objects {
 		ref := a.At(object.Kind, object.Name)

@@ -21,7 +21,7 @@ type PodSet struct {
 	ReplicaSet *model.Workload
 	Pods       []*model.Pod
 	Required   int
-	// Unsettled says why its owner is not done with it, or is "".
+	// Unsettled says why its owner has not finished rolling it out, or is "".
 	Unsettled string
 	// grownFrom is what was required before the app scaled up just now, or 0.
 	grownFrom int
@@ -105,8 +105,8 @@ func AtOwnSize(read PodSetReader) PodSetReader {
 	}
 }
 
-// WithTraffic wraps the reader of a set that has the traffic. An autoscaler may then
-// size it, and with none of it ready, to wait would be to let requests fail.
+// WithTraffic wraps the reader of a set that has the traffic, which an autoscaler may
+// scale down. It fails with [ErrHarm] if no pod is ready, since requests are failing then.
 func (a *App) WithTraffic(read PodSetReader) PodSetReader {
 	if a.Autoscaled {
 		read = AtOwnSize(read)
@@ -143,7 +143,7 @@ func (a *App) Behind(read PodSetReader, alone bool, services ...string) Guard {
 }
 
 // serving judges a set by the endpoints of each port of a Service that its pods have.
-// A chart's Service often lists one that no pod has, and the projection guards those that are lost.
+// A chart's Service often lists a port that no pod has. The projection catches a port that is lost.
 func (a *App) serving(ctx context.Context, set PodSet, alone bool, name string) (Status, error) {
 	service, parts, err := a.endpoints(ctx, name)
 	switch {
@@ -224,7 +224,7 @@ func (a *App) pods(ctx context.Context) ([]corev1.Pod, error) {
 }
 
 // AwaitGone waits until a workload has no running pod.
-func (a *App) AwaitGone(ctx context.Context, report actions.ReportFunc, workload model.Ref) error {
+func (a *App) AwaitGone(ctx context.Context, report actions.Reporter, workload model.Ref) error {
 	gone := Guard(func(ctx context.Context) (Status, error) {
 		pods, err := a.RunningPods(ctx, workload)
 		if len(pods) > 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+// Findings are the result of a [Check].
 type Findings = []actions.Finding
 
 // Check finds what the safe order alone would not make safe.
@@ -45,7 +46,7 @@ func (a *App) Accept(shown Findings) {
 }
 
 func (a *App) accepts(finding string) bool {
-	return a.Override.Given() && (a.accepted == nil || a.accepted[finding])
+	return a.Override.Force && (a.accepted == nil || a.accepted[finding])
 }
 
 // Note is a finding that stops nothing.
@@ -166,6 +167,7 @@ func (a *App) CheckDelivery(ref model.Ref, reversal string, fatal bool) Check {
 	}
 }
 
+// CheckExist finds the objects that do not exist.
 func (a *App) CheckExist(ctx context.Context, refs []model.Ref) (Findings, error) {
 	var found Findings
 	for _, ref := range refs {

@@ -21,7 +21,7 @@ func (a *App) Entry() model.Ref { return a.At(model.KindService, a.Journal.Servi
 // Damage is what a change of the topology would do to those who call the app or its neighbours.
 func (a *App) Damage(before, after model.Topology) []model.Damage {
 	required := a.Journal.Replicas
-	// The guards hold an autoscaled app to the size that it has at that moment.
+	// An autoscaled app's size changes, so the readiness guards check it instead.
 	if a.Autoscaled {
 		required = 1
 	}

@@ -54,7 +54,8 @@ func (a *App) CheckQuota(pod *corev1.PodSpec) Check {
 			for _, name := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
 				total, hard := quota.Status.Used[name].DeepCopy(), quota.Spec.Hard[name]
 				need, counted := needs[name]
-				if total.Add(need); counted && total.Cmp(hard) > 0 && len(quota.Spec.Scopes) == 0 && quota.Spec.ScopeSelector == nil {
+				total.Add(need)
+				if counted && total.Cmp(hard) > 0 && len(quota.Spec.Scopes) == 0 && quota.Spec.ScopeSelector == nil {
 					found = append(found, Unsafe("quota", fmt.Sprintf("Raise it to %s while the app moves", &total),
 						"ResourceQuota %s allows %s of %s, too little for both sets of pods", quota.Name, &hard, name)...)
 				}

@@ -67,8 +67,8 @@ func (a *App) routeFault(t model.Topology, router model.Ref) string {
 	return ""
 }
 
-// Leftovers says what a run that has stopped still has in place and should not, each
-// with the command that removes it. What cannot be read is taken to be there.
+// Leftovers lists the pins and raised minimums that a stopped run has left, each with the
+// command that removes it. One that cannot be read is listed too.
 func (a *App) Leftovers(ctx context.Context) error {
 	var left []error
 	for _, pin := range a.Journal.Pins {
@@ -98,7 +98,7 @@ func mayStill(unread error) string {
 	return "still"
 }
 
-// Warn notes harm or a leftover that does not stop the run, and that its result must tell of.
+// Warn records harm or a leftover that does not stop the run. The result reports it.
 func (a *App) Warn(format string, args ...any) {
 	warning := actions.Refuse(format, args...)
 	if !slices.ContainsFunc(a.Warnings, func(earlier error) bool { return earlier.Error() == warning.Error() }) {

@@ -39,8 +39,8 @@ func WhoSetSelector(service *corev1.Service) string {
 	return fmt.Sprintf("%s set the selector of Service %s back to %s", writer, service.Name, model.Labels(service.Spec.Selector))
 }
 
-// ServiceWatch sees every version of a Service. A controller can put a selector right
-// again between two reads, so only a watch tells that it was wrong, and who wrote it.
+// ServiceWatch sees every version of a Service. A controller can restore a selector
+// between two reads, so only a watch tells that it was wrong, and who wrote it.
 type ServiceWatch struct {
 	name    string
 	unread  []*corev1.Service

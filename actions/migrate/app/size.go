@@ -131,7 +131,7 @@ func (a *App) rememberMinimum(ctx context.Context, scaler model.Ref, minimum int
 }
 
 // RestoreMinimums gives autoscalers back the minimum that they had.
-func (a *App) RestoreMinimums(ctx context.Context, _ actions.ReportFunc) error {
+func (a *App) RestoreMinimums(ctx context.Context, _ actions.Reporter) error {
 	if len(a.Journal.Minimums) == 0 {
 		return nil
 	}

@@ -95,7 +95,7 @@ func (a *App) BringBack(ctx context.Context, template *corev1.PodTemplateSpec) e
 		if err := decode.Into(object, &d); err != nil {
 			return err
 		}
-		// One that arrived after the plan was shown would be overwritten unseen.
+		// Do not overwrite a template that arrived after the plan was shown.
 		if RevisionOf(&d) != a.Journal.Revision && !equality.Semantic.DeepEqual(&d.Spec.Template, template) {
 			return a.templateChanged()
 		}

@@ -40,12 +40,12 @@ type Migration struct {
 	liveTemplate *corev1.PodTemplateSpec
 	// pinned is the pin that keeps each Service on the Deployment's pods until the switch.
 	pinned map[string]model.Labels
-	// deferred are the stages of an undo that had nothing to do when their turn came.
+	// deferred are the stages that an undo skipped because the Rollout's pods were not ready yet.
 	deferred []app.StageFunc
 	nudger   actions.Nudger
 }
 
-// startupSilence is longer than a verb's, since a Rollout is also silent while its pods start.
+// startupSilence is longer than a verb's, since a Rollout does not change while its pods start.
 const startupSilence = 10 * time.Second
 
 // New plans for the release of an app.
@@ -179,7 +179,7 @@ func (m *Migration) liveRollout(ctx context.Context) (*argo.Rollout, error) {
 }
 
 // stablePods is the pods of the Rollout's stable revision. The first revision counts as
-// stable from the start, so that word says nothing of readiness.
+// stable from the start, whether or not its pods are ready.
 func (m *Migration) stablePods(ctx context.Context, live *argo.Rollout) (app.PodSet, error) {
 	selector := model.Labels{argo.PinLabel: live.Status.StableRS}
 	return m.ReadPodSet(ctx, m.Ref, selector, func(*model.Workload) bool { return live.Status.StableRS != "" })

@@ -33,7 +33,7 @@ func (m *Migration) StagesIn() []actions.Stage {
 		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.awaitRollout, StateIfStopped: "Traffic was not switched."},
 		{Title: "Give the routers a canary backend with no weight", Run: m.prepareRouting},
 		{Title: "Give it its strategy, and switch every Service to its pods", Run: m.switchToRollout},
-		{Title: "Confirm the switch from EndpointSlices", Run: func(ctx context.Context, report actions.ReportFunc) error {
+		{Title: "Confirm the switch from EndpointSlices", Run: func(ctx context.Context, report actions.Reporter) error {
 			if err := m.onRollout().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow"); err != nil {
 				return err
 			}
@@ -46,9 +46,9 @@ func (m *Migration) StagesIn() []actions.Stage {
 	}
 }
 
-// pinToDeployment keeps requests from the new pods until the switch. It also brings a writer
-// that restores selectors to light while nothing depends on them yet.
-func (m *Migration) pinToDeployment(ctx context.Context, report actions.ReportFunc) error {
+// pinToDeployment keeps requests from the new pods until the switch. It also reveals a writer
+// that restores selectors, before traffic depends on them.
+func (m *Migration) pinToDeployment(ctx context.Context, report actions.Reporter) error {
 	rollout, err := m.Get(ctx, m.Ref)
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (m *Migration) pinToDeployment(ctx context.Context, report actions.ReportFu
 		return err
 	}
 	if status := set.Ready(); !status.Safe {
-		report("the Deployment has " + status.Reason + ", so new pods will get requests as soon as they are ready")
+		report.Detail("the Deployment has " + status.Reason + ", so new pods will get requests as soon as they are ready")
 		return m.unpinFromDeployment(ctx)
 	}
 	services, err := m.appServices(ctx)
@@ -85,7 +85,7 @@ func (m *Migration) unpinFromDeployment(ctx context.Context) error {
 	return m.removePins(ctx, m.pinsOf(deploymentPin))
 }
 
-func (m *Migration) createBare(ctx context.Context, _ actions.ReportFunc) error {
+func (m *Migration) createBare(ctx context.Context, _ actions.Reporter) error {
 	live, err := m.liveRollout(ctx)
 	if err != nil || live != nil {
 		return err
@@ -179,13 +179,13 @@ func named(names ...string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-func (m *Migration) awaitRollout(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) awaitRollout(ctx context.Context, report actions.Reporter) error {
 	return m.standingBy().Await(ctx, report, m.Timeout, "the new pods did not get ready")
 }
 
 // switchToRollout leaves the Services that the strategy names to the controller, and
 // pins the others itself: they would otherwise lead to old pods as those are stopped.
-func (m *Migration) switchToRollout(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) switchToRollout(ctx context.Context, report actions.Reporter) error {
 	if err := m.standingBy().Enforce(ctx, "traffic was not switched"); err != nil {
 		return err
 	}
@@ -220,7 +220,7 @@ func (m *Migration) switchToRollout(ctx context.Context, report actions.ReportFu
 
 // awaitRouted waits until the controller has written the weights. It reads Healthy even
 // if it cannot find its router, and the first release would then go nowhere.
-func (m *Migration) awaitRouted(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) awaitRouted(ctx context.Context, report actions.Reporter) error {
 	if strategy := m.rollout.Spec.Strategy.Canary; strategy == nil || strategy.TrafficRouting == nil || m.Journal.Undoing {
 		return nil
 	}
@@ -248,8 +248,8 @@ func (m *Migration) awaitRouted(ctx context.Context, report actions.ReportFunc) 
 
 func (m *Migration) onRollout() app.Guard { return m.pinnedTo(argo.PinLabel, m.rolloutPods) }
 
-// drainDeployment also sees to it that the controller's own pin stays.
-func (m *Migration) drainDeployment(ctx context.Context, report actions.ReportFunc) error {
+// drainDeployment also checks that the controller's own pin stays.
+func (m *Migration) drainDeployment(ctx context.Context, report actions.Reporter) error {
 	if deployment, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || deployment == nil || app.ReplicasOf(deployment) == 0 {
 		return err
 	}
@@ -264,7 +264,7 @@ func (m *Migration) drainDeployment(ctx context.Context, report actions.ReportFu
 	return keepsPin(stable, m.onRollout()).AwaitSteady(ctx, report, m.Drain, m.Timeout)
 }
 
-func (m *Migration) scaleDeploymentDown(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) scaleDeploymentDown(ctx context.Context, report actions.Reporter) error {
 	var err error
 	if m.GitOps {
 		err = m.awaitCommit(ctx, report)
@@ -282,7 +282,7 @@ func (m *Migration) scaleDeploymentDown(ctx context.Context, report actions.Repo
 	return m.AwaitGone(ctx, report, m.deploymentRef())
 }
 
-func (m *Migration) awaitCommit(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) error {
 	commit := fmt.Sprintf("commit now: add Rollout %s as in %s with replicas: %d, and set replicas: 0 on Deployment %s",
 		m.Ref.Name, m.File.File, m.Journal.Replicas, m.Journal.Deployment)
 	for _, made := range m.Journal.Made {
@@ -306,7 +306,7 @@ func (m *Migration) awaitCommit(ctx context.Context, report actions.ReportFunc) 
 	return delivered.Await(ctx, report, app.GitTimeout, "Git did not scale the Deployment down")
 }
 
-func (m *Migration) finishIn(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) finishIn(ctx context.Context, report actions.Reporter) error {
 	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
 		unstructured.RemoveNestedField(rollout.Object, "metadata", "annotations", decode.MigrationAnnotation)
 		if policy := m.rollout.Spec.WorkloadRef.ScaleDown; policy != "" {

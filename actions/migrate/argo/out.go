@@ -25,7 +25,7 @@ import (
 const observeTimeout = 2 * startupSilence
 
 // StagesOut takes the Services and routers back from the controller before the Rollout
-// goes, so that nothing is left pinned to pods that are about to.
+// goes, so that no Service stays pinned to deleted pods.
 func (m *Migration) StagesOut() []actions.Stage {
 	return []actions.Stage{
 		{Title: "Keep the Services on the Rollout's pods", Run: m.pinToRollout},
@@ -36,7 +36,7 @@ func (m *Migration) StagesOut() []actions.Stage {
 		},
 		{Title: "Take the Services and routers away from the controller", Run: m.whileRolloutExists(m.dereference)},
 		{Title: "Switch every Service to the Deployment's pods", Run: m.whileRolloutServes(m.switchToDeployment)},
-		{Title: "Drain the Rollout's pods for " + model.Duration(m.Drain), Run: m.whileRolloutServes(func(ctx context.Context, report actions.ReportFunc) error {
+		{Title: "Drain the Rollout's pods for " + model.Duration(m.Drain), Run: m.whileRolloutServes(func(ctx context.Context, report actions.Reporter) error {
 			return m.onDeployment().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 		})},
 		{Title: "Delete the Rollout", Run: m.deleteRollout},
@@ -46,7 +46,7 @@ func (m *Migration) StagesOut() []actions.Stage {
 }
 
 func (m *Migration) whileRolloutExists(stage app.StageFunc) app.StageFunc {
-	return func(ctx context.Context, report actions.ReportFunc) error {
+	return func(ctx context.Context, report actions.Reporter) error {
 		if live, err := m.liveRollout(ctx); err != nil || live == nil {
 			return err
 		}
@@ -54,10 +54,10 @@ func (m *Migration) whileRolloutExists(stage app.StageFunc) app.StageFunc {
 	}
 }
 
-// whileRolloutServes puts a stage off in the undoing of a Rollout that has not got as far
-// as serving: there is nothing to switch or to drain then.
+// whileRolloutServes defers a stage of an undo while the Rollout's pods have never
+// served, since there is nothing to switch or to drain.
 func (m *Migration) whileRolloutServes(stage app.StageFunc) app.StageFunc {
-	return m.whileRolloutExists(func(ctx context.Context, report actions.ReportFunc) error {
+	return m.whileRolloutExists(func(ctx context.Context, report actions.Reporter) error {
 		serves, err := m.catchUp(ctx, report)
 		switch {
 		case err != nil:
@@ -70,8 +70,8 @@ func (m *Migration) whileRolloutServes(stage app.StageFunc) app.StageFunc {
 	})
 }
 
-// catchUp runs the stages that were put off, if the Rollout's pods have got ready since.
-func (m *Migration) catchUp(ctx context.Context, report actions.ReportFunc) (serves bool, err error) {
+// catchUp runs the deferred stages, if the Rollout's pods have got ready since.
+func (m *Migration) catchUp(ctx context.Context, report actions.Reporter) (serves bool, err error) {
 	if serves, err = m.rolloutServes(ctx); err != nil || !serves {
 		return false, err
 	}
@@ -95,21 +95,21 @@ func (m *Migration) rolloutServes(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(t.Pods, func(pods model.PodClass) bool { return pods.Workload == m.Ref && pods.Ready > 0 }), err
 }
 
-// awaitObserved gives the controller time to read the Rollout's new spec. One that is stuck
-// or down is no reason to stay: the guards that follow go by the Services and pods.
-func (m *Migration) awaitObserved(ctx context.Context, report actions.ReportFunc) error {
+// awaitObserved gives the controller time to read the Rollout's new spec. The run goes on if it
+// is stuck or down, since the guards that follow read the Services and pods.
+func (m *Migration) awaitObserved(ctx context.Context, report actions.Reporter) error {
 	err := actions.Await(ctx, observeTimeout, func(ctx context.Context) (bool, error) {
 		live, err := m.liveRollout(ctx)
-		// A controller that has never seen the Rollout has nothing to let go of.
+		// A controller that has never seen the Rollout has changed no Service.
 		if err != nil || live == nil || live.Observed() || live.Status.CurrentPodHash == "" {
 			return true, err
 		}
 		m.nudger.Nudge(ctx, m.Cluster, &live.Meta)
-		report("waiting for the controller")
+		report.Detail("waiting for the controller")
 		return false, nil
 	})
 	if errors.Is(err, actions.ErrTimeout) {
-		report("the controller has not answered, so this goes on without it")
+		report.Detail("the controller has not answered, so this goes on without it")
 		return nil
 	}
 	return err
@@ -117,7 +117,7 @@ func (m *Migration) awaitObserved(ctx context.Context, report actions.ReportFunc
 
 // pinToRollout keeps requests from the Deployment's pods until the switch. A Service that the
 // controller does not manage would otherwise lead to each of them as soon as it is ready.
-func (m *Migration) pinToRollout(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) pinToRollout(ctx context.Context, report actions.Reporter) error {
 	if m.Journal.Undoing || len(m.pinsOf(deploymentPin)) > 0 {
 		return nil
 	}
@@ -131,13 +131,13 @@ func (m *Migration) pinToRollout(ctx context.Context, report actions.ReportFunc)
 		return err
 	}
 	if status := set.Ready(); !status.Safe {
-		report("the Rollout has " + status.Reason + ", so new pods will get requests as soon as they are ready")
+		report.Detail("the Rollout has " + status.Reason + ", so new pods will get requests as soon as they are ready")
 		return m.removePins(ctx, m.pinsOf(argo.PinLabel))
 	}
 	return m.pinUnmanaged(ctx, stable)
 }
 
-func (m *Migration) bringBackDeployment(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) bringBackDeployment(ctx context.Context, report actions.Reporter) error {
 	// With scaleDown set, the controller would scale the Deployment down again.
 	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
 		unstructured.RemoveNestedField(rollout.Object, "spec", "workloadRef", "scaleDown")
@@ -224,20 +224,20 @@ func (m *Migration) deploymentKeptTraffic(ctx context.Context) (bool, error) {
 	return rollout == nil || m.isBare(rollout), err
 }
 
-func (m *Migration) awaitDeployment(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) awaitDeployment(ctx context.Context, report actions.Reporter) error {
 	return m.Behind(m.returningPods, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
 }
 
 // dereference gives the Rollout the bare strategy. Taking a pin away moves no traffic
 // off ready pods, but the subsets must be free before their Service is pinned elsewhere.
-func (m *Migration) dereference(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) dereference(ctx context.Context, report actions.Reporter) error {
 	changed := false
 	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
 		changed = !m.isBare(rollout)
 		if !changed {
 			return nil
 		}
-		// The Deployment's pods get their first requests as the controller lets go.
+		// The Deployment's pods get their first requests when the controller removes its pins.
 		if m.Journal.Command == journal.Eject {
 			if err := m.Behind(m.returningPods, false).Enforce(ctx, "traffic was not switched"); err != nil {
 				return err
@@ -289,7 +289,7 @@ func (m *Migration) dereference(ctx context.Context, report actions.ReportFunc) 
 	if err != nil {
 		return err
 	}
-	report("letting the proxies learn of the subsets")
+	report.Detail("letting the proxies learn of the subsets")
 	// An undo may have no ready pod of the Deployment yet.
 	if m.Journal.Undoing {
 		return actions.Sleep(ctx, m.Drain)
@@ -297,7 +297,7 @@ func (m *Migration) dereference(ctx context.Context, report actions.ReportFunc) 
 	return m.Behind(m.returningPods, false).AwaitSteady(ctx, report, m.Drain, m.Timeout)
 }
 
-func (m *Migration) switchToDeployment(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) switchToDeployment(ctx context.Context, report actions.Reporter) error {
 	services, err := m.appServices(ctx)
 	if err == nil {
 		err = m.pin(ctx, services, deploymentPin, m.returningPods)
@@ -314,7 +314,7 @@ func (m *Migration) switchToDeployment(ctx context.Context, report actions.Repor
 
 func (m *Migration) onDeployment() app.Guard { return m.pinnedTo(deploymentPin, m.returningPods) }
 
-func (m *Migration) deleteRollout(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) deleteRollout(ctx context.Context, report actions.Reporter) error {
 	if err := m.retarget(ctx, m.Ref, m.deploymentRef(), appsv1.SchemeGroupVersion.String()); err != nil {
 		return err
 	}
@@ -338,7 +338,7 @@ func (m *Migration) deleteRollout(ctx context.Context, report actions.ReportFunc
 	return m.AwaitGone(ctx, report, m.Ref)
 }
 
-func (m *Migration) finishOut(ctx context.Context, _ actions.ReportFunc) error {
+func (m *Migration) finishOut(ctx context.Context, _ actions.Reporter) error {
 	if !m.Journal.Undoing {
 		return nil
 	}

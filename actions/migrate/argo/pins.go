@@ -79,7 +79,7 @@ func (m *Migration) pinUnmanaged(ctx context.Context, to app.PodSetReader) error
 
 // unpin is always safe, since it only lets a Service lead to more ready pods. A pin that
 // stayed would empty the Service at the next change of template.
-func (m *Migration) unpin(ctx context.Context, _ actions.ReportFunc) error {
+func (m *Migration) unpin(ctx context.Context, _ actions.Reporter) error {
 	return m.removePins(ctx, m.Journal.Pins)
 }
 

@@ -20,7 +20,7 @@ import (
 
 // prepareBackends comes well before prepareRouting: a proxy fails a route whose Service
 // or subset it has not heard of yet, even one with no weight.
-func (m *Migration) prepareBackends(ctx context.Context, _ actions.ReportFunc) error {
+func (m *Migration) prepareBackends(ctx context.Context, _ actions.Reporter) error {
 	for _, name := range named(m.stable, m.canary) {
 		if err := m.ensureService(ctx, name); err != nil {
 			return err
@@ -29,7 +29,7 @@ func (m *Migration) prepareBackends(ctx context.Context, _ actions.ReportFunc) e
 	return m.ensureSubsets(ctx)
 }
 
-func (m *Migration) prepareRouting(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) prepareRouting(ctx context.Context, report actions.Reporter) error {
 	ready := m.standingBy(m.canary)
 	for _, ref := range m.weightedRouters() {
 		object, err := m.Get(ctx, ref)

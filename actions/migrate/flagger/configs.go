@@ -33,7 +33,8 @@ func (m *Migration) copyConfigs(ctx context.Context, adoption *flagger.Adoption)
 		ref := m.configRef(config, flagger.PrimarySuffix)
 		fill := func(object *unstructured.Unstructured) error {
 			for _, field := range []string{"type", "data"} {
-				if delete(object.Object, field); source.Object[field] != nil {
+				delete(object.Object, field)
+				if source.Object[field] != nil {
 					object.Object[field] = source.Object[field]
 				}
 			}

@@ -29,10 +29,10 @@ func (m *Migration) StagesIn() []actions.Stage {
 		{Title: "Bring up Deployment " + m.primary, Run: m.beforeHandOver(m.bringUpPrimary)},
 		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.beforeHandOver(m.awaitPrimary), StateIfStopped: unswitched},
 		{Title: fmt.Sprintf("Switch Service %s to them", m.Journal.Service), Run: m.beforeHandOver(m.switchToPrimary)},
-		{Title: "Confirm the switch from EndpointSlices", Run: m.beforeHandOver(func(ctx context.Context, report actions.ReportFunc) error {
+		{Title: "Confirm the switch from EndpointSlices", Run: m.beforeHandOver(func(ctx context.Context, report actions.Reporter) error {
 			return m.onPrimary().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow")
 		})},
-		{Title: "Drain the old pods for " + model.Duration(m.Drain), Run: m.beforeHandOver(func(ctx context.Context, report actions.ReportFunc) error {
+		{Title: "Drain the old pods for " + model.Duration(m.Drain), Run: m.beforeHandOver(func(ctx context.Context, report actions.Reporter) error {
 			return m.onPrimary().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 		})},
 		{Title: handOver, Run: m.beforeHandOver(m.handOver)},
@@ -42,7 +42,7 @@ func (m *Migration) StagesIn() []actions.Stage {
 
 // beforeHandOver skips a stage once the Canary exists.
 func (m *Migration) beforeHandOver(stage app.StageFunc) app.StageFunc {
-	return func(ctx context.Context, report actions.ReportFunc) error {
+	return func(ctx context.Context, report actions.Reporter) error {
 		live, err := m.liveCanary(ctx)
 		if err == nil && live != nil && live.Deleting {
 			live, err = nil, m.awaitCanaryGone(ctx, report)
@@ -54,7 +54,7 @@ func (m *Migration) beforeHandOver(stage app.StageFunc) app.StageFunc {
 	}
 }
 
-func (m *Migration) bringUpPrimary(ctx context.Context, _ actions.ReportFunc) error {
+func (m *Migration) bringUpPrimary(ctx context.Context, _ actions.Reporter) error {
 	adoption, err := m.adopt(ctx)
 	if err != nil {
 		return err
@@ -113,11 +113,11 @@ func (m *Migration) primaryPods(ctx context.Context) (app.PodSet, error) {
 	return m.DeploymentPods(ctx, m.primary)
 }
 
-func (m *Migration) awaitPrimary(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) awaitPrimary(ctx context.Context, report actions.Reporter) error {
 	return m.Behind(m.primaryPods, true, m.primaryService).Await(ctx, report, m.Timeout, "the new pods did not get ready")
 }
 
-func (m *Migration) switchToPrimary(ctx context.Context, _ actions.ReportFunc) error {
+func (m *Migration) switchToPrimary(ctx context.Context, _ actions.Reporter) error {
 	adoption, err := m.adopt(ctx)
 	if err != nil {
 		return err
@@ -171,7 +171,7 @@ func (m *Migration) onPrimary() app.Guard {
 	}), true, m.Journal.Service, m.primaryService)
 }
 
-func (m *Migration) handOver(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) handOver(ctx context.Context, report actions.Reporter) error {
 	if err := m.Recheck(ctx, m.checkEntry, m.checkRouters, m.checkReferences, m.checkConfigsUnchanged, m.checkTakeOver); err != nil {
 		return err
 	}
@@ -196,7 +196,7 @@ func (m *Migration) handOver(ctx context.Context, report actions.ReportFunc) err
 	return m.Submit(ctx, model.KindCanary, m.Release)
 }
 
-func (m *Migration) awaitCommit(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) error {
 	commit := fmt.Sprintf("commit now: add Canary %s as in %s, and remove spec.replicas from Deployment %s", m.Ref.Name, m.File.File, m.Journal.Deployment)
 	delivered := app.Guard(func(ctx context.Context) (app.Status, error) {
 		if live, err := m.liveCanary(ctx); err != nil || live != nil {

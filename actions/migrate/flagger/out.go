@@ -30,7 +30,7 @@ func (m *Migration) canaryIngress() model.Ref {
 	return m.At(router.KindIngress, m.canary.Spec.IngressRef.Name+flagger.CanarySuffix)
 }
 
-// StagesOut lets go of the Canary first: while it lives, Flagger points the Service
+// StagesOut deletes the Canary first: while it exists, Flagger points the Service
 // back at the primary on every tick.
 func (m *Migration) StagesOut() []actions.Stage {
 	return []actions.Stage{
@@ -46,7 +46,7 @@ func (m *Migration) StagesOut() []actions.Stage {
 
 // whileOnPrimary skips a stage if the Service does not select the primary.
 func (m *Migration) whileOnPrimary(stage app.StageFunc) app.StageFunc {
-	return func(ctx context.Context, report actions.ReportFunc) error {
+	return func(ctx context.Context, report actions.Reporter) error {
 		if switched, err := m.switched(ctx); err != nil || !switched {
 			return err
 		}
@@ -54,8 +54,8 @@ func (m *Migration) whileOnPrimary(stage app.StageFunc) app.StageFunc {
 	}
 }
 
-func (m *Migration) orphan(ctx context.Context, report actions.ReportFunc) error {
-	// A migration that goes back has no Canary yet, and no time to lose.
+func (m *Migration) orphan(ctx context.Context, report actions.Reporter) error {
+	// A migration that goes back has no Canary yet, and requests may be failing, so do not wait.
 	if live, err := m.liveCanary(ctx); err != nil || (live == nil && m.Journal.Command == journal.Migrate) {
 		return err
 	}
@@ -140,7 +140,7 @@ func (m *Migration) noteOwned(ctx context.Context, canary metav1.Object) error {
 	return m.Save(ctx)
 }
 
-func (m *Migration) awaitCanaryGone(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) awaitCanaryGone(ctx context.Context, report actions.Reporter) error {
 	gone := app.Guard(func(ctx context.Context) (app.Status, error) {
 		if live, err := m.liveCanary(ctx); err != nil || live != nil {
 			return app.Status{Reason: "the Canary is still there"}, err
@@ -152,7 +152,7 @@ func (m *Migration) awaitCanaryGone(ctx context.Context, report actions.ReportFu
 
 // bringBackTarget gives an ejected app the promoted template, since the target's own
 // may be one that failed. An undone migration never changed the target's template.
-func (m *Migration) bringBackTarget(ctx context.Context, _ actions.ReportFunc) error {
+func (m *Migration) bringBackTarget(ctx context.Context, _ actions.Reporter) error {
 	switched, err := m.switched(ctx)
 	if err != nil || (!switched && app.ReplicasOf(m.target) > 0) {
 		return err
@@ -201,7 +201,7 @@ func (m *Migration) targetPods(ctx context.Context) (app.PodSet, error) {
 	return m.DeploymentPods(ctx, m.Journal.Deployment)
 }
 
-func (m *Migration) awaitTarget(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) awaitTarget(ctx context.Context, report actions.Reporter) error {
 	return m.Behind(m.targetPods, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
 }
 
@@ -221,7 +221,7 @@ func (m *Migration) targetSelector(ctx context.Context) (model.Labels, error) {
 	return selector, m.RefuseDamage(m.Entry(), damages)
 }
 
-func (m *Migration) switchToTarget(ctx context.Context, _ actions.ReportFunc) error {
+func (m *Migration) switchToTarget(ctx context.Context, _ actions.Reporter) error {
 	return m.PutBack(ctx, m.Entry(), func(entry *unstructured.Unstructured) (err error) {
 		if err := m.Behind(m.targetPods, false).Enforce(ctx, "traffic was not switched"); err != nil {
 			return err
@@ -261,7 +261,7 @@ func (m *Migration) onTarget() app.Guard {
 	}), true, m.Journal.Service)
 }
 
-func (m *Migration) repointRouters(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) repointRouters(ctx context.Context, report actions.Reporter) error {
 	if !m.everSwitched() {
 		return nil
 	}
@@ -286,14 +286,14 @@ func (m *Migration) repointRouters(ctx context.Context, report actions.ReportFun
 	return nil
 }
 
-func (m *Migration) drainPrimary(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) drainPrimary(ctx context.Context, report actions.Reporter) error {
 	if !m.everSwitched() {
 		return nil
 	}
 	return m.onTarget().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 }
 
-func (m *Migration) clearOrphans(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) clearOrphans(ctx context.Context, report actions.Reporter) error {
 	if m.everSwitched() {
 		if err := m.onTarget().Enforce(ctx, "the primary was kept"); err != nil {
 			return err

@@ -102,7 +102,7 @@ func (m *Migration) chooseSelector(ctx context.Context, template *corev1.PodTemp
 		return len(after.WithSelector(m.Entry(), selector).Behind(m.Entry()).Others(m.Own())) == 0
 	})
 	selector = candidates[max(at, 0)]
-	// Whatever else the primary's one label leads to was never the app's.
+	// Other pods that match the primary's one label were never the app's, so cutting them off is no harm.
 	return selector, slices.DeleteFunc(m.Damage(before, after.WithSelector(m.Entry(), selector)), func(d model.Damage) bool {
 		return d.Harm == model.CutOffPods && d.Path.Service == m.Entry()
 	}), nil

@@ -59,7 +59,7 @@ func (m *Migration) checkSpec(ctx context.Context) (app.Findings, error) {
 	return append(found, m.findings(projection.Rejections(m.provider))...), nil
 }
 
-// checkNames finds objects that Flagger would take for its own, unexamined.
+// checkNames finds existing objects with the names that Flagger needs, which it would overwrite.
 func (m *Migration) checkNames(ctx context.Context) (app.Findings, error) {
 	refs := []model.Ref{m.Ref, m.canary.Primary(), m.canary.Service(flagger.PrimarySuffix), m.canary.Service(flagger.CanarySuffix)}
 	if scaler := m.canary.Spec.AutoscalerRef; scaler.Name != "" {

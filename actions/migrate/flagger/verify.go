@@ -25,7 +25,7 @@ import (
 
 // awaitTakeOver waits until Flagger has stopped the old pods. All that time the app's
 // Service must stay on the primary, or it leads to pods that are going.
-func (m *Migration) awaitTakeOver(ctx context.Context, report actions.ReportFunc, timeout time.Duration) error {
+func (m *Migration) awaitTakeOver(ctx context.Context, report actions.Reporter, timeout time.Duration) error {
 	entry, err := m.WatchService(ctx, m.Journal.Service)
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func (m *Migration) awaitTakeOver(ctx context.Context, report actions.ReportFunc
 		if release, err = actions.Reread(ctx, m.Cluster, m.Ref); err != nil {
 			return false, err
 		}
-		report(fmt.Sprintf("%s; %s ready", release.Summary, release.Stable.Fraction()))
+		report.Detail(fmt.Sprintf("%s; %s ready", release.Summary, release.Stable.Fraction()))
 		stopped, err := m.oldPodsStopped(ctx, release)
 		if err != nil {
 			return false, err
@@ -98,7 +98,7 @@ func (m *Migration) keepOnPrimary(ctx context.Context, versions []*corev1.Servic
 	return nil
 }
 
-func (m *Migration) verify(ctx context.Context, report actions.ReportFunc) error {
+func (m *Migration) verify(ctx context.Context, report actions.Reporter) error {
 	timeout := app.EndpointsTimeout + m.canary.Interval()
 	if err := m.awaitTakeOver(ctx, report, timeout); err != nil {
 		return err
@@ -135,7 +135,7 @@ func (m *Migration) giveTo(ctx context.Context, release *model.Release, objects 
 	return nil
 }
 
-// finishUndoneEject puts back what an eject had changed before it let go of the Canary.
+// finishUndoneEject puts back what an eject had changed before it deleted the Canary.
 func (m *Migration) finishUndoneEject(ctx context.Context, release *model.Release) error {
 	if err := m.giveTo(ctx, release, m.Journal.Owned); err != nil {
 		return err

@@ -25,13 +25,13 @@ type Condition func(context.Context, *model.Release) (done bool, err error)
 // Watch is the stage that rereads the release until a condition is met. If time runs out,
 // its error is both an [ErrCannotTell] and an [ErrTimeout].
 func (o *Operation) Watch(title string, timeout time.Duration, done Condition) Stage {
-	return Stage{Title: title, Run: func(ctx context.Context, report ReportFunc) error {
+	return Stage{Title: title, Run: func(ctx context.Context, report Reporter) error {
 		var last *model.Release
 		err := Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
 			if last, err = Reread(ctx, o.Cluster, o.Shown.Ref); err != nil {
 				return false, err
 			}
-			report(fmt.Sprintf("%s, canary at %s%%", last.Phase, last.Share))
+			report.Detail(fmt.Sprintf("%s, canary at %s%%", last.Phase, last.Share))
 			return done(ctx, last)
 		})
 		if errors.Is(err, ErrTimeout) {
@@ -43,7 +43,7 @@ func (o *Operation) Watch(title string, timeout time.Duration, done Condition) S
 
 // Confirm is [Operation.Watch] for what the controller has to do.
 func (o *Operation) Confirm(title string, timeout time.Duration, done Condition) Stage {
-	return Stage{Title: title, Run: func(ctx context.Context, report ReportFunc) error {
+	return Stage{Title: title, Run: func(ctx context.Context, report Reporter) error {
 		nudger, start := Nudger{After: nudgeAfter}, time.Now()
 		return o.Watch(title, timeout, func(ctx context.Context, r *model.Release) (bool, error) {
 			if finished, err := done(ctx, r); finished || err != nil {
@@ -61,7 +61,7 @@ func (o *Operation) Confirm(title string, timeout time.Duration, done Condition)
 // conclude is the last stage of every operation. The closing sentence comes from it.
 func (o *Operation) conclude(script Script) Stage {
 	var outcome string
-	run := func(ctx context.Context, _ ReportFunc) error {
+	run := func(ctx context.Context, _ Reporter) error {
 		r, err := o.settle(ctx, script.MustServe)
 		if err != nil {
 			return err

@@ -6,8 +6,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Seen is what a person had before them when they decided. An action covers that
-// and no more. A field that is empty binds nothing.
+// Seen is the state of a release that the operator decided on. A write is refused if the
+// release no longer matches it. An empty field matches anything.
 type Seen struct {
 	UID string
 	// Revision is a template's digest, or its short form.

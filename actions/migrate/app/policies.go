@@ -28,7 +28,7 @@ func (r Relabelling) LosesLabels(selector model.Labels) bool {
 	return selector.Selects(r.Before) && !selector.Selects(r.After)
 }
 
-// fix says how a selector keeps both sets of pods.
+// Fix says how a selector keeps both sets of pods.
 func (r Relabelling) Fix() string {
 	for _, key := range slices.Sorted(maps.Keys(r.Before)) {
 		if after := r.After[key]; after != r.Before[key] && after != "" {
