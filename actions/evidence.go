@@ -9,8 +9,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Pick finds the one release that a name stands for in a snapshot.
-func Pick(snapshot *model.Snapshot, wanted model.Ref) (*model.Release, error) {
+// FindRelease finds the one release that a name stands for in a snapshot.
+func FindRelease(snapshot *model.Snapshot, wanted model.Ref) (*model.Release, error) {
 	var found []*model.Release
 	var names []string
 	for _, release := range snapshot.Releases {
@@ -39,7 +39,7 @@ func Reread(ctx context.Context, cluster *kube.Cluster, release model.Ref) (*mod
 	if err != nil {
 		return nil, err
 	}
-	return Pick(snapshot, release)
+	return FindRelease(snapshot, release)
 }
 
 // CheckAccess finds what would stop a plan's writes: read-only mode, or a

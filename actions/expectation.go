@@ -6,9 +6,9 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Seen is the state of a release that the operator decided on. A write is refused if the
+// Expectation is the state of a release that the operator decided on. A write is refused if the
 // release no longer matches it. An empty field matches anything.
-type Seen struct {
+type Expectation struct {
 	UID string
 	// Revision is a template's digest, or its short form.
 	Revision string
@@ -18,14 +18,14 @@ type Seen struct {
 	Run string
 }
 
-// Seeing binds an action to a release as it is now, step and gate included.
-func Seeing(release *model.Release) Seen {
+// Expect binds an action to a release as it is now, step and gate included.
+func Expect(release *model.Release) Expectation {
 	gate, _ := release.WaitingAt()
-	return Seen{UID: release.UID, Revision: release.Template.Digest, Step: model.Known(release.Step), Gate: gate.Type, Run: runOf(release)}
+	return Expectation{UID: release.UID, Revision: release.Template.Digest, Step: model.Known(release.Step), Gate: gate.Type, Run: runOf(release)}
 }
 
 // Replaced says how the release is no longer the revision that was seen, or is "".
-func (s Seen) Replaced(release *model.Release) string {
+func (s Expectation) Replaced(release *model.Release) string {
 	switch {
 	case s.UID != "" && s.UID != release.UID:
 		return "the release was deleted and created again"
@@ -39,7 +39,7 @@ func (s Seen) Replaced(release *model.Release) string {
 }
 
 // outdated says how the release differs at all from what was seen, or is "".
-func (s Seen) outdated(release *model.Release) string {
+func (s Expectation) outdated(release *model.Release) string {
 	if change := s.Replaced(release); change != "" {
 		return change
 	}
@@ -62,7 +62,7 @@ func runOf(release *model.Release) string {
 	return release.Approvals.Template.Run
 }
 
-// SeeingRevision binds an action to a release's revision, wherever its run gets to.
-func SeeingRevision(release *model.Release) Seen {
-	return Seen{UID: release.UID, Revision: release.Template.Digest}
+// ExpectRevision binds an action to a release's revision, wherever its run gets to.
+func ExpectRevision(release *model.Release) Expectation {
+	return Expectation{UID: release.UID, Revision: release.Template.Digest}
 }

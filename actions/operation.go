@@ -19,7 +19,7 @@ const conflictTimeout = 15 * time.Second
 // Request is what every operation on a release starts from.
 type Request struct {
 	Release  model.Ref
-	Seen     Seen
+	Expected Expectation
 	Override Override
 }
 
@@ -30,8 +30,8 @@ type Operation struct {
 	// Shown is the release as the plan describes it.
 	Shown    *model.Release
 	Override Override
-	// Seen binds the write to what the plan showed.
-	Seen Seen
+	// Expected binds the write to what the plan showed.
+	Expected Expectation
 	// Precondition says why the operation makes no sense for a release, or returns nil. Nothing
 	// overrides it.
 	Precondition func(*model.Release) *Finding
@@ -51,10 +51,10 @@ func NewOperation(ctx context.Context, cluster *kube.Cluster, verb string, reque
 	if err := RequireControlled(release); err != nil {
 		return nil, err
 	}
-	o := &Operation{Cluster: cluster, Shown: release, Override: request.Override, Seen: SeeingRevision(release), verb: verb}
+	o := &Operation{Cluster: cluster, Shown: release, Override: request.Override, Expected: ExpectRevision(release), verb: verb}
 	if release.Revision() == "" {
 		o.Add(Finding{Severity: Unknown, Name: "unknown-revision", Message: release.Summary})
-	} else if change := request.Seen.outdated(release); change != "" {
+	} else if change := request.Expected.outdated(release); change != "" {
 		o.Add(Finding{Severity: Unsafe, Name: "changed", Message: change, Fix: "Look at the release again, and decide on what it is now"})
 	}
 	return o, nil
@@ -105,8 +105,8 @@ type Script struct {
 	Facts           []Fact
 	Permissions     []kube.Permission
 	Stages          []Stage
-	// SelfContained is set if the effect does not depend on the controller.
-	SelfContained bool
+	// NeedsNoController is set if the effect does not depend on the controller.
+	NeedsNoController bool
 	// MustServe makes it a failure if the app is harmed afterwards, or if that cannot be read.
 	MustServe bool
 	// Verify checks, on the last reading, that Outcome is still true. It may return a sentence
@@ -119,18 +119,18 @@ func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 	r := o.Shown
 	if len(script.Stages) > 0 && !o.blocked() {
 		if o.Guard != nil {
-			o.Add(o.Override.Judge("not-ready", o.Guard(r), "Wait until the pods are ready, or override with --force --reason TEXT")...)
+			o.Add(o.Override.Findings("not-ready", o.Guard(r), "Wait until the pods are ready, or override with --force --reason TEXT")...)
 		}
 		access, err := CheckAccess(ctx, o.Cluster, append(script.Permissions, o.Override.Permissions(r.Ref)...)...)
 		if err != nil {
 			return nil, err
 		}
 		o.Add(access...)
-		if why := r.Control.Inactive; why != "" && !script.SelfContained {
+		if why := r.Control.Inactive; why != "" && !script.NeedsNoController {
 			o.Note("controller-inactive", "%s, so the write is only stored", why)
 			script.Effect = "none until the controller acts again; then " + script.Effect
 		}
-		script.Stages = append(script.Stages, o.conclude(script))
+		script.Stages = append(script.Stages, o.readResult(script))
 	}
 	plan := Plan{
 		Verb: o.verb, Subject: r.Kind.Short() + " " + r.Path(), Context: o.Cluster.Context, Findings: o.findings, Outcome: script.Outcome,
@@ -174,7 +174,7 @@ func (o *Operation) recheck(ctx context.Context) (*model.Release, error) {
 	if release.Revision() == "" {
 		return nil, CannotTell("the revision cannot be read: %s; nothing was written", release.Summary)
 	}
-	if change := o.Seen.outdated(release); change != "" {
+	if change := o.Expected.outdated(release); change != "" {
 		return nil, Refuse("%s since the plan was shown; nothing was written", change)
 	}
 	if refusal := o.Precondition(release); refusal != nil {

@@ -14,8 +14,8 @@ type Override struct {
 	Reason string
 }
 
-// Judge turns a guard's verdict into the findings of a plan.
-func (o Override) Judge(name string, verdict model.Verdict, fix string) []Finding {
+// Findings turns a guard's verdict into the findings of a plan.
+func (o Override) Findings(name string, verdict model.Verdict, fix string) []Finding {
 	finding := Finding{Severity: Unsafe, Name: name, Message: verdict.Reason, Fix: fix, Overridable: true}
 	switch {
 	case verdict.Outcome == model.Safe:

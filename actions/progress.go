@@ -16,8 +16,8 @@ type Progress struct {
 	Detail string
 	// Left is how long that state has yet to last, or zero if the stage is not timing it.
 	Left time.Duration
-	// Gauge is a running count that belongs to no stage, as in "probe: 40 ok, 0 failed".
-	Gauge string
+	// Counter is a running count that belongs to no stage, as in "probe: 40 ok, 0 failed".
+	Counter string
 	// Outcome replaces [Plan.Outcome] with what a finished stage read from the cluster.
 	Outcome string
 }

@@ -9,8 +9,8 @@ import (
 const (
 	// pollInterval is how often a stage rereads what it waits for.
 	pollInterval = 400 * time.Millisecond
-	// tidyTimeout bounds the stages that run after a failure or an interrupt.
-	tidyTimeout = 15 * time.Second
+	// cleanupTimeout bounds the stages that run after a failure or an interrupt.
+	cleanupTimeout = 15 * time.Second
 )
 
 // Stage is one step of an action.
@@ -56,7 +56,7 @@ func (s sequence) Apply(ctx context.Context, report Reporter) error {
 func (s Stage) run(ctx context.Context, index int, report Reporter) error {
 	if s.Always {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 		defer cancel()
 	}
 	progress := Progress{Stage: index}

@@ -15,16 +15,16 @@ const (
 	nudgeAfter = 3 * time.Second
 	// inactiveTimeout is how long a wait lasts for a controller that is known to do nothing.
 	inactiveTimeout = 5 * time.Second
-	// settleTimeout is how long endpoints may take to catch up with a write that has taken effect.
-	settleTimeout = 15 * time.Second
+	// endpointsTimeout is how long endpoints may take to catch up with a write that has taken effect.
+	endpointsTimeout = 15 * time.Second
 )
 
 // Condition says whether a release, freshly read, is as a stage wants it. An error ends the wait.
 type Condition func(context.Context, *model.Release) (done bool, err error)
 
-// Watch is the stage that rereads the release until a condition is met. If time runs out,
+// WaitUntil is the stage that rereads the release until a condition is met. If time runs out,
 // its error is both an [ErrCannotTell] and an [ErrTimeout].
-func (o *Operation) Watch(title string, timeout time.Duration, done Condition) Stage {
+func (o *Operation) WaitUntil(title string, timeout time.Duration, done Condition) Stage {
 	return Stage{Title: title, Run: func(ctx context.Context, report Reporter) error {
 		var last *model.Release
 		err := Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
@@ -41,11 +41,11 @@ func (o *Operation) Watch(title string, timeout time.Duration, done Condition) S
 	}}
 }
 
-// Confirm is [Operation.Watch] for what the controller has to do.
-func (o *Operation) Confirm(title string, timeout time.Duration, done Condition) Stage {
+// WaitForController is [Operation.WaitUntil] for what the controller has to do.
+func (o *Operation) WaitForController(title string, timeout time.Duration, done Condition) Stage {
 	return Stage{Title: title, Run: func(ctx context.Context, report Reporter) error {
 		nudger, start := Nudger{After: nudgeAfter}, time.Now()
-		return o.Watch(title, timeout, func(ctx context.Context, r *model.Release) (bool, error) {
+		return o.WaitUntil(title, timeout, func(ctx context.Context, r *model.Release) (bool, error) {
 			if finished, err := done(ctx, r); finished || err != nil {
 				return finished, err
 			}
@@ -58,11 +58,11 @@ func (o *Operation) Confirm(title string, timeout time.Duration, done Condition)
 	}}
 }
 
-// conclude is the last stage of every operation. The closing sentence comes from it.
-func (o *Operation) conclude(script Script) Stage {
+// readResult is the last stage of every operation. The closing sentence comes from it.
+func (o *Operation) readResult(script Script) Stage {
 	var outcome string
 	run := func(ctx context.Context, _ Reporter) error {
-		r, err := o.settle(ctx, script.MustServe)
+		r, err := o.rereadUntilServing(ctx, script.MustServe)
 		if err != nil {
 			return err
 		}
@@ -86,9 +86,9 @@ func (o *Operation) conclude(script Script) Stage {
 	return Stage{Title: "Read the result from the cluster", Run: run, Outcome: func() string { return outcome }}
 }
 
-// settle rereads the release, and if it must serve, gives a hazard some time to clear.
-func (o *Operation) settle(ctx context.Context, mustServe bool) (r *model.Release, err error) {
-	err = Await(ctx, settleTimeout, func(ctx context.Context) (_ bool, err error) {
+// rereadUntilServing rereads the release, and if it must serve, gives a hazard some time to clear.
+func (o *Operation) rereadUntilServing(ctx context.Context, mustServe bool) (r *model.Release, err error) {
+	err = Await(ctx, endpointsTimeout, func(ctx context.Context) (_ bool, err error) {
 		r, err = Reread(ctx, o.Cluster, o.Shown.Ref)
 		return err == nil && (!mustServe || !r.Harming()), err
 	})

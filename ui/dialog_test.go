@@ -54,7 +54,7 @@ func TestTheTargetIsFrozenAtTheKeyPress(t *testing.T) {
 	shown := waiting("search")
 	h := start(t, synced(shown)).keys("a")
 	h.show(synced(waiting("other"), waiting("search"))).settle()
-	if got := h.operator.order; got.Release != shown.Ref || got.Seen != actions.Seeing(shown) {
+	if got := h.operator.order; got.Release != shown.Ref || got.Expected != actions.Expect(shown) {
 		t.Fatalf("planned for %v, not for the release as it was shown", got)
 	}
 }

@@ -60,7 +60,7 @@ func TestAMigrationShowsBothSidesAndItsProbe(t *testing.T) {
 	h := start(t, fleet())
 	h.operator.plan.Subject = "Canary shop/checkout"
 	h.operator.apply = func(_ context.Context, report actions.Reporter) error {
-		report(actions.Progress{Gauge: "probe: 40 ok, 0 failed"})
+		report(actions.Progress{Counter: "probe: 40 ok, 0 failed"})
 		return nil
 	}
 	h.keys("e", "enter").settle().keys("tab", "enter").settle().show(synced(halfDone("Ejecting")))

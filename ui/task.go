@@ -67,7 +67,7 @@ func (t *task) report(p actions.Progress) {
 		return
 	}
 	t.stages[p.Stage] = stageProgress{started: true, done: p.Done, detail: p.Text()}
-	t.gauge, t.outcome = cmp.Or(p.Gauge, t.gauge), cmp.Or(p.Outcome, t.outcome)
+	t.gauge, t.outcome = cmp.Or(p.Counter, t.gauge), cmp.Or(p.Outcome, t.outcome)
 	select {
 	case t.changed <- struct{}{}:
 	default:

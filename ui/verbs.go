@@ -72,11 +72,11 @@ func verbKey(name, doc string, target func(state) *model.Release, pick func(*mod
 // requestFor binds an approval to the very step shown. The other verbs cover the
 // revision, so that an abort is not refused because the run has moved on.
 func requestFor(shown *model.Release, v verb.Verb) verb.Request {
-	seen := actions.SeeingRevision(shown)
+	seen := actions.ExpectRevision(shown)
 	if v == verb.Approve {
-		seen = actions.Seeing(shown)
+		seen = actions.Expect(shown)
 	}
-	return verb.Request{Verb: v, Request: actions.Request{Release: shown.Ref, Seen: seen}}
+	return verb.Request{Verb: v, Request: actions.Request{Release: shown.Ref, Expected: seen}}
 }
 
 func planVerb(operator Operator, request verb.Request) planMsg {

@@ -30,9 +30,9 @@ func TestEachKeyPlansItsVerbForWhatIsShown(t *testing.T) {
 		{"u", verb.Undo, rollout()},
 		{"R", verb.Restart, rollout()},
 	} {
-		want := verb.Request{Verb: c.verb, Request: actions.Request{Release: c.shown.Ref, Seen: actions.SeeingRevision(c.shown)}}
+		want := verb.Request{Verb: c.verb, Request: actions.Request{Release: c.shown.Ref, Expected: actions.ExpectRevision(c.shown)}}
 		if c.verb == verb.Approve {
-			want.Seen = actions.Seeing(c.shown)
+			want.Expected = actions.Expect(c.shown)
 		}
 		for _, path := range [][]string{nil, {"enter"}} {
 			h := start(t, synced(c.shown)).resize(160, 40).keys(path...).sees(c.key + " " + string(c.verb))
@@ -86,7 +86,7 @@ func TestForceAsksForAReasonAndPlansAgain(t *testing.T) {
 	moved := waiting("search")
 	moved.Step++
 	h.show(synced(moved)).keys("INC-12", "enter").settle().sees("▸[ Cancel ]", "[ Approve ]")
-	if got := h.operator.order; got.Override.Reason != "INC-12" || got.Seen != actions.Seeing(shown) || h.task != nil {
+	if got := h.operator.order; got.Override.Reason != "INC-12" || got.Expected != actions.Expect(shown) || h.task != nil {
 		t.Fatalf("planned %+v", got)
 	}
 }

@@ -28,7 +28,7 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request actions.Request, e
 		return nil, err
 	}
 	gate, _ := operation.Shown.WaitingAt()
-	operation.Seen, operation.Precondition = actions.Seeing(operation.Shown), CanApprove
+	operation.Expected, operation.Precondition = actions.Expect(operation.Shown), CanApprove
 	operation.Guard = func(r *model.Release) model.Verdict { return model.GuardGate(r, gate.Type) }
 	if !operation.Applies() {
 		return operation.Action(ctx, actions.Script{})
@@ -39,7 +39,7 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request actions.Request, e
 		Effect:  effect(operation.Shown, gate),
 		Outcome: fmt.Sprintf("Revision %s passed %s.", operation.Shown.Revision(), gate.Name),
 	}
-	switch keeperOf(operation.Shown, gate) {
+	switch handlerOf(operation.Shown, gate) {
 	case model.HandlerController:
 		a.endPause(&script)
 	case model.HandlerSignalbox:
@@ -63,18 +63,18 @@ func CanApprove(r *model.Release) *actions.Finding {
 		return actions.Refusal("paused", "Resume it first", "the controller passes no gate while %s is paused by hand", r.Path())
 	case gate.Handler == model.HandlerReadiness:
 		return actions.Refusal("not-waiting", "", "gate %s needs no person, and opens once the canary is ready", gate.Name)
-	case keeperOf(r, gate) == "":
+	case handlerOf(r, gate) == "":
 		return inoperable(gate, "it is neither a loadtester's nor the gate server's")
-	case keeperOf(r, gate) == model.HandlerSignalbox && r.ScaledElsewhere:
+	case handlerOf(r, gate) == model.HandlerSignalbox && r.ScaledElsewhere:
 		return inoperable(gate, "the gate server approves only a Deployment's or a DaemonSet's revision")
 	default:
 		return nil
 	}
 }
 
-// keeperOf is the handler that can open a gate, or "". Flagger reports only the first closed
+// handlerOf is the handler that can open a gate, or "". Flagger reports only the first closed
 // gate, once. If that is a foreign one, it may have opened since, and ours be closed instead.
-func keeperOf(r *model.Release, gate model.Gate) model.GateHandler {
+func handlerOf(r *model.Release, gate model.Gate) model.GateHandler {
 	if gate.Operable() {
 		return gate.Handler
 	}
@@ -144,7 +144,7 @@ func (a approval) passed(r *model.Release) bool {
 // runs on each poll until it has.
 func (a approval) awaitFlagger(meanwhile actions.Condition) actions.Stage {
 	title := fmt.Sprintf("See Flagger move on (it looks every %s)", model.Duration(a.Shown.Interval))
-	return a.Confirm(title, model.GateTimeout(a.gate.Type, a.Shown.Interval), func(ctx context.Context, r *model.Release) (bool, error) {
+	return a.WaitForController(title, model.GateTimeout(a.gate.Type, a.Shown.Interval), func(ctx context.Context, r *model.Release) (bool, error) {
 		if r.Lifecycle == model.Failed {
 			return false, actions.Failed("the release failed meanwhile: %s", r.Summary)
 		}

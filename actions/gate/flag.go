@@ -24,9 +24,9 @@ const closeTimeout = 10 * time.Second
 type Flag struct {
 	operation *actions.Operation
 	flag      flagger.Flag
-	keepers   []model.Gate
-	// touched are the pods on which it may be open.
-	touched []kube.PodPort
+	gates     []model.Gate
+	// opened are the pods on which it may be open.
+	opened []kube.PodPort
 }
 
 // NewFlag returns nil if no loadtester keeps a gate of that type.
@@ -34,10 +34,10 @@ func NewFlag(operation *actions.Operation, kind model.GateType) *Flag {
 	f := &Flag{operation: operation, flag: flagger.FlagOf(kind)}
 	for _, gate := range operation.Shown.Gates {
 		if gate.Type == kind && gate.Handler == model.HandlerLoadtester {
-			f.keepers = append(f.keepers, gate)
+			f.gates = append(f.gates, gate)
 		}
 	}
-	if len(f.keepers) == 0 {
+	if len(f.gates) == 0 {
 		return nil
 	}
 	return f
@@ -45,7 +45,7 @@ func NewFlag(operation *actions.Operation, kind model.GateType) *Flag {
 
 // Locate says where the flag is, or else which permissions would give a way into the pods.
 func (f *Flag) Locate(ctx context.Context) (where string, lacking []string, err error) {
-	namespace := f.keepers[0].Service.Namespace
+	namespace := f.gates[0].Service.Namespace
 	for _, way := range []string{"proxy", "portforward"} {
 		name, err := f.operation.Cluster.Lacks(ctx, kube.Permission{Verb: "create", Kind: model.KindPod, Subresource: way, Namespace: namespace})
 		if err != nil {
@@ -53,7 +53,7 @@ func (f *Flag) Locate(ctx context.Context) (where string, lacking []string, err 
 		}
 		if name == "" {
 			pods, err := f.pods(ctx)
-			return countPods(pods) + " of " + f.keepers[0].Service.Path(), nil, err
+			return countPods(pods) + " of " + f.gates[0].Service.Path(), nil, err
 		}
 		lacking = append(lacking, name)
 	}
@@ -65,13 +65,13 @@ var ErrNoPods = errors.New("no ready pod")
 
 func (f *Flag) pods(ctx context.Context) ([]kube.PodPort, error) {
 	var all []kube.PodPort
-	for _, keeper := range f.keepers {
-		pods, err := f.operation.Cluster.PodsBehind(ctx, keeper.Service, keeper.Port)
+	for _, handler := range f.gates {
+		pods, err := f.operation.Cluster.PodsBehind(ctx, handler.Service, handler.Port)
 		if err != nil {
 			return nil, err
 		}
 		if len(pods) == 0 {
-			return nil, fmt.Errorf("%w is behind port %d of Service %s", ErrNoPods, keeper.Port, keeper.Service.Path())
+			return nil, fmt.Errorf("%w is behind port %d of Service %s", ErrNoPods, handler.Port, handler.Service.Path())
 		}
 		for _, pod := range pods {
 			if !slices.Contains(all, pod) {
@@ -89,12 +89,12 @@ func (f *Flag) Open(ctx context.Context) error {
 		return err
 	}
 	for _, pod := range pods {
-		if slices.Contains(f.touched, pod) {
+		if slices.Contains(f.opened, pod) {
 			continue
 		}
 		// Record the pod first, and do not cancel: an open request that is still in flight
 		// could land after the close request.
-		f.touched = append(f.touched, pod)
+		f.opened = append(f.opened, pod)
 		if err := f.operation.Cluster.SetFlag(context.WithoutCancel(ctx), pod, f.operation.Shown.Ref, f.flag, true); err != nil {
 			return err
 		}
@@ -102,24 +102,24 @@ func (f *Flag) Open(ctx context.Context) error {
 	return nil
 }
 
-// Closing is the stage that clears the flag, whatever happened before it.
-func (f *Flag) Closing(title string) actions.Stage {
+// CloseStage is the stage that clears the flag, whatever happened before it.
+func (f *Flag) CloseStage(title string) actions.Stage {
 	return actions.Stage{Title: title, Run: f.close, Always: true}
 }
 
 func (f *Flag) close(ctx context.Context, report actions.Reporter) error {
-	if len(f.touched) == 0 {
+	if len(f.opened) == 0 {
 		report.Detail("it was never opened")
 		return nil
 	}
 	var lastErr error
-	open := f.touched
+	open := f.opened
 	err := actions.Await(ctx, closeTimeout, func(ctx context.Context) (bool, error) {
 		open, lastErr = f.closeOn(ctx, open)
 		return len(open) == 0, nil
 	})
 	if err == nil {
-		report.Detail("closed on " + countPods(f.touched))
+		report.Detail("closed on " + countPods(f.opened))
 		return nil
 	}
 	names := make([]string, len(open))

@@ -34,24 +34,24 @@ func (a approval) openLoadtester(ctx context.Context, script *actions.Script) er
 	script.Stages = []actions.Stage{
 		a.Write("Open the gate on "+where, "Approved", a.eventMessage(), func(ctx context.Context, _ *model.Release) error { return flag.Open(ctx) }),
 		a.awaitFlagger(func(ctx context.Context, r *model.Release) (bool, error) {
-			if moved, err := a.judgeWhileOpen(r); moved || err != nil {
+			if moved, err := a.checkWhileOpen(r); moved || err != nil {
 				return moved, err
 			}
 			return false, flag.Open(ctx)
 		}),
-		a.countingSteps(flag.Closing("Close the gate again")),
+		a.failIfStepWasSkipped(flag.CloseStage("Close the gate again")),
 	}
 	return nil
 }
 
-// countingSteps makes the closing stage fail if Flagger took a second step before it.
-func (a approval) countingSteps(closing actions.Stage) actions.Stage {
+// failIfStepWasSkipped makes the closing stage fail if Flagger took a second step before it.
+func (a approval) failIfStepWasSkipped(closing actions.Stage) actions.Stage {
 	if a.gate.Type != model.GateTrafficIncrease {
 		return closing
 	}
-	shut := closing.Run
+	closeGate := closing.Run
 	closing.Run = func(ctx context.Context, report actions.Reporter) error {
-		if err := shut(ctx, report); err != nil {
+		if err := closeGate(ctx, report); err != nil {
 			return err
 		}
 		r, err := actions.Reread(ctx, a.Cluster, a.Shown.Ref)
@@ -75,9 +75,9 @@ func (a approval) noteSharedGates() {
 	}
 }
 
-func (a approval) judgeWhileOpen(r *model.Release) (moved bool, err error) {
+func (a approval) checkWhileOpen(r *model.Release) (moved bool, err error) {
 	_, waiting := r.WaitingAt()
-	switch change := a.Seen.Replaced(r); {
+	switch change := a.Expected.Replaced(r); {
 	case change != "" && a.passed(r):
 		return false, actions.Refuse("%s: it changed while the gate was open, and may have got through unapproved", change)
 	case change != "":

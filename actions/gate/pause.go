@@ -22,7 +22,7 @@ func (a approval) endPause(script *actions.Script) {
 		return a.Cluster.ChangeStatus(ctx, &r.Meta, fields...)
 	}
 	moved := func(_ context.Context, r *model.Release) (bool, error) {
-		if change := a.Seen.Replaced(r); change != "" {
+		if change := a.Expected.Replaced(r); change != "" {
 			return false, actions.Refuse("%s; the approval does not cover the new one", change)
 		}
 		if r.Lifecycle == model.Failed {
@@ -43,7 +43,7 @@ func (a approval) endPause(script *actions.Script) {
 	script.Permissions = []kube.Permission{a.May("patch", "status")}
 	script.Stages = []actions.Stage{
 		a.Write("End the pause", "Approved", a.eventMessage(), write),
-		a.Confirm("See the controller move on", 2*time.Minute, moved),
+		a.WaitForController("See the controller move on", 2*time.Minute, moved),
 	}
 }
 

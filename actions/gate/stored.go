@@ -15,8 +15,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Sign fills in an approval of a gate for the release as it is, in the name of our credentials.
-func Sign(ctx context.Context, operation *actions.Operation, r *model.Release, gate model.GateType) model.Approval {
+// NewApproval fills in an approval of a gate for the release as it is, in the name of our credentials.
+func NewApproval(ctx context.Context, operation *actions.Operation, r *model.Release, gate model.GateType) model.Approval {
 	approval := r.Approvals.Template
 	approval.Gate, approval.By = gate, operation.Cluster.User(ctx)
 	if reason := decode.Message(operation.Override.Reason); operation.Override.Force {
@@ -45,13 +45,13 @@ func (a approval) store(ctx context.Context, script *actions.Script) error {
 		if !maps.Equal(now, configs) {
 			return actions.Refuse("a ConfigMap changed since the plan was shown; nothing was written")
 		}
-		approval := Sign(ctx, a.Operation, r, a.gate.Type)
+		approval := NewApproval(ctx, a.Operation, r, a.gate.Type)
 		approval.Configs, approval.Expires = configs, approval.At.Add(a.expiry)
 		_, err = a.Cluster.Change(ctx, &r.Meta, kube.Annotate(flagger.ApprovalAnnotation(a.gate.Type), approval))
 		return err
 	}
 	moved := a.awaitFlagger(func(_ context.Context, r *model.Release) (bool, error) {
-		if change := a.Seen.Replaced(r); change != "" {
+		if change := a.Expected.Replaced(r); change != "" {
 			return false, actions.Refuse("%s; the approval does not cover the new one", change)
 		}
 		// A revision that restarted a run is Progressing already, so its phase will not change.
@@ -71,9 +71,9 @@ func (a approval) store(ctx context.Context, script *actions.Script) error {
 }
 
 // noteOtherGates warns of the gates that must say yes too, and that have another handler.
-func (a approval) noteOtherGates(keeper model.GateHandler) {
+func (a approval) noteOtherGates(handler model.GateHandler) {
 	for _, gate := range a.Shown.Gates {
-		if gate.Type == a.gate.Type && gate.Handler != keeper && gate.Handler != model.HandlerReadiness && gate.State != model.GateOpen {
+		if gate.Type == a.gate.Type && gate.Handler != handler && gate.Handler != model.HandlerReadiness && gate.State != model.GateOpen {
 			a.Note("other-gate", "%s at %s must say yes too, and this does not open it", gate.Name, gate.URL)
 		}
 	}

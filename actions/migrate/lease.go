@@ -54,9 +54,9 @@ func (m *migration) newLease(user string) *lease {
 	}
 }
 
-// settled is the action when nothing is left to move. It only clears the Lease of a run
+// nothingToMove is the action when nothing is left to move. It only clears the Lease of a run
 // that died just before its journal was written, or just after it was removed.
-func (m *migration) settled(ctx context.Context, plan actions.Plan) (actions.Action, error) {
+func (m *migration) nothingToMove(ctx context.Context, plan actions.Plan) (actions.Action, error) {
 	client := m.Cluster.Typed.CoordinationV1().Leases(m.Ref.Namespace)
 	held, err := client.List(ctx, metav1.ListOptions{LabelSelector: journal.Label})
 	if apierrors.IsForbidden(err) || m.Cluster.ReadOnly {
@@ -83,7 +83,7 @@ func (l *lease) acquire(ctx context.Context, report actions.Reporter) error {
 	var first *coordinationv1.Lease
 	began := time.Now()
 	return actions.Await(ctx, 2*leaseDuration, func(ctx context.Context) (bool, error) {
-		held, err := app.Optional(l.client.Get(ctx, l.name, metav1.GetOptions{}))
+		held, err := app.IgnoreNotFound(l.client.Get(ctx, l.name, metav1.GetOptions{}))
 		if err != nil {
 			return false, err
 		}
@@ -126,9 +126,9 @@ func (l *lease) write(ctx context.Context, held *coordinationv1.Lease) (err erro
 	return err
 }
 
-// keep renews the Lease until ctx ends, or it is lost. One that has run out is still ours
+// keepRenewing renews the Lease until ctx ends, or it is lost. One that has run out is still ours
 // until someone takes it, so a renewal that fails is only tried again.
-func (l *lease) keep(ctx context.Context) error {
+func (l *lease) keepRenewing(ctx context.Context) error {
 	for actions.Sleep(ctx, leaseRenewal) == nil {
 		if err := l.renew(ctx); errors.Is(err, errLeaseLost) {
 			return err
@@ -150,7 +150,7 @@ func (l *lease) renew(ctx context.Context) error {
 	}
 	// A write that failed may have landed all the same.
 	l.written = nil
-	held, err := l.own(ctx)
+	held, err := l.getIfHeld(ctx)
 	if err != nil {
 		return err
 	}
@@ -165,12 +165,12 @@ func (l *lease) renew(ctx context.Context) error {
 func (l *lease) isLost(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseRenewal)
 	defer cancel()
-	_, err := l.own(ctx)
+	_, err := l.getIfHeld(ctx)
 	return errors.Is(err, errLeaseLost)
 }
 
-func (l *lease) own(ctx context.Context) (*coordinationv1.Lease, error) {
-	held, err := app.Optional(l.client.Get(ctx, l.name, metav1.GetOptions{}))
+func (l *lease) getIfHeld(ctx context.Context) (*coordinationv1.Lease, error) {
+	held, err := app.IgnoreNotFound(l.client.Get(ctx, l.name, metav1.GetOptions{}))
 	if err == nil && (held == nil || ptr.Deref(held.Spec.HolderIdentity, "") != l.holder) {
 		err = errLeaseLost
 	}
@@ -182,7 +182,7 @@ func (l *lease) release(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseAttempt)
 	defer cancel()
 	_ = actions.RetryConflicts(ctx, func(ctx context.Context) error {
-		held, err := l.own(ctx)
+		held, err := l.getIfHeld(ctx)
 		if err != nil {
 			return err
 		}

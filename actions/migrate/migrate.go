@@ -136,7 +136,7 @@ func (m *migration) alreadyEjected(ctx context.Context, unknown error) (actions.
 	if deployment, err := m.Deployment(ctx, m.Ref.Name); err != nil || deployment == nil || !errors.Is(unknown, actions.ErrBadInput) {
 		return nil, unknown
 	}
-	return m.settled(ctx, actions.Plan{
+	return m.nothingToMove(ctx, actions.Plan{
 		Verb: "Eject", Subject: "Deployment " + m.Ref.Path(), Context: m.Cluster.Context,
 		Outcome: "There is no release " + m.Ref.Name + ", only a plain Deployment.",
 	})
@@ -146,7 +146,7 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 	plan := actions.Plan{Verb: verbOf(command, m.options.Undo), Subject: m.Ref.Kind.Short() + " " + m.Ref.Path(), Context: m.Cluster.Context}
 	if m.Journal == nil && m.options.Undo {
 		plan.Outcome = fmt.Sprintf("No %s of %s is unfinished. To reverse a finished one, run the opposite command: eject or migrate.", command, m.Ref.Name)
-		return m.settled(ctx, plan)
+		return m.nothingToMove(ctx, plan)
 	}
 	if m.Journal == nil {
 		m.Journal = &journal.Journal{Format: journal.Format, Command: command, Release: journal.Object{Kind: m.Ref.Kind, Name: m.Ref.Name}}
@@ -164,7 +164,7 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 		return nil, err
 	}
 	if plan.Outcome != "" {
-		return m.settled(ctx, plan)
+		return m.nothingToMove(ctx, plan)
 	}
 	if named := m.NamedDeployment; named != "" && named != m.Journal.Deployment {
 		return nil, actions.BadInput("--deployment says %s, but the app's Deployment is %s", named, m.Journal.Deployment)
@@ -173,10 +173,10 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 	if err != nil {
 		return nil, err
 	}
-	if err := m.chooseTimes(ctx, c); err != nil {
+	if err := m.chooseDurations(ctx, c); err != nil {
 		return nil, err
 	}
-	scalers, err := m.ScalersOf(ctx, m.At(model.KindDeployment, m.Journal.Deployment), m.Ref)
+	scalers, err := m.ScalersOf(ctx, m.RefTo(model.KindDeployment, m.Journal.Deployment), m.Ref)
 	m.Autoscaled = len(scalers) > 0
 	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
@@ -215,7 +215,7 @@ func (m *migration) controller() (controller, error) {
 	return flagger.New(m.App)
 }
 
-func (m *migration) chooseTimes(ctx context.Context, c controller) error {
+func (m *migration) chooseDurations(ctx context.Context, c controller) error {
 	m.Drain, m.Timeout = c.Defaults()
 	m.Timeout = cmp.Or(m.options.Timeout, m.Timeout)
 	if m.options.Drain != nil {
@@ -269,8 +269,8 @@ func (m *migration) stages(c controller) []actions.Stage {
 func (m *migration) preflight(ctx context.Context, c controller) (app.Findings, error) {
 	checks := []app.Check{func(ctx context.Context) (app.Findings, error) {
 		permissions := slices.Concat(c.Permissions(), m.Override.Permissions(m.Ref),
-			m.May(kube.KindConfigMap, "create", "update", "delete"), m.May(journal.KindLease, "get", "create", "update", "delete"),
-			m.May(model.KindEndpointSlice, "list"), m.May(model.KindPod, "list"), m.May(model.KindReplicaSet, "list"))
+			m.PermissionsFor(kube.KindConfigMap, "create", "update", "delete"), m.PermissionsFor(journal.KindLease, "get", "create", "update", "delete"),
+			m.PermissionsFor(model.KindEndpointSlice, "list"), m.PermissionsFor(model.KindPod, "list"), m.PermissionsFor(model.KindReplicaSet, "list"))
 		return actions.CheckAccess(ctx, m.Cluster, permissions...)
 	}}
 	switch {

@@ -68,7 +68,7 @@ func (p *probe) watch(ctx context.Context) error {
 	for sent, lastFailed := 0, -probeWindow; ctx.Err() == nil; sent++ {
 		if err := p.once(ctx); err != nil && ctx.Err() == nil {
 			if sent-lastFailed < probeWindow {
-				return app.Harm("the probe's requests fail: %w", err)
+				return app.UsersAffected("the probe's requests fail: %w", err)
 			}
 			lastFailed = sent
 		}
@@ -124,7 +124,7 @@ func (p *probe) annotate(progress actions.Progress) actions.Progress {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	progress.Gauge = fmt.Sprintf("probe: %d ok, %d failed", p.passed, p.failed)
+	progress.Counter = fmt.Sprintf("probe: %d ok, %d failed", p.passed, p.failed)
 	if p.failed > 0 {
 		progress.Detail += fmt.Sprintf(" (probe: %d failed, %s)", p.failed, p.lastFailure)
 	}

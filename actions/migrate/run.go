@@ -110,8 +110,8 @@ func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
 	if err != nil && r.begun && !r.finished && r.lease.isLost(ctx) {
 		err = errLeaseLost
 	}
-	if errors.Is(err, app.ErrHarm) && !r.Journal.Undoing && !r.finished {
-		err = errors.Join(err, r.goBack(leased, func(p actions.Progress) { relay(actions.Progress{Stage: last.Stage, Detail: p.Detail}) }))
+	if errors.Is(err, app.ErrUsersAffected) && !r.Journal.Undoing && !r.finished {
+		err = errors.Join(err, r.undoAfterHarm(leased, func(p actions.Progress) { relay(actions.Progress{Stage: last.Stage, Detail: p.Detail}) }))
 	}
 	return r.result(ctx, err)
 }
@@ -135,7 +135,7 @@ func (r *run) begin(ctx context.Context, report actions.Reporter) error {
 	if err := retryTransient(r.lease.acquire)(ctx, report); err != nil {
 		return err
 	}
-	r.watch(r.lease.keep)
+	r.watch(r.lease.keepRenewing)
 	if err := retryTransient(func(ctx context.Context, _ actions.Reporter) error { return r.CheckNotMoved(ctx) })(ctx, report); err != nil {
 		return err
 	}
@@ -177,7 +177,7 @@ func (r *run) watch(watcher func(context.Context) error) {
 // already down could never finish.
 func (r *run) end(ctx context.Context, report actions.Reporter) error {
 	if !r.finished {
-		subject, message := r.At(model.KindDeployment, r.Journal.Deployment), "ejected the app from "+r.Ref.String()
+		subject, message := r.RefTo(model.KindDeployment, r.Journal.Deployment), "ejected the app from "+r.Ref.String()
 		if r.Journal.Inward() {
 			subject, message = r.Ref, "migrated Deployment "+r.Journal.Deployment
 		}
@@ -192,14 +192,14 @@ func (r *run) end(ctx context.Context, report actions.Reporter) error {
 	return r.checkServes(ctx, report)
 }
 
-// goBack undoes the run, if the pods that served before it are still all ready.
+// undoAfterHarm undoes the run, if the pods that served before it are still all ready.
 // It always returns an error, which says what it did, to join to the one that stopped the run.
-func (r *run) goBack(ctx context.Context, report actions.Reporter) error {
+func (r *run) undoAfterHarm(ctx context.Context, report actions.Reporter) error {
 	old := r.Journal.Counterpart
 	if r.Journal.Inward() {
 		old = journal.Object{Kind: model.KindDeployment, Name: r.Journal.Deployment}
 	}
-	workload, err := kube.Find[*model.Workload](ctx, r.Cluster, r.At(old.Kind, old.Name))
+	workload, err := kube.Find[*model.Workload](ctx, r.Cluster, r.RefTo(old.Kind, old.Name))
 	if err != nil || workload == nil || !workload.Ready.IsPositive() || workload.Ready != workload.Desired {
 		return errors.New("the old pods are not all ready, so traffic was left where it is")
 	}
@@ -216,7 +216,7 @@ func (r *run) goBack(ctx context.Context, report actions.Reporter) error {
 // stage starts by reading what is there.
 func retryTransient(stage app.StageFunc) app.StageFunc {
 	return func(ctx context.Context, report actions.Reporter) error {
-		var faulty time.Time
+		var failingSince time.Time
 		for {
 			began := time.Now()
 			err := stage(ctx, report)
@@ -224,10 +224,10 @@ func retryTransient(stage app.StageFunc) app.StageFunc {
 				return err
 			}
 			// After a long attempt this is a new fault, so the timeout starts again.
-			if faulty.IsZero() || time.Since(began) > retryTimeout {
-				faulty = time.Now()
+			if failingSince.IsZero() || time.Since(began) > retryTimeout {
+				failingSince = time.Now()
 			}
-			if failing := time.Since(faulty); failing > retryTimeout || (failing > forbiddenTimeout && apierrors.IsForbidden(err)) {
+			if failing := time.Since(failingSince); failing > retryTimeout || (failing > forbiddenTimeout && apierrors.IsForbidden(err)) {
 				return err
 			}
 			report.Detail("trying again: " + err.Error())

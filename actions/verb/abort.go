@@ -11,7 +11,7 @@ const forceHint = "`signalbox abort --force --reason TEXT` returns the traffic w
 
 // abortScript is what both controllers' aborts start from. It has no stages if the controller
 // would ignore the abort and it is not forced, and then planning ends.
-func (p planner) abortScript() (script actions.Script, goOn bool) {
+func (p planner) abortScript() (script actions.Script, proceed bool) {
 	r := p.Shown
 	p.Guard = model.GuardReturn
 	script = actions.Script{
@@ -22,7 +22,7 @@ func (p planner) abortScript() (script actions.Script, goOn bool) {
 	switch why := r.Control.IgnoresAbort; {
 	case why != "" && p.Override.Force:
 		p.Note("not-listening", "%s", why)
-		script.SelfContained = true
+		script.NeedsNoController = true
 	case why != "":
 		p.Add(actions.Finding{Severity: actions.Unsafe, Name: "not-listening", Message: why, Fix: forceHint, Overridable: true})
 		return script, false
@@ -32,9 +32,9 @@ func (p planner) abortScript() (script actions.Script, goOn bool) {
 	return script, true
 }
 
-// returned is true once the router sends the canary nothing. It fails if the abort can no longer succeed.
-func (p planner) returned(r *model.Release) (bool, error) {
-	if change := p.Seen.Replaced(r); change != "" {
+// trafficReturned is true once the router sends the canary nothing. It fails if the abort can no longer succeed.
+func (p planner) trafficReturned(r *model.Release) (bool, error) {
+	if change := p.Expected.Replaced(r); change != "" {
 		return false, actions.Failed("%s, and the abort does not cover the new one", change)
 	}
 	switch {
@@ -47,9 +47,9 @@ func (p planner) returned(r *model.Release) (bool, error) {
 	}
 }
 
-// stillReturned is for the last reading of an abort.
-func (p planner) stillReturned(r *model.Release) error {
-	done, err := p.returned(r)
+// checkTrafficReturned is for the last reading of an abort.
+func (p planner) checkTrafficReturned(r *model.Release) error {
+	done, err := p.trafficReturned(r)
 	if err == nil && !done {
 		return actions.Failed("the abort did not last: it is %s, with the canary at %s%%", r.Phase, r.Share)
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
-	script, goOn := p.abortScript()
-	if !goOn {
+	script, proceed := p.abortScript()
+	if !proceed {
 		return script, nil
 	}
 	script.Verify = p.verifyCanaryAbort
@@ -25,7 +25,7 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 		if err != nil {
 			return script, err
 		}
-		p.require(&script, t)
+		p.addTakeover(&script, t)
 		return script, p.warnOfGitOps(ctx, p.Shown.Ref, "spec.suspend")
 	}
 
@@ -34,17 +34,17 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 		return script, err
 	}
 	title := fmt.Sprintf("See the router return the traffic (Flagger looks every %s)", model.Duration(p.Shown.Interval))
-	wait := p.Confirm(title, p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
-		if done, err := p.returned(r); done || err != nil || r.Lifecycle != model.Running {
+	wait := p.WaitForController(title, p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
+		if done, err := p.trafficReturned(r); done || err != nil || r.Lifecycle != model.Running {
 			return done, err
 		}
-		return false, trigger.pull(ctx, r)
+		return false, trigger.request(ctx, r)
 	})
 	var fallback []actions.Stage
 	if p.Override.Force {
 		t, err := p.takeOverCanary(ctx)
 		if err == nil {
-			fallback, err = p.fallBack(ctx, &wait, t)
+			fallback, err = p.fallbackStages(ctx, &wait, t)
 		}
 		if err != nil {
 			return script, err
@@ -64,12 +64,12 @@ func (p planner) storeAbort(ctx context.Context, r *model.Release) error {
 	if why := r.Control.IgnoresAbort; why != "" {
 		return actions.Refuse("%s; nothing was written", why)
 	}
-	return p.change(p.sign(ctx, r, flagger.ApprovalAnnotation(model.GateRollback)))(ctx, r)
+	return p.change(p.abortAnnotation(ctx, r, flagger.ApprovalAnnotation(model.GateRollback)))(ctx, r)
 }
 
-// sign is an annotation that names the operator, and the revision that they abort.
-func (p planner) sign(ctx context.Context, r *model.Release, annotation string) kube.Field {
-	return kube.Annotate(annotation, gate.Sign(ctx, p.Operation, r, model.GateRollback))
+// abortAnnotation is an annotation that names the operator, and the revision that they abort.
+func (p planner) abortAnnotation(ctx context.Context, r *model.Release, annotation string) kube.Field {
+	return kube.Annotate(annotation, gate.NewApproval(ctx, p.Operation, r, model.GateRollback))
 }
 
 func (p planner) verifyCanaryAbort(r *model.Release) (remark string, err error) {
@@ -79,14 +79,14 @@ func (p planner) verifyCanaryAbort(r *model.Release) (remark string, err error) 
 	if r.SuspendedByAbort {
 		remark += "The Canary is suspended: `signalbox resume` ends that, and does not restart this revision."
 	}
-	return remark, p.stillReturned(r)
+	return remark, p.checkTrafficReturned(r)
 }
 
 // trigger is how Flagger is made to roll back.
 type trigger struct {
 	name string
-	// pull runs on each poll, until Flagger has acted.
-	pull        func(context.Context, *model.Release) error
+	// request runs on each poll, until Flagger has acted.
+	request     func(context.Context, *model.Release) error
 	reset       []actions.Stage
 	permissions []kube.Permission
 }
@@ -94,15 +94,15 @@ type trigger struct {
 func (p planner) chooseTrigger(ctx context.Context) (trigger, error) {
 	ours := func(g model.Gate) bool { return g.Type == model.GateRollback && g.Handler == model.HandlerSignalbox }
 	if slices.ContainsFunc(p.Shown.Gates, ours) && !p.Shown.ScaledElsewhere {
-		return trigger{name: "the gate server's rollback hook", pull: func(context.Context, *model.Release) error { return nil }}, nil
+		return trigger{name: "the gate server's rollback hook", request: func(context.Context, *model.Release) error { return nil }}, nil
 	}
 	if flag := gate.NewFlag(p.Operation, model.GateRollback); flag != nil {
 		where, lacking, err := flag.Locate(ctx)
 		if err == nil && lacking == nil {
 			return trigger{
-				name:  "the rollback flag on " + where,
-				pull:  func(ctx context.Context, _ *model.Release) error { return flag.Open(ctx) },
-				reset: []actions.Stage{flag.Closing("Close the rollback flag again")},
+				name:    "the rollback flag on " + where,
+				request: func(ctx context.Context, _ *model.Release) error { return flag.Open(ctx) },
+				reset:   []actions.Stage{flag.CloseStage("Close the rollback flag again")},
 			}, nil
 		}
 		if err != nil && !errors.Is(err, gate.ErrNoPods) {
@@ -110,7 +110,7 @@ func (p planner) chooseTrigger(ctx context.Context) (trigger, error) {
 		}
 	}
 	return trigger{
-		name: "the count of failed checks, as no rollback hook can be used", pull: p.failChecks,
+		name: "the count of failed checks, as no rollback hook can be used", request: p.failChecks,
 		permissions: []kube.Permission{p.May("patch", "status")},
 	}, nil
 }

@@ -17,10 +17,10 @@ func (p planner) pauseCanary(ctx context.Context) (actions.Script, error) {
 		p.Add(*finding)
 	}
 	return actions.Script{
-		Effect:        fmt.Sprintf("the canary stays at %s%%, with no checks and no automatic rollback", p.Shown.Share),
-		Outcome:       "Flagger leaves " + p.Shown.Path() + " alone until it is resumed.",
-		SelfContained: true,
-		Permissions:   []kube.Permission{p.May("patch", "")},
+		Effect:            fmt.Sprintf("the canary stays at %s%%, with no checks and no automatic rollback", p.Shown.Share),
+		Outcome:           "Flagger leaves " + p.Shown.Path() + " alone until it is resumed.",
+		NeedsNoController: true,
+		Permissions:       []kube.Permission{p.May("patch", "")},
 		Stages: []actions.Stage{
 			p.Write("Suspend the Canary", "Paused", "paused", func(ctx context.Context, r *model.Release) error { return p.suspend(ctx, r) }),
 		},
@@ -34,18 +34,18 @@ func (p planner) checkSuspendable() *actions.Finding {
 	if p.Shown.Controller != nil {
 		tag = p.Shown.Controller.Version
 	}
-	build, err := version.ParseGeneric(tag)
+	running, err := version.ParseGeneric(tag)
 	if err != nil {
 		p.Note("unknown-version", "Flagger's version cannot be read; before 1.32 it cannot be suspended")
-	} else if build.LessThan(version.MajorMinor(1, 32)) {
+	} else if running.LessThan(version.MajorMinor(1, 32)) {
 		return cannotSuspend(tag)
 	}
 	return nil
 }
 
-func cannotSuspend(build string) *actions.Finding {
+func cannotSuspend(running string) *actions.Finding {
 	return actions.Refusal("cannot-hold", "Upgrade Flagger, or put the last good template back",
-		"Flagger %s cannot be suspended: spec.suspend came with 1.32", build)
+		"Flagger %s cannot be suspended: spec.suspend came with 1.32", running)
 }
 
 // suspend also catches an older CRD, which silently drops the field.

@@ -27,9 +27,9 @@ func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
 	promoted := func(_ context.Context, r *model.Release) (bool, error) { return p.promoted(r) }
 	if canary.Spec.SkipAnalysis && !r.SkipsAnalysis {
 		// Nothing is written, so there is nothing to guard.
-		p.Guard, script.SelfContained = nil, true
+		p.Guard, script.NeedsNoController = nil, true
 		script.Effect = "none, since the revision is already to be " + promotedUnchecked
-		script.Stages = append([]actions.Stage{p.Confirm(title, canary.Deadline(), promoted)}, p.awaitPrimary(canary.Deadline())...)
+		script.Stages = append([]actions.Stage{p.WaitForController(title, canary.Deadline(), promoted)}, p.awaitPrimary(canary.Deadline())...)
 		return script, nil
 	}
 	p.Guard = guardSkip
@@ -37,14 +37,14 @@ func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
 		p.Add(*actions.Refusal("controller-inactive", "Get Flagger running", "%s, and skipAnalysis cannot be left set for it", why))
 	}
 	skip := func(ctx context.Context, r *model.Release) error {
-		mark := kube.Annotate(flagger.SkipAnnotation, gate.Sign(ctx, p.Operation, r, model.GatePromotion))
+		mark := kube.Annotate(flagger.SkipAnnotation, gate.NewApproval(ctx, p.Operation, r, model.GatePromotion))
 		return p.change(kube.Set(true, "spec", "skipAnalysis"), mark)(ctx, r)
 	}
 	script.Permissions = []kube.Permission{p.May("patch", "")}
 	script.Stages = []actions.Stage{
 		p.Write("Set skipAnalysis, marked as ours", "Promoted", "fully promoted", skip),
-		p.Confirm(title, p.timeout(), promoted),
-		{Title: "Unset skipAnalysis again", Run: p.unskip, Always: true, StateIfStopped: "skipAnalysis IS STILL SET; `signalbox resume` unsets it."},
+		p.WaitForController(title, p.timeout(), promoted),
+		{Title: "Unset skipAnalysis again", Run: p.unsetSkipAnalysis, Always: true, StateIfStopped: "skipAnalysis IS STILL SET; `signalbox resume` unsets it."},
 	}
 	script.Stages = append(script.Stages, p.awaitPrimary(canary.Deadline())...)
 	return script, p.warnOfGitOps(ctx, r.Ref, "spec.skipAnalysis")
@@ -66,7 +66,7 @@ func (p planner) awaitPrimary(timeout time.Duration) []actions.Stage {
 		return nil
 	}
 	primary := p.Shown.Stable.Workload
-	stage := p.Watch(fmt.Sprintf("Wait until %s has rolled out (at most %s)", primary, model.Duration(timeout)), timeout,
+	stage := p.WaitUntil(fmt.Sprintf("Wait until %s has rolled out (at most %s)", primary, model.Duration(timeout)), timeout,
 		func(ctx context.Context, r *model.Release) (bool, error) {
 			progress, err := flagger.ReadProgress(ctx, p.Cluster.Typed, primary)
 			if progress.Stuck {
@@ -78,16 +78,16 @@ func (p planner) awaitPrimary(timeout time.Duration) []actions.Stage {
 	return []actions.Stage{stage}
 }
 
-func (p planner) unskip(ctx context.Context, _ actions.Reporter) error {
+func (p planner) unsetSkipAnalysis(ctx context.Context, _ actions.Reporter) error {
 	return actions.RetryConflicts(ctx, func(ctx context.Context) error {
 		r, err := actions.Reread(ctx, p.Cluster, p.Shown.Ref)
 		if err != nil || !r.SkipsAnalysis {
 			return err
 		}
-		return p.change(unskip()...)(ctx, r)
+		return p.change(noSkipAnalysis()...)(ctx, r)
 	})
 }
 
-func unskip() []kube.Field {
+func noSkipAnalysis() []kube.Field {
 	return []kube.Field{kube.Set(nil, "spec", "skipAnalysis"), kube.Annotate(flagger.SkipAnnotation, nil)}
 }

@@ -26,7 +26,7 @@ func (p planner) resumeCanary(ctx context.Context) (actions.Script, error) {
 	fields := []kube.Field{kube.Set(nil, "spec", "suspend"), kube.Annotate(flagger.ForcedAbortAnnotation, nil)}
 	effect := resumeEffect(r)
 	if r.SkipsAnalysis {
-		fields = append(fields, unskip()...)
+		fields = append(fields, noSkipAnalysis()...)
 		p.Note("skip-analysis", "this also unsets the skipAnalysis that a full promotion left")
 	} else if r.Lifecycle == model.Running && len(r.Steps) == 0 {
 		effect = "the revision is " + promotedUnchecked
@@ -85,11 +85,11 @@ func (p planner) keepFailed(ctx context.Context, report actions.Reporter) error 
 // it has been marked as failed again. It goes by Flagger's writes, as a tick can be late or slow.
 func (p planner) awaitTick(ctx context.Context, report actions.Reporter, mayQueue bool) (down bool, err error) {
 	var before *flagger.Canary
-	err = p.Confirm("", p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
+	err = p.WaitForController("", p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
 		switch {
 		case r.Revision() == "":
 			return false, nil
-		case p.Seen.Replaced(r) != "":
+		case p.Expected.Replaced(r) != "":
 			down = true
 			return true, nil
 		case r.Lifecycle == model.Queued && mayQueue:
@@ -109,7 +109,7 @@ func (p planner) awaitTick(ctx context.Context, report actions.Reporter, mayQueu
 }
 
 func (p planner) suspendAgain(ctx context.Context, r *model.Release) error {
-	if err := p.suspend(ctx, r, p.sign(ctx, r, flagger.ForcedAbortAnnotation)); err != nil {
+	if err := p.suspend(ctx, r, p.abortAnnotation(ctx, r, flagger.ForcedAbortAnnotation)); err != nil {
 		return actions.IgnoreConflict(err)
 	}
 	return actions.Failed("Flagger took the aborted revision up again, so the Canary is suspended again; abort it by force once more, then resume")

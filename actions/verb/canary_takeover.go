@@ -35,9 +35,9 @@ func (p planner) takeOverCanary(ctx context.Context) (takeover, error) {
 	for _, ref := range routersToCanary(r) {
 		t.permissions = append(t.permissions, mayUpdate(ref))
 	}
-	t.obstacle = p.checkSuspendable()
-	if t.obstacle == nil {
-		if t.obstacle, err = p.checkPrimary(ctx, r, canary); err != nil {
+	t.refusal = p.checkSuspendable()
+	if t.refusal == nil {
+		if t.refusal, err = p.checkPrimary(ctx, r, canary); err != nil {
 			return t, err
 		}
 	}
@@ -46,10 +46,10 @@ func (p planner) takeOverCanary(ctx context.Context) (takeover, error) {
 		if err := enforce(p.checkPrimary(ctx, r, canary)); err != nil {
 			return err
 		}
-		return p.suspend(ctx, r, p.sign(ctx, r, flagger.ApprovalAnnotation(model.GateRollback)), p.sign(ctx, r, flagger.ForcedAbortAnnotation))
+		return p.suspend(ctx, r, p.abortAnnotation(ctx, r, flagger.ApprovalAnnotation(model.GateRollback)), p.abortAnnotation(ctx, r, flagger.ForcedAbortAnnotation))
 	}
 	pauseScaler, err := p.pauseScaler(ctx, canary)
-	rest := slices.Concat([]actions.Stage{p.withdraw(canary)}, pauseScaler, p.scaleTargetDown())
+	rest := slices.Concat([]actions.Stage{p.returnTraffic(canary)}, pauseScaler, p.scaleTargetDown())
 	for i := range rest {
 		rest[i].StateIfStopped = "The Canary is suspended. Run the same abort again to go on."
 	}
@@ -68,14 +68,14 @@ func (p planner) checkPrimary(ctx context.Context, r *model.Release, canary *fla
 	if finding := checkRouter(r); finding != nil {
 		return finding, nil
 	}
-	return p.checkAnswering(ctx, r, canary.Service(flagger.PrimarySuffix), nil)
+	return p.checkStablePods(ctx, r, canary.Service(flagger.PrimarySuffix), nil)
 }
 
-// withdraw is done once router and status have both stayed as it set them.
-func (p planner) withdraw(canary *flagger.Canary) actions.Stage {
+// returnTraffic is done once router and status have both stayed as it set them.
+func (p planner) returnTraffic(canary *flagger.Canary) actions.Stage {
 	var settled time.Time
-	return p.Watch("Return the traffic to the stable pods, and mark the run as failed", p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
-		done, err := p.returned(r)
+	return p.WaitUntil("Return the traffic to the stable pods, and mark the run as failed", p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
+		done, err := p.trafficReturned(r)
 		if !done || settled.IsZero() {
 			settled = time.Now()
 		}
@@ -149,12 +149,12 @@ func (p planner) scaleTargetDown() []actions.Stage {
 	if target.Kind != model.KindDeployment || p.Shown.ScaledElsewhere {
 		return nil
 	}
-	gone := p.Watch("", p.timeout(), func(_ context.Context, r *model.Release) (bool, error) {
+	gone := p.WaitUntil("", p.timeout(), func(_ context.Context, r *model.Release) (bool, error) {
 		// If something has scaled it up again, waiting is of no use, and the closing sentence says so.
 		return len(r.Canary.Groups) == 0 || r.Canary.Desired.IsPositive(), nil
 	})
 	return []actions.Stage{{Title: "Scale the canary down", Run: func(ctx context.Context, report actions.Reporter) error {
-		if err := p.scale(ctx, target, 0, p.stillReturned); err != nil {
+		if err := p.scale(ctx, target, 0, p.checkTrafficReturned); err != nil {
 			return err
 		}
 		return gone.Run(ctx, report)

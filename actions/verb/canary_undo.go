@@ -51,7 +51,7 @@ func (p planner) undoCanary(ctx context.Context) (actions.Script, error) {
 }
 
 func (p planner) backToPrimary(script *actions.Script) {
-	p.Guard, script.SelfContained = model.GuardReturn, true
+	p.Guard, script.NeedsNoController = model.GuardReturn, true
 	script.Effect = "the template is the stable one again, so no release follows"
 	if p.Shown.Lifecycle != model.Queued {
 		return
@@ -71,5 +71,5 @@ func (p planner) releaseEarlier(script *actions.Script) {
 		script.Effect = "none until the Canary is resumed; then " + script.Effect
 		return
 	}
-	script.Stages = append(script.Stages, p.until("See Flagger take it up", func(r *model.Release) bool { return r.Lifecycle.InFlight() }))
+	script.Stages = append(script.Stages, p.waitUntil("See Flagger take it up", func(r *model.Release) bool { return r.Lifecycle.InFlight() }))
 }

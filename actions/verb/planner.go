@@ -30,9 +30,9 @@ func (p planner) change(fields ...kube.Field) func(context.Context, *model.Relea
 	}
 }
 
-// until is the stage that waits for the controller to bring the release to a state.
-func (p planner) until(title string, done func(*model.Release) bool) actions.Stage {
-	return p.Confirm(title, p.timeout(), func(_ context.Context, r *model.Release) (bool, error) { return done(r), nil })
+// waitUntil is the stage that waits for the controller to bring the release to a state.
+func (p planner) waitUntil(title string, done func(*model.Release) bool) actions.Stage {
+	return p.WaitForController(title, p.timeout(), func(_ context.Context, r *model.Release) (bool, error) { return done(r), nil })
 }
 
 // timeout is how long the controller may take to notice a write.

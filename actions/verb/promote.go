@@ -9,7 +9,7 @@ import (
 
 // promoted fails once the promotion cannot succeed any more.
 func (p planner) promoted(r *model.Release) (bool, error) {
-	if change := p.Seen.Replaced(r); change != "" {
+	if change := p.Expected.Replaced(r); change != "" {
 		return false, actions.Failed("%s: it changed during the promotion", change)
 	}
 	if r.Lifecycle == model.Failed || r.Degraded {

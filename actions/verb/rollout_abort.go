@@ -15,16 +15,16 @@ import (
 )
 
 const (
-	// answerTimeout is how long Argo Rollouts may take to report an abort. It allows for three nudges.
-	answerTimeout = 25 * time.Second
+	// acknowledgeTimeout is how long Argo Rollouts may take to report an abort. It allows for three nudges.
+	acknowledgeTimeout = 25 * time.Second
 	// takeoverAfter is how long a forced abort leaves the work to a controller that may be running.
 	takeoverAfter = 10 * time.Second
 )
 
 func (p planner) abortRollout(ctx context.Context) (actions.Script, error) {
 	r := p.Shown
-	script, goOn := p.abortScript()
-	if !goOn {
+	script, proceed := p.abortScript()
+	if !proceed {
 		return script, nil
 	}
 	rollout, err := find[*argo.Rollout](ctx, p, r.Ref)
@@ -41,14 +41,14 @@ func (p planner) abortRollout(ctx context.Context) (actions.Script, error) {
 	script.Permissions = []kube.Permission{p.May("patch", "status")}
 	script.Stages = []actions.Stage{p.setAbort()}
 	if !p.Override.Force {
-		answer := p.Confirm("See the controller take the abort", answerTimeout, func(_ context.Context, r *model.Release) (bool, error) {
-			return !r.Abort.Unacknowledged, p.stillAborted(r)
+		answer := p.WaitForController("See the controller take the abort", acknowledgeTimeout, func(_ context.Context, r *model.Release) (bool, error) {
+			return !r.Abort.Unacknowledged, p.checkStillAborted(r)
 		})
 		answer.StateIfStopped = "The abort is stored. If Argo Rollouts is not running, " + forceHint + "."
 		script.Stages = append(script.Stages, answer)
 	}
 	if r.Suspended {
-		p.unpause(&script, p.stillAborted)
+		p.unpause(&script, p.checkStillAborted)
 	}
 	if p.Override.Force {
 		if err := p.forceRolloutAbort(ctx, &script, rollout); err != nil {
@@ -109,8 +109,8 @@ func (p planner) thenAnnotate(stage actions.Stage, annotations func(context.Cont
 	return stage
 }
 
-func (p planner) stillAborted(r *model.Release) error {
-	if _, err := p.returned(r); err != nil {
+func (p planner) checkStillAborted(r *model.Release) error {
+	if _, err := p.trafficReturned(r); err != nil {
 		return err
 	}
 	if !r.Abort.Requested {
@@ -121,10 +121,10 @@ func (p planner) stillAborted(r *model.Release) error {
 
 // rolloutReturned also waits for the canary's pods to go, where requests can reach them for as long as they run.
 func (p planner) rolloutReturned(r *model.Release, rollout *argo.Rollout) (bool, error) {
-	if err := p.stillAborted(r); err != nil {
+	if err := p.checkStillAborted(r); err != nil {
 		return false, err
 	}
-	done, err := p.returned(r)
+	done, err := p.trafficReturned(r)
 	switch {
 	case rollout.SharesByPods():
 		return done && r.Canary.Desired.IsKnownZero(), err
@@ -154,10 +154,10 @@ func (p planner) awaitReturn(rollout *argo.Rollout) actions.Stage {
 	if p.Shown.ScalesFirst.Stable || hasOwnRoute(p.Shown) {
 		timeout = scalingTimeout
 	}
-	await := p.Confirm
+	await := p.WaitForController
 	if p.Override.Force && p.Shown.Control.IgnoresAbort != "" {
 		// The takeover has done the work, and the controller is not waited for.
-		await = p.Watch
+		await = p.WaitUntil
 	}
 	stage := await("See the router return the traffic", timeout, func(_ context.Context, r *model.Release) (bool, error) {
 		return p.rolloutReturned(r, rollout)
@@ -176,5 +176,5 @@ func (p planner) verifyRolloutAbort(r *model.Release) (remark string, err error)
 	case pods.IsPositive():
 		remark = fmt.Sprintf("%s keeps its pods (%s) for as long as abortScaleDownDelaySeconds says.", r.Canary.Workload, pods)
 	}
-	return remark, cmp.Or(p.stillAborted(r), p.stillReturned(r))
+	return remark, cmp.Or(p.checkStillAborted(r), p.checkTrafficReturned(r))
 }

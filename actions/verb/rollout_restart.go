@@ -18,7 +18,7 @@ func (p planner) restartRollout(context.Context) (actions.Script, error) {
 		at = time.Now().UTC().Truncate(time.Second)
 		return p.change(kube.Set(at, "spec", "restartAt"))(ctx, r)
 	}
-	restarted := p.Confirm("Wait until every pod is new and ready", scalingTimeout, func(ctx context.Context, r *model.Release) (bool, error) {
+	restarted := p.WaitForController("Wait until every pod is new and ready", scalingTimeout, func(ctx context.Context, r *model.Release) (bool, error) {
 		rollout, err := find[*argo.Rollout](ctx, p, r.Ref)
 		return err == nil && !rollout.Status.RestartedAt.Time.Before(at) && replacedSince(r, at), err
 	})

@@ -28,7 +28,7 @@ func (p planner) retryRollout(ctx context.Context) (actions.Script, error) {
 		return []kube.Field{kube.Set("", "metadata", "annotations", argo.AbortAnnotation)}
 	}))
 	if verdict := guardRetry(p.Shown, rollout); verdict.Outcome != model.Safe {
-		p.Add(p.Override.Judge("skips-gates", verdict, "Retry once abortScaleDownDelaySeconds has passed, and its pods have gone")...)
+		p.Add(p.Override.Findings("skips-gates", verdict, "Retry once abortScaleDownDelaySeconds has passed, and its pods have gone")...)
 		script.Effect = "the aborted revision goes straight to 100%, with no pause and no analysis"
 	}
 	return script, nil

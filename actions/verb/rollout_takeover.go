@@ -23,16 +23,16 @@ func (p planner) forceRolloutAbort(ctx context.Context, script *actions.Script, 
 		return err
 	}
 	if p.Shown.Control.IgnoresAbort != "" {
-		p.require(script, t)
+		p.addTakeover(script, t)
 		return nil
 	}
 	title := fmt.Sprintf("Give the controller %s to act", model.Duration(takeoverAfter))
-	wait := p.Confirm(title, takeoverAfter, func(_ context.Context, r *model.Release) (bool, error) {
-		done, _ := p.returned(r)
+	wait := p.WaitForController(title, takeoverAfter, func(_ context.Context, r *model.Release) (bool, error) {
+		done, _ := p.trafficReturned(r)
 		// A controller that returns traffic as the stable side grows would put its own weight back.
-		return !r.Abort.Unacknowledged && (done || r.Abort.Gradual), p.stillAborted(r)
+		return !r.Abort.Unacknowledged && (done || r.Abort.Gradual), p.checkStillAborted(r)
 	})
-	fallback, err := p.fallBack(ctx, &wait, t)
+	fallback, err := p.fallbackStages(ctx, &wait, t)
 	if fallback != nil {
 		script.Stages = slices.Concat(script.Stages, []actions.Stage{wait}, fallback)
 	}
@@ -45,9 +45,9 @@ func (p planner) takeOverRollout(ctx context.Context, rollout *argo.Rollout) (t 
 		t.stages = append(t.stages, p.scaleStableUp())
 		t.permissions = append(t.permissions, mayPatch(r.Stable.Workload))
 	}
-	t.obstacle = checkRouting(r, rollout)
-	if t.obstacle == nil && r.CanaryRouted() && !r.ScalesFirst.Stable {
-		t.obstacle, err = p.checkStable(ctx, r, rollout)
+	t.refusal = checkRouting(r, rollout)
+	if t.refusal == nil && r.CanaryRouted() && !r.ScalesFirst.Stable {
+		t.refusal, err = p.checkStable(ctx, r, rollout)
 	}
 	if !routing.Repinned.IsZero() {
 		p.addReroute(&t, rollout)
@@ -97,14 +97,14 @@ func (p planner) checkStable(ctx context.Context, r *model.Release, rollout *arg
 	routing := rollout.Routing()
 	switch {
 	case routing.Repinned == routing.Stable && !routing.Stable.IsZero():
-		return p.checkAnswering(ctx, r, routing.Stable, rollout.StablePin())
+		return p.checkStablePods(ctx, r, routing.Stable, rollout.StablePin())
 	case routing.CanarySubset != "" && slices.ContainsFunc(r.Routes, lacksStablePods):
 		return actions.Refusal("not-ready", "Correct "+routing.Repinned.String(), "subset %s leads to no ready pod", routing.StableSubset), nil
 	case routing.CanarySubset != "", rollout.SharesByPods():
 		// A subset has the stable hash among its labels, and without a router no selector changes.
-		return p.checkAnswering(ctx, r, model.Ref{}, nil)
+		return p.checkStablePods(ctx, r, model.Ref{}, nil)
 	default:
-		return p.checkAnswering(ctx, r, routing.Stable, nil)
+		return p.checkStablePods(ctx, r, routing.Stable, nil)
 	}
 }
 
@@ -125,13 +125,13 @@ func weightedToCanary(r *model.Release) []model.Ref {
 func (p planner) scaleStableUp() actions.Stage {
 	stable := p.Shown.Stable.Workload
 	title := fmt.Sprintf("Scale %s to the Rollout's size (now %s), and wait until its pods are ready", stable, p.Shown.Size)
-	stage := p.Watch(title, scalingTimeout, func(ctx context.Context, r *model.Release) (bool, error) {
+	stage := p.WaitUntil(title, scalingTimeout, func(ctx context.Context, r *model.Release) (bool, error) {
 		size, known := r.Size.Get()
-		if err := p.stillAborted(r); err != nil || !known {
+		if err := p.checkStillAborted(r); err != nil || !known {
 			return false, err
 		}
 		if desired, _ := r.Stable.Desired.Get(); desired < size {
-			return false, p.scale(ctx, stable, size, p.stillAborted)
+			return false, p.scale(ctx, stable, size, p.checkStillAborted)
 		}
 		ready, _ := r.Stable.Ready.Get()
 		return ready >= size, nil
@@ -147,7 +147,7 @@ func (p planner) scaleNewestDown(rollout *argo.Rollout) actions.Stage {
 			return nil
 		}
 		return p.scale(ctx, newest, 0, func(r *model.Release) error {
-			return cmp.Or(p.stillAborted(r), enforce(p.checkStable(ctx, r, rollout)))
+			return cmp.Or(p.checkStillAborted(r), enforce(p.checkStable(ctx, r, rollout)))
 		})
 	}}
 }
@@ -159,7 +159,7 @@ func (p planner) reroute(ctx context.Context, rollout *argo.Rollout) error {
 	if err != nil {
 		return err
 	}
-	if err := p.stillAborted(r); err != nil {
+	if err := p.checkStillAborted(r); err != nil {
 		return err
 	}
 	if r.CanaryRouted() {

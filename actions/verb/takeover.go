@@ -18,32 +18,32 @@ import (
 type takeover struct {
 	stages      []actions.Stage
 	permissions []kube.Permission
-	// obstacle says why it cannot be done, or is nil.
-	obstacle *actions.Finding
+	// refusal says why it cannot be done, or is nil.
+	refusal *actions.Finding
 }
 
-// require adds a takeover to a script, for a controller that is known to ignore the abort.
-func (p planner) require(script *actions.Script, t takeover) {
-	if t.obstacle != nil {
-		p.Add(*t.obstacle)
+// addTakeover adds a takeover to a script, for a controller that is known to ignore the abort.
+func (p planner) addTakeover(script *actions.Script, t takeover) {
+	if t.refusal != nil {
+		p.Add(*t.refusal)
 	}
 	script.Stages = append(script.Stages, t.stages...)
 	script.Permissions = append(script.Permissions, t.permissions...)
 }
 
-// fallBack is for a controller that is not known to ignore the abort. It returns the
+// fallbackStages is for a controller that is not known to ignore the abort. It returns the
 // takeover's stages, which run only if wait times out. If no takeover is possible it
 // returns none, and the plan goes on, since the controller may still act.
-func (p planner) fallBack(ctx context.Context, wait *actions.Stage, t takeover) ([]actions.Stage, error) {
+func (p planner) fallbackStages(ctx context.Context, wait *actions.Stage, t takeover) ([]actions.Stage, error) {
 	lacking, err := p.lacking(ctx, t.permissions...)
 	if err != nil {
 		return nil, err
 	}
-	if t.obstacle == nil && lacking != nil {
-		t.obstacle = new(actions.Forbidden(lacking))
+	if t.refusal == nil && lacking != nil {
+		t.refusal = new(actions.Forbidden(lacking))
 	}
-	if t.obstacle != nil {
-		p.Note("no-takeover", "if the controller does not act, signalbox cannot return the traffic for it: %s", t.obstacle.Message)
+	if t.refusal != nil {
+		p.Note("no-takeover", "if the controller does not act, signalbox cannot return the traffic for it: %s", t.refusal.Message)
 		return nil, nil
 	}
 
@@ -95,10 +95,10 @@ func routersToCanary(r *model.Release) []model.Ref {
 	return refs
 }
 
-// checkAnswering works out who would answer once a Service has all the traffic, with the labels
+// checkStablePods works out who would answer once a Service has all the traffic, with the labels
 // of pin added to its selector. That must be the stable side's ready pods and no others, which
 // no override changes.
-func (p planner) checkAnswering(ctx context.Context, r *model.Release, ref model.Ref, pin model.Labels) (*actions.Finding, error) {
+func (p planner) checkStablePods(ctx context.Context, r *model.Release, ref model.Ref, pin model.Labels) (*actions.Finding, error) {
 	if !r.Stable.Ready.IsPositive() {
 		return actions.Refusal("not-ready", "", "the stable side has %s pods ready to take the traffic", r.Stable.Ready), nil
 	}

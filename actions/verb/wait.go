@@ -30,9 +30,9 @@ func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision st
 	if release.Revision() == "" {
 		return actions.CannotTell("the revision cannot be read: %s", release.Summary)
 	}
-	w := &waiting{cluster: cluster, seen: actions.SeeingRevision(release)}
+	w := &revisionWait{cluster: cluster, expected: actions.ExpectRevision(release)}
 	if revision != "" {
-		w.seen.Revision = revision
+		w.expected.Revision = revision
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -58,27 +58,27 @@ func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision st
 			return actions.Refuse("the release was deleted")
 		}
 		report(fmt.Sprintf("%s %s: %s", release.Revision(), release.Phase, release.Summary))
-		if done, err := w.judge(ctx, release); done || err != nil {
+		if done, err := w.check(ctx, release); done || err != nil {
 			return err
 		}
 	}
 }
 
-// waiting tells this revision's outcome from the last one's, which the status keeps
+// revisionWait tells this revision's outcome from the last one's, which the status keeps
 // showing until the controller next looks.
-type waiting struct {
-	cluster *kube.Cluster
-	seen    actions.Seen
+type revisionWait struct {
+	cluster  *kube.Cluster
+	expected actions.Expectation
 	// arrived is when the revision was first seen, and ran whether its run was.
 	arrived time.Time
 	ran     bool
 }
 
-func (w *waiting) judge(ctx context.Context, r *model.Release) (done bool, err error) {
+func (w *revisionWait) check(ctx context.Context, r *model.Release) (done bool, err error) {
 	if r.Revision() == "" {
 		return false, nil
 	}
-	if change := w.seen.Replaced(r); change != "" {
+	if change := w.expected.Replaced(r); change != "" {
 		if w.arrived.IsZero() {
 			return false, nil
 		}
@@ -90,24 +90,24 @@ func (w *waiting) judge(ctx context.Context, r *model.Release) (done bool, err e
 	w.ran = w.ran || r.Lifecycle.InFlight()
 	// A Canary's status names no revision, so assume a reconcile after one interval, unless Flagger is down.
 	ticks := !r.Suspended && (r.Control.Inactive == "" || r.Kind == model.KindRollout)
-	lookedAt := w.ran || (ticks && time.Since(w.arrived) > r.Interval+waitSlack)
+	reconciled := w.ran || (ticks && time.Since(w.arrived) > r.Interval+waitSlack)
 	switch {
 	case r.Lifecycle == model.Failed || r.Degraded:
-		return w.judgeFailure(ctx, r, lookedAt)
+		return w.checkFailure(ctx, r, reconciled)
 	case r.Lifecycle != model.Succeeded && r.Lifecycle != model.Initialized:
 		return false, nil
 	case r.Kind == model.KindRollout:
 		// A workloadRef's change reaches the Rollout a moment after the template has it.
 		return r.Phase == "Healthy" && !unseenTemplate(r) && (w.ran || time.Since(w.arrived) > model.Grace), nil
 	default:
-		return w.primaryHasIt(ctx, r, lookedAt)
+		return w.primaryHasTemplate(ctx, r, reconciled)
 	}
 }
 
-func (w *waiting) judgeFailure(ctx context.Context, r *model.Release, lookedAt bool) (done bool, err error) {
+func (w *revisionWait) checkFailure(ctx context.Context, r *model.Release, reconciled bool) (done bool, err error) {
 	// Flagger stays Failed when the stable template is put back.
 	if r.Kind == model.KindCanary && !r.CanaryRouted() {
-		if undone, err := w.primaryHasIt(ctx, r, false); undone || err != nil {
+		if undone, err := w.primaryHasTemplate(ctx, r, false); undone || err != nil {
 			return undone, err
 		}
 	}
@@ -115,17 +115,17 @@ func (w *waiting) judgeFailure(ctx context.Context, r *model.Release, lookedAt b
 	if err != nil {
 		return false, err
 	}
-	if lookedAt || aborted == r.Template.Digest {
+	if reconciled || aborted == r.Template.Digest {
 		return false, actions.Refuse("revision %s failed: %s", r.Revision(), r.Summary)
 	}
 	return false, nil
 }
 
-// primaryHasIt compares the templates. A change to a config alone shows in neither,
+// primaryHasTemplate compares the templates. A change to a config alone shows in neither,
 // so a target that has configs must also have been looked at by Flagger.
-func (w *waiting) primaryHasIt(ctx context.Context, r *model.Release, lookedAt bool) (bool, error) {
+func (w *revisionWait) primaryHasTemplate(ctx context.Context, r *model.Release, reconciled bool) (bool, error) {
 	if r.Canary.Workload.Kind != model.KindDeployment || r.ScaledElsewhere {
-		return lookedAt, nil
+		return reconciled, nil
 	}
 	// A primary whose new pods never get ready has the template too, and its old pods serve.
 	if r.Stable.Workload.IsZero() {
@@ -143,5 +143,5 @@ func (w *waiting) primaryHasIt(ctx context.Context, r *model.Release, lookedAt b
 		return false, err
 	}
 	same := equality.Semantic.DeepEqual(flagger.Original(primary, target, r.Canary.Workload.Name), target)
-	return same && !r.Stable.Short() && (lookedAt || len(flagger.ConfigsOf(&target.Spec)) == 0), nil
+	return same && !r.Stable.Short() && (reconciled || len(flagger.ConfigsOf(&target.Spec)) == 0), nil
 }

@@ -173,6 +173,6 @@ func checkNamed(snapshot *model.Snapshot, selection kube.Selection) error {
 	if selection.Name == "" || len(snapshot.Releases) > 0 {
 		return nil
 	}
-	_, err := actions.Pick(snapshot, selection.Ref)
+	_, err := actions.FindRelease(snapshot, selection.Ref)
 	return err
 }

@@ -37,7 +37,7 @@ func (a *app) verbCommand(request *verb.Request, summary string) *cobra.Command 
 			if request.Override, err = write.override(); err != nil {
 				return err
 			}
-			if err := checkRevision(cmd, request.Seen.Revision); err != nil {
+			if err := checkRevision(cmd, request.Expected.Revision); err != nil {
 				return err
 			}
 			cluster, selection, err := a.open(cmd.Context(), scopeFlags{}, args)
@@ -53,7 +53,7 @@ func (a *app) verbCommand(request *verb.Request, summary string) *cobra.Command 
 		},
 	}
 	write.addTo(cmd)
-	cmd.Flags().StringVar(&request.Seen.Revision, "revision", "", "Refuse unless this is the revision, as get prints it")
+	cmd.Flags().StringVar(&request.Expected.Revision, "revision", "", "Refuse unless this is the revision, as get prints it")
 	return cmd
 }
 
@@ -77,7 +77,7 @@ func (a *app) approveCommand() *cobra.Command {
 			return actions.BadInput("--step cannot be negative, and --expires must be positive")
 		}
 		if cmd.Flags().Changed("step") {
-			request.Seen.Step = model.Known(step)
+			request.Expected.Step = model.Known(step)
 		}
 		return nil
 	}

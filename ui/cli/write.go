@@ -125,8 +125,8 @@ func printProgress(out io.Writer, plan actions.Plan) actions.Reporter {
 			detail = progress.Detail
 			line(out, "      %s", progress.Text())
 		}
-		if progress.Done && progress.Gauge != "" {
-			line(out, "      %s", progress.Gauge)
+		if progress.Done && progress.Counter != "" {
+			line(out, "      %s", progress.Counter)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (s *Server) read(ctx context.Context, ref model.Ref) (*model.Release, error
 	if err != nil {
 		return nil, err
 	}
-	return actions.Pick(snapshot, ref)
+	return actions.FindRelease(snapshot, ref)
 }
 
 func evidence() []model.Kind {

@@ -44,15 +44,15 @@ type App struct {
 	// Drain is how long old pods outlive their traffic, and Timeout how long new ones may take to get ready.
 	Drain, Timeout time.Duration
 
-	// Routers are the router objects that the release drives, and Idle the Services that
+	// Routers are the router objects that the release drives, and IdleServices the Services that
 	// nothing calls while it is at rest.
-	Routers, Idle []model.Ref
+	Routers, IdleServices []model.Ref
 	// Warnings are those of [App.Warn].
 	Warnings []error
 
-	// followed is the workload that this run has brought to the app's size.
-	followed model.Ref
-	growth   growth
+	// matched is the workload that this run has brought to the app's size.
+	matched model.Ref
+	growth  growth
 	// accepted names the findings that the plan showed and the operator accepted. It is nil until the plan is made.
 	accepted map[string]bool
 	// saved is set once this run has seen its journal stored.
@@ -67,10 +67,10 @@ func (a *App) Resumed() bool { return a.stored != nil }
 // StageFunc brings the cluster to a state, from whatever state it finds.
 type StageFunc = func(context.Context, actions.Reporter) error
 
-// ErrHarm stops a run because requests are failing, and has it go back.
-var ErrHarm = errors.New("users are affected")
+// ErrUsersAffected stops a run because requests are failing, and has it go back.
+var ErrUsersAffected = errors.New("users are affected")
 
-// Harm returns an [ErrHarm] with its reason.
-func Harm(format string, args ...any) error {
-	return actions.Refuse("%w: %w", ErrHarm, fmt.Errorf(format, args...))
+// UsersAffected returns an [ErrUsersAffected] with its reason.
+func UsersAffected(format string, args ...any) error {
+	return actions.Refuse("%w: %w", ErrUsersAffected, fmt.Errorf(format, args...))
 }

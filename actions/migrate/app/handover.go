@@ -13,9 +13,9 @@ import (
 // GitTimeout is how long a commit may take to arrive.
 const GitTimeout = 24 * time.Hour
 
-// Pending checks the new pods while the run waits for a commit. It asks for the commit
+// AwaitingCommit checks the new pods while the run waits for a commit. It asks for the commit
 // only while that would be safe.
-func Pending(ctx context.Context, serving Guard, commit string) (Status, error) {
+func AwaitingCommit(ctx context.Context, serving Guard, commit string) (Status, error) {
 	status, err := serving(ctx)
 	if status.Safe {
 		return Status{Reason: commit}, err

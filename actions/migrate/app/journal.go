@@ -20,7 +20,7 @@ import (
 )
 
 // JournalRef names the ConfigMap that holds the journal.
-func (a *App) JournalRef() model.Ref { return a.At(kube.KindConfigMap, journal.Name(a.Ref.Name)) }
+func (a *App) JournalRef() model.Ref { return a.RefTo(kube.KindConfigMap, journal.Name(a.Ref.Name)) }
 
 // Load reads the journal of an unfinished run, if there is one.
 func (a *App) Load(ctx context.Context, command journal.Command) (err error) {
@@ -45,7 +45,7 @@ func (a *App) CheckNotMoved(ctx context.Context) error {
 	}
 	moved := (stored != nil) != a.Resumed() || (stored != nil && stored.GetResourceVersion() != a.stored.GetResourceVersion())
 	if !moved && !a.Resumed() {
-		live, err := Optional(a.Cluster.Metadata(ctx, a.Ref))
+		live, err := IgnoreNotFound(a.Cluster.Metadata(ctx, a.Ref))
 		if err != nil {
 			return err
 		}
@@ -69,7 +69,7 @@ func (a *App) Save(ctx context.Context) error {
 		case stored == nil && (a.saved || a.Resumed()):
 			return actions.Refuse("the journal was removed meanwhile, so nothing more was written")
 		case stored == nil:
-			return a.Submit(ctx, kube.KindConfigMap, &corev1.ConfigMap{
+			return a.CreateUnchecked(ctx, kube.KindConfigMap, &corev1.ConfigMap{
 				ObjectMeta: metav1.ObjectMeta{Name: ref.Name, Labels: map[string]string{journal.Label: "true"}},
 				Data:       map[string]string{journal.Key: a.Journal.String()},
 			})
@@ -85,16 +85,16 @@ func (a *App) Save(ctx context.Context) error {
 	})
 }
 
-// noteMade lists only what the forward run makes: that is what an undo takes away.
-func (a *App) noteMade(ctx context.Context, object journal.Object) error {
-	if !a.Journal.Undoing && !a.Made(object.Kind, object.Name) {
+// noteCreated lists only what the forward run makes: that is what an undo takes away.
+func (a *App) noteCreated(ctx context.Context, object journal.Object) error {
+	if !a.Journal.Undoing && !a.Created(object.Kind, object.Name) {
 		a.Journal.Made = append(a.Journal.Made, object)
 	}
 	return a.Save(ctx)
 }
 
-// Made reports whether the journal lists an object as created by this migration.
-func (a *App) Made(kind model.Kind, name string) bool {
+// Created reports whether the journal lists an object as created by this migration.
+func (a *App) Created(kind model.Kind, name string) bool {
 	return slices.Contains(a.Journal.Made, journal.Object{Kind: kind, Name: name})
 }
 
@@ -126,7 +126,7 @@ func (a *App) Restore(ctx context.Context, chosen func(model.Kind) bool) error {
 		if len(saved.Spec) == 0 {
 			err = a.RemoveAll(ctx, []journal.Object{saved.Object})
 		} else {
-			err = a.PutBack(ctx, a.At(saved.Kind, saved.Name), func(object *unstructured.Unstructured) error {
+			err = a.EditUnchecked(ctx, a.RefTo(saved.Kind, saved.Name), func(object *unstructured.Unstructured) error {
 				var spec map[string]any
 				err := utiljson.Unmarshal(saved.Spec, &spec)
 				object.Object["spec"] = spec
@@ -166,7 +166,7 @@ func (a *App) RememberService(ctx context.Context) error {
 	delete(service.Annotations, decode.PinnedForAnnotation)
 	delete(service.Annotations, corev1.LastAppliedConfigAnnotation)
 	spec, err := json.Marshal(service.Spec)
-	a.Journal.Entry = &journal.Saved{Object: ObjectOf(a.Entry()), Spec: spec, Labels: service.Labels, Annotations: service.Annotations}
+	a.Journal.Entry = &journal.Saved{Object: ObjectOf(a.EntryService()), Spec: spec, Labels: service.Labels, Annotations: service.Annotations}
 	return err
 }
 
@@ -183,5 +183,5 @@ func (a *App) RestoreService(ctx context.Context) error {
 	if err := json.Unmarshal(saved.Spec, &service.Spec); err != nil {
 		return actions.CannotTell("the journal's copy of Service %s cannot be read: %w", saved.Name, err)
 	}
-	return a.Submit(ctx, model.KindService, service)
+	return a.CreateUnchecked(ctx, model.KindService, service)
 }

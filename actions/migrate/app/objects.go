@@ -22,12 +22,12 @@ import (
 // Every read here is fresh, and gives nil for an object that does not exist. Every
 // write is conditional on the version that was read.
 
-// At names an object in the app's namespace.
-func (a *App) At(kind model.Kind, name string) model.Ref { return a.Ref.Sibling(kind, name) }
+// RefTo names an object in the app's namespace.
+func (a *App) RefTo(kind model.Kind, name string) model.Ref { return a.Ref.Sibling(kind, name) }
 
 // Deployment reads a Deployment.
 func (a *App) Deployment(ctx context.Context, name string) (*appsv1.Deployment, error) {
-	return Optional(a.Cluster.Typed.AppsV1().Deployments(a.Ref.Namespace).Get(ctx, name, metav1.GetOptions{}))
+	return IgnoreNotFound(a.Cluster.Typed.AppsV1().Deployments(a.Ref.Namespace).Get(ctx, name, metav1.GetOptions{}))
 }
 
 // Deployments lists the namespace's Deployments.
@@ -44,7 +44,7 @@ func (a *App) Service(ctx context.Context, name string) (*corev1.Service, error)
 	if name == "" {
 		return nil, nil
 	}
-	return Optional(a.Cluster.Typed.CoreV1().Services(a.Ref.Namespace).Get(ctx, name, metav1.GetOptions{}))
+	return IgnoreNotFound(a.Cluster.Typed.CoreV1().Services(a.Ref.Namespace).Get(ctx, name, metav1.GetOptions{}))
 }
 
 // Services lists the namespace's Services.
@@ -54,12 +54,12 @@ func (a *App) Services(ctx context.Context) ([]*model.Service, error) {
 
 // Get reads a whole object.
 func (a *App) Get(ctx context.Context, ref model.Ref) (*unstructured.Unstructured, error) {
-	return Optional(a.Cluster.Get(ctx, ref))
+	return IgnoreNotFound(a.Cluster.Get(ctx, ref))
 }
 
 // List is empty for a kind that is not installed.
 func (a *App) List(ctx context.Context, kind model.Kind) ([]unstructured.Unstructured, error) {
-	client, err := a.Cluster.Client(ctx, a.At(kind, ""))
+	client, err := a.Cluster.Client(ctx, a.RefTo(kind, ""))
 	if err != nil {
 		return nil, ignoreAbsent(err)
 	}
@@ -70,8 +70,8 @@ func (a *App) List(ctx context.Context, kind model.Kind) ([]unstructured.Unstruc
 	return list.Items, nil
 }
 
-// Optional turns the error for an object that does not exist into a nil object.
-func Optional[T any](object *T, err error) (*T, error) {
+// IgnoreNotFound turns the error for an object that does not exist into a nil object.
+func IgnoreNotFound[T any](object *T, err error) (*T, error) {
 	if err != nil {
 		return nil, ignoreAbsent(err)
 	}
@@ -87,26 +87,26 @@ func ignoreAbsent(err error) error {
 
 // Create makes an object, having first noted in the journal that it is ours.
 func (a *App) Create(ctx context.Context, kind model.Kind, object metav1.Object) error {
-	if err := a.noteMade(ctx, journal.Object{Kind: kind, Name: object.GetName()}); err != nil {
+	if err := a.noteCreated(ctx, journal.Object{Kind: kind, Name: object.GetName()}); err != nil {
 		return err
 	}
 	whole, err := a.asObject(ctx, kind, object)
 	if err == nil {
-		err = a.checkWrite(ctx, a.At(kind, object.GetName()), whole)
+		err = a.checkWrite(ctx, a.RefTo(kind, object.GetName()), whole)
 	}
 	if err != nil {
 		return err
 	}
-	return a.Submit(ctx, kind, whole)
+	return a.CreateUnchecked(ctx, kind, whole)
 }
 
-// Submit creates an object, with no note in the journal and no projection.
-func (a *App) Submit(ctx context.Context, kind model.Kind, object metav1.Object, dryRun ...string) error {
+// CreateUnchecked creates an object, with no note in the journal and no projection.
+func (a *App) CreateUnchecked(ctx context.Context, kind model.Kind, object metav1.Object, dryRun ...string) error {
 	whole, err := a.asObject(ctx, kind, object)
 	if err != nil {
 		return err
 	}
-	client, err := a.Cluster.Client(ctx, a.At(kind, ""))
+	client, err := a.Cluster.Client(ctx, a.RefTo(kind, ""))
 	if err != nil {
 		return err
 	}
@@ -138,8 +138,8 @@ func (a *App) Edit(ctx context.Context, ref model.Ref, change func(*unstructured
 	return a.edit(ctx, ref, change, a.checkWrite)
 }
 
-// PutBack is [App.Edit] without the projection, for restoring what the object's owner wrote.
-func (a *App) PutBack(ctx context.Context, ref model.Ref, change func(*unstructured.Unstructured) error) error {
+// EditUnchecked is [App.Edit] without the projection, for restoring what the object's owner wrote.
+func (a *App) EditUnchecked(ctx context.Context, ref model.Ref, change func(*unstructured.Unstructured) error) error {
 	return a.edit(ctx, ref, change, func(context.Context, model.Ref, *unstructured.Unstructured) error { return nil })
 }
 
@@ -194,7 +194,7 @@ func (a *App) Remove(ctx context.Context, ref model.Ref, object metav1.Object, d
 // RemoveAll deletes objects, except those that have another owner.
 func (a *App) RemoveAll(ctx context.Context, objects []journal.Object) error {
 	for _, object := range objects {
-		ref := a.At(object.Kind, object.Name)
+		ref := a.RefTo(object.Kind, object.Name)
 		err := actions.RetryConflicts(ctx, func(ctx context.Context) error {
 			found, err := a.Cluster.Metadata(ctx, ref)
 			if err != nil {

@@ -21,8 +21,8 @@ type PodSet struct {
 	ReplicaSet *model.Workload
 	Pods       []*model.Pod
 	Required   int
-	// Unsettled says why its owner has not finished rolling it out, or is "".
-	Unsettled string
+	// NotRolledOut says why its owner has not finished rolling it out, or is "".
+	NotRolledOut string
 	// grownFrom is what was required before the app scaled up just now, or 0.
 	grownFrom int
 }
@@ -43,7 +43,7 @@ func (a *App) DeploymentPods(ctx context.Context, name string) (PodSet, error) {
 	set, err := a.ReadPodSet(ctx, workload.Ref, workload.Selector, func(set *model.Workload) bool { return set.Revision == workload.Revision })
 	if set.ReplicaSet == nil || d.Status.ObservedGeneration < d.Generation || d.Status.UpdatedReplicas < d.Status.Replicas ||
 		int(d.Status.AvailableReplicas) < min(set.Required, ReplicasOf(d)) {
-		set.Unsettled = "the Deployment is still rolling out"
+		set.NotRolledOut = "the Deployment is still rolling out"
 	}
 	return set, err
 }
@@ -74,15 +74,15 @@ func (s PodSet) Ready() Status {
 	for i, pod := range s.Pods {
 		names[i] = pod.Name
 	}
-	status := s.among(names)
-	if status.Safe && s.Unsettled != "" {
-		return Status{Reason: status.Reason + ", but " + s.Unsettled, ScalingUp: s.grownFrom > 0}
+	status := s.readyAmong(names)
+	if status.Safe && s.NotRolledOut != "" {
+		return Status{Reason: status.Reason + ", but " + s.NotRolledOut, ScalingUp: s.grownFrom > 0}
 	}
 	return status
 }
 
-// among judges the set by a list of ready endpoints, in which no other pod may be.
-func (s PodSet) among(endpoints []string) Status {
+// readyAmong judges the set by a list of ready endpoints, in which no other pod may be.
+func (s PodSet) readyAmong(endpoints []string) Status {
 	verdict := model.GuardSwitch(s.Pods, endpoints, s.Required)
 	status := Status{Safe: verdict.Outcome == model.Safe, Reason: verdict.Reason}
 	status.ScalingUp = !status.Safe && s.grownFrom > 0 && model.GuardSwitch(s.Pods, endpoints, s.grownFrom).Outcome == model.Safe
@@ -93,8 +93,8 @@ func (s PodSet) has(pod string) bool {
 	return slices.ContainsFunc(s.Pods, func(p *model.Pod) bool { return p.Name == pod })
 }
 
-// AtOwnSize requires no more pods of a set than it is meant to have.
-func AtOwnSize(read PodSetReader) PodSetReader {
+// UpToDesired requires no more pods of a set than it is meant to have.
+func UpToDesired(read PodSetReader) PodSetReader {
 	return func(ctx context.Context) (PodSet, error) {
 		set, err := read(ctx)
 		if set.ReplicaSet != nil && set.ReplicaSet.Desired.IsPositive() {
@@ -105,24 +105,24 @@ func AtOwnSize(read PodSetReader) PodSetReader {
 	}
 }
 
-// WithTraffic wraps the reader of a set that has the traffic, which an autoscaler may
-// scale down. It fails with [ErrHarm] if no pod is ready, since requests are failing then.
-func (a *App) WithTraffic(read PodSetReader) PodSetReader {
+// RequireServing wraps the reader of a set that has the traffic, which an autoscaler may
+// scale down. It fails with [ErrUsersAffected] if no pod is ready, since requests are failing then.
+func (a *App) RequireServing(read PodSetReader) PodSetReader {
 	if a.Autoscaled {
-		read = AtOwnSize(read)
+		read = UpToDesired(read)
 	}
 	return func(ctx context.Context) (PodSet, error) {
 		set, err := read(ctx)
 		if err == nil && !slices.ContainsFunc(set.Pods, func(pod *model.Pod) bool { return pod.Ready }) {
-			err = Harm("the pods that have the traffic are no longer ready: %s", set.Ready().Reason)
+			err = UsersAffected("the pods that have the traffic are no longer ready: %s", set.Ready().Reason)
 		}
 		return set, err
 	}
 }
 
-// Behind is the guard that a set is ready, and among the endpoints of some Services. If
+// ReadyBehind is the guard that a set is ready, and among the endpoints of some Services. If
 // alone is set, no other pod of the app may be among them.
-func (a *App) Behind(read PodSetReader, alone bool, services ...string) Guard {
+func (a *App) ReadyBehind(read PodSetReader, alone bool, services ...string) Guard {
 	return func(ctx context.Context) (Status, error) {
 		set, err := read(ctx)
 		if err != nil {
@@ -130,7 +130,7 @@ func (a *App) Behind(read PodSetReader, alone bool, services ...string) Guard {
 		}
 		status := set.Ready()
 		for _, name := range services {
-			behind, err := a.serving(ctx, set, alone, name)
+			behind, err := a.readyBehindService(ctx, set, alone, name)
 			if err != nil {
 				return Status{}, err
 			}
@@ -142,15 +142,15 @@ func (a *App) Behind(read PodSetReader, alone bool, services ...string) Guard {
 	}
 }
 
-// serving judges a set by the endpoints of each port of a Service that its pods have.
+// readyBehindService judges a set by the endpoints of each port of a Service that its pods have.
 // A chart's Service often lists a port that no pod has. The projection catches a port that is lost.
-func (a *App) serving(ctx context.Context, set PodSet, alone bool, name string) (Status, error) {
+func (a *App) readyBehindService(ctx context.Context, set PodSet, alone bool, name string) (Status, error) {
 	service, parts, err := a.endpoints(ctx, name)
 	switch {
 	case err != nil:
 		return Status{}, err
 	case service == nil && name == a.Journal.Service:
-		return Status{}, Harm("Service %s was deleted", name)
+		return Status{}, UsersAffected("Service %s was deleted", name)
 	case service == nil:
 		return Status{}, actions.Refuse("Service %s was deleted meanwhile", name)
 	}
@@ -167,7 +167,7 @@ func (a *App) serving(ctx context.Context, set PodSet, alone bool, name string) 
 			continue
 		}
 		endpoints := slices.DeleteFunc(service.ReadyEndpoints(parts, &port), func(pod string) bool { return !counts(pod) })
-		if status := set.among(endpoints); !status.Safe {
+		if status := set.readyAmong(endpoints); !status.Safe {
 			status.Reason = "Service " + name + " has " + status.Reason
 			return status, nil
 		}
@@ -176,7 +176,7 @@ func (a *App) serving(ctx context.Context, set PodSet, alone bool, name string) 
 }
 
 func (a *App) endpoints(ctx context.Context, name string) (*model.Service, []*model.EndpointSlice, error) {
-	service, err := kube.Find[*model.Service](ctx, a.Cluster, a.At(model.KindService, name))
+	service, err := kube.Find[*model.Service](ctx, a.Cluster, a.RefTo(model.KindService, name))
 	if err != nil || service == nil {
 		return nil, nil, err
 	}
@@ -192,7 +192,7 @@ func (a *App) foreignPods(ctx context.Context, names []string) (foreign []string
 	}
 	pods, err := a.pods(ctx)
 	for _, pod := range pods {
-		if slices.Contains(names, pod.Name) && !slices.ContainsFunc(a.Own(), func(workload model.Ref) bool { return belongsTo(&pod, workload) }) {
+		if slices.Contains(names, pod.Name) && !slices.ContainsFunc(a.Workloads(), func(workload model.Ref) bool { return belongsTo(&pod, workload) }) {
 			foreign = append(foreign, pod.Name)
 		}
 	}

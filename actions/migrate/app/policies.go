@@ -44,7 +44,7 @@ func (a *App) CheckPolicies(change Relabelling) Check {
 		var found Findings
 		policies, err := a.lostPolicies(ctx, change)
 		for _, policy := range policies {
-			found = append(found, a.Loss("orphaned-policy", change.Fix(), nil, "%s selects the old pods, and not the new ones", policy)...)
+			found = append(found, a.Overridable("orphaned-policy", change.Fix(), nil, "%s selects the old pods, and not the new ones", policy)...)
 		}
 		if err != nil {
 			return nil, err

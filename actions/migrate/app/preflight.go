@@ -26,8 +26,8 @@ func Unsafe(name, fix, format string, args ...any) Findings {
 	return Findings{*actions.Refusal(name, fix, format, args...)}
 }
 
-// Loss is a finding about something that a person may choose to do without.
-func (a *App) Loss(name, fix string, diff []string, format string, args ...any) Findings {
+// Overridable is a finding about something that a person may choose to do without.
+func (a *App) Overridable(name, fix string, diff []string, format string, args ...any) Findings {
 	finding := *actions.Refusal(name, fix+", or accept it with --force --reason TEXT", format, args...)
 	finding.Overridable = true
 	if a.accepts(name) {
@@ -54,8 +54,8 @@ func Note(name, fix, format string, args ...any) Findings {
 	return Findings{{Name: name, Fix: fix, Message: fmt.Sprintf(format, args...)}}
 }
 
-// Risky is the finding for a risk that nothing overrides.
-func Risky(risk model.Risk) Findings { return Unsafe(risk.Name, risk.Fix, "%s", risk.Message) }
+// RiskFinding is the finding for a risk that nothing overrides.
+func RiskFinding(risk model.Risk) Findings { return Unsafe(risk.Name, risk.Fix, "%s", risk.Message) }
 
 // RunChecks gathers findings. A check that may not read its evidence is one too.
 func RunChecks(ctx context.Context, checks []Check) (Findings, error) {
@@ -84,8 +84,8 @@ func (a *App) Recheck(ctx context.Context, checks ...Check) error {
 	return err
 }
 
-// May lists the permissions for some verbs on a kind, in the app's namespace.
-func (a *App) May(kind model.Kind, verbs ...string) []kube.Permission {
+// PermissionsFor lists the permissions for some verbs on a kind, in the app's namespace.
+func (a *App) PermissionsFor(kind model.Kind, verbs ...string) []kube.Permission {
 	permissions := make([]kube.Permission, len(verbs))
 	for i, verb := range verbs {
 		permissions[i] = kube.Permission{Verb: verb, Kind: kind, Namespace: a.Ref.Namespace}
@@ -135,7 +135,7 @@ func (a *App) CheckManifest(ctx context.Context) (Findings, error) {
 	if a.Cluster.ReadOnly {
 		return found, nil
 	}
-	err := a.Submit(ctx, a.Ref.Kind, a.Release, metav1.DryRunAll)
+	err := a.CreateUnchecked(ctx, a.Ref.Kind, a.Release, metav1.DryRunAll)
 	switch {
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
 		return nil, a.BadRelease("%w", err)
@@ -146,9 +146,9 @@ func (a *App) CheckManifest(ctx context.Context) (Findings, error) {
 	}
 }
 
-// CheckDelivery finds a tool that would put back a field that is about to change. It
+// CheckGitOps finds a tool that would put back a field that is about to change. It
 // refuses only where that takes the app down and the opt-out can be seen to be missing.
-func (a *App) CheckDelivery(ref model.Ref, reversal string, fatal bool) Check {
+func (a *App) CheckGitOps(ref model.Ref, reversal string, fatal bool) Check {
 	return func(ctx context.Context) (Findings, error) {
 		object, err := a.Get(ctx, ref)
 		if err != nil || object == nil {
@@ -161,7 +161,7 @@ func (a *App) CheckDelivery(ref model.Ref, reversal string, fatal bool) Check {
 		const message = "%s delivers %s, and would %s"
 		fix := "Exempt it first: " + tool.OptOut()
 		if fatal && tool == model.FluxKustomize {
-			return a.Loss("gitops", fix, nil, message, tool, ref, reversal), nil
+			return a.Overridable("gitops", fix, nil, message, tool, ref, reversal), nil
 		}
 		return Note("gitops", fix, message, tool, ref, reversal), nil
 	}
@@ -171,7 +171,7 @@ func (a *App) CheckDelivery(ref model.Ref, reversal string, fatal bool) Check {
 func (a *App) CheckExist(ctx context.Context, refs []model.Ref) (Findings, error) {
 	var found Findings
 	for _, ref := range refs {
-		object, err := Optional(a.Cluster.Metadata(ctx, ref))
+		object, err := IgnoreNotFound(a.Cluster.Metadata(ctx, ref))
 		if err != nil {
 			return nil, err
 		}

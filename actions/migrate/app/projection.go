@@ -10,13 +10,13 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Own lists the app's workloads: those that the release or the journal names.
-func (a *App) Own() []model.Ref {
-	return []model.Ref{a.Ref, a.At(model.KindDeployment, a.Journal.Deployment), a.At(a.Journal.Counterpart.Kind, a.Journal.Counterpart.Name)}
+// Workloads lists the app's workloads: those that the release or the journal names.
+func (a *App) Workloads() []model.Ref {
+	return []model.Ref{a.Ref, a.RefTo(model.KindDeployment, a.Journal.Deployment), a.RefTo(a.Journal.Counterpart.Kind, a.Journal.Counterpart.Name)}
 }
 
-// Entry is the Service by which clients know the app.
-func (a *App) Entry() model.Ref { return a.At(model.KindService, a.Journal.Service) }
+// EntryService is the Service by which clients know the app.
+func (a *App) EntryService() model.Ref { return a.RefTo(model.KindService, a.Journal.Service) }
 
 // Damage is what a change of the topology would do to those who call the app or its neighbours.
 func (a *App) Damage(before, after model.Topology) []model.Damage {
@@ -25,35 +25,35 @@ func (a *App) Damage(before, after model.Topology) []model.Damage {
 	if a.Autoscaled {
 		required = 1
 	}
-	return model.Write{Before: before, After: after, Own: a.Own(), Entry: a.Entry(), Required: required, Idle: a.Idle}.Damage()
+	return model.Write{Before: before, After: after, Own: a.Workloads(), Entry: a.EntryService(), Required: required, Idle: a.IdleServices}.Damage()
 }
 
-// TopologyAsFound is the topology without this migration's own changes to selectors, so
+// TopologyBeforeRun is the topology without this migration's own changes to selectors, so
 // that a resumed run is judged as a new one would be.
-func (a *App) TopologyAsFound(ctx context.Context) (model.Topology, error) {
+func (a *App) TopologyBeforeRun(ctx context.Context) (model.Topology, error) {
 	t, err := a.Topology(ctx)
 	for _, pin := range a.Journal.Pins {
-		if service := t.Service(a.At(model.KindService, pin.Service)); service != nil {
+		if service := t.Service(a.RefTo(model.KindService, pin.Service)); service != nil {
 			selector := maps.Clone(service.Selector)
 			delete(selector, pin.Label)
 			t = t.WithSelector(service.Ref, selector)
 		}
 	}
 	if a.Journal.Selector != nil {
-		t = t.WithSelector(a.Entry(), a.Journal.Selector)
+		t = t.WithSelector(a.EntryService(), a.Journal.Selector)
 	}
 	return t, err
 }
 
-// Judge turns damage into findings. fixes has the remedies that depend on the controller.
-func (a *App) Judge(damages []model.Damage, fixes map[model.Harm]string) (found Findings) {
+// DamageFindings turns damage into findings. fixes has the remedies that depend on the controller.
+func (a *App) DamageFindings(damages []model.Damage, fixes map[model.Harm]string) (found Findings) {
 	for _, damage := range damages {
 		fix, has := fixes[damage.Harm]
 		if !has {
 			fix = usualFix(damage)
 		}
 		if a.acceptable(damage.Harm) {
-			found = append(found, a.Loss(string(damage.Harm), fix, nil, "%s", damage.Message)...)
+			found = append(found, a.Overridable(string(damage.Harm), fix, nil, "%s", damage.Message)...)
 		} else {
 			found = append(found, Unsafe(string(damage.Harm), fix, "%s", damage.Message)...)
 		}
@@ -83,7 +83,7 @@ func (a *App) acceptable(harm model.Harm) bool {
 
 // checkWrite projects one write, just before it is made. A nil object is a deletion.
 func (a *App) checkWrite(ctx context.Context, ref model.Ref, object *unstructured.Unstructured) error {
-	if !a.decidesAnswers(ref) && (object != nil || ref.Kind != model.KindRollout) {
+	if !a.affectsTopology(ref) && (object != nil || ref.Kind != model.KindRollout) {
 		return nil
 	}
 	before, err := a.Topology(ctx)

@@ -20,7 +20,7 @@ func (a *App) Serves(ctx context.Context) (Status, error) {
 		return Status{}, err
 	}
 	if a.Journal.Service == "" {
-		serves := slices.ContainsFunc(t.Pods, func(pods model.PodClass) bool { return pods.Ready > 0 && slices.Contains(a.Own(), pods.Workload) })
+		serves := slices.ContainsFunc(t.Pods, func(pods model.PodClass) bool { return pods.Ready > 0 && slices.Contains(a.Workloads(), pods.Workload) })
 		if !serves {
 			return Status{Reason: "it has no ready pod"}, nil
 		}
@@ -31,7 +31,7 @@ func (a *App) Serves(ctx context.Context) (Status, error) {
 		return Status{Reason: "Service " + a.Journal.Service + " does not exist"}, err
 	}
 	ready := len(service.ReadyEndpoints(parts, nil))
-	if own, _ := t.Behind(service.Ref).Of(a.Own()); min(ready, own) == 0 {
+	if own, _ := t.Behind(service.Ref).Of(a.Workloads()); min(ready, own) == 0 {
 		return Status{Reason: "Service " + service.Name + " leads to no ready pod of the app"}, nil
 	}
 	for _, router := range a.Routers {
@@ -48,15 +48,15 @@ func (a *App) routeFault(t model.Topology, router model.Ref) string {
 	ready := map[model.Path]int{}
 	for path, answer := range t.Answers() {
 		if path.Through == router {
-			own, _ := answer.Of(a.Own())
+			own, _ := answer.Of(a.Workloads())
 			path.Port = 0
 			ready[path] += own
 		}
 	}
 	total := 0
 	for _, path := range slices.SortedFunc(maps.Keys(ready), model.Path.Compare) {
-		_, ours := t.Behind(path.Service).Of(a.Own())
-		if ready[path] == 0 && (ours || slices.Contains(a.Idle, path.Service)) {
+		_, ours := t.Behind(path.Service).Of(a.Workloads())
+		if ready[path] == 0 && (ours || slices.Contains(a.IdleServices, path.Service)) {
 			return path.String() + " leads to no ready pod"
 		}
 		total += ready[path]
@@ -72,11 +72,11 @@ func (a *App) routeFault(t model.Topology, router model.Ref) string {
 func (a *App) Leftovers(ctx context.Context) error {
 	var left []error
 	for _, pin := range a.Journal.Pins {
-		ref := a.At(model.KindService, pin.Service)
+		ref := a.RefTo(model.KindService, pin.Service)
 		service, err := kube.Find[*model.Service](ctx, a.Cluster, ref)
 		if err != nil || (service != nil && pin.IsOn(service)) {
 			left = append(left, fmt.Errorf("LEFT BEHIND: Service %s %s selects %s, and would go empty at the next change of template; remove it with `%s`",
-				pin.Service, mayStill(err), pin.Label, pin.Removal(ref.Namespace)))
+				pin.Service, stillOrProbably(err), pin.Label, pin.Removal(ref.Namespace)))
 		}
 	}
 	for _, own := range a.Journal.Minimums {
@@ -91,7 +91,7 @@ func (a *App) Leftovers(ctx context.Context) error {
 	return errors.Join(left...)
 }
 
-func mayStill(unread error) string {
+func stillOrProbably(unread error) string {
 	if unread != nil {
 		return "probably still"
 	}

@@ -16,17 +16,17 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Selects stops the run if a Service's selector is not what the migration set.
-func (a *App) Selects(ctx context.Context, name string, want model.Labels) error {
+// CheckSelector stops the run if a Service's selector is not what the migration set.
+func (a *App) CheckSelector(ctx context.Context, name string, want model.Labels) error {
 	service, err := a.Service(ctx, name)
 	if err != nil || service == nil || want.Selects(service.Spec.Selector) {
 		return err
 	}
-	return SelectorRestored(service)
+	return SelectorOverwritten(service)
 }
 
-// SelectorRestored stops a run because another writer has set a Service's selector.
-func SelectorRestored(service *corev1.Service) error {
+// SelectorOverwritten stops a run because another writer has set a Service's selector.
+func SelectorOverwritten(service *corev1.Service) error {
 	return actions.Refuse("%s; stop it from managing that field", WhoSetSelector(service))
 }
 

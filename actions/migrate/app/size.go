@@ -30,9 +30,9 @@ func (g growth) from(timeout time.Duration) int {
 	return g.before
 }
 
-// Follow reads the size of the workload that has been serving again, and gives its
+// MatchReplicas reads the size of the workload that has been serving again, and gives its
 // successor as many pods. It never scales down.
-func (a *App) Follow(ctx context.Context, serving, successor model.Ref) error {
+func (a *App) MatchReplicas(ctx context.Context, serving, successor model.Ref) error {
 	old, err := a.Get(ctx, serving)
 	if err != nil {
 		return err
@@ -42,16 +42,16 @@ func (a *App) Follow(ctx context.Context, serving, successor model.Ref) error {
 		size = max(size, intField(old, 1, "spec", "replicas"))
 	}
 	// The successor may have shrunk since an earlier run, or while it was the idle side.
-	if size == a.Journal.Replicas && a.followed == successor {
+	if size == a.Journal.Replicas && a.matched == successor {
 		return nil
 	}
-	if err := a.keepAtLeast(ctx, successor, size); err != nil {
+	if err := a.raiseMinimums(ctx, successor, size); err != nil {
 		return err
 	}
 	if err := a.Edit(ctx, successor, func(workload *unstructured.Unstructured) error { return ScaleUp(workload, size) }); err != nil {
 		return err
 	}
-	a.followed = successor
+	a.matched = successor
 	if size == a.Journal.Replicas {
 		return nil
 	}
@@ -87,9 +87,9 @@ func maximumOf(scaler *unstructured.Unstructured) int {
 	return intField(scaler, kedaDefault, "spec", field)
 }
 
-// keepAtLeast raises the minimum of a workload's own autoscalers. Until the switch its
+// raiseMinimums raises the minimum of a workload's own autoscalers. Until the switch its
 // pods have no traffic, so they look idle and would be scaled down.
-func (a *App) keepAtLeast(ctx context.Context, workload model.Ref, size int) error {
+func (a *App) raiseMinimums(ctx context.Context, workload model.Ref, size int) error {
 	if !a.Autoscaled {
 		return nil
 	}
@@ -137,7 +137,7 @@ func (a *App) RestoreMinimums(ctx context.Context, _ actions.Reporter) error {
 	}
 	for _, own := range a.Journal.Minimums {
 		field, _ := limitFields(own.Kind)
-		err := a.Edit(ctx, a.At(own.Kind, own.Name), func(scaler *unstructured.Unstructured) error {
+		err := a.Edit(ctx, a.RefTo(own.Kind, own.Name), func(scaler *unstructured.Unstructured) error {
 			if own.Replicas == nil {
 				unstructured.RemoveNestedField(scaler.Object, "spec", field)
 				return nil
@@ -187,8 +187,8 @@ func (a *App) ScalersOf(ctx context.Context, targets ...model.Ref) ([]model.Ref,
 				target = map[string]string{"kind": model.KindDeployment.Short(), "name": target["name"]}
 			}
 			owner := metav1.GetControllerOf(&object)
-			if slices.Contains(targets, a.At(model.Kind(target["kind"]), target["name"])) && (owner == nil || owner.Kind != kube.KindScaledObject.Short()) {
-				scalers = append(scalers, a.At(kind, object.GetName()))
+			if slices.Contains(targets, a.RefTo(model.Kind(target["kind"]), target["name"])) && (owner == nil || owner.Kind != kube.KindScaledObject.Short()) {
+				scalers = append(scalers, a.RefTo(kind, object.GetName()))
 			}
 		}
 	}

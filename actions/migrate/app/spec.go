@@ -18,7 +18,7 @@ func DecodeSpec[T any](a *App) (T, Findings, error) {
 	}
 	var found Findings
 	for _, path := range unknown {
-		found = append(found, a.Loss("unknown-field", "Remove it, and add it once the app has moved", nil,
+		found = append(found, a.Overridable("unknown-field", "Remove it, and add it once the app has moved", nil,
 			"signalbox does not know what the controller does with spec.%s", path)...)
 	}
 	return spec, found, nil
@@ -29,5 +29,5 @@ func (a *App) Ingress(ctx context.Context, name string) (*networkingv1.Ingress, 
 	if name == "" {
 		return nil, nil
 	}
-	return Optional(a.Cluster.Typed.NetworkingV1().Ingresses(a.Ref.Namespace).Get(ctx, name, metav1.GetOptions{}))
+	return IgnoreNotFound(a.Cluster.Typed.NetworkingV1().Ingresses(a.Ref.Namespace).Get(ctx, name, metav1.GetOptions{}))
 }

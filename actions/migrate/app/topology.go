@@ -53,7 +53,7 @@ func (a *App) Topology(ctx context.Context) (t model.Topology, err error) {
 	t.Pods = podClasses(pods, sets)
 	// A Deployment that is scaled to 0 may scale up at any time.
 	for _, d := range deployments {
-		t.Pods = append(t.Pods, PodsOf(a.At(model.KindDeployment, d.Name), &d.Spec.Template, 0))
+		t.Pods = append(t.Pods, PodsOf(a.RefTo(model.KindDeployment, d.Name), &d.Spec.Template, 0))
 	}
 	for i := range rules {
 		t.Subsets = append(t.Subsets, a.subsetsOf(&rules[i])...)
@@ -108,14 +108,14 @@ func ServiceOf(service *corev1.Service) *model.Service {
 func (a *App) subsetsOf(rule *unstructured.Unstructured) (subsets []model.ServiceSubset) {
 	for name, labels := range router.Subsets(rule) {
 		subsets = append(subsets, model.ServiceSubset{
-			Rule: a.At(router.KindDestinationRule, rule.GetName()), Service: a.At(model.KindService, router.HostOf(rule)), Name: name, Labels: labels,
+			Rule: a.RefTo(router.KindDestinationRule, rule.GetName()), Service: a.RefTo(model.KindService, router.HostOf(rule)), Name: name, Labels: labels,
 		})
 	}
 	return subsets
 }
 
-// decidesAnswers reports whether [App.withObject] knows the object. What a release does is its controller's to project.
-func (a *App) decidesAnswers(ref model.Ref) bool {
+// affectsTopology reports whether [App.withObject] knows the object. What a release does is its controller's to project.
+func (a *App) affectsTopology(ref model.Ref) bool {
 	return slices.Contains([]model.Kind{model.KindService, model.KindDeployment, router.KindDestinationRule}, ref.Kind) ||
 		slices.Contains(a.Routers, ref)
 }

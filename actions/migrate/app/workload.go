@@ -80,11 +80,11 @@ func (a *App) templateChanged() error {
 	return actions.Refuse("the pod template of Deployment %s changed during the migration", a.Journal.Deployment)
 }
 
-// BringBack scales the Deployment up to the app's size, on a template unless that is nil.
+// ScaleDeploymentUp scales the Deployment up to the app's size, on a template unless that is nil.
 // From then on, any other template stops the run.
-func (a *App) BringBack(ctx context.Context, template *corev1.PodTemplateSpec) error {
-	ref := a.At(model.KindDeployment, a.Journal.Deployment)
-	if err := a.keepAtLeast(ctx, ref, a.Journal.Replicas); err != nil {
+func (a *App) ScaleDeploymentUp(ctx context.Context, template *corev1.PodTemplateSpec) error {
+	ref := a.RefTo(model.KindDeployment, a.Journal.Deployment)
+	if err := a.raiseMinimums(ctx, ref, a.Journal.Replicas); err != nil {
 		return err
 	}
 	err := a.Edit(ctx, ref, func(object *unstructured.Unstructured) error {

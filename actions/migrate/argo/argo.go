@@ -45,8 +45,8 @@ type Migration struct {
 	nudger   actions.Nudger
 }
 
-// startupSilence is longer than a verb's, since a Rollout does not change while its pods start.
-const startupSilence = 10 * time.Second
+// nudgeAfter is longer than a verb's, since a Rollout does not change while its pods start.
+const nudgeAfter = 10 * time.Second
 
 // New plans for the release of an app.
 func New(a *app.App) (*Migration, error) {
@@ -57,7 +57,7 @@ func New(a *app.App) (*Migration, error) {
 	if ref := rollout.Spec.WorkloadRef; ref.Name != "" && ref.Kind != model.KindDeployment.Short() {
 		return nil, actions.Refuse("unsupported-target: the workloadRef is a %s, and only a Deployment can be moved", ref.Kind)
 	}
-	m := &Migration{App: a, rollout: rollout, nudger: actions.Nudger{After: startupSilence}}
+	m := &Migration{App: a, rollout: rollout, nudger: actions.Nudger{After: nudgeAfter}}
 	if strategy := rollout.Spec.Strategy.BlueGreen; strategy != nil {
 		m.stable, m.canary = strategy.ActiveService, strategy.PreviewService
 	} else if strategy := rollout.Spec.Strategy.Canary; strategy.TrafficRouting != nil {
@@ -103,7 +103,7 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 	if m.Resumed() {
 		return "", nil
 	}
-	if j.Service, err = m.findEntry(ctx); err != nil {
+	if j.Service, err = m.findEntryService(ctx); err != nil {
 		return "", err
 	}
 	if j.Command == journal.Migrate {
@@ -163,11 +163,11 @@ func (m *Migration) Images(context.Context) (string, error) {
 	return app.Images(m.template), nil
 }
 
-// findEntry is the Service that users reach, or "" for an app that has none.
-func (m *Migration) findEntry(ctx context.Context) (string, error) {
+// findEntryService is the Service that users reach, or "" for an app that has none.
+func (m *Migration) findEntryService(ctx context.Context) (string, error) {
 	t, err := m.Topology(ctx)
-	for _, name := range named(m.stable, m.Ref.Name, m.Journal.Deployment) {
-		if service := t.Service(m.At(model.KindService, name)); service != nil && m.selectsBothSides(service) {
+	for _, name := range nonEmpty(m.stable, m.Ref.Name, m.Journal.Deployment) {
+		if service := t.Service(m.RefTo(model.KindService, name)); service != nil && m.selectsBothSides(service) {
 			return name, err
 		}
 	}
@@ -207,8 +207,8 @@ func (m *Migration) promotedTemplate(ctx context.Context) (*corev1.PodTemplateSp
 	return argo.Original(&stored), nil
 }
 
-// bareStrategy manages pods and nothing else: it names no Service and no router.
-func (m *Migration) bareStrategy() map[string]any {
+// podsOnlyStrategy manages pods and nothing else: it names no Service and no router.
+func (m *Migration) podsOnlyStrategy() map[string]any {
 	canary := map[string]any{}
 	for _, path := range [][]string{{"canary", "stableMetadata"}, {"blueGreen", "activeMetadata"}} {
 		if metadata, has, _ := unstructured.NestedMap(m.Release.Object, append([]string{"spec", "strategy"}, path...)...); has {
@@ -220,19 +220,19 @@ func (m *Migration) bareStrategy() map[string]any {
 
 // stableLabels are those that the controller adds to the stable pods.
 func (m *Migration) stableLabels() model.Labels {
-	added, _, _ := unstructured.NestedStringMap(m.bareStrategy(), "canary", "stableMetadata", "labels")
+	added, _, _ := unstructured.NestedStringMap(m.podsOnlyStrategy(), "canary", "stableMetadata", "labels")
 	return added
 }
 
-func (m *Migration) isBare(rollout *unstructured.Unstructured) bool {
+func (m *Migration) hasPodsOnlyStrategy(rollout *unstructured.Unstructured) bool {
 	strategy, _, _ := unstructured.NestedMap(rollout.Object, "spec", "strategy")
-	return equality.Semantic.DeepEqual(strategy, m.bareStrategy())
+	return equality.Semantic.DeepEqual(strategy, m.podsOnlyStrategy())
 }
 
 // destinationRule is zero unless the sides are Istio subsets.
 func (m *Migration) destinationRule() model.Ref {
 	if istio := m.routing.Istio; istio != nil && istio.DestinationRule != nil {
-		return m.At(router.KindDestinationRule, istio.DestinationRule.Name)
+		return m.RefTo(router.KindDestinationRule, istio.DestinationRule.Name)
 	}
 	return model.Ref{}
 }
@@ -254,7 +254,7 @@ func (m *Migration) retarget(ctx context.Context, from, to model.Ref, apiVersion
 }
 
 func (m *Migration) deploymentRef() model.Ref {
-	return m.At(model.KindDeployment, m.Journal.Deployment)
+	return m.RefTo(model.KindDeployment, m.Journal.Deployment)
 }
 
 // Defaults are the drain that suits the router, and the Rollout's progress deadline.
@@ -268,18 +268,18 @@ func (m *Migration) Defaults() (drain, timeout time.Duration) {
 // Permissions are those for both directions.
 func (m *Migration) Permissions() []kube.Permission {
 	permissions := slices.Concat(
-		m.May(model.KindDeployment, "create", "update"),
-		m.May(model.KindService, "create", "update", "delete"),
-		m.May(model.KindRollout, "create", "update", "delete"),
+		m.PermissionsFor(model.KindDeployment, "create", "update"),
+		m.PermissionsFor(model.KindService, "create", "update", "delete"),
+		m.PermissionsFor(model.KindRollout, "create", "update", "delete"),
 	)
 	if m.stable != "" {
-		permissions = append(permissions, m.May(model.KindService, "watch")...)
+		permissions = append(permissions, m.PermissionsFor(model.KindService, "watch")...)
 	}
 	if m.routing.Istio != nil {
-		permissions = slices.Concat(permissions, m.May(router.KindVirtualService, "update"), m.May(router.KindDestinationRule, "create", "update"))
+		permissions = slices.Concat(permissions, m.PermissionsFor(router.KindVirtualService, "update"), m.PermissionsFor(router.KindDestinationRule, "create", "update"))
 	}
 	if m.Autoscaled {
-		permissions = append(permissions, m.May(kube.KindAutoscaler, "update")...)
+		permissions = append(permissions, m.PermissionsFor(kube.KindAutoscaler, "update")...)
 	}
 	return permissions
 }

@@ -18,10 +18,10 @@ func (m *Migration) ChecksIn() []app.Check {
 	if m.deployment != nil {
 		checks = append(checks, m.CheckRolledOut(m.deployment.Name), m.checkSameTemplate,
 			m.CheckPolicies(app.Relabelling{Before: m.deployment.Spec.Template.Labels, After: m.template.Labels}),
-			m.CheckDelivery(m.deploymentRef(), "put its replicas back", false))
+			m.CheckGitOps(m.deploymentRef(), "put its replicas back", false))
 	}
 	for _, ref := range m.weightedRouters() {
-		checks = append(checks, m.CheckDelivery(ref, "put its weights back", false))
+		checks = append(checks, m.CheckGitOps(ref, "put its weights back", false))
 	}
 	return checks
 }
@@ -29,8 +29,8 @@ func (m *Migration) ChecksIn() []app.Check {
 // ChecksOut are the preflight of an eject.
 func (m *Migration) ChecksOut() []app.Check {
 	return []app.Check{
-		m.checkStrategy, m.CheckAtRest, m.checkDeploymentFits, m.CheckNotPaused(m.Journal.Deployment), m.checkSubsets, m.checkReturn,
-		m.CheckQuota(&m.template.Spec), m.CheckDelivery(m.Ref, "create it again", true),
+		m.checkStrategy, m.CheckAtRest, m.checkDeploymentFits, m.CheckNotPaused(m.Journal.Deployment), m.checkSubsets, m.checkEject,
+		m.CheckQuota(&m.template.Spec), m.CheckGitOps(m.Ref, "create it again", true),
 	}
 }
 
@@ -38,7 +38,7 @@ func (m *Migration) checkRollout(ctx context.Context) (app.Findings, error) {
 	var found app.Findings
 	for _, risk := range m.rollout.Risks(m.Journal.Replicas) {
 		if risk.Name != argo.LostReplicas {
-			found = append(found, app.Risky(risk)...)
+			found = append(found, app.RiskFinding(risk)...)
 		}
 	}
 	if wanted := m.rollout.Replicas(); wanted != m.Journal.Replicas && wanted > 0 {
@@ -46,7 +46,7 @@ func (m *Migration) checkRollout(ctx context.Context) (app.Findings, error) {
 			"the Rollout gets the live %d replicas, where the manifest would give it %d", m.Journal.Replicas, wanted)...)
 	}
 	live, err := m.liveRollout(ctx)
-	if live != nil && !m.Made(m.Ref.Kind, m.Ref.Name) {
+	if live != nil && !m.Created(m.Ref.Kind, m.Ref.Name) {
 		found = append(found, app.Unsafe("name-taken", "Delete it first", "%s exists already, beside a Deployment that still has pods", m.Ref)...)
 	} else if m.liveTemplate != nil && !equality.Semantic.DeepEqual(m.liveTemplate, m.template) {
 		found = append(found, app.Unsafe("changed", "Undo the run, and migrate again",

@@ -52,7 +52,7 @@ func samePods(a, b *corev1.PodTemplateSpec) bool {
 // checkDeploymentFits finds a Deployment that has the name, and is not the app's to overwrite.
 func (m *Migration) checkDeploymentFits(context.Context) (app.Findings, error) {
 	d := m.deployment
-	if d == nil || m.Made(model.KindDeployment, d.Name) {
+	if d == nil || m.Created(model.KindDeployment, d.Name) {
 		return nil, nil
 	}
 	const fix = "Choose another name with --deployment NAME"
@@ -72,7 +72,7 @@ func (m *Migration) checkDeploymentFits(context.Context) (app.Findings, error) {
 func (m *Migration) checkSameTemplate(ctx context.Context) (app.Findings, error) {
 	serving := &m.deployment.Spec.Template
 	if before, after := app.Images(serving), app.Images(m.template); before != after {
-		return m.Loss("new-revision", "Migrate with the images that run now", []string{"- " + before, "+ " + after},
+		return m.Overridable("new-revision", "Migrate with the images that run now", []string{"- " + before, "+ " + after},
 			"the Rollout has other images than the Deployment, and a first revision skips every step"), nil
 	}
 	if m.template == serving || m.Cluster.ReadOnly {
@@ -97,7 +97,7 @@ func (m *Migration) checkSameTemplate(ctx context.Context) (app.Findings, error)
 	if err != nil || len(fields) == 0 {
 		return nil, err
 	}
-	return m.Loss("new-revision", "Migrate with the pod template that runs now", fields,
+	return m.Overridable("new-revision", "Migrate with the pod template that runs now", fields,
 		"the Rollout's pods differ from the Deployment's in these fields, and a first revision skips every step"), nil
 }
 

@@ -29,12 +29,12 @@ func (m *Migration) StagesIn() []actions.Stage {
 	return []actions.Stage{
 		{Title: "Add the Services and subsets that the Rollout needs", Run: m.prepareBackends},
 		{Title: "Keep the Services on the Deployment's pods", Run: m.pinToDeployment},
-		{Title: "Create the Rollout, with no Service and no router yet", Run: m.createBare},
+		{Title: "Create the Rollout, with no Service and no router yet", Run: m.createRollout},
 		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.awaitRollout, StateIfStopped: "Traffic was not switched."},
 		{Title: "Give the routers a canary backend with no weight", Run: m.prepareRouting},
 		{Title: "Give it its strategy, and switch every Service to its pods", Run: m.switchToRollout},
 		{Title: "Confirm the switch from EndpointSlices", Run: func(ctx context.Context, report actions.Reporter) error {
-			if err := m.onRollout().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow"); err != nil {
+			if err := m.servedByRollout().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow"); err != nil {
 				return err
 			}
 			return m.awaitRouted(ctx, report)
@@ -53,10 +53,10 @@ func (m *Migration) pinToDeployment(ctx context.Context, report actions.Reporter
 	if err != nil {
 		return err
 	}
-	if m.Journal.Undoing || m.deployment == nil || len(m.pinsOf(argo.PinLabel)) > 0 || (rollout != nil && !m.isBare(rollout)) {
+	if m.Journal.Undoing || m.deployment == nil || len(m.pinsOf(argo.PinLabel)) > 0 || (rollout != nil && !m.hasPodsOnlyStrategy(rollout)) {
 		return m.unpinFromDeployment(ctx)
 	}
-	serving := app.AtOwnSize(m.deploymentPods)
+	serving := app.UpToDesired(m.deploymentPods)
 	set, err := serving(ctx)
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (m *Migration) unpinFromDeployment(ctx context.Context) error {
 	return m.removePins(ctx, m.pinsOf(deploymentPin))
 }
 
-func (m *Migration) createBare(ctx context.Context, _ actions.Reporter) error {
+func (m *Migration) createRollout(ctx context.Context, _ actions.Reporter) error {
 	live, err := m.liveRollout(ctx)
 	if err != nil || live != nil {
 		return err
@@ -93,31 +93,31 @@ func (m *Migration) createBare(ctx context.Context, _ actions.Reporter) error {
 	if err := m.Recheck(ctx, m.checkTakeOver); err != nil {
 		return err
 	}
-	if err := m.Follow(ctx, m.deploymentRef(), m.Ref); err != nil {
+	if err := m.MatchReplicas(ctx, m.deploymentRef(), m.Ref); err != nil {
 		return err
 	}
-	bare := m.Release.DeepCopy()
+	rollout := m.Release.DeepCopy()
 	if m.rollout.Spec.WorkloadRef.Name == "" && m.Journal.Deployment != m.Ref.Name {
-		if err := app.Set(bare, m.Journal.Deployment, "metadata", "annotations", deploymentAnnotation); err != nil {
+		if err := app.Set(rollout, m.Journal.Deployment, "metadata", "annotations", deploymentAnnotation); err != nil {
 			return err
 		}
 	}
-	unstructured.RemoveNestedField(bare.Object, "spec", "workloadRef", "scaleDown")
+	unstructured.RemoveNestedField(rollout.Object, "spec", "workloadRef", "scaleDown")
 	// One from an earlier Rollout is out of date, and the controller would not correct it.
-	unstructured.RemoveNestedField(bare.Object, "metadata", "annotations", argo.WorkloadGenerationAnnotation)
-	if _, inline, _ := unstructured.NestedSlice(bare.Object, "spec", "template", "spec", "containers"); !inline && m.rollout.Spec.WorkloadRef.Name == "" {
-		if err := app.Set(bare, m.template, "spec", "template"); err != nil {
+	unstructured.RemoveNestedField(rollout.Object, "metadata", "annotations", argo.WorkloadGenerationAnnotation)
+	if _, inline, _ := unstructured.NestedSlice(rollout.Object, "spec", "template", "spec", "containers"); !inline && m.rollout.Spec.WorkloadRef.Name == "" {
+		if err := app.Set(rollout, m.template, "spec", "template"); err != nil {
 			return err
 		}
 	}
 	for _, err := range []error{
-		app.Set(bare, m.bareStrategy(), "spec", "strategy"), app.Set(bare, m.Journal.Replicas, "spec", "replicas"), markMigrating(bare),
+		app.Set(rollout, m.podsOnlyStrategy(), "spec", "strategy"), app.Set(rollout, m.Journal.Replicas, "spec", "replicas"), markMigrating(rollout),
 	} {
 		if err != nil {
 			return err
 		}
 	}
-	return m.Create(ctx, m.Ref.Kind, bare)
+	return m.Create(ctx, m.Ref.Kind, rollout)
 }
 
 // markMigrating tells the hazard rules that two sets of pods are meant to run.
@@ -130,7 +130,7 @@ func (m *Migration) rolloutPods(ctx context.Context) (app.PodSet, error) {
 	if _, err := m.CheckUnchanged(ctx); err != nil {
 		return app.PodSet{}, err
 	}
-	if err := m.Follow(ctx, m.deploymentRef(), m.Ref); err != nil {
+	if err := m.MatchReplicas(ctx, m.deploymentRef(), m.Ref); err != nil {
 		return app.PodSet{}, err
 	}
 	live, err := m.liveRollout(ctx)
@@ -150,43 +150,43 @@ func (m *Migration) rolloutPods(ctx context.Context) (app.PodSet, error) {
 		m.nudger.Nudge(ctx, m.Cluster, &live.Meta)
 		// An undo goes back to the Rollout as it was, even if its controller was stuck.
 		if !m.Journal.Undoing {
-			set.Unsettled = fmt.Sprintf("the Rollout is %s: %s", live.Status.Phase, live.Status.Message)
+			set.NotRolledOut = fmt.Sprintf("the Rollout is %s: %s", live.Status.Phase, live.Status.Message)
 		}
 	}
 	return set, err
 }
 
-// sharing is the guard that the Rollout's pods are ready behind the app's Service,
+// readyBesideOldPods is the guard that the Rollout's pods are ready behind the app's Service,
 // which they share with the old ones.
-func (m *Migration) sharing() app.Guard {
-	return m.Behind(m.rolloutPods, false, named(m.Journal.Service)...)
+func (m *Migration) readyBesideOldPods() app.Guard {
+	return m.ReadyBehind(m.rolloutPods, false, nonEmpty(m.Journal.Service)...)
 }
 
-// standingBy is the guard that the Rollout's pods are ready, and that the Services are
+// readyToSwitch is the guard that the Rollout's pods are ready, and that the Services are
 // still pinned to the Deployment's.
-func (m *Migration) standingBy(services ...string) app.Guard {
+func (m *Migration) readyToSwitch(services ...string) app.Guard {
 	return func(ctx context.Context) (app.Status, error) {
 		for name, pin := range m.pinned {
-			if err := m.Selects(ctx, name, pin); err != nil {
+			if err := m.CheckSelector(ctx, name, pin); err != nil {
 				return app.Status{}, err
 			}
 		}
-		return m.Behind(m.rolloutPods, false, named(services...)...)(ctx)
+		return m.ReadyBehind(m.rolloutPods, false, nonEmpty(services...)...)(ctx)
 	}
 }
 
-func named(names ...string) []string {
+func nonEmpty(names ...string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 func (m *Migration) awaitRollout(ctx context.Context, report actions.Reporter) error {
-	return m.standingBy().Await(ctx, report, m.Timeout, "the new pods did not get ready")
+	return m.readyToSwitch().Await(ctx, report, m.Timeout, "the new pods did not get ready")
 }
 
 // switchToRollout leaves the Services that the strategy names to the controller, and
 // pins the others itself: they would otherwise lead to old pods as those are stopped.
 func (m *Migration) switchToRollout(ctx context.Context, report actions.Reporter) error {
-	if err := m.standingBy().Enforce(ctx, "traffic was not switched"); err != nil {
+	if err := m.readyToSwitch().Enforce(ctx, "traffic was not switched"); err != nil {
 		return err
 	}
 	if err := m.Recheck(ctx, m.CheckRolledOut(m.Journal.Deployment), m.checkTakeOver); err != nil {
@@ -196,12 +196,12 @@ func (m *Migration) switchToRollout(ctx context.Context, report actions.Reporter
 	if err := m.unpinFromDeployment(ctx); err != nil {
 		return err
 	}
-	if err := m.sharing().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow"); err != nil {
+	if err := m.readyBesideOldPods().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow"); err != nil {
 		return err
 	}
 	strategy, _, _ := unstructured.NestedMap(m.Release.Object, "spec", "strategy")
 	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
-		if err := m.sharing().Enforce(ctx, "the old pods keep their traffic"); err != nil {
+		if err := m.readyBesideOldPods().Enforce(ctx, "the old pods keep their traffic"); err != nil {
 			return err
 		}
 		return app.Set(rollout, strategy, "spec", "strategy")
@@ -209,7 +209,7 @@ func (m *Migration) switchToRollout(ctx context.Context, report actions.Reporter
 	if err != nil {
 		return err
 	}
-	if err := m.sharing().Await(ctx, report, app.EndpointsTimeout, "the controller did not take the strategy"); err != nil {
+	if err := m.readyBesideOldPods().Await(ctx, report, app.EndpointsTimeout, "the controller did not take the strategy"); err != nil {
 		return err
 	}
 	if err := m.pinUnmanaged(ctx, m.rolloutPods); err != nil {
@@ -246,7 +246,7 @@ func (m *Migration) awaitRouted(ctx context.Context, report actions.Reporter) er
 	return routed.Await(ctx, report, app.EndpointsTimeout, "the controller did not take its router")
 }
 
-func (m *Migration) onRollout() app.Guard { return m.pinnedTo(argo.PinLabel, m.rolloutPods) }
+func (m *Migration) servedByRollout() app.Guard { return m.pinnedTo(argo.PinLabel, m.rolloutPods) }
 
 // drainDeployment also checks that the controller's own pin stays.
 func (m *Migration) drainDeployment(ctx context.Context, report actions.Reporter) error {
@@ -254,14 +254,14 @@ func (m *Migration) drainDeployment(ctx context.Context, report actions.Reporter
 		return err
 	}
 	if m.stable == "" {
-		return m.onRollout().AwaitSteady(ctx, report, m.Drain, m.Timeout)
+		return m.servedByRollout().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 	}
 	stable, err := m.WatchService(ctx, m.stable)
 	if err != nil {
 		return err
 	}
 	defer stable.Stop()
-	return keepsPin(stable, m.onRollout()).AwaitSteady(ctx, report, m.Drain, m.Timeout)
+	return keepsPin(stable, m.servedByRollout()).AwaitSteady(ctx, report, m.Drain, m.Timeout)
 }
 
 func (m *Migration) scaleDeploymentDown(ctx context.Context, report actions.Reporter) error {
@@ -270,7 +270,7 @@ func (m *Migration) scaleDeploymentDown(ctx context.Context, report actions.Repo
 		err = m.awaitCommit(ctx, report)
 	} else {
 		err = m.Edit(ctx, m.deploymentRef(), func(deployment *unstructured.Unstructured) error {
-			if err := m.onRollout().Enforce(ctx, "the old pods were kept"); err != nil {
+			if err := m.servedByRollout().Enforce(ctx, "the old pods were kept"); err != nil {
 				return err
 			}
 			return app.Set(deployment, 0, "spec", "replicas")
@@ -301,7 +301,7 @@ func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) er
 		if deployment, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || deployment == nil || app.ReplicasOf(deployment) == 0 {
 			return app.Status{Safe: true}, err
 		}
-		return app.Pending(ctx, m.onRollout(), commit)
+		return app.AwaitingCommit(ctx, m.servedByRollout(), commit)
 	})
 	return delivered.Await(ctx, report, app.GitTimeout, "Git did not scale the Deployment down")
 }

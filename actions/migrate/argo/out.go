@@ -22,7 +22,7 @@ import (
 )
 
 // observeTimeout leaves room for one nudge.
-const observeTimeout = 2 * startupSilence
+const observeTimeout = 2 * nudgeAfter
 
 // StagesOut takes the Services and routers back from the controller before the Rollout
 // goes, so that no Service stays pinned to deleted pods.
@@ -34,10 +34,10 @@ func (m *Migration) StagesOut() []actions.Stage {
 			Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.whileRolloutServes(m.awaitDeployment),
 			StateIfStopped: "A Service that the controller does not manage will lead to the Deployment's pods too, once they are ready.",
 		},
-		{Title: "Take the Services and routers away from the controller", Run: m.whileRolloutExists(m.dereference)},
+		{Title: "Take the Services and routers away from the controller", Run: m.whileRolloutExists(m.removeRouting)},
 		{Title: "Switch every Service to the Deployment's pods", Run: m.whileRolloutServes(m.switchToDeployment)},
 		{Title: "Drain the Rollout's pods for " + model.Duration(m.Drain), Run: m.whileRolloutServes(func(ctx context.Context, report actions.Reporter) error {
-			return m.onDeployment().AwaitSteady(ctx, report, m.Drain, m.Timeout)
+			return m.servedByDeployment().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 		})},
 		{Title: "Delete the Rollout", Run: m.deleteRollout},
 		{Title: "Unpin the Services", Run: m.unpin, Always: true},
@@ -58,7 +58,7 @@ func (m *Migration) whileRolloutExists(stage app.StageFunc) app.StageFunc {
 // served, since there is nothing to switch or to drain.
 func (m *Migration) whileRolloutServes(stage app.StageFunc) app.StageFunc {
 	return m.whileRolloutExists(func(ctx context.Context, report actions.Reporter) error {
-		serves, err := m.catchUp(ctx, report)
+		serves, err := m.runDeferred(ctx, report)
 		switch {
 		case err != nil:
 			return err
@@ -70,8 +70,8 @@ func (m *Migration) whileRolloutServes(stage app.StageFunc) app.StageFunc {
 	})
 }
 
-// catchUp runs the deferred stages, if the Rollout's pods have got ready since.
-func (m *Migration) catchUp(ctx context.Context, report actions.Reporter) (serves bool, err error) {
+// runDeferred runs the deferred stages, if the Rollout's pods have got ready since.
+func (m *Migration) runDeferred(ctx context.Context, report actions.Reporter) (serves bool, err error) {
 	if serves, err = m.rolloutServes(ctx); err != nil || !serves {
 		return false, err
 	}
@@ -125,7 +125,7 @@ func (m *Migration) pinToRollout(ctx context.Context, report actions.Reporter) e
 	if err != nil || live == nil {
 		return err
 	}
-	stable := app.AtOwnSize(func(ctx context.Context) (app.PodSet, error) { return m.stablePods(ctx, live) })
+	stable := app.UpToDesired(func(ctx context.Context) (app.PodSet, error) { return m.stablePods(ctx, live) })
 	set, err := stable(ctx)
 	if err != nil {
 		return err
@@ -160,12 +160,12 @@ func (m *Migration) bringBackDeployment(ctx context.Context, report actions.Repo
 			return err
 		}
 		// An undone migration never changed the Deployment's template.
-		return m.BringBack(ctx, nil)
+		return m.ScaleDeploymentUp(ctx, nil)
 	}
 	if err := m.CheckStillAtRest(ctx); err != nil {
 		return err
 	}
-	return m.BringBack(ctx, m.template)
+	return m.ScaleDeploymentUp(ctx, m.template)
 }
 
 func (m *Migration) createDeployment(ctx context.Context) error {
@@ -187,15 +187,15 @@ func (m *Migration) deploymentPods(ctx context.Context) (app.PodSet, error) {
 	return m.DeploymentPods(ctx, m.Journal.Deployment)
 }
 
-// returningPods are the Deployment's, which follow the Rollout's size. It stops an eject
+// podsToEjectTo are the Deployment's, which follow the Rollout's size. It stops an eject
 // if the Rollout has a new template, which would be lost.
-func (m *Migration) returningPods(ctx context.Context) (app.PodSet, error) {
+func (m *Migration) podsToEjectTo(ctx context.Context) (app.PodSet, error) {
 	kept, err := m.deploymentKeptTraffic(ctx)
 	if err != nil {
 		return app.PodSet{}, err
 	}
 	if kept {
-		set, err := app.AtOwnSize(m.deploymentPods)(ctx)
+		set, err := app.UpToDesired(m.deploymentPods)(ctx)
 		m.Journal.Replicas = cmp.Or(set.Required, m.Journal.Replicas)
 		return set, err
 	}
@@ -208,7 +208,7 @@ func (m *Migration) returningPods(ctx context.Context) (app.PodSet, error) {
 			return app.PodSet{}, actions.Refuse("the pod template of %s changed during the eject", m.Ref)
 		}
 	}
-	if err := m.Follow(ctx, m.Ref, m.deploymentRef()); err != nil {
+	if err := m.MatchReplicas(ctx, m.Ref, m.deploymentRef()); err != nil {
 		return app.PodSet{}, err
 	}
 	return m.deploymentPods(ctx)
@@ -221,32 +221,32 @@ func (m *Migration) deploymentKeptTraffic(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	rollout, err := m.Get(ctx, m.Ref)
-	return rollout == nil || m.isBare(rollout), err
+	return rollout == nil || m.hasPodsOnlyStrategy(rollout), err
 }
 
 func (m *Migration) awaitDeployment(ctx context.Context, report actions.Reporter) error {
-	return m.Behind(m.returningPods, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
+	return m.ReadyBehind(m.podsToEjectTo, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
 }
 
-// dereference gives the Rollout the bare strategy. Taking a pin away moves no traffic
+// removeRouting gives the Rollout the bare strategy. Taking a pin away moves no traffic
 // off ready pods, but the subsets must be free before their Service is pinned elsewhere.
-func (m *Migration) dereference(ctx context.Context, report actions.Reporter) error {
+func (m *Migration) removeRouting(ctx context.Context, report actions.Reporter) error {
 	changed := false
 	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
-		changed = !m.isBare(rollout)
+		changed = !m.hasPodsOnlyStrategy(rollout)
 		if !changed {
 			return nil
 		}
 		// The Deployment's pods get their first requests when the controller removes its pins.
 		if m.Journal.Command == journal.Eject {
-			if err := m.Behind(m.returningPods, false).Enforce(ctx, "traffic was not switched"); err != nil {
+			if err := m.ReadyBehind(m.podsToEjectTo, false).Enforce(ctx, "traffic was not switched"); err != nil {
 				return err
 			}
 		}
 		if err := m.CheckStillAtRest(ctx); err != nil {
 			return err
 		}
-		if err := m.Recheck(ctx, m.checkReturn); err != nil {
+		if err := m.Recheck(ctx, m.checkEject); err != nil {
 			return err
 		}
 		// A change of steps restarts an aborted update, so its template must go first.
@@ -260,7 +260,7 @@ func (m *Migration) dereference(ctx context.Context, report actions.Reporter) er
 		if err != nil {
 			return err
 		}
-		return app.Set(rollout, m.bareStrategy(), "spec", "strategy")
+		return app.Set(rollout, m.podsOnlyStrategy(), "spec", "strategy")
 	})
 	if err != nil {
 		return err
@@ -277,7 +277,7 @@ func (m *Migration) dereference(ctx context.Context, report actions.Reporter) er
 	if err := m.awaitObserved(ctx, report); err != nil || m.destinationRule().IsZero() {
 		return err
 	}
-	err = m.PutBack(ctx, m.destinationRule(), func(rule *unstructured.Unstructured) error {
+	err = m.EditUnchecked(ctx, m.destinationRule(), func(rule *unstructured.Unstructured) error {
 		for name, labels := range router.Subsets(rule) {
 			if labels[argo.PinLabel] != "" {
 				router.SetSubset(rule, name, m.unpinned("", labels))
@@ -294,16 +294,16 @@ func (m *Migration) dereference(ctx context.Context, report actions.Reporter) er
 	if m.Journal.Undoing {
 		return actions.Sleep(ctx, m.Drain)
 	}
-	return m.Behind(m.returningPods, false).AwaitSteady(ctx, report, m.Drain, m.Timeout)
+	return m.ReadyBehind(m.podsToEjectTo, false).AwaitSteady(ctx, report, m.Drain, m.Timeout)
 }
 
 func (m *Migration) switchToDeployment(ctx context.Context, report actions.Reporter) error {
 	services, err := m.appServices(ctx)
 	if err == nil {
-		err = m.pin(ctx, services, deploymentPin, m.returningPods)
+		err = m.pin(ctx, services, deploymentPin, m.podsToEjectTo)
 	}
 	if err == nil {
-		err = m.onDeployment().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow")
+		err = m.servedByDeployment().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow")
 	}
 	if err != nil || !m.Journal.Undoing {
 		return err
@@ -312,7 +312,7 @@ func (m *Migration) switchToDeployment(ctx context.Context, report actions.Repor
 	return m.Restore(ctx, func(kind model.Kind) bool { return kind != router.KindDestinationRule })
 }
 
-func (m *Migration) onDeployment() app.Guard { return m.pinnedTo(deploymentPin, m.returningPods) }
+func (m *Migration) servedByDeployment() app.Guard { return m.pinnedTo(deploymentPin, m.podsToEjectTo) }
 
 func (m *Migration) deleteRollout(ctx context.Context, report actions.Reporter) error {
 	if err := m.retarget(ctx, m.Ref, m.deploymentRef(), appsv1.SchemeGroupVersion.String()); err != nil {
@@ -323,9 +323,9 @@ func (m *Migration) deleteRollout(ctx context.Context, report actions.Reporter) 
 		if err != nil || rollout == nil {
 			return err
 		}
-		serves, err := m.catchUp(ctx, report)
+		serves, err := m.runDeferred(ctx, report)
 		if err == nil && serves {
-			err = m.onDeployment().Enforce(ctx, "the Rollout was kept")
+			err = m.servedByDeployment().Enforce(ctx, "the Rollout was kept")
 		}
 		if err != nil {
 			return err

@@ -43,7 +43,7 @@ func (m *Migration) pin(ctx context.Context, services []string, label string, to
 		return err
 	}
 	for _, name := range services {
-		err := m.Edit(ctx, m.At(model.KindService, name), func(service *unstructured.Unstructured) error {
+		err := m.Edit(ctx, m.RefTo(model.KindService, name), func(service *unstructured.Unstructured) error {
 			var set app.PodSet
 			ready := app.Guard(func(ctx context.Context) (_ app.Status, err error) {
 				set, err = to(ctx)
@@ -85,7 +85,7 @@ func (m *Migration) unpin(ctx context.Context, _ actions.Reporter) error {
 
 func (m *Migration) removePins(ctx context.Context, pins []journal.Pin) error {
 	for _, pin := range pins {
-		err := m.PutBack(ctx, m.At(model.KindService, pin.Service), func(service *unstructured.Unstructured) error {
+		err := m.EditUnchecked(ctx, m.RefTo(model.KindService, pin.Service), func(service *unstructured.Unstructured) error {
 			if pin.Label != argo.PinLabel || service.GetAnnotations()[argo.ManagedAnnotation] == "" {
 				unstructured.RemoveNestedField(service.Object, "spec", "selector", pin.Label)
 			}
@@ -101,13 +101,13 @@ func (m *Migration) removePins(ctx context.Context, pins []journal.Pin) error {
 // pinnedTo is the guard that every Service of the app leads to one pod set alone.
 func (m *Migration) pinnedTo(label string, to app.PodSetReader) app.Guard {
 	return func(ctx context.Context) (app.Status, error) {
-		set, err := m.WithTraffic(to)(ctx)
+		set, err := m.RequireServing(to)(ctx)
 		if err != nil {
 			return app.Status{}, err
 		}
-		narrowed := named(m.stable, m.canary)
+		narrowed := nonEmpty(m.stable, m.canary)
 		for _, pin := range m.pinsOf(label) {
-			if err := m.Selects(ctx, pin.Service, model.Labels{label: set.ReplicaSet.Labels[label]}); err != nil {
+			if err := m.CheckSelector(ctx, pin.Service, model.Labels{label: set.ReplicaSet.Labels[label]}); err != nil {
 				return app.Status{}, err
 			}
 			narrowed = append(narrowed, pin.Service)
@@ -123,14 +123,14 @@ func (m *Migration) pinnedTo(label string, to app.PodSetReader) app.Guard {
 			}
 		}
 		if m.stable != "" && m.Journal.Inward() && !slices.Contains(existing, m.stable) {
-			return app.Status{}, app.Harm("Service %s was deleted", m.stable)
+			return app.Status{}, app.UsersAffected("Service %s was deleted", m.stable)
 		}
 		read := func(context.Context) (app.PodSet, error) { return set, nil }
-		status, err := m.Behind(read, true, existing...)(ctx)
+		status, err := m.ReadyBehind(read, true, existing...)(ctx)
 		if err != nil || !status.Safe || slices.Contains(existing, m.Journal.Service) {
 			return status, err
 		}
-		return m.Behind(read, false, named(m.Journal.Service)...)(ctx)
+		return m.ReadyBehind(read, false, nonEmpty(m.Journal.Service)...)(ctx)
 	}
 }
 
@@ -144,7 +144,7 @@ func keepsPin(service *app.ServiceWatch, g app.Guard) app.Guard {
 			// The annotation tells of a pin that was taken away before the watch began.
 			pinned = pinned || has || version.Annotations[argo.ManagedAnnotation] != ""
 			if pinned && !has {
-				return app.Status{}, app.SelectorRestored(version)
+				return app.Status{}, app.SelectorOverwritten(version)
 			}
 		}
 		if err != nil {

@@ -21,7 +21,7 @@ const newPin = "new"
 
 // checkTakeOver projects who would answer once the app's Services are pinned to the Rollout's pods.
 func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
-	before, err := m.TopologyAsFound(ctx)
+	before, err := m.TopologyBeforeRun(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -30,9 +30,9 @@ func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
 	pods.Labels[argo.PinLabel] = newPin
 	after := m.withPins(before, before.WithPods(pods).ScaledToZero(m.deploymentRef()))
 	// A Service from the manifest has no pin until the controller has the strategy.
-	for _, name := range named(m.stable, m.canary) {
+	for _, name := range nonEmpty(m.stable, m.canary) {
 		given := m.File.Other(model.KindService, name)
-		if given == nil || before.Service(m.At(model.KindService, name)) != nil {
+		if given == nil || before.Service(m.RefTo(model.KindService, name)) != nil {
 			continue
 		}
 		var service corev1.Service
@@ -44,19 +44,19 @@ func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
 	}
 	// What the controller rewrites has checks of its own.
 	rewritten := append([]model.Ref{m.destinationRule()}, m.Routers...)
-	return m.Judge(m.Damage(before.Without(rewritten...), after.Without(rewritten...)), nil), nil
+	return m.DamageFindings(m.Damage(before.Without(rewritten...), after.Without(rewritten...)), nil), nil
 }
 
-// checkReturn projects who would answer once the Services have no pin. A pin may have
+// checkEject projects who would answer once the Services have no pin. A pin may have
 // been all that kept another workload's pods out.
-func (m *Migration) checkReturn(ctx context.Context) (app.Findings, error) {
-	before, err := m.TopologyAsFound(ctx)
+func (m *Migration) checkEject(ctx context.Context) (app.Findings, error) {
+	before, err := m.TopologyBeforeRun(ctx)
 	if err != nil {
 		return nil, err
 	}
 	after := before.Without(m.Ref, m.deploymentRef()).WithPods(app.PodsOf(m.deploymentRef(), m.template, m.Journal.Replicas))
 	for _, name := range m.servicesIn(before) {
-		ref := m.At(model.KindService, name)
+		ref := m.RefTo(model.KindService, name)
 		after = after.WithSelector(ref, m.unpinned(name, before.Service(ref).Selector))
 	}
 	for i, subset := range after.Subsets {
@@ -66,17 +66,17 @@ func (m *Migration) checkReturn(ctx context.Context) (app.Findings, error) {
 	}
 	// For the drain the Services are pinned, which cuts off any other workload.
 	cutOff := slices.DeleteFunc(m.Damage(before, m.withPins(before, after)), func(d model.Damage) bool { return d.Harm != model.CutOffPods })
-	found := m.Judge(cutOff, nil)
+	found := m.DamageFindings(cutOff, nil)
 	for _, damage := range m.Damage(before, after) {
 		switch {
 		case damage.Harm == model.OrphanedService:
 			found = append(found, app.Unsafe(string(damage.Harm), "Have it select only labels of the pod template",
 				"%s selects a label that only the controller sets", damage.Path)...)
 		case m.mayBeOldDeployment(after, damage):
-			found = append(found, m.Judge([]model.Damage{damage}, map[model.Harm]string{damage.Harm: fmt.Sprintf(
+			found = append(found, m.DamageFindings([]model.Damage{damage}, map[model.Harm]string{damage.Harm: fmt.Sprintf(
 				"If that is this app's old Deployment, name it with --deployment %s", damage.Others[0].Name)})...)
 		default:
-			found = append(found, m.Judge([]model.Damage{damage}, nil)...)
+			found = append(found, m.DamageFindings([]model.Damage{damage}, nil)...)
 		}
 	}
 	return found, nil
@@ -94,7 +94,7 @@ func (m *Migration) mayBeOldDeployment(t model.Topology, damage model.Damage) bo
 // withPins narrows the app's Services to the pods that carry [newPin].
 func (m *Migration) withPins(before, after model.Topology) model.Topology {
 	for _, name := range m.servicesIn(before) {
-		ref := m.At(model.KindService, name)
+		ref := m.RefTo(model.KindService, name)
 		pinned := m.unpinned(name, before.Service(ref).Selector)
 		pinned[argo.PinLabel] = newPin
 		after = after.WithSelector(ref, pinned)
@@ -118,8 +118,8 @@ func (m *Migration) servicesIn(t model.Topology) (names []string) {
 		}
 		pinned := slices.ContainsFunc(m.Journal.Pins, func(pin journal.Pin) bool { return pin.Service == service.Name })
 		behind := t.Behind(service.Ref)
-		_, ours := behind.Of(m.Own())
-		shared := len(behind.Others(m.Own())) > 0
+		_, ours := behind.Of(m.Workloads())
+		shared := len(behind.Others(m.Workloads())) > 0
 		// An undo has no plan in which to accept that the other workload is cut off.
 		entry := service.Name == m.Journal.Service && (!shared || !m.Journal.Undoing)
 		if pinned || entry || (ours && !shared) || service.Name == m.stable || service.Name == m.canary {

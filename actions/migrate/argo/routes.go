@@ -21,7 +21,7 @@ import (
 // prepareBackends comes well before prepareRouting: a proxy fails a route whose Service
 // or subset it has not heard of yet, even one with no weight.
 func (m *Migration) prepareBackends(ctx context.Context, _ actions.Reporter) error {
-	for _, name := range named(m.stable, m.canary) {
+	for _, name := range nonEmpty(m.stable, m.canary) {
 		if err := m.ensureService(ctx, name); err != nil {
 			return err
 		}
@@ -30,7 +30,7 @@ func (m *Migration) prepareBackends(ctx context.Context, _ actions.Reporter) err
 }
 
 func (m *Migration) prepareRouting(ctx context.Context, report actions.Reporter) error {
-	ready := m.standingBy(m.canary)
+	ready := m.readyToSwitch(m.canary)
 	for _, ref := range m.weightedRouters() {
 		object, err := m.Get(ctx, ref)
 		if err != nil {
@@ -116,7 +116,7 @@ func (m *Migration) ensureSubsets(ctx context.Context) error {
 		_ = add(rule)
 		return m.Create(ctx, ref.Kind, rule)
 	}
-	if !m.Made(ref.Kind, ref.Name) {
+	if !m.Created(ref.Kind, ref.Name) {
 		if err := m.Remember(ref, rule); err != nil {
 			return err
 		}
@@ -151,7 +151,7 @@ func (m *Migration) weightedRouters() []model.Ref {
 	var refs []model.Ref
 	for _, service := range m.virtualServices() {
 		name, _, _ := strings.Cut(service.Name, ".")
-		refs = append(refs, m.At(router.KindVirtualService, name))
+		refs = append(refs, m.RefTo(router.KindVirtualService, name))
 	}
 	if traefik := m.routing.Traefik; traefik != nil {
 		refs = append(refs, router.Traefik{Namespace: m.Ref.Namespace, Name: traefik.Name}.Objects()...)
@@ -159,8 +159,8 @@ func (m *Migration) weightedRouters() []model.Ref {
 	return refs
 }
 
-// driven returns the positions of the lists whose weights the controller sets, or why it would refuse the Rollout.
-func (m *Migration) driven(object *unstructured.Unstructured) ([]int, []model.Risk) {
+// managedLists returns the positions of the lists whose weights the controller sets, or why it would refuse the Rollout.
+func (m *Migration) managedLists(object *unstructured.Unstructured) ([]int, []model.Risk) {
 	for _, service := range m.virtualServices() {
 		if name, _, _ := strings.Cut(service.Name, "."); name == object.GetName() && isVirtualService(object) {
 			return service.Driven(router.WeightedLists(object), m.routing)
@@ -181,7 +181,7 @@ func (m *Migration) addCanary(object *unstructured.Unstructured) error {
 		stable = router.Side{Service: m.Journal.Service, Subset: rule.StableSubsetName}
 		canary = router.Side{Service: m.Journal.Service, Subset: rule.CanarySubsetName}
 	}
-	positions, rejections := m.driven(object)
+	positions, rejections := m.managedLists(object)
 	if len(rejections) > 0 {
 		return errors.New(rejections[0].Message)
 	}
@@ -189,13 +189,13 @@ func (m *Migration) addCanary(object *unstructured.Unstructured) error {
 }
 
 func (m *Migration) checkRouter(ref model.Ref, object *unstructured.Unstructured) app.Findings {
-	if _, rejections := m.driven(object); len(rejections) > 0 {
-		return risky(rejections)
+	if _, rejections := m.managedLists(object); len(rejections) > 0 {
+		return riskFindings(rejections)
 	}
 	var found app.Findings
 	for _, list := range router.WeightedLists(object) {
 		if m.routing.Manages(list) {
-			found = append(found, m.Loss("lost-routes", "Rename it, or take its name out of trafficRouting.managedRoutes", []string{"- route " + list.Name},
+			found = append(found, m.Overridable("lost-routes", "Rename it, or take its name out of trafficRouting.managedRoutes", []string{"- route " + list.Name},
 				"the controller would take route %s of %s for its own, and delete it", list.Name, ref)...)
 		}
 	}
@@ -216,11 +216,11 @@ func (m *Migration) checkSubsetPolicy(ctx context.Context, ref model.Ref, object
 		return nil, err
 	}
 	lists := router.WeightedLists(object)
-	positions, _ := m.driven(object)
+	positions, _ := m.managedLists(object)
 	if !slices.ContainsFunc(positions, func(at int) bool { return slices.Contains(lists[at].Sides, router.Side{Service: m.Journal.Service}) }) {
 		return nil, nil
 	}
-	return m.Loss("traffic-policy", "Point the route at that subset first, or remove the subset's policy", nil,
+	return m.Overridable("traffic-policy", "Point the route at that subset first, or remove the subset's policy", nil,
 		"%s would lead to subset %s, whose trafficPolicy does not apply to it now", ref, stable), nil
 }
 
@@ -287,12 +287,12 @@ func (m *Migration) checkIngresses(ctx context.Context) (app.Findings, error) {
 			found = append(found, app.Unsafe("missing-reference", "Name the app's Ingress", "there is no Ingress %s that leads to Service %s", name, m.stable)...)
 			continue
 		}
-		found = append(found, risky(argo.IngressRejections(ingress, m.stable))...)
+		found = append(found, riskFindings(argo.IngressRejections(ingress, m.stable))...)
 		taken, err := m.Ingress(ctx, m.rollout.CanaryIngress(name))
 		if err != nil {
 			return nil, err
 		}
-		if taken != nil && !m.Made(m.Ref.Kind, m.Ref.Name) {
+		if taken != nil && !m.Created(m.Ref.Kind, m.Ref.Name) {
 			found = append(found, app.Unsafe("name-taken", "Delete or rename it", "Ingress %s exists, and the controller needs that name for its own", taken.Name)...)
 		}
 	}
@@ -314,7 +314,7 @@ func (m *Migration) checkSubsets(ctx context.Context) (app.Findings, error) {
 	for _, name := range slices.Sorted(maps.Keys(subsets)) {
 		switch labels := m.unpinned("", subsets[name]); {
 		case name != names.StableSubsetName && name != names.CanarySubsetName:
-			found = append(found, m.Loss("lost-routes", "Move it to another DestinationRule", []string{"- subset " + name},
+			found = append(found, m.Overridable("lost-routes", "Move it to another DestinationRule", []string{"- subset " + name},
 				"the controller would delete subset %s of %s", name, ref)...)
 		case len(labels) > 0 && !labels.Selects(m.template.Labels):
 			found = append(found, app.Unsafe("orphaned-subset", "Give it labels that both sets of pods carry",

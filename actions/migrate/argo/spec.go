@@ -40,13 +40,13 @@ func (m *Migration) checkSpec(context.Context) (app.Findings, error) {
 	if err != nil || len(manifest.Unsupported()) > 0 {
 		return found, err
 	}
-	return append(found, risky(manifest.Rejections(m.template.Labels))...), nil
+	return append(found, riskFindings(manifest.Rejections(m.template.Labels))...), nil
 }
 
-func risky(risks []model.Risk) app.Findings {
+func riskFindings(risks []model.Risk) app.Findings {
 	var found app.Findings
 	for _, risk := range risks {
-		found = append(found, app.Risky(risk)...)
+		found = append(found, app.RiskFinding(risk)...)
 	}
 	return found
 }
@@ -92,7 +92,7 @@ func (m *Migration) checkTemplates(ctx context.Context) (app.Findings, error) {
 		if err != nil {
 			return nil, err
 		}
-		found, missing = append(found, risky(use.Rejections(templates))...), append(missing, absent...)
+		found, missing = append(found, riskFindings(use.Rejections(templates))...), append(missing, absent...)
 	}
 	slices.SortFunc(missing, model.Ref.Compare)
 	for _, ref := range slices.Compact(missing) {
@@ -108,7 +108,7 @@ func (m *Migration) readTemplates(ctx context.Context, named []argo.TemplateRef)
 		if slices.Contains(queue[:i], queue[i]) {
 			continue
 		}
-		ref := m.At(kube.KindAnalysisTemplate, queue[i].Name)
+		ref := m.RefTo(kube.KindAnalysisTemplate, queue[i].Name)
 		if queue[i].ClusterScope {
 			ref = model.Ref{Kind: kube.KindClusterAnalysisTemplate, Name: queue[i].Name}
 		}

@@ -19,10 +19,10 @@ func (m *Migration) ChecksIn() []app.Check {
 		m.checkProvider, m.CheckController, m.CheckManifest, m.checkNames, m.checkEntry, m.checkRouters, m.checkReferences,
 		m.checkSpec, m.checkDependencies, m.checkConfigs, m.checkScalerCopy,
 		m.checkAutoscalers, m.CheckRolledOut(m.target.Name), m.checkTakeOver, m.checkPoliciesIn, m.CheckQuota(&m.target.Spec.Template.Spec),
-		m.CheckDelivery(m.canary.Service(""), "put its selector back", true), m.CheckDelivery(m.canary.Target(), "put its replicas back", false),
+		m.CheckGitOps(m.canary.Service(""), "put its selector back", true), m.CheckGitOps(m.canary.Target(), "put its replicas back", false),
 	}
 	for _, ref := range m.routersOf(m.provider) {
-		checks = append(checks, m.CheckDelivery(ref, "put its backends back", false))
+		checks = append(checks, m.CheckGitOps(ref, "put its backends back", false))
 	}
 	// Once the Canary exists, the objects are Flagger's to change.
 	return []app.Check{func(ctx context.Context) (app.Findings, error) {
@@ -37,7 +37,7 @@ func (m *Migration) ChecksIn() []app.Check {
 func (m *Migration) ChecksOut() []app.Check {
 	return []app.Check{
 		m.checkProvider, m.CheckAtRest, m.checkPromotedConfigs, m.checkDirectRoutes, m.CheckQuota(&m.target.Spec.Template.Spec),
-		m.CheckDelivery(m.Ref, "create it again", true), m.checkReturn,
+		m.CheckGitOps(m.Ref, "create it again", true), m.checkEject,
 		m.CheckRolledOut(m.primary), m.CheckNotPaused(m.target.Name), m.CheckMaximums(m.canary.Target()), m.checkJournalSecrets,
 	}
 }
@@ -55,7 +55,7 @@ func (m *Migration) checkDirectRoutes(ctx context.Context) (app.Findings, error)
 			return nil, err
 		}
 		for _, object := range objects {
-			if ref := m.At(kind, object.GetName()); !slices.Contains(own, ref) && router.Mentions(&object, m.primaryService, m.canaryService) {
+			if ref := m.RefTo(kind, object.GetName()); !slices.Contains(own, ref) && router.Mentions(&object, m.primaryService, m.canaryService) {
 				found = append(found, app.Unsafe("direct-route", "Point it at Service "+m.Journal.Service,
 					"%s leads to %s or %s, which go with the Canary", ref, m.primaryService, m.canaryService)...)
 			}

@@ -40,7 +40,7 @@ func (m *Migration) copyConfigs(ctx context.Context, adoption *flagger.Adoption)
 			}
 			return nil
 		}
-		existing, err := app.Optional(m.Cluster.Metadata(ctx, ref))
+		existing, err := app.IgnoreNotFound(m.Cluster.Metadata(ctx, ref))
 		switch {
 		case err != nil:
 		case existing == nil:
@@ -49,7 +49,7 @@ func (m *Migration) copyConfigs(ctx context.Context, adoption *flagger.Adoption)
 			fresh.SetLabels(adoption.CopiedLabels(source.GetLabels()))
 			_ = fill(fresh)
 			err = m.Create(ctx, ref.Kind, fresh)
-		case m.Made(ref.Kind, ref.Name):
+		case m.Created(ref.Kind, ref.Name):
 			// One that another Canary shares, or that was promoted, is left as it is.
 			err = m.Edit(ctx, ref, fill)
 		}
@@ -80,23 +80,23 @@ func (m *Migration) checkConfigs(ctx context.Context) (app.Findings, error) {
 
 func (m *Migration) checkConfig(ctx context.Context, config flagger.Config) (app.Findings, error) {
 	ref, copyRef := m.configRef(config, ""), m.configRef(config, flagger.PrimarySuffix)
-	source, err := app.Optional(m.Cluster.Metadata(ctx, ref))
+	source, err := app.IgnoreNotFound(m.Cluster.Metadata(ctx, ref))
 	if err != nil || source == nil || !flagger.Tracks(source) {
 		return nil, err
 	}
 	optOut := fmt.Sprintf("Annotate %s with flagger.app/config-tracking: disabled, so that the primary uses it as it is", ref)
-	existing, err := app.Optional(m.Cluster.Metadata(ctx, copyRef))
+	existing, err := app.IgnoreNotFound(m.Cluster.Metadata(ctx, copyRef))
 	if err != nil {
 		return nil, err
 	}
 	// Canaries share the copy of a config that their apps share.
-	if existing != nil && !m.Made(copyRef.Kind, copyRef.Name) && !slices.ContainsFunc(existing.OwnerReferences, isCanary) {
+	if existing != nil && !m.Created(copyRef.Kind, copyRef.Name) && !slices.ContainsFunc(existing.OwnerReferences, isCanary) {
 		return app.Unsafe("name-taken", optOut, "%s exists, and Flagger would overwrite it with a copy of %s", copyRef, ref.Name), nil
 	}
 	if config.Kind != flagger.ConfigMap {
 		return nil, nil
 	}
-	whole, err := app.Optional(m.Cluster.Typed.CoreV1().ConfigMaps(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{}))
+	whole, err := app.IgnoreNotFound(m.Cluster.Typed.CoreV1().ConfigMaps(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{}))
 	if err != nil || whole == nil || len(whole.BinaryData) == 0 {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (m *Migration) checkConfig(ctx context.Context, config flagger.Config) (app
 	for _, key := range slices.Sorted(maps.Keys(whole.BinaryData)) {
 		lost = append(lost, "- binaryData."+key)
 	}
-	return m.Loss("lost-config", optOut, lost, "Flagger copies only the data of %s, so the primary would not get its binaryData", ref), nil
+	return m.Overridable("lost-config", optOut, lost, "Flagger copies only the data of %s, so the primary would not get its binaryData", ref), nil
 }
 
 func isCanary(owner metav1.OwnerReference) bool { return owner.Kind == model.KindCanary.Short() }
@@ -116,14 +116,14 @@ func isTrackedType(config *unstructured.Unstructured) bool {
 	}, corev1.SecretType(kind))
 }
 
-// stamp identifies the template and the versions of its configs, and tells nothing of
+// configDigest identifies the template and the versions of its configs, and tells nothing of
 // their values. As the primary's flagger-id, it replaces the pods when a resumed run
 // finds either changed.
-func (m *Migration) stamp(ctx context.Context, adoption *flagger.Adoption) (string, error) {
+func (m *Migration) configDigest(ctx context.Context, adoption *flagger.Adoption) (string, error) {
 	digest := sha256.New()
 	fmt.Fprintln(digest, app.RevisionOf(adoption.Target))
 	for _, config := range adoption.Configs() {
-		object, err := app.Optional(m.Cluster.Metadata(ctx, m.configRef(config, "")))
+		object, err := app.IgnoreNotFound(m.Cluster.Metadata(ctx, m.configRef(config, "")))
 		if err != nil {
 			return "", err
 		}
@@ -137,9 +137,9 @@ func (m *Migration) stamp(ctx context.Context, adoption *flagger.Adoption) (stri
 
 func (m *Migration) configRef(config flagger.Config, suffix string) model.Ref {
 	if config.Kind == flagger.Secret {
-		return m.At(kube.KindSecret, *config.Name+suffix)
+		return m.RefTo(kube.KindSecret, *config.Name+suffix)
 	}
-	return m.At(kube.KindConfigMap, *config.Name+suffix)
+	return m.RefTo(kube.KindConfigMap, *config.Name+suffix)
 }
 
 // checkConfigsUnchanged matters because Flagger takes the configs that it first sees
@@ -149,12 +149,12 @@ func (m *Migration) checkConfigsUnchanged(ctx context.Context) (app.Findings, er
 	if err != nil {
 		return nil, err
 	}
-	stamp, err := m.stamp(ctx, adoption)
+	configDigest, err := m.configDigest(ctx, adoption)
 	if err != nil {
 		return nil, err
 	}
 	primary, err := m.Deployment(ctx, m.primary)
-	if err != nil || primary == nil || primary.Spec.Template.Annotations[flaggerID] == stamp {
+	if err != nil || primary == nil || primary.Spec.Template.Annotations[flaggerID] == configDigest {
 		return nil, err
 	}
 	return app.Unsafe("changed", "", "a ConfigMap or Secret of the app changed during the migration; undo it, and start again"), nil
@@ -182,7 +182,7 @@ func (m *Migration) checkPromotedConfigs(ctx context.Context) (app.Findings, err
 			return nil, err
 		}
 		if now != nil && then != nil && !equality.Semantic.DeepEqual(now.Object["data"], then.Object["data"]) {
-			found = append(found, m.Loss("unpromoted-config", "Give it the data of "+promoted.Name, nil, "%s differs from what was promoted", source)...)
+			found = append(found, m.Overridable("unpromoted-config", "Give it the data of "+promoted.Name, nil, "%s differs from what was promoted", source)...)
 		}
 	}
 	return found, nil

@@ -35,21 +35,21 @@ func (m *Migration) checkDependencies(ctx context.Context) (app.Findings, error)
 }
 
 func (m *Migration) checkDependency(ctx context.Context, needed flagger.Dependency) (app.Findings, error) {
-	missing := m.Loss("missing-reference", "Create it first", nil, "%s needs %s %s, which does not exist", needed.User, needed.Kind, needed.Path())
+	missing := m.Overridable("missing-reference", "Create it first", nil, "%s needs %s %s, which does not exist", needed.User, needed.Kind, needed.Path())
 	if needed.Kind != model.KindService {
-		object, err := app.Optional(m.Cluster.Metadata(ctx, needed.Ref))
+		object, err := app.IgnoreNotFound(m.Cluster.Metadata(ctx, needed.Ref))
 		if err != nil || object != nil {
 			return nil, err
 		}
 		return missing, nil
 	}
 	services := m.Cluster.Typed.CoreV1().Services(needed.Namespace)
-	service, err := app.Optional(services.Get(ctx, needed.Name, metav1.GetOptions{}))
+	service, err := app.IgnoreNotFound(services.Get(ctx, needed.Name, metav1.GetOptions{}))
 	switch {
 	case err != nil:
 		return nil, err
 	case service != nil && !answersOn(service, needed.Port):
-		return m.Loss("missing-reference", fmt.Sprintf("Put a port of Service %s in its URL", service.Name), nil,
+		return m.Overridable("missing-reference", fmt.Sprintf("Put a port of Service %s in its URL", service.Name), nil,
 			"%s calls port %d, which Service %s does not have", needed.User, needed.Port, needed.Path()), nil
 	case service != nil:
 		return nil, nil
@@ -71,7 +71,7 @@ func answersOn(service *corev1.Service, port int32) bool {
 
 // hasNamespace goes by the namespace's Services for those who may not read namespaces.
 func (m *Migration) hasNamespace(ctx context.Context, name string) (bool, error) {
-	namespace, err := app.Optional(m.Cluster.Typed.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{}))
+	namespace, err := app.IgnoreNotFound(m.Cluster.Typed.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{}))
 	if !apierrors.IsForbidden(err) {
 		return namespace != nil, err
 	}

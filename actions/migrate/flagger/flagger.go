@@ -27,7 +27,7 @@ type Migration struct {
 	// primary, primaryService and canaryService are the names that Flagger derives.
 	primary, primaryService, canaryService string
 
-	running *model.Controller
+	controller *model.Controller
 	// provider is without its version, and is "" if it cannot be told.
 	provider string
 	// target is the Deployment as the plan saw it.
@@ -66,15 +66,15 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 	if m.target == nil {
 		return "", m.BadRelease("there is no Deployment %s; check spec.targetRef and the namespace", m.canary.Target().Path())
 	}
-	if m.running, err = m.FindController(ctx); err != nil {
+	if m.controller, err = m.FindController(ctx); err != nil {
 		return "", err
 	}
 	if m.provider, err = m.findProvider(ctx); err != nil {
 		return "", err
 	}
-	m.Routers, m.Idle = m.routersOf(m.provider), []model.Ref{m.canary.Service(flagger.PrimarySuffix), m.canary.Service(flagger.CanarySuffix)}
+	m.Routers, m.IdleServices = m.routersOf(m.provider), []model.Ref{m.canary.Service(flagger.PrimarySuffix), m.canary.Service(flagger.CanarySuffix)}
 	if m.Resumed() {
-		return "", m.followTarget(ctx)
+		return "", m.refreshRevision(ctx)
 	}
 	j.Deployment, j.Service, j.Counterpart = name, m.canary.Service("").Name, journal.Object{Kind: model.KindDeployment, Name: m.primary}
 	j.Revision, j.Replicas = app.RevisionOf(m.target), max(1, app.ReplicasOf(m.target))
@@ -95,9 +95,9 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 	return "", err
 }
 
-// followTarget has a resumed migration take the target as it is now, as long as the
+// refreshRevision has a resumed migration take the target as it is now, as long as the
 // primary has no traffic that replacing its pods would disturb.
-func (m *Migration) followTarget(ctx context.Context) error {
+func (m *Migration) refreshRevision(ctx context.Context) error {
 	switched, err := m.switched(ctx)
 	if !switched || m.Journal.Command == journal.Eject {
 		m.Journal.Revision = app.RevisionOf(m.target)
@@ -111,7 +111,7 @@ func (m *Migration) liveCanary(ctx context.Context) (*flagger.Canary, error) {
 
 // findProvider falls back on the router object that the app has already.
 func (m *Migration) findProvider(ctx context.Context) (string, error) {
-	if provider, _, _ := strings.Cut(m.canary.Provider(m.running), ":"); provider != "" {
+	if provider, _, _ := strings.Cut(m.canary.Provider(m.controller), ":"); provider != "" {
 		return provider, nil
 	}
 	if m.canary.Spec.IngressRef.Name != "" {
@@ -133,9 +133,9 @@ func (m *Migration) routersOf(provider string) []model.Ref {
 	name := m.canary.Service("").Name
 	switch provider {
 	case flagger.ProviderIstio:
-		return []model.Ref{m.At(router.KindVirtualService, name)}
+		return []model.Ref{m.RefTo(router.KindVirtualService, name)}
 	case flagger.ProviderGateway:
-		return []model.Ref{m.At(router.KindHTTPRoute, name)}
+		return []model.Ref{m.RefTo(router.KindHTTPRoute, name)}
 	case flagger.ProviderTraefik:
 		return router.Traefik{Namespace: m.Ref.Namespace, Name: name}.Objects()
 	default:
@@ -182,21 +182,21 @@ func (m *Migration) Defaults() (drain, timeout time.Duration) {
 // Permissions are those for both directions.
 func (m *Migration) Permissions() []kube.Permission {
 	permissions := slices.Concat(
-		m.May(model.KindDeployment, "create", "update", "patch", "delete"),
-		m.May(model.KindService, "watch", "create", "update", "patch", "delete"),
-		m.May(model.KindCanary, "update", "delete"),
+		m.PermissionsFor(model.KindDeployment, "create", "update", "patch", "delete"),
+		m.PermissionsFor(model.KindService, "watch", "create", "update", "patch", "delete"),
+		m.PermissionsFor(model.KindCanary, "update", "delete"),
 	)
 	if !m.GitOps {
-		permissions = append(permissions, m.May(model.KindCanary, "create")...)
+		permissions = append(permissions, m.PermissionsFor(model.KindCanary, "create")...)
 	}
 	if slices.ContainsFunc(flagger.ConfigsOf(&m.target.Spec.Template.Spec), func(c flagger.Config) bool { return c.Kind == flagger.Secret }) {
-		permissions = append(permissions, m.May(kube.KindSecret, "get", "create", "update", "patch", "delete")...)
+		permissions = append(permissions, m.PermissionsFor(kube.KindSecret, "get", "create", "update", "patch", "delete")...)
 	}
 	if scaler := m.canary.Spec.AutoscalerRef; m.Autoscaled && m.Journal.Command == journal.Eject && scaler.Name != "" {
-		permissions = append(permissions, m.May(model.Kind(scaler.Kind), "update")...)
+		permissions = append(permissions, m.PermissionsFor(model.Kind(scaler.Kind), "update")...)
 	}
 	if routers := m.routersOf(m.provider); len(routers) > 0 {
-		permissions = append(permissions, m.May(routers[0].Kind, "update")...)
+		permissions = append(permissions, m.PermissionsFor(routers[0].Kind, "update")...)
 	}
 	return permissions
 }
@@ -213,7 +213,7 @@ func (m *Migration) adopt(ctx context.Context) (*flagger.Adoption, error) {
 	if m.Journal.Command == journal.Migrate && !m.Journal.Undoing && app.RevisionOf(target) != m.Journal.Revision {
 		return nil, actions.Refuse("the pod template of Deployment %s changed during the migration; once traffic has moved, put it back or undo", target.Name)
 	}
-	adoption, err := flagger.Adopt(m.canary, target, m.running)
+	adoption, err := flagger.Adopt(m.canary, target, m.controller)
 	if err != nil {
 		return nil, actions.Refuse("no-selector-label: %w", err)
 	}
@@ -226,6 +226,6 @@ func (m *Migration) switched(ctx context.Context) (bool, error) {
 	if err != nil || entry == nil {
 		return false, err
 	}
-	adoption, err := flagger.Adopt(m.canary, m.target, m.running)
+	adoption, err := flagger.Adopt(m.canary, m.target, m.controller)
 	return err == nil && adoption.Selector().Selects(entry.Spec.Selector), nil
 }

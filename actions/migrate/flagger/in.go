@@ -30,10 +30,10 @@ func (m *Migration) StagesIn() []actions.Stage {
 		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.beforeHandOver(m.awaitPrimary), StateIfStopped: unswitched},
 		{Title: fmt.Sprintf("Switch Service %s to them", m.Journal.Service), Run: m.beforeHandOver(m.switchToPrimary)},
 		{Title: "Confirm the switch from EndpointSlices", Run: m.beforeHandOver(func(ctx context.Context, report actions.Reporter) error {
-			return m.onPrimary().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow")
+			return m.servedByPrimary().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow")
 		})},
 		{Title: "Drain the old pods for " + model.Duration(m.Drain), Run: m.beforeHandOver(func(ctx context.Context, report actions.Reporter) error {
-			return m.onPrimary().AwaitSteady(ctx, report, m.Drain, m.Timeout)
+			return m.servedByPrimary().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 		})},
 		{Title: handOver, Run: m.beforeHandOver(m.handOver)},
 		{Title: "See Flagger take over, and give it what it would have built", Run: m.verify},
@@ -85,7 +85,7 @@ func (m *Migration) bringUpPrimary(ctx context.Context, _ actions.Reporter) erro
 }
 
 func (m *Migration) writePrimary(ctx context.Context, adoption *flagger.Adoption, fresh bool) error {
-	stamp, err := m.stamp(ctx, adoption)
+	configDigest, err := m.configDigest(ctx, adoption)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (m *Migration) writePrimary(ctx context.Context, adoption *flagger.Adoption
 	}
 	m.Journal.Replicas = max(m.Journal.Replicas, app.ReplicasOf(adoption.Target))
 	primary := adoption.Primary(int32(m.Journal.Replicas), copied)
-	primary.Spec.Template.Annotations[flaggerID] = stamp
+	primary.Spec.Template.Annotations[flaggerID] = configDigest
 	if fresh {
 		return m.Create(ctx, model.KindDeployment, primary)
 	}
@@ -107,14 +107,14 @@ func (m *Migration) primaryPods(ctx context.Context) (app.PodSet, error) {
 	if _, err := m.adopt(ctx); err != nil {
 		return app.PodSet{}, err
 	}
-	if err := m.Follow(ctx, m.canary.Target(), m.canary.Primary()); err != nil {
+	if err := m.MatchReplicas(ctx, m.canary.Target(), m.canary.Primary()); err != nil {
 		return app.PodSet{}, err
 	}
 	return m.DeploymentPods(ctx, m.primary)
 }
 
 func (m *Migration) awaitPrimary(ctx context.Context, report actions.Reporter) error {
-	return m.Behind(m.primaryPods, true, m.primaryService).Await(ctx, report, m.Timeout, "the new pods did not get ready")
+	return m.ReadyBehind(m.primaryPods, true, m.primaryService).Await(ctx, report, m.Timeout, "the new pods did not get ready")
 }
 
 func (m *Migration) switchToPrimary(ctx context.Context, _ actions.Reporter) error {
@@ -133,20 +133,20 @@ func (m *Migration) switchToPrimary(ctx context.Context, _ actions.Reporter) err
 		if m.Journal.Selector == nil {
 			m.Journal.Selector = before
 		}
-		m.mark(entry)
+		m.annotateAsFlagger(entry)
 		if err := m.Save(ctx); err != nil {
 			return err
 		}
-		if err := m.Behind(m.primaryPods, true, m.primaryService).Enforce(ctx, "traffic was not switched"); err != nil {
+		if err := m.ReadyBehind(m.primaryPods, true, m.primaryService).Enforce(ctx, "traffic was not switched"); err != nil {
 			return err
 		}
 		return app.Set(entry, adoption.Selector(), "spec", "selector")
 	})
 }
 
-// mark annotates the Service as Flagger would on switching it. Flagger itself never
+// annotateAsFlagger annotates the Service as Flagger would on switching it. Flagger itself never
 // will, as it finds nothing to change.
-func (m *Migration) mark(entry *unstructured.Unstructured) {
+func (m *Migration) annotateAsFlagger(entry *unstructured.Unstructured) {
 	annotations := flagger.ServiceMarks()
 	for key := range annotations {
 		if _, has := entry.GetAnnotations()[key]; !has && !slices.Contains(m.Journal.Marks, key) {
@@ -157,14 +157,14 @@ func (m *Migration) mark(entry *unstructured.Unstructured) {
 	entry.SetAnnotations(annotations)
 }
 
-// onPrimary is the guard that the app's Service leads to the primary's pods alone.
-func (m *Migration) onPrimary() app.Guard {
-	return m.Behind(m.WithTraffic(func(ctx context.Context) (app.PodSet, error) {
+// servedByPrimary is the guard that the app's Service leads to the primary's pods alone.
+func (m *Migration) servedByPrimary() app.Guard {
+	return m.ReadyBehind(m.RequireServing(func(ctx context.Context) (app.PodSet, error) {
 		adoption, err := m.adopt(ctx)
 		if err != nil {
 			return app.PodSet{}, err
 		}
-		if err := m.Selects(ctx, m.Journal.Service, adoption.Selector()); err != nil {
+		if err := m.CheckSelector(ctx, m.Journal.Service, adoption.Selector()); err != nil {
 			return app.PodSet{}, err
 		}
 		return m.primaryPods(ctx)
@@ -187,13 +187,13 @@ func (m *Migration) handOver(ctx context.Context, report actions.Reporter) error
 	if err := m.Save(ctx); err != nil {
 		return err
 	}
-	if err := m.onPrimary().Enforce(ctx, "the Canary was not created"); err != nil {
+	if err := m.servedByPrimary().Enforce(ctx, "the Canary was not created"); err != nil {
 		return err
 	}
 	if m.GitOps {
 		return m.awaitCommit(ctx, report)
 	}
-	return m.Submit(ctx, model.KindCanary, m.Release)
+	return m.CreateUnchecked(ctx, model.KindCanary, m.Release)
 }
 
 func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) error {
@@ -202,7 +202,7 @@ func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) er
 		if live, err := m.liveCanary(ctx); err != nil || live != nil {
 			return app.Status{Safe: true}, err
 		}
-		return app.Pending(ctx, m.onPrimary(), commit)
+		return app.AwaitingCommit(ctx, m.servedByPrimary(), commit)
 	})
 	return delivered.Await(ctx, report, app.GitTimeout, "Git did not deliver the Canary")
 }

@@ -27,20 +27,20 @@ import (
 const lastTick = 2 * time.Second
 
 func (m *Migration) canaryIngress() model.Ref {
-	return m.At(router.KindIngress, m.canary.Spec.IngressRef.Name+flagger.CanarySuffix)
+	return m.RefTo(router.KindIngress, m.canary.Spec.IngressRef.Name+flagger.CanarySuffix)
 }
 
 // StagesOut deletes the Canary first: while it exists, Flagger points the Service
 // back at the primary on every tick.
 func (m *Migration) StagesOut() []actions.Stage {
 	return []actions.Stage{
-		{Title: "Delete the Canary, and keep all that it owns", Run: m.orphan},
+		{Title: "Delete the Canary, and keep all that it owns", Run: m.deleteCanaryOnly},
 		{Title: "Bring Deployment " + m.Journal.Deployment + " back", Run: m.bringBackTarget},
 		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.whileOnPrimary(m.awaitTarget)},
 		{Title: fmt.Sprintf("Switch Service %s to them", m.Journal.Service), Run: m.whileOnPrimary(m.switchToTarget)},
 		{Title: "Confirm the switch, and point the routes at the Service", Run: m.repointRouters},
 		{Title: "Drain the primary's pods for " + model.Duration(m.Drain), Run: m.drainPrimary},
-		{Title: "Delete the primary, and the rest of what the Canary owned", Run: m.clearOrphans},
+		{Title: "Delete the primary, and the rest of what the Canary owned", Run: m.deleteOwned},
 	}
 }
 
@@ -54,7 +54,7 @@ func (m *Migration) whileOnPrimary(stage app.StageFunc) app.StageFunc {
 	}
 }
 
-func (m *Migration) orphan(ctx context.Context, report actions.Reporter) error {
+func (m *Migration) deleteCanaryOnly(ctx context.Context, report actions.Reporter) error {
 	// A migration that goes back has no Canary yet, and requests may be failing, so do not wait.
 	if live, err := m.liveCanary(ctx); err != nil || (live == nil && m.Journal.Command == journal.Migrate) {
 		return err
@@ -87,7 +87,7 @@ func (m *Migration) orphan(ctx context.Context, report actions.Reporter) error {
 			return err
 		}
 		// Flagger rewrites a failed Canary's status on every tick, which those reads can outlast.
-		if latest, err := m.Get(ctx, m.Ref); err == nil && latest != nil && runOf(latest) == runOf(canary) {
+		if latest, err := m.Get(ctx, m.Ref); err == nil && latest != nil && runFingerprint(latest) == runFingerprint(canary) {
 			canary = latest
 		}
 		return m.Remove(ctx, m.Ref, canary, metav1.DeletePropagationOrphan)
@@ -98,8 +98,8 @@ func (m *Migration) orphan(ctx context.Context, report actions.Reporter) error {
 	return m.awaitCanaryGone(ctx, report)
 }
 
-// runOf changes with a Canary's spec, its finalizers, its phase and the revision that it runs.
-func runOf(canary *unstructured.Unstructured) string {
+// runFingerprint changes with a Canary's spec, its finalizers, its phase and the revision that it runs.
+func runFingerprint(canary *unstructured.Unstructured) string {
 	phase, _, _ := unstructured.NestedString(canary.Object, "status", "phase")
 	revision, _, _ := unstructured.NestedString(canary.Object, "status", "lastAppliedSpec")
 	return fmt.Sprintln(canary.GetUID(), canary.GetGeneration(), canary.GetFinalizers(), phase, revision)
@@ -110,11 +110,11 @@ func runOf(canary *unstructured.Unstructured) string {
 func (m *Migration) noteOwned(ctx context.Context, canary metav1.Object) error {
 	var candidates []model.Ref
 	if scaler := m.canary.Spec.AutoscalerRef; scaler.Name != "" {
-		candidates = append(candidates, m.At(model.Kind(scaler.Kind), scaler.Name+flagger.PrimarySuffix))
+		candidates = append(candidates, m.RefTo(model.Kind(scaler.Kind), scaler.Name+flagger.PrimarySuffix))
 	}
 	candidates = append(candidates, m.canaryIngress(), m.canary.Primary())
 	for _, name := range []string{m.primaryService, m.canaryService} {
-		candidates = append(candidates, m.At(router.KindDestinationRule, name), m.At(model.KindService, name))
+		candidates = append(candidates, m.RefTo(router.KindDestinationRule, name), m.RefTo(model.KindService, name))
 	}
 	primary, err := m.Deployment(ctx, m.primary)
 	if err != nil {
@@ -128,7 +128,7 @@ func (m *Migration) noteOwned(ctx context.Context, canary metav1.Object) error {
 		}
 	}
 	for _, ref := range candidates {
-		object, err := app.Optional(m.Cluster.Metadata(ctx, ref))
+		object, err := app.IgnoreNotFound(m.Cluster.Metadata(ctx, ref))
 		if err != nil {
 			return err
 		}
@@ -165,14 +165,14 @@ func (m *Migration) bringBackTarget(ctx context.Context, _ actions.Reporter) err
 	if primary != nil && m.Journal.Command == journal.Eject {
 		template, m.Journal.Replicas = m.promoted(primary), max(m.Journal.Replicas, app.ReplicasOf(primary))
 	}
-	if err := m.BringBack(ctx, template); err != nil {
+	if err := m.ScaleDeploymentUp(ctx, template); err != nil {
 		return err
 	}
 	scaler := m.canary.Spec.AutoscalerRef
 	if scaler.Kind != kube.KindScaledObject.Short() {
 		return nil
 	}
-	return m.Edit(ctx, m.At(kube.KindScaledObject, scaler.Name), func(object *unstructured.Unstructured) error {
+	return m.Edit(ctx, m.RefTo(kube.KindScaledObject, scaler.Name), func(object *unstructured.Unstructured) error {
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "autoscaling.keda.sh/paused-replicas")
 		return nil
 	})
@@ -195,14 +195,14 @@ func (m *Migration) targetPods(ctx context.Context) (app.PodSet, error) {
 			return app.PodSet{}, err
 		}
 	}
-	if err := m.Follow(ctx, m.canary.Primary(), m.canary.Target()); err != nil {
+	if err := m.MatchReplicas(ctx, m.canary.Primary(), m.canary.Target()); err != nil {
 		return app.PodSet{}, err
 	}
 	return m.DeploymentPods(ctx, m.Journal.Deployment)
 }
 
 func (m *Migration) awaitTarget(ctx context.Context, report actions.Reporter) error {
-	return m.Behind(m.targetPods, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
+	return m.ReadyBehind(m.targetPods, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
 }
 
 // targetSelector is what the Service had before a migration, or else the one that suits the pods now.
@@ -218,12 +218,12 @@ func (m *Migration) targetSelector(ctx context.Context) (model.Labels, error) {
 	if err != nil {
 		return nil, err
 	}
-	return selector, m.RefuseDamage(m.Entry(), damages)
+	return selector, m.RefuseDamage(m.EntryService(), damages)
 }
 
 func (m *Migration) switchToTarget(ctx context.Context, _ actions.Reporter) error {
-	return m.PutBack(ctx, m.Entry(), func(entry *unstructured.Unstructured) (err error) {
-		if err := m.Behind(m.targetPods, false).Enforce(ctx, "traffic was not switched"); err != nil {
+	return m.EditUnchecked(ctx, m.EntryService(), func(entry *unstructured.Unstructured) (err error) {
+		if err := m.ReadyBehind(m.targetPods, false).Enforce(ctx, "traffic was not switched"); err != nil {
 			return err
 		}
 		if m.selector, err = m.targetSelector(ctx); err != nil {
@@ -243,7 +243,7 @@ func (m *Migration) checkStaysOnTarget(ctx context.Context) error {
 		}
 		m.selector = entry.Spec.Selector
 	}
-	return m.Selects(ctx, m.Journal.Service, m.selector)
+	return m.CheckSelector(ctx, m.Journal.Service, m.selector)
 }
 
 // everSwitched is false for a migration that is undone before it moved any traffic.
@@ -251,9 +251,9 @@ func (m *Migration) everSwitched() bool {
 	return m.Journal.Command == journal.Eject || m.Journal.Selector != nil
 }
 
-// onTarget is the guard that the app's Service leads to the Deployment's pods alone.
-func (m *Migration) onTarget() app.Guard {
-	return m.Behind(m.WithTraffic(func(ctx context.Context) (app.PodSet, error) {
+// servedByTarget is the guard that the app's Service leads to the Deployment's pods alone.
+func (m *Migration) servedByTarget() app.Guard {
+	return m.ReadyBehind(m.RequireServing(func(ctx context.Context) (app.PodSet, error) {
 		if err := m.checkStaysOnTarget(ctx); err != nil {
 			return app.PodSet{}, err
 		}
@@ -265,7 +265,7 @@ func (m *Migration) repointRouters(ctx context.Context, report actions.Reporter)
 	if !m.everSwitched() {
 		return nil
 	}
-	if err := m.onTarget().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow"); err != nil {
+	if err := m.servedByTarget().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow"); err != nil {
 		return err
 	}
 	if m.Journal.Undoing {
@@ -277,7 +277,7 @@ func (m *Migration) repointRouters(ctx context.Context, report actions.Reporter)
 	for _, ref := range m.routersOf(m.provider) {
 		err := m.Edit(ctx, ref, func(object *unstructured.Unstructured) error {
 			router.Collapse(object, m.primaryService, m.canaryService, m.Journal.Service)
-			return m.onTarget().Enforce(ctx, ref.String()+" was not changed")
+			return m.servedByTarget().Enforce(ctx, ref.String()+" was not changed")
 		})
 		if err != nil {
 			return err
@@ -290,12 +290,12 @@ func (m *Migration) drainPrimary(ctx context.Context, report actions.Reporter) e
 	if !m.everSwitched() {
 		return nil
 	}
-	return m.onTarget().AwaitSteady(ctx, report, m.Drain, m.Timeout)
+	return m.servedByTarget().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 }
 
-func (m *Migration) clearOrphans(ctx context.Context, report actions.Reporter) error {
+func (m *Migration) deleteOwned(ctx context.Context, report actions.Reporter) error {
 	if m.everSwitched() {
-		if err := m.onTarget().Enforce(ctx, "the primary was kept"); err != nil {
+		if err := m.servedByTarget().Enforce(ctx, "the primary was kept"); err != nil {
 			return err
 		}
 	}
@@ -323,7 +323,7 @@ func (m *Migration) clearOrphans(ctx context.Context, report actions.Reporter) e
 			return err
 		}
 	}
-	return m.PutBack(ctx, m.Entry(), func(entry *unstructured.Unstructured) error {
+	return m.EditUnchecked(ctx, m.EntryService(), func(entry *unstructured.Unstructured) error {
 		for _, key := range m.Journal.Marks {
 			unstructured.RemoveNestedField(entry.Object, "metadata", "annotations", key)
 		}

@@ -23,7 +23,7 @@ func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
 	if err != nil {
 		return nil, err
 	}
-	before, err := m.TopologyAsFound(ctx)
+	before, err := m.TopologyBeforeRun(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -32,12 +32,12 @@ func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
 	canary := *stable
 	canary.Ref, canary.Selector = m.canary.Service(flagger.CanarySuffix), model.Labels{adoption.Label: target.Labels[adoption.Label]}
 	after := before.WithPods(app.PodsOf(m.canary.Primary(), primary, m.Journal.Replicas)).ScaledToZero(m.canary.Target()).
-		WithService(stable).WithService(&canary).WithSelector(m.Entry(), adoption.Selector())
+		WithService(stable).WithService(&canary).WithSelector(m.EntryService(), adoption.Selector())
 
 	// A resumed run has made the primary's Service already.
 	damages := m.Damage(before.Without(stable.Ref, canary.Ref), after)
 	change := app.Relabelling{Before: target.Labels, After: primary.Labels}
-	return m.Judge(damages, map[model.Harm]string{
+	return m.DamageFindings(damages, map[model.Harm]string{
 		model.ForeignPods: m.ownLabelFix(adoption), model.OrphanedService: change.Fix(), model.OrphanedPath: change.Fix(),
 	}), nil
 }
@@ -45,8 +45,8 @@ func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
 // ownLabelFix names the label to change, so that the one that Flagger selects on is the app's alone.
 func (m *Migration) ownLabelFix(adoption *flagger.Adoption) string {
 	first, _, _ := strings.Cut(decode.DefaultSelectorLabels, ",")
-	if m.running != nil {
-		first = m.running.SelectorLabels[0]
+	if m.controller != nil {
+		first = m.controller.SelectorLabels[0]
 	}
 	name := adoption.Target.Name
 	selects := fmt.Sprintf("Flagger selects on %s=%s alone", adoption.Label, adoption.Target.Spec.Template.Labels[adoption.Label])
@@ -65,8 +65,8 @@ func (m *Migration) checkPoliciesIn(ctx context.Context) (app.Findings, error) {
 	return m.CheckPolicies(app.Relabelling{Before: m.target.Spec.Template.Labels, After: adoption.Primary(1, nil).Spec.Template.Labels})(ctx)
 }
 
-// checkReturn projects who would answer once the Deployment has the app again.
-func (m *Migration) checkReturn(ctx context.Context) (app.Findings, error) {
+// checkEject projects who would answer once the Deployment has the app again.
+func (m *Migration) checkEject(ctx context.Context) (app.Findings, error) {
 	primary, err := m.Deployment(ctx, m.primary)
 	if err != nil || primary == nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (m *Migration) checkReturn(ctx context.Context) (app.Findings, error) {
 	}
 	change := app.Relabelling{Before: primary.Spec.Template.Labels, After: promoted.Labels}
 	policies, err := m.CheckPolicies(change)(ctx)
-	return slices.Concat(m.Judge(damages, map[model.Harm]string{
+	return slices.Concat(m.DamageFindings(damages, map[model.Harm]string{
 		model.ForeignPods:     "Give those other pods another value for a label that the Deployment's pods carry",
 		model.OrphanedService: change.Fix(), model.OrphanedPath: change.Fix(),
 	}), policies, m.CheckReplaced(m.target, promoted)), err
@@ -95,16 +95,16 @@ func (m *Migration) chooseSelector(ctx context.Context, template *corev1.PodTemp
 	if err != nil {
 		return nil, nil, err
 	}
-	after := before.Without(slices.Concat(m.Routers, m.Idle)...).Without(m.canary.Primary(), m.canary.Target()).
+	after := before.Without(slices.Concat(m.Routers, m.IdleServices)...).Without(m.canary.Primary(), m.canary.Target()).
 		WithPods(app.PodsOf(m.canary.Target(), template, m.Journal.Replicas))
 	candidates := m.selectors(entry, template.Labels)
 	at := slices.IndexFunc(candidates, func(selector model.Labels) bool {
-		return len(after.WithSelector(m.Entry(), selector).Behind(m.Entry()).Others(m.Own())) == 0
+		return len(after.WithSelector(m.EntryService(), selector).Behind(m.EntryService()).Others(m.Workloads())) == 0
 	})
 	selector = candidates[max(at, 0)]
 	// Other pods that match the primary's one label were never the app's, so cutting them off is no harm.
-	return selector, slices.DeleteFunc(m.Damage(before, after.WithSelector(m.Entry(), selector)), func(d model.Damage) bool {
-		return d.Harm == model.CutOffPods && d.Path.Service == m.Entry()
+	return selector, slices.DeleteFunc(m.Damage(before, after.WithSelector(m.EntryService(), selector)), func(d model.Damage) bool {
+		return d.Harm == model.CutOffPods && d.Path.Service == m.EntryService()
 	}), nil
 }
 
@@ -137,7 +137,7 @@ func changesWithRelease(label string) bool {
 
 // withoutPrimary narrows a selector that would lead to the primary's pods too, which could then never drain.
 func (m *Migration) withoutPrimary(selector model.Labels) model.Labels {
-	adoption, err := flagger.Adopt(m.canary, m.target, m.running)
+	adoption, err := flagger.Adopt(m.canary, m.target, m.controller)
 	if err != nil {
 		return selector
 	}

@@ -50,15 +50,15 @@ func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
 	case live == nil && m.provider == flagger.ProviderTraefik:
 		return app.Note("no-route", "", "Flagger will create %s; its weights count once an IngressRoute points at it", refs[0]), nil
 	case m.provider == flagger.ProviderIstio:
-		more, err := m.compareMesh(ctx, projection, live)
+		more, err := m.compareIstio(ctx, projection, live)
 		return m.findings(append(differences, more...)), err
 	default:
 		return m.findings(differences), nil
 	}
 }
 
-// compareMesh covers what Flagger creates on Istio. routes is the app's VirtualService, or nil.
-func (m *Migration) compareMesh(ctx context.Context, projection *flagger.Projection, routes *unstructured.Unstructured) ([]flagger.Difference, error) {
+// compareIstio covers what Flagger creates on Istio. routes is the app's VirtualService, or nil.
+func (m *Migration) compareIstio(ctx context.Context, projection *flagger.Projection, routes *unstructured.Unstructured) ([]flagger.Difference, error) {
 	rules, err := m.List(ctx, router.KindDestinationRule)
 	if err != nil {
 		return nil, err
@@ -81,12 +81,12 @@ func (m *Migration) checkIngress(ctx context.Context, projection *flagger.Projec
 
 // keepTrafficPolicy gives the app's own host the Istio policy that Flagger kept for the primary's.
 func (m *Migration) keepTrafficPolicy(ctx context.Context) error {
-	rule, err := m.Get(ctx, m.At(router.KindDestinationRule, m.primaryService))
+	rule, err := m.Get(ctx, m.RefTo(router.KindDestinationRule, m.primaryService))
 	if err != nil || rule == nil {
 		return err
 	}
 	policy, has, _ := unstructured.NestedMap(rule.Object, "spec", "trafficPolicy")
-	existing, err := m.Get(ctx, m.At(router.KindDestinationRule, m.Journal.Service))
+	existing, err := m.Get(ctx, m.RefTo(router.KindDestinationRule, m.Journal.Service))
 	if err != nil || !has || existing != nil {
 		return err
 	}

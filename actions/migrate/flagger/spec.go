@@ -36,9 +36,9 @@ func (m *Migration) findings(differences []flagger.Difference) app.Findings {
 		case flagger.Notice:
 			finding = app.Note(d.Name, d.Fix, "%s", d.Message)
 		case flagger.Loss:
-			finding = m.Loss(d.Name, d.Fix, nil, "%s", d.Message)
+			finding = m.Overridable(d.Name, d.Fix, nil, "%s", d.Message)
 		case flagger.Outage:
-			finding = app.Risky(d.Risk)
+			finding = app.RiskFinding(d.Risk)
 		}
 		finding[0].Diff = d.Diff
 		found = append(found, finding...)
@@ -63,13 +63,13 @@ func (m *Migration) checkSpec(ctx context.Context) (app.Findings, error) {
 func (m *Migration) checkNames(ctx context.Context) (app.Findings, error) {
 	refs := []model.Ref{m.Ref, m.canary.Primary(), m.canary.Service(flagger.PrimarySuffix), m.canary.Service(flagger.CanarySuffix)}
 	if scaler := m.canary.Spec.AutoscalerRef; scaler.Name != "" {
-		refs = append(refs, m.At(model.Kind(scaler.Kind), scaler.Name+flagger.PrimarySuffix))
+		refs = append(refs, m.RefTo(model.Kind(scaler.Kind), scaler.Name+flagger.PrimarySuffix))
 	}
 	switch m.provider {
 	case flagger.ProviderIstio:
-		refs = append(refs, m.At(router.KindDestinationRule, m.primaryService), m.At(router.KindDestinationRule, m.canaryService))
+		refs = append(refs, m.RefTo(router.KindDestinationRule, m.primaryService), m.RefTo(router.KindDestinationRule, m.canaryService))
 	case flagger.ProviderNginx:
-		refs = append(refs, m.At(router.KindIngress, m.canary.Spec.IngressRef.Name+flagger.CanarySuffix))
+		refs = append(refs, m.RefTo(router.KindIngress, m.canary.Spec.IngressRef.Name+flagger.CanarySuffix))
 	}
 	var found app.Findings
 	for _, ref := range refs {
@@ -77,7 +77,7 @@ func (m *Migration) checkNames(ctx context.Context) (app.Findings, error) {
 		if err != nil {
 			return nil, err
 		}
-		if object != nil && !m.Made(ref.Kind, ref.Name) {
+		if object != nil && !m.Created(ref.Kind, ref.Name) {
 			found = append(found, app.Unsafe("name-taken", "Delete or rename it", "%s exists, and Flagger would take it for its own", ref)...)
 		}
 	}
@@ -119,13 +119,13 @@ func (m *Migration) checkReferences(ctx context.Context) (app.Findings, error) {
 		}
 	}
 	if scaler := m.canary.Spec.AutoscalerRef; scaler.Name != "" {
-		needed = append(needed, m.At(model.Kind(scaler.Kind), scaler.Name))
+		needed = append(needed, m.RefTo(model.Kind(scaler.Kind), scaler.Name))
 	}
 	if m.provider == flagger.ProviderNginx {
 		if m.canary.Spec.IngressRef.Name == "" {
 			return app.Unsafe("missing-reference", "Set spec.ingressRef", "provider nginx needs the app's Ingress"), nil
 		}
-		needed = append(needed, m.At(router.KindIngress, m.canary.Spec.IngressRef.Name))
+		needed = append(needed, m.RefTo(router.KindIngress, m.canary.Spec.IngressRef.Name))
 	}
 	return m.CheckExist(ctx, needed)
 }
@@ -144,7 +144,7 @@ func (m *Migration) checkAutoscalers(ctx context.Context) (app.Findings, error) 
 
 // checkScalerCopy compares the autoscaler that the Canary names with the primary's copy of it.
 func (m *Migration) checkScalerCopy(ctx context.Context) (app.Findings, error) {
-	ref := m.At(model.Kind(m.canary.Spec.AutoscalerRef.Kind), m.canary.Spec.AutoscalerRef.Name)
+	ref := m.RefTo(model.Kind(m.canary.Spec.AutoscalerRef.Kind), m.canary.Spec.AutoscalerRef.Name)
 	if ref.Name == "" {
 		return nil, nil
 	}

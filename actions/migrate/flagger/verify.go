@@ -78,7 +78,7 @@ func (m *Migration) oldPodsStopped(ctx context.Context, release *model.Release) 
 
 // keepOnPrimary puts back a selector that another writer has changed since a time. Flagger would only on its next tick.
 func (m *Migration) keepOnPrimary(ctx context.Context, versions []*corev1.Service, since time.Time) error {
-	adoption, err := flagger.Adopt(m.canary, m.target, m.running)
+	adoption, err := flagger.Adopt(m.canary, m.target, m.controller)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (m *Migration) keepOnPrimary(ctx context.Context, versions []*corev1.Servic
 	if at < 0 {
 		return nil
 	}
-	err = m.Edit(ctx, m.Entry(), func(entry *unstructured.Unstructured) error {
+	err = m.Edit(ctx, m.EntryService(), func(entry *unstructured.Unstructured) error {
 		return app.Set(entry, adoption.Selector(), "spec", "selector")
 	})
 	if err != nil {
@@ -110,17 +110,17 @@ func (m *Migration) verify(ctx context.Context, report actions.Reporter) error {
 	if m.Journal.Undoing {
 		return m.finishUndoneEject(ctx, release)
 	}
-	return m.giveTo(ctx, release, m.Journal.Made)
+	return m.setOwner(ctx, release, m.Journal.Made)
 }
 
-// giveTo makes the Canary the owner of what Flagger would have built for it.
-func (m *Migration) giveTo(ctx context.Context, release *model.Release, objects []journal.Object) error {
+// setOwner makes the Canary the owner of what Flagger would have built for it.
+func (m *Migration) setOwner(ctx context.Context, release *model.Release, objects []journal.Object) error {
 	owner := *metav1.NewControllerRef(
 		&metav1.ObjectMeta{Name: release.Name, UID: types.UID(release.UID)}, flagger.GroupVersion().WithKind(release.Kind.Short()))
 	for _, object := range objects {
-		ref := m.At(object.Kind, object.Name)
+		ref := m.RefTo(object.Kind, object.Name)
 		err := actions.RetryConflicts(ctx, func(ctx context.Context) error {
-			found, err := app.Optional(m.Cluster.Metadata(ctx, ref))
+			found, err := app.IgnoreNotFound(m.Cluster.Metadata(ctx, ref))
 			if err != nil || found == nil || metav1.GetControllerOf(found) != nil {
 				return err
 			}
@@ -137,7 +137,7 @@ func (m *Migration) giveTo(ctx context.Context, release *model.Release, objects 
 
 // finishUndoneEject puts back what an eject had changed before it deleted the Canary.
 func (m *Migration) finishUndoneEject(ctx context.Context, release *model.Release) error {
-	if err := m.giveTo(ctx, release, m.Journal.Owned); err != nil {
+	if err := m.setOwner(ctx, release, m.Journal.Owned); err != nil {
 		return err
 	}
 	if m.canary.Spec.RevertOnDeletion {

@@ -38,7 +38,7 @@ func readApp(ctx context.Context, cluster *kube.Cluster, deployment model.Ref) (
 	if live.deployment == nil {
 		return live, actions.BadInput("there is no Deployment %s", deployment.Path())
 	}
-	scalers, err := live.ScalersOf(ctx, live.At(model.KindDeployment, deployment.Name))
+	scalers, err := live.ScalersOf(ctx, live.RefTo(model.KindDeployment, deployment.Name))
 	if err != nil {
 		return live, err
 	}
