@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/signalbox-console/signalbox/model"
 )
 
 // Action is a write that has been planned and not yet made.
@@ -25,6 +27,8 @@ type Plan struct {
 	Verb string
 	// Subject is what is acted on, as in "Canary shop/cart".
 	Subject string
+	// Release is the Canary or Rollout that a migration creates or removes.
+	Release model.Ref
 	// Context is the kubeconfig context that will be written to.
 	Context string
 	Facts   []Fact

@@ -45,14 +45,14 @@ func TestHealthyReleaseRaisesNothing(t *testing.T) {
 		f.await(feed, "idle", cartIs(model.StateIdle))
 		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
 		done := f.await(feed, "promotion", func(s *model.Snapshot) bool {
-			r := s.Find(cart())
+			r := s.Find(cartID())
 			if len(r.Hazards)+len(r.Unknown) > 0 {
 				f.Errorf("in phase %s: %v %v", r.Phase, r.Hazards, r.Unknown)
 			}
 			return r.Lifecycle == model.Succeeded
 		})
 		var seen []string
-		for _, step := range done.Find(cart()).Steps {
+		for _, step := range done.Find(cartID()).Steps {
 			seen = append(seen, step.Share.String()+"% "+step.Canary.Fraction())
 		}
 		equal(f, "steps", seen, []string{"20% 2/2", "40% 2/2", "60% 2/2"})
@@ -64,13 +64,13 @@ func TestEmptyCanaryAlarmsWithinThreeSeconds(t *testing.T) {
 		feed := f.watch()
 		f.await(feed, "idle", cartIs(model.StateIdle))
 		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
-		began := f.await(feed, "traffic", func(s *model.Snapshot) bool { return s.Find(cart()).Share.IsPositive() }).At
+		began := f.await(feed, "traffic", func(s *model.Snapshot) bool { return s.Find(cartID()).Share.IsPositive() }).At
 		f.ok(f.sim.Scale("shop", "cart", 0))
 		alarm := f.await(feed, "the alarm", cartIs(model.StateHarming))
 		if took := alarm.At.Sub(began); took < model.Grace || took > 3*time.Second {
 			f.Errorf("the alarm took %s of simulated time", took)
 		}
-		equal(f, "cause", alarm.Find(cart()).Hazards[0].Cause, "Deployment cart was scaled to 0 by kustomize-controller")
+		equal(f, "cause", alarm.Find(cartID()).Hazards[0].Cause, "Deployment cart was scaled to 0 by kustomize-controller")
 		equal(f, "read", f.read(kube.Only(cart())).Count(model.StateHarming), 1)
 	})
 }
@@ -85,7 +85,7 @@ func TestForbiddenKind(t *testing.T) {
 				f.fail("/"+resource, http.StatusForbidden)
 				feed := f.watch()
 				for _, s := range []*model.Snapshot{f.await(feed, string(want), cartIs(want)), f.read(kube.Only(cart()))} {
-					equal(f, "state", s.Find(cart()).State, want)
+					equal(f, "state", s.Find(cartID()).State, want)
 					equal(f, "cause", s.Unknown[0].Cause, model.CauseForbidden)
 				}
 				f.fail("", 0)
@@ -120,12 +120,12 @@ func TestOutageIsStaleAndRecoversWithoutAlarm(t *testing.T) {
 		feed := f.watch()
 		f.await(feed, "idle", cartIs(model.StateIdle))
 		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
-		f.await(feed, "traffic", func(s *model.Snapshot) bool { return s.Find(cart()).Share.IsPositive() })
+		f.await(feed, "traffic", func(s *model.Snapshot) bool { return s.Find(cartID()).Share.IsPositive() })
 
 		f.fail("", down)
 		stale := f.await(feed, "staleness", cartIs(model.StateUnknown))
 		equal(f, "dated", stale.StaleSince.IsZero(), false)
-		equal(f, "still shows its share", stale.Find(cart()).Share.IsPositive(), true)
+		equal(f, "still shows its share", stale.Find(cartID()).Share.IsPositive(), true)
 		if _, err := f.cluster.Read(f.Context(), kube.Selection{}); !errors.Is(err, kube.ErrUnreachable) {
 			f.Errorf("Read: %v", err)
 		}
@@ -140,8 +140,8 @@ func TestOutageIsStaleAndRecoversWithoutAlarm(t *testing.T) {
 			}
 			return s.StaleSince.IsZero()
 		})
-		equal(f, "summary", recovered.Find(cart()).Summary, "promoted")
-		gaps := slices.DeleteFunc(slices.Clone(recovered.Find(cart()).Changes), func(c model.Change) bool { return c.Field != model.FieldGap })
+		equal(f, "summary", recovered.Find(cartID()).Summary, "promoted")
+		gaps := slices.DeleteFunc(slices.Clone(recovered.Find(cartID()).Changes), func(c model.Change) bool { return c.Field != model.FieldGap })
 		equal(f, "ends of the gap", len(gaps), 2)
 	})
 }
@@ -159,7 +159,7 @@ func TestARestartedServersFirstRefusalLosesNoHistory(t *testing.T) {
 		restart()
 		time.AfterFunc(4*time.Second, func() { f.fail("", 0) })
 		recovered := f.await(feed, "recovery", cartIs(model.StateIdle))
-		equal(f, "ends of the gap", len(recovered.Find(cart()).Changes), 2)
+		equal(f, "ends of the gap", len(recovered.Find(cartID()).Changes), 2)
 
 		// Behind a load balancer, or after a quick restart, the refusal is the first sign of trouble.
 		time.Sleep(time.Minute)
@@ -168,10 +168,10 @@ func TestARestartedServersFirstRefusalLosesNoHistory(t *testing.T) {
 		f.await(feed, "staleness", cartIs(model.StateUnknown))
 		f.fail("", 0)
 		recovered = f.await(feed, "recovery", cartIs(model.StateIdle))
-		equal(f, "ends of both gaps", len(recovered.Find(cart()).Changes), 4)
+		equal(f, "ends of both gaps", len(recovered.Find(cartID()).Changes), 4)
 
 		restart()
-		refused := f.await(feed, "a lasting refusal", func(s *model.Snapshot) bool { return s.Find(cart()) == nil })
+		refused := f.await(feed, "a lasting refusal", func(s *model.Snapshot) bool { return s.Find(cartID()) == nil })
 		equal(f, "cause", refused.Unknown[0].Cause, model.CauseForbidden)
 	})
 }
@@ -213,7 +213,7 @@ func TestAnExpiredWatchIsReplacedUnnoticed(t *testing.T) {
 		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
 		f.await(feed, "traffic", func(s *model.Snapshot) bool {
 			equal(f, "gaps", s.Unknown, nil)
-			return s.Find(cart()).Share.IsPositive()
+			return s.Find(cartID()).Share.IsPositive()
 		})
 		equal(f, "listed again", slices.ContainsFunc(f.sent(), func(url string) bool { return strings.Contains(url, "/canaries?limit") }), true)
 	})

@@ -22,6 +22,8 @@ import (
 
 func cart() model.Ref { return model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: "cart"} }
 
+func cartID() model.ID { return model.ID{Ref: cart()} }
+
 // fixture is a simulated cluster with two idle Canaries, seen through a tap.
 type fixture struct {
 	*testing.T
@@ -94,7 +96,7 @@ func (f *fixture) await(feed *kube.Feed, what string, done func(*model.Snapshot)
 }
 
 func cartIs(state model.State) func(*model.Snapshot) bool {
-	return func(s *model.Snapshot) bool { return s.Find(cart()) != nil && s.Find(cart()).State == state }
+	return func(s *model.Snapshot) bool { return s.Find(cartID()) != nil && s.Find(cartID()).State == state }
 }
 
 func equal[T any](t testing.TB, what string, got, want T, options ...cmp.Option) {

@@ -120,11 +120,12 @@ func (s *scene) source(kind model.Kind, state model.SourceState) {
 // claim puts the release, with the default claim as edit leaves it.
 func (s *scene) claim(edit func(*model.ControllerStatus)) *subject {
 	release := &subject{Meta: meta(model.KindCanary, s.app), claim: model.ControllerStatus{
-		Phase: "Progressing", Lifecycle: model.Running, Strategy: model.StrategyCanary, FollowsRouter: true,
-		Stable:  model.SideRefs{Workload: ref(model.KindDeployment, s.primary()), Service: ref(model.KindService, s.primary())},
-		Canary:  model.SideRefs{Workload: ref(model.KindDeployment, s.app), Service: ref(model.KindService, s.canary())},
-		Entry:   ref(model.KindService, s.app),
-		Routers: []model.Router{routerAt(ref(kindRouter, s.app))},
+		Reported:     model.Reported{Phase: "Progressing", Lifecycle: model.Running, Strategy: model.StrategyCanary},
+		Capabilities: model.Capabilities{FollowsRouter: true, SetsEntrySelector: true, RestartsOnConfigChange: true},
+		Stable:       model.SideRefs{Workload: ref(model.KindDeployment, s.primary()), Service: ref(model.KindService, s.primary())},
+		Canary:       model.SideRefs{Workload: ref(model.KindDeployment, s.app), Service: ref(model.KindService, s.canary())},
+		Entry:        ref(model.KindService, s.app),
+		Routers:      []model.Router{routerAt(ref(kindRouter, s.app))},
 	}}
 	for _, weight := range []float64{20, 40, 60} {
 		release.claim.Steps = append(release.claim.Steps, model.Step{Type: model.StepWeight, Weight: model.Known(weight)})
@@ -208,7 +209,7 @@ func (s *scene) look() *model.Release { return s.after(0) }
 
 func (s *scene) after(d time.Duration) *model.Release {
 	s.now = s.now.Add(d)
-	return s.Snapshot(s.now).Find(ref(model.KindCanary, s.app))
+	return s.Snapshot(s.now).Find(model.ID{Ref: ref(model.KindCanary, s.app)})
 }
 
 // hazardCase is one state of a rule's row in the table of hazards.

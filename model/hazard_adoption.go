@@ -61,7 +61,7 @@ func (j *join) survivors() (ready Count, survives bool) {
 	plain := slices.Clone(j.claim.ReplacedWorkloads)
 	if p := j.pool(RoleCanary); p != nil && p.Owner != j.release.Ref {
 		plain = append(plain, p.Workload)
-	} else if j.claim.PinLabel == "" {
+	} else if !j.claim.OwnsReplicaSets {
 		return ready, false
 	}
 	ready = Known(0)

@@ -16,7 +16,7 @@ func (j *join) bypasses() []finding {
 	stable := j.pool(RoleStable)
 	for _, service := range j.strangers(pods) {
 		switch {
-		case j.claim.PinLabel != "":
+		case j.claim.OwnsReplicaSets:
 			if j.divides() && !j.claim.HasRootService {
 				found = append(found, j.aroundTheSplit(service))
 			}

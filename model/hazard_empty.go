@@ -52,7 +52,7 @@ func (j *join) emptyRouted(route Route, b Backend) finding {
 func (j *join) empty(b Backend, message string) finding {
 	cause, remedy := explainShortage(b)
 	switch release := j.release.Ref; {
-	case j.claim.PinLabel == "" || !b.Desired.IsKnownZero():
+	case !j.claim.OwnsReplicaSets || !b.Desired.IsKnownZero():
 	case j.claim.Size.IsKnownZero():
 		cause, remedy = release.String()+" has replicas: 0", "Set the replicas of "+release.String()
 	case j.claim.Suspended:

@@ -98,7 +98,7 @@ func (j *join) intended(swings []Change) bool {
 		return followsSize || !slices.ContainsFunc(swings, func(c Change) bool { return !isAutoscaler(c.Writer) })
 	case FieldWeights:
 		// Flagger starts over when a tracked ConfigMap changes, which is no new template.
-		return j.claim.PinLabel == "" && len(writersOf(swings)) == 1
+		return j.claim.RestartsOnConfigChange && len(writersOf(swings)) == 1
 	default:
 		return false
 	}

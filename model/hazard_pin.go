@@ -9,7 +9,7 @@ import (
 
 // stalePins finds selectors and subsets that hold on to a revision of the past.
 func (j *join) stalePins() []finding {
-	if j.claim.PinLabel == "" || j.claim.Stable.Pin == "" {
+	if j.claim.Stable.Pin == "" {
 		return nil
 	}
 	var found []finding

@@ -14,7 +14,7 @@ const pinLabel = "hash"
 // old, stable and new.
 func (s *scene) rollout(edit func(*model.ControllerStatus)) {
 	s.claim(func(c *model.ControllerStatus) {
-		c.PinLabel, c.Size, c.FollowsRouter = pinLabel, model.Known(4), false
+		c.Capabilities, c.PinLabel, c.Size = model.Capabilities{OwnsReplicaSets: true}, pinLabel, model.Known(4)
 		c.Template = &model.Template{Labels: model.Labels{"app": s.app}}
 		c.Stable.Workload, c.Stable.Pin, c.Canary.Workload, c.Canary.Pin = model.Ref{}, "stable", model.Ref{}, "new"
 		c.Entry = c.Stable.Service

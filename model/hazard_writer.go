@@ -41,9 +41,7 @@ func (j *join) secondWriters() []finding {
 
 func (j *join) drivesSelector(service Ref) bool {
 	claim := &j.claim
-	// A Service that spreads traffic over every revision is left as it is.
-	drivesEntry := claim.PinLabel == "" || claim.Strategy == StrategyBlueGreen
-	return service == claim.Stable.Service || service == claim.Canary.Service || (service == claim.Entry && drivesEntry)
+	return service == claim.Stable.Service || service == claim.Canary.Service || (service == claim.Entry && claim.SetsEntrySelector)
 }
 
 // contender finds the tool that owns a field and has not been told to leave it.

@@ -87,11 +87,7 @@ func (j *join) takeClaim(subject ReleaseObject) {
 	r.Events = eventsAbout(extra, &r.Meta)
 
 	c := subject.ControllerStatus(Inputs{Controller: j.controller, Events: r.Events, Flags: j.flags, Read: j.read, Now: j.now})
-	r.Phase, r.Lifecycle, r.Strategy, r.Provider = c.Phase, c.Lifecycle, c.Strategy, c.Provider
-	r.Suspended, r.Interval, r.Gates, r.Checks = c.Suspended, c.Interval, c.Gates, c.Checks
-	r.Analyses, r.EndsAtFull, r.Degraded, r.ScaledElsewhere = c.Analyses, c.EndsAtFull, c.Degraded, c.ScaledElsewhere
-	r.SuspendedByAbort, r.SkipsAnalysis, r.ScalesFirst, r.Approvals, r.Controller = c.SuspendedByAbort, c.SkipsAnalysis, c.ScalesFirst, c.Approvals, j.controller
-	r.Abort, r.Control = c.Abort, c.Control
+	r.Reported, r.Controller = c.Reported, j.controller
 	j.claim = c
 	j.wakeAt(c.ValidUntil)
 }

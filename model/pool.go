@@ -24,7 +24,7 @@ type pool struct {
 
 // joinPools reads the workloads of both sides.
 func (j *join) joinPools() {
-	if j.claim.PinLabel != "" {
+	if j.claim.OwnsReplicaSets {
 		j.joinReplicaSets()
 	} else {
 		j.joinWorkloads()

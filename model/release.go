@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -23,33 +24,31 @@ func (s State) urgency() int {
 	return slices.Index([]State{StateHarming, StateWaiting, StateFailed, StateUnknown, StateProgressing, StateIdle}, s)
 }
 
+// ID identifies a release among those of several clusters.
+type ID struct {
+	// Context is the kubeconfig context of its cluster. It is "" where a file does not say.
+	Context string `json:"context,omitempty"`
+	Ref
+}
+
+// Compare orders IDs by reference, so that one app's releases in several clusters are adjacent.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(id.Ref.Compare(other.Ref), cmp.Compare(id.Context, other.Context))
+}
+
 // Release is a Canary or Rollout, joined to its routes and its ready pods.
 type Release struct {
 	Meta
-	// Phase is the controller's word; State is ours.
-	Phase     string
-	Lifecycle Lifecycle
-	State     State
+	Context string
+	Reported
+	State State
 	// Summary says in one sentence why it is in that state, and Since from when.
 	// Since is zero if that is unknown or of no interest.
 	Summary string
 	Since   time.Time
 
-	Strategy  Strategy
-	Provider  string
-	Suspended bool
-	// SuspendedByAbort and SkipsAnalysis are set while a forced abort or a full promotion
-	// has left its setting on the release.
-	SuspendedByAbort, SkipsAnalysis bool
-	// Degraded and ScaledElsewhere are those of the [ControllerStatus].
-	Degraded, ScaledElsewhere bool
-	ScalesFirst               ScalesFirst
-	Approvals                 Approvals
-	Abort                     AbortRequest
-	Control                   Control
 	// Controller is nil if it is not known.
 	Controller *Controller
-	Interval   time.Duration
 	// Template is the newest revision's; its digest is empty if it is unknown.
 	Template Template
 
@@ -62,13 +61,8 @@ type Release struct {
 	Stable, Canary Side
 
 	// Step is the step under way, from 1. It is 0 if none is.
-	Step     int
-	Steps    []Step
-	Gates    []Gate
-	Checks   Checks
-	Analyses []*Analysis
-	// EndsAtFull is set if the canary gets all traffic after its last step.
-	EndsAtFull bool
+	Step  int
+	Steps []Step
 	// History is the ReplicaSets of the revisions that are kept, newest first.
 	History []*Workload
 	Routes  []Route
@@ -82,6 +76,9 @@ type Release struct {
 	// Samples are the moments at which share or readiness changed, oldest first.
 	Samples []Sample
 }
+
+// ID identifies the release.
+func (r *Release) ID() ID { return ID{r.Context, r.Ref} }
 
 // Revision identifies the pod template being released, or is "" if unknown.
 func (r *Release) Revision() string { return r.Template.Revision() }

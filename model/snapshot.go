@@ -30,10 +30,10 @@ type Snapshot struct {
 // Synced reports whether every source has answered, one way or another.
 func (s *Snapshot) Synced() bool { return s.Sources > 0 && s.Pending == 0 }
 
-// Find returns the release with that reference, or nil.
-func (s *Snapshot) Find(ref Ref) *Release {
+// Find returns the release with that ID, or nil.
+func (s *Snapshot) Find(id ID) *Release {
 	for _, release := range s.Releases {
-		if release.Ref == ref {
+		if release.ID() == id {
 			return release
 		}
 	}
@@ -83,5 +83,5 @@ func byUrgency(a, b *Release) int {
 	if a.State != b.State {
 		return cmp.Compare(a.State.urgency(), b.State.urgency())
 	}
-	return a.Compare(b.Ref)
+	return a.ID().Compare(b.ID())
 }

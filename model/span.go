@@ -10,7 +10,7 @@ type HazardSpan struct {
 	// name the recovery as their cause.
 	Hazard
 	// Release is zero for a hazard that belongs to no release.
-	Release Ref
+	Release ID
 	// Raised is when it was first shown, which is a grace after Since.
 	Raised time.Time
 	// Until is when it ended. It is zero if it outlasted the recording.

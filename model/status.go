@@ -2,8 +2,8 @@ package model
 
 import "time"
 
-// ReleaseObject is a Canary or a Rollout. Each controller's quirks stay behind this
-// interface, so the join and the screens never ask which one they have.
+// ReleaseObject is a Canary, a Rollout or a migration's journal. What is specific to a
+// controller stays behind this interface.
 type ReleaseObject interface {
 	Object
 	// ControllerStatus restates the object in terms common to all controllers. It is pure.
@@ -14,35 +14,35 @@ type ReleaseObject interface {
 type Inputs struct {
 	// Controller is nil if it is not known.
 	Controller *Controller
-	// Events are about the subject, oldest first.
+	// Events are those about the release, oldest first.
 	Events []*Event
 	Flags  LoadtesterGates
 	Read   Reader
 	Now    time.Time
 }
 
-// Lifecycle is where a release is in its life, in either controller's terms.
-type Lifecycle int
+// Lifecycle is a release's phase, in terms common to all controllers. Recordings store the values.
+type Lifecycle string
 
-// The stages.
+// The lifecycle phases.
 const (
-	LifecycleUnknown Lifecycle = iota
+	LifecycleUnknown Lifecycle = ""
 	// Initializing lasts until the controller has taken the app over.
-	Initializing
-	// Initialized is at rest, with no run behind it.
-	Initialized
+	Initializing Lifecycle = "initializing"
+	// Initialized is idle, and has had no run yet.
+	Initialized Lifecycle = "ready"
 	// Queued has a new revision whose run has not been allowed to start.
-	Queued
-	Running
+	Queued  Lifecycle = "queued"
+	Running Lifecycle = "running"
 	// Promoting is past the last check: the revision is becoming stable.
-	Promoting
-	Succeeded
-	Failed
-	Terminating
+	Promoting   Lifecycle = "promoting"
+	Succeeded   Lifecycle = "succeeded"
+	Failed      Lifecycle = "failed"
+	Terminating Lifecycle = "terminating"
 )
 
 // InFlight reports whether a run is queued or under way.
-func (s Lifecycle) InFlight() bool { return s == Queued || s == Running || s == Promoting }
+func (l Lifecycle) InFlight() bool { return l == Queued || l == Running || l == Promoting }
 
 // Strategy is how a release shifts traffic.
 type Strategy string
@@ -54,67 +54,92 @@ const (
 	StrategyBlueGreen Strategy = "blue/green"
 )
 
-// ControllerStatus is what a controller says of a release. The join checks it against the
-// router and the endpoints.
+// Reported is the part of a [ControllerStatus] that a [Release] shows unchanged.
+type Reported struct {
+	// Phase is the controller's own word for Lifecycle.
+	Phase     string    `json:"phase,omitempty"`
+	Lifecycle Lifecycle `json:"stage,omitempty"`
+	Strategy  Strategy  `json:"strategy,omitempty"`
+	Provider  string    `json:"provider,omitempty"`
+	// Interval is how often the controller reconciles the release.
+	Interval time.Duration `json:"intervalNanoseconds,omitempty"`
+	// Degraded is set if the controller has given up, in whatever phase.
+	Degraded bool `json:"degraded,omitempty"`
+	// Suspended is set while a person has paused the controller.
+	Suspended bool `json:"suspended,omitempty"`
+	// SuspendedByAbort and SkipsAnalysis are set while a forced abort or a full promotion
+	// has left its setting on the release.
+	SuspendedByAbort bool `json:"held,omitempty"`
+	SkipsAnalysis    bool `json:"skipsAnalysis,omitempty"`
+	// EndsAtFull is set if the canary gets all traffic after its last step.
+	EndsAtFull bool `json:"endsAtFull,omitempty"`
+	// ScaledElsewhere is set if the controller does not scale the sides' workloads.
+	ScaledElsewhere bool `json:"unscaled,omitempty"`
+
+	ScalesFirst ScalesFirst  `json:"scalesFirst,omitzero"`
+	Control     Control      `json:"control,omitzero"`
+	Abort       AbortRequest `json:"stop,omitzero"`
+	Approvals   Approvals    `json:"consent,omitzero"`
+	Gates       []Gate       `json:"gates,omitempty"`
+	Checks      Checks       `json:"checks,omitzero"`
+	// Analyses are those of the newest revision.
+	Analyses []*Analysis `json:"analyses,omitempty"`
+	// Migration is nil unless the release is a migration's journal.
+	Migration *Migration `json:"-"`
+}
+
+// Capabilities are the ways in which controllers differ. Rules ask for one of these, and
+// never which controller it is.
+type Capabilities struct {
+	// OwnsReplicaSets is set if the release has its own replicas and a ReplicaSet for each
+	// revision. Otherwise each side is a workload, and the canary's is the user's.
+	OwnsReplicaSets bool
+	// SetsEntrySelector is set if the controller writes the selector of the entry Service.
+	SetsEntrySelector bool
+	// RestartsOnConfigChange is set if a changed ConfigMap or Secret starts the run over.
+	RestartsOnConfigChange bool
+	// FollowsRouter is set if the controller finds its step from the router's weight,
+	// which then overrules Step.
+	FollowsRouter bool
+	// ShiftsMatched is set if the weights apply only to the requests that match a condition.
+	ShiftsMatched bool
+	// HasRootService is set if the router may sit behind a Service that selects every revision.
+	HasRootService bool
+}
+
+// ControllerStatus is what a controller says of a release. Evaluation checks it against
+// the router and the endpoints.
 type ControllerStatus struct {
-	// Phase is the controller's own word for Stage.
-	Phase     string
-	Lifecycle Lifecycle
+	Reported
+	Capabilities
+
 	// Since is when the controller last changed its status.
 	Since time.Time
-	// Message is the controller's explanation of a failure or a hold-up.
+	// ValidUntil is when this status would change with time alone; zero for never.
+	ValidUntil time.Time
+	// Message is the controller's explanation of a failure or a delay.
 	Message string
-	// Degraded is set if the controller has given up, at whatever stage.
-	Degraded bool
 	// ActionNeeded says why a person is needed, where that is not at a gate.
 	ActionNeeded string
-	// Risks are what taking over a live app would cost it.
+	// Risks are the ways in which taking over a live app would harm it.
 	Risks []Risk
-	// Invalid is set if the controller refuses the spec.
-	Invalid  bool
-	Strategy Strategy
-	Provider string
-	// Suspended is set while a person has paused the controller.
-	Suspended bool
+	// Invalid is set if the controller rejects the spec.
+	Invalid bool
 	// FirstRevision is set until a second revision has been tried.
 	FirstRevision bool
-	// ScalesToZero is set if an autoscaler may rest the app at no pods.
-	ScalesToZero bool
-	// Interval is how often the controller looks at the release.
-	Interval time.Duration
+	// Restarted is set if a new revision is known to have taken over this run.
+	Restarted bool
 	// Deadline is how long the controller lets pods take to get ready.
 	Deadline time.Duration
-	// ValidUntil is when this claim would change with time alone; zero for never.
-	ValidUntil time.Time
 
-	// Weight is the canary's share, where the status can be believed.
+	// Weight is the canary's share. It is unknown in phases where the status is out of date.
 	Weight Percent
 	Steps  []Step
 	// Step is the step under way, from 1. It is 0 before the first.
 	Step int
-	// FollowsRouter is set if the controller finds its place among the steps from
-	// the router's weight, which then overrules Step.
-	FollowsRouter bool
-	// ShiftsMatched is set if the weights apply only to the requests that match a condition.
-	ShiftsMatched bool
-	Gates         []Gate
-	Checks        Checks
-	Approvals     Approvals
-	Abort         AbortRequest
-	Control       Control
-	ScalesFirst   ScalesFirst
-	// Restarted is set if a new revision is known to have taken over this run.
-	Restarted bool
-	// SuspendedByAbort and SkipsAnalysis are set while a forced abort or a full promotion
-	// has left its setting on the release.
-	SuspendedByAbort, SkipsAnalysis bool
-	// Analyses are those of the newest revision.
-	Analyses []*Analysis
-	// EndsAtFull is set if the canary gets all traffic after its last step.
-	EndsAtFull bool
 
-	// PinLabel is set if the release owns a ReplicaSet for each revision. It is the
-	// label that tells them apart, and Selector matches them all.
+	// With OwnsReplicaSets, Selector matches all the ReplicaSets, and PinLabel is the label
+	// that holds each one's pod template hash.
 	PinLabel string
 	Selector Labels
 	// Size and Template overrule those of the sides' workloads.
@@ -122,29 +147,31 @@ type ControllerStatus struct {
 	Template *Template
 	// ScaledBy own the field that Size comes from.
 	ScaledBy Writers
-	// ScaledElsewhere is set if the sides' workloads are not the controller's to scale.
-	ScaledElsewhere bool
-	// ReplacedWorkloads are the plain workloads that the release replaces.
+	// ScalesToZero is set if an autoscaler may scale the app to no pods.
+	ScalesToZero bool
+	// ReplacedWorkloads are the Deployments whose place the release takes.
 	ReplacedWorkloads []*Workload
 
 	Stable, Canary SideRefs
-	// Entry is the Service by which clients know the app.
+	// Entry is the Service that clients call.
 	Entry Ref
 	// Port is the one of its ports that the release is for, if the controller names one.
 	Port string
-	// Previews are further Services that the controller drives, and users do not call.
+	// Previews are further Services that the controller manages, and users do not call.
 	Previews []Ref
-	// HasRootService is set if the router may stand behind a Service that selects every revision.
-	HasRootService bool
 	// Routers is empty if Entry alone decides where traffic goes.
 	Routers []Router
-	// UnknownRouter is set if signalbox cannot tell which router the release drives.
+	// UnknownRouter is set if signalbox cannot tell which router the release uses.
 	UnknownRouter *Gap
+}
+
+func (s *ControllerStatus) isAt(kind StepType) bool {
+	return s.Step >= 1 && s.Step <= len(s.Steps) && s.Steps[s.Step-1].Type == kind
 }
 
 // SideRefs names the objects of the stable or the canary side.
 type SideRefs struct {
-	// The side's pods are those of Workload, or of the ReplicaSet that Pin labels.
+	// The side's pods are those of Workload, or of the ReplicaSet whose hash is Pin.
 	Workload Ref
 	Pin      string
 	// Routers reach them by Service, or by Subset of a shared Service.
@@ -152,9 +179,18 @@ type SideRefs struct {
 	Subset  string
 }
 
-// Checks counts a run's failed checks against those that end it.
+// Checks counts a run's failed checks against the number that ends it.
 type Checks struct {
-	Failed, Threshold int
+	Failed    int `json:"failed,omitempty"`
+	Threshold int `json:"threshold,omitempty"`
 	// LastFailure says which check failed last, if that is known.
-	LastFailure string
+	LastFailure string `json:"lastFailure,omitempty"`
+}
+
+// Migration is an unfinished move of a Deployment to a rollout controller, or back.
+type Migration struct {
+	// Release is the Canary or Rollout that it creates or removes.
+	Release Ref
+	// Eject is set if it began as an eject, and Undoing once it is being reversed.
+	Eject, Undoing bool
 }

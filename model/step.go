@@ -93,10 +93,6 @@ func (j *join) locate() int {
 	return step
 }
 
-func (c ControllerStatus) isAt(kind StepType) bool {
-	return c.Step >= 1 && c.Step <= len(c.Steps) && c.Steps[c.Step-1].Type == kind
-}
-
 // joinSteps places the release among its steps, and adds what was seen at each.
 func (j *join) joinSteps() {
 	r := j.release

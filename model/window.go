@@ -8,7 +8,7 @@ import (
 
 // Window sums up the snapshots of a spell of watching. Its zero value is empty.
 type Window struct {
-	releases map[Ref]*windowEntry
+	releases map[ID]*windowEntry
 	hazards  []Hazard
 	unknown  []Gap
 	unlisted *Gap
@@ -26,7 +26,7 @@ func (s *Window) Empty() bool { return s.releases == nil }
 // Add takes one more snapshot into account.
 func (s *Window) Add(snapshot *Snapshot) {
 	if s.Empty() {
-		s.releases = map[Ref]*windowEntry{}
+		s.releases = map[ID]*windowEntry{}
 	}
 	if snapshot.Pending > 0 {
 		// A source that starts to sync on the way is no blind spot.
@@ -38,10 +38,10 @@ func (s *Window) Add(snapshot *Snapshot) {
 	s.hazards = withHazards(s.hazards, snapshot.Hazards)
 	s.unknown = withGaps(s.unknown, snapshot.Unknown)
 	for _, release := range snapshot.Releases {
-		entry := s.releases[release.Ref]
+		entry := s.releases[release.ID()]
 		if entry == nil {
 			entry = &windowEntry{}
-			s.releases[release.Ref] = entry
+			s.releases[release.ID()] = entry
 		}
 		if entry.latest != release {
 			entry.add(release)
@@ -67,8 +67,8 @@ func (s *Window) Sum(now time.Time) *Snapshot {
 	if s.unlisted != nil {
 		sum.Unlisted, sum.WhyUnlisted = true, *s.unlisted
 	}
-	for _, ref := range slices.SortedFunc(maps.Keys(s.releases), Ref.Compare) {
-		entry := s.releases[ref]
+	for _, id := range slices.SortedFunc(maps.Keys(s.releases), ID.Compare) {
+		entry := s.releases[id]
 		release := *entry.latest
 		release.Hazards, release.Unknown = entry.hazards, withGaps(slices.Clone(entry.gaps), release.Unknown)
 		sum.Releases = append(sum.Releases, &release)

@@ -31,7 +31,10 @@ func versionsOf(t *rapid.T) []model.Object {
 	for range 2 {
 		n := rapid.IntRange(0, 2).Draw(t, "pods")
 		selects := rapid.SampledFrom([]string{"cart", "cart-primary"}).Draw(t, "selects")
-		stage := model.Lifecycle(rapid.IntRange(0, int(model.Terminating)).Draw(t, "stage"))
+		stage := rapid.SampledFrom([]model.Lifecycle{
+			model.LifecycleUnknown, model.Initializing, model.Initialized, model.Queued, model.Running,
+			model.Promoting, model.Succeeded, model.Failed, model.Terminating,
+		}).Draw(t, "lifecycle")
 		set, pod := *s.scaleCanary(n, 2), &model.Pod{Meta: meta(model.KindPod, "p"), Ready: n > 0}
 		set.Kind, set.Owner, pod.Owner = model.KindReplicaSet, ref(model.KindDeployment, selects), ref(model.KindReplicaSet, "cart")
 		objects = append(objects, &set, pod, s.scaleCanary(n, n), s.scaleStable(n, 2), s.claim(func(c *model.ControllerStatus) { c.Lifecycle = stage }),

@@ -43,7 +43,7 @@ type (
 		visit    int
 	}
 	arrivalMsg struct {
-		open model.Ref
+		open model.ID
 		err  error
 	}
 	tickMsg struct{}

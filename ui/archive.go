@@ -15,7 +15,7 @@ type Archive interface {
 	// SaveRecording saves the recent past.
 	SaveRecording() (path string, err error)
 	// SaveTimeline saves a release's timeline as Markdown.
-	SaveTimeline(release model.Ref) (path string, err error)
+	SaveTimeline(release model.ID) (path string, err error)
 	// SaveManifest saves a manifest that was generated for a Deployment.
 	SaveManifest(deployment model.Ref, manifest []byte) (path string, err error)
 }
@@ -51,7 +51,7 @@ func timelineKey(target func(state) *model.Release) binding {
 			return whyNoRelease(target(s))
 		},
 		run: func(s state) tea.Msg {
-			ref := target(s).Ref
+			ref := target(s).ID()
 			return saveMsg{"the timeline", func() (string, error) { return s.options.Archive.SaveTimeline(ref) }}
 		},
 	}

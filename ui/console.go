@@ -71,10 +71,10 @@ type Options struct {
 	// ReadOnly says why writes are off, and is empty when they are on.
 	ReadOnly string
 	// Open is the release to show at the start. Its zero value shows the fleet.
-	Open model.Ref
+	Open model.ID
 	// Arrive, if set, runs behind the first frame and stands in for Open. Its error
 	// ends the console.
-	Arrive func(context.Context) (model.Ref, error)
+	Arrive func(context.Context) (model.ID, error)
 	// Manifest is the path with which the migrate prompt starts.
 	Manifest string
 	// ASCII draws with nothing else, whatever the locale.

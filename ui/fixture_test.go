@@ -43,9 +43,10 @@ func backend(name string, role model.Role, share float64, r model.Readiness, ima
 func running(namespace, name string, stable, canary model.Readiness) *model.Release {
 	before, after := "registry.example/"+name+":1.8.2", "registry.example/"+name+":1.9.0"
 	r := &model.Release{
-		Phase: "Progressing", Lifecycle: model.Running, State: model.StateProgressing, Summary: "analysing step 2 of 3",
-		Strategy: model.StrategyCanary, Provider: "traefik", Template: model.Template{Digest: "9f2c41ab77"},
-		Share: model.Known(40.0), Step: 2,
+		Reported: model.Reported{Phase: "Progressing", Lifecycle: model.Running, Strategy: model.StrategyCanary, Provider: "traefik"},
+		State:    model.StateProgressing, Summary: "analysing step 2 of 3",
+		Template: model.Template{Digest: "9f2c41ab77"},
+		Share:    model.Known(40.0), Step: 2,
 		Stable: model.Side{Images: []string{before}, Readiness: stable},
 		Canary: model.Side{Images: []string{after}, Readiness: canary},
 		Steps: []model.Step{

@@ -53,7 +53,7 @@ func TestAReleaseThatIsNotThere(t *testing.T) {
 	start(t, fleet()).keys("enter").show(synced()).sees("Canary shop/cart was deleted.")
 
 	h := start(t, &model.Snapshot{})
-	h.app = newApp(t.Context(), Options{Open: harming().Ref}, theme{}, now)
+	h.app = newApp(t.Context(), Options{Open: harming().ID()}, theme{}, now)
 	h.show(&model.Snapshot{Sources: 2, Pending: 1}).sees("Looking for Canary shop/cart")
 	h.show(&model.Snapshot{Sources: 2, Unlisted: true}).sees("Cannot tell whether Canary shop/cart exists")
 	h.show(synced()).sees("Canary shop/cart does not exist")

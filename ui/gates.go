@@ -18,7 +18,7 @@ type GateAsker interface {
 // inquiry is the asking about one release's gates.
 type inquiry struct {
 	reading
-	of   model.Ref
+	of   model.ID
 	done chan struct{}
 }
 
@@ -41,7 +41,7 @@ func (a *app) askGates() tea.Cmd {
 			// As it ends it forgets its answers, which must not be these.
 			<-earlier
 		}
-		asker.AskGates(ctx, func(r *model.Release) bool { return r.Ref == ref })
+		asker.AskGates(ctx, func(r *model.Release) bool { return r.ID() == ref })
 		return nil
 	}
 }

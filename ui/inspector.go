@@ -80,7 +80,7 @@ func inspectKeys(target func(state) *model.Release, pick func(*model.Release) ob
 				if len(chosen.pods) == 0 {
 					return nil, "No pod of " + chosen.String() + " is known"
 				}
-				return newLogScreen(r.Ref, mostTelling(chosen.pods).Ref), ""
+				return newLogScreen(r.ID(), mostTelling(chosen.pods).Ref), ""
 			}),
 		inspectKey(
 			binding{Binding: keys("d"), hint: "diff", doc: "Compare the stable pod template with the new one"},

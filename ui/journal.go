@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"strings"
-
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/actions"
@@ -11,41 +9,33 @@ import (
 
 const howToGoOn = "Press m to resume or undo it."
 
-// migrated names the release that a migration's journal is about. Its kind is left open.
-func migrated(journal *model.Release) model.Ref {
-	return journal.Sibling("", strings.TrimSuffix(journal.Name, ".migration"))
-}
-
 // wayOn is empty unless the release is a migration that nobody is running.
 func wayOn(s state, r *model.Release) line {
-	if r.Kind != model.KindMigration || r.State == model.StateProgressing || s.whyNoWrites() != "" {
+	if r.Migration == nil || r.State == model.StateProgressing || s.whyNoWrites() != "" {
 		return nil
 	}
 	return bold.text(howToGoOn)
 }
 
-// unfinishedChoices go on from each migration that has a journal. If somebody is
+// unfinishedChoices offer to resume or undo each unfinished migration. If somebody is
 // still running one, its Lease refuses them.
 func unfinishedChoices(s state) []choice {
 	var choices []choice
-	for _, journal := range s.snapshot.Releases {
-		if journal.Kind != model.KindMigration {
+	for _, r := range s.snapshot.Releases {
+		m := r.Migration
+		if m == nil {
 			continue
 		}
-		release := migrated(journal)
-		in := func(verb string, undo bool) choice {
-			return choice{verb + " the migration of " + release.Path(), "half done", migrateAgain(s, release, undo)}
+		offer := func(verb string, undo bool) choice {
+			if m.Eject {
+				return choice{verb + " the eject of " + m.Release.Path(), "half done", askProbe(s, Migration{Eject: m.Release, Undo: undo})}
+			}
+			return choice{verb + " the migration of " + m.Release.Path(), "half done", migrateAgain(s, m.Release, undo)}
 		}
-		out := func(verb string, undo bool) choice {
-			return choice{verb + " the eject of " + release.Path(), "half done", askProbe(s, Migration{Eject: release, Undo: undo})}
-		}
-		switch journal.Phase {
-		case "Migrating":
-			choices = append(choices, in("Resume", false), in("Undo", true))
-		case "Ejecting":
-			choices = append(choices, out("Resume", false), out("Undo", true))
-		default:
-			choices = append(choices, in("Finish undoing", true), out("Finish undoing", true))
+		if m.Undoing {
+			choices = append(choices, offer("Finish undoing", true))
+		} else {
+			choices = append(choices, offer("Resume", false), offer("Undo", true))
 		}
 	}
 	return choices
@@ -70,7 +60,7 @@ func handover(s state, plan actions.Plan) line {
 		return concat(plain.text(name+" pods "), readiness(side.Readiness), plain.text(" ready"))
 	}
 	for _, r := range s.snapshot.Releases {
-		if r.Kind == model.KindMigration && strings.HasSuffix(plan.Subject, " "+migrated(r).Path()) {
+		if r.Migration != nil && r.Migration.Release == plan.Release {
 			return dotted(side("old", r.Stable), side("new", r.Canary))
 		}
 	}

@@ -119,7 +119,7 @@ func keyGroups() []keyGroup {
 		{"Objects", (&objectsScreen{}).commands()},
 		{"YAML and diff", append((&documentScreen{}).commands(), text.searchKeys()...)},
 		{"Logs", append((&logScreen{}).commands(), text.searchKeys()...)},
-		{"Replay", (&player{}).bindings(model.Ref{})},
+		{"Replay", (&player{}).bindings(model.ID{})},
 		{"Every screen", append(globalKeys(1), interruptKey())},
 		{"Moving", window.motions(window.move)},
 		{"Typing a filter", newFleet().filterKeys()},

@@ -23,7 +23,8 @@ const (
 type logScreen struct {
 	pager
 	reading
-	release, pod model.Ref
+	release model.ID
+	pod     model.Ref
 	// containers is empty until the pod has been read. The first is the one shown.
 	containers []string
 	previous   bool
@@ -75,7 +76,7 @@ func (t *logTail) next() tea.Msg {
 	return news
 }
 
-func newLogScreen(release, pod model.Ref) *logScreen {
+func newLogScreen(release model.ID, pod model.Ref) *logScreen {
 	return &logScreen{pager: pager{style: plain.text, tails: true}, release: release, pod: pod}
 }
 

@@ -16,7 +16,7 @@ const alarmGap = time.Minute
 type lookout struct {
 	// began is when the picture was first whole. What was so by then is no news.
 	began time.Time
-	seen  map[model.Ref]sighting
+	seen  map[model.ID]sighting
 }
 
 type sighting struct {
@@ -34,9 +34,9 @@ func (l *lookout) news(snapshot *model.Snapshot, now time.Time) (news []*model.R
 	if first {
 		l.began = now
 	}
-	seen := make(map[model.Ref]sighting, len(snapshot.Releases))
+	seen := make(map[model.ID]sighting, len(snapshot.Releases))
 	for _, r := range snapshot.Releases {
-		last := l.seen[r.Ref]
+		last := l.seen[r.ID()]
 		// A release that is judged for the first time may have been so all along.
 		old := first || (last.state == "" && !r.Since.IsZero() && r.Since.Before(l.began))
 		switch {
@@ -49,7 +49,7 @@ func (l *lookout) news(snapshot *model.Snapshot, now time.Time) (news []*model.R
 		if r.State != model.StateUnknown {
 			last.state = r.State
 		}
-		seen[r.Ref] = last
+		seen[r.ID()] = last
 	}
 	l.seen = seen
 	return news

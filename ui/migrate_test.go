@@ -13,6 +13,7 @@ import (
 func halfDone(phase string) *model.Release {
 	r := running("shop", "checkout.migration", ready(3, 3, 3), ready(1, 3, 0))
 	r.Kind, r.Phase, r.State, r.Summary = model.KindMigration, phase, model.StateWaiting, "half done"
+	r.Migration = &model.Migration{Release: r.Sibling(model.KindCanary, "checkout"), Eject: phase == "Ejecting"}
 	return r
 }
 
@@ -58,7 +59,7 @@ func TestALossIsShownAndCanBeForced(t *testing.T) {
 
 func TestAMigrationShowsBothSidesAndItsProbe(t *testing.T) {
 	h := start(t, fleet())
-	h.operator.plan.Subject = "Canary shop/checkout"
+	h.operator.plan.Subject, h.operator.plan.Release = "Canary shop/checkout", halfDone("Ejecting").Migration.Release
 	h.operator.apply = func(_ context.Context, report actions.Reporter) error {
 		report(actions.Progress{Counter: "probe: 40 ok, 0 failed"})
 		return nil

@@ -8,7 +8,7 @@ import (
 
 // objectsScreen lists a release's objects, to pick one and look into it.
 type objectsScreen struct {
-	ref    model.Ref
+	ref    model.ID
 	window scroller
 
 	// rows are the objects of listed.
@@ -18,7 +18,7 @@ type objectsScreen struct {
 }
 
 func newObjectsScreen(r *model.Release) *objectsScreen {
-	return &objectsScreen{ref: r.Ref, rows: objectsOf(r), listed: r}
+	return &objectsScreen{ref: r.ID(), rows: objectsOf(r), listed: r}
 }
 
 func (o *objectsScreen) release(s state) *model.Release { return s.snapshot.Find(o.ref) }

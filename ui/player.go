@@ -27,7 +27,7 @@ type Recording interface {
 	FrameAt(moment time.Time) int
 	Snapshot(frame int) *model.Snapshot
 	// Touches reports whether a release came, changed or went in a frame.
-	Touches(frame int, release model.Ref) bool
+	Touches(frame int, release model.ID) bool
 	// Spans lists the hazards in the order in which they were raised.
 	Spans() []model.HazardSpan
 }
@@ -100,7 +100,7 @@ func (p *player) advance(wall time.Time) {
 
 // neighbour is the nearest frame in a direction, of those that change a release
 // unless it is zero.
-func (p *player) neighbour(direction int, release model.Ref) (frame int, found bool) {
+func (p *player) neighbour(direction int, release model.ID) (frame int, found bool) {
 	for frame = p.frame + direction; frame >= 0 && frame < p.Len(); frame += direction {
 		if release.IsZero() || p.Touches(frame, release) {
 			return frame, true
@@ -110,7 +110,7 @@ func (p *player) neighbour(direction int, release model.Ref) (frame int, found b
 }
 
 // hazard is the nearest to be raised in a direction, in a release unless it is zero.
-func (p *player) hazard(direction int, release model.Ref) (model.HazardSpan, bool) {
+func (p *player) hazard(direction int, release model.ID) (model.HazardSpan, bool) {
 	spans := slices.All(p.spans)
 	if direction < 0 {
 		spans = slices.Backward(p.spans)
@@ -124,7 +124,7 @@ func (p *player) hazard(direction int, release model.Ref) (model.HazardSpan, boo
 }
 
 // bindings keep to one release, unless it is zero.
-func (p *player) bindings(release model.Ref) []binding {
+func (p *player) bindings(release model.ID) []binding {
 	word := map[int]string{1: "later", -1: "earlier"}
 	step := func(name, hint, doc string, direction int) binding {
 		return binding{

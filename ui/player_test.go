@@ -73,7 +73,7 @@ type fakeArchive struct{ err error }
 
 func (a fakeArchive) SaveRecording() (string, error) { return "past.jsonl.gz", a.err }
 
-func (a fakeArchive) SaveTimeline(release model.Ref) (string, error) {
+func (a fakeArchive) SaveTimeline(release model.ID) (string, error) {
 	return release.Name + ".md", a.err
 }
 

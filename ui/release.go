@@ -11,7 +11,7 @@ import (
 
 // releaseScreen tells all that is known of one release.
 type releaseScreen struct {
-	ref    model.Ref
+	ref    model.ID
 	window scroller
 	// expanded shows every step and every pod.
 	expanded bool

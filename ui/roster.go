@@ -23,13 +23,13 @@ type roster struct {
 	cursor int
 	// chosen is the release that the cursor follows. Until there is one, the cursor
 	// stays on top, where the most urgent release will arrive.
-	chosen model.Ref
+	chosen model.ID
 }
 
 // list replaces the rows. whole is set once no more are expected.
 func (l *roster) list(rows []*model.Release, whole bool) {
 	l.rows = rows
-	if at := slices.IndexFunc(rows, func(r *model.Release) bool { return r.Ref == l.chosen }); at >= 0 {
+	if at := slices.IndexFunc(rows, func(r *model.Release) bool { return r.ID() == l.chosen }); at >= 0 {
 		l.cursor = at
 	}
 	if whole || !l.chosen.IsZero() {
@@ -40,7 +40,7 @@ func (l *roster) list(rows []*model.Release, whole bool) {
 func (l *roster) move(by int) {
 	if len(l.rows) > 0 {
 		l.cursor = max(0, min(l.cursor+by, len(l.rows)-1))
-		l.chosen = l.rows[l.cursor].Ref
+		l.chosen = l.rows[l.cursor].ID()
 	}
 }
 
@@ -69,7 +69,7 @@ func openKey(target func(state) *model.Release) binding {
 	return binding{
 		Binding: keys("enter"), hint: "open", doc: "Open the selected release",
 		blocked: func(s state) string { return whyNoRelease(target(s)) },
-		run:     func(s state) tea.Msg { return pushMsg{&releaseScreen{ref: target(s).Ref}} },
+		run:     func(s state) tea.Msg { return pushMsg{&releaseScreen{ref: target(s).ID()}} },
 	}
 }
 

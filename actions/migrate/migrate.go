@@ -143,7 +143,7 @@ func (m *migration) alreadyEjected(ctx context.Context, unknown error) (actions.
 }
 
 func (m *migration) plan(ctx context.Context, command journal.Command) (actions.Action, error) {
-	plan := actions.Plan{Verb: verbOf(command, m.options.Undo), Subject: m.Ref.Kind.Short() + " " + m.Ref.Path(), Context: m.Cluster.Context}
+	plan := actions.Plan{Verb: verbOf(command, m.options.Undo), Subject: m.Ref.Kind.Short() + " " + m.Ref.Path(), Release: m.Ref, Context: m.Cluster.Context}
 	if m.Journal == nil && m.options.Undo {
 		plan.Outcome = fmt.Sprintf("No %s of %s is unfinished. To reverse a finished one, run the opposite command: eject or migrate.", command, m.Ref.Name)
 		return m.nothingToMove(ctx, plan)

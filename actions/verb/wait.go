@@ -53,7 +53,7 @@ func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision st
 		if snapshot == nil || !snapshot.Synced() || snapshot.Unlisted {
 			continue
 		}
-		release = snapshot.Find(release.Ref)
+		release = snapshot.Find(release.ID())
 		if release == nil {
 			return actions.Refuse("the release was deleted")
 		}

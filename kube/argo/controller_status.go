@@ -16,11 +16,15 @@ const interval = 10 * time.Second
 // ControllerStatus implements [model.ReleaseObject].
 func (r *Rollout) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 	out := model.ControllerStatus{
-		Phase: r.Status.Phase, Since: r.Status.condition("Progressing").LastUpdateTime.Time,
-		Degraded: r.Status.Phase == "Degraded" && !r.Status.Abort, Suspended: r.Spec.Paused,
-		FirstRevision: r.revision <= 1 && !r.Updating() && !r.wasAvailable(), Interval: interval,
-		ScalesToZero: strings.HasPrefix(r.scaledBy.Latest(), "keda"),
-		PinLabel:     PinLabel, Selector: r.Spec.Selector.MatchLabels, Size: model.Known(r.Replicas()), EndsAtFull: true,
+		Reported: model.Reported{
+			Phase: r.Status.Phase, Degraded: r.Status.Phase == "Degraded" && !r.Status.Abort, Suspended: r.Spec.Paused,
+			Interval: interval, EndsAtFull: true,
+		},
+		Capabilities:  model.Capabilities{OwnsReplicaSets: true, SetsEntrySelector: r.Spec.Strategy.BlueGreen != nil},
+		Since:         r.Status.condition("Progressing").LastUpdateTime.Time,
+		FirstRevision: r.revision <= 1 && !r.Updating() && !r.wasAvailable(),
+		ScalesToZero:  strings.HasPrefix(r.scaledBy.Latest(), "keda"),
+		PinLabel:      PinLabel, Selector: r.Spec.Selector.MatchLabels, Size: model.Known(r.Replicas()),
 		Stable: model.SideRefs{Pin: cmp.Or(r.Status.StableRS, r.Status.CurrentPodHash)},
 	}
 	// The stored phase lags behind a new spec, and behind a pause that was just ended.

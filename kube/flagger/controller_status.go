@@ -23,13 +23,17 @@ func (c *Canary) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 		provider = c.inferProvider(inputs.Read.Optional())
 	}
 	out := model.ControllerStatus{
-		Phase: c.status.Phase, Lifecycle: c.lifecycle(), Since: c.status.LastTransitionTime.Time,
-		Strategy: c.strategy(provider), Provider: provider, Suspended: c.Spec.Suspend,
-		ScalesToZero: c.Spec.AutoscalerRef.Kind == "ScaledObject", Interval: c.Interval(), Deadline: c.Deadline(),
-		Checks: model.Checks{Failed: c.status.FailedChecks, Threshold: max(1, c.Spec.Analysis.Threshold)},
-		Stable: model.SideRefs{Workload: c.Primary(), Service: c.Service(PrimarySuffix)},
-		Canary: model.SideRefs{Workload: c.Target(), Service: c.Service(CanarySuffix)},
-		Entry:  c.Service(""), Port: strconv.Itoa(int(c.Spec.Service.Port)),
+		Reported: model.Reported{
+			Phase: c.status.Phase, Lifecycle: c.lifecycle(), Strategy: c.strategy(provider), Provider: provider,
+			Suspended: c.Spec.Suspend, Interval: c.Interval(),
+			Checks: model.Checks{Failed: c.status.FailedChecks, Threshold: max(1, c.Spec.Analysis.Threshold)},
+		},
+		Capabilities: model.Capabilities{SetsEntrySelector: true, RestartsOnConfigChange: true},
+		Since:        c.status.LastTransitionTime.Time, Deadline: c.Deadline(),
+		ScalesToZero: c.Spec.AutoscalerRef.Kind == "ScaledObject",
+		Stable:       model.SideRefs{Workload: c.Primary(), Service: c.Service(PrimarySuffix)},
+		Canary:       model.SideRefs{Workload: c.Target(), Service: c.Service(CanarySuffix)},
+		Entry:        c.Service(""), Port: strconv.Itoa(int(c.Spec.Service.Port)),
 	}
 	out.FirstRevision = out.Lifecycle == model.Initializing || out.Lifecycle == model.Initialized
 	out.Routers, out.UnknownRouter = c.routing(provider, inputs.Controller)

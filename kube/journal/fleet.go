@@ -66,7 +66,10 @@ func Expiry(l *coordinationv1.Lease) time.Time {
 // release's pods the other; the canary side is the one that traffic is moving to.
 func (e *entry) ControllerStatus(around model.Inputs) model.ControllerStatus {
 	j := e.journal
-	claim := model.ControllerStatus{Phase: j.phase(), Lifecycle: model.Running, Since: e.Changed, Strategy: model.StrategyBlueGreen, Step: j.Stage}
+	claim := model.ControllerStatus{Since: e.Changed, Step: j.Stage, Reported: model.Reported{
+		Phase: j.phase(), Lifecycle: model.Running, Strategy: model.StrategyBlueGreen,
+		Migration: &model.Migration{Release: e.Sibling(j.Release.Kind, j.Release.Name), Eject: j.Command == Eject, Undoing: j.Undoing},
+	}}
 	for _, title := range j.Stages {
 		claim.Steps = append(claim.Steps, model.Step{Type: model.StepStage, Label: title})
 	}

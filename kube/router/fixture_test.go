@@ -26,7 +26,7 @@ type subject struct {
 
 func (s *subject) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 	s.split = s.routing.Split(inputs.Read)
-	return model.ControllerStatus{Lifecycle: model.Running, Routers: []model.Router{s.routing}}
+	return model.ControllerStatus{Reported: model.Reported{Lifecycle: model.Running}, Routers: []model.Router{s.routing}}
 }
 
 type outcome struct {

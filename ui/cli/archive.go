@@ -43,7 +43,7 @@ func (a archive) SaveRecording() (string, error) {
 	return a.save("signalbox", ".jsonl.gz", (*recording.Recording).Write)
 }
 
-func (a archive) SaveTimeline(release model.Ref) (string, error) {
+func (a archive) SaveTimeline(release model.ID) (string, error) {
 	// A name from a file can hold anything, and must not lead out of the directory.
 	name := strings.Map(func(r rune) rune {
 		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {

@@ -56,16 +56,16 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 }
 
 // arrival makes sure that the cluster can be used, and finds the release if one is named.
-func arrival(root *cobra.Command, cluster *kube.Cluster, named model.Ref) func(context.Context) (model.Ref, error) {
-	return func(ctx context.Context) (model.Ref, error) {
+func arrival(root *cobra.Command, cluster *kube.Cluster, named model.Ref) func(context.Context) (model.ID, error) {
+	return func(ctx context.Context) (model.ID, error) {
 		if err := cluster.Check(ctx); err != nil || named.IsZero() {
-			return model.Ref{}, err
+			return model.ID{}, err
 		}
 		release, err := actions.Reread(ctx, cluster, named)
 		if err != nil {
-			return model.Ref{}, withSuggestion(err, root, named.Name)
+			return model.ID{}, withSuggestion(err, root, named.Name)
 		}
-		return release.Ref, nil
+		return release.ID(), nil
 	}
 }
 
@@ -92,7 +92,7 @@ func (a *app) browseFiles(ctx context.Context, scope scopeFlags, args []string) 
 		Context: v.context, Namespace: v.selection.Namespace, Selector: scope.selector,
 	}
 	if v.selection.Name != "" && len(v.snapshot.Releases) == 1 {
-		options.Open = v.snapshot.Releases[0].Ref
+		options.Open = v.snapshot.Releases[0].ID()
 	}
 	return a.show(ctx, options)
 }

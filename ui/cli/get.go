@@ -89,7 +89,7 @@ func describeNamespace(namespace string) string {
 // printChanges prints a whole report, or the rows that differ, after each change.
 func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
 	var last report
-	printed := map[model.Ref][]string{}
+	printed := map[model.ID][]string{}
 	headed := false
 	var unlisted model.Gap
 	return func(snapshot *model.Snapshot) error {
@@ -111,11 +111,11 @@ func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
 		// Unchanged rows are laid out too, so that the columns stay where they are.
 		rows, changed := [][]string{g.header()}, []bool{!headed}
 		headed = true
-		current := make(map[model.Ref][]string, len(snapshot.Releases))
+		current := make(map[model.ID][]string, len(snapshot.Releases))
 		for _, release := range snapshot.Releases {
 			row := g.row(release)
-			rows, changed = append(rows, row), append(changed, !slices.Equal(row, printed[release.Ref]))
-			current[release.Ref] = row
+			rows, changed = append(rows, row), append(changed, !slices.Equal(row, printed[release.ID()]))
+			current[release.ID()] = row
 		}
 		for i, text := range align(rows) {
 			if changed[i] {

@@ -53,7 +53,7 @@ func (a *app) replay(ctx context.Context, v view) error {
 			return err
 		}
 		if len(sum.Releases) == 1 {
-			options.Open = sum.Releases[0].Ref
+			options.Open = sum.Releases[0].ID()
 		}
 	}
 	return a.show(ctx, options)
@@ -77,7 +77,7 @@ func (a *app) timelineCommand() *cobra.Command {
 				if i > 0 {
 					line(a.Out, "")
 				}
-				if err := v.past().WriteTimeline(a.Out, release.Ref); err != nil {
+				if err := v.past().WriteTimeline(a.Out, release.ID()); err != nil {
 					return err
 				}
 			}
@@ -168,9 +168,9 @@ func printPast(out io.Writer, past *recording.Recording, sum *model.Snapshot) {
 
 // addEnds says when each hazard ended, in a report on the sum of a recording.
 func (r report) addEnds(sum *model.Snapshot, spans []model.HazardSpan) {
-	unfilled := map[model.Ref][]hazardReport{{}: r.Hazards}
+	unfilled := map[model.ID][]hazardReport{{}: r.Hazards}
 	for i, release := range sum.Releases {
-		unfilled[release.Ref] = r.Items[i].Hazards
+		unfilled[release.ID()] = r.Items[i].Hazards
 	}
 	for _, span := range spans {
 		if !span.Until.IsZero() {

@@ -45,7 +45,7 @@ type entry struct {
 
 type fileFrame struct {
 	At          time.Time    `json:"at"`
-	Gone        []fileRef    `json:"gone,omitempty"`
+	Gone        []fileID     `json:"gone,omitempty"`
 	Hazards     []fileHazard `json:"hazards,omitempty"`
 	Unknown     []fileGap    `json:"unknown,omitempty"`
 	Sources     int          `json:"sources"`
@@ -69,8 +69,8 @@ func (f *fileFrame) carry(c *carrier, m *frame) {
 }
 
 // orBlank is what a release's first appearance is told against.
-func (f fleet) orBlank(ref model.Ref) *model.Release {
-	if release := f[ref]; release != nil {
+func (f fleet) orBlank(id model.ID) *model.Release {
+	if release := f[id]; release != nil {
 		return release
 	}
 	return &model.Release{}

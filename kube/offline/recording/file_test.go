@@ -34,10 +34,13 @@ func TestEveryPublicFieldIsCarried(t *testing.T) {
 	if d := diff(full(), recorded(t, full()).Snapshot(0)); d != "" {
 		t.Fatalf("add what is lost to the file's types (-recorded +read):\n%s", d)
 	}
-	for stage := range model.Terminating + 1 {
+	for _, stage := range []model.Lifecycle{
+		model.LifecycleUnknown, model.Initializing, model.Initialized, model.Queued, model.Running,
+		model.Promoting, model.Succeeded, model.Failed, model.Terminating,
+	} {
 		r := release("cart")
 		if r.Lifecycle = stage; recorded(t, snapshot(0, r)).Last().Releases[0].Lifecycle != stage {
-			t.Errorf("stage %d is lost", stage)
+			t.Errorf("stage %q is lost", stage)
 		}
 	}
 }
@@ -220,7 +223,7 @@ func FuzzRead(f *testing.F) {
 		}
 		for _, release := range r.Sum().Releases {
 			release.NextWeight()
-			must(t, r.WriteTimeline(io.Discard, release.Ref))
+			must(t, r.WriteTimeline(io.Discard, release.ID()))
 		}
 		if r.FrameAt(r.End()) != r.Len()-1 {
 			t.Fatal("time is out of order")

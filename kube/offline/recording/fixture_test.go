@@ -18,12 +18,12 @@ func second(n int) time.Time { return time.Date(2026, 3, 2, 14, 0, n, 0, time.UT
 
 func origin() Origin { return Origin{Context: "prod-eu", Namespace: "shop"} }
 
-func canary(name string) model.Ref {
-	return model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: name}
+func canary(name string) model.ID {
+	return model.ID{Ref: model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: name}}
 }
 
 func release(name string, hazards ...model.Hazard) *model.Release {
-	return &model.Release{Meta: model.Meta{Ref: canary(name)}, State: model.StateIdle, Hazards: hazards}
+	return &model.Release{Meta: model.Meta{Ref: canary(name).Ref}, State: model.StateIdle, Hazards: hazards}
 }
 
 func snapshot(at int, releases ...*model.Release) *model.Snapshot {
@@ -85,7 +85,7 @@ func (f *filler) fillKind(v reflect.Value) {
 func full() *model.Snapshot {
 	var s model.Snapshot
 	new(filler).fill(reflect.ValueOf(&s).Elem())
-	s.Expires, s.Releases[0].Step = time.Time{}, 1
+	s.Expires, s.Releases[0].Step, s.Releases[0].Migration = time.Time{}, 1, nil
 	return &s
 }
 
@@ -141,7 +141,7 @@ func history(t *rapid.T) []*model.Snapshot {
 			next.Changes = append(without(before.Changes, drop), model.Change{At: second(at), New: rapid.String().Draw(t, "value")})
 			next.Events = append(without(before.Events, drop), &model.Event{Count: at})
 			next.Samples = append(without(before.Samples, drop), model.Sample{Share: model.Known(float64(at % 2))})
-			releases[next.Ref] = next
+			releases[next.ID()] = next
 		}
 		snapshots = append(snapshots, releases.with(frame{Snapshot: *snapshot(at)}))
 	}

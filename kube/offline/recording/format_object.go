@@ -18,6 +18,16 @@ func (f *fileRef) carry(c *carrier, m *model.Ref) {
 	same(c, &f.Name, &m.Name)
 }
 
+type fileID struct {
+	Context string `json:"context,omitempty"`
+	fileRef
+}
+
+func (f *fileID) carry(c *carrier, m *model.ID) {
+	same(c, &f.Context, &m.Context)
+	f.fileRef.carry(c, &m.Ref)
+}
+
 type fileMeta struct {
 	fileRef
 	UID       string             `json:"uid,omitempty"`

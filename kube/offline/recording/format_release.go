@@ -10,8 +10,9 @@ import (
 // the model cannot change the format.
 type fileRelease struct {
 	fileMeta
+	Context       string          `json:"context,omitempty"`
 	Phase         string          `json:"phase,omitempty"`
-	Stage         fileStage       `json:"stage,omitzero"`
+	Stage         model.Lifecycle `json:"stage,omitzero"`
 	State         model.State     `json:"state,omitempty"`
 	Summary       string          `json:"summary,omitempty"`
 	Since         time.Time       `json:"since,omitzero"`
@@ -53,8 +54,9 @@ type fileRelease struct {
 func (f *fileRelease) carry(c *carrier, m *model.Release) {
 	charge[model.Release](c, 1)
 	f.fileMeta.carry(c, &m.Meta)
+	same(c, &f.Context, &m.Context)
 	same(c, &f.Phase, &m.Phase)
-	f.Stage.carry(c, &m.Lifecycle)
+	same(c, &f.Stage, &m.Lifecycle)
 	same(c, &f.State, &m.State)
 	same(c, &f.Summary, &m.Summary)
 	moment(c, &f.Since, &m.Since)
@@ -94,23 +96,6 @@ func (f *fileRelease) carryPast(c *carrier, before, m *model.Release) {
 	carryDelta(c, &f.Changes, before.Changes, &m.Changes, list)
 	carryDelta(c, &f.Events, before.Events, &m.Events, pointers)
 	carryDelta(c, &f.Samples, before.Samples, &m.Samples, list)
-}
-
-// fileStage is a name, since the model's numbers may shift. Any other name is unknown.
-type fileStage string
-
-func (f *fileStage) carry(c *carrier, m *model.Lifecycle) {
-	for name, stage := range map[fileStage]model.Lifecycle{
-		"initializing": model.Initializing, "ready": model.Initialized, "queued": model.Queued,
-		"running": model.Running, "promoting": model.Promoting, "succeeded": model.Succeeded,
-		"failed": model.Failed, "terminating": model.Terminating,
-	} {
-		if c.toFile && *m == stage {
-			*f = name
-		} else if !c.toFile && *f == name {
-			*m = stage
-		}
-	}
 }
 
 // fileConsent holds approvals in their stored form, which has a version of its own.

@@ -14,7 +14,7 @@ import (
 const timeLayout = "2006-01-02 15:04:05.000"
 
 // WriteTimeline writes all that the recording knows of a release as Markdown.
-func (r *Recording) WriteTimeline(out io.Writer, ref model.Ref) error {
+func (r *Recording) WriteTimeline(out io.Writer, ref model.ID) error {
 	release := r.wholePast(ref)
 	if release == nil {
 		return fmt.Errorf("%s %s was not recorded", ref.Kind.Short(), ref.Path())
@@ -67,7 +67,7 @@ func (r *Recording) Length(span model.HazardSpan) string {
 
 // wholePast is the release as last seen, with the changes and Events that had
 // dropped off its timeline by then.
-func (r *Recording) wholePast(ref model.Ref) *model.Release {
+func (r *Recording) wholePast(ref model.ID) *model.Release {
 	var (
 		last    *model.Release
 		changes []model.Change

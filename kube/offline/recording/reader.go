@@ -138,7 +138,7 @@ func (r *reader) readEntry(line []byte) error {
 func (r *reader) readRelease(stored *fileRelease) error {
 	release := &model.Release{}
 	stored.carry(&r.carrier, release)
-	stored.carryPast(&r.carrier, r.releases.orBlank(release.Ref), release)
+	stored.carryPast(&r.carrier, r.releases.orBlank(release.ID()), release)
 	if release.IsZero() || release.Step < 0 || release.Step > len(release.Steps) {
 		return fmt.Errorf("it is damaged: release %q is at step %d of %d", release.Name, release.Step, len(release.Steps))
 	}

@@ -30,18 +30,18 @@ type Recording struct {
 type frame struct {
 	// Snapshot has only the releases that changed.
 	model.Snapshot
-	gone []model.Ref
+	gone []model.ID
 }
 
 // fleet is every release at one moment.
-type fleet map[model.Ref]*model.Release
+type fleet map[model.ID]*model.Release
 
 func (f fleet) apply(next frame) {
 	for _, ref := range next.gone {
 		delete(f, ref)
 	}
 	for _, release := range next.Releases {
-		f[release.Ref] = release
+		f[release.ID()] = release
 	}
 }
 
@@ -51,7 +51,7 @@ func (f fleet) frameTo(snapshot *model.Snapshot) frame {
 	next.Releases = nil
 	kept := 0
 	for _, release := range snapshot.Releases {
-		before := f[release.Ref]
+		before := f[release.ID()]
 		if before != nil {
 			kept++
 		}
@@ -62,9 +62,9 @@ func (f fleet) frameTo(snapshot *model.Snapshot) frame {
 	if kept < len(f) {
 		gone := maps.Clone(f)
 		for _, release := range snapshot.Releases {
-			delete(gone, release.Ref)
+			delete(gone, release.ID())
 		}
-		next.gone = slices.SortedFunc(maps.Keys(gone), model.Ref.Compare)
+		next.gone = slices.SortedFunc(maps.Keys(gone), model.ID.Compare)
 	}
 	return next
 }
@@ -116,7 +116,7 @@ func (r *Recording) Last() *model.Snapshot {
 }
 
 // Touches reports whether a release came, changed or went in a frame.
-func (r *Recording) Touches(frame int, release model.Ref) bool {
+func (r *Recording) Touches(frame int, release model.ID) bool {
 	return r.frames[frame].Find(release) != nil || slices.Contains(r.frames[frame].gone, release)
 }
 
@@ -127,14 +127,14 @@ func (r *Recording) Sum() *model.Snapshot {
 	for _, f := range r.frames {
 		spell.Add(&f.Snapshot)
 	}
-	hazards := map[model.Ref][]model.Hazard{}
+	hazards := map[model.ID][]model.Hazard{}
 	for _, span := range r.Spans() {
 		hazards[span.Release] = append(hazards[span.Release], span.Hazard)
 	}
 	sum := spell.Sum(r.end)
-	sum.Hazards = hazards[model.Ref{}]
+	sum.Hazards = hazards[model.ID{}]
 	for _, release := range sum.Releases {
-		release.Hazards = hazards[release.Ref]
+		release.Hazards = hazards[release.ID()]
 	}
 	return sum
 }
@@ -143,8 +143,8 @@ func (r *Recording) Sum() *model.Snapshot {
 func (r *Recording) Spans() []model.HazardSpan {
 	var spans []model.HazardSpan
 	// lasting indexes spans that have not ended.
-	lasting := map[model.Ref][]int{}
-	see := func(release model.Ref, hazards []model.Hazard, now time.Time) {
+	lasting := map[model.ID][]int{}
+	see := func(release model.ID, hazards []model.Hazard, now time.Time) {
 		before := lasting[release]
 		for _, i := range before {
 			spans[i].Until = now
@@ -165,12 +165,12 @@ func (r *Recording) Spans() []model.HazardSpan {
 		}
 	}
 	for _, f := range r.frames {
-		see(model.Ref{}, f.Hazards, f.At)
+		see(model.ID{}, f.Hazards, f.At)
 		for _, ref := range f.gone {
 			see(ref, nil, f.At)
 		}
 		for _, release := range f.Releases {
-			see(release.Ref, release.Hazards, f.At)
+			see(release.ID(), release.Hazards, f.At)
 		}
 	}
 	return spans
@@ -185,12 +185,12 @@ func (r *Recording) Narrow(wanted func(*model.Release) bool, wantedStray func(mo
 		next := frame{Snapshot: f.Snapshot}
 		next.Releases = nil
 		next.Hazards = slices.DeleteFunc(slices.Clone(f.Hazards), func(h model.Hazard) bool { return !wantedStray(h) })
-		next.gone = slices.DeleteFunc(slices.Clone(f.gone), func(ref model.Ref) bool { return shown[ref] == nil })
+		next.gone = slices.DeleteFunc(slices.Clone(f.gone), func(ref model.ID) bool { return shown[ref] == nil })
 		for _, release := range f.Releases {
 			if wanted(release) {
 				next.Releases = append(next.Releases, release)
-			} else if shown[release.Ref] != nil {
-				next.gone = append(next.gone, release.Ref)
+			} else if shown[release.ID()] != nil {
+				next.gone = append(next.gone, release.ID())
 			}
 		}
 		shown.apply(next)

@@ -143,7 +143,7 @@ func BenchmarkRecentAdd(b *testing.B) {
 func TestTheTimelineIsWholeAndOnlyText(t *testing.T) {
 	const hostile = "a|b\n# <img src=x> [c](http://d) `e` \x1b[2J"
 	early, late := release("cart", hazard(model.Critical, 0)), release("cart")
-	early.Changes = []model.Change{{At: second(1), Object: canary("cart"), Field: "phase", Old: "Waiting", New: "Progressing"}}
+	early.Changes = []model.Change{{At: second(1), Object: canary("cart").Ref, Field: "phase", Old: "Waiting", New: "Progressing"}}
 	early.Events = []*model.Event{{Last: second(2), Message: "Halt", Count: 1}}
 	late.Events = []*model.Event{{Last: second(4), Message: hostile, Reporter: "flagger", Warning: true}}
 	late.Summary = "promoted"

@@ -44,7 +44,7 @@ func (w *Writer) writeFrame(f frame) error {
 	for _, release := range f.Releases {
 		var stored fileRelease
 		stored.carry(&w.carrier, release)
-		stored.carryPast(&w.carrier, w.written.orBlank(release.Ref), release)
+		stored.carryPast(&w.carrier, w.written.orBlank(release.ID()), release)
 		if err := writeLine(w, entry{Release: &stored}); err != nil {
 			return err
 		}
