@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/yaml"
 )
@@ -77,6 +78,17 @@ func (c *Cluster) AddCanary(spec Canary) error {
 // AddLoadtester creates the loadtester behind [GateURL] and [RollbackURL].
 func (c *Cluster) AddLoadtester(replicas int32) error {
 	return c.apply(func() { c.addLoadtester(replicas) })
+}
+
+// Restore adds the objects of a dump, all before any controller sees one.
+func (c *Cluster) Restore(objects []unstructured.Unstructured) error {
+	return c.apply(func() {
+		for i := range objects {
+			c.writer.failed(c.server.Restore(&objects[i]))
+		}
+		// Keep new pods off the addresses of the restored ones.
+		c.podsStarted += len(objects)
+	})
 }
 
 // SetImage changes a Deployment's image, as a GitOps sync would.

@@ -110,6 +110,19 @@ func (s *Server) commit(t *table, next *unstructured.Unstructured, deleted bool)
 	return after, nil
 }
 
+// Restore stores an object from a dump. Unlike a create request, it keeps the UID, the timestamps and the status.
+func (s *Server) Restore(u *unstructured.Unstructured) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.tables {
+		if t.GroupVersion().WithKind(t.Kind) == u.GroupVersionKind() {
+			_, err := s.commit(t, u.DeepCopy(), false)
+			return err
+		}
+	}
+	return fmt.Errorf("restore %s %s: the kind is not served", u.GetKind(), u.GetName())
+}
+
 func formatVersion(version uint64) string { return strconv.FormatUint(version, 10) }
 
 func (s *Server) list(r *request) (*http.Response, error) {
