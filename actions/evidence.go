@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -14,7 +15,7 @@ func FindRelease(snapshot *model.Snapshot, wanted model.Ref) (*model.Release, er
 	var found []*model.Release
 	var names []string
 	for _, release := range snapshot.Releases {
-		if kube.Only(wanted).Admits(release) {
+		if feed.Only(wanted).Includes(release) {
 			found = append(found, release)
 			names = append(names, fmt.Sprintf("%s in %s", strings.ToLower(release.String()), release.Namespace))
 		}
@@ -35,7 +36,7 @@ func FindRelease(snapshot *model.Snapshot, wanted model.Ref) (*model.Release, er
 
 // Reread fetches one release afresh. No write rests on a cache.
 func Reread(ctx context.Context, cluster *kube.Cluster, release model.Ref) (*model.Release, error) {
-	snapshot, err := cluster.Read(ctx, kube.Only(release))
+	snapshot, err := feed.Read(ctx, cluster, feed.Only(release))
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +52,7 @@ func CheckAccess(ctx context.Context, cluster *kube.Cluster, permissions ...kube
 	}
 	var lacking []string
 	for _, permission := range permissions {
-		name, err := cluster.Lacks(ctx, permission)
+		name, err := cluster.MissingPermission(ctx, permission)
 		if err != nil {
 			return nil, err
 		}

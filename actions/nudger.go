@@ -42,7 +42,7 @@ func touch(ctx context.Context, cluster *kube.Cluster, release *model.Meta) erro
 		return err
 	}
 	message, _, _ := unstructured.NestedString(rollout.Object, "status", "message")
-	if err := cluster.ChangeStatus(ctx, release, kube.Set(message+" ", "status", "message")); err != nil {
+	if err := cluster.PatchStatus(ctx, release, kube.Set(message+" ", "status", "message")); err != nil {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
@@ -53,5 +53,5 @@ func touch(ctx context.Context, cluster *kube.Cluster, release *model.Meta) erro
 		return nil
 	}
 	touched := &model.Meta{Ref: release.Ref, ResourceVersion: rollout.GetResourceVersion()}
-	return cluster.ChangeStatus(ctx, touched, kube.Set(message, "status", "message"))
+	return cluster.PatchStatus(ctx, touched, kube.Set(message, "status", "message"))
 }

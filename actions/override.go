@@ -56,7 +56,7 @@ func (o Override) Record(ctx context.Context, cluster *kube.Cluster, release *mo
 	if o.Reason != "" {
 		message += ": " + o.Reason
 	}
-	if err := cluster.Record(ctx, release, reason, message); err != nil {
+	if err := cluster.CreateEvent(ctx, release, reason, message); err != nil {
 		report.Detail("no Event was recorded: " + err.Error())
 	}
 }

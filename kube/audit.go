@@ -22,8 +22,8 @@ type Permission struct {
 	Namespace   string
 }
 
-// Lacks names the permission if our credentials do not have it, or else is "".
-func (c *Cluster) Lacks(ctx context.Context, p Permission) (string, error) {
+// MissingPermission names the permission if our credentials do not have it, or else is "".
+func (c *Cluster) MissingPermission(ctx context.Context, p Permission) (string, error) {
 	resource := c.resources[p.Kind]
 	review, err := c.Typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
 		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
@@ -53,8 +53,8 @@ func (c *Cluster) User(ctx context.Context) string {
 	return review.Status.UserInfo.Username
 }
 
-// Record leaves an Event on a release.
-func (c *Cluster) Record(ctx context.Context, release *model.Meta, reason, message string) error {
+// CreateEvent leaves an Event on a release.
+func (c *Cluster) CreateEvent(ctx context.Context, release *model.Meta, reason, message string) error {
 	gvr, err := c.Locate(ctx, release.Kind)
 	if err != nil {
 		return err

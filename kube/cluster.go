@@ -1,4 +1,5 @@
-// Package kube connects to a cluster, and feeds what it reads to the model.
+// Package kube is the client of one API server: it connects, discovers where kinds
+// are served, reads and patches.
 package kube
 
 import (
@@ -16,12 +17,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/connrotation"
 	"k8s.io/klog/v2"
+	metrics "k8s.io/metrics/pkg/client/clientset/versioned"
 
-	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/kube/decode"
-	"github.com/signalbox-console/signalbox/kube/flagger"
-	"github.com/signalbox-console/signalbox/kube/journal"
-	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -39,6 +37,7 @@ type Cluster struct {
 	Identity
 	Typed   kubernetes.Interface
 	Dynamic dynamic.Interface
+	Metrics metrics.Interface
 
 	client    *http.Client
 	plugin    *plugin
@@ -56,29 +55,14 @@ type Identity struct {
 	ReadOnly           bool
 }
 
-// Resources lists every kind that signalbox can read.
-func Resources() []decode.Resource {
-	return slices.Concat(decode.Builtins(), decode.Controllers(), flagger.Resources(), argo.Resources(), router.Resources(), journal.Resources())
-}
-
-// Resource describes a kind. Of one that is not in [Resources], it has only the name.
-func Resource(kind model.Kind) decode.Resource {
-	for _, resource := range Resources() {
-		if resource.Kind == kind {
-			return resource
-		}
-	}
-	return decode.Resource{Kind: kind, Plural: kind.Short()}
-}
-
-// New prepares a connection. It sends nothing yet.
-func New(config *rest.Config, identity Identity) (*Cluster, error) {
+// New prepares a connection that knows the given kinds. It sends nothing yet.
+func New(config *rest.Config, identity Identity, resources []decode.Resource) (*Cluster, error) {
 	c := &Cluster{
 		Identity: identity,
 		server:   decode.Message(config.Host), timeout: defaultRequestTimeout, resources: map[model.Kind]decode.Resource{},
 		dialer: connrotation.NewDialer((&net.Dialer{Timeout: dialTimeout}).DialContext),
 	}
-	for _, resource := range append(Resources(), auxiliary()...) {
+	for _, resource := range slices.Concat(resources, unwatchedResources()) {
 		c.resources[resource.Kind] = resource
 	}
 
@@ -107,17 +91,26 @@ func New(config *rest.Config, identity Identity) (*Cluster, error) {
 	if c.Dynamic, err = dynamic.NewForConfigAndClient(config, c.client); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
 	}
+	if c.Metrics, err = metrics.NewForConfigAndClient(config, c.client); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
+	}
 	return c, nil
 }
+
+// Resource describes a kind that the connection knows.
+func (c *Cluster) Resource(kind model.Kind) decode.Resource { return c.resources[kind] }
+
+// CloseConnections drops every open connection, so that the next request dials anew.
+func (c *Cluster) CloseConnections() { c.dialer.CloseAll() }
 
 // Ping checks that the API server answers, and takes our credentials.
 func (c *Cluster) Ping(ctx context.Context) error {
 	err := c.Typed.Discovery().RESTClient().Get().AbsPath("/api").MaxRetries(0).Do(ctx).Error()
 	if err != nil {
-		return c.unreachable(err)
+		return c.Unreachable(err)
 	}
 	return nil
 }
 
-// Silence keeps client-go's logging off the terminal, for the whole process.
-func Silence() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }
+// DiscardLogs keeps client-go's logging off the terminal, for the whole process.
+func DiscardLogs() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }

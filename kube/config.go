@@ -34,7 +34,7 @@ func (c *Config) AddFlags(flags *pflag.FlagSet) {
 func (c *Config) Namespace() string { return c.overrides.Context.Namespace }
 
 // Connect reads the kubeconfig. It sends nothing yet.
-func (c *Config) Connect() (*Cluster, error) {
+func (c *Config) Connect(resources []decode.Resource) (*Cluster, error) {
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(c.loadingRules(), &c.overrides)
 
 	config, err := loader.ClientConfig()
@@ -53,7 +53,7 @@ func (c *Config) Connect() (*Cluster, error) {
 		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
 	}
 	name := cmp.Or(c.overrides.CurrentContext, raw.CurrentContext, decode.Message(config.Host))
-	return New(config, Identity{Context: name, Namespace: namespace, ReadOnly: c.ReadOnly || (c.ReadOnlyIn != nil && c.ReadOnlyIn(name))})
+	return New(config, Identity{Context: name, Namespace: namespace, ReadOnly: c.ReadOnly || (c.ReadOnlyIn != nil && c.ReadOnlyIn(name))}, resources)
 }
 
 func (c *Config) loadingRules() *clientcmd.ClientConfigLoadingRules {

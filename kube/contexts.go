@@ -20,17 +20,17 @@ func (c *Config) Contexts() ([]string, error) {
 	return slices.Sorted(maps.Keys(raw.Contexts)), nil
 }
 
-// Naming is the same configuration, held to one context even if the kubeconfig's
+// PinContext is the same configuration, held to one context even if the kubeconfig's
 // current one changes.
-func (c *Config) Naming(name string) Config {
+func (c *Config) PinContext(name string) Config {
 	next := *c
 	next.overrides.CurrentContext = name
 	return next
 }
 
-// InContext is the configuration for another context. The flags that name a server,
+// SwitchContext is the configuration for another context. The flags that name a server,
 // a namespace or credentials were meant for the first, and are left behind.
-func (c *Config) InContext(name string) Config {
+func (c *Config) SwitchContext(name string) Config {
 	next, user := *c, c.overrides.AuthInfo
 	next.overrides = clientcmd.ConfigOverrides{
 		CurrentContext: name, Timeout: c.overrides.Timeout,

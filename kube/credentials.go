@@ -76,19 +76,19 @@ func (c *Cluster) LogIn(ctx context.Context) error {
 	// A request that is cancelled already gets its credentials, and goes no further.
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()
-	request, err := c.catalogueRequest(cancelled)
+	request, err := c.discoveryRequest(cancelled)
 	if err == nil {
 		_, err = c.plugin.send(ctx, request) //nolint:bodyclose // there is no response
 	}
 	if ctx.Err() != nil || (err != nil && !errors.Is(err, context.Canceled)) {
 		return fmt.Errorf("log in to %s: %w", c.Context, err)
 	}
-	return c.ForbidPrompts()
+	return c.DisablePrompts()
 }
 
-// ForbidPrompts keeps the credential plugin, if there is one, off a terminal that
+// DisablePrompts keeps the credential plugin, if there is one, off a terminal that
 // is in use. Call it before any request.
-func (c *Cluster) ForbidPrompts() error {
+func (c *Cluster) DisablePrompts() error {
 	if c.plugin == nil {
 		return nil
 	}

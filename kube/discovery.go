@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -92,10 +91,10 @@ func (c *Cluster) serves(ctx context.Context, gvr schema.GroupVersionResource) (
 	return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == gvr.Resource }), nil
 }
 
-// catalogueVersion names the set of resources that the server offers. Given the last
+// DiscoveryVersion names the set of resources that the server offers. Given the last
 // answer, it costs the server a comparison, which makes it the liveness probe too.
-func (c *Cluster) catalogueVersion(ctx context.Context, known string) (string, error) {
-	request, err := c.catalogueRequest(ctx)
+func (c *Cluster) DiscoveryVersion(ctx context.Context, known string) (string, error) {
+	request, err := c.discoveryRequest(ctx)
 	if err != nil {
 		return known, err
 	}
@@ -121,41 +120,11 @@ func (c *Cluster) catalogueVersion(ctx context.Context, known string) (string, e
 	return fmt.Sprintf(`"%x"`, digest.Sum(nil)), nil
 }
 
-func (c *Cluster) catalogueRequest(ctx context.Context) (*http.Request, error) {
+func (c *Cluster) discoveryRequest(ctx context.Context) (*http.Request, error) {
 	address := c.Typed.Discovery().RESTClient().Get().AbsPath("/apis").URL()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err == nil {
 		request.Header.Set("Accept", discovery.AcceptV2+","+discovery.AcceptV1)
 	}
 	return request, err
-}
-
-// Check makes sure that the cluster answers, and has a rollout controller's CRD.
-func (c *Cluster) Check(ctx context.Context) error {
-	if err := c.Ping(ctx); err != nil {
-		return err
-	}
-	for _, kind := range c.releaseKinds() {
-		switch _, err := c.Locate(ctx, kind); {
-		case !kind.IsControlled():
-		case err == nil:
-			return nil
-		case !errors.Is(err, ErrNotInstalled):
-			return c.unreachable(err)
-		}
-	}
-	return fmt.Errorf("the CRDs canaries.flagger.app and rollouts.argoproj.io are %w in %s; "+
-		"install Flagger or Argo Rollouts, or choose another --context",
-		ErrNotInstalled, c.Context)
-}
-
-func (c *Cluster) releaseKinds() []model.Kind {
-	var kinds []model.Kind
-	for kind := range c.resources {
-		if kind.IsRelease() {
-			kinds = append(kinds, kind)
-		}
-	}
-	slices.Sort(kinds)
-	return kinds
 }

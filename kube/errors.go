@@ -9,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
-	"github.com/signalbox-console/signalbox/model"
 )
 
 // The failures that callers tell apart.
@@ -18,10 +17,10 @@ var (
 	ErrUnreachable  = errors.New("cannot reach the cluster")
 	ErrNotInstalled = errors.New("not installed")
 	ErrReadOnly     = errors.New("--readonly forbids every write")
-	ErrCrashed      = errors.New("a bug in signalbox stopped the watch")
 )
 
-func (c *Cluster) unreachable(err error) error {
+// Unreachable wraps a failed request's error in [ErrUnreachable], and says what to try.
+func (c *Cluster) Unreachable(err error) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	}
@@ -29,11 +28,11 @@ func (c *Cluster) unreachable(err error) error {
 	if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
 		next = "log in again"
 	}
-	return fmt.Errorf("%w %s at %s: %s; %s", ErrUnreachable, c.Context, c.server, rootCause(err), next)
+	return fmt.Errorf("%w %s at %s: %s; %s", ErrUnreachable, c.Context, c.server, ErrorMessage(err), next)
 }
 
-// rootCause drops the request's URL, which says nothing new.
-func rootCause(err error) string {
+// ErrorMessage is an error's message without the request's URL, which adds nothing.
+func ErrorMessage(err error) string {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "no answer in time"
 	}
@@ -41,31 +40,4 @@ func rootCause(err error) string {
 		err = request.Err
 	}
 	return decode.Message(err.Error())
-}
-
-// sourceAfter is the state of a scope once reading it has ended in err.
-func (c *Cluster) sourceAfter(scope model.Scope, err error) model.Source {
-	resource := c.resources[scope.Kind]
-	source := model.Source{Resource: resource.Name()}
-	switch {
-	case err == nil:
-		source.State = model.Live
-	case errors.Is(err, ErrNotInstalled):
-		source.State = model.Absent
-	case apierrors.IsForbidden(err):
-		where := "in all namespaces"
-		if scope.Namespace != "" {
-			where = "in " + scope.Namespace
-		}
-		source.State, source.Detail = model.Forbidden, fmt.Sprintf("no permission to list and watch %s %s", resource.Name(), where)
-	default:
-		source.State, source.Detail = model.Unreachable, fmt.Sprintf("reading %s failed: %s", resource.Name(), rootCause(err))
-	}
-	return source
-}
-
-// answered tells a fault of one request from a fault of the connection.
-func answered(err error) bool {
-	_, is := errors.AsType[*apierrors.StatusError](err)
-	return is && !apierrors.IsUnauthorized(err)
 }

@@ -28,15 +28,15 @@ import (
 // pageSize is how many objects one request lists.
 const pageSize = 250
 
-// listing is one list or watch, as the API server is asked for it.
-type listing struct {
+// ListRequest is one list or watch, as the API server is asked for it.
+type ListRequest struct {
 	model.Scope
 	labels, fields string
 }
 
-// listingFor narrows a list to what a query needs.
-func listingFor(query model.Query) listing {
-	l := listing{Scope: query.Scope}
+// ListRequestFor narrows a list to what a query needs.
+func ListRequestFor(query model.Query) ListRequest {
+	l := ListRequest{Scope: query.Scope}
 	switch query.By {
 	case model.ByName:
 		l.fields = fields.OneTermEqualSelector("metadata.name", query.Value).String()
@@ -63,7 +63,7 @@ func Find[T model.Object](ctx context.Context, c *Cluster, ref model.Ref) (objec
 // FindAll reads the objects that answer a query, fresh from the server. For a query
 // by owner it returns all that match the query's selector.
 func FindAll[T model.Object](ctx context.Context, c *Cluster, query model.Query) ([]T, error) {
-	objects, err := c.list(ctx, listingFor(query))
+	objects, err := c.List(ctx, ListRequestFor(query))
 	if err != nil && !errors.Is(err, ErrNotInstalled) {
 		return nil, err
 	}
@@ -79,22 +79,23 @@ func FindAll[T model.Object](ctx context.Context, c *Cluster, query model.Query)
 	return found, nil
 }
 
-func (c *Cluster) list(ctx context.Context, l listing) ([]model.Object, error) {
-	source, err := c.listWatch(ctx, l)
+// List reads and decodes the objects that a request matches.
+func (c *Cluster) List(ctx context.Context, l ListRequest) ([]model.Object, error) {
+	source, err := c.ListWatch(ctx, l)
 	if err != nil {
 		return nil, err
 	}
 	resource := c.resources[l.Kind]
-	objects, _, err := listPages(ctx, source, resource)
+	objects, _, err := ListPages(ctx, source, resource)
 	if err != nil {
-		return nil, fmt.Errorf("list %s: %w", resource.Name(), c.noteVanished(l.Kind, err))
+		return nil, fmt.Errorf("list %s: %w", resource.Name(), c.ExplainNotFound(l.Kind, err))
 	}
 	return objects, nil
 }
 
-// listPages decodes page by page, so that whole objects never pile up. It also
+// ListPages decodes page by page, so that whole objects never pile up. It also
 // returns the version from which to watch.
-func listPages(ctx context.Context, source *cache.ListWatch, resource decode.Resource) (objects []model.Object, version string, err error) {
+func ListPages(ctx context.Context, source *cache.ListWatch, resource decode.Resource) (objects []model.Object, version string, err error) {
 	for options := (metav1.ListOptions{Limit: pageSize}); ; {
 		page, err := source.ListWithContext(ctx, options)
 		if err != nil {
@@ -147,8 +148,8 @@ func listRaw(ctx context.Context, request *rest.Request) (runtime.Object, error)
 	return &list, nil
 }
 
-// noteVanished turns the error of a list whose CRD is gone into [ErrNotInstalled].
-func (c *Cluster) noteVanished(kind model.Kind, err error) error {
+// ExplainNotFound turns the error of a list whose CRD is gone into [ErrNotInstalled].
+func (c *Cluster) ExplainNotFound(kind model.Kind, err error) error {
 	if !apierrors.IsNotFound(err) {
 		return err
 	}
@@ -156,7 +157,8 @@ func (c *Cluster) noteVanished(kind model.Kind, err error) error {
 	return ErrNotInstalled
 }
 
-func (c *Cluster) listWatch(ctx context.Context, l listing) (*cache.ListWatch, error) {
+// ListWatch lists and watches the objects that a request matches.
+func (c *Cluster) ListWatch(ctx context.Context, l ListRequest) (*cache.ListWatch, error) {
 	gvr, err := c.Locate(ctx, l.Kind)
 	if err != nil {
 		return nil, err

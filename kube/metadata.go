@@ -30,6 +30,6 @@ func (c *Cluster) Metadata(ctx context.Context, ref model.Ref) (*metav1.PartialO
 
 // SetOwners replaces the ownerReferences of an object that [Cluster.Metadata] read.
 func (c *Cluster) SetOwners(ctx context.Context, ref model.Ref, read metav1.Object, owners []metav1.OwnerReference) error {
-	_, err := c.Change(ctx, &model.Meta{Ref: ref, ResourceVersion: read.GetResourceVersion()}, Set(owners, "metadata", "ownerReferences"))
+	_, err := c.Patch(ctx, &model.Meta{Ref: ref, ResourceVersion: read.GetResourceVersion()}, Set(owners, "metadata", "ownerReferences"))
 	return err
 }

@@ -22,8 +22,8 @@ import (
 // maxForwardedReply is far more than a gate's answer or an API status needs.
 const maxForwardedReply = 64 << 10
 
-// forward sends one HTTP request to a pod by port-forward. It opens no local port.
-func (c *Cluster) forward(ctx context.Context, pod PodPort, request *http.Request) (status int, body []byte, err error) {
+// PortForward sends one HTTP request to a pod by port-forward. It opens no local port.
+func (c *Cluster) PortForward(ctx context.Context, pod PodPort, request *http.Request) (status int, body []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	conn, err := c.tunnel(ctx, pod)

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -31,22 +33,22 @@ func Annotate(key string, value any) Field {
 	return Set(value, "metadata", "annotations", key)
 }
 
-// Change sets fields of the very object that was read: the server answers Conflict
+// Patch sets fields of the very object that was read: the server answers Conflict
 // if anyone has written to it since. It returns the object as stored.
-func (c *Cluster) Change(ctx context.Context, object *model.Meta, fields ...Field) (*unstructured.Unstructured, error) {
-	return c.merge(ctx, object, PatchOptions(), fields)
+func (c *Cluster) Patch(ctx context.Context, object *model.Meta, fields ...Field) (*unstructured.Unstructured, error) {
+	return c.merge(ctx, object, patchOptions(), fields)
 }
 
-// Try returns what [Cluster.Change] would store, and stores nothing.
-func (c *Cluster) Try(ctx context.Context, object *model.Meta, fields ...Field) (*unstructured.Unstructured, error) {
-	options := PatchOptions()
+// DryRunPatch returns what [Cluster.Patch] would store, and stores nothing.
+func (c *Cluster) DryRunPatch(ctx context.Context, object *model.Meta, fields ...Field) (*unstructured.Unstructured, error) {
+	options := patchOptions()
 	options.DryRun = []string{metav1.DryRunAll}
 	return c.merge(ctx, object, options, fields)
 }
 
-// ChangeStatus is [Cluster.Change] on the status subresource.
-func (c *Cluster) ChangeStatus(ctx context.Context, object *model.Meta, fields ...Field) error {
-	_, err := c.merge(ctx, object, PatchOptions(), fields, "status")
+// PatchStatus is [Cluster.Patch] on the status subresource.
+func (c *Cluster) PatchStatus(ctx context.Context, object *model.Meta, fields ...Field) error {
+	_, err := c.merge(ctx, object, patchOptions(), fields, "status")
 	return err
 }
 
@@ -81,17 +83,27 @@ func (c *Cluster) merge(
 	return stored, nil
 }
 
-// Apply sends a [Patch].
-func (c *Cluster) Apply(ctx context.Context, ref model.Ref, patch Patch) error {
-	client, err := c.Client(ctx, ref)
+// ReplaceTemplate replaces the pod template of the very object that was read. It sends
+// a JSON patch, because a merge patch would keep the fields that template leaves out.
+func (c *Cluster) ReplaceTemplate(ctx context.Context, object *model.Meta, template *corev1.PodTemplateSpec) error {
+	patch, err := json.Marshal([]map[string]any{
+		{"op": "add", "path": "/metadata/resourceVersion", "value": object.ResourceVersion},
+		{"op": "add", "path": "/spec/template", "value": template},
+	})
+	if err != nil {
+		return fmt.Errorf("encode a change to %s: %w", object.Ref, err)
+	}
+	client, err := c.Client(ctx, object.Ref)
 	if err != nil {
 		return err
 	}
-	if _, err := client.Patch(ctx, ref.Name, types.JSONPatchType, patch.JSON(), PatchOptions()); err != nil {
-		return fmt.Errorf("change %s: %w", ref, err)
+	if _, err := client.Patch(ctx, object.Name, types.JSONPatchType, patch, patchOptions()); err != nil {
+		return fmt.Errorf("change %s: %w", object.Ref, err)
 	}
 	return nil
 }
+
+func patchOptions() metav1.PatchOptions { return metav1.PatchOptions{FieldManager: FieldManager} }
 
 // Get reads a whole object.
 func (c *Cluster) Get(ctx context.Context, ref model.Ref) (*unstructured.Unstructured, error) {

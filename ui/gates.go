@@ -11,8 +11,8 @@ import (
 // GateAsker is a [Feed] that can find out the state of a loadtester's gates. Each
 // question is a call into a pod, so only the release on screen is asked about.
 type GateAsker interface {
-	// AskGates keeps asking until ctx ends, and then forgets the answers.
-	AskGates(ctx context.Context, chosen func(*model.Release) bool)
+	// PollGates keeps asking until ctx ends, and then forgets the answers.
+	PollGates(ctx context.Context, chosen func(*model.Release) bool)
 }
 
 // inquiry is the asking about one release's gates.
@@ -41,7 +41,7 @@ func (a *app) askGates() tea.Cmd {
 			// As it ends it forgets its answers, which must not be these.
 			<-earlier
 		}
-		asker.AskGates(ctx, func(r *model.Release) bool { return r.ID() == ref })
+		asker.PollGates(ctx, func(r *model.Release) bool { return r.ID() == ref })
 		return nil
 	}
 }

@@ -122,7 +122,7 @@ type askingFeed struct {
 	asked chan func(*model.Release) bool
 }
 
-func (f askingFeed) AskGates(ctx context.Context, chosen func(*model.Release) bool) {
+func (f askingFeed) PollGates(ctx context.Context, chosen func(*model.Release) bool) {
 	f.asked <- chosen
 	<-ctx.Done()
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/flagger/loadtester"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -47,7 +48,7 @@ func NewFlag(operation *actions.Operation, kind model.GateType) *Flag {
 func (f *Flag) Locate(ctx context.Context) (where string, lacking []string, err error) {
 	namespace := f.gates[0].Service.Namespace
 	for _, way := range []string{"proxy", "portforward"} {
-		name, err := f.operation.Cluster.Lacks(ctx, kube.Permission{Verb: "create", Kind: model.KindPod, Subresource: way, Namespace: namespace})
+		name, err := f.operation.Cluster.MissingPermission(ctx, kube.Permission{Verb: "create", Kind: model.KindPod, Subresource: way, Namespace: namespace})
 		if err != nil {
 			return "", nil, err
 		}
@@ -66,7 +67,7 @@ var ErrNoPods = errors.New("no ready pod")
 func (f *Flag) pods(ctx context.Context) ([]kube.PodPort, error) {
 	var all []kube.PodPort
 	for _, handler := range f.gates {
-		pods, err := f.operation.Cluster.PodsBehind(ctx, handler.Service, handler.Port)
+		pods, err := f.operation.Cluster.ReadyPods(ctx, handler.Service, handler.Port)
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +96,7 @@ func (f *Flag) Open(ctx context.Context) error {
 		// Record the pod first, and do not cancel: an open request that is still in flight
 		// could land after the close request.
 		f.opened = append(f.opened, pod)
-		if err := f.operation.Cluster.SetFlag(context.WithoutCancel(ctx), pod, f.operation.Shown.Ref, f.flag, true); err != nil {
+		if err := loadtester.SetOpen(context.WithoutCancel(ctx), f.operation.Cluster, pod, f.operation.Shown.Ref, f.flag, true); err != nil {
 			return err
 		}
 	}
@@ -135,7 +136,9 @@ func (f *Flag) closeOn(ctx context.Context, pods []kube.PodPort) (stillOpen []ku
 	results := make([]error, len(pods))
 	var calls sync.WaitGroup
 	for i, pod := range pods {
-		calls.Go(func() { results[i] = f.operation.Cluster.SetFlag(ctx, pod, f.operation.Shown.Ref, f.flag, false) })
+		calls.Go(func() {
+			results[i] = loadtester.SetOpen(ctx, f.operation.Cluster, pod, f.operation.Shown.Ref, f.flag, false)
+		})
 	}
 	calls.Wait()
 	for i, err := range results {

@@ -19,7 +19,7 @@ func (a approval) endPause(script *actions.Script) {
 		if gate, _ := r.WaitingAt(); gate.Type == model.GateInconclusive && !gate.Reruns {
 			fields = append(fields, kube.Set(false, "status", "controllerPause"), kube.Set(r.Step, "status", "currentStepIndex"))
 		}
-		return a.Cluster.ChangeStatus(ctx, &r.Meta, fields...)
+		return a.Cluster.PatchStatus(ctx, &r.Meta, fields...)
 	}
 	moved := func(_ context.Context, r *model.Release) (bool, error) {
 		if change := a.Expected.Replaced(r); change != "" {

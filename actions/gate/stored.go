@@ -47,7 +47,7 @@ func (a approval) store(ctx context.Context, script *actions.Script) error {
 		}
 		approval := NewApproval(ctx, a.Operation, r, a.gate.Type)
 		approval.Configs, approval.Expires = configs, approval.At.Add(a.expiry)
-		_, err = a.Cluster.Change(ctx, &r.Meta, kube.Annotate(flagger.ApprovalAnnotation(a.gate.Type), approval))
+		_, err = a.Cluster.Patch(ctx, &r.Meta, kube.Annotate(flagger.ApprovalAnnotation(a.gate.Type), approval))
 		return err
 	}
 	moved := a.awaitFlagger(func(_ context.Context, r *model.Release) (bool, error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -57,7 +58,7 @@ func (f *fixture) connect(tap func(*http.Request, http.RoundTripper) (*http.Resp
 			return roundTripper(func(request *http.Request) (*http.Response, error) { return tap(request, next) })
 		})
 	}
-	cluster, err := kube.New(config, kube.Identity{Context: "sim", Namespace: namespace})
+	cluster, err := kube.New(config, kube.Identity{Context: "sim", Namespace: namespace}, feed.Resources())
 	f.ok(err)
 	return cluster
 }
@@ -144,7 +145,7 @@ func traefikServices() schema.GroupVersionResource {
 
 func (f *fixture) fleet() []*model.Release {
 	f.Helper()
-	snapshot, err := f.admin.Read(f.Context(), kube.Selection{Ref: model.Ref{Namespace: namespace}})
+	snapshot, err := feed.Read(f.Context(), f.admin, feed.Selection{Ref: model.Ref{Namespace: namespace}})
 	f.ok(err)
 	return snapshot.Releases
 }

@@ -26,7 +26,7 @@ var interleavings = flag.Int("interleavings", 100, "how many seeds TestNoWriteDo
 // between any two looks at the cluster, and after any write. It never comes between a
 // guard's last read and its write: no client can close that gap.
 func TestNoWriteDoesHarm(t *testing.T) {
-	kube.Silence()
+	kube.DiscardLogs()
 	for seed := range uint64(*interleavings) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()

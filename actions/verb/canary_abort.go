@@ -120,5 +120,5 @@ func (p planner) failChecks(ctx context.Context, r *model.Release) error {
 	if r.Checks.Failed >= r.Checks.Threshold {
 		return nil
 	}
-	return actions.IgnoreConflict(p.Cluster.ChangeStatus(ctx, &r.Meta, kube.Set(r.Checks.Threshold, "status", "failedChecks")))
+	return actions.IgnoreConflict(p.Cluster.PatchStatus(ctx, &r.Meta, kube.Set(r.Checks.Threshold, "status", "failedChecks")))
 }

@@ -51,7 +51,7 @@ func cannotSuspend(running string) *actions.Finding {
 // suspend also catches an older CRD, which silently drops the field.
 func (p planner) suspend(ctx context.Context, r *model.Release, annotations ...kube.Field) error {
 	field := kube.Set(true, "spec", "suspend")
-	tried, err := p.Cluster.Try(ctx, &r.Meta, field)
+	tried, err := p.Cluster.DryRunPatch(ctx, &r.Meta, field)
 	if err != nil {
 		return err
 	}

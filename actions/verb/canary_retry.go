@@ -24,7 +24,7 @@ func (p planner) retryCanary(ctx context.Context) (actions.Script, error) {
 			return err
 		}
 		now := time.Now().UTC().Format(time.RFC3339)
-		_, err = p.Cluster.Change(ctx, &workload.Meta, kube.Set(now, "spec", "template", "metadata", "annotations", retryAnnotation))
+		_, err = p.Cluster.Patch(ctx, &workload.Meta, kube.Set(now, "spec", "template", "metadata", "annotations", retryAnnotation))
 		return err
 	})
 	script := p.retryScript(mayPatch(target), write)

@@ -254,7 +254,7 @@ func TestAnAbortKeepsItsNameUntilTheNextRun(t *testing.T) {
 
 		f.settle(f.sim.SetImage("shop", "cart", "cart:3"))
 		f.settle(actions.RetryConflicts(f.Context(), func(ctx context.Context) error {
-			return f.cluster.ChangeStatus(ctx, &f.read("cart").Meta, kube.Set(100, "status", "failedChecks"))
+			return f.cluster.PatchStatus(ctx, &f.read("cart").Meta, kube.Set(100, "status", "failedChecks"))
 		}))
 		if r := f.read("cart"); r.Lifecycle != model.Failed || r.Abort.By != "" {
 			f.Errorf("after a run that failed its checks it is %s, and reads %q", r.Phase, r.Summary)

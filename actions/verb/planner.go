@@ -25,7 +25,7 @@ type planner struct {
 // change is a write that sets fields of the release.
 func (p planner) change(fields ...kube.Field) func(context.Context, *model.Release) error {
 	return func(ctx context.Context, r *model.Release) error {
-		_, err := p.Cluster.Change(ctx, &r.Meta, fields...)
+		_, err := p.Cluster.Patch(ctx, &r.Meta, fields...)
 		return err
 	}
 }
@@ -52,7 +52,7 @@ func mayUpdate(ref model.Ref) kube.Permission {
 func (p planner) lacking(ctx context.Context, permissions ...kube.Permission) ([]string, error) {
 	var names []string
 	for _, permission := range permissions {
-		name, err := p.Cluster.Lacks(ctx, permission)
+		name, err := p.Cluster.MissingPermission(ctx, permission)
 		if err != nil {
 			return nil, err
 		}

@@ -71,7 +71,7 @@ func (p planner) setAbort() actions.Stage {
 			at = cmp.Or(r.Abort.At, time.Now()).UTC().Truncate(time.Second)
 			fields = append(fields, kube.Set(at, "status", "abortedAt"))
 		}
-		return p.Cluster.ChangeStatus(ctx, &r.Meta, fields...)
+		return p.Cluster.PatchStatus(ctx, &r.Meta, fields...)
 	})
 	return p.thenAnnotate(stage, func(ctx context.Context, rollout *argo.Rollout) []kube.Field {
 		if at.IsZero() {
@@ -97,7 +97,7 @@ func (p planner) thenAnnotate(stage actions.Stage, annotations func(context.Cont
 				return err
 			}
 			if fields := annotations(ctx, rollout); fields != nil {
-				_, err = p.Cluster.Change(ctx, &rollout.Meta, fields...)
+				_, err = p.Cluster.Patch(ctx, &rollout.Meta, fields...)
 			}
 			return err
 		})

@@ -18,7 +18,7 @@ func (p planner) promoteRollout(context.Context) (actions.Script, error) {
 		effect += "; " + gate.DescribeScaling(r, r.Size)
 	}
 	write := p.Write("Skip the remaining steps", "Promoted", "fully promoted", func(ctx context.Context, r *model.Release) error {
-		return p.Cluster.ChangeStatus(ctx, &r.Meta, kube.Set(true, "status", "promoteFull"))
+		return p.Cluster.PatchStatus(ctx, &r.Meta, kube.Set(true, "status", "promoteFull"))
 	})
 	confirm := p.WaitForController("See it become the stable revision", scalingTimeout, func(_ context.Context, r *model.Release) (bool, error) {
 		done, err := p.promoted(r)

@@ -19,7 +19,7 @@ func (p planner) retryRollout(ctx context.Context) (actions.Script, error) {
 		if err := p.Override.Enforce(guardRetry(r, rollout)); err != nil {
 			return err
 		}
-		return p.Cluster.ChangeStatus(ctx, &r.Meta, kube.Set(false, "status", "abort"))
+		return p.Cluster.PatchStatus(ctx, &r.Meta, kube.Set(false, "status", "abort"))
 	})
 	script := p.retryScript(p.May("patch", "status"), p.thenAnnotate(write, func(_ context.Context, rollout *argo.Rollout) []kube.Field {
 		if !rollout.HasAbortRecord() {

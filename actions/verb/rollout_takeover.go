@@ -207,6 +207,6 @@ func (p planner) repin(ctx context.Context, routing argo.Routing, hash string) e
 	if err != nil {
 		return err
 	}
-	_, err = p.Cluster.Change(ctx, &service.Meta, kube.Set(hash, "spec", "selector", argo.PinLabel))
+	_, err = p.Cluster.Patch(ctx, &service.Meta, kube.Set(hash, "spec", "selector", argo.PinLabel))
 	return err
 }

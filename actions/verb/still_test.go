@@ -17,6 +17,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
 	"github.com/signalbox-console/signalbox/kube/demo/apiserver"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -30,12 +31,12 @@ type still struct {
 // standStill creates the objects a second apart, in the namespace shop.
 func standStill(t *testing.T, manifests []string, test func(still)) {
 	t.Helper()
-	kube.Silence()
+	kube.DiscardLogs()
 	synctest.Test(t, func(t *testing.T) {
 		scaler := apiserver.Resource{Group: "keda.sh", Version: "v1alpha1", Name: "scaledobjects", Kind: "ScaledObject"}
 		s := still{T: t, resources: append(demo.Resources(), scaler)}
 		var err error
-		s.cluster, err = kube.New(apiserver.New(t.Context(), apiserver.Options{Resources: s.resources}).Config(), kube.Identity{})
+		s.cluster, err = kube.New(apiserver.New(t.Context(), apiserver.Options{Resources: s.resources}).Config(), kube.Identity{}, feed.Resources())
 		s.ok(err)
 		for _, manifest := range manifests {
 			s.create(manifest)

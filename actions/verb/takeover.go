@@ -152,7 +152,7 @@ func (p planner) scale(ctx context.Context, ref model.Ref, replicas int, check f
 		if err := check(r); err != nil {
 			return err
 		}
-		_, err = p.Cluster.Change(ctx, &workload.Meta, kube.Set(replicas, "spec", "replicas"))
+		_, err = p.Cluster.Patch(ctx, &workload.Meta, kube.Set(replicas, "spec", "replicas"))
 		return err
 	})
 }

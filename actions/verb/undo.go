@@ -75,7 +75,7 @@ func (p planner) undoScript(
 			}
 			version = workload.ResourceVersion
 		}
-		return p.Cluster.Apply(ctx, owner, kube.PatchOf(&metav1.ObjectMeta{ResourceVersion: version}).Set(template, "spec", "template"))
+		return p.Cluster.ReplaceTemplate(ctx, &model.Meta{Ref: owner, ResourceVersion: version}, template)
 	}
 	return actions.Script{
 		Facts:       []actions.Fact{{Label: "Back to", Value: fmt.Sprintf("%s (history %d)", strings.Join(set.Template.Images, ", "), set.Revision)}},

@@ -13,6 +13,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -25,12 +26,12 @@ type fixture struct {
 
 func simulate(t *testing.T, test func(fixture)) {
 	t.Helper()
-	kube.Silence()
+	kube.DiscardLogs()
 	synctest.Test(t, func(t *testing.T) {
 		sim, err := demo.StartEmpty(t.Context())
 		f := fixture{T: t, sim: sim}
 		f.ok(err)
-		f.cluster, err = kube.New(sim.Config(), kube.Identity{})
+		f.cluster, err = kube.New(sim.Config(), kube.Identity{}, feed.Resources())
 		f.ok(err)
 		f.ok(errors.Join(
 			sim.AddLoadtester(1),
@@ -175,7 +176,7 @@ func TestAPlanWarnsOfGitOps(t *testing.T) {
 			return slices.ContainsFunc(f.plan(verb.Pause, "cart", "").Plan().Findings, func(n actions.Finding) bool { return n.Name == "gitops" })
 		}
 		label := func(key, value string) {
-			_, err := f.cluster.Change(f.Context(), &f.read("cart").Meta, kube.Set(value, "metadata", "labels", key))
+			_, err := f.cluster.Patch(f.Context(), &f.read("cart").Meta, kube.Set(value, "metadata", "labels", key))
 			f.ok(err)
 		}
 		label("kustomize.toolkit.fluxcd.io/name", "apps")
@@ -235,7 +236,7 @@ func TestResumeOutlastsSlowTicksThatQueueTheAbortedRevision(t *testing.T) {
 					left--
 					time.Sleep(20 * time.Second)
 					f.ok(actions.RetryConflicts(f.Context(), func(ctx context.Context) error {
-						return f.cluster.ChangeStatus(ctx, &f.read("pay").Meta, kube.Set("Waiting", "status", "phase"))
+						return f.cluster.PatchStatus(ctx, &f.read("pay").Meta, kube.Set("Waiting", "status", "phase"))
 					}))
 				}
 			})

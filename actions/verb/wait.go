@@ -10,6 +10,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -36,16 +37,16 @@ func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision st
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	feed := cluster.Watch(ctx, kube.Only(release.Ref))
+	watcher := feed.Watch(ctx, cluster, feed.Only(release.Ref))
 	for snapshot := (*model.Snapshot)(nil); ; {
 		// Some verdicts rest on nothing having happened for a while.
 		pause, cancel := context.WithTimeout(ctx, time.Second)
-		next, err := feed.Next(pause, snapshot)
+		next, err := watcher.Next(pause, snapshot)
 		cancel()
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case errors.Is(err, kube.ErrCrashed):
+		case errors.Is(err, feed.ErrCrashed):
 			return err
 		case err == nil:
 			snapshot = next

@@ -8,19 +8,20 @@ import (
 
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 func TestStoryToursTheFiveIncidents(t *testing.T) {
-	kube.Silence()
+	kube.DiscardLogs()
 	run(t, demo.Start, func(f fixture) {
 		ctx, cancel := context.WithTimeout(f.Context(), 5*time.Minute)
 		defer cancel()
-		feed := must(kube.New(f.Config(), kube.Identity{Context: "demo"})).Watch(ctx, kube.Selection{})
-		defer feed.Wait()
+		watcher := feed.Watch(ctx, must(kube.New(f.Config(), kube.Identity{Context: "demo"}, feed.Resources())), feed.Selection{})
+		defer watcher.Wait()
 
 		var raised, harming, waiting []string
-		for snapshot, err := feed.Next(ctx, nil); err == nil; snapshot, err = feed.Next(ctx, snapshot) {
+		for snapshot, err := watcher.Next(ctx, nil); err == nil; snapshot, err = watcher.Next(ctx, snapshot) {
 			harming, waiting = nil, nil
 			for _, r := range snapshot.Releases {
 				for _, hazard := range r.Hazards {

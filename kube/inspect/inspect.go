@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/metrics"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -19,6 +20,11 @@ type Inspector struct{ cluster *kube.Cluster }
 
 // New returns an inspector that uses the cluster's connection.
 func New(cluster *kube.Cluster) *Inspector { return &Inspector{cluster} }
+
+// Usage measures a release's pods.
+func (i *Inspector) Usage(ctx context.Context, release *model.Release) (model.Usages, error) {
+	return metrics.PodUsage(ctx, i.cluster, release)
+}
 
 // YAML returns an object without its managedFields. Values that may be secret are
 // masked unless reveal is set.

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/inspect"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -27,7 +28,7 @@ func (s server) RoundTrip(r *http.Request) (*http.Response, error) { return s(r)
 func (s server) inspector(t *testing.T) *inspect.Inspector {
 	t.Helper()
 	config := &rest.Config{Host: "http://cluster.invalid", WrapTransport: func(http.RoundTripper) http.RoundTripper { return s }}
-	cluster, err := kube.New(config, kube.Identity{ReadOnly: true})
+	cluster, err := kube.New(config, kube.Identity{ReadOnly: true}, feed.Resources())
 	if err != nil {
 		t.Fatal(err)
 	}

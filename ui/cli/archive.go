@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -23,11 +23,11 @@ type archive struct {
 
 // remember keeps a feed's recent past until ctx ends. It reads the feed apart from
 // the console, which skips snapshots when its terminal is slow.
-func remember(ctx context.Context, feed *kube.Feed, origin recording.Origin) archive {
+func remember(ctx context.Context, watcher *feed.Feed, origin recording.Origin) archive {
 	recent := recording.NewRecent(origin)
-	feed.Go(func() {
+	watcher.Go(func() {
 		// The console reads the same feed, and reports its failure.
-		_ = eachSnapshot(ctx, feed, func(snapshot *model.Snapshot) error {
+		_ = eachSnapshot(ctx, watcher, func(snapshot *model.Snapshot) error {
 			recent.Add(snapshot)
 			return nil
 		})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -64,7 +65,7 @@ func (c *checkCommand) run(ctx context.Context, args []string) error {
 
 // watch sums up a spell of watching, which starts once the picture is whole. An
 // interrupt ends it early, and one within the grace leaves nothing to go by.
-func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selection kube.Selection) (*model.Snapshot, error) {
+func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selection feed.Selection) (*model.Snapshot, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	timer := time.AfterFunc(syncTimeout, stop)

@@ -48,7 +48,7 @@ type app struct {
 
 // Main runs one command line, and returns its exit status.
 func Main(ctx context.Context, args []string, streams Streams) int {
-	kube.Silence()
+	kube.DiscardLogs()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	out := &pipe{out: streams.Out, broken: stop}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -68,12 +69,12 @@ func (a *app) namespaceNames(ctx context.Context, _ *cobra.Command, _ string) ([
 }
 
 // connectUnattended keeps a credential plugin from prompting in the middle of a command line.
-func (a *app) connectUnattended(scope scopeFlags) (*kube.Cluster, kube.Selection, error) {
+func (a *app) connectUnattended(scope scopeFlags) (*kube.Cluster, feed.Selection, error) {
 	cluster, selection, err := a.prepare(scope, nil)
 	if err != nil {
 		return nil, selection, err
 	}
-	return cluster, selection, cluster.ForbidPrompts()
+	return cluster, selection, cluster.DisablePrompts()
 }
 
 func (a *app) releaseNames(ctx context.Context, cmd *cobra.Command, typed string) ([]string, error) {
@@ -83,7 +84,7 @@ func (a *app) releaseNames(ctx context.Context, cmd *cobra.Command, typed string
 		return nil, err
 	}
 	selection.Kinds = []model.Kind{model.KindCanary, model.KindRollout}
-	snapshot, err := cluster.Read(ctx, selection)
+	snapshot, err := feed.Read(ctx, cluster, selection)
 	if err != nil {
 		return nil, err
 	}

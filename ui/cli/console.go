@@ -8,6 +8,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/dump"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui"
@@ -58,7 +59,7 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 // arrival makes sure that the cluster can be used, and finds the release if one is named.
 func arrival(root *cobra.Command, cluster *kube.Cluster, named model.Ref) func(context.Context) (model.ID, error) {
 	return func(ctx context.Context) (model.ID, error) {
-		if err := cluster.Check(ctx); err != nil || named.IsZero() {
+		if err := feed.CheckInstalled(ctx, cluster); err != nil || named.IsZero() {
 			return model.ID{}, err
 		}
 		release, err := actions.Reread(ctx, cluster, named)

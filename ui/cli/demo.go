@@ -7,6 +7,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/ui"
 )
 
@@ -23,7 +24,7 @@ func (a *app) demoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cluster, err := kube.New(simulated.Config(), kube.Identity{Context: "demo", Namespace: "shop", ReadOnly: a.config.ReadOnly})
+			cluster, err := kube.New(simulated.Config(), kube.Identity{Context: "demo", Namespace: "shop", ReadOnly: a.config.ReadOnly}, feed.Resources())
 			if err != nil {
 				return err
 			}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
+	"github.com/signalbox-console/signalbox/kube/feed"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files and docs/commands.md")
@@ -43,7 +44,7 @@ type result struct {
 
 func isolate(t *testing.T) *shell {
 	t.Helper()
-	kube.Silence()
+	kube.DiscardLogs()
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
@@ -118,7 +119,7 @@ func (sh *shell) run(command string) result {
 				identity.Namespace = namespace
 			}
 			config.Wrap(sh.watched)
-			return kube.New(config, identity)
+			return kube.New(config, identity, feed.Resources())
 		}
 	}
 	status := a.run(sh.Context(), strings.Split(command, " "))

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-console/signalbox/actions"
-	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -60,7 +60,7 @@ func (g *getCommand) run(ctx context.Context, args []string) error {
 	return nil
 }
 
-func (g *getCommand) print(context string, snapshot *model.Snapshot, selection kube.Selection) error {
+func (g *getCommand) print(context string, snapshot *model.Snapshot, selection feed.Selection) error {
 	switch {
 	case g.output.structured():
 		return g.output.encode(g.Out, newReport(context, snapshot))

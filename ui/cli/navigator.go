@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/inspect"
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/ui"
@@ -18,7 +19,7 @@ import (
 // navigator is where the console is looking, and takes it elsewhere.
 type navigator struct {
 	cluster   *kube.Cluster
-	selection kube.Selection
+	selection feed.Selection
 	// contexts is nil in the demo, which reads no kubeconfig.
 	contexts *contexts
 	builtIn  map[string][]byte
@@ -27,11 +28,11 @@ type navigator struct {
 
 // watch starts reading, until ctx ends.
 func (n navigator) watch(ctx context.Context) ui.Place {
-	feed := n.cluster.Watch(ctx, n.selection)
+	watcher := feed.Watch(ctx, n.cluster, n.selection)
 	place := ui.Place{
 		Context: n.cluster.Context, Namespace: n.selection.Namespace,
-		Feed: feed, Navigator: n, Inspector: inspect.New(n.cluster), Operator: operator{cluster: n.cluster, builtIn: n.builtIn, drain: n.drain},
-		Archive: remember(ctx, feed, recording.Origin{Context: n.cluster.Context, Namespace: n.selection.Namespace}),
+		Feed: watcher, Navigator: n, Inspector: inspect.New(n.cluster), Operator: operator{cluster: n.cluster, builtIn: n.builtIn, drain: n.drain},
+		Archive: remember(ctx, watcher, recording.Origin{Context: n.cluster.Context, Namespace: n.selection.Namespace}),
 	}
 	if n.cluster.ReadOnly {
 		place.ReadOnly = kube.ErrReadOnly.Error()
@@ -89,13 +90,13 @@ func (c *contexts) connect(name string) (*kube.Cluster, error) {
 	if !slices.Contains(names, name) {
 		return nil, fmt.Errorf("the kubeconfig has no context %q; :ctx lists them", name)
 	}
-	config := c.launch.InContext(name)
+	config := c.launch.SwitchContext(name)
 	if name == c.first {
-		config = c.launch.Naming(name)
+		config = c.launch.PinContext(name)
 	}
 	cluster, err := c.connectWith(config)
 	if err != nil {
 		return nil, err
 	}
-	return cluster, cluster.ForbidPrompts()
+	return cluster, cluster.DisablePrompts()
 }

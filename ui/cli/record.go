@@ -12,6 +12,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -65,7 +66,7 @@ func (r *recordCommand) run(ctx context.Context, args []string) error {
 }
 
 // record starts once the picture is whole, and from then on leaves nothing out.
-func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selection kube.Selection, out io.Writer) (frames int, err error) {
+func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selection feed.Selection, out io.Writer) (frames int, err error) {
 	writer, err := recording.NewWriter(out, recording.Origin{Context: cluster.Context, Namespace: selection.Namespace})
 	if err != nil {
 		return 0, err
@@ -91,7 +92,7 @@ func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selec
 }
 
 // begin sets the timer to end the recording, instead of the wait for it.
-func (r *recordCommand) begin(first *model.Snapshot, selection kube.Selection, timer *time.Timer) {
+func (r *recordCommand) begin(first *model.Snapshot, selection feed.Selection, timer *time.Timer) {
 	if timer.Stop(); r.spell > 0 {
 		timer.Reset(r.spell)
 	}

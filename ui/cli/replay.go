@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-console/signalbox/actions"
-	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui"
@@ -115,7 +115,7 @@ func (a *app) isRecording(path string) bool {
 }
 
 // readRecording gives the selected part of a recording, and its last state.
-func (a *app) readRecording(path string, selection kube.Selection) (view, error) {
+func (a *app) readRecording(path string, selection feed.Selection) (view, error) {
 	in := a.In
 	if path != "-" {
 		file, err := os.Open(path) //nolint:gosec // The user names the file.
@@ -136,7 +136,7 @@ func (a *app) readRecording(path string, selection kube.Selection) (view, error)
 		line(a.Err, "signalbox: %s was cut short, and is read up to %s", path, whole.End().Format(time.RFC3339))
 	}
 	part := whole.Narrow(
-		func(r *model.Release) bool { return selection.Admits(r) },
+		func(r *model.Release) bool { return selection.Includes(r) },
 		func(stray model.Hazard) bool {
 			return selection.Name == "" && selection.Labels.Empty() && slices.Contains([]string{"", stray.Object.Namespace}, selection.Namespace)
 		},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/dump"
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
@@ -41,7 +42,7 @@ func (s *scopeFlags) addFiltersTo(cmd *cobra.Command) {
 type view struct {
 	// context names the kubeconfig context, or the files.
 	context   string
-	selection kube.Selection
+	selection feed.Selection
 	snapshot  *model.Snapshot
 	// recording is nil unless the snapshot comes from one.
 	recording *recording.Recording
@@ -65,7 +66,7 @@ func (a *app) readCluster(ctx context.Context, scope scopeFlags, args []string) 
 	if err != nil {
 		return view{}, err
 	}
-	snapshot, err := cluster.Read(ctx, selection)
+	snapshot, err := feed.Read(ctx, cluster, selection)
 	return view{context: cluster.Context, selection: selection, snapshot: snapshot}, err
 }
 
@@ -92,7 +93,7 @@ func (a *app) readFiles(_ context.Context, scope scopeFlags, args []string) (vie
 }
 
 // selectInFiles counts every namespace, unless -n is given.
-func (a *app) selectInFiles(scope scopeFlags, args []string) (kube.Selection, error) {
+func (a *app) selectInFiles(scope scopeFlags, args []string) (feed.Selection, error) {
 	selection, err := a.selection(scope, args)
 	if !scope.everywhere {
 		selection.Namespace = a.config.Namespace()
@@ -102,16 +103,16 @@ func (a *app) selectInFiles(scope scopeFlags, args []string) (kube.Selection, er
 
 // open connects, makes sure that the cluster can be used, and works out which
 // releases the arguments mean.
-func (a *app) open(ctx context.Context, scope scopeFlags, args []string) (*kube.Cluster, kube.Selection, error) {
+func (a *app) open(ctx context.Context, scope scopeFlags, args []string) (*kube.Cluster, feed.Selection, error) {
 	cluster, selection, err := a.prepare(scope, args)
 	if err != nil {
 		return nil, selection, err
 	}
-	return cluster, selection, cluster.Check(ctx)
+	return cluster, selection, feed.CheckInstalled(ctx, cluster)
 }
 
 // prepare is the part of open that sends nothing.
-func (a *app) prepare(scope scopeFlags, args []string) (*kube.Cluster, kube.Selection, error) {
+func (a *app) prepare(scope scopeFlags, args []string) (*kube.Cluster, feed.Selection, error) {
 	selection, err := a.selection(scope, args)
 	if err != nil {
 		return nil, selection, err
@@ -127,7 +128,7 @@ func (a *app) prepare(scope scopeFlags, args []string) (*kube.Cluster, kube.Sele
 }
 
 // selection is what the command line picks, less the hazards that the config file mutes.
-func (a *app) selection(scope scopeFlags, args []string) (kube.Selection, error) {
+func (a *app) selection(scope scopeFlags, args []string) (feed.Selection, error) {
 	selection, err := scope.parse(args)
 	if err != nil {
 		return selection, err
@@ -137,11 +138,11 @@ func (a *app) selection(scope scopeFlags, args []string) (kube.Selection, error)
 	return selection, err
 }
 
-func (s scopeFlags) parse(args []string) (selection kube.Selection, err error) {
+func (s scopeFlags) parse(args []string) (selection feed.Selection, err error) {
 	if selection.Labels, err = labels.Parse(s.selector); err != nil {
 		return selection, actions.BadInput("-l: %w", err)
 	}
-	selection.AskGates = s.askGates
+	selection.ReadGates = s.askGates
 	if len(args) > 0 {
 		selection.Ref, err = parseRelease(args[0])
 	}
@@ -169,7 +170,7 @@ func parseRelease(text string) (model.Ref, error) {
 }
 
 // checkNamed makes sure that a release which was asked for by name is there.
-func checkNamed(snapshot *model.Snapshot, selection kube.Selection) error {
+func checkNamed(snapshot *model.Snapshot, selection feed.Selection) error {
 	if selection.Name == "" || len(snapshot.Releases) > 0 {
 		return nil
 	}

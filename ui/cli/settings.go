@@ -18,6 +18,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -194,7 +195,7 @@ func (a *app) connectWith(config kube.Config) (*kube.Cluster, error) {
 		return nil, err
 	}
 	config.ReadOnlyIn = s.isReadOnly
-	return config.Connect()
+	return config.Connect(feed.Resources())
 }
 
 // explainReadOnly names the config file, if it and not the flag forbade a write.

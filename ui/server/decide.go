@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/signalbox-console/signalbox/actions"
-	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -52,7 +52,7 @@ func (s *Server) decide(ctx context.Context, route flagger.Route, c call) (model
 // read leaves routers out, so that the server needs no right to them. The weight that
 // the status claims is then the one that the next is reckoned from.
 func (s *Server) read(ctx context.Context, ref model.Ref) (*model.Release, error) {
-	snapshot, err := s.cluster.Read(ctx, kube.Selection{Ref: ref, Kinds: evidence()})
+	snapshot, err := feed.Read(ctx, s.cluster, feed.Selection{Ref: ref, Kinds: evidence()})
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func evidence() []model.Kind {
 // gaps, for all that the server does not ask for.
 func unread(r *model.Release) (model.Gap, bool) {
 	for _, gap := range r.Unknown {
-		if slices.ContainsFunc(evidence(), func(kind model.Kind) bool { return kube.Resource(kind).Name() == gap.Source }) {
+		if slices.ContainsFunc(evidence(), func(kind model.Kind) bool { return feed.Resource(kind).Name() == gap.Source }) {
 			return gap, true
 		}
 	}

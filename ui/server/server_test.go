@@ -24,6 +24,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui/server"
@@ -57,12 +58,12 @@ type fixture struct {
 
 func simulate(t *testing.T, hook demo.HookType, test func(*fixture)) {
 	t.Helper()
-	kube.Silence()
+	kube.DiscardLogs()
 	synctest.Test(t, func(t *testing.T) {
 		sim, err := demo.StartEmpty(t.Context())
 		f := &fixture{T: t, sim: sim}
 		f.ok(err)
-		f.operator, err = kube.New(sim.Config(), kube.Identity{})
+		f.operator, err = kube.New(sim.Config(), kube.Identity{}, feed.Resources())
 		f.ok(err)
 		config := sim.Config()
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
@@ -77,7 +78,7 @@ func simulate(t *testing.T, hook demo.HookType, test func(*fixture)) {
 				return next.RoundTrip(request)
 			})
 		})
-		cluster, err := kube.New(config, kube.Identity{ReadOnly: true})
+		cluster, err := kube.New(config, kube.Identity{ReadOnly: true}, feed.Resources())
 		f.ok(err)
 		f.server = server.New(cluster, slog.New(slog.DiscardHandler))
 
@@ -281,7 +282,7 @@ func FuzzNoBodyOpensAGateOrIsQuoted(f *testing.F) {
 		f.Add(seed)
 	}
 	down := roundTripper(func(*http.Request) (*http.Response, error) { return nil, errors.New("down") })
-	cluster, err := kube.New(&rest.Config{Host: "http://cluster.invalid", Transport: down}, kube.Identity{ReadOnly: true})
+	cluster, err := kube.New(&rest.Config{Host: "http://cluster.invalid", Transport: down}, kube.Identity{ReadOnly: true}, feed.Resources())
 	if err != nil {
 		f.Fatal(err)
 	}

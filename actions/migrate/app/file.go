@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/signalbox-console/signalbox/actions"
-	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/manifest"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -27,7 +27,7 @@ func ReadFile(name string, content io.Reader, wanted model.Ref, defaultNamespace
 	err := manifest.Parse(name, content, func(document manifest.Document) error {
 		kind := model.Kind(document.Object.GetKind())
 		switch {
-		case !kind.IsControlled() || document.Object.GroupVersionKind().GroupKind() != kube.Resource(kind).GroupKind():
+		case !kind.IsControlled() || document.Object.GroupVersionKind().GroupKind() != feed.Resource(kind).GroupKind():
 			f.others = append(f.others, document.Object)
 		case f.Object != nil:
 			return fmt.Errorf("%s: a second release; migrate one at a time", document.Where())
@@ -86,7 +86,7 @@ func AsManifest(object *unstructured.Unstructured) *unstructured.Unstructured {
 
 // DecodeRelease reads the release as its controller's package does.
 func DecodeRelease[T model.Object](a *App) (release T, err error) {
-	switch decoded := kube.Resource(a.Ref.Kind).Decode(a.Release).(type) {
+	switch decoded := feed.Resource(a.Ref.Kind).Decode(a.Release).(type) {
 	case *model.Malformed:
 		return release, a.BadRelease("%s", decoded.Problem)
 	case T:

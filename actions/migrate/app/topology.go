@@ -16,6 +16,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -101,7 +102,7 @@ func PodsOf(workload model.Ref, template *corev1.PodTemplateSpec, ready int) mod
 
 // ServiceOf is a Service as a [model.Topology] has it.
 func ServiceOf(service *corev1.Service) *model.Service {
-	trimmed, _ := kube.Resource(model.KindService).Decode(service).(*model.Service)
+	trimmed, _ := feed.Resource(model.KindService).Decode(service).(*model.Service)
 	return trimmed
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -17,7 +18,7 @@ func Candidates(ctx context.Context, cluster *kube.Cluster, namespace string) ([
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := cluster.Read(ctx, kube.Selection{Ref: model.Ref{Namespace: namespace}})
+	snapshot, err := feed.Read(ctx, cluster, feed.Selection{Ref: model.Ref{Namespace: namespace}})
 	if err != nil {
 		return nil, err
 	}

@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/manifest"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -40,13 +40,13 @@ func (d Dump) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot,
 
 // Load reads files, folders or "-". Objects that name no namespace are in the
 // selection's, or else in "default".
-func Load(paths []string, stdin io.Reader, selection kube.Selection) (Dump, error) {
+func Load(paths []string, stdin io.Reader, selection feed.Selection) (Dump, error) {
 	l := loader{
 		selection: selection, world: model.NewWorld(model.OneShot), resources: map[schema.GroupKind][]decode.Resource{},
 		present: map[model.Scope]bool{}, observed: map[string]bool{},
 	}
 	l.world.Mute(selection.Mutes)
-	for _, resource := range kube.Resources() {
+	for _, resource := range feed.WatchedResources() {
 		l.resources[resource.GroupKind()] = append(l.resources[resource.GroupKind()], resource)
 	}
 	if err := manifest.Walk(paths, stdin, l.add); err != nil {
@@ -59,7 +59,7 @@ func Load(paths []string, stdin io.Reader, selection kube.Selection) (Dump, erro
 }
 
 type loader struct {
-	selection kube.Selection
+	selection feed.Selection
 	world     *model.World
 	resources map[schema.GroupKind][]decode.Resource
 	documents int
@@ -98,7 +98,7 @@ func (l *loader) add(document manifest.Document) error {
 		}
 		l.present[model.Scope{Kind: resource.Kind, Namespace: object.GetNamespace()}] = true
 		l.noteTimes(object, decoded)
-		if l.selection.Admits(decoded) {
+		if l.selection.Includes(decoded) {
 			l.world.Put(decoded, time.Time{})
 		}
 	}
@@ -155,7 +155,7 @@ func (l *loader) noteTimes(object *unstructured.Unstructured, decoded model.Obje
 // at all. Of any other kind, an object's absence proves nothing.
 func (l *loader) judge() *model.Snapshot {
 	describe := func(kind model.Kind, state model.SourceState) model.Source {
-		name := kube.Resource(kind).Name()
+		name := feed.Resource(kind).Name()
 		return model.Source{Resource: name, State: state, Detail: "the input does not list " + name}
 	}
 	for scope := range l.present {

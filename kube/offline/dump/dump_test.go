@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
-	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/dump"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -31,7 +31,7 @@ func read(t *testing.T, name string) string {
 	return string(text)
 }
 
-func load(t *testing.T, text string, selection kube.Selection) dump.Dump {
+func load(t *testing.T, text string, selection feed.Selection) dump.Dump {
 	t.Helper()
 	d, err := dump.Load([]string{"-"}, strings.NewReader(text), selection)
 	if err != nil {
@@ -69,15 +69,15 @@ func TestADumpIsJudgedHoweverItWasSaved(t *testing.T) {
 		"among other kinds":   "---\n---\napiVersion: example.com/v1\nkind: Canary\nmetadata: {name: bird}\n---\n" + text,
 		"tidied":              regexp.MustCompile(`(?m)^ +resourceVersion: .*\n`).ReplaceAllString(text, ""),
 	} {
-		t.Run(name, func(t *testing.T) { expect(t, load(t, saved, kube.Selection{}), harmingCart, idleLedger) })
+		t.Run(name, func(t *testing.T) { expect(t, load(t, saved, feed.Selection{}), harmingCart, idleLedger) })
 	}
 }
 
 func TestASelectionNarrowsADump(t *testing.T) {
 	text := read(t, "cluster.yaml")
-	expect(t, load(t, text, kube.Only(model.Ref{Namespace: "pay"})), idleLedger)
-	expect(t, load(t, text, kube.Only(model.Ref{Name: "cart"})), harmingCart)
-	expect(t, load(t, text, kube.Selection{Labels: labels.SelectorFromSet(labels.Set{"team": "pay"})}), idleLedger)
+	expect(t, load(t, text, feed.Only(model.Ref{Namespace: "pay"})), idleLedger)
+	expect(t, load(t, text, feed.Only(model.Ref{Name: "cart"})), harmingCart)
+	expect(t, load(t, text, feed.Selection{Labels: labels.SelectorFromSet(labels.Set{"team": "pay"})}), idleLedger)
 }
 
 func TestWhatTheInputDoesNotShowIsUnknownAndNoAlarm(t *testing.T) {
@@ -87,7 +87,7 @@ func TestWhatTheInputDoesNotShowIsUnknownAndNoAlarm(t *testing.T) {
 		"releases alone": regexp.MustCompile(`(?m)^  kind: (Service|EndpointSlice|Pod|ReplicaSet|Deployment|TraefikService)$`).
 			ReplaceAllString(read(t, "cluster.yaml"), "  kind: Other"),
 	} {
-		releases := load(t, text, kube.Selection{}).Snapshot.Releases
+		releases := load(t, text, feed.Selection{}).Snapshot.Releases
 		if len(releases) != 2 {
 			t.Errorf("%s: want 2 releases, got %d", name, len(releases))
 		}
@@ -101,7 +101,7 @@ func TestWhatTheInputDoesNotShowIsUnknownAndNoAlarm(t *testing.T) {
 
 func TestManifestsWithNoNamespaceTakeTheSelections(t *testing.T) {
 	for given, want := range map[string]string{"": "default", "shop": "shop"} {
-		releases := load(t, read(t, "manifests.yaml"), kube.Only(model.Ref{Namespace: given})).Snapshot.Releases
+		releases := load(t, read(t, "manifests.yaml"), feed.Only(model.Ref{Namespace: given})).Snapshot.Releases
 		if len(releases) == 0 || releases[0].Namespace != want {
 			t.Errorf("with namespace %q: want releases in %s, got %v", given, want, releases)
 		}
@@ -110,7 +110,7 @@ func TestManifestsWithNoNamespaceTakeTheSelections(t *testing.T) {
 
 func TestAMalformedReleaseNamesItsPlaceAndSparesTheRest(t *testing.T) {
 	text := strings.Replace(read(t, "cluster.yaml"), "stepWeight: 20", "stepWeight: [20]", 1)
-	releases := load(t, text, kube.Selection{}).Snapshot.Releases
+	releases := load(t, text, feed.Selection{}).Snapshot.Releases
 	if len(releases) != 2 || releases[0].State != model.StateUnknown || releases[1].State != model.StateIdle {
 		t.Fatalf("want one unknown and one idle release, got %v", releases)
 	}
@@ -121,7 +121,7 @@ func TestAMalformedReleaseNamesItsPlaceAndSparesTheRest(t *testing.T) {
 
 func TestABrokenConfigMapOfTheAppsIsNoMigration(t *testing.T) {
 	text := read(t, "cluster.yaml") + "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: cart}, data: {port: 8080}}"
-	expect(t, load(t, text, kube.Selection{}), harmingCart, idleLedger)
+	expect(t, load(t, text, feed.Selection{}), harmingCart, idleLedger)
 }
 
 func TestBrokenInputGivesNoDump(t *testing.T) {
@@ -132,7 +132,7 @@ func TestBrokenInputGivesNoDump(t *testing.T) {
 		"# kubectl failed\n":                              dump.ErrEmpty.Error(),
 		"apiVersion: v1\nkind: Pod\n\tx: 1\n":             "standard input:3",
 	} {
-		d, err := dump.Load([]string{"-"}, strings.NewReader(text), kube.Selection{})
+		d, err := dump.Load([]string{"-"}, strings.NewReader(text), feed.Selection{})
 		if d.Snapshot != nil || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: want the error %q, got %v", text, want, err)
 		}
@@ -140,7 +140,7 @@ func TestBrokenInputGivesNoDump(t *testing.T) {
 }
 
 func TestADumpFeedsItsSnapshotOnce(t *testing.T) {
-	d := load(t, read(t, "cluster.yaml"), kube.Selection{})
+	d := load(t, read(t, "cluster.yaml"), feed.Selection{})
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	first, err := d.Next(t.Context(), nil)

@@ -1,4 +1,4 @@
-package kube
+package feed
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -19,12 +20,12 @@ const parallelLists = 8
 //
 // What is forbidden or not installed shows in the snapshot. Only a cluster that
 // cannot be reached is an error.
-func (c *Cluster) Read(ctx context.Context, selection Selection) (*model.Snapshot, error) {
+func Read(ctx context.Context, c *kube.Cluster, selection Selection) (*model.Snapshot, error) {
 	r := reading{
 		cluster: c, selection: selection, world: selection.NewWorld(model.OneShot),
-		done: map[listing]bool{}, failed: map[model.Scope]bool{},
+		done: map[kube.ListRequest]bool{}, failed: map[model.Scope]bool{},
 	}
-	for _, kind := range c.releaseKinds() {
+	for _, kind := range releaseKinds() {
 		if selection.covers(kind) {
 			r.want(model.Ref{Namespace: selection.Namespace}.Beside(kind, model.Named(selection.Name)))
 		}
@@ -51,19 +52,19 @@ func (c *Cluster) Read(ctx context.Context, selection Selection) (*model.Snapsho
 
 // reading is one Read under way.
 type reading struct {
-	cluster   *Cluster
+	cluster   *kube.Cluster
 	selection Selection
 	world     *model.World
-	wanted    []listing
-	done      map[listing]bool
+	wanted    []kube.ListRequest
+	done      map[kube.ListRequest]bool
 	failed    map[model.Scope]bool
 }
 
 func (r *reading) withFlags(ctx context.Context, snapshot *model.Snapshot) *model.Snapshot {
-	if !r.selection.AskGates {
+	if !r.selection.ReadGates {
 		return snapshot
 	}
-	for ref, flags := range r.cluster.askGates(ctx, snapshot, func(*model.Release) bool { return true }) {
+	for ref, flags := range readGates(ctx, r.cluster, snapshot, func(*model.Release) bool { return true }) {
 		r.world.SetFlags(ref, flags)
 	}
 	return r.world.Snapshot(time.Now())
@@ -71,12 +72,12 @@ func (r *reading) withFlags(ctx context.Context, snapshot *model.Snapshot) *mode
 
 func (r *reading) want(query model.Query) {
 	if kinds := r.selection.Kinds; kinds != nil && !slices.Contains(kinds, query.Kind) {
-		r.world.SetSource(query.Scope, model.Source{Resource: r.cluster.resources[query.Kind].Name(), State: model.Forbidden})
+		r.world.SetSource(query.Scope, model.Source{Resource: r.cluster.Resource(query.Kind).Name(), State: model.Forbidden})
 		return
 	}
-	l := listingFor(query)
+	l := kube.ListRequestFor(query)
 	if r.selection.Name == "" {
-		l = listing{Scope: r.selection.widen(query.Scope)}
+		l = kube.ListRequest{Scope: r.selection.widen(query.Scope)}
 	}
 	if !r.done[l] {
 		r.done[l] = true
@@ -90,16 +91,16 @@ func (r *reading) fetch(ctx context.Context) error {
 	group.SetLimit(parallelLists)
 	for i, l := range r.wanted {
 		group.Go(func() error {
-			objects[i], errs[i] = r.cluster.list(ctx, l)
+			objects[i], errs[i] = r.cluster.List(ctx, l)
 			return nil
 		})
 	}
 	_ = group.Wait()
 
 	for i, l := range r.wanted {
-		source := r.cluster.sourceAfter(l.Scope, errs[i])
+		source := sourceAfter(r.cluster, l.Scope, errs[i])
 		if source.State == model.Unreachable && !answered(errs[i]) {
-			return r.cluster.unreachable(errs[i])
+			return r.cluster.Unreachable(errs[i])
 		}
 		// One failed list spoils its scope, whatever the others return.
 		if !r.failed[l.Scope] {
@@ -107,7 +108,7 @@ func (r *reading) fetch(ctx context.Context) error {
 			r.world.SetSource(l.Scope, source)
 		}
 		for _, object := range objects[i] {
-			if r.selection.Admits(object) {
+			if r.selection.Includes(object) {
 				r.world.Put(object, time.Time{})
 			}
 		}

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"github.com/signalbox-console/signalbox/kube/decode"
-	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -20,8 +19,8 @@ const (
 	KindClusterAnalysisTemplate model.Kind = "ClusterAnalysisTemplate"
 )
 
-// auxiliary says where those kinds are served. They have no decoder.
-func auxiliary() []decode.Resource {
+// unwatchedResources says where those kinds are served. They have no decoder.
+func unwatchedResources() []decode.Resource {
 	at := func(kind model.Kind, group, plural string, versions ...string) decode.Resource {
 		return decode.Resource{Kind: kind, Group: group, Plural: plural, Versions: versions, Decoder: decode.Decoder{Typed: group == ""}}
 	}
@@ -36,7 +35,5 @@ func auxiliary() []decode.Resource {
 		at(KindLegacyIngressRoute, "traefik.containo.us", "ingressroutes", "v1alpha1"),
 		at(KindAnalysisTemplate, "argoproj.io", "analysistemplates", "v1alpha1"),
 		at(KindClusterAnalysisTemplate, "argoproj.io", "clusteranalysistemplates", "v1alpha1"),
-		at(flagger.KindMetricTemplate, "flagger.app", "metrictemplates", "v1beta1"),
-		at(flagger.KindAlertProvider, "flagger.app", "alertproviders", "v1beta1"),
 	}
 }

@@ -1,4 +1,4 @@
-package kube_test
+package feed_test
 
 import (
 	"os"
@@ -8,11 +8,11 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 )
 
 func TestTheViewerRoleCoversEveryWatchedKind(t *testing.T) {
-	text, err := os.ReadFile("../docs/viewer.yaml")
+	text, err := os.ReadFile("../../docs/viewer.yaml")
 	var role rbacv1.ClusterRole
 	if err == nil {
 		err = yaml.UnmarshalStrict(text, &role)
@@ -20,7 +20,7 @@ func TestTheViewerRoleCoversEveryWatchedKind(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, resource := range kube.Resources() {
+	for _, resource := range feed.WatchedResources() {
 		if !slices.ContainsFunc(role.Rules, func(rule rbacv1.PolicyRule) bool {
 			return slices.Contains(rule.APIGroups, resource.Group) && slices.Contains(rule.Resources, resource.Plural) &&
 				slices.Contains(rule.Verbs, "list") && slices.Contains(rule.Verbs, "watch")

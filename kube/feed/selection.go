@@ -1,4 +1,4 @@
-package kube
+package feed
 
 import (
 	"k8s.io/apimachinery/pkg/labels"
@@ -10,9 +10,9 @@ import (
 type Selection struct {
 	model.Ref
 	Labels labels.Selector
-	// AskGates has [Cluster.Read] ask each release's loadtester for its flags.
-	AskGates bool
-	// Kinds, if set, are the only ones that [Cluster.Read] may list. The rest read as forbidden.
+	// ReadGates has [Read] ask each release's loadtester for its flags.
+	ReadGates bool
+	// Kinds, if set, are the only ones that [Read] may list. The rest read as forbidden.
 	Kinds []model.Kind
 	// Mutes are for what people look at. A guard selects with [Only], which has none.
 	Mutes []model.Mute
@@ -21,9 +21,9 @@ type Selection struct {
 // Only selects one release.
 func Only(release model.Ref) Selection { return Selection{Ref: release} }
 
-// Admits reports whether an object belongs in the picture. Whatever is not a
+// Includes reports whether an object belongs in the picture. Whatever is not a
 // release does: the selected releases may depend on it.
-func (s Selection) Admits(object model.Object) bool {
+func (s Selection) Includes(object model.Object) bool {
 	meta := object.Metadata()
 	if !meta.Kind.IsRelease() {
 		return true

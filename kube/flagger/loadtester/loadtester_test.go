@@ -1,4 +1,4 @@
-package kube_test
+package loadtester_test
 
 import (
 	"bufio"
@@ -20,6 +20,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/flagger/loadtester"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -99,11 +100,11 @@ func TestPortForwardStandsInForThePodProxy(t *testing.T) {
 			defer server.Close()
 			config := &rest.Config{Host: server.URL}
 			config.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-			cluster, err := kube.New(config, kube.Identity{ReadOnly: tc.readOnly})
+			cluster, err := kube.New(config, kube.Identity{ReadOnly: tc.readOnly}, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
-			err = cluster.SetFlag(t.Context(), kube.PodPort{Namespace: "test", Pod: "lt", Port: 8080}, cart(), flagger.FlagOf(model.GateRollout), true)
+			err = loadtester.SetOpen(t.Context(), cluster, kube.PodPort{Namespace: "test", Pod: "lt", Port: 8080}, model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: "cart"}, flagger.FlagOf(model.GateRollout), true)
 			if !tc.want(err) || gate.open.Load() != (err == nil) {
 				t.Errorf("got %v, and the gate's being open is %t", err, gate.open.Load())
 			}

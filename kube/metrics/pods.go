@@ -1,28 +1,30 @@
-package inspect
+// Package metrics reads what a release's pods consume, from the resource metrics API.
+package metrics
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
+	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Usage measures a release's pods, with one narrow request for each group of them.
-func (i *Inspector) Usage(ctx context.Context, release *model.Release) (model.Usages, error) {
+// PodUsage measures a release's pods, with one narrow request for each group of them.
+func PodUsage(ctx context.Context, cluster *kube.Cluster, release *model.Release) (model.Usages, error) {
 	usages := model.Usages{}
 	for _, group := range release.PodGroups() {
 		if len(group.Pods) == 0 {
 			continue
 		}
-		list, err := i.podMetrics(ctx, release.Namespace, sharedLabels(group.Pods))
+		options := metav1.ListOptions{LabelSelector: sharedLabels(group.Pods).String()}
+		list, err := cluster.Metrics.MetricsV1beta1().PodMetricses(release.Namespace).List(ctx, options)
 		if apierrors.IsNotFound(err) {
 			return nil, errors.New("the cluster does not serve " + metricsv1.GroupName)
 		}
@@ -37,17 +39,6 @@ func (i *Inspector) Usage(ctx context.Context, release *model.Release) (model.Us
 		}
 	}
 	return usages, nil
-}
-
-func (i *Inspector) podMetrics(ctx context.Context, namespace string, selector model.Labels) (*metricsv1.PodMetricsList, error) {
-	body, err := i.cluster.Typed.CoreV1().RESTClient().Get().
-		AbsPath("/apis", metricsv1.SchemeGroupVersion.String()).Namespace(namespace).Resource("pods").
-		Param("labelSelector", selector.String()).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var list metricsv1.PodMetricsList
-	return &list, json.Unmarshal(body, &list)
 }
 
 func sharedLabels(pods []*model.Pod) model.Labels {

@@ -1,7 +1,10 @@
-package kube
+// Package feed fills the model from a cluster, either by watching it ([Watch]) or by
+// reading it once ([Read]). It also lists the kinds that are read.
+package feed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -9,6 +12,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -20,9 +24,12 @@ const (
 	probeTimeout  = 5 * time.Second
 )
 
+// ErrCrashed wraps a panic in one of a feed's goroutines.
+var ErrCrashed = errors.New("a bug in signalbox stopped the watch")
+
 // Feed watches a cluster, and turns its changes into snapshots.
 type Feed struct {
-	cluster   *Cluster
+	cluster   *kube.Cluster
 	selection Selection
 	// dirty has room for one signal, so that a burst of changes costs one snapshot.
 	dirty   chan struct{}
@@ -44,13 +51,13 @@ type Feed struct {
 
 // Watch follows the selected releases until ctx ends. It starts with the kinds
 // that every release needs, and adds others as releases turn out to use them.
-func (c *Cluster) Watch(ctx context.Context, selection Selection) *Feed {
+func Watch(ctx context.Context, c *kube.Cluster, selection Selection) *Feed {
 	f := &Feed{
 		cluster: c, selection: selection, world: selection.NewWorld(model.Watch),
 		dirty: make(chan struct{}, 1), published: make(chan struct{}), crashed: make(chan struct{}),
 	}
 	kinds := []model.Kind{model.KindService, model.KindEndpointSlice, model.KindDeployment, model.KindReplicaSet, model.KindPod}
-	for _, kind := range c.releaseKinds() {
+	for _, kind := range releaseKinds() {
 		if selection.covers(kind) {
 			kinds = append(kinds, kind)
 		}
@@ -165,7 +172,7 @@ func (f *Feed) follow(ctx context.Context, scope model.Scope) {
 	}
 	s := &stream{feed: f, scope: scope, stop: func() {}, apiChanged: make(chan struct{}, 1)}
 	f.streams = append(f.streams, s)
-	s.setSource(model.Source{Resource: f.cluster.resources[scope.Kind].Name()})
+	s.setSource(model.Source{Resource: f.cluster.Resource(scope.Kind).Name()})
 	if f.outage != nil {
 		s.fail(f.outage, time.Now())
 		return
@@ -196,19 +203,19 @@ func (f *Feed) probe(ctx context.Context) {
 func (f *Feed) ask(ctx context.Context, known string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	version, err := f.cluster.catalogueVersion(ctx, known)
+	version, err := f.cluster.DiscoveryVersion(ctx, known)
 	if apierrors.IsUnauthorized(err) {
 		// That answer had the credential plugin renew an expired token.
-		version, err = f.cluster.catalogueVersion(ctx, known)
+		version, err = f.cluster.DiscoveryVersion(ctx, known)
 	}
 	if err == nil {
 		return version, nil
 	}
 	if !answered(err) {
 		// A connection that hangs would otherwise be used again.
-		f.cluster.dialer.CloseAll()
+		f.cluster.CloseConnections()
 	}
-	return known, f.cluster.unreachable(err)
+	return known, f.cluster.Unreachable(err)
 }
 
 func (f *Feed) announceAPIChange() {

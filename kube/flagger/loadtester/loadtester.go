@@ -1,4 +1,5 @@
-package kube
+// Package loadtester reads and sets the gates that Flagger's loadtester keeps in memory.
+package loadtester
 
 import (
 	"bytes"
@@ -7,15 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -27,43 +26,10 @@ const (
 	closedReply   = "Forbidden"
 )
 
-// PodPort is a port of one pod.
-type PodPort struct {
-	Namespace, Pod string
-	Port           int
-}
-
-// PodsBehind lists the ready pods behind a port of a Service.
-func (c *Cluster) PodsBehind(ctx context.Context, ref model.Ref, port int) ([]PodPort, error) {
-	service, err := Find[*model.Service](ctx, c, ref)
-	if err != nil || service == nil {
-		return nil, err
-	}
-	servicePort, exists := service.Port(strconv.Itoa(port))
-	if !exists {
-		return nil, nil
-	}
-	parts, err := FindAll[*model.EndpointSlice](ctx, c, ref.Beside(model.KindEndpointSlice, model.EndpointsOf(ref.Name)))
-	if err != nil {
-		return nil, err
-	}
-	var pods []PodPort
-	for _, part := range parts {
-		for _, endpoint := range part.Endpoints {
-			pod := PodPort{Namespace: ref.Namespace, Pod: endpoint.Name, Port: part.Ports[servicePort.Name]}
-			if endpoint.IsPod && endpoint.Ready && pod.Port != 0 && !slices.Contains(pods, pod) {
-				pods = append(pods, pod)
-			}
-		}
-	}
-	slices.SortFunc(pods, func(a, b PodPort) int { return strings.Compare(a.Pod, b.Pod) })
-	return pods, nil
-}
-
-// SetFlag opens or closes a Canary's flag on one loadtester pod, and reads it back.
-func (c *Cluster) SetFlag(ctx context.Context, pod PodPort, canary model.Ref, flag flagger.Flag, open bool) error {
+// SetOpen opens or closes a Canary's flag on one loadtester pod, and reads it back.
+func SetOpen(ctx context.Context, c *kube.Cluster, pod kube.PodPort, canary model.Ref, flag flagger.Flag, open bool) error {
 	// The way in is found with a question. A change that was given up on could still land, after a later one.
-	call, _, err := c.reach(ctx, pod, canary, flag)
+	call, _, err := reach(ctx, c, pod, canary, flag)
 	if err != nil {
 		return err
 	}
@@ -81,20 +47,20 @@ func (c *Cluster) SetFlag(ctx context.Context, pod PodPort, canary model.Ref, fl
 	return err
 }
 
-// ReadFlag asks one loadtester pod whether a Canary's flag is open.
-func (c *Cluster) ReadFlag(ctx context.Context, pod PodPort, canary model.Ref, flag flagger.Flag) (bool, error) {
-	_, open, err := c.reach(ctx, pod, canary, flag)
+// IsOpen asks one loadtester pod whether a Canary's flag is open.
+func IsOpen(ctx context.Context, c *kube.Cluster, pod kube.PodPort, canary model.Ref, flag flagger.Flag) (bool, error) {
+	_, open, err := reach(ctx, c, pod, canary, flag)
 	return open, err
 }
 
 // reach reads a flag through the pod proxy, or by port-forward where the proxy is
 // forbidden or cannot reach pods, and returns the way that worked.
-func (c *Cluster) reach(ctx context.Context, pod PodPort, canary model.Ref, flag flagger.Flag) (loadtesterCall, bool, error) {
+func reach(ctx context.Context, c *kube.Cluster, pod kube.PodPort, canary model.Ref, flag flagger.Flag) (loadtesterCall, bool, error) {
 	proxied := loadtesterCall{cluster: c, pod: pod, canary: canary}
 	brief, cancel := context.WithTimeout(ctx, proxyPatience)
 	defer cancel()
 	open, proxyErr := proxied.ask(brief, flag.Check())
-	if proxyErr == nil || apierrors.IsNotFound(proxyErr) || errors.Is(proxyErr, ErrReadOnly) || ctx.Err() != nil {
+	if proxyErr == nil || apierrors.IsNotFound(proxyErr) || errors.Is(proxyErr, kube.ErrReadOnly) || ctx.Err() != nil {
 		return proxied, open, proxyErr
 	}
 	slow := brief.Err() != nil
@@ -109,14 +75,14 @@ func (c *Cluster) reach(ctx context.Context, pod PodPort, canary model.Ref, flag
 		open, err = proxied.ask(ctx, flag.Check())
 		return proxied, open, err
 	default:
-		return proxied, false, fmt.Errorf("%w (and by the pod proxy: %s)", err, rootCause(errors.Unwrap(proxyErr)))
+		return proxied, false, fmt.Errorf("%w (and by the pod proxy: %s)", err, kube.ErrorMessage(errors.Unwrap(proxyErr)))
 	}
 }
 
 // loadtesterCall is one way to one loadtester pod, about one Canary.
 type loadtesterCall struct {
-	cluster       *Cluster
-	pod           PodPort
+	cluster       *kube.Cluster
+	pod           kube.PodPort
 	canary        model.Ref
 	byPortForward bool
 }
@@ -159,7 +125,7 @@ func (l loadtesterCall) forward(ctx context.Context, path string, payload []byte
 		return false, err
 	}
 	request.Header.Set("Content-Type", runtime.ContentTypeJSON)
-	switch status, body, err := l.cluster.forward(ctx, l.pod, request); {
+	switch status, body, err := l.cluster.PortForward(ctx, l.pod, request); {
 	case err != nil:
 		return false, fmt.Errorf("port-forward: %w", err)
 	case status == http.StatusOK, status == http.StatusAccepted:

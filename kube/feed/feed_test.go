@@ -1,4 +1,4 @@
-package kube_test
+package feed_test
 
 import (
 	"errors"
@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -20,14 +21,14 @@ func TestWatchAndReadAgree(t *testing.T) {
 		watched := f.await(f.watch(), "idle", cartIs(model.StateIdle))
 		public := cmp.Options{cmpopts.IgnoreUnexported(model.Route{}, model.Backend{}), cmpopts.IgnoreFields(model.Release{}, "Samples")}
 		equal(f, "releases", len(watched.Releases), 2)
-		equal(f, "all", f.read(kube.Selection{}).Releases, watched.Releases, public)
-		equal(f, "named", f.read(kube.Only(cart())).Releases, watched.Releases[:1], public)
+		equal(f, "all", f.read(feed.Selection{}).Releases, watched.Releases, public)
+		equal(f, "named", f.read(feed.Only(cart())).Releases, watched.Releases[:1], public)
 	})
 }
 
 func TestNamedReadMakesOnlyNarrowedLists(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		equal(f, "state", f.read(kube.Only(cart())).Releases[0].State, model.StateIdle)
+		equal(f, "state", f.read(feed.Only(cart())).Releases[0].State, model.StateIdle)
 		for _, request := range f.requests {
 			discovery := strings.HasSuffix(request.URL.Path, "alpha1") || strings.HasSuffix(request.URL.Path, "beta1")
 			query := request.URL.Query()
@@ -41,10 +42,10 @@ func TestNamedReadMakesOnlyNarrowedLists(t *testing.T) {
 
 func TestHealthyReleaseRaisesNothing(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		feed := f.watch()
-		f.await(feed, "idle", cartIs(model.StateIdle))
+		watcher := f.watch()
+		f.await(watcher, "idle", cartIs(model.StateIdle))
 		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
-		done := f.await(feed, "promotion", func(s *model.Snapshot) bool {
+		done := f.await(watcher, "promotion", func(s *model.Snapshot) bool {
 			r := s.Find(cartID())
 			if len(r.Hazards)+len(r.Unknown) > 0 {
 				f.Errorf("in phase %s: %v %v", r.Phase, r.Hazards, r.Unknown)
@@ -61,17 +62,17 @@ func TestHealthyReleaseRaisesNothing(t *testing.T) {
 
 func TestEmptyCanaryAlarmsWithinThreeSeconds(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		feed := f.watch()
-		f.await(feed, "idle", cartIs(model.StateIdle))
+		watcher := f.watch()
+		f.await(watcher, "idle", cartIs(model.StateIdle))
 		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
-		began := f.await(feed, "traffic", func(s *model.Snapshot) bool { return s.Find(cartID()).Share.IsPositive() }).At
+		began := f.await(watcher, "traffic", func(s *model.Snapshot) bool { return s.Find(cartID()).Share.IsPositive() }).At
 		f.ok(f.sim.Scale("shop", "cart", 0))
-		alarm := f.await(feed, "the alarm", cartIs(model.StateHarming))
+		alarm := f.await(watcher, "the alarm", cartIs(model.StateHarming))
 		if took := alarm.At.Sub(began); took < model.Grace || took > 3*time.Second {
 			f.Errorf("the alarm took %s of simulated time", took)
 		}
 		equal(f, "cause", alarm.Find(cartID()).Hazards[0].Cause, "Deployment cart was scaled to 0 by kustomize-controller")
-		equal(f, "read", f.read(kube.Only(cart())).Count(model.StateHarming), 1)
+		equal(f, "read", f.read(feed.Only(cart())).Count(model.StateHarming), 1)
 	})
 }
 
@@ -83,13 +84,13 @@ func TestForbiddenKind(t *testing.T) {
 		t.Run(resource, func(t *testing.T) {
 			simulate(t, func(f *fixture) {
 				f.fail("/"+resource, http.StatusForbidden)
-				feed := f.watch()
-				for _, s := range []*model.Snapshot{f.await(feed, string(want), cartIs(want)), f.read(kube.Only(cart()))} {
+				watcher := f.watch()
+				for _, s := range []*model.Snapshot{f.await(watcher, string(want), cartIs(want)), f.read(feed.Only(cart()))} {
 					equal(f, "state", s.Find(cartID()).State, want)
 					equal(f, "cause", s.Unknown[0].Cause, model.CauseForbidden)
 				}
 				f.fail("", 0)
-				f.await(feed, "the grant", func(s *model.Snapshot) bool { return len(s.Unknown) == 0 && cartIs(model.StateIdle)(s) })
+				f.await(watcher, "the grant", func(s *model.Snapshot) bool { return len(s.Unknown) == 0 && cartIs(model.StateIdle)(s) })
 			})
 		})
 	}
@@ -98,35 +99,35 @@ func TestForbiddenKind(t *testing.T) {
 func TestForbiddenReleasesAreNotAnEmptyFleet(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		f.fail("/canaries", http.StatusForbidden)
-		equal(f, "unlisted", f.read(kube.Selection{}).Unlisted, true)
+		equal(f, "unlisted", f.read(feed.Selection{}).Unlisted, true)
 	})
 }
 
 func TestNoCRD(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		f.fail("/flagger.app|/argoproj.io", http.StatusNotFound)
-		equal(f, "check", f.cluster.Check(f.Context()), kube.ErrNotInstalled, cmpopts.EquateErrors())
-		feed := f.watch()
-		s := f.await(feed, "an answer", func(*model.Snapshot) bool { return true })
+		equal(f, "check", feed.CheckInstalled(f.Context(), f.cluster), kube.ErrNotInstalled, cmpopts.EquateErrors())
+		watcher := f.watch()
+		s := f.await(watcher, "an answer", func(*model.Snapshot) bool { return true })
 		equal(f, "releases and gaps", len(s.Releases)+len(s.Unknown), 0)
 		time.Sleep(time.Minute)
 		f.fail("", 0)
-		f.await(feed, "the installation", cartIs(model.StateIdle))
+		f.await(watcher, "the installation", cartIs(model.StateIdle))
 	})
 }
 
 func TestOutageIsStaleAndRecoversWithoutAlarm(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		feed := f.watch()
-		f.await(feed, "idle", cartIs(model.StateIdle))
+		watcher := f.watch()
+		f.await(watcher, "idle", cartIs(model.StateIdle))
 		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
-		f.await(feed, "traffic", func(s *model.Snapshot) bool { return s.Find(cartID()).Share.IsPositive() })
+		f.await(watcher, "traffic", func(s *model.Snapshot) bool { return s.Find(cartID()).Share.IsPositive() })
 
 		f.fail("", down)
-		stale := f.await(feed, "staleness", cartIs(model.StateUnknown))
+		stale := f.await(watcher, "staleness", cartIs(model.StateUnknown))
 		equal(f, "dated", stale.StaleSince.IsZero(), false)
 		equal(f, "still shows its share", stale.Find(cartID()).Share.IsPositive(), true)
-		if _, err := f.cluster.Read(f.Context(), kube.Selection{}); !errors.Is(err, kube.ErrUnreachable) {
+		if _, err := feed.Read(f.Context(), f.cluster, feed.Selection{}); !errors.Is(err, kube.ErrUnreachable) {
 			f.Errorf("Read: %v", err)
 		}
 
@@ -134,7 +135,7 @@ func TestOutageIsStaleAndRecoversWithoutAlarm(t *testing.T) {
 		time.Sleep(time.Minute)
 		f.fail("/traefikservices", down)
 		time.AfterFunc(20*time.Second, func() { f.fail("", 0) })
-		recovered := f.await(feed, "recovery", func(s *model.Snapshot) bool {
+		recovered := f.await(watcher, "recovery", func(s *model.Snapshot) bool {
 			if slices.ContainsFunc(s.Releases, (*model.Release).Harming) {
 				f.Errorf("false alarm: %s", s.Releases[0].Summary)
 			}
@@ -148,41 +149,41 @@ func TestOutageIsStaleAndRecoversWithoutAlarm(t *testing.T) {
 
 func TestARestartedServersFirstRefusalLosesNoHistory(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		feed := f.watch()
-		f.await(feed, "idle", cartIs(model.StateIdle))
+		watcher := f.watch()
+		f.await(watcher, "idle", cartIs(model.StateIdle))
 		restart := func() {
 			f.fail("", down)
-			f.await(feed, "staleness", cartIs(model.StateUnknown))
+			f.await(watcher, "staleness", cartIs(model.StateUnknown))
 			f.fail("/canaries", http.StatusForbidden)
 		}
 
 		restart()
 		time.AfterFunc(4*time.Second, func() { f.fail("", 0) })
-		recovered := f.await(feed, "recovery", cartIs(model.StateIdle))
+		recovered := f.await(watcher, "recovery", cartIs(model.StateIdle))
 		equal(f, "ends of the gap", len(recovered.Find(cartID()).Changes), 2)
 
 		// Behind a load balancer, or after a quick restart, the refusal is the first sign of trouble.
 		time.Sleep(time.Minute)
 		f.fail("/canaries", http.StatusForbidden)
 		f.expireWatches()
-		f.await(feed, "staleness", cartIs(model.StateUnknown))
+		f.await(watcher, "staleness", cartIs(model.StateUnknown))
 		f.fail("", 0)
-		recovered = f.await(feed, "recovery", cartIs(model.StateIdle))
+		recovered = f.await(watcher, "recovery", cartIs(model.StateIdle))
 		equal(f, "ends of both gaps", len(recovered.Find(cartID()).Changes), 4)
 
 		restart()
-		refused := f.await(feed, "a lasting refusal", func(s *model.Snapshot) bool { return s.Find(cartID()) == nil })
+		refused := f.await(watcher, "a lasting refusal", func(s *model.Snapshot) bool { return s.Find(cartID()) == nil })
 		equal(f, "cause", refused.Unknown[0].Cause, model.CauseForbidden)
 	})
 }
 
 func TestAHungServerIsStaleWithinTenSeconds(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		feed := f.watch()
-		f.await(feed, "idle", cartIs(model.StateIdle))
+		watcher := f.watch()
+		f.await(watcher, "idle", cartIs(model.StateIdle))
 		began := time.Now()
 		f.fail("", hung)
-		stale := f.await(feed, "staleness", cartIs(model.StateUnknown))
+		stale := f.await(watcher, "staleness", cartIs(model.StateUnknown))
 		if stale.At.Sub(began) > 10*time.Second || stale.StaleSince.After(began) {
 			f.Errorf("hung at %s, and at %s stale since %s of simulated time", began, stale.At, stale.StaleSince)
 		}
@@ -205,13 +206,13 @@ func TestAQuietClusterGetsOnlyProbes(t *testing.T) {
 
 func TestAnExpiredWatchIsReplacedUnnoticed(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		feed := f.watch()
-		f.await(feed, "idle", cartIs(model.StateIdle))
+		watcher := f.watch()
+		f.await(watcher, "idle", cartIs(model.StateIdle))
 		time.Sleep(time.Minute)
 		f.sent()
 		f.expireWatches()
 		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
-		f.await(feed, "traffic", func(s *model.Snapshot) bool {
+		f.await(watcher, "traffic", func(s *model.Snapshot) bool {
 			equal(f, "gaps", s.Unknown, nil)
 			return s.Find(cartID()).Share.IsPositive()
 		})
@@ -222,12 +223,12 @@ func TestAnExpiredWatchIsReplacedUnnoticed(t *testing.T) {
 func TestAPanicReachesTheReader(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		f.fail("/pods", bug)
-		feed := f.watch()
-		snapshot, err := feed.Next(f.Context(), nil)
+		watcher := f.watch()
+		snapshot, err := watcher.Next(f.Context(), nil)
 		for err == nil {
-			snapshot, err = feed.Next(f.Context(), snapshot)
+			snapshot, err = watcher.Next(f.Context(), snapshot)
 		}
-		if !errors.Is(err, kube.ErrCrashed) || !strings.Contains(err.Error(), "listPages") {
+		if !errors.Is(err, feed.ErrCrashed) || !strings.Contains(err.Error(), "ListPages") {
 			f.Errorf("want a crash with its stack, got %v", err)
 		}
 	})

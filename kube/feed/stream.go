@@ -1,4 +1,4 @@
-package kube
+package feed
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -53,7 +54,7 @@ func (s *stream) start(ctx context.Context) {
 
 func (s *stream) run(ctx context.Context) {
 	for denied := firstRetryDenied; ctx.Err() == nil; {
-		err := s.feed.cluster.noteVanished(s.scope.Kind, s.listAndWatch(ctx))
+		err := s.feed.cluster.ExplainNotFound(s.scope.Kind, s.listAndWatch(ctx))
 		s.update(ctx, func(now time.Time) {
 			if s.source.State == model.Live {
 				denied = firstRetryDenied
@@ -67,7 +68,7 @@ func (s *stream) run(ctx context.Context) {
 			}
 		})
 		switch {
-		case errors.Is(err, ErrNotInstalled):
+		case errors.Is(err, kube.ErrNotInstalled):
 			select {
 			case <-s.apiChanged:
 			case <-ctx.Done():
@@ -85,7 +86,7 @@ func (s *stream) run(ctx context.Context) {
 
 // listAndWatch returns once the scope can no longer be kept current.
 func (s *stream) listAndWatch(ctx context.Context) error {
-	source, err := s.feed.cluster.listWatch(ctx, listing{Scope: s.scope})
+	source, err := s.feed.cluster.ListWatch(ctx, kube.ListRequest{Scope: s.scope})
 	if err != nil {
 		return err
 	}
@@ -112,11 +113,11 @@ func (s *stream) mirror(ctx context.Context, source *cache.ListWatch) error {
 			})
 		}
 	})
-	objects, version, err := listPages(ctx, source, s.feed.cluster.resources[s.scope.Kind])
+	objects, version, err := kube.ListPages(ctx, source, s.feed.cluster.Resource(s.scope.Kind))
 	if err != nil {
 		return err
 	}
-	objects = slices.DeleteFunc(objects, func(object model.Object) bool { return !s.feed.selection.Admits(object) })
+	objects = slices.DeleteFunc(objects, func(object model.Object) bool { return !s.feed.selection.Includes(object) })
 
 	// A list is live only with a watch behind it, which RBAC may forbid.
 	watcher, err := watchFrom(ctx, source, version)
@@ -126,7 +127,7 @@ func (s *stream) mirror(ctx context.Context, source *cache.ListWatch) error {
 	listed()
 	s.update(ctx, func(now time.Time) {
 		s.feed.world.Replace(s.scope, objects, now)
-		s.setSource(s.feed.cluster.sourceAfter(s.scope, nil))
+		s.setSource(sourceAfter(s.feed.cluster, s.scope, nil))
 	})
 	for {
 		began, before := time.Now(), version
@@ -149,7 +150,7 @@ func watchFrom(ctx context.Context, source *cache.ListWatch, version string) (wa
 // drain applies events until the watch ends, and returns the version to resume from.
 func (s *stream) drain(ctx context.Context, watcher watch.Interface, version string) (string, error) {
 	defer watcher.Stop()
-	resource := s.feed.cluster.resources[s.scope.Kind]
+	resource := s.feed.cluster.Resource(s.scope.Kind)
 	for event := range watcher.ResultChan() {
 		if event.Type == watch.Error {
 			return version, apierrors.FromObject(event.Object)
@@ -163,7 +164,7 @@ func (s *stream) drain(ctx context.Context, watcher watch.Interface, version str
 		}
 		object := resource.Decode(event.Object)
 		s.update(ctx, func(now time.Time) {
-			if event.Type != watch.Deleted && object != nil && s.feed.selection.Admits(object) {
+			if event.Type != watch.Deleted && object != nil && s.feed.selection.Includes(object) {
 				s.feed.world.Put(object, now)
 			} else {
 				s.feed.world.Remove(model.Ref{Kind: s.scope.Kind, Namespace: whole.GetNamespace(), Name: whole.GetName()}, now)
@@ -185,8 +186,8 @@ func (s *stream) update(ctx context.Context, change func(now time.Time)) {
 // fail records why the scope is no longer current. What was seen stays on show as
 // stale, unless the server has said that it is gone or not ours to see.
 func (s *stream) fail(err error, since time.Time) {
-	source := s.feed.cluster.sourceAfter(s.scope, err)
-	if errors.Is(err, ErrUnreachable) {
+	source := sourceAfter(s.feed.cluster, s.scope, err)
+	if errors.Is(err, kube.ErrUnreachable) {
 		source.Detail = err.Error()
 	}
 	switch was := s.source.State; {

@@ -1,0 +1,55 @@
+package loadtester
+
+import (
+	"context"
+	"strings"
+
+	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// readTimeout allows for the pod proxy, port-forward, and the proxy once more.
+const readTimeout = 3 * proxyPatience
+
+// ReadGates asks a release's loadtesters for the state of its gates.
+func ReadGates(ctx context.Context, c *kube.Cluster, release *model.Release) (flags model.LoadtesterGates) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	asked := map[*model.GateState]model.Ref{}
+	for _, gate := range release.Gates {
+		state := &flags.Confirm
+		if gate.Type == model.GateRollback {
+			state = &flags.Rollback
+		}
+		// Nobody asked for this call, so a path that looks right is not enough.
+		if gate.Handler != model.HandlerLoadtester || !strings.Contains(gate.Service.Name, "loadtester") || asked[state] == gate.Service {
+			continue
+		}
+		// One state stands for all the gates, so loadtesters that disagree leave it unknown.
+		if answer := readAllPods(ctx, c, release.Ref, gate); asked[state].IsZero() {
+			*state, asked[state] = answer, gate.Service
+		} else if answer != *state {
+			*state = ""
+		}
+	}
+	return flags
+}
+
+// readAllPods is "" if a pod gave no answer and no other said open.
+func readAllPods(ctx context.Context, c *kube.Cluster, release model.Ref, gate model.Gate) model.GateState {
+	pods, _ := c.ReadyPods(ctx, gate.Service, gate.Port)
+	closed := 0
+	for _, pod := range pods {
+		switch open, err := IsOpen(ctx, c, pod, release, flagger.FlagOf(gate.Type)); {
+		case open:
+			return model.GateOpen
+		case err == nil:
+			closed++
+		}
+	}
+	if closed == 0 || closed < len(pods) {
+		return ""
+	}
+	return model.GateClosed
+}
