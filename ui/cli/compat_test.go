@@ -20,6 +20,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/ui/server"
 )
 
@@ -221,7 +222,7 @@ func TestAReleasedJournalIsResumedAndUndone(t *testing.T) {
 }
 
 func (sh *shell) readyEndpoints(service string) (ready int) {
-	cluster, err := kube.New(sh.sim.Config(), kube.Identity{})
+	cluster, err := kube.New(sh.sim.Config(), kube.Identity{}, feed.Resources())
 	sh.ok(err)
 	list, err := cluster.Typed.DiscoveryV1().EndpointSlices("shop").
 		List(sh.Context(), metav1.ListOptions{LabelSelector: "kubernetes.io/service-name=" + service})
@@ -238,7 +239,7 @@ func (sh *shell) readyEndpoints(service string) (ready int) {
 
 func TestTheGateServerHonoursAReleasedApproval(t *testing.T) {
 	restore(t, "approval.json", func(sh *shell) {
-		cluster, err := kube.New(sh.sim.Config(), kube.Identity{ReadOnly: true})
+		cluster, err := kube.New(sh.sim.Config(), kube.Identity{ReadOnly: true}, feed.Resources())
 		sh.ok(err)
 		gates := server.New(cluster, slog.New(slog.DiscardHandler))
 		expect := func(route string, status int) {
