@@ -22,7 +22,7 @@ func layer(dir string) int {
 	return slices.IndexFunc([]string{"model", "kube", "actions", "ui", "."}, func(root string) bool { return under(dir, root) })
 }
 
-func isScreen(dir string) bool { return under(dir, "ui") && !under(dir, "ui/cli", "ui/server") }
+func isScreen(dir string) bool { return under(dir, "ui") && !under(dir, "ui/cli", "ui/server", "ui/report") }
 
 // forbidden says why the package in dir may not have an import, or is "" if it may.
 func forbidden(dir, imported string) string {
@@ -45,7 +45,7 @@ func forbidden(dir, imported string) string {
 	case imported == "k8s.io/apimachinery/pkg/labels":
 		// The filter takes kubectl's selectors, and this package only parses them.
 		return ""
-	case isScreen(dir) && (under(imported, "k8s.io", "sigs.k8s.io") || (own && under(target, "kube", "ui/cli"))):
+	case isScreen(dir) && (under(imported, "k8s.io", "sigs.k8s.io") || (own && under(target, "kube", "ui/cli", "ui/report"))):
 		return "screens never touch a cluster"
 	default:
 		return ""

@@ -10,20 +10,21 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // screen is a page of the console, or a modal over it. It keeps only its own
 // cursor, filter and scroll position.
 type screen interface {
 	// view may use two more cells than width, for a scroll bar.
-	view(s state, width, height int) []line
+	view(s state, width, height int) []text.Line
 	bindings() []binding
 }
 
 // typist is a screen with a text field.
-type typist interface {
+type textInput interface {
 	// focused returns the field that takes the keys that no binding claims, or nil.
-	focused() *field
+	focused() *text.Field
 }
 
 // What screens ask of the app.
@@ -42,7 +43,7 @@ type (
 		err      error
 		visit    int
 	}
-	arrivalMsg struct {
+	startedMsg struct {
 		open model.ID
 		err  error
 	}
@@ -53,7 +54,7 @@ type (
 // of screens and one modal.
 type app struct {
 	ctx   context.Context //nolint:containedctx // Bubble Tea passes none to Update.
-	theme theme
+	theme text.Theme
 	clock func() time.Time
 
 	state         state
@@ -62,7 +63,7 @@ type app struct {
 	modal         modal
 	inquiry       inquiry
 	visit         visit
-	lookout       lookout
+	alerter       alerter
 	// player is nil unless a recording is being replayed.
 	player *player
 	// status says why the last key did nothing, and notice what it did, until the next key.
@@ -78,7 +79,7 @@ type app struct {
 	err  error
 }
 
-func newApp(ctx context.Context, o Options, t theme, clock func() time.Time) *app {
+func newApp(ctx context.Context, o Options, t text.Theme, clock func() time.Time) *app {
 	a := &app{
 		ctx: ctx, theme: t, clock: clock,
 		state:   state{options: o, snapshot: &model.Snapshot{}, generated: map[generatedIn][]byte{}},
@@ -101,10 +102,10 @@ func (a *app) Init() tea.Cmd {
 	if a.player != nil {
 		return a.draw()
 	}
-	if ctx, arrive := a.ctx, a.state.options.Arrive; arrive != nil {
+	if ctx, arrive := a.ctx, a.state.options.Start; arrive != nil {
 		return tea.Batch(a.draw(), func() tea.Msg {
 			open, err := arrive(ctx)
-			return arrivalMsg{open, err}
+			return startedMsg{open, err}
 		})
 	}
 	return tea.Batch(a.awaitSnapshot(nil), a.draw())
@@ -119,7 +120,7 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 // View implements [tea.Model].
 func (a *app) View() string { return a.frame }
 
-func (a *app) arrive(msg arrivalMsg) tea.Cmd {
+func (a *app) arrive(msg startedMsg) tea.Cmd {
 	if a.visit.number > 0 {
 		return nil
 	}
@@ -160,7 +161,7 @@ func (a *app) receive(msg snapshotMsg) tea.Cmd {
 	if a.status == staleRefusal && !a.state.stale() {
 		a.status = ""
 	}
-	return tea.Batch(a.awaitSnapshot(msg.snapshot), a.raiseAlarm())
+	return tea.Batch(a.awaitSnapshot(msg.snapshot), a.alert())
 }
 
 // quit stays on screen while an action tidies up or a file is written, to show what it waits for.

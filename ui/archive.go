@@ -35,7 +35,7 @@ func recordKey() binding {
 	return binding{
 		Binding: keys("w"), doc: "Write the recent past to a new recording in the current directory",
 		blocked: func(s state) string {
-			return unless(s.options.Archive != nil && !s.fromFile(), "This is a file already")
+			return when(s.options.Archive == nil || s.fromFile(), "This is a file already")
 		},
 		run: func(s state) tea.Msg { return saveMsg{"the recent past", s.options.Archive.SaveRecording} },
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // Feed supplies the pictures that the console draws.
@@ -59,8 +60,8 @@ type Options struct {
 	Inspector Inspector
 	// Navigator is nil where there is nowhere else to look. Leave, if set, is called
 	// once the console has gone elsewhere.
-	Navigator Navigator
-	Leave     func()
+	Switcher   Switcher
+	Disconnect func()
 	// Context names the kubeconfig context, or the file.
 	Context string
 	// Namespace is empty for all namespaces.
@@ -74,7 +75,7 @@ type Options struct {
 	Open model.ID
 	// Arrive, if set, runs behind the first frame and stands in for Open. Its error
 	// ends the console.
-	Arrive func(context.Context) (model.ID, error)
+	Start func(context.Context) (model.ID, error)
 	// Manifest is the path with which the migrate prompt starts.
 	Manifest string
 	// ASCII draws with nothing else, whatever the locale.
@@ -98,9 +99,9 @@ func Run(ctx context.Context, o Options) error {
 	if o.Input != nil {
 		settings = append(settings, tea.WithInput(o.Input))
 	}
-	look := detectTheme(o.Output)
-	look.ascii = o.ASCII || !speaksUTF8(os.Getenv)
-	root := newApp(ctx, o, look, time.Now)
+	theme := text.DetectTheme(o.Output)
+	theme.ASCII = theme.ASCII || o.ASCII
+	root := newApp(ctx, o, theme, time.Now)
 	program := tea.NewProgram(root, settings...)
 	defer context.AfterFunc(ctx, func() { program.Send(quitMsg{}) })()
 

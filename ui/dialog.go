@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // phase is how far a dialog has got.
@@ -28,7 +29,7 @@ type dialog struct {
 	phase   phase
 	// since is when the phase began.
 	since  time.Time
-	window scroller
+	window text.Viewport
 	// following keeps the newest progress in view, until the user scrolls.
 	following bool
 
@@ -119,7 +120,7 @@ func (d *dialog) explainable() bool { return d.offered() && d.explain != nil }
 
 func (d *dialog) askReason(state) tea.Msg {
 	return modalMsg{&prompt{
-		heading: "Reason: " + d.title(), wanted: "reason", field: newField(""), submit: d.explain,
+		heading: "Reason: " + d.title(), wanted: "reason", field: text.NewField(""), submit: d.explain,
 		question: "Why are you doing this? The reason is recorded on the release. The plan is shown again before anything is written.",
 	}}
 }
@@ -129,9 +130,9 @@ func (d *dialog) bindings() []binding {
 	if d.phase == applying {
 		own = d.applyKeys()
 	}
-	return slices.Concat(own, d.window.motions(func(by int) {
+	return slices.Concat(own, moveKeys(&d.window, func(by int) {
 		d.following = false
-		d.window.move(by)
+		d.window.Scroll(by)
 	}))
 }
 
@@ -151,15 +152,15 @@ func (d *dialog) reviewKeys() []binding {
 		// The data may have gone stale since the dialog opened.
 		{Binding: keys("enter"), hint: press, doc: "Press the button", writes: d.agreeing, run: d.press},
 		{
-			Binding: keys("Y"), hint: unless(!d.offered(), strings.ToLower(d.plan.Verb)), writes: true,
+			Binding: keys("Y"), hint: when(d.offered(), strings.ToLower(d.plan.Verb)), writes: true,
 			doc:     "Apply the plan that is shown, whichever button has the focus; it never forces",
-			blocked: func(state) string { return unless(d.offered(), "There is no plan to apply") },
+			blocked: func(state) string { return when(!d.offered(), "There is no plan to apply") },
 			run:     send(applyMsg{d}),
 		},
 		{
-			Binding: keys("r"), hint: unless(!d.explainable(), "reason"),
+			Binding: keys("r"), hint: when(d.explainable(), "reason"),
 			doc:     "Give a reason, which is recorded with the write",
-			blocked: func(state) string { return unless(d.explainable(), "No reason can be added to this") },
+			blocked: func(state) string { return when(!d.explainable(), "No reason can be added to this") },
 			run:     d.askReason,
 		},
 		{Binding: keys("esc", "q"), hint: leave, doc: "Close the dialog", run: d.close},
@@ -180,7 +181,7 @@ func (d *dialog) press(s state) tea.Msg {
 		return applyMsg{d}
 	case d.agreeing && d.forceable():
 		return modalMsg{&prompt{
-			heading: "Force: " + d.title(), wanted: "reason", field: newField(""), submit: d.force,
+			heading: "Force: " + d.title(), wanted: "reason", field: text.NewField(""), submit: d.force,
 			question: "Why must the guard be overridden? The reason is recorded on the release. The new plan is shown before anything is written.",
 		}}
 	default:

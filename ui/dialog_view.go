@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 func (d *dialog) title() string {
@@ -16,50 +17,50 @@ func (d *dialog) title() string {
 }
 
 // view scrolls the content above a last line that is always in sight.
-func (d *dialog) view(s state, width, height int) []line {
+func (d *dialog) view(s state, width, height int) []text.Line {
 	content, newest := d.content(s, width)
 	vitals := d.vitals(s, width)
 	room := min(len(content), height-2-len(vitals))
 	if d.following {
-		d.window.resize(len(content), room)
-		d.window.reveal(newest.to - 1)
-		d.window.reveal(newest.from)
+		d.window.Resize(len(content), room)
+		d.window.Reveal(newest.to - 1)
+		d.window.Reveal(newest.from)
 	}
-	return slices.Concat(d.window.show(content, width, room), []line{d.more()}, vitals, []line{d.controls(s, width)})
+	return slices.Concat(d.window.Show(content, width, room), []text.Line{d.more()}, vitals, []text.Line{d.controls(s, width)})
 }
 
 // vitals stay in sight under the stages of a migration.
-func (d *dialog) vitals(s state, width int) []line {
+func (d *dialog) vitals(s state, width int) []text.Line {
 	if d.task == nil {
 		return nil
 	}
-	vitals := dotted(handover(s, d.plan), plain.text(d.task.latestGauge()))
-	if vitals.isEmpty() {
+	vitals := text.Dotted(handover(s, d.plan), text.Plain.Line(d.task.latestGauge()))
+	if vitals.IsEmpty() {
 		return nil
 	}
-	return clip(vitals.wrap(width), 2)
+	return text.Clip(vitals.Wrap(width), 2)
 }
 
 // more warns against agreeing to a plan of which a part has not been seen.
-func (d *dialog) more() line {
-	if d.window.bottom() == d.window.total {
+func (d *dialog) more() text.Line {
+	if d.window.AtBottom() {
 		return nil
 	}
-	return caution.text("↓ more below (j scrolls)")
+	return text.Caution.Line("↓ more below (j scrolls)")
 }
 
 // extent is a range of lines.
 type extent struct{ from, to int }
 
 // content also says where its newest part is.
-func (d *dialog) content(s state, width int) ([]line, extent) {
+func (d *dialog) content(s state, width int) ([]text.Line, extent) {
 	switch {
 	case d.phase == planning:
-		return []line{s.aged(plain, "Reading the cluster to make a plan…", d.since)}, extent{}
+		return []text.Line{s.aged(text.Plain, "Reading the cluster to make a plan…", d.since)}, extent{}
 	case d.phase == reviewing:
 		return d.review(s, width), extent{}
 	case d.task == nil:
-		return append(failure(d.err, width), plain.text("  Nothing was written.")), extent{}
+		return append(failure(d.err, width), text.Plain.Line("  Nothing was written.")), extent{}
 	}
 	lines := append(d.facts(s, width), nil)
 	newest := extent{len(lines), len(lines) + 1}
@@ -72,123 +73,123 @@ func (d *dialog) content(s state, width int) ([]line, extent) {
 	}
 	if d.phase == ended {
 		from := len(lines) + 1
-		lines = paragraphs(lines, d.outcome(width))
+		lines = text.Paragraphs(lines, d.outcome(width))
 		newest = extent{from, len(lines)}
 	}
 	return lines, newest
 }
 
 // review puts findings above the stages, since they decide whether to read on.
-func (d *dialog) review(s state, width int) []line {
-	var stages []line
+func (d *dialog) review(s state, width int) []text.Line {
+	var stages []text.Line
 	for i, stage := range d.plan.Stages {
-		stages = append(stages, hang(faint.textf("%d. ", i+1), plain.text(stage), width)...)
+		stages = append(stages, text.WrapAfter(text.Faint.Linef("%d. ", i+1), text.Plain.Line(stage), width)...)
 	}
 	if len(stages) == 0 && d.plan.Blocked() == nil {
-		stages = hang(good.text("✓ "), plain.text("There is nothing to do. "+d.plan.Outcome), width)
+		stages = text.WrapAfter(text.Good.Line("✓ "), text.Plain.Line("There is nothing to do. "+d.plan.Outcome), width)
 	}
-	return paragraphs(d.facts(s, width), findings(d.plan.Findings, width), stages)
+	return text.Paragraphs(d.facts(s, width), findings(d.plan.Findings, width), stages)
 }
 
-func (d *dialog) facts(s state, width int) []line {
+func (d *dialog) facts(s state, width int) []text.Line {
 	facts := slices.Concat([]actions.Fact{{Label: "Context", Value: cmp.Or(d.plan.Context, s.options.Context)}}, d.plan.Facts)
 	labelWidth := 0
 	for _, fact := range facts {
-		labelWidth = min(max(labelWidth, plain.text(fact.Label).width()), width/3)
+		labelWidth = min(max(labelWidth, text.Plain.Line(fact.Label).Width()), width/3)
 	}
-	var lines []line
+	var lines []text.Line
 	for i, fact := range facts {
-		t := plain
+		t := text.Plain
 		if i == 0 {
-			t = bold
+			t = text.Bold
 		}
-		lines = append(lines, hang(concat(faint.text(fact.Label).pad(labelWidth), spaces(gutter)), t.text(fact.Value), width)...)
+		lines = append(lines, text.WrapAfter(text.Concat(text.Faint.Line(fact.Label).Pad(labelWidth), text.Spaces(text.Gutter)), t.Line(fact.Value), width)...)
 	}
 	return lines
 }
 
 // findings come mostSevere first.
-func findings(all []actions.Finding, width int) []line {
+func findings(all []actions.Finding, width int) []text.Line {
 	mostSevere := func(a, b actions.Finding) int { return cmp.Compare(b.Severity, a.Severity) }
-	var lines []line
+	var lines []text.Line
 	for _, finding := range slices.SortedStableFunc(slices.Values(all), mostSevere) {
-		t, glyph := caution, "! "
+		t, glyph := text.Caution, "! "
 		switch finding.Severity {
 		case actions.Unsafe:
-			t, glyph = bad|bold, "✗ "
+			t, glyph = text.Bad|text.Bold, "✗ "
 		case actions.Unknown:
-			t, glyph = caution|bold, "? "
+			t, glyph = text.Caution|text.Bold, "? "
 		case actions.Note:
 		}
-		text := joinLines(plain.text(": "), t.text(finding.Name), plain.text(finding.Message))
-		lines = append(lines, hang(t.text(glyph), text, width)...)
+		message := text.Join(text.Plain.Line(": "), t.Line(finding.Name), text.Plain.Line(finding.Message))
+		lines = append(lines, text.WrapAfter(t.Line(glyph), message, width)...)
 		for _, change := range finding.Diff {
-			lines = append(lines, hang(spaces(4), styleDiff(change), width)...)
+			lines = append(lines, text.WrapAfter(text.Spaces(4), styleDiff(change), width)...)
 		}
 		if finding.Fix != "" {
-			lines = append(lines, hang(faint.text("  Fix: "), plain.text(finding.Fix), width)...)
+			lines = append(lines, text.WrapAfter(text.Faint.Line("  Fix: "), text.Plain.Line(finding.Fix), width)...)
 		}
 	}
 	return lines
 }
 
-func (d *dialog) stage(name string, progress stageProgress, width int) []line {
-	mark, t := faint.text("· "), faint
+func (d *dialog) stage(name string, progress stageProgress, width int) []text.Line {
+	mark, t := text.Faint.Line("· "), text.Faint
 	switch {
 	case progress.done, progress.started && d.phase == ended && d.err == nil:
-		mark, t = good.text("✓ "), plain
+		mark, t = text.Good.Line("✓ "), text.Plain
 	case progress.started && d.phase == ended:
-		mark, t = (bad | bold).text("✗ "), bold
+		mark, t = (text.Bad | text.Bold).Line("✗ "), text.Bold
 	case progress.started:
-		mark, t = (moving | bold).text("▸ "), bold
+		mark, t = (text.Accent | text.Bold).Line("▸ "), text.Bold
 	}
-	return hang(mark, dotted(t.text(name), moving.text(progress.detail)), width)
+	return text.WrapAfter(mark, text.Dotted(t.Line(name), text.Accent.Line(progress.detail)), width)
 }
 
-func (d *dialog) outcome(width int) []line {
+func (d *dialog) outcome(width int) []text.Line {
 	if d.err != nil {
 		return failure(d.err, width)
 	}
-	return hang((good | bold).text("✓ "), (good | bold).text(cmp.Or(d.task.latestOutcome(), d.plan.Outcome, "Done.")), width)
+	return text.WrapAfter((text.Good | text.Bold).Line("✓ "), (text.Good | text.Bold).Line(cmp.Or(d.task.latestOutcome(), d.plan.Outcome, "Done.")), width)
 }
 
 // failure keeps the lines of an error apart, as [errors.Join] made them.
-func failure(err error, width int) []line {
-	var lines []line
-	lead := (bad | bold).text("✗ ")
-	for text := range strings.SplitSeq(err.Error(), "\n") {
-		lines = append(lines, hang(lead, bad.text(text), width)...)
-		lead = spaces(2)
+func failure(err error, width int) []text.Line {
+	var lines []text.Line
+	lead := (text.Bad | text.Bold).Line("✗ ")
+	for message := range strings.SplitSeq(err.Error(), "\n") {
+		lines = append(lines, text.WrapAfter(lead, text.Bad.Line(message), width)...)
+		lead = text.Spaces(2)
 	}
 	return lines
 }
 
-func (d *dialog) controls(s state, width int) line {
-	var note, buttons line
+func (d *dialog) controls(s state, width int) text.Line {
+	var note, buttons text.Line
 	switch {
 	case d.phase == applying && d.task.stopping:
-		return s.aged(caution|bold, "Stopping at a safe point and tidying up…", d.since).fit(width)
+		return s.aged(text.Caution|text.Bold, "Stopping at a safe point and tidying up…", d.since).Fit(width)
 	case d.phase == applying:
-		return s.aged(moving, "Applying…", d.since)
+		return s.aged(text.Accent, "Applying…", d.since)
 	case d.offered():
-		buttons = spaced(button("Cancel", !d.agreeing), button(d.plan.Verb, d.agreeing))
+		buttons = text.Spaced(button("Cancel", !d.agreeing), button(d.plan.Verb, d.agreeing))
 	case d.phase == planning:
 		buttons = button("Cancel", true)
 	default:
 		if buttons = button("Close", !d.agreeing); d.forceable() {
-			buttons = spaced(buttons, button("Force…", d.agreeing))
+			buttons = text.Spaced(buttons, button("Force…", d.agreeing))
 		}
 		if d.plan.Blocked() != nil {
-			note = (bad | bold).text("Blocked: nothing was written.").yielding()
+			note = (text.Bad | text.Bold).Line("Blocked: nothing was written.").Shrinkable()
 		}
 	}
-	return spread(note, buttons, width)
+	return text.Spread(note, buttons, width)
 }
 
 // button shows the focus by a glyph too, for terminals without attributes.
-func button(label string, focused bool) line {
+func button(label string, focused bool) text.Line {
 	if focused {
-		return concat(bold.text("▸"), (bold | inverse).text("[ "+label+" ]"))
+		return text.Concat(text.Bold.Line("▸"), (text.Bold | text.Inverse).Line("[ "+label+" ]"))
 	}
-	return plain.text(" [ " + label + " ]")
+	return text.Plain.Line(" [ " + label + " ]")
 }

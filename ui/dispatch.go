@@ -16,7 +16,7 @@ func (a *app) handle(msg tea.Msg) tea.Cmd {
 		if msg.Width > 0 && msg.Height > 0 {
 			a.width, a.height = msg.Width, msg.Height
 		}
-	case arrivalMsg:
+	case startedMsg:
 		return a.arrive(msg)
 	case snapshotMsg:
 		return a.receive(msg)
@@ -64,16 +64,16 @@ func (a *app) handleInspection(msg tea.Msg) tea.Cmd {
 
 func (a *app) handleCommand(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
-	case goMsg:
-		return a.setOff(msg)
-	case wentMsg:
-		return a.settleIn(msg)
+	case switchMsg:
+		return a.startSwitch(msg)
+	case switchedMsg:
+		return a.finishSwitch(msg)
 	case refusalMsg:
 		a.status = string(msg)
 		return a.openModal(nil)
 	case copyMsg:
 		a.notice = "Sent " + msg.what + " to the terminal's clipboard"
-		return a.tell(clipboardSequence(msg.text))
+		return a.tell(clipboardSequence(msg.content))
 	case tea.MouseMsg:
 		return a.wheel(msg)
 	default:

@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 var yamlKey = regexp.MustCompile(`^[ -]*[\w./-]+:( |$)`)
@@ -17,8 +18,8 @@ var yamlKey = regexp.MustCompile(`^[ -]*[\w./-]+:( |$)`)
 // the console holds no secret value that it is not showing.
 type documentScreen struct {
 	pager
-	reading
-	heading line
+	request
+	heading text.Line
 	fetch   func(ctx context.Context, inspector Inspector, reveal bool) (string, error)
 	// ifEmpty is what an empty document means.
 	ifEmpty string
@@ -30,15 +31,15 @@ type documentScreen struct {
 }
 
 type documentMsg struct {
-	screen *documentScreen
-	round  int
-	text   string
-	err    error
+	screen  *documentScreen
+	round   int
+	content string
+	err     error
 }
 
 func newYAMLScreen(object model.Ref) *documentScreen {
 	return &documentScreen{
-		pager: pager{style: styleYAML}, heading: bold.text(object.String()).yielding(),
+		pager: pager{Pager: text.Pager{Style: styleYAML}}, heading: text.Bold.Line(object.String()).Shrinkable(),
 		fetch: func(ctx context.Context, inspector Inspector, reveal bool) (string, error) {
 			return inspector.YAML(ctx, object, reveal)
 		},
@@ -47,8 +48,8 @@ func newYAMLScreen(object model.Ref) *documentScreen {
 
 func newDiffScreen(stable, canary model.Ref) *documentScreen {
 	return &documentScreen{
-		pager:   pager{style: styleDiff},
-		heading: spaced((bad | bold).text("- "+stable.String()).yielding(), (good | bold).text("+ "+canary.String()).yielding()),
+		pager:   pager{Pager: text.Pager{Style: styleDiff}},
+		heading: text.Spaced((text.Bad | text.Bold).Line("- "+stable.String()).Shrinkable(), (text.Good | text.Bold).Line("+ "+canary.String()).Shrinkable()),
 		ifEmpty: "The pod templates are the same. The contents of ConfigMaps and Secrets are not compared.",
 		fetch: func(ctx context.Context, inspector Inspector, reveal bool) (string, error) {
 			return inspector.Diff(ctx, stable, canary, reveal)
@@ -56,31 +57,31 @@ func newDiffScreen(stable, canary model.Ref) *documentScreen {
 	}
 }
 
-func styleYAML(text string) line {
-	key := yamlKey.FindString(text)
-	return concat(moving.text(key), plain.text(text[len(key):]))
+func styleYAML(content string) text.Line {
+	key := yamlKey.FindString(content)
+	return text.Concat(text.Accent.Line(key), text.Plain.Line(content[len(key):]))
 }
 
-func styleDiff(text string) line {
+func styleDiff(content string) text.Line {
 	switch {
-	case strings.HasPrefix(text, "-"):
-		return bad.text(text)
-	case strings.HasPrefix(text, "+"):
-		return good.text(text)
+	case strings.HasPrefix(content, "-"):
+		return text.Bad.Line(content)
+	case strings.HasPrefix(content, "+"):
+		return text.Good.Line(content)
 	default:
-		return plain.text(text)
+		return text.Plain.Line(content)
 	}
 }
 
 func (d *documentScreen) load(ctx context.Context, inspector Inspector) tea.Cmd {
 	ctx = d.restart(ctx)
-	d.clear()
+	d.Clear()
 	d.round++
 	d.loading, d.err = true, nil
 	round, reveal := d.round, d.revealed
 	return func() tea.Msg {
-		text, err := d.fetch(ctx, inspector, reveal)
-		return documentMsg{d, round, text, err}
+		content, err := d.fetch(ctx, inspector, reveal)
+		return documentMsg{d, round, content, err}
 	}
 }
 
@@ -89,8 +90,8 @@ func (d *documentScreen) receive(msg documentMsg) {
 		return
 	}
 	d.loading, d.err = false, msg.err
-	for text := range strings.Lines(msg.text) {
-		d.add(strings.TrimSuffix(text, "\n"))
+	for content := range strings.Lines(msg.content) {
+		d.Add(strings.TrimSuffix(content, "\n"))
 	}
 }
 
@@ -112,25 +113,25 @@ func (d *documentScreen) commands() []binding {
 		{Binding: keys("ctrl+r"), hint: "reload", doc: "Read it again", run: send(reloadMsg{d})},
 		{
 			Binding: keys("c"), hint: "copy", doc: "Copy the text as it is shown, through the terminal (OSC 52)",
-			blocked: func(state) string { return unless(len(d.entries) > 0, "There is nothing to copy") },
-			run:     func(state) tea.Msg { return copyMsg{"the text", d.text()} },
+			blocked: func(state) string { return when(d.Len() == 0, "There is nothing to copy") },
+			run:     func(state) tea.Msg { return copyMsg{"the text", d.String()} },
 		},
 	}
 }
 
-func (d *documentScreen) view(_ state, width, height int) []line {
-	secrets := faint.text("values masked")
+func (d *documentScreen) view(_ state, width, height int) []text.Line {
+	secrets := text.Faint.Line("values masked")
 	if d.revealed {
-		secrets = (caution | bold).text("values revealed")
+		secrets = (text.Caution | text.Bold).Line("values revealed")
 	}
-	title := []line{spread(d.heading, secrets, width)}
+	title := []text.Line{text.Spread(d.heading, secrets, width)}
 	switch {
 	case d.loading:
-		return paragraphs(title, []line{faint.text("  Reading…")})
+		return text.Paragraphs(title, []text.Line{text.Faint.Line("  Reading…")})
 	case d.err != nil:
-		return paragraphs(title, hang(bad.text("✗ "), plain.text(d.err.Error()), width))
-	case len(d.entries) == 0:
-		return paragraphs(title, hang(spaces(2), plain.text(d.ifEmpty), width))
+		return text.Paragraphs(title, text.WrapAfter(text.Bad.Line("✗ "), text.Plain.Line(d.err.Error()), width))
+	case d.Len() == 0:
+		return text.Paragraphs(title, text.WrapAfter(text.Spaces(2), text.Plain.Line(d.ifEmpty), width))
 	default:
 		return slices.Concat(title, d.pager.view(width, height-len(title)))
 	}

@@ -6,12 +6,13 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // fleetScreen lists every release, the most urgent first.
 type fleetScreen struct {
-	roster
-	filter *field
+	releaseList
+	filter *text.Field
 	typing bool
 	query  fleetQuery
 
@@ -22,9 +23,9 @@ type fleetScreen struct {
 	widths   fleetWidths
 }
 
-func newFleet() *fleetScreen { return &fleetScreen{filter: newField("")} }
+func newFleet() *fleetScreen { return &fleetScreen{filter: text.NewField("")} }
 
-func (f *fleetScreen) focused() *field {
+func (f *fleetScreen) focused() *text.Field {
 	if !f.typing {
 		return nil
 	}
@@ -37,7 +38,7 @@ func (f *fleetScreen) bindings() []binding {
 	}
 	own := f.commands()
 	// Opening a release comes before any order to it.
-	bindings := slices.Concat(own[:1], verbKeys(f.selected, own[1:]...), f.window.motions(f.move))
+	bindings := slices.Concat(own[:1], verbKeys(f.selected, own[1:]...), moveKeys(&f.window, f.move))
 	for i, b := range bindings {
 		// A release's own footer has these. Here they must not crowd out the way to migrate.
 		bindings[i].minor = slices.Contains([]string{"l", "d", "y", "u", "P", "R"}, b.Keys()[0])
@@ -97,7 +98,7 @@ func (f *fleetScreen) filterKeys() []binding {
 	}
 }
 
-func (f *fleetScreen) clearFilter() { f.filter, f.typing = newField(""), false }
+func (f *fleetScreen) clearFilter() { f.filter, f.typing = text.NewField(""), false }
 
 func (f *fleetScreen) selected(s state) *model.Release {
 	f.refresh(s)
@@ -106,7 +107,7 @@ func (f *fleetScreen) selected(s state) *model.Release {
 
 // refresh does the work that grows with the fleet, once per snapshot or query.
 func (f *fleetScreen) refresh(s state) {
-	f.query.text = f.filter.value()
+	f.query.filter = f.filter.Value()
 	if f.snapshot == s.snapshot && f.listed == f.query {
 		return
 	}
@@ -119,7 +120,7 @@ func (f *fleetScreen) refresh(s state) {
 	f.list(rows, s.snapshot.Synced())
 }
 
-func (f *fleetScreen) view(s state, width, height int) []line {
+func (f *fleetScreen) view(s state, width, height int) []text.Line {
 	selected := f.selected(s)
 	top := append(strayHazards(s, width, max(2, height/5)), f.filterLine(width))
 	if selected == nil {
@@ -128,24 +129,24 @@ func (f *fleetScreen) view(s state, width, height int) []line {
 	return append(top, f.table(s, fleetColumns(s, f.widths, selected, width), width, height-len(top))...)
 }
 
-func (f *fleetScreen) filterLine(width int) line {
+func (f *fleetScreen) filterLine(width int) text.Line {
 	summary := f.query.describe()
 	if f.typing || f.query.narrows() {
-		summary = dotted(summary, faint.textf("%d of %d", len(f.rows), len(f.snapshot.Releases)))
+		summary = text.Dotted(summary, text.Faint.Linef("%d of %d", len(f.rows), len(f.snapshot.Releases)))
 	}
-	var filter line
-	switch lead := (moving | bold).text("/"); {
+	var filter text.Line
+	switch {
 	case f.typing:
-		filter = concat(lead, f.filter.view(width-summary.width()-gutter-1))
-	case f.query.text != "":
-		filter = concat(lead, plain.text(f.query.text).yielding())
-	case summary.isEmpty():
+		filter = f.filter.View("/", width-summary.Width()-text.Gutter)
+	case f.query.filter != "":
+		filter = text.Concat((text.Accent | text.Bold).Line("/"), text.Plain.Line(f.query.filter).Shrinkable())
+	case summary.IsEmpty():
 		return nil
 	}
-	return spread(filter, summary, width)
+	return text.Spread(filter, summary, width)
 }
 
-func (f *fleetScreen) whyEmpty(s state, width int) []line {
+func (f *fleetScreen) whyEmpty(s state, width int) []text.Line {
 	var what, next string
 	switch snapshot := s.snapshot; {
 	case f.err != nil:
@@ -167,5 +168,5 @@ func (f *fleetScreen) whyEmpty(s state, width int) []line {
 	default:
 		what, next = "No releases in this cluster.", "Press m to migrate a Deployment, or try `signalbox demo`."
 	}
-	return slices.Concat(hang(spaces(2), bold.text(what), width), hang(spaces(2), plain.text(next), width))
+	return slices.Concat(text.WrapAfter(text.Spaces(2), text.Bold.Line(what), width), text.WrapAfter(text.Spaces(2), text.Plain.Line(next), width))
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // sortKey is what the fleet is sorted by.
@@ -20,7 +21,7 @@ const (
 
 // fleetQuery is which releases the fleet lists, and in what order.
 type fleetQuery struct {
-	text       string
+	filter     string
 	faultsOnly bool
 	order      sortKey
 	reversed   bool
@@ -31,20 +32,20 @@ func (q *fleetQuery) sortBy(order sortKey) {
 	q.order, q.reversed = order, q.order == order && !q.reversed
 }
 
-func (q *fleetQuery) narrows() bool { return q.text != "" || q.faultsOnly }
+func (q *fleetQuery) narrows() bool { return q.filter != "" || q.faultsOnly }
 
 // describe leaves out the text, and whatever is as usual.
-func (q *fleetQuery) describe() line {
-	var order line
+func (q *fleetQuery) describe() text.Line {
+	var order text.Line
 	if q.order != byState || q.reversed {
-		order = plain.text("by " + [...]string{byState: "state", byName: "name", byAge: "age"}[q.order] + unless(!q.reversed, ", reversed"))
+		order = text.Plain.Line("by " + [...]string{byState: "state", byName: "name", byAge: "age"}[q.order] + when(q.reversed, ", reversed"))
 	}
-	return dotted(bold.text(unless(!q.faultsOnly, "faults only")), order)
+	return text.Dotted(text.Bold.Line(when(q.faultsOnly, "faults only")), order)
 }
 
 // apply takes releases in their order of urgency.
 func (q *fleetQuery) apply(releases []*model.Release) ([]*model.Release, error) {
-	matches, err := matcher(q.text)
+	matches, err := matcher(q.filter)
 	if err != nil {
 		return nil, err
 	}
@@ -67,18 +68,18 @@ func faulty(r *model.Release) bool {
 	return len(r.Hazards) > 0 || slices.Contains([]model.State{model.StateHarming, model.StateFailed, model.StateUnknown}, r.State)
 }
 
-func matcher(text string) (func(*model.Release) bool, error) {
-	text = strings.TrimSpace(text)
-	if expression, is := strings.CutPrefix(text, "-l"); is && (expression == "" || expression[0] == ' ') {
+func matcher(filter string) (func(*model.Release) bool, error) {
+	filter = strings.TrimSpace(filter)
+	if expression, is := strings.CutPrefix(filter, "-l"); is && (expression == "" || expression[0] == ' ') {
 		selector, err := labels.Parse(expression)
 		return func(r *model.Release) bool { return selector.Matches(labels.Set(r.Labels)) }, err
 	}
-	text, inverted := strings.CutPrefix(strings.ToLower(text), "!")
+	filter, inverted := strings.CutPrefix(strings.ToLower(filter), "!")
 	return func(r *model.Release) bool {
-		if text == "" {
+		if filter == "" {
 			return true
 		}
 		words := strings.Join([]string{r.Path(), r.Kind.Short(), r.Phase, string(r.State), lookOf(r.State).word}, " ")
-		return strings.Contains(strings.ToLower(words), text) != inverted
+		return strings.Contains(strings.ToLower(words), filter) != inverted
 	}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 const (
@@ -37,139 +38,141 @@ func fleetName(s state, r *model.Release) string {
 	return r.Path()
 }
 
-func fleetColumns(s state, widths fleetWidths, selected *model.Release, width int) []column[*model.Release] {
+func fleetColumns(s state, widths fleetWidths, selected *model.Release, width int) []text.Column[*model.Release] {
 	barCells := 5
 	if width >= roomyWidth {
 		barCells = 10
 	}
-	facts := []column[*model.Release]{
+	facts := []text.Column[*model.Release]{
 		{
-			title: strings.Repeat(" ", markWidth) + "RELEASE", min: markWidth + widths.name, max: max(width*2/5, minWidth/2),
-			cell: func(r *model.Release) line { return nameCell(s, r, r == selected) },
+			Title: strings.Repeat(" ", markWidth) + "RELEASE", Min: markWidth + widths.name, Max: max(width*2/5, minWidth/2),
+			Cell: func(r *model.Release) text.Line { return nameCell(s, r, r == selected) },
 		},
-		{title: "KIND", min: widths.kind, drop: 6, cell: func(r *model.Release) line { return faint.text(r.Kind.Short()) }},
-		{title: "PHASE", min: phaseWidth, max: phaseWidth, drop: 5, cell: func(r *model.Release) line { return plain.text(r.Phase) }},
-		{title: "SHARE", min: len("SHARE"), steady: true, right: true, drop: 1, cell: shareCell},
-		{min: barCells, drop: 4, cell: func(r *model.Release) line { return shareBar(shareTone(r), r.Share, barCells) }},
-		{title: "STEP", min: len("STEP"), steady: true, right: true, drop: 3, cell: stepCell},
+		{Title: "KIND", Min: widths.kind, Drop: 6, Cell: func(r *model.Release) text.Line { return text.Faint.Line(r.Kind.Short()) }},
+		{Title: "PHASE", Min: phaseWidth, Max: phaseWidth, Drop: 5, Cell: func(r *model.Release) text.Line { return text.Plain.Line(r.Phase) }},
+		{Title: "SHARE", Min: len("SHARE"), Steady: true, Right: true, Drop: 1, Cell: shareCell},
+		{Min: barCells, Drop: 4, Cell: func(r *model.Release) text.Line { return shareBar(shareTone(r), r.Share, barCells) }},
+		{Title: "STEP", Min: len("STEP"), Steady: true, Right: true, Drop: 3, Cell: stepCell},
 	}
-	why := column[*model.Release]{
-		title: "WHY", min: min(max(width/3, minWhyWidth), fullWhyWidth),
-		cell: func(r *model.Release) line { return concat(warningMark(r), s.aged(summaryTone(r), r.Brief(), r.Since)) },
+	why := text.Column[*model.Release]{
+		Title: "WHY", Min: min(max(width/3, minWhyWidth), fullWhyWidth),
+		Cell: func(r *model.Release) text.Line {
+			return text.Concat(warningMark(r), s.aged(summaryTone(r), r.Brief(), r.Since))
+		},
 	}
 	return append(append(facts, readinessColumns(width)...), why)
 }
 
 // readinessColumns share one heading on a narrow screen, which saves their gaps.
-func readinessColumns(width int) []column[*model.Release] {
-	stable := func(r *model.Release) line { return readiness(r.Stable.Readiness) }
-	canary := func(r *model.Release) line { return readiness(r.Canary.Readiness) }
+func readinessColumns(width int) []text.Column[*model.Release] {
+	stable := func(r *model.Release) text.Line { return readiness(r.Stable.Readiness) }
+	canary := func(r *model.Release) text.Line { return readiness(r.Canary.Readiness) }
 	if width < narrowWidth {
-		both := func(r *model.Release) line { return concat(stable(r), spaces(1), canary(r)) }
-		return []column[*model.Release]{{title: "READY", min: len("4/4 2/2"), steady: true, drop: 2, cell: both}}
+		both := func(r *model.Release) text.Line { return text.Concat(stable(r), text.Spaces(1), canary(r)) }
+		return []text.Column[*model.Release]{{Title: "READY", Min: len("4/4 2/2"), Steady: true, Drop: 2, Cell: both}}
 	}
-	return []column[*model.Release]{
-		{title: "STABLE", min: len("STABLE"), steady: true, right: true, drop: 2, cell: stable},
-		{title: "CANARY", min: len("CANARY"), steady: true, right: true, drop: 1, cell: canary},
+	return []text.Column[*model.Release]{
+		{Title: "STABLE", Min: len("STABLE"), Steady: true, Right: true, Drop: 2, Cell: stable},
+		{Title: "CANARY", Min: len("CANARY"), Steady: true, Right: true, Drop: 1, Cell: canary},
 	}
 }
 
-func nameCell(s state, r *model.Release, selected bool) line {
-	cursor, name := spaces(2), plain
+func nameCell(s state, r *model.Release, selected bool) text.Line {
+	cursor, name := text.Spaces(2), text.Plain
 	if selected {
-		cursor, name = bold.text("▸ "), bold|inverse
+		cursor, name = text.Bold.Line("▸ "), text.Bold|text.Inverse
 	}
-	return concat(cursor, lookOf(r.State).mark(), name.text(fleetName(s, r)).yieldingStart())
+	return text.Concat(cursor, lookOf(r.State).mark(), name.Line(fleetName(s, r)).ShrinkableAtStart())
 }
 
-func shareTone(r *model.Release) tone {
+func shareTone(r *model.Release) text.Tone {
 	switch {
 	case r.Share.IsKnownZero():
-		return faint
+		return text.Faint
 	case r.State == model.StateHarming:
-		return bad
+		return text.Bad
 	default:
-		return moving
+		return text.Accent
 	}
 }
 
 // shareCell stars a share of only some requests, which fleetDetail spells out.
-func shareCell(r *model.Release) line {
+func shareCell(r *model.Release) text.Line {
 	if r.ShareOf != "" {
-		return concat(faint.text("*"), percent(shareTone(r), r.Share))
+		return text.Concat(text.Faint.Line("*"), percent(shareTone(r), r.Share))
 	}
 	return percent(shareTone(r), r.Share)
 }
 
-func stepCell(r *model.Release) line {
+func stepCell(r *model.Release) text.Line {
 	if len(r.Steps) == 0 || !r.Lifecycle.InFlight() {
 		return nil
 	}
 	if r.Step == 0 {
-		return faint.textf("-/%d", len(r.Steps))
+		return text.Faint.Linef("-/%d", len(r.Steps))
 	}
-	return plain.textf("%d/%d", r.Step, len(r.Steps))
+	return text.Plain.Linef("%d/%d", r.Step, len(r.Steps))
 }
 
-func summaryTone(r *model.Release) tone {
+func summaryTone(r *model.Release) text.Tone {
 	switch {
 	case r.State == model.StateIdle && len(r.Hazards) == 0:
-		return faint
+		return text.Faint
 	case r.State == model.StateIdle, r.State == model.StateProgressing, r.State == model.StateUnknown:
-		return plain
+		return text.Plain
 	default:
-		return lookOf(r.State).tone &^ bold
+		return lookOf(r.State).tone &^ text.Bold
 	}
 }
 
 // warningMark flags a release with warnings, whatever its summary is about. Harm
 // needs no second flag.
-func warningMark(r *model.Release) line {
+func warningMark(r *model.Release) text.Line {
 	if len(r.Hazards) == 0 || r.Harming() {
 		return nil
 	}
-	return (caution | bold).text("! ")
+	return (text.Caution | text.Bold).Line("! ")
 }
 
 // strayHazards lists the hazards of no release. The help screen has them in full.
-func strayHazards(s state, width, height int) []line {
+func strayHazards(s state, width, height int) []text.Line {
 	hazards := s.snapshot.Hazards
-	var lines []line
+	var lines []text.Line
 	for i, h := range hazards {
 		if i > 0 && i == height-1 && len(hazards) > height {
-			return append(lines, faint.textf("  ⋮ %d more (? lists them)", len(hazards)-i))
+			return append(lines, text.Faint.Linef("  ⋮ %d more (? lists them)", len(hazards)-i))
 		}
-		mark, text := s.hazardLine(h)
-		lines = append(lines, concat(spaces(2), mark, plain.text(h.Object.Path()+"  "), text, faint.text(" · ? says more")).fit(width))
+		mark, message := s.hazardLine(h)
+		lines = append(lines, text.Concat(text.Spaces(2), mark, text.Plain.Line(h.Object.Path()+"  "), message, text.Faint.Line(" · ? says more")).Fit(width))
 	}
 	return lines
 }
 
 // fleetDetail tells in full what a narrow row leaves out.
-func fleetDetail(s state, r *model.Release, width int) []line {
+func fleetDetail(s state, r *model.Release, width int) []text.Line {
 	look := lookOf(r.State)
-	label := concat(
-		faint.text("─ "),
-		dotted(bold.text(r.Path()), plain.text(r.Kind.Short()), plain.text(r.Phase), plain.text(r.ImageChange()).yielding()),
-		spaces(1),
-	).fit(width)
-	rule := concat(label, faint.text(strings.Repeat("─", width-label.width())))
+	label := text.Concat(
+		text.Faint.Line("─ "),
+		text.Dotted(text.Bold.Line(r.Path()), text.Plain.Line(r.Kind.Short()), text.Plain.Line(r.Phase), text.Plain.Line(r.ImageChange()).Shrinkable()),
+		text.Spaces(1),
+	).Fit(width)
+	rule := text.Concat(label, text.Faint.Line(strings.Repeat("─", width-label.Width())))
 
 	story := s.aged(summaryTone(r), r.Summary, r.Since)
 	switch {
 	case len(r.Hazards) == 0:
 	case r.Hazards[0].Message != r.Summary:
-		story = spaced(story, concat(s.hazardLine(r.Hazards[0])))
+		story = text.Spaced(story, text.Concat(s.hazardLine(r.Hazards[0])))
 	case r.Hazards[0].Cause != "":
-		story = concat(story, plain.text(". "+r.Hazards[0].Cause+"."))
+		story = text.Concat(story, text.Plain.Line(". "+r.Hazards[0].Cause+"."))
 	}
-	story = dotted(look.tone.text(look.word), wayOn(s, r), story, shareCondition(r))
-	return slices.Concat([]line{rule}, clip(hang(look.mark(), story, width), detailHeight-1))
+	story = text.Dotted(look.tone.Line(look.word), resumeHint(s, r), story, shareCondition(r))
+	return slices.Concat([]text.Line{rule}, text.Clip(text.WrapAfter(look.mark(), story, width), detailHeight-1))
 }
 
-func shareCondition(r *model.Release) line {
+func shareCondition(r *model.Release) text.Line {
 	if r.ShareOf == "" {
 		return nil
 	}
-	return plain.textf("the canary gets %s%% of requests with %s", r.Share, r.ShareOf)
+	return text.Plain.Linef("the canary gets %s%% of requests with %s", r.Share, r.ShareOf)
 }

@@ -6,6 +6,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 func TestCursorFollowsItsRelease(t *testing.T) {
@@ -53,7 +54,7 @@ func TestAReleaseThatIsNotThere(t *testing.T) {
 	start(t, fleet()).keys("enter").show(synced()).sees("Canary shop/cart was deleted.")
 
 	h := start(t, &model.Snapshot{})
-	h.app = newApp(t.Context(), Options{Open: harming().ID()}, theme{}, now)
+	h.app = newApp(t.Context(), Options{Open: harming().ID()}, text.Theme{}, now)
 	h.show(&model.Snapshot{Sources: 2, Pending: 1}).sees("Looking for Canary shop/cart")
 	h.show(&model.Snapshot{Sources: 2, Unlisted: true}).sees("Cannot tell whether Canary shop/cart exists")
 	h.show(synced()).sees("Canary shop/cart does not exist")

@@ -2,10 +2,11 @@ package ui
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 const (
@@ -16,8 +17,6 @@ const (
 	// minHeightForGap is the height from which a blank line sets the footer apart.
 	minHeightForGap = 16
 	maxModalWidth   = 96
-	// boxSides is the room that a box's borders and padding take from its width.
-	boxSides = 6
 )
 
 // modal is a screen that is drawn in a box, over the others.
@@ -37,10 +36,10 @@ func (a *app) draw() tea.Cmd {
 	}
 	lines := a.compose()
 	for i := range lines {
-		lines[i] = lines[i].fit(a.width)
+		lines[i] = lines[i].Fit(a.width)
 	}
-	a.frame = a.theme.paint(lines)
-	if a.ticking || !slices.ContainsFunc(lines, line.ticks) {
+	a.frame = a.theme.Paint(lines)
+	if a.ticking || !slices.ContainsFunc(lines, text.Line.IsTicking) {
 		return nil
 	}
 	a.ticking = true
@@ -49,64 +48,39 @@ func (a *app) draw() tea.Cmd {
 
 func (a *app) tooSmall() bool { return a.width < minWidth || a.height < minHeight }
 
-func (a *app) compose() []line {
+func (a *app) compose() []text.Line {
 	if a.tooSmall() {
-		notice := plain.textf("Terminal too small: signalbox needs %dx%d.", minWidth, minHeight)
-		return clip(notice.wrap(a.width), a.height)
+		notice := text.Plain.Linef("Terminal too small: signalbox needs %dx%d.", minWidth, minHeight)
+		return text.Clip(notice.Wrap(a.width), a.height)
 	}
 	width := a.width - leftMargin - rightMargin
 	top, bottom := header(a.state, width), a.footer(width)
 	height := a.height - len(top) - len(bottom)
 
-	body := fill(a.screens[len(a.screens)-1].view(a.state, width, height), height)
+	body := text.Fill(a.screens[len(a.screens)-1].view(a.state, width, height), height)
 	if a.modal != nil {
-		inner := min(width, maxModalWidth) + rightMargin - boxSides
-		body = overlay(body, box(a.modal.title(), a.modal.view(a.state, inner, height-2), inner), width+rightMargin)
+		inner := min(width, maxModalWidth) + rightMargin - text.BoxSides
+		body = text.Overlay(body, text.Box(a.modal.title(), a.modal.view(a.state, inner, height-2), inner), width+rightMargin)
 	}
 	lines := slices.Concat(top, body, bottom)
 	for i := range lines {
-		lines[i] = concat(spaces(leftMargin), lines[i])
+		lines[i] = text.Concat(text.Spaces(leftMargin), lines[i])
 	}
 	return lines
 }
 
-func (a *app) footer(width int) []line {
-	var lines []line
+func (a *app) footer(width int) []text.Line {
+	var lines []text.Line
 	if a.height >= minHeightForGap {
-		lines = []line{nil}
+		lines = []text.Line{nil}
 	}
 	if a.status != "" {
-		lines = clip(hang((caution|bold).text("! "), bold.text(a.status), width), maxStatusLines)
+		lines = text.Clip(text.WrapAfter((text.Caution|text.Bold).Line("! "), text.Bold.Line(a.status), width), maxStatusLines)
 	} else if a.notice != "" {
-		lines = clip(bold.text(a.notice).wrap(width), maxStatusLines)
+		lines = text.Clip(text.Bold.Line(a.notice).Wrap(width), maxStatusLines)
 	}
 	if a.player != nil {
 		lines = append(lines, a.player.view(a.state, width))
 	}
 	return append(lines, hints(a.state, a.bindings(), width))
-}
-
-// box draws a border round content that is width wide, scroll bar aside.
-func box(title string, content []line, width int) []line {
-	inside := width + boxSides - 2
-	heading := concat(plain.text("─ "), bold.text(title).yielding(), spaces(1)).fit(inside)
-	lines := []line{concat(plain.text("╭"), heading, plain.text(strings.Repeat("─", inside-heading.width())+"╮"))}
-	for _, l := range content {
-		lines = append(lines, concat(plain.text("│ "), l.pad(inside-1), plain.text("│")))
-	}
-	return append(lines, plain.text("╰"+strings.Repeat("─", inside)+"╯"))
-}
-
-// overlay centres a box on a background, which stays live but fades. The rows
-// that the box covers are cleared, since half a sentence is worse than none.
-func overlay(background, box []line, width int) []line {
-	top := max(0, (len(background)-len(box))/2)
-	margin := spaces((width - box[0].width()) / 2)
-	lines := make([]line, len(background))
-	for i, l := range background {
-		if lines[i] = l.faded(); i >= top && i < top+len(box) {
-			lines[i] = concat(margin, box[i-top])
-		}
-	}
-	return lines
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden frames and docs/keys.md")
@@ -46,7 +47,7 @@ func TestGoldenFrames(t *testing.T) {
 	const escapes = "a\x1b[2J\x1b]0;x\a\u202eb\u009b\nc"
 	syncing := &model.Snapshot{Sources: 8, Pending: 5, Releases: []*model.Release{idle("ledger")}}
 	press := func(keys ...string) func(*harness) { return func(h *harness) { h.keys(keys...) } }
-	coloured := func(h *harness) { h.theme = theme{attributes: true, colours: true} }
+	coloured := func(h *harness) { h.theme = text.Theme{Attributes: true, Colours: true} }
 	agree := func(h *harness) { h.keys("j", "a").settle().keys("tab", "enter").settle() }
 
 	for _, c := range []struct {
@@ -68,7 +69,7 @@ func TestGoldenFrames(t *testing.T) {
 		{"fleet-forbidden", forbidden(), 80, 24, press()},
 		{"fleet-stale", stale(), 80, 24, press("a")},
 		{"fleet-wide-runes", synced(saying("購物車サービス"), idle("ledger")), 80, 24, press()},
-		{"fleet-ascii", fleet(), 80, 16, func(h *harness) { h.theme.ascii = true }},
+		{"fleet-ascii", fleet(), 80, 16, func(h *harness) { h.theme.ASCII = true }},
 		{"inbox", synced(harming(), waiting("search"), halfDone("Migrating")), 80, 24, press("i")},
 		{"too-small", fleet(), 20, 5, press()},
 		{"release", fleet(), 80, 24, press("enter")},
@@ -120,16 +121,16 @@ func TestEveryFrameFitsAndIsOnlyText(t *testing.T) {
 	pieces := []string{"a", "cart-canary", " ", "  ", "購", "物車", "e\u0301", "👩‍🚀", "\x1b[31m", "\u202e", "\n", "\xff", strings.Repeat("x", 70)}
 	keys := []string{"j", "k", "G", "pgdown", "enter", "esc", "x", "?", "/", "!", "a", "m", "tab", "left", "購", "o", "y", "d", "n", "v", "i", ":", "e", "N", "ctrl+z"}
 	rapid.Check(t, func(rt *rapid.T) {
-		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(rt, "text"), "")
-		snapshot := synced(saying(text), waiting(text), huge(), rollout())
-		snapshot.Unknown = []model.Gap{{Source: text, Detail: text}}
+		words := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(rt, "words"), "")
+		snapshot := synced(saying(words), waiting(words), huge(), rollout())
+		snapshot.Unknown = []model.Gap{{Source: words, Detail: words}}
 		h := start(t, snapshot)
-		h.state.options.Context, h.state.options.Manifest = text, text
-		h.inspector.text, h.theme.ascii = text, rapid.Bool().Draw(rt, "ascii")
+		h.state.options.Context, h.state.options.Manifest = words, words
+		h.inspector.text, h.theme.ASCII = words, rapid.Bool().Draw(rt, "ascii")
 		h.operator.plan = actions.Plan{
-			Verb: text, Subject: text, Outcome: text, Stages: []string{text},
-			Facts:    []actions.Fact{{Label: text, Value: text}},
-			Findings: []actions.Finding{{Name: text, Message: text, Fix: text}},
+			Verb: words, Subject: words, Outcome: words, Stages: []string{words},
+			Facts:    []actions.Fact{{Label: words, Value: words}},
+			Findings: []actions.Finding{{Name: words, Message: words, Fix: words}},
 		}
 		for _, key := range rapid.SliceOfN(rapid.SampledFrom(keys), 1, 15).Draw(rt, "keys") {
 			width, height := rapid.IntRange(1, 200).Draw(rt, "width"), rapid.IntRange(1, 60).Draw(rt, "height")
@@ -138,28 +139,10 @@ func TestEveryFrameFitsAndIsOnlyText(t *testing.T) {
 				rt.Fatalf("%d rows in a height of %d", len(rows), height)
 			}
 			for _, row := range rows {
-				if ansi.StringWidth(row) > width || row != model.Printable(row) || (h.theme.ascii && len(row) != ansi.StringWidth(row)) {
+				if ansi.StringWidth(row) > width || row != model.Printable(row) || (h.theme.ASCII && len(row) != ansi.StringWidth(row)) {
 					rt.Fatalf("row %q is not plain text within %d cells", row, width)
 				}
 			}
-		}
-	})
-}
-
-func TestWrapLosesNoText(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
-		words := rapid.StringOfN(rapid.RuneFrom([]rune("ab- 購")), 0, 40, -1)
-		first, second := words.Draw(rt, "first"), words.Draw(rt, "second")
-		width := rapid.IntRange(2, 30).Draw(rt, "width")
-		lines := concat(plain.text(first), bold.text(second)).wrap(width)
-		for _, l := range lines {
-			if l.width() > width {
-				rt.Fatalf("%v is wider than %d", l, width)
-			}
-		}
-		squeeze := strings.NewReplacer(" ", "", "\n", "").Replace
-		if got := (theme{}).paint(lines); squeeze(got) != squeeze(first+second) {
-			rt.Fatalf("wrapped to %q", got)
 		}
 	})
 }
@@ -179,13 +162,6 @@ func TestClockTicksOnlyForAnAgeOnScreen(t *testing.T) {
 	}
 	if h.keys("g").send(tickMsg{}).ticking {
 		t.Fatal("it still ticks after the age has left the screen")
-	}
-}
-
-func TestNoColourKeepsAttributes(t *testing.T) {
-	got := theme{attributes: true}.paint([]line{(bad | bold).text("x")})
-	if want := "\x1b[1mx\x1b[0m"; got != want {
-		t.Fatalf("got %q, want %q", got, want)
 	}
 }
 

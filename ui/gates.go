@@ -17,7 +17,7 @@ type GateAsker interface {
 
 // inquiry is the asking about one release's gates.
 type inquiry struct {
-	reading
+	request
 	of   model.ID
 	done chan struct{}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // fakeOperator plans one action, whatever it is asked, and is that action.
@@ -65,7 +66,7 @@ func start(tb testing.TB, snapshot *model.Snapshot) *harness {
 	tb.Helper()
 	operator, inspector := &fakeOperator{plan: approval()}, &fakeInspector{}
 	options := Options{Context: "prod-eu", Operator: operator, Inspector: inspector, Manifest: "canary.yaml"}
-	h := &harness{app: newApp(tb.Context(), options, theme{}, now), tb: tb, operator: operator, inspector: inspector}
+	h := &harness{app: newApp(tb.Context(), options, text.Theme{}, now), tb: tb, operator: operator, inspector: inspector}
 	return h.show(snapshot)
 }
 
@@ -119,18 +120,18 @@ func (h *harness) settle() *harness {
 
 func (h *harness) sees(texts ...string) *harness {
 	h.tb.Helper()
-	for _, text := range texts {
-		if !strings.Contains(h.frame, text) {
-			h.tb.Fatalf("the frame lacks %q:\n%s", text, h.frame)
+	for _, want := range texts {
+		if !strings.Contains(h.frame, want) {
+			h.tb.Fatalf("the frame lacks %q:\n%s", want, h.frame)
 		}
 	}
 	return h
 }
 
-func (h *harness) lacks(text string) *harness {
+func (h *harness) lacks(unwanted string) *harness {
 	h.tb.Helper()
-	if strings.Contains(h.frame, text) {
-		h.tb.Fatalf("the frame has %q:\n%s", text, h.frame)
+	if strings.Contains(h.frame, unwanted) {
+		h.tb.Fatalf("the frame has %q:\n%s", unwanted, h.frame)
 	}
 	return h
 }

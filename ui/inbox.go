@@ -10,19 +10,20 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // inboxScreen lists all that waits for a person: first what can be approved here,
 // and the longest wait first.
 type inboxScreen struct {
-	roster
+	releaseList
 	snapshot *model.Snapshot
 }
 
 func inboxKey() binding {
 	return binding{
 		Binding: keys("i"), doc: "Open the inbox of all that waits for a person",
-		hintNow: func(s state) string { return unless(s.snapshot.Count(model.StateWaiting) == 0, "inbox") },
+		hintNow: func(s state) string { return when(s.snapshot.Count(model.StateWaiting) > 0, "inbox") },
 		run:     func(state) tea.Msg { return pushMsg{&inboxScreen{}} },
 	}
 }
@@ -64,31 +65,31 @@ func (i *inboxScreen) bindings() []binding {
 	return slices.Concat(
 		[]binding{openKey(i.selected)},
 		verbKeys(i.selected, inspectKeys(i.selected, releaseObject)...),
-		i.window.motions(i.move),
+		moveKeys(&i.window, i.move),
 	)
 }
 
-func (i *inboxScreen) view(s state, width, height int) []line {
+func (i *inboxScreen) view(s state, width, height int) []text.Line {
 	selected := i.selected(s)
-	title := []line{nil, spaced(bold.text("Inbox"), faint.text("waiting for a person; what you can approve comes first")).fit(width)}
+	title := []text.Line{nil, text.Spaced(text.Bold.Line("Inbox"), text.Faint.Line("waiting for a person; what you can approve comes first")).Fit(width)}
 	if selected == nil {
 		what := "Nothing waits for a person."
 		if !s.snapshot.Synced() || s.snapshot.Unlisted || s.stale() || s.snapshot.Count(model.StateUnknown) > 0 {
 			what = "Nothing is known to wait, but the picture is not whole. Press ? to see why."
 		}
-		return paragraphs(title, hang(spaces(2), plain.text(what), width))
+		return text.Paragraphs(title, text.WrapAfter(text.Spaces(2), text.Plain.Line(what), width))
 	}
-	columns := []column[*model.Release]{
-		{title: "    RELEASE", max: width * 2 / 5, cell: func(r *model.Release) line { return nameCell(s, r, r == selected) }},
-		{title: "AGE", min: len("59m"), right: true, cell: func(r *model.Release) line {
+	columns := []text.Column[*model.Release]{
+		{Title: "    RELEASE", Max: width * 2 / 5, Cell: func(r *model.Release) text.Line { return nameCell(s, r, r == selected) }},
+		{Title: "AGE", Min: len("59m"), Right: true, Cell: func(r *model.Release) text.Line {
 			if since := waitOf(r).since; !since.IsZero() {
-				return s.age(plain, since)
+				return s.age(text.Plain, since)
 			}
-			return caution.text("?")
+			return text.Caution.Line("?")
 		}},
-		{title: "IMAGE", max: width * 2 / 5, cell: func(r *model.Release) line { return moving.text(briefChange(r)).yieldingStart() }},
-		{title: "WAITS FOR", cell: func(r *model.Release) line {
-			return concat(warningMark(r), plain.text(strings.TrimPrefix(waitOf(r).what, "waits for ")))
+		{Title: "IMAGE", Max: width * 2 / 5, Cell: func(r *model.Release) text.Line { return text.Accent.Line(briefChange(r)).ShrinkableAtStart() }},
+		{Title: "WAITS FOR", Cell: func(r *model.Release) text.Line {
+			return text.Concat(warningMark(r), text.Plain.Line(strings.TrimPrefix(waitOf(r).what, "waits for ")))
 		}},
 	}
 	return append(title, i.table(s, columns, width, height-len(title))...)

@@ -5,6 +5,8 @@ import (
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // typed splits fast typing, which arrives as one message, into its keys. A paste
@@ -40,13 +42,13 @@ func (a *app) press(msg tea.KeyMsg) tea.Cmd {
 		return a.handle(b.run(a.state))
 	}
 	if f := a.field(); f != nil {
-		f.edit(msg)
+		f.Edit(msg)
 	}
 	return nil
 }
 
-func (a *app) field() *field {
-	if t, ok := a.top().(typist); ok {
+func (a *app) field() *text.Field {
+	if t, ok := a.top().(textInput); ok {
 		return t.focused()
 	}
 	return nil

@@ -36,15 +36,15 @@ type viewer interface {
 type reloadMsg struct{ viewer viewer }
 
 // reading is the request that a viewer has under way.
-type reading struct{ cancel context.CancelFunc }
+type request struct{ cancel context.CancelFunc }
 
-func (r *reading) restart(ctx context.Context) context.Context {
+func (r *request) restart(ctx context.Context) context.Context {
 	r.stop()
 	ctx, r.cancel = context.WithCancel(ctx)
 	return ctx
 }
 
-func (r *reading) stop() {
+func (r *request) stop() {
 	if r.cancel != nil {
 		r.cancel()
 	}
@@ -52,7 +52,7 @@ func (r *reading) stop() {
 
 // inspectKey opens a viewer on a release. open returns it, or says why there is none.
 func inspectKey(b binding, target func(state) *model.Release, open func(*model.Release) (viewer, string)) binding {
-	b.hintNow = func(s state) string { return unless(s.options.Inspector == nil, b.hint) }
+	b.hintNow = func(s state) string { return when(s.options.Inspector != nil, b.hint) }
 	b.blocked = func(s state) string {
 		if s.options.Inspector == nil {
 			return "The " + b.hint + " key reads from a cluster, and this is a file"
@@ -80,7 +80,7 @@ func inspectKeys(target func(state) *model.Release, pick func(*model.Release) ob
 				if len(chosen.pods) == 0 {
 					return nil, "No pod of " + chosen.String() + " is known"
 				}
-				return newLogScreen(r.ID(), mostTelling(chosen.pods).Ref), ""
+				return newLogScreen(r.ID(), worstPod(chosen.pods).Ref), ""
 			}),
 		inspectKey(
 			binding{Binding: keys("d"), hint: "diff", doc: "Compare the stable pod template with the new one"},

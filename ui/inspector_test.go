@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // fakeInspector answers with what it was asked.
@@ -89,7 +90,7 @@ func TestALogIsBoundedAndHoldsStillWhileItIsRead(t *testing.T) {
 	screen := h.keys("enter", "l").top().(*logScreen)
 	write := func(last int) {
 		more <- last
-		for len(screen.entries) == 0 || screen.entries[len(screen.entries)-1].text != fmt.Sprintf("line %d.", last) {
+		for !strings.HasSuffix(screen.String(), fmt.Sprintf("line %d.\n", last)) {
 			h.step()
 		}
 	}
@@ -97,8 +98,8 @@ func TestALogIsBoundedAndHoldsStillWhileItIsRead(t *testing.T) {
 	h.sees("line 6000.", "following").keys("g").sees("line 1001.").keys("/line 5500.", "enter")
 	write(7000)
 	h.sees("line 5500.", "G follows").keys("G").sees("line 7000.", "following")
-	if len(screen.entries) != maxLogLines {
-		t.Errorf("it keeps %d lines", len(screen.entries))
+	if screen.Len() != maxLogLines {
+		t.Errorf("it keeps %d lines", screen.Len())
 	}
 	h.keys("esc")
 	<-stopped
@@ -121,19 +122,6 @@ func TestSearchGoesRound(t *testing.T) {
 	h.keys("/(x", "enter").sees("first", "match 1 of 2")
 	h.keys("n").sees("second", "match 2 of 2").keys("n").sees("first").keys("N").sees("second")
 	h.keys("/qv", "enter").sees("No line matches", "values masked")
-}
-
-func TestFoldingLosesNoText(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
-		text := rapid.StringOfN(rapid.RuneFrom([]rune("ab: 購\u0301")), 1, 200, -1).Draw(rt, "text")
-		p := pager{style: styleYAML, query: newField("a")}
-		p.add(text)
-		p.search(state{})
-		rows := p.view(rapid.IntRange(10, 80).Draw(rt, "width"), 100)[1:]
-		if got := strings.ReplaceAll(theme{}.paint(rows), "\n", ""); got != text {
-			rt.Fatalf("folded to %q", got)
-		}
-	})
 }
 
 func TestAFailedReadSaysWhy(t *testing.T) {
@@ -188,7 +176,7 @@ func TestTheChartKeepsEveryBlip(t *testing.T) {
 				{At: at, Canary: blip},
 				{At: at.Add(200 * time.Millisecond), Canary: ready(300, 300, 1)},
 			}, length, width)
-			plot := theme{}.paint([]line{plotReady(cells, func(s model.Sample) model.Readiness { return s.Canary })})
+			plot := text.Theme{}.Paint([]text.Line{plotReady(cells, func(s model.Sample) model.Readiness { return s.Canary })})
 			if !strings.Contains(plot, glyph) || strings.Trim(plot, glyph+"▇") != "" {
 				rt.Fatalf("a blip of %q is drawn as %q", glyph, plot)
 			}

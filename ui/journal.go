@@ -5,16 +5,17 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
-const howToGoOn = "Press m to resume or undo it."
+const howToResume = "Press m to resume or undo it."
 
-// wayOn is empty unless the release is a migration that nobody is running.
-func wayOn(s state, r *model.Release) line {
-	if r.Migration == nil || r.State == model.StateProgressing || s.whyNoWrites() != "" {
+// resumeHint is empty unless the release is a migration that nobody is running.
+func resumeHint(s state, r *model.Release) text.Line {
+	if r.Migration == nil || r.State == model.StateProgressing || s.whyReadOnly() != "" {
 		return nil
 	}
-	return bold.text(howToGoOn)
+	return text.Bold.Line(howToResume)
 }
 
 // unfinishedChoices offer to resume or undo each unfinished migration. If somebody is
@@ -52,16 +53,16 @@ func migrateAgain(s state, release model.Ref, undo bool) tea.Msg {
 }
 
 // handover is the readiness on both sides of the migration that a plan is about, if there is one.
-func handover(s state, plan actions.Plan) line {
-	side := func(name string, side model.Side) line {
+func handover(s state, plan actions.Plan) text.Line {
+	side := func(name string, side model.Side) text.Line {
 		if side.Workload.IsZero() {
-			return faint.text("no " + name + " pods")
+			return text.Faint.Line("no " + name + " pods")
 		}
-		return concat(plain.text(name+" pods "), readiness(side.Readiness), plain.text(" ready"))
+		return text.Concat(text.Plain.Line(name+" pods "), readiness(side.Readiness), text.Plain.Line(" ready"))
 	}
 	for _, r := range s.snapshot.Releases {
 		if r.Migration != nil && r.Migration.Release == plan.Release {
-			return dotted(side("old", r.Stable), side("new", r.Canary))
+			return text.Dotted(side("old", r.Stable), side("new", r.Canary))
 		}
 	}
 	return nil

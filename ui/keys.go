@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // binding is one row of the key table. Dispatch, the footer, the help screen and
@@ -41,6 +42,19 @@ func do(change func()) func(state) tea.Msg {
 	}
 }
 
+// moveKeys move a cursor within a viewport, or the viewport itself.
+func moveKeys(window *text.Viewport, move func(by int)) []binding {
+	by := func(distance int) func(state) tea.Msg { return do(func() { move(distance) }) }
+	return []binding{
+		{Binding: keys("j", "down"), doc: "Move down", run: by(1)},
+		{Binding: keys("k", "up"), doc: "Move up", run: by(-1)},
+		{Binding: keys("ctrl+f", "pgdown"), doc: "Move down a page", run: by(window.Page())},
+		{Binding: keys("ctrl+b", "pgup"), doc: "Move up a page", run: by(-window.Page())},
+		{Binding: keys("g", "home"), doc: "Go to the top", run: by(-text.Farthest)},
+		{Binding: keys("G", "end"), doc: "Go to the bottom", run: by(text.Farthest)},
+	}
+}
+
 // names are the keys as people read them.
 func (b binding) names() []string {
 	names := slices.Clone(b.Keys())
@@ -63,7 +77,7 @@ func (b binding) word(s state) string {
 
 func (b binding) whyBlocked(s state) string {
 	if b.writes {
-		if why := s.whyNoWrites(); why != "" {
+		if why := s.whyReadOnly(); why != "" {
 			return why
 		}
 	}
@@ -110,20 +124,20 @@ type keyGroup struct {
 }
 
 func keyGroups() []keyGroup {
-	var window scroller
-	var text pager
+	var window text.Viewport
+	var search pager
 	return []keyGroup{
 		{"Orders, on the fleet, in the inbox and on a release", verbKeys(nil)},
 		{"Fleet", newFleet().commands()},
 		{"Release", (&releaseScreen{}).commands()},
 		{"Objects", (&objectsScreen{}).commands()},
-		{"YAML and diff", append((&documentScreen{}).commands(), text.searchKeys()...)},
-		{"Logs", append((&logScreen{}).commands(), text.searchKeys()...)},
+		{"YAML and diff", append((&documentScreen{}).commands(), search.searchKeys()...)},
+		{"Logs", append((&logScreen{}).commands(), search.searchKeys()...)},
 		{"Replay", (&player{}).bindings(model.ID{})},
 		{"Every screen", append(globalKeys(1), interruptKey())},
-		{"Moving", window.motions(window.move)},
+		{"Moving", moveKeys(&window, window.Scroll)},
 		{"Typing a filter", newFleet().filterKeys()},
-		{"Typing a search", text.queryKeys()},
+		{"Typing a search", search.queryKeys()},
 		{"Typing an answer", (&prompt{}).bindings()},
 		{"Choosing from a list", (&picker{}).commands()},
 		{"Reading a generated manifest", (&manifestPreview{}).commands()},
@@ -133,16 +147,16 @@ func keyGroups() []keyGroup {
 }
 
 // hints is the footer. A key that cannot act now is faded, and says why if pressed.
-func hints(s state, bindings []binding, width int) line {
-	var parts []line
+func hints(s state, bindings []binding, width int) text.Line {
+	var parts []text.Line
 	var taken []string
 	var minor []int
 	for _, b := range bindings {
 		name := b.names()[0]
 		if hint := b.word(s); hint != "" && !slices.Contains(taken, name) {
-			part := concat(bold.text(name), plain.text(" "+hint))
+			part := text.Concat(text.Bold.Line(name), text.Plain.Line(" "+hint))
 			if b.whyBlocked(s) != "" {
-				part = part.faded()
+				part = part.Faded()
 			}
 			if b.minor {
 				minor = append(minor, len(parts))
@@ -152,22 +166,22 @@ func hints(s state, bindings []binding, width int) line {
 		taken = append(taken, b.names()...)
 	}
 	for _, at := range slices.Backward(minor) {
-		if spaced(parts...).width() > width {
+		if text.Spaced(parts...).Width() > width {
 			parts = slices.Delete(parts, at, at+1)
 		}
 	}
 	// The last two, help and the way out, lead to all the others.
 	const kept = 2
-	for len(parts) > kept && spaced(parts...).width() > width {
+	for len(parts) > kept && text.Spaced(parts...).Width() > width {
 		parts = slices.Delete(parts, len(parts)-kept-1, len(parts)-kept)
 	}
-	return spaced(parts...)
+	return text.Spaced(parts...)
 }
 
-// unless is the text, or "" if the condition holds.
-func unless(condition bool, text string) string {
+// when returns the value if the condition is true, and "" otherwise.
+func when(condition bool, value string) string {
 	if condition {
-		return ""
+		return value
 	}
-	return text
+	return ""
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 // logScreen follows the log of one container.
 type logScreen struct {
 	pager
-	reading
+	request
 	release model.ID
 	pod     model.Ref
 	// containers is empty until the pod has been read. The first is the one shown.
@@ -61,8 +62,8 @@ func (t *logTail) post(change func(news *logMsg)) {
 	}
 }
 
-func (t *logTail) add(text string) {
-	t.post(func(news *logMsg) { news.lines = append(news.lines[max(0, len(news.lines)-maxLogLines+1):], text) })
+func (t *logTail) add(line string) {
+	t.post(func(news *logMsg) { news.lines = append(news.lines[max(0, len(news.lines)-maxLogLines+1):], line) })
 }
 
 // next is a [tea.Cmd] that waits for news.
@@ -77,12 +78,12 @@ func (t *logTail) next() tea.Msg {
 }
 
 func newLogScreen(release model.ID, pod model.Ref) *logScreen {
-	return &logScreen{pager: pager{style: plain.text, tails: true}, release: release, pod: pod}
+	return &logScreen{pager: pager{Pager: text.Pager{Style: text.Plain.Line, Tail: true}}, release: release, pod: pod}
 }
 
 func (l *logScreen) load(ctx context.Context, inspector Inspector) tea.Cmd {
 	ctx = l.restart(ctx)
-	l.clear()
+	l.Clear()
 	tail := &logTail{changed: make(chan struct{}, 1), news: logMsg{screen: l}}
 	l.tail, l.ended, l.err = tail, false, nil
 	pod, containers, previous := l.pod, l.containers, l.previous
@@ -107,11 +108,11 @@ func (l *logScreen) receive(msg logMsg) tea.Cmd {
 	if msg.containers != nil {
 		l.containers = msg.containers
 	}
-	for _, text := range msg.lines {
+	for _, line := range msg.lines {
 		// Programs colour their logs, which is no tampering worth showing.
-		l.add(strings.ReplaceAll(ansi.Strip(text), "\t", "    "))
+		l.Add(strings.ReplaceAll(ansi.Strip(line), "\t", "    "))
 	}
-	l.keepLast(maxLogLines)
+	l.KeepLast(maxLogLines)
 	if l.ended, l.err = msg.ended, msg.err; l.ended {
 		return nil
 	}
@@ -150,33 +151,33 @@ func (l *logScreen) commands() []binding {
 	}
 }
 
-func (l *logScreen) view(s state, width, height int) []line {
-	var container, run line
+func (l *logScreen) view(s state, width, height int) []text.Line {
+	var container, run text.Line
 	if len(l.containers) > 0 {
-		container = plain.text(l.containers[0])
+		container = text.Plain.Line(l.containers[0])
 	}
 	if l.previous {
-		run = attention.text("previous run")
+		run = text.Attention.Line("previous run")
 	}
-	top := []line{spread(dotted(bold.text(l.pod.String()).yielding(), container, run), l.progress(), width)}
+	top := []text.Line{text.Spread(text.Dotted(text.Bold.Line(l.pod.String()).Shrinkable(), container, run), l.progress(), width)}
 	if pod := findPod(s.snapshot.Find(l.release), l.pod); pod != nil && !pod.Ready {
-		top = append(top, clip(podTrouble(pod).wrap(width), height/4)...)
+		top = append(top, text.Clip(podTrouble(pod).Wrap(width), height/4)...)
 	}
 	if l.err != nil {
-		top = append(top, clip(hang(bad.text("✗ "), plain.text(l.err.Error()), width), height/3)...)
-	} else if len(l.entries) == 0 && l.query == nil {
-		return paragraphs(top, []line{faint.text("  No lines so far.")})
+		top = append(top, text.Clip(text.WrapAfter(text.Bad.Line("✗ "), text.Plain.Line(l.err.Error()), width), height/3)...)
+	} else if l.Len() == 0 && l.query == nil {
+		return text.Paragraphs(top, []text.Line{text.Faint.Line("  No lines so far.")})
 	}
 	return slices.Concat(top, l.pager.view(width, height-len(top)))
 }
 
-func (l *logScreen) progress() line {
+func (l *logScreen) progress() text.Line {
 	switch {
 	case l.ended:
-		return faint.text("ended · ctrl+r reloads")
-	case l.following:
-		return good.text("following")
+		return text.Faint.Line("ended · ctrl+r reloads")
+	case l.Following():
+		return text.Good.Line("following")
 	default:
-		return plain.text("G follows")
+		return text.Plain.Line("G follows")
 	}
 }

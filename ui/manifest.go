@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // manifestPreview is a modal that shows a generated manifest before it is planned.
@@ -14,7 +15,7 @@ type manifestPreview struct {
 	generateMsg
 	manifest []byte
 	err      error
-	window   scroller
+	window   text.Viewport
 }
 
 type (
@@ -49,11 +50,11 @@ func (p *manifestPreview) title() string {
 }
 
 func (p *manifestPreview) bindings() []binding {
-	return append(p.commands(), p.window.motions(p.window.move)...)
+	return append(p.commands(), moveKeys(&p.window, p.window.Scroll)...)
 }
 
 func (p *manifestPreview) commands() []binding {
-	missing := func(state) string { return unless(p.manifest != nil, "There is no manifest") }
+	missing := func(state) string { return when(p.manifest == nil, "There is no manifest") }
 	return []binding{
 		{
 			Binding: keys("enter"), hint: "go on", doc: "Go on to the probe and the plan", blocked: missing,
@@ -71,17 +72,17 @@ func (p *manifestPreview) commands() []binding {
 	}
 }
 
-func (p *manifestPreview) view(_ state, width, height int) []line {
+func (p *manifestPreview) view(_ state, width, height int) []text.Line {
 	switch {
 	case p.err != nil:
-		return clip(failure(p.err, width), height)
+		return text.Clip(failure(p.err, width), height)
 	case p.manifest == nil:
-		return []line{plain.text("Reading its Service and routes…")}
+		return []text.Line{text.Plain.Line("Reading its Service and routes…")}
 	}
-	var lines []line
-	for text := range strings.Lines(string(p.manifest)) {
-		lines = append(lines, styleYAML(strings.TrimSuffix(text, "\n")).wrap(width)...)
+	var lines []text.Line
+	for line := range strings.Lines(string(p.manifest)) {
+		lines = append(lines, styleYAML(strings.TrimSuffix(line, "\n")).Wrap(width)...)
 	}
-	advice := faint.text("Keep a copy (w): Git needs it, and so does resuming from elsewhere.").fit(width)
-	return slices.Concat(p.window.show(lines, width, min(len(lines), height-2)), []line{nil, advice})
+	advice := text.Faint.Line("Keep a copy (w): Git needs it, and so does resuming from elsewhere.").Fit(width)
+	return slices.Concat(p.window.Show(lines, width, min(len(lines), height-2)), []text.Line{nil, advice})
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // Migration asks to move an app under a rollout controller, or back.
@@ -44,7 +45,7 @@ func ejectKey(target func(state) *model.Release) binding {
 		Binding: keys("e"), doc: "Eject: move the release back to a plain Deployment", writes: true,
 		blocked: func(s state) string {
 			if r := target(s); r != nil && r.Kind == model.KindMigration {
-				return r.Path() + " is not finished. " + howToGoOn
+				return r.Path() + " is not finished. " + howToResume
 			}
 			return whyNoRelease(target(s))
 		},
@@ -105,7 +106,7 @@ func fileChoice(s state, namespace string) choice {
 func askPath(s state, m Migration) tea.Msg {
 	return modalMsg{&prompt{
 		heading: "Migrate", question: "Path of the manifest to migrate to.",
-		wanted: "path", field: newField(s.options.Manifest),
+		wanted: "path", field: text.NewField(s.options.Manifest),
 		submit: func(path string) tea.Msg {
 			m.Path = path
 			return askProbe(s, m)
@@ -117,7 +118,7 @@ func askProbe(s state, m Migration) tea.Msg {
 	return modalMsg{&prompt{
 		heading:  m.title(),
 		question: "A URL to probe all the while, or nothing for no probe. If its requests start to fail, the run stops. The plan comes next.",
-		field:    newField(s.lastMigration.probeFor(m)),
+		field:    text.NewField(s.lastMigration.probeFor(m)),
 		submit: func(url string) tea.Msg {
 			m.Probe = url
 			return migrateMsg{m}
@@ -127,7 +128,7 @@ func askProbe(s state, m Migration) tea.Msg {
 
 // probeFor offers a probe again only for the app that it was typed for.
 func (m Migration) probeFor(next Migration) string {
-	return unless(m.Eject != next.Eject || m.Path != next.Path || m.Namespace != next.Namespace, m.Probe)
+	return when(m.Eject == next.Eject && m.Path == next.Path && m.Namespace == next.Namespace, m.Probe)
 }
 
 func (m Migration) title() string {

@@ -28,7 +28,7 @@ func TestMigrateToAGeneratedManifestAndUndoIt(t *testing.T) {
 	}
 	// Another plan in between must not lose the only copy.
 	h.keys("esc", "e", "enter").settle()
-	h.keys("esc").show(synced(halfDone("Migrating"))).sees(howToGoOn)
+	h.keys("esc").show(synced(halfDone("Migrating"))).sees(howToResume)
 	h.keys("m").settle().keys("j").sees("▸ Undo the migration of shop/checkout").keys("enter", "enter").settle()
 	if got := h.operator.migration; string(got.Manifest) != "kind: Rollout\n" || !got.Undo || got.Release != "checkout" {
 		t.Fatalf("planned %+v", got)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // object is one of the things that make up a release.
@@ -12,7 +13,7 @@ type object struct {
 	model.Ref
 	// depth is how many owners are listed above it.
 	depth     int
-	condition line
+	condition text.Line
 	// pods are those behind it, or the pod itself.
 	pods []*model.Pod
 }
@@ -39,7 +40,7 @@ func findPod(r *model.Release, ref model.Ref) *model.Pod {
 
 // mostTelling prefers a pod that is not ready, then one that has restarted, then
 // the first. A pod on its way out comes last.
-func mostTelling(pods []*model.Pod) *model.Pod {
+func worstPod(pods []*model.Pod) *model.Pod {
 	rank := func(pod *model.Pod) int {
 		switch {
 		case pod.Deleting:
@@ -56,7 +57,7 @@ func mostTelling(pods []*model.Pod) *model.Pod {
 }
 
 func releaseObject(r *model.Release) object {
-	return object{Ref: r.Ref, condition: plain.text(r.Phase), pods: podsOf(r.PodGroups()...)}
+	return object{Ref: r.Ref, condition: text.Plain.Line(r.Phase), pods: podsOf(r.PodGroups()...)}
 }
 
 // objectList has each object once, where it was first added.
@@ -78,7 +79,7 @@ func (l *objectList) addGroups(groups []model.PodGroup, owner model.Ref, depth i
 		if group.Owner == owner {
 			own--
 		}
-		l.add(object{group.Owner, own, spaced(readiness(group.Readiness), groupImages(&group)), group.Pods})
+		l.add(object{group.Owner, own, text.Spaced(readiness(group.Readiness), groupImages(&group)), group.Pods})
 		for _, pod := range group.Pods {
 			l.add(object{pod.Ref, own + 1, podCondition(pod), []*model.Pod{pod}})
 		}
@@ -86,7 +87,7 @@ func (l *objectList) addGroups(groups []model.PodGroup, owner model.Ref, depth i
 }
 
 func (l *objectList) addSide(role model.Role, side model.Side) {
-	l.add(object{side.Workload, 0, spaced(readiness(side.Readiness), faint.text(string(role))), podsOf(side.Groups...)})
+	l.add(object{side.Workload, 0, text.Spaced(readiness(side.Readiness), text.Faint.Line(string(role))), podsOf(side.Groups...)})
 	l.addGroups(side.Groups, side.Workload, 1)
 }
 
@@ -96,13 +97,13 @@ func objectsOf(r *model.Release) []object {
 	l.add(releaseObject(r))
 	for _, route := range r.Routes {
 		if route.Object.Kind != model.KindService {
-			l.add(object{Ref: route.Object, condition: faint.text("router")})
+			l.add(object{Ref: route.Object, condition: text.Faint.Line("router")})
 		}
 	}
 	for _, route := range r.Routes {
 		for _, b := range route.Backends {
-			l.add(object{Ref: b.SubsetOwner(), condition: faint.text("subsets")})
-			l.add(object{b.Object, 0, spaced(readiness(b.Readiness), bad.text(b.Problem)), podsOf(b.Groups...)})
+			l.add(object{Ref: b.SubsetOwner(), condition: text.Faint.Line("subsets")})
+			l.add(object{b.Object, 0, text.Spaced(readiness(b.Readiness), text.Bad.Line(b.Problem)), podsOf(b.Groups...)})
 		}
 		l.add(object{Ref: route.Object})
 	}
@@ -110,13 +111,13 @@ func objectsOf(r *model.Release) []object {
 	l.addSide(model.RoleStable, r.Stable)
 	l.addGroups(r.PodGroups(), model.Ref{}, 0)
 	for _, analysis := range r.Analyses {
-		l.add(object{Ref: analysis.Ref, condition: spaced(verdictTone(analysis.Phase).text(analysis.Phase), faint.text(analysis.Purpose))})
+		l.add(object{Ref: analysis.Ref, condition: text.Spaced(verdictTone(analysis.Phase).Line(analysis.Phase), text.Faint.Line(analysis.Purpose))})
 	}
 	for _, hazard := range r.Hazards {
-		l.add(object{Ref: hazard.Object, condition: caution.text(string(hazard.Code))})
+		l.add(object{Ref: hazard.Object, condition: text.Caution.Line(string(hazard.Code))})
 	}
 	for _, revision := range r.History {
-		l.add(object{Ref: revision.Ref, condition: faint.textf("revision %d", revision.Revision)})
+		l.add(object{Ref: revision.Ref, condition: text.Faint.Linef("revision %d", revision.Revision)})
 	}
 	return l.objects
 }

@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // objectsScreen lists a release's objects, to pick one and look into it.
 type objectsScreen struct {
 	ref    model.ID
-	window scroller
+	window text.Viewport
 
 	// rows are the objects of listed.
 	rows   []object
@@ -24,7 +25,7 @@ func newObjectsScreen(r *model.Release) *objectsScreen {
 func (o *objectsScreen) release(s state) *model.Release { return s.snapshot.Find(o.ref) }
 
 func (o *objectsScreen) bindings() []binding {
-	return append(o.commands(), o.window.motions(o.move)...)
+	return append(o.commands(), moveKeys(&o.window, o.move)...)
 }
 
 func (o *objectsScreen) commands() []binding {
@@ -49,42 +50,39 @@ func (o *objectsScreen) selected(r *model.Release) object {
 	return o.rows[o.cursor]
 }
 
-func (o *objectsScreen) view(s state, width, height int) []line {
+func (o *objectsScreen) view(s state, width, height int) []text.Line {
 	release := o.release(s)
 	if release == nil {
 		return (&releaseScreen{ref: o.ref, seen: true}).whyAbsent(s, width)
 	}
 	selected := o.selected(release)
-	title := []line{spaced(bold.text(release.Path()).yielding(), plain.text("objects")).fit(width), nil}
+	title := []text.Line{text.Spaced(text.Bold.Line(release.Path()).Shrinkable(), text.Plain.Line("objects")).Fit(width), nil}
 
-	var detail []line
+	var detail []text.Line
 	if selected.Kind == model.KindPod && !selected.pods[0].Ready {
-		detail = clip(append([]line{nil}, podTrouble(selected.pods[0]).wrap(width)...), height/2)
+		detail = text.Clip(append([]text.Line{nil}, podTrouble(selected.pods[0]).Wrap(width)...), height/2)
 	} else if err := s.usage.err; err != nil {
-		detail = clip(append([]line{nil}, faint.text("No CPU or memory: "+err.Error()).wrap(width)...), height/4)
+		detail = text.Clip(append([]text.Line{nil}, text.Faint.Line("No CPU or memory: "+err.Error()).Wrap(width)...), height/4)
 	}
-	room := height - len(title) - len(detail) - 1
-	o.window.resize(len(o.rows), room)
-	o.window.reveal(o.cursor)
-	heading, rows := tabulate(o.columns(s, selected, width), o.rows[o.window.top:o.window.bottom()], width)
-	return slices.Concat(title, []line{heading}, fill(o.window.withBar(rows, width), room), detail)
+	table := text.ScrollingTable(&o.window, o.columns(s, selected, width), o.rows, o.cursor, width, height-len(title)-len(detail))
+	return slices.Concat(title, table, detail)
 }
 
-func (o *objectsScreen) columns(s state, selected object, width int) []column[object] {
-	name := column[object]{title: "  OBJECT", max: width * 3 / 5, cell: func(row object) line {
-		cursor, t := spaces(2), plain
+func (o *objectsScreen) columns(s state, selected object, width int) []text.Column[object] {
+	name := text.Column[object]{Title: "  OBJECT", Max: width * 3 / 5, Cell: func(row object) text.Line {
+		cursor, t := text.Spaces(2), text.Plain
 		if row.Ref == selected.Ref {
-			cursor, t = bold.text("▸ "), bold|inverse
+			cursor, t = text.Bold.Line("▸ "), text.Bold|text.Inverse
 		}
-		return concat(cursor, spaces(2*row.depth), t.text(row.String()).yieldingStart())
+		return text.Concat(cursor, text.Spaces(2*row.depth), t.Line(row.String()).ShrinkableAtStart())
 	}}
 	for _, row := range o.rows {
-		name.min = max(name.min, 2+2*row.depth+len(row.String()))
+		name.Min = max(name.Min, 2+2*row.depth+len(row.String()))
 	}
-	columns := []column[object]{name}
+	columns := []text.Column[object]{name}
 	if s.usage.pods != nil {
-		measure := func(title string, cell func(model.Usage) line) column[object] {
-			return column[object]{title: title, min: len("1000m"), right: true, drop: 1, cell: func(row object) line {
+		measure := func(title string, cell func(model.Usage) text.Line) text.Column[object] {
+			return text.Column[object]{Title: title, Min: len("1000m"), Right: true, Drop: 1, Cell: func(row object) text.Line {
 				if row.Kind != model.KindPod {
 					return nil
 				}
@@ -93,5 +91,5 @@ func (o *objectsScreen) columns(s state, selected object, width int) []column[ob
 		}
 		columns = append(columns, measure("CPU", cpu), measure("MEMORY", memory))
 	}
-	return append(columns, column[object]{title: "STATE", min: len("ready"), cell: func(row object) line { return row.condition }})
+	return append(columns, text.Column[object]{Title: "STATE", Min: len("ready"), Cell: func(row object) text.Line { return row.condition }})
 }

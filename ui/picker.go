@@ -7,7 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // choice is one row of a picker.
@@ -19,7 +19,7 @@ type choice struct {
 
 // picker is a modal that asks for one choice from a list.
 type picker struct {
-	reading
+	request
 	heading, question string
 	choices           []choice
 	// fetch, if set, reads more choices, which go before the last trailing ones.
@@ -31,9 +31,9 @@ type picker struct {
 	loading bool
 	note    string
 	// query is set once the list is being narrowed.
-	query  *field
+	query  *text.Field
 	cursor int
-	window scroller
+	window text.Viewport
 }
 
 type choicesMsg struct {
@@ -57,7 +57,7 @@ func (p *picker) receive(msg choicesMsg) {
 
 func (p *picker) title() string { return p.heading }
 
-func (p *picker) focused() *field { return p.query }
+func (p *picker) focused() *text.Field { return p.query }
 
 // shown also keeps the cursor among them. The trailing choices wait for the others,
 // so that no row moves under the cursor.
@@ -67,7 +67,7 @@ func (p *picker) shown() []choice {
 		shown = shown[:len(shown)-p.trailing]
 	}
 	if p.query != nil {
-		query := strings.ToLower(p.query.value())
+		query := strings.ToLower(p.query.Value())
 		shown = slices.DeleteFunc(shown, func(c choice) bool { return !strings.Contains(strings.ToLower(c.label), query) })
 	}
 	p.cursor = max(0, min(p.cursor, len(shown)-1))
@@ -78,7 +78,7 @@ func (p *picker) move(by int) { p.cursor = max(0, min(p.cursor+by, len(p.shown()
 
 func (p *picker) bindings() []binding {
 	if p.query == nil {
-		return append(p.commands(), p.window.motions(p.move)...)
+		return append(p.commands(), moveKeys(&p.window, p.move)...)
 	}
 	return append(p.commands()[:2],
 		binding{Binding: keys("down"), run: do(func() { p.move(1) })},
@@ -90,43 +90,43 @@ func (p *picker) commands() []binding {
 	return []binding{
 		{
 			Binding: keys("enter"), hint: "choose", doc: "Take the selected choice",
-			blocked: func(state) string { return unless(len(p.shown()) > 0, "There is nothing to choose") },
+			blocked: func(state) string { return when(len(p.shown()) == 0, "There is nothing to choose") },
 			run:     func(state) tea.Msg { return p.shown()[p.cursor].then },
 		},
 		{Binding: keys("esc"), hint: "cancel", doc: "Cancel", run: send(modalMsg{})},
-		{Binding: keys("/"), hint: "filter", doc: "Narrow the list by typing", run: do(func() { p.query = newField("") })},
+		{Binding: keys("/"), hint: "filter", doc: "Narrow the list by typing", run: do(func() { p.query = text.NewField("") })},
 	}
 }
 
-func (p *picker) view(_ state, width, height int) []line {
+func (p *picker) view(_ state, width, height int) []text.Line {
 	const mostLines = 2
-	top := append(clip(plain.text(p.question).wrap(width), mostLines), nil)
+	top := append(text.Clip(text.Plain.Line(p.question).Wrap(width), mostLines), nil)
 	if p.query != nil {
-		top[len(top)-1] = concat((moving | bold).text("/"), p.query.view(width-1))
+		top[len(top)-1] = p.query.View("/", width)
 	}
-	var bottom []line
+	var bottom []text.Line
 	if p.loading {
-		bottom = []line{faint.text("  Reading…")}
+		bottom = []text.Line{text.Faint.Line("  Reading…")}
 	} else if p.note != "" {
-		bottom = clip(hang(caution.text("! "), plain.text(p.note), width), mostLines)
+		bottom = text.Clip(text.WrapAfter(text.Caution.Line("! "), text.Plain.Line(p.note), width), mostLines)
 	}
 	shown, labelWidth := p.shown(), 0
 	for _, c := range shown {
-		labelWidth = min(max(labelWidth, plain.text(c.label).width()), width-gutter)
+		labelWidth = min(max(labelWidth, text.Plain.Line(c.label).Width()), width-text.Gutter)
 	}
-	rows := make([]line, len(shown))
+	rows := make([]text.Line, len(shown))
 	for i, c := range shown {
-		cursor, t := spaces(2), plain
+		cursor, t := text.Spaces(2), text.Plain
 		if i == p.cursor {
-			cursor, t = bold.text("▸ "), bold|inverse
+			cursor, t = text.Bold.Line("▸ "), text.Bold|text.Inverse
 		}
-		rows[i] = concat(cursor, t.text(dropStart(model.Printable(c.label), labelWidth)))
+		rows[i] = text.Concat(cursor, t.Line(c.label).ShrinkableAtStart().Fit(labelWidth))
 		if c.detail != "" {
-			rows[i] = spaced(rows[i].pad(cursor.width()+labelWidth), faint.text(c.detail)).fit(width)
+			rows[i] = text.Spaced(rows[i].Pad(cursor.Width()+labelWidth), text.Faint.Line(c.detail)).Fit(width)
 		}
 	}
 	room := min(len(rows), height-len(top)-len(bottom))
-	p.window.resize(len(rows), room)
-	p.window.reveal(p.cursor)
-	return slices.Concat(top, p.window.show(rows, width, room), bottom)
+	p.window.Resize(len(rows), room)
+	p.window.Reveal(p.cursor)
+	return slices.Concat(top, p.window.Show(rows, width, room), bottom)
 }

@@ -2,12 +2,12 @@ package ui
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 const (
@@ -131,7 +131,7 @@ func (p *player) bindings(release model.ID) []binding {
 			Binding: keys(name), hint: hint, doc: doc,
 			blocked: func(state) string {
 				_, found := p.neighbour(direction, release)
-				return unless(found, "There is no "+word[direction]+" change")
+				return when(!found, "There is no "+word[direction]+" change")
 			},
 			run: do(func() {
 				frame, _ := p.neighbour(direction, release)
@@ -145,7 +145,7 @@ func (p *player) bindings(release model.ID) []binding {
 			Binding: keys(name), hint: hint, doc: doc,
 			blocked: func(state) string {
 				_, found := p.hazard(direction, release)
-				return unless(found, "No hazard is raised "+word[direction])
+				return when(!found, "No hazard is raised "+word[direction])
 			},
 			run: func(state) tea.Msg {
 				span, _ := p.hazard(direction, release)
@@ -173,23 +173,23 @@ func (p *player) bindings(release model.ID) []binding {
 }
 
 // view is the position bar.
-func (p *player) view(s state, width int) line {
-	mode := bold.text("paused ")
+func (p *player) view(s state, width int) text.Line {
+	mode := text.Bold.Line("paused ")
 	if p.playing {
-		mode = (moving | bold).text("playing")
+		mode = (text.Accent | text.Bold).Line("playing")
 	}
-	left := spaced(mode, bold.text(s.now.Format("15:04:05.000")))
+	left := text.Spaced(mode, text.Bold.Line(s.now.Format("15:04:05.000")))
 	whole := p.length().Round(time.Second).String()
 	elapsed := p.now.Sub(p.Time(0)).Round(time.Second).String()
-	right := faint.textf("%*s/%s", len(whole), elapsed, whole)
+	right := text.Faint.Linef("%*s/%s", len(whole), elapsed, whole)
 	if p.CutShort() {
-		right = spaced(right, caution.text("cut short"))
+		right = text.Spaced(right, text.Caution.Line("cut short"))
 	}
-	return spaced(left, p.track(width-left.width()-right.width()-2*gutter), right).fit(width)
+	return text.Spaced(left, p.track(width-left.Width()-right.Width()-2*text.Gutter), right).Fit(width)
 }
 
 // track marks the position, and the hazards over their whole length.
-func (p *player) track(cells int) line {
+func (p *player) track(cells int) text.Line {
 	if cells < 1 {
 		return nil
 	}
@@ -198,25 +198,22 @@ func (p *player) track(cells int) line {
 		return int(max(0, min(share, 1)) * float64(cells-1))
 	}
 	position := cellOf(p.now)
-	track := make(line, 0, cells)
-	for _, glyph := range strings.Repeat("━", position) + strings.Repeat("┄", cells-position) {
-		track = append(track, faint.text(string(glyph))...)
-	}
-	mark := func(severity model.Severity, glyph line) {
+	track := slices.Concat(slices.Repeat([]text.Line{text.Faint.Line("━")}, position), slices.Repeat([]text.Line{text.Faint.Line("┄")}, cells-position))
+	mark := func(severity model.Severity, glyph text.Line) {
 		for _, span := range p.spans {
 			last := cells - 1
 			if !span.Until.IsZero() {
 				last = cellOf(span.Until)
 			}
 			for cell := cellOf(span.Start()); cell <= last && span.Severity == severity; cell++ {
-				track[cell] = glyph[0]
+				track[cell] = glyph
 			}
 		}
 	}
-	mark(model.Warning, caution.text("!"))
-	mark(model.Critical, bad.text("✗"))
-	track[position] = (moving | bold).text("●")[0]
-	return track
+	mark(model.Warning, text.Caution.Line("!"))
+	mark(model.Critical, text.Bad.Line("✗"))
+	track[position] = (text.Accent | text.Bold).Line("●")
+	return text.Concat(track...)
 }
 
 // showHazard puts the cursor on the release that the player has gone to.

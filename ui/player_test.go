@@ -7,6 +7,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // replaying opens 100 seconds in which cart is harming from the 59th to the 80th.
@@ -27,7 +28,7 @@ func replaying(t *testing.T) *harness {
 	}
 	options := Options{Origin: OriginRecording, Context: "prod-eu", Recording: recent.Until(now()), Archive: fakeArchive{}}
 	// The wall clock is years on, and must not show.
-	h := &harness{app: newApp(t.Context(), options, theme{}, func() time.Time { return now().AddDate(3, 0, 0) }), tb: t}
+	h := &harness{app: newApp(t.Context(), options, text.Theme{}, func() time.Time { return now().AddDate(3, 0, 0) }), tb: t}
 	return h.resize(80, 24)
 }
 

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // prompt is a modal that asks for one line of text.
@@ -11,15 +13,15 @@ type prompt struct {
 	heading, question string
 	// wanted names the answer, as in "path". It is empty if none is needed.
 	wanted string
-	field  *field
+	field  *text.Field
 	submit func(answer string) tea.Msg
 }
 
 func (p *prompt) title() string { return p.heading }
 
-func (p *prompt) focused() *field { return p.field }
+func (p *prompt) focused() *text.Field { return p.field }
 
-func (p *prompt) answer() string { return strings.TrimSpace(p.field.value()) }
+func (p *prompt) answer() string { return strings.TrimSpace(p.field.Value()) }
 
 func (p *prompt) bindings() []binding {
 	return []binding{
@@ -37,7 +39,7 @@ func (p *prompt) bindings() []binding {
 	}
 }
 
-func (p *prompt) view(_ state, width, height int) []line {
-	input := concat((moving | bold).text("> "), p.field.view(width-2))
-	return paragraphs(clip(plain.text(p.question).wrap(width), height-2), []line{input})
+func (p *prompt) view(_ state, width, height int) []text.Line {
+	input := p.field.View("> ", width)
+	return text.Paragraphs(text.Clip(text.Plain.Line(p.question).Wrap(width), height-2), []text.Line{input})
 }

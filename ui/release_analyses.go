@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 const (
@@ -12,61 +13,61 @@ const (
 	maxRevisions = 3
 )
 
-func verdictTone(phase string) tone {
+func verdictTone(phase string) text.Tone {
 	switch phase {
 	case "Successful":
-		return good
+		return text.Good
 	case "Failed", "Error":
-		return bad
+		return text.Bad
 	case "Running", "Pending", "Progressing":
-		return moving
+		return text.Accent
 	default:
-		return caution
+		return text.Caution
 	}
 }
 
-func verdictMark(phase string) line {
+func verdictMark(phase string) text.Line {
 	t := verdictTone(phase)
-	return t.text(map[tone]string{good: "✓ ", bad: "✗ ", moving: "▸ ", caution: "? "}[t])
+	return t.Line(map[text.Tone]string{text.Good: "✓ ", text.Bad: "✗ ", text.Accent: "▸ ", text.Caution: "? "}[t])
 }
 
 // analyses lists each run with what it measured, the oldest value first.
-func (p releasePage) analyses() []line {
-	var lines []line
+func (p releasePage) analyses() []text.Line {
+	var lines []text.Line
 	for _, a := range p.release.Analyses {
-		heading := dotted(bold.text(a.String()), plain.text(a.Purpose), verdictTone(a.Phase).text(a.Phase), plain.text(a.Message))
-		lines = append(lines, hang(verdictMark(a.Phase), heading, p.width)...)
+		heading := text.Dotted(text.Bold.Line(a.String()), text.Plain.Line(a.Purpose), verdictTone(a.Phase).Line(a.Phase), text.Plain.Line(a.Message))
+		lines = append(lines, text.WrapAfter(verdictMark(a.Phase), heading, p.width)...)
 		for _, m := range a.Metrics {
-			lines = append(lines, hang(concat(spaces(2), verdictMark(m.Phase)), p.metric(m), p.width)...)
+			lines = append(lines, text.WrapAfter(text.Concat(text.Spaces(2), verdictMark(m.Phase)), p.metric(m), p.width)...)
 		}
 	}
 	return lines
 }
 
-func (p releasePage) metric(m model.Metric) line {
+func (p releasePage) metric(m model.Metric) text.Line {
 	readings := m.Measurements
 	if !p.expanded {
 		readings = readings[max(0, len(readings)-maxReadings):]
 	}
-	var values, count line
+	var values, count text.Line
 	for _, reading := range readings {
-		value := plain.text(reading.Value)
+		value := text.Plain.Line(reading.Value)
 		switch t := verdictTone(reading.Phase); {
 		case reading.Value == "":
-			value = t.text(reading.Phase)
-		case t == bad:
-			value = bad.text("✗" + reading.Value)
+			value = t.Line(reading.Phase)
+		case t == text.Bad:
+			value = text.Bad.Line("✗" + reading.Value)
 		}
-		values = spaced(values, value)
+		values = text.Spaced(values, value)
 	}
 	if m.Measured > 0 {
-		count = faint.textf("%d of %d failed", m.Failed, m.Measured)
+		count = text.Faint.Linef("%d of %d failed", m.Failed, m.Measured)
 	}
-	return dotted(spaced(plain.text(m.Name), values), count, plain.text(m.Message))
+	return text.Dotted(text.Spaced(text.Plain.Line(m.Name), values), count, text.Plain.Line(m.Message))
 }
 
 // history lists the revisions that are kept, once there is more than one.
-func (p releasePage) history() []line {
+func (p releasePage) history() []text.Line {
 	r := p.release
 	if len(r.History) < 2 {
 		return nil
@@ -75,20 +76,20 @@ func (p releasePage) history() []line {
 	if !p.expanded {
 		shown = shown[:min(len(shown), maxRevisions)]
 	}
-	heading, rows := tabulate([]column[*model.Workload]{
-		{title: "REVISION", cell: func(w *model.Workload) line { return plain.textf("%d", w.Revision) }},
-		{title: "REPLICASET", drop: 2, cell: func(w *model.Workload) line { return plain.text(w.Name) }},
-		{title: "READY", right: true, cell: func(w *model.Workload) line {
+	heading, rows := text.Table([]text.Column[*model.Workload]{
+		{Title: "REVISION", Cell: func(w *model.Workload) text.Line { return text.Plain.Linef("%d", w.Revision) }},
+		{Title: "REPLICASET", Drop: 2, Cell: func(w *model.Workload) text.Line { return text.Plain.Line(w.Name) }},
+		{Title: "READY", Right: true, Cell: func(w *model.Workload) text.Line {
 			return readiness(model.Readiness{Ready: w.Ready, Desired: w.Desired})
 		}},
-		{cell: func(w *model.Workload) line { return moving.text(string(roleOf(r, w.Ref))) }},
-		{title: "CREATED", drop: 1, cell: func(w *model.Workload) line { return plain.text(p.clock(w.Created)) }},
-		{title: "IMAGES", min: 16, cell: func(w *model.Workload) line { return groupImages(&model.PodGroup{Images: w.Template.Images}) }},
+		{Cell: func(w *model.Workload) text.Line { return text.Accent.Line(string(roleOf(r, w.Ref))) }},
+		{Title: "CREATED", Drop: 1, Cell: func(w *model.Workload) text.Line { return text.Plain.Line(p.clock(w.Created)) }},
+		{Title: "IMAGES", Min: 16, Cell: func(w *model.Workload) text.Line { return groupImages(&model.PodGroup{Images: w.Template.Images}) }},
 	}, shown, p.width)
 	if older := len(r.History) - len(shown); older > 0 {
-		rows = append(rows, faint.textf("⋮ %d older (x lists them)", older))
+		rows = append(rows, text.Faint.Linef("⋮ %d older (x lists them)", older))
 	}
-	return append([]line{heading}, rows...)
+	return append([]text.Line{heading}, rows...)
 }
 
 // roleOf is the side that a ReplicaSet serves, or "".

@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 const maxChartCells = 60
 
 // chart draws the canary's share above each side's ready pods, from the first
 // sample until now. Each cell shows the worst of its moments.
-func (p releasePage) chart() []line {
+func (p releasePage) chart() []text.Line {
 	const labels, figures = len("stable ready  "), len("  300/300")
 	samples := p.release.Samples
 	if len(samples) < 2 {
@@ -20,15 +21,15 @@ func (p releasePage) chart() []line {
 	first, last := samples[0], samples[len(samples)-1]
 	length := max(p.now.Sub(first.At), last.At.Sub(first.At), time.Millisecond)
 	cells := sampleCells(samples, length, min(maxChartCells, p.width-labels-figures))
-	row := func(label string, plot, figure line) line {
-		return concat(faint.text(label).pad(labels), plot, spaces(2), figure)
+	row := func(label string, plot, figure text.Line) text.Line {
+		return text.Concat(text.Faint.Line(label).Pad(labels), plot, text.Spaces(2), figure)
 	}
-	axis := spread(faint.text(p.clock(first.At)), faint.text(p.clock(first.At.Add(length))), len(cells))
-	return []line{
-		row("canary share", plotShare(cells), percent(plain, last.Share)),
+	axis := text.Spread(text.Faint.Line(p.clock(first.At)), text.Faint.Line(p.clock(first.At.Add(length))), len(cells))
+	return []text.Line{
+		row("canary share", plotShare(cells), percent(text.Plain, last.Share)),
 		row("canary ready", plotReady(cells, func(s model.Sample) model.Readiness { return s.Canary }), readiness(last.Canary)),
 		row("stable ready", plotReady(cells, func(s model.Sample) model.Readiness { return s.Stable }), readiness(last.Stable)),
-		row("", axis.each(func(s *span) { s.ticks = !p.fromFile() }), nil),
+		row("", axis.Ticking(!p.fromFile()), nil),
 	}
 }
 
@@ -51,21 +52,21 @@ func sampleCells(samples []model.Sample, length time.Duration, count int) [][]mo
 }
 
 // plotShare takes the highest share, which exposes the most users.
-func plotShare(cells [][]model.Sample) line {
-	var plot line
+func plotShare(cells [][]model.Sample) text.Line {
+	var plot text.Line
 	for _, cell := range cells {
 		highest, complete := 0.0, len(cell) > 0
 		for _, sample := range cell {
 			share, known := sample.Share.Get()
 			highest, complete = max(highest, share), complete && known
 		}
-		plot = append(plot, chartCell(moving, highest/100, complete)...)
+		plot = append(plot, chartCell(text.Accent, highest/100, complete)...)
 	}
 	return plot
 }
 
 // plotReady takes the fewest pods. Traffic with no pod to go to outranks a gap.
-func plotReady(cells [][]model.Sample, side func(model.Sample) model.Readiness) line {
+func plotReady(cells [][]model.Sample, side func(model.Sample) model.Readiness) text.Line {
 	peak := 1
 	for _, cell := range cells {
 		for _, sample := range cell {
@@ -73,20 +74,20 @@ func plotReady(cells [][]model.Sample, side func(model.Sample) model.Readiness) 
 			peak = max(peak, ready)
 		}
 	}
-	var plot line
+	var plot text.Line
 	for _, cell := range cells {
-		t, fewest, complete, starved := good, peak, len(cell) > 0, false
+		t, fewest, complete, starved := text.Good, peak, len(cell) > 0, false
 		for _, sample := range cell {
 			r := side(sample)
 			ready, known := r.Ready.Get()
 			fewest, complete = min(fewest, ready), complete && known
 			starved = starved || (r.Ready.IsKnownZero() && r.Needed.IsPositive())
 			if r.Short() {
-				t = caution
+				t = text.Caution
 			}
 		}
 		if starved {
-			plot = append(plot, (bad | bold).text("✗")...)
+			plot = append(plot, (text.Bad | text.Bold).Line("✗")...)
 		} else {
 			plot = append(plot, chartCell(t, float64(fewest)/float64(peak), complete)...)
 		}
@@ -95,14 +96,14 @@ func plotReady(cells [][]model.Sample, side func(model.Sample) model.Readiness) 
 }
 
 // chartCell is at its tallest only at 1, which stops short of the row above.
-func chartCell(t tone, height float64, known bool) line {
+func chartCell(t text.Tone, height float64, known bool) text.Line {
 	levels := []rune("▁▂▃▄▅▆▇")
 	switch {
 	case !known:
-		return spaces(1)
+		return text.Spaces(1)
 	case height <= 0:
-		return faint.text("_")
+		return text.Faint.Line("_")
 	default:
-		return t.text(string(levels[int(min(height, 1)*float64(len(levels)-1))]))
+		return t.Line(string(levels[int(min(height, 1)*float64(len(levels)-1))]))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 const (
@@ -27,18 +28,18 @@ type branch struct {
 }
 
 // routes draws route → backend → ReplicaSet → pods.
-func (p releasePage) routes() []line {
+func (p releasePage) routes() []text.Line {
 	if len(p.release.Routes) == 0 {
-		return []line{faint.text("No route is known.")}
+		return []text.Line{text.Faint.Line("No route is known.")}
 	}
-	var lines []line
+	var lines []text.Line
 	for _, route := range p.release.Routes {
-		lines = append(lines, dotted(bold.text(route.Object.String()), faint.text(route.Rule), plain.text(route.Match)).wrap(p.width)...)
+		lines = append(lines, text.Dotted(text.Bold.Line(route.Object.String()), text.Faint.Line(route.Rule), text.Plain.Line(route.Match)).Wrap(p.width)...)
 		branches := branchesOf(route)
 		if len(branches) == 0 {
-			lines = append(lines, concat(faint.text("└─ "), caution.text("no backends")))
+			lines = append(lines, text.Concat(text.Faint.Line("└─ "), text.Caution.Line("no backends")))
 		}
-		_, rows := tabulate(routeColumns(p.width), branches, p.width)
+		_, rows := text.Table(routeColumns(p.width), branches, p.width)
 		for i, b := range branches {
 			lines = slices.Concat(lines, p.withShortfall(rows[i], b), p.pods(b))
 		}
@@ -61,44 +62,44 @@ func branchesOf(route model.Route) []branch {
 	return branches
 }
 
-func routeColumns(width int) []column[branch] {
-	ofBackend := func(cell func(model.Backend) line) func(branch) line {
-		return func(b branch) line {
+func routeColumns(width int) []text.Column[branch] {
+	ofBackend := func(cell func(model.Backend) text.Line) func(branch) text.Line {
+		return func(b branch) text.Line {
 			if b.later {
 				return nil
 			}
 			return cell(b.backend)
 		}
 	}
-	ofGroup := func(cell func(*model.PodGroup) line) func(branch) line {
-		return func(b branch) line {
+	ofGroup := func(cell func(*model.PodGroup) text.Line) func(branch) text.Line {
+		return func(b branch) text.Line {
 			if b.group == nil {
 				return nil
 			}
 			return cell(b.group)
 		}
 	}
-	return []column[branch]{
-		{cell: branch.share},
-		{drop: 3, cell: ofBackend(func(b model.Backend) line { return shareBar(backendTone(b), b.Share, routeBarCells) })},
-		{max: width / 3, cell: ofBackend(backendName)},
-		{right: true, cell: ofBackend(func(b model.Backend) line { return readiness(b.Readiness) })},
-		{max: width * 2 / 5, cell: branch.owner},
-		{drop: 1, cell: ofGroup(podDots)},
-		{drop: 4, cell: ofGroup(groupImages)},
-		{cell: func(branch) line { return nil }},
+	return []text.Column[branch]{
+		{Cell: branch.share},
+		{Drop: 3, Cell: ofBackend(func(b model.Backend) text.Line { return shareBar(backendTone(b), b.Share, routeBarCells) })},
+		{Max: width / 3, Cell: ofBackend(backendName)},
+		{Right: true, Cell: ofBackend(func(b model.Backend) text.Line { return readiness(b.Readiness) })},
+		{Max: width * 2 / 5, Cell: branch.owner},
+		{Drop: 1, Cell: ofGroup(podDots)},
+		{Drop: 4, Cell: ofGroup(groupImages)},
+		{Cell: func(branch) text.Line { return nil }},
 	}
 }
 
 // stem continues the tree past a branch.
-func (b branch) stem() line {
+func (b branch) stem() text.Line {
 	if b.last {
-		return spaces(1)
+		return text.Spaces(1)
 	}
-	return faint.text("│")
+	return text.Faint.Line("│")
 }
 
-func (b branch) share() line {
+func (b branch) share() text.Line {
 	if b.later {
 		return b.stem()
 	}
@@ -107,72 +108,72 @@ func (b branch) share() line {
 		fork = "└─ "
 	}
 	share := percent(backendTone(b.backend), b.backend.Share)
-	return concat(faint.text(fork), spaces(len("100%")-share.width()), share)
+	return text.Concat(text.Faint.Line(fork), text.Spaces(len("100%")-share.Width()), share)
 }
 
-func (b branch) owner() line {
-	arrow := faint.text("→ ")
+func (b branch) owner() text.Line {
+	arrow := text.Faint.Line("→ ")
 	switch {
 	case b.backend.Problem != "" && !b.later:
-		return bad.text(b.backend.Problem)
+		return text.Bad.Line(b.backend.Problem)
 	case b.group == nil && b.backend.Ready.IsKnownZero():
-		return concat(arrow, (backendTone(b.backend) &^ bold).text("no pods"))
+		return text.Concat(arrow, (backendTone(b.backend) &^ text.Bold).Line("no pods"))
 	case b.group == nil:
-		return concat(arrow, caution.text("?"))
+		return text.Concat(arrow, text.Caution.Line("?"))
 	case b.group.Owner.Kind == model.KindReplicaSet:
-		return concat(arrow, plain.text("rs/"+b.group.Owner.Name))
+		return text.Concat(arrow, text.Plain.Line("rs/"+b.group.Owner.Name))
 	default:
-		return concat(arrow, plain.text(b.group.Owner.String()))
+		return text.Concat(arrow, text.Plain.Line(b.group.Owner.String()))
 	}
 }
 
 // withShortfall explains a row whose count is out of the pods needed, and not of
 // those desired: beside it, or below it on a narrow screen.
-func (p releasePage) withShortfall(row line, b branch) []line {
+func (p releasePage) withShortfall(row text.Line, b branch) []text.Line {
 	r := b.backend.Readiness
 	if b.later || !r.Desired.IsKnown() || r.Wanted().Equal(r.Desired) {
-		return []line{row}
+		return []text.Line{row}
 	}
-	note := plain.textf("%s desired, %s needed", r.Desired, r.Needed)
-	if beside := concat(row, note); beside.width() <= p.width {
-		return []line{beside}
+	note := text.Plain.Linef("%s desired, %s needed", r.Desired, r.Needed)
+	if beside := text.Concat(row, note); beside.Width() <= p.width {
+		return []text.Line{beside}
 	}
-	return []line{row, concat(b.stem(), spaces(4), note, plain.text(" for this share")).fit(p.width)}
+	return []text.Line{row, text.Concat(b.stem(), text.Spaces(4), note, text.Plain.Line(" for this share")).Fit(p.width)}
 }
 
-func backendTone(b model.Backend) tone {
+func backendTone(b model.Backend) text.Tone {
 	switch {
 	case b.Share.IsKnownZero():
-		return faint
+		return text.Faint
 	case b.Share.IsPositive() && b.Ready.IsKnownZero():
-		return bad | bold
+		return text.Bad | text.Bold
 	case b.Role == model.RoleCanary:
-		return moving
+		return text.Accent
 	default:
-		return plain
+		return text.Plain
 	}
 }
 
-func backendName(b model.Backend) line {
-	name := plain.text(b.Name).yielding()
+func backendName(b model.Backend) text.Line {
+	name := text.Plain.Line(b.Name).Shrinkable()
 	if b.Mirror {
-		return concat(name, faint.text(" mirror"))
+		return text.Concat(name, text.Faint.Line(" mirror"))
 	}
 	return name
 }
 
-func groupImages(g *model.PodGroup) line {
+func groupImages(g *model.PodGroup) text.Line {
 	names := make([]string, len(g.Images))
 	for i, image := range g.Images {
 		names[i] = path.Base(image)
 	}
-	return faint.text(strings.Join(names, ", "))
+	return text.Faint.Line(strings.Join(names, ", "))
 }
 
 // podDots is a dot for each pod, or their counts where there are many.
-func podDots(g *model.PodGroup) line {
+func podDots(g *model.PodGroup) text.Line {
 	if !g.PodsKnown {
-		return concat(readiness(g.Readiness), caution.text(" pods ?"))
+		return text.Concat(readiness(g.Readiness), text.Caution.Line(" pods ?"))
 	}
 	var ready, leaving int
 	for _, pod := range g.Pods {
@@ -188,90 +189,90 @@ func podDots(g *model.PodGroup) line {
 	unready := max(len(g.Pods)-leaving, desired) - ready
 	many := ready+unready+leaving > maxDots
 
-	var all line
-	add := func(t tone, dot string, count int) {
+	var all text.Line
+	add := func(t text.Tone, dot string, count int) {
 		switch {
 		case count == 0:
 		case many:
-			all = joinLines(spaces(1), all, t.textf("%s×%d", dot, count))
+			all = text.Join(text.Spaces(1), all, t.Linef("%s×%d", dot, count))
 		default:
-			all = concat(all, t.text(strings.Repeat(dot, count)))
+			all = text.Concat(all, t.Line(strings.Repeat(dot, count)))
 		}
 	}
-	add(good, "●", ready)
-	add(bad, "○", unready)
-	add(faint, "◌", leaving)
+	add(text.Good, "●", ready)
+	add(text.Bad, "○", unready)
+	add(text.Faint, "◌", leaving)
 	return all
 }
 
 // pods lists the pods that are not ready, or all of them on an expanded page.
-func (p releasePage) pods(b branch) []line {
+func (p releasePage) pods(b branch) []text.Line {
 	if b.group == nil {
 		return nil
 	}
-	indent := concat(b.stem(), spaces(4))
-	var lines, healthy []line
+	indent := text.Concat(b.stem(), text.Spaces(4))
+	var lines, healthy []text.Line
 	unnamed := map[string]int{}
 	named := 0
 	for _, pod := range b.group.Pods {
 		switch {
 		case pod.Ready || pod.Deleting:
 			if p.expanded {
-				healthy = append(healthy, concat(indent, p.podLine(pod)).fit(p.width))
+				healthy = append(healthy, text.Concat(indent, p.podLine(pod)).Fit(p.width))
 			}
 		case p.expanded, named == 0:
 			named++
-			for _, l := range p.podLine(pod).wrap(p.width - indent.width()) {
-				lines = append(lines, concat(indent, l))
+			for _, l := range p.podLine(pod).Wrap(p.width - indent.Width()) {
+				lines = append(lines, text.Concat(indent, l))
 			}
 		case named < maxUnreadyPods:
 			named++
-			lines = append(lines, concat(indent, p.podLine(pod)).fit(p.width))
+			lines = append(lines, text.Concat(indent, p.podLine(pod)).Fit(p.width))
 		default:
 			unnamed[pod.Reason]++
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(unnamed)) {
-		more := spaced(concat(bad.text("○ "), plain.textf("%d more", unnamed[reason])), bad.text(reason), faint.text("(x lists them)"))
-		lines = append(lines, concat(indent, more).fit(p.width))
+		more := text.Spaced(text.Concat(text.Bad.Line("○ "), text.Plain.Linef("%d more", unnamed[reason])), text.Bad.Line(reason), text.Faint.Line("(x lists them)"))
+		lines = append(lines, text.Concat(indent, more).Fit(p.width))
 	}
 	return append(lines, healthy...)
 }
 
-func (p releasePage) podLine(pod *model.Pod) line {
-	name := concat(podDot(pod), plain.text(pod.Name))
+func (p releasePage) podLine(pod *model.Pod) text.Line {
+	name := text.Concat(podDot(pod), text.Plain.Line(pod.Name))
 	if pod.Ready || pod.Deleting {
-		return spaced(name, podCondition(pod), p.podUsage(pod))
+		return text.Spaced(name, podCondition(pod), p.podUsage(pod))
 	}
-	return spaced(name, podCondition(pod), faint.text(pod.Detail))
+	return text.Spaced(name, podCondition(pod), text.Faint.Line(pod.Detail))
 }
 
-func podDot(pod *model.Pod) line {
+func podDot(pod *model.Pod) text.Line {
 	switch {
 	case pod.Deleting:
-		return faint.text("◌ ")
+		return text.Faint.Line("◌ ")
 	case pod.Ready:
-		return good.text("● ")
+		return text.Good.Line("● ")
 	default:
-		return bad.text("○ ")
+		return text.Bad.Line("○ ")
 	}
 }
 
-func podCondition(pod *model.Pod) line {
-	condition := bad.text(pod.Reason)
+func podCondition(pod *model.Pod) text.Line {
+	condition := text.Bad.Line(pod.Reason)
 	switch {
 	case pod.Deleting:
-		condition = faint.text("terminating")
+		condition = text.Faint.Line("terminating")
 	case pod.Ready:
-		condition = faint.text("ready")
+		condition = text.Faint.Line("ready")
 	}
 	if pod.Restarts == 0 {
 		return condition
 	}
-	return spaced(condition, caution.textf("restarts: %d", pod.Restarts))
+	return text.Spaced(condition, text.Caution.Linef("restarts: %d", pod.Restarts))
 }
 
 // podTrouble is all that is known of why a pod is not ready.
-func podTrouble(pod *model.Pod) line {
-	return spaced(concat(podDot(pod), podCondition(pod)), plain.text(pod.Detail))
+func podTrouble(pod *model.Pod) text.Line {
+	return text.Spaced(text.Concat(podDot(pod), podCondition(pod)), text.Plain.Line(pod.Detail))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // numberedStep is a step with its place in the plan, from 1.
@@ -15,10 +16,10 @@ type numberedStep struct {
 
 // steps is the plan beside what was seen, with each gate where it is asked. Unless
 // the page is expanded, steps far from the current one fold away to fit height.
-func (p releasePage) steps(height int) []line {
+func (p releasePage) steps(height int) []text.Line {
 	r := p.release
 	// gates[i] comes after i steps.
-	gates := make([][]line, len(r.Steps)+1)
+	gates := make([][]text.Line, len(r.Steps)+1)
 	for _, gate := range r.Gates {
 		at := gatePlace(r, gate.Type)
 		gates[at] = append(gates[at], p.gate(gate)...)
@@ -34,9 +35,9 @@ func (p releasePage) steps(height int) []line {
 	for i := from; i < to; i++ {
 		shown = append(shown, numberedStep{r.Steps[i], i + 1})
 	}
-	heading, rows := tabulate(p.stepColumns(), shown, p.width)
+	heading, rows := text.Table(p.stepColumns(), shown, p.width)
 
-	lines := []line{heading}
+	lines := []text.Line{heading}
 	for i := range r.Steps {
 		lines = append(lines, gates[i]...)
 		switch {
@@ -51,8 +52,8 @@ func (p releasePage) steps(height int) []line {
 	return append(lines, gates[len(r.Steps)]...)
 }
 
-func foldedSteps(first, last int) line {
-	return faint.textf("⋮ steps %d to %d (x lists them)", first, last)
+func foldedSteps(first, last int) text.Line {
+	return text.Faint.Linef("⋮ steps %d to %d (x lists them)", first, last)
 }
 
 // stepWindow picks the steps around the one that matters most. Each fold takes a
@@ -80,75 +81,75 @@ func stepWindow(r *model.Release, height int) (from, to int) {
 	}
 }
 
-func (p releasePage) stepColumns() []column[numberedStep] {
+func (p releasePage) stepColumns() []text.Column[numberedStep] {
 	// A step that is still to come has had nothing to see.
-	seen := func(cell func(numberedStep) line) func(numberedStep) line {
-		return func(step numberedStep) line {
+	seen := func(cell func(numberedStep) text.Line) func(numberedStep) text.Line {
+		return func(step numberedStep) text.Line {
 			if step.State == model.StepPending {
 				return nil
 			}
 			return cell(step)
 		}
 	}
-	return []column[numberedStep]{
-		{title: "  STEP", cell: stepNumber},
-		{title: "PLAN", right: true, cell: stepPlan},
-		{title: "ROUTER", right: true, cell: seen(func(s numberedStep) line { return percent(stepTone(s), s.Share) })},
-		{title: "STABLE", right: true, cell: seen(func(s numberedStep) line { return readiness(s.Stable) })},
-		{title: "CANARY", right: true, cell: seen(func(s numberedStep) line { return readiness(s.Canary) })},
-		{title: "SINCE", drop: 1, cell: seen(func(s numberedStep) line { return plain.text(p.clock(s.Started)) })},
-		{cell: p.stepNote},
+	return []text.Column[numberedStep]{
+		{Title: "  STEP", Cell: stepNumber},
+		{Title: "PLAN", Right: true, Cell: stepPlan},
+		{Title: "ROUTER", Right: true, Cell: seen(func(s numberedStep) text.Line { return percent(stepTone(s), s.Share) })},
+		{Title: "STABLE", Right: true, Cell: seen(func(s numberedStep) text.Line { return readiness(s.Stable) })},
+		{Title: "CANARY", Right: true, Cell: seen(func(s numberedStep) text.Line { return readiness(s.Canary) })},
+		{Title: "SINCE", Drop: 1, Cell: seen(func(s numberedStep) text.Line { return text.Plain.Line(p.clock(s.Started)) })},
+		{Cell: p.stepNote},
 	}
 }
 
-func stepTone(step numberedStep) tone {
+func stepTone(step numberedStep) text.Tone {
 	switch step.State {
 	case model.StepCurrent:
-		return bold
+		return text.Bold
 	case model.StepPending:
-		return faint
+		return text.Faint
 	default:
-		return plain
+		return text.Plain
 	}
 }
 
-func stepNumber(step numberedStep) line {
-	mark := caution.text("? ")
+func stepNumber(step numberedStep) text.Line {
+	mark := text.Caution.Line("? ")
 	switch step.State {
 	case model.StepDone:
-		mark = good.text("✓ ")
+		mark = text.Good.Line("✓ ")
 	case model.StepCurrent:
-		mark = (moving | bold).text("▸ ")
+		mark = (text.Accent | text.Bold).Line("▸ ")
 	case model.StepFailed:
-		mark = (bad | bold).text("✗ ")
+		mark = (text.Bad | text.Bold).Line("✗ ")
 	case model.StepPending:
-		mark = spaces(2)
+		mark = text.Spaces(2)
 	case model.StepUnknown:
 	}
-	return concat(mark, stepTone(step).textf("%d", step.number))
+	return text.Concat(mark, stepTone(step).Linef("%d", step.number))
 }
 
 // stepPlan is a dash for a step that sets no weight.
-func stepPlan(step numberedStep) line {
+func stepPlan(step numberedStep) text.Line {
 	if !step.Weight.IsKnown() {
-		return faint.text("-")
+		return text.Faint.Line("-")
 	}
 	return percent(stepTone(step), step.Weight)
 }
 
-func (p releasePage) stepNote(step numberedStep) line {
+func (p releasePage) stepNote(step numberedStep) text.Line {
 	label := step.Label
 	if label == "" && step.Type != model.StepWeight {
 		label = string(step.Type)
 	}
-	var progress line
+	var progress text.Line
 	switch {
 	case step.State == model.StepFailed:
-		progress = bad.text("failed here")
+		progress = text.Bad.Line("failed here")
 	case step.State == model.StepCurrent && !step.Started.IsZero():
-		progress = concat(faint.text("for "), p.age(faint, step.Started))
+		progress = text.Concat(text.Faint.Line("for "), p.age(text.Faint, step.Started))
 	}
-	return dotted(stepTone(step).text(label).yielding(), progress)
+	return text.Dotted(stepTone(step).Line(label).Shrinkable(), progress)
 }
 
 // gatePlace is how many steps come before a gate is next asked.
@@ -171,48 +172,48 @@ func gatePlace(r *model.Release, gate model.GateType) int {
 	}
 }
 
-func (p releasePage) gateCondition(g model.Gate) (mark, condition line) {
-	mark, condition = faint.text("◇ "), plain.text(string(g.State))
+func (p releasePage) gateCondition(g model.Gate) (mark, condition text.Line) {
+	mark, condition = text.Faint.Line("◇ "), text.Plain.Line(string(g.State))
 	switch {
 	case g.Waiting && !g.Until.IsZero():
-		condition = concat(plain.text("ends by itself at "+p.clock(g.Until)), faint.text(" (in "), p.countdown(faint, g.Until), faint.text(")"))
+		condition = text.Concat(text.Plain.Line("ends by itself at "+p.clock(g.Until)), text.Faint.Line(" (in "), p.countdown(text.Faint, g.Until), text.Faint.Line(")"))
 	case g.Waiting && g.Handler == model.HandlerReadiness:
-		condition = p.aged(plain, "opens once the canary is ready", g.Since)
+		condition = p.aged(text.Plain, "opens once the canary is ready", g.Since)
 	case g.Waiting:
 		mark = lookOf(model.StateWaiting).mark()
-		condition = p.aged(attention|bold, string(g.State)+", waiting", g.Since)
+		condition = p.aged(text.Attention|text.Bold, string(g.State)+", waiting", g.Since)
 	case g.State == model.GatePassed:
-		mark = good.text("✓ ")
+		mark = text.Good.Line("✓ ")
 	case g.State == model.GateUnknown && g.Handler == model.HandlerReadiness:
-		condition = faint.text("checks readiness by itself")
+		condition = text.Faint.Line("checks readiness by itself")
 	case g.State == model.GateUnknown:
-		condition = faint.text("state unknown")
+		condition = text.Faint.Line("state unknown")
 	}
 	return mark, condition
 }
 
-func (p releasePage) gate(g model.Gate) []line {
+func (p releasePage) gate(g model.Gate) []text.Line {
 	mark, condition := p.gateCondition(g)
-	var name, approver, offer line
+	var name, approver, offer text.Line
 	// A controller's own pause is named for the step that it is drawn under.
 	if g.Name != string(g.Type) && g.Handler != model.HandlerController {
-		name = plain.text(g.Name)
+		name = text.Plain.Line(g.Name)
 	}
 	if g.ApprovedBy != "" && g.Type == model.GateRollback {
-		approver = plain.text("asked for by " + g.ApprovedBy)
+		approver = text.Plain.Line("asked for by " + g.ApprovedBy)
 	} else if g.ApprovedBy != "" {
-		approver = plain.text("approved by " + g.ApprovedBy)
+		approver = text.Plain.Line("approved by " + g.ApprovedBy)
 	}
-	if g.Waiting && g.ApprovedBy == "" && verb.WhyNot(verb.Approve, p.release) == "" && p.whyNoWrites() == "" {
-		offer = attention.text("a approves")
+	if g.Waiting && g.ApprovedBy == "" && verb.WhyNot(verb.Approve, p.release) == "" && p.whyReadOnly() == "" {
+		offer = text.Attention.Line("a approves")
 	}
-	lines := hang(mark, dotted(plain.text(string(g.Type)), name, condition, approver, offer), p.width)
+	lines := text.WrapAfter(mark, text.Dotted(text.Plain.Line(string(g.Type)), name, condition, approver, offer), p.width)
 	if !g.Operable() && g.Handler != model.HandlerReadiness {
-		t := faint
+		t := text.Faint
 		if g.Waiting {
-			t = plain
+			t = text.Plain
 		}
-		lines = append(lines, hang(spaces(2), t.text("signalbox cannot operate it: "+g.URL), p.width)...)
+		lines = append(lines, text.WrapAfter(text.Spaces(2), t.Line("signalbox cannot operate it: "+g.URL), p.width)...)
 	}
 	return lines
 }

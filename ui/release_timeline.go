@@ -1,9 +1,11 @@
 package ui
 
+import "github.com/signalbox-console/signalbox/ui/text"
+
 // timeline lists what happened, the newest first, and who did it.
-func (p releasePage) timeline() []line {
+func (p releasePage) timeline() []text.Line {
 	entries := p.release.Timeline()
-	lines := append([]line{faint.text("TIMELINE")}, p.chart()...)
+	lines := append([]text.Line{text.Faint.Line("TIMELINE")}, p.chart()...)
 	if len(entries) == 0 {
 		if len(lines) == 1 {
 			return nil
@@ -13,12 +15,12 @@ func (p releasePage) timeline() []line {
 	// The oldest entry has the longest time, if any has a date.
 	timeWidth := max(len(p.clock(entries[0].At)), len(p.clock(entries[len(entries)-1].At)))
 	for _, entry := range entries {
-		mark := spaces(2)
+		mark := text.Spaces(2)
 		if entry.Warning {
-			mark = (caution | bold).text("! ")
+			mark = (text.Caution | text.Bold).Line("! ")
 		}
-		lead := concat(faint.text(p.clock(entry.At)).pad(timeWidth+1), mark)
-		lines = append(lines, hang(lead, spaced(plain.text(entry.Text), faint.text(byline(entry.Writer))), p.width)...)
+		lead := text.Concat(text.Faint.Line(p.clock(entry.At)).Pad(timeWidth+1), mark)
+		lines = append(lines, text.WrapAfter(lead, text.Spaced(text.Plain.Line(entry.Text), text.Faint.Line(byline(entry.Writer))), p.width)...)
 	}
 	return lines
 }

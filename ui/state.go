@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // state is what every screen may read. The app owns it.
@@ -35,7 +36,7 @@ func (s state) fromFile() bool {
 const staleRefusal = "The data is stale, so writes are off until the cluster answers again"
 
 // whyNoWrites says why nothing may be written now, or returns "".
-func (s state) whyNoWrites() string {
+func (s state) whyReadOnly() string {
 	switch {
 	case s.options.ReadOnly != "":
 		return "Read-only: " + s.options.ReadOnly
@@ -50,23 +51,25 @@ func (s state) whyNoWrites() string {
 
 // age is the time since a moment, or nothing if that is unknown. While one is on
 // screen, the app redraws every second.
-func (s state) age(t tone, since time.Time) line {
+func (s state) age(t text.Tone, since time.Time) text.Line {
 	if since.IsZero() {
 		return nil
 	}
-	return t.text(model.Age(s.now.Sub(since))).each(func(age *span) { age.ticks = !s.fromFile() })
+	return t.Line(model.Age(s.now.Sub(since))).Ticking(!s.fromFile())
 }
 
 // countdown is the time until a moment.
-func (s state) countdown(t tone, until time.Time) line { return s.age(t, s.now.Add(-until.Sub(s.now))) }
+func (s state) countdown(t text.Tone, until time.Time) text.Line {
+	return s.age(t, s.now.Add(-until.Sub(s.now)))
+}
 
 // aged is a sentence and its age. The sentence is shortened before the age is.
-func (s state) aged(t tone, sentence string, since time.Time) line {
-	text := t.text(sentence).yielding()
+func (s state) aged(t text.Tone, sentence string, since time.Time) text.Line {
+	line := t.Line(sentence).Shrinkable()
 	if since.IsZero() {
-		return text
+		return line
 	}
-	return concat(text, faint.text(" ("), s.age(faint, since), faint.text(")"))
+	return text.Concat(line, text.Faint.Line(" ("), s.age(text.Faint, since), text.Faint.Line(")"))
 }
 
 // clock is a moment in local time, with its date unless it is recent.

@@ -7,19 +7,20 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // copyMsg asks for text to be put on the clipboard.
-type copyMsg struct{ what, text string }
+type copyMsg struct{ what, content string }
 
 // clipboardSequence is OSC 52, which works over SSH too.
-func clipboardSequence(text string) string { return ansi.SetSystemClipboard(text) }
+func clipboardSequence(content string) string { return ansi.SetSystemClipboard(content) }
 
 // alarmSequence is OSC 9 and the bell. Its text is ASCII, because some terminals take
 // a byte of UTF-8 for the end of the sequence.
-func alarmSequence(text string) string {
+func alertSequence(content string) string {
 	const longest = 200
-	return ansi.Notify(toASCII(dropEnd("signalbox: "+model.Printable(text), longest))) + "\a"
+	return ansi.Notify(text.ToASCII(ansi.Truncate("signalbox: "+model.Printable(content), longest, "…"))) + "\a"
 }
 
 // tell sends a sequence that draws nothing. It is one write, as each frame is, so

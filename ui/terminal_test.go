@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 func TestCopySendsOSC52(t *testing.T) {
@@ -21,7 +21,7 @@ func TestCopySendsOSC52(t *testing.T) {
 }
 
 func TestOnlyAChangeRaisesTheAlarm(t *testing.T) {
-	var l lookout
+	var l alerter
 	well, unknown := running("shop", "cart", ready(1, 1, 1), ready(1, 1, 1)), unreadable("stale", model.Gap{})
 	for i, c := range []struct {
 		what     string
@@ -47,33 +47,18 @@ func TestOnlyAChangeRaisesTheAlarm(t *testing.T) {
 }
 
 func TestAnAlarmIsOnlyText(t *testing.T) {
-	got := alarmSequence("a\a\x1b]52;c;x\u009c✗購")
+	got := alertSequence("a\a\x1b]52;c;x\u009c✗購")
 	if want := "\x1b]9;signalbox: a??]52;c;x?X??\a\a"; got != want {
 		t.Fatalf("got %q, want %q", got, want)
 	}
 }
 
-func TestEveryGlyphHasAStandInAndStatesStayApart(t *testing.T) {
-	if drawn := utf8.RuneCountInString(drawnGlyphs); drawn != len(asciiGlyphs) {
-		t.Fatalf("%d glyphs have %d stand-ins", drawn, len(asciiGlyphs))
-	}
+func TestStatesLookDifferentInASCII(t *testing.T) {
 	marks := map[string]bool{}
 	for _, look := range stateLooks() {
-		marks[toASCII(look.glyph)] = true
+		marks[text.ToASCII(look.glyph)] = true
 	}
 	if len(marks) != len(stateLooks()) {
 		t.Fatalf("the states share marks: %v", marks)
-	}
-}
-
-func TestTheLocaleDecidesOnUTF8(t *testing.T) {
-	for _, c := range []struct {
-		all, lang string
-		want      bool
-	}{{"", "", true}, {"", "de_DE.utf8", true}, {"C", "en_GB.UTF-8", false}, {"", "en_US.ISO-8859-1", false}} {
-		env := map[string]string{"LC_ALL": c.all, "LANG": c.lang}
-		if got := speaksUTF8(func(name string) string { return env[name] }); got != c.want {
-			t.Errorf("%v: got %t", env, got)
-		}
 	}
 }

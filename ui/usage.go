@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // usageInterval is a little under metrics-server's own resolution.
@@ -68,51 +69,51 @@ func (u *usage) receive(msg usageMsg) tea.Cmd {
 }
 
 // quantity never rounds a little down to nothing.
-func quantity(amount model.Maybe[float64], unit float64, suffix string) line {
+func quantity(amount model.Maybe[float64], unit float64, suffix string) text.Line {
 	value, known := amount.Get()
 	switch {
 	case !known:
-		return caution.text("?")
+		return text.Caution.Line("?")
 	case value > 0 && value < unit:
-		return plain.text("<1" + suffix)
+		return text.Plain.Line("<1" + suffix)
 	default:
-		return plain.textf("%.0f%s", value/unit, suffix)
+		return text.Plain.Linef("%.0f%s", value/unit, suffix)
 	}
 }
 
-func cpu(u model.Usage) line { return quantity(u.Millicores, 1, "m") }
+func cpu(u model.Usage) text.Line { return quantity(u.Millicores, 1, "m") }
 
-func memory(u model.Usage) line { return quantity(u.Bytes, 1<<20, "Mi") }
+func memory(u model.Usage) text.Line { return quantity(u.Bytes, 1<<20, "Mi") }
 
 // podUsage is empty on a cluster with no metrics.
-func (s state) podUsage(pod *model.Pod) line {
+func (s state) podUsage(pod *model.Pod) text.Line {
 	if s.usage.pods == nil {
 		return nil
 	}
-	return spaced(cpu(s.usage.pods[pod.Ref]), memory(s.usage.pods[pod.Ref]))
+	return text.Spaced(cpu(s.usage.pods[pod.Ref]), memory(s.usage.pods[pod.Ref]))
 }
 
 // meanUsage sets the canary's mean pod against the stable side's.
-func (p releasePage) meanUsage() []line {
+func (p releasePage) meanUsage() []text.Line {
 	if p.usage.pods == nil {
 		return nil
 	}
 	r := p.release
 	stable, canary := p.usage.pods.Mean(r.Stable.Groups...), p.usage.pods.Mean(r.Canary.Groups...)
-	side := func(role model.Role, groups []model.PodGroup, mean model.Usage) line {
+	side := func(role model.Role, groups []model.PodGroup, mean model.Usage) text.Line {
 		if len(groups) == 0 {
 			return nil
 		}
-		return joinLines(spaces(1), plain.text(string(role)), cpu(mean), memory(mean))
+		return text.Join(text.Spaces(1), text.Plain.Line(string(role)), cpu(mean), memory(mean))
 	}
-	return hang(faint.text("Mean per pod  "), dotted(
+	return text.WrapAfter(text.Faint.Line("Mean per pod  "), text.Dotted(
 		side(model.RoleStable, r.Stable.Groups, stable), side(model.RoleCanary, r.Canary.Groups, canary),
 		growth("CPU", stable.Millicores, canary.Millicores), growth("memory", stable.Bytes, canary.Bytes),
 	), p.width)
 }
 
 // growth is left out where it is within the noise.
-func growth(name string, before, after model.Maybe[float64]) line {
+func growth(name string, before, after model.Maybe[float64]) text.Line {
 	const noise = 10
 	old, _ := before.Get()
 	next, known := after.Get()
@@ -120,7 +121,7 @@ func growth(name string, before, after model.Maybe[float64]) line {
 		return nil
 	}
 	if change := (next - old) / old * 100; math.Abs(change) >= noise {
-		return bold.textf("%s %+.0f%%", name, change)
+		return text.Bold.Linef("%s %+.0f%%", name, change)
 	}
 	return nil
 }

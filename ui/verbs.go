@@ -49,7 +49,7 @@ func verbKey(name, doc string, target func(state) *model.Release, pick func(*mod
 		case r == nil:
 			return whyNoRelease(r)
 		case !r.Kind.IsControlled():
-			return r.Path() + " is a " + r.Kind.Short() + ", not a Canary or a Rollout. " + howToGoOn
+			return r.Path() + " is a " + r.Kind.Short() + ", not a Canary or a Rollout. " + howToResume
 		default:
 			return verb.WhyNot(pick(r), r)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/report"
 )
 
 // archive saves the console's past in the current directory.
@@ -51,7 +52,7 @@ func (a archive) SaveTimeline(release model.ID) (string, error) {
 		}
 		return '-'
 	}, release.Path())
-	return a.save(fmt.Sprintf("%.100s", name), ".md", func(past *recording.Recording, out io.Writer) error { return past.WriteTimeline(out, release) })
+	return a.save(fmt.Sprintf("%.100s", name), ".md", func(past *recording.Recording, out io.Writer) error { return report.WriteTimeline(out, past, release) })
 }
 
 func (archive) SaveManifest(deployment model.Ref, manifest []byte) (string, error) {

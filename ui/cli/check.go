@@ -12,6 +12,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/report"
 )
 
 // syncTimeout bounds the wait for the first whole picture under --for.
@@ -100,11 +101,11 @@ func (c *checkCommand) conclude(v view) error {
 		line(c.Err, "Hazards that %s mutes are left out.", s.path)
 	}
 	if c.output.structured() {
-		report := newReport(v.context, snapshot)
+		list := report.NewList(v.context, snapshot)
 		if v.recording != nil {
-			report.addEnds(snapshot, v.recording.Spans())
+			list.AddEnds(snapshot, v.recording.Spans())
 		}
-		if err := c.output.encode(c.Out, report); err != nil {
+		if err := c.output.encode(c.Out, list); err != nil {
 			return err
 		}
 	} else {

@@ -40,7 +40,7 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 			if err != nil {
 				return err
 			}
-			options := ui.Options{Origin: ui.OriginLive, Selector: scope.selector, Arrive: arrival(cmd, cluster, selection.Ref)}
+			options := ui.Options{Origin: ui.OriginLive, Selector: scope.selector, Start: arrival(cmd, cluster, selection.Ref)}
 			// The fleet stays one key away from a release that was opened by name.
 			selection.Kind, selection.Name = "", ""
 			settings, err := a.settings()
@@ -48,7 +48,7 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 				return err
 			}
 			others := &contexts{launch: a.config, first: cluster.Context, connectWith: a.connectWith}
-			return a.runConsole(ctx, navigator{cluster: cluster, selection: selection, contexts: others, drain: settings.drain()}, options)
+			return a.runConsole(ctx, switcher{cluster: cluster, selection: selection, contexts: others, drain: settings.drain()}, options)
 		},
 	}
 	scope.addTo(cmd)
@@ -101,8 +101,8 @@ func (a *app) browseFiles(ctx context.Context, scope scopeFlags, args []string) 
 func (a *app) show(ctx context.Context, options ui.Options) error {
 	if !isTerminal(a.Out) {
 		// A mistyped command is the likelier mistake.
-		if options.Arrive != nil {
-			if _, err := options.Arrive(ctx); err != nil {
+		if options.Start != nil {
+			if _, err := options.Start(ctx); err != nil {
 				return err
 			}
 		}
@@ -116,11 +116,11 @@ func (a *app) show(ctx context.Context, options ui.Options) error {
 	return ui.Run(ctx, options)
 }
 
-func (a *app) runConsole(ctx context.Context, start navigator, options ui.Options) error {
+func (a *app) runConsole(ctx context.Context, start switcher, options ui.Options) error {
 	// The feed outlives ctx, so that the console can show an interrupted action tidy up.
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	options.MoveTo(start.watch(watching))
-	options.Leave = stop
+	options.Use(start.watch(watching))
+	options.Disconnect = stop
 	return a.show(ctx, options)
 }

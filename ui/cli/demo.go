@@ -29,7 +29,7 @@ func (a *app) demoCommand() *cobra.Command {
 				return err
 			}
 			name, manifest := simulated.Manifest()
-			start := navigator{cluster: cluster, builtIn: map[string][]byte{name: manifest}}
+			start := switcher{cluster: cluster, builtIn: map[string][]byte{name: manifest}}
 			return a.runConsole(cmd.Context(), start, ui.Options{Origin: ui.OriginDemo, Manifest: name})
 		},
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/report"
 )
 
 type getCommand struct {
@@ -63,7 +64,7 @@ func (g *getCommand) run(ctx context.Context, args []string) error {
 func (g *getCommand) print(context string, snapshot *model.Snapshot, selection feed.Selection) error {
 	switch {
 	case g.output.structured():
-		return g.output.encode(g.Out, newReport(context, snapshot))
+		return g.output.encode(g.Out, report.NewList(context, snapshot))
 	case len(snapshot.Releases) == 0 && !snapshot.Unlisted:
 		line(g.Err, "No releases in %s.", describeNamespace(selection.Namespace))
 	case selection.Name != "" && g.output.value != formatWide:
@@ -88,7 +89,7 @@ func describeNamespace(namespace string) string {
 
 // printChanges prints a whole report, or the rows that differ, after each change.
 func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
-	var last report
+	var last report.ReleaseList
 	printed := map[model.ID][]string{}
 	headed := false
 	var unlisted model.Gap
@@ -97,7 +98,7 @@ func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
 			return nil
 		}
 		if g.output.structured() {
-			next := newReport(context, snapshot)
+			next := report.NewList(context, snapshot)
 			if reflect.DeepEqual(next, last) {
 				return nil
 			}

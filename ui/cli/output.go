@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/report"
 )
 
 // format is the value of -o.
@@ -41,12 +42,12 @@ func (f *format) structured() bool { return f.value == formatJSON || f.value == 
 
 // encode writes a report. Neither encoder escapes every control character, so the
 // result is made printable line by line.
-func (f *format) encode(out io.Writer, r report) error {
+func (f *format) encode(out io.Writer, list report.ReleaseList) error {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(r); err != nil {
+	if err := encoder.Encode(list); err != nil {
 		return fmt.Errorf("encode the report: %w", err)
 	}
 	text := printableLines(encoded.String())
@@ -85,4 +86,13 @@ func align(rows [][]string) []string {
 	}
 	_ = columns.Flush()
 	return slices.Collect(strings.Lines(aligned.String()))
+}
+
+// each converts every item of a list.
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui"
+	"github.com/signalbox-console/signalbox/ui/report"
 )
 
 func (a *app) replayCommand() *cobra.Command {
@@ -77,7 +78,7 @@ func (a *app) timelineCommand() *cobra.Command {
 				if i > 0 {
 					line(a.Out, "")
 				}
-				if err := v.past().WriteTimeline(a.Out, release.ID()); err != nil {
+				if err := report.WriteTimeline(a.Out, v.past(), release.ID()); err != nil {
 					return err
 				}
 			}
@@ -163,19 +164,5 @@ func printPast(out io.Writer, past *recording.Recording, sum *model.Snapshot) {
 		for _, gap := range release.Unknown {
 			line(out, "unknown in %s %s: %s", release.Kind.Short(), release.Path(), gap)
 		}
-	}
-}
-
-// addEnds says when each hazard ended, in a report on the sum of a recording.
-func (r report) addEnds(sum *model.Snapshot, spans []model.HazardSpan) {
-	unfilled := map[model.ID][]hazardReport{{}: r.Hazards}
-	for i, release := range sum.Releases {
-		unfilled[release.ID()] = r.Items[i].Hazards
-	}
-	for _, span := range spans {
-		if !span.Until.IsZero() {
-			unfilled[span.Release][0].Until = new(span.Until.UTC().Truncate(time.Second))
-		}
-		unfilled[span.Release] = unfilled[span.Release][1:]
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/signalbox-console/signalbox/ui/report"
 )
 
 // Scripts depend on this file: a change to it may only add.
@@ -33,7 +35,7 @@ func TestTheJSONReferenceNamesEveryField(t *testing.T) {
 	for _, row := range regexp.MustCompile("(?m)^\\| (`.*?`) \\|").FindAllStringSubmatch(sh.read("../../docs/json.md"), -1) {
 		documented = append(documented, strings.Split(strings.ReplaceAll(row[1], "`", ""), ", ")...)
 	}
-	fields := jsonFields(reflect.TypeFor[report]())
+	fields := jsonFields(reflect.TypeFor[report.ReleaseList]())
 	for _, name := range fields {
 		if !slices.Contains(documented, name) {
 			t.Errorf("docs/json.md lacks the field %s", name)

@@ -38,8 +38,9 @@ func pictureOf(t *testing.T, s screen, face typeface) *image.RGBA {
 }
 
 func TestEverySymbolOfTheConsoleHasAGlyph(t *testing.T) {
-	sources, _ := filepath.Glob("../../../ui/*.go")
-	sources = slices.DeleteFunc(sources, func(path string) bool { return strings.HasSuffix(path, "_test.go") })
+	screens, _ := filepath.Glob("../../../ui/*.go")
+	widgets, _ := filepath.Glob("../../../ui/text/*.go")
+	sources := slices.DeleteFunc(slices.Concat(screens, widgets), func(path string) bool { return strings.HasSuffix(path, "_test.go") })
 	if len(sources) == 0 {
 		t.Fatal("found no source of the console")
 	}

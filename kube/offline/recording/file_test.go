@@ -223,7 +223,7 @@ func FuzzRead(f *testing.F) {
 		}
 		for _, release := range r.Sum().Releases {
 			release.NextWeight()
-			must(t, r.WriteTimeline(io.Discard, release.ID()))
+			r.WithFullTimeline(release.ID()).Timeline()
 		}
 		if r.FrameAt(r.End()) != r.Len()-1 {
 			t.Fatal("time is out of order")

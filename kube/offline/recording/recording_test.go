@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -137,38 +136,5 @@ func BenchmarkRecentAdd(b *testing.B) {
 	for round := 0; b.Loop(); round++ {
 		s = churned(s, round, 8)
 		recent.Add(s)
-	}
-}
-
-func TestTheTimelineIsWholeAndOnlyText(t *testing.T) {
-	const hostile = "a|b\n# <img src=x> [c](http://d) `e` \x1b[2J"
-	early, late := release("cart", hazard(model.Critical, 0)), release("cart")
-	early.Changes = []model.Change{{At: second(1), Object: canary("cart").Ref, Field: "phase", Old: "Waiting", New: "Progressing"}}
-	early.Events = []*model.Event{{Last: second(2), Message: "Halt", Count: 1}}
-	late.Events = []*model.Event{{Last: second(4), Message: hostile, Reporter: "flagger", Warning: true}}
-	late.Summary = "promoted"
-	var doc strings.Builder
-	must(t, recorded(t, snapshot(2, early), snapshot(5, late)).WriteTimeline(&doc, canary("cart")))
-	want := `# Canary shop/cart
-
-- Context: prod-eu
-- Last seen: idle, promoted
-- Until: 2026-03-02 14:00:06.000 UTC
-
-## Hazards
-
-| Start (UTC) | Length | Severity | Code | What | Cause |
-| --- | --- | --- | --- | --- | --- |
-| 2026-03-02 14:00:00.000 | 5s | critical | empty-backend | no pods |  |
-
-## Timeline
-
-| Time (UTC) | What | By |
-| --- | --- | --- |
-| 2026-03-02 14:00:01.000 | Canary/cart phase Waiting → Progressing |  |
-| 2026-03-02 14:00:04.000 | **Warning:** a\|b \# \<img src=x\> \[c\](http\://d) \` + "`e\\` \uFFFD" + `\[2J | flagger |
-`
-	if d := diff(want, doc.String()); d != "" {
-		t.Fatal(d)
 	}
 }

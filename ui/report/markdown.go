@@ -1,4 +1,4 @@
-package recording
+package report
 
 import (
 	"fmt"
@@ -7,20 +7,21 @@ import (
 	"strings"
 	"time"
 
+	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// timeLayout has milliseconds, because the order within a second is the story.
+// timeLayout has milliseconds, because the order of events within a second matters.
 const timeLayout = "2006-01-02 15:04:05.000"
 
-// WriteTimeline writes all that the recording knows of a release as Markdown.
-func (r *Recording) WriteTimeline(out io.Writer, ref model.ID) error {
-	release := r.wholePast(ref)
+// WriteTimeline writes all that a recording knows of a release as Markdown.
+func WriteTimeline(out io.Writer, r *recording.Recording, id model.ID) error {
+	release := r.WithFullTimeline(id)
 	if release == nil {
-		return fmt.Errorf("%s %s was not recorded", ref.Kind.Short(), ref.Path())
+		return fmt.Errorf("%s %s was not recorded", id.Kind.Short(), id.Path())
 	}
 	var doc strings.Builder
-	fmt.Fprintf(&doc, "# %s\n\n", escape(ref.Kind.Short()+" "+ref.Path()))
+	fmt.Fprintf(&doc, "# %s\n\n", escape(id.Kind.Short()+" "+id.Path()))
 	for _, fact := range [][2]string{
 		{"Context", r.Context},
 		{"Image", release.ImageChange()},
@@ -31,13 +32,14 @@ func (r *Recording) WriteTimeline(out io.Writer, ref model.ID) error {
 			fmt.Fprintf(&doc, "- %s: %s\n", fact[0], escape(fact[1]))
 		}
 	}
-	if fmt.Fprintf(&doc, "- Until: %s UTC\n", stamp(r.end)); r.cutShort {
+	fmt.Fprintf(&doc, "- Until: %s UTC\n", stamp(r.End()))
+	if r.CutShort() {
 		doc.WriteString("- The recording was cut short there.\n")
 	}
 
 	var hazards, entries [][]string
 	for _, span := range r.Spans() {
-		if span.Release == ref {
+		if span.Release == id {
 			hazards = append(hazards, []string{
 				stamp(span.Start()), r.Length(span), escape(string(span.Severity)), escape(string(span.Code)), escape(span.Message), escape(span.Cause),
 			})
@@ -56,50 +58,9 @@ func (r *Recording) WriteTimeline(out io.Writer, ref model.ID) error {
 	return err
 }
 
-// Length is how long a hazard lasted, as in "4.2s" or "at least 3m0s".
-func (r *Recording) Length(span model.HazardSpan) string {
-	const precision = 100 * time.Millisecond
-	if span.Until.IsZero() {
-		return "at least " + r.end.Sub(span.Start()).Round(precision).String()
-	}
-	return span.Until.Sub(span.Start()).Round(precision).String()
-}
-
-// wholePast is the release as last seen, with the changes and Events that had
-// dropped off its timeline by then.
-func (r *Recording) wholePast(ref model.ID) *model.Release {
-	var (
-		last    *model.Release
-		changes []model.Change
-		events  []*model.Event
-	)
-	before, places := &model.Release{}, map[model.Ref]int{}
-	for _, f := range r.frames {
-		release := f.Find(ref)
-		if release == nil {
-			continue
-		}
-		_, added := difference(before.Changes, release.Changes)
-		changes = append(changes, added...)
-		for _, event := range release.Events {
-			if at, known := places[event.Ref]; known {
-				events[at] = event
-			} else {
-				places[event.Ref], events = len(events), append(events, event)
-			}
-		}
-		before, last = release, release
-	}
-	if last == nil {
-		return nil
-	}
-	whole := *last
-	whole.Changes, whole.Events = changes, events
-	return &whole
-}
-
 func writeTable(doc *strings.Builder, title string, heading []string, rows [][]string) {
-	if fmt.Fprintf(doc, "\n## %s\n\n", title); len(rows) == 0 {
+	fmt.Fprintf(doc, "\n## %s\n\n", title)
+	if len(rows) == 0 {
 		doc.WriteString("None seen.\n")
 		return
 	}

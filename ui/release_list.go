@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 const (
@@ -17,9 +18,9 @@ const (
 )
 
 // roster is a list of releases, with a cursor that stays on its release as rows move.
-type roster struct {
+type releaseList struct {
 	rows   []*model.Release
-	window scroller
+	window text.Viewport
 	cursor int
 	// chosen is the release that the cursor follows. Until there is one, the cursor
 	// stays on top, where the most urgent release will arrive.
@@ -27,7 +28,7 @@ type roster struct {
 }
 
 // list replaces the rows. whole is set once no more are expected.
-func (l *roster) list(rows []*model.Release, whole bool) {
+func (l *releaseList) list(rows []*model.Release, whole bool) {
 	l.rows = rows
 	if at := slices.IndexFunc(rows, func(r *model.Release) bool { return r.ID() == l.chosen }); at >= 0 {
 		l.cursor = at
@@ -37,14 +38,14 @@ func (l *roster) list(rows []*model.Release, whole bool) {
 	}
 }
 
-func (l *roster) move(by int) {
+func (l *releaseList) move(by int) {
 	if len(l.rows) > 0 {
 		l.cursor = max(0, min(l.cursor+by, len(l.rows)-1))
 		l.chosen = l.rows[l.cursor].ID()
 	}
 }
 
-func (l *roster) current() *model.Release {
+func (l *releaseList) current() *model.Release {
 	if len(l.rows) == 0 {
 		return nil
 	}
@@ -52,17 +53,13 @@ func (l *roster) current() *model.Release {
 }
 
 // table draws the rows in view, and under them the selected release's story.
-func (l *roster) table(s state, columns []column[*model.Release], width, height int) []line {
-	room := height - 1
-	var detail []line
-	if room >= detailHeight+minRowsForDetail {
+func (l *releaseList) table(s state, columns []text.Column[*model.Release], width, height int) []text.Line {
+	var detail []text.Line
+	if height > detailHeight+minRowsForDetail {
 		detail = fleetDetail(s, l.current(), width)
-		room -= detailHeight
+		height -= detailHeight
 	}
-	l.window.resize(len(l.rows), room)
-	l.window.reveal(l.cursor)
-	heading, rows := tabulate(columns, l.rows[l.window.top:l.window.bottom()], width)
-	return slices.Concat([]line{heading}, fill(l.window.withBar(rows, width), room), detail)
+	return append(text.ScrollingTable(&l.window, columns, l.rows, l.cursor, width, height), detail...)
 }
 
 func openKey(target func(state) *model.Release) binding {

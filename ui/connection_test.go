@@ -8,40 +8,40 @@ import (
 	"github.com/signalbox-console/signalbox/actions"
 )
 
-type fakeNavigator struct{}
+type fakeSwitcher struct{}
 
-func (fakeNavigator) Contexts(context.Context) ([]string, error) {
+func (fakeSwitcher) Contexts(context.Context) ([]string, error) {
 	return []string{"prod-eu", "staging"}, nil
 }
 
-func (fakeNavigator) Namespaces(context.Context) ([]string, error) {
+func (fakeSwitcher) Namespaces(context.Context) ([]string, error) {
 	return nil, errors.New("forbidden")
 }
 
-func (n fakeNavigator) ToContext(_ context.Context, name string) (Place, error) {
+func (n fakeSwitcher) ToContext(_ context.Context, name string) (Connection, error) {
 	if name != "staging" {
-		return Place{}, errors.New("no such context")
+		return Connection{}, errors.New("no such context")
 	}
-	return Place{Context: name, Navigator: n, Feed: stillFeed{snapshot: synced(idle("ledger"))}}, nil
+	return Connection{Context: name, Switcher: n, Feed: stillFeed{snapshot: synced(idle("ledger"))}}, nil
 }
 
-func (n fakeNavigator) ToNamespace(_ context.Context, name string) (Place, error) {
-	return Place{Context: "prod-eu", Namespace: name, Navigator: n}, nil
+func (n fakeSwitcher) ToNamespace(_ context.Context, name string) (Connection, error) {
+	return Connection{Context: "prod-eu", Namespace: name, Switcher: n}, nil
 }
 
 func navigable(t *testing.T) *harness {
 	t.Helper()
 	h := start(t, fleet())
-	h.state.options.Navigator = fakeNavigator{}
+	h.state.options.Switcher = fakeSwitcher{}
 	return h
 }
 
 func TestSwitchingDiscardsTheOldCluster(t *testing.T) {
 	h, left := navigable(t), false
-	h.state.options.Leave = func() { left = true }
+	h.state.options.Disconnect = func() { left = true }
 	h.keys("enter", ":ctx", "enter").settle().sees("prod-eu  current").keys("j", "enter").step()
 	h.sees("staging", "connecting").lacks("shop/cart")
-	h.send(snapshotMsg{snapshot: fleet()}).send(snapshotMsg{err: context.Canceled}).send(arrivalMsg{err: errors.New("unreachable")})
+	h.send(snapshotMsg{snapshot: fleet()}).send(snapshotMsg{err: context.Canceled}).send(startedMsg{err: errors.New("unreachable")})
 	if h.lacks("shop/cart"); h.quitting || !left {
 		t.Fatalf("quitting is %t, and left is %t", h.quitting, left)
 	}

@@ -13,7 +13,7 @@ import (
 const alarmGap = time.Minute
 
 // lookout notices the releases that start to harm users, or to wait for a person.
-type lookout struct {
+type alerter struct {
 	// began is when the picture was first whole. What was so by then is no news.
 	began time.Time
 	seen  map[model.ID]sighting
@@ -26,7 +26,7 @@ type sighting struct {
 }
 
 // news lists the releases to raise the alarm for, the most urgent first.
-func (l *lookout) news(snapshot *model.Snapshot, now time.Time) (news []*model.Release) {
+func (l *alerter) news(snapshot *model.Snapshot, now time.Time) (news []*model.Release) {
 	first := l.began.IsZero()
 	if first && !snapshot.Synced() {
 		return nil
@@ -56,11 +56,11 @@ func (l *lookout) news(snapshot *model.Snapshot, now time.Time) (news []*model.R
 }
 
 // raiseAlarm rings once for a snapshot, however much is new in it.
-func (a *app) raiseAlarm() tea.Cmd {
-	news := a.lookout.news(a.state.snapshot, a.clock())
+func (a *app) alert() tea.Cmd {
+	news := a.alerter.news(a.state.snapshot, a.clock())
 	if len(news) == 0 || a.state.fromFile() {
 		return nil
 	}
-	r, others := news[0], unless(len(news) == 1, fmt.Sprintf(" (and %d more)", len(news)-1))
-	return a.tell(alarmSequence(fmt.Sprintf("%s is %s in %s%s: %s", r.Path(), r.State, a.state.options.Context, others, r.Brief())))
+	r, others := news[0], when(len(news) > 1, fmt.Sprintf(" (and %d more)", len(news)-1))
+	return a.tell(alertSequence(fmt.Sprintf("%s is %s in %s%s: %s", r.Path(), r.State, a.state.options.Context, others, r.Brief())))
 }

@@ -1,4 +1,4 @@
-package ui
+package text
 
 import (
 	"cmp"
@@ -9,21 +9,22 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// Each glyph that the console draws has a stand-in at the same position.
+// Each glyph that the console draws has its ASCII replacement at the same position.
 const (
 	drawnGlyphs = "✗◆▼↑✓▸◇●○◌→↓·×…⋮─━┄│┃╎└├╭╮╯╰▏▁▂▃▄▅▆▇"
 	asciiGlyphs = "X*v^+>o@o.>v-x~:-=.|#:`|++++_.,:-=*#"
 )
 
-// speaksUTF8 reads the locale. With none set, as on Windows and in most containers,
+// isUTF8Locale reads the locale. With none set, as on Windows and in most containers,
 // the terminal is taken to be a modern one.
-func speaksUTF8(getenv func(string) string) bool {
+func isUTF8Locale(getenv func(string) string) bool {
 	locale := strings.ToLower(cmp.Or(getenv("LC_ALL"), getenv("LC_CTYPE"), getenv("LANG")))
 	return locale == "" || strings.Contains(locale, "utf-8") || strings.Contains(locale, "utf8")
 }
 
-// toASCII keeps the width of the text, so that no layout depends on it.
-func toASCII(text string) string {
+// ToASCII replaces the characters that are not ASCII.
+// It keeps the width, so the layout stays the same.
+func ToASCII(text string) string {
 	var ascii strings.Builder
 	glyphs := []rune(drawnGlyphs)
 	for text != "" {

@@ -17,7 +17,7 @@ import (
 )
 
 // navigator is where the console is looking, and takes it elsewhere.
-type navigator struct {
+type switcher struct {
 	cluster   *kube.Cluster
 	selection feed.Selection
 	// contexts is nil in the demo, which reads no kubeconfig.
@@ -27,11 +27,11 @@ type navigator struct {
 }
 
 // watch starts reading, until ctx ends.
-func (n navigator) watch(ctx context.Context) ui.Place {
+func (n switcher) watch(ctx context.Context) ui.Connection {
 	watcher := feed.Watch(ctx, n.cluster, n.selection)
-	place := ui.Place{
+	place := ui.Connection{
 		Context: n.cluster.Context, Namespace: n.selection.Namespace,
-		Feed: watcher, Navigator: n, Inspector: inspect.New(n.cluster), Operator: operator{cluster: n.cluster, builtIn: n.builtIn, drain: n.drain},
+		Feed: watcher, Switcher: n, Inspector: inspect.New(n.cluster), Operator: operator{cluster: n.cluster, builtIn: n.builtIn, drain: n.drain},
 		Archive: remember(ctx, watcher, recording.Origin{Context: n.cluster.Context, Namespace: n.selection.Namespace}),
 	}
 	if n.cluster.ReadOnly {
@@ -40,32 +40,32 @@ func (n navigator) watch(ctx context.Context) ui.Place {
 	return place
 }
 
-func (n navigator) Contexts(context.Context) ([]string, error) {
+func (n switcher) Contexts(context.Context) ([]string, error) {
 	if n.contexts == nil {
 		return []string{n.cluster.Context}, nil
 	}
 	return n.contexts.launch.Contexts()
 }
 
-func (n navigator) Namespaces(ctx context.Context) ([]string, error) {
+func (n switcher) Namespaces(ctx context.Context) ([]string, error) {
 	return n.cluster.Namespaces(ctx)
 }
 
-func (n navigator) ToNamespace(ctx context.Context, name string) (ui.Place, error) {
+func (n switcher) ToNamespace(ctx context.Context, name string) (ui.Connection, error) {
 	if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
-		return ui.Place{}, fmt.Errorf("%q cannot be the name of a namespace", name)
+		return ui.Connection{}, fmt.Errorf("%q cannot be the name of a namespace", name)
 	}
 	n.selection.Namespace = name
 	return n.watch(ctx), nil
 }
 
-func (n navigator) ToContext(ctx context.Context, name string) (ui.Place, error) {
+func (n switcher) ToContext(ctx context.Context, name string) (ui.Connection, error) {
 	if n.contexts == nil {
-		return ui.Place{}, errors.New("the demo has one cluster, and reads no kubeconfig")
+		return ui.Connection{}, errors.New("the demo has one cluster, and reads no kubeconfig")
 	}
 	cluster, err := n.contexts.connect(name)
 	if err != nil {
-		return ui.Place{}, err
+		return ui.Connection{}, err
 	}
 	if n.cluster = cluster; n.selection.Namespace != "" {
 		n.selection.Namespace = cluster.Namespace

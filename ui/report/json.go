@@ -1,0 +1,278 @@
+// Package report renders releases for use outside signalbox: the JSON that scripts
+// read, and the Markdown timeline that people share.
+package report
+
+import (
+	"math"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// ReleaseList is what -o json and -o yaml print. Its fields are public interface: add
+// to them, and never rename or remove one.
+type ReleaseList struct {
+	APIVersion string        `json:"apiVersion"`
+	Kind       string        `json:"kind"`
+	Hazards    []hazardJSON  `json:"hazards"`
+	Unknown    []gapJSON     `json:"unknown"`
+	Items      []releaseJSON `json:"items"`
+}
+
+type releaseJSON struct {
+	Context   string         `json:"context"`
+	Kind      string         `json:"kind"`
+	Namespace string         `json:"namespace"`
+	Name      string         `json:"name"`
+	Phase     string         `json:"phase"`
+	State     model.State    `json:"state"`
+	Revision  string         `json:"revision"`
+	Summary   string         `json:"summary"`
+	Strategy  model.Strategy `json:"strategy"`
+	Provider  string         `json:"provider"`
+	Share     *float64       `json:"share"`
+	ShareOf   string         `json:"shareOf"`
+	Step      int            `json:"step"`
+	Stable    sideJSON       `json:"stable"`
+	Canary    sideJSON       `json:"canary"`
+	Steps     []stepJSON     `json:"steps"`
+	Routes    []routeJSON    `json:"routes"`
+	Gates     []gateJSON     `json:"gates"`
+	Hazards   []hazardJSON   `json:"hazards"`
+	Unknown   []gapJSON      `json:"unknown"`
+	Abort     *abortJSON     `json:"abort,omitempty"`
+	Checks    checksJSON     `json:"checks"`
+	Analyses  []analysisJSON `json:"analyses"`
+	History   []revisionJSON `json:"history"`
+}
+
+type abortJSON struct {
+	By     string    `json:"by"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason"`
+}
+
+type checksJSON struct {
+	Failed      int    `json:"failed"`
+	Threshold   int    `json:"threshold"`
+	LastFailure string `json:"lastFailure"`
+}
+
+type analysisJSON struct {
+	Kind    string       `json:"kind"`
+	Name    string       `json:"name"`
+	Purpose string       `json:"purpose"`
+	Phase   string       `json:"phase"`
+	Message string       `json:"message"`
+	Metrics []metricJSON `json:"metrics"`
+}
+
+type metricJSON struct {
+	Name     string   `json:"name"`
+	Phase    string   `json:"phase"`
+	Message  string   `json:"message"`
+	Measured int      `json:"measured"`
+	Failed   int      `json:"failed"`
+	Values   []string `json:"values"`
+}
+
+type revisionJSON struct {
+	Revision int      `json:"revision"`
+	Name     string   `json:"name"`
+	Images   []string `json:"images"`
+	Ready    *int     `json:"ready"`
+	Desired  *int     `json:"desired"`
+}
+
+type readinessJSON struct {
+	Ready   *int `json:"ready"`
+	Desired *int `json:"desired"`
+	Needed  *int `json:"needed"`
+}
+
+type sideJSON struct {
+	Images []string `json:"images"`
+	readinessJSON
+}
+
+type stepJSON struct {
+	Type         model.StepType  `json:"type"`
+	State        model.StepState `json:"state"`
+	Weight       *float64        `json:"weight"`
+	ActualWeight *float64        `json:"actualWeight"`
+	StableReady  *int            `json:"stableReady"`
+	CanaryReady  *int            `json:"canaryReady"`
+	Label        string          `json:"label,omitempty"`
+}
+
+type routeJSON struct {
+	Object    string        `json:"object"`
+	Namespace string        `json:"namespace"`
+	Rule      string        `json:"rule"`
+	Match     string        `json:"match"`
+	Backends  []backendJSON `json:"backends"`
+}
+
+type backendJSON struct {
+	Name  string     `json:"name"`
+	Role  model.Role `json:"role"`
+	Share *float64   `json:"share"`
+	readinessJSON
+	Mirror bool `json:"mirror,omitempty"`
+}
+
+type gateJSON struct {
+	Name       string            `json:"name"`
+	Type       model.GateType    `json:"type"`
+	State      model.GateState   `json:"state"`
+	Waiting    bool              `json:"waiting"`
+	Operable   bool              `json:"operable"`
+	URL        string            `json:"url"`
+	Keeper     model.GateHandler `json:"keeper"`
+	ApprovedBy string            `json:"approvedBy"`
+}
+
+type hazardJSON struct {
+	Code     model.Code     `json:"code"`
+	Severity model.Severity `json:"severity"`
+	Object   string         `json:"object"`
+	Since    *time.Time     `json:"since"`
+	Until    *time.Time     `json:"until,omitempty"`
+	Message  string         `json:"message"`
+	Cause    string         `json:"cause"`
+	Remedy   string         `json:"remedy"`
+}
+
+type gapJSON struct {
+	Source string      `json:"source"`
+	Cause  model.Cause `json:"cause"`
+	Detail string      `json:"detail,omitempty"`
+}
+
+// NewList lists the releases of a snapshot, which was read from the named context.
+func NewList(context string, snapshot *model.Snapshot) ReleaseList {
+	return ReleaseList{
+		APIVersion: "signalbox.dev/v1", Kind: "ReleaseList", Hazards: each(snapshot.Hazards, newHazard),
+		Unknown: each(snapshot.Unknown, newGap),
+		Items:   each(snapshot.Releases, func(r *model.Release) releaseJSON { return newRelease(context, r) }),
+	}
+}
+
+// AddEnds says when each hazard ended, in a list that was made from the sum of a
+// recording. The sum has one hazard for each span, in the same order.
+func (l ReleaseList) AddEnds(sum *model.Snapshot, spans []model.HazardSpan) {
+	unfilled := map[model.ID][]hazardJSON{{}: l.Hazards}
+	for i, release := range sum.Releases {
+		unfilled[release.ID()] = l.Items[i].Hazards
+	}
+	for _, span := range spans {
+		if !span.Until.IsZero() {
+			unfilled[span.Release][0].Until = new(span.Until.UTC().Truncate(time.Second))
+		}
+		unfilled[span.Release] = unfilled[span.Release][1:]
+	}
+}
+
+func newRelease(context string, r *model.Release) releaseJSON {
+	return releaseJSON{
+		Context: context, Kind: r.Kind.Short(), Namespace: r.Namespace, Name: r.Name,
+		Phase: r.Phase, State: r.State, Revision: r.Revision(), Summary: r.Summary,
+		Strategy: r.Strategy, Provider: r.Provider, Share: percent(r.Share), ShareOf: r.ShareOf, Step: r.Step,
+		Stable: newSide(r.Stable), Canary: newSide(r.Canary),
+		Steps: each(r.Steps, newStep), Routes: each(r.Routes, newRoute), Gates: each(r.Gates, newGate),
+		Hazards: each(r.Hazards, newHazard), Unknown: each(r.Unknown, newGap),
+		Abort: newAbort(r.Abort), Checks: checksJSON(r.Checks), Analyses: each(r.Analyses, newAnalysis), History: each(r.History, newRevision),
+	}
+}
+
+func newAbort(request model.AbortRequest) *abortJSON {
+	if request.By == "" {
+		return nil
+	}
+	return &abortJSON{By: request.By, At: request.At.UTC(), Reason: request.Reason}
+}
+
+func newAnalysis(a *model.Analysis) analysisJSON {
+	return analysisJSON{
+		Kind: a.Kind.Short(), Name: a.Name, Purpose: a.Purpose, Phase: a.Phase, Message: a.Message,
+		Metrics: each(a.Metrics, func(m model.Metric) metricJSON {
+			values := each(m.Measurements, func(m model.Measurement) string { return m.Value })
+			return metricJSON{Name: m.Name, Phase: m.Phase, Message: m.Message, Measured: m.Measured, Failed: m.Failed, Values: values}
+		}),
+	}
+}
+
+func newRevision(w *model.Workload) revisionJSON {
+	return revisionJSON{
+		Revision: w.Revision, Name: w.Name, Images: append([]string{}, w.Template.Images...), Ready: count(w.Ready), Desired: count(w.Desired),
+	}
+}
+
+func newSide(s model.Side) sideJSON {
+	return sideJSON{Images: append([]string{}, s.Images...), readinessJSON: newReadiness(s.Readiness)}
+}
+
+func newReadiness(r model.Readiness) readinessJSON {
+	return readinessJSON{Ready: count(r.Ready), Desired: count(r.Desired), Needed: count(r.Needed)}
+}
+
+func newStep(s model.Step) stepJSON {
+	return stepJSON{
+		Type: s.Type, State: s.State, Weight: percent(s.Weight), ActualWeight: percent(s.Share),
+		StableReady: count(s.Stable.Ready), CanaryReady: count(s.Canary.Ready), Label: s.Label,
+	}
+}
+
+func newRoute(r model.Route) routeJSON {
+	return routeJSON{
+		Object: r.Object.String(), Namespace: r.Object.Namespace, Rule: r.Rule, Match: r.Match,
+		Backends: each(r.Backends, func(b model.Backend) backendJSON {
+			return backendJSON{
+				Name: b.Name, Role: b.Role, Share: percent(b.Share), readinessJSON: newReadiness(b.Readiness), Mirror: b.Mirror,
+			}
+		}),
+	}
+}
+
+func newGate(g model.Gate) gateJSON {
+	return gateJSON{
+		Name: g.Name, Type: g.Type, State: g.State, Waiting: g.Waiting, Operable: g.Operable(),
+		URL: g.URL, Keeper: g.Handler, ApprovedBy: g.ApprovedBy,
+	}
+}
+
+func newHazard(h model.Hazard) hazardJSON {
+	entry := hazardJSON{
+		Code: h.Code, Severity: h.Severity, Object: h.Object.String(), Message: h.Message, Cause: h.Cause, Remedy: h.Remedy,
+	}
+	if !h.Since.IsZero() {
+		entry.Since = new(h.Since.UTC().Truncate(time.Second))
+	}
+	return entry
+}
+
+func newGap(g model.Gap) gapJSON { return gapJSON(g) }
+
+// each never returns nil, so that an empty list prints as [].
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func count(c model.Count) *int {
+	if value, known := c.Get(); known {
+		return &value
+	}
+	return nil
+}
+
+// percent drops the noise of floating point, so that a script can compare with 40.
+func percent(p model.Percent) *float64 {
+	if value, known := p.Get(); known {
+		return new(math.Round(value*1e6) / 1e6)
+	}
+	return nil
+}
