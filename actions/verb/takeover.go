@@ -74,8 +74,8 @@ func (p planner) fallbackStages(ctx context.Context, wait *actions.Stage, t take
 // checkRouter says why signalbox cannot edit the release's routers, or returns nil.
 func checkRouter(r *model.Release) *actions.Finding {
 	for provider := range strings.SplitSeq(r.Provider, "+") {
-		if !router.CanWithdraw(provider) {
-			return actions.Refusal("unsupported-router", "", "signalbox can return traffic on Istio, Gateway API, Traefik and nginx, not on %s", provider)
+		if family, _, _ := strings.Cut(provider, ":"); !slices.Contains(router.Writable(), family) {
+			return actions.Refusal("unsupported-router", "", "signalbox can return traffic on %s, not on %s", strings.Join(router.Writable(), ", "), provider)
 		}
 	}
 	return nil

@@ -7,13 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
-
-const gatewayPlugin = "argoproj-labs/gatewayAPI"
 
 // TrafficRouting names the routers that a Rollout drives. There may be several.
 type TrafficRouting struct {
@@ -144,8 +140,8 @@ func (r *Rollout) fillRouting(out *model.ControllerStatus, routing *TrafficRouti
 			Object: r.Sibling(router.KindAppMeshService, mesh.VirtualService.Name), StableNode: mesh.Nodes.Stable.Name, CanaryNode: mesh.Nodes.Canary.Name,
 		})
 	}
-	if routing.Plugins.gateway != nil {
-		add("gatewayapi", routing.Plugins.gateway.routers(r.Namespace)...)
+	for _, plugin := range routing.Plugins.known {
+		add(plugin.provider, plugin.settings.Routers(r.Namespace)...)
 	}
 	for _, name := range routing.Plugins.unsupported {
 		providers = append(providers, name)
@@ -155,7 +151,7 @@ func (r *Rollout) fillRouting(out *model.ControllerStatus, routing *TrafficRouti
 		out.UnknownRouter = &model.Gap{Source: "trafficRouting", Cause: model.CauseUnsupported, Detail: "trafficRouting names no supported router"}
 	}
 	out.Provider = strings.Join(providers, "+")
-	out.HasRootService = routing.Istio != nil || routing.SMI != nil || routing.AppMesh != nil || routing.ALB != nil || routing.Plugins.gateway != nil
+	out.HasRootService = routing.Istio != nil || routing.SMI != nil || routing.AppMesh != nil || routing.ALB != nil || len(routing.Plugins.known) > 0
 }
 
 func (r *Rollout) istioRouters(istio *IstioRouting) []model.Router {
@@ -218,21 +214,32 @@ func oneOrMore(one string, several []string) []string {
 
 // plugins keeps only the names of unsupported plugins: their settings may hold anything.
 type plugins struct {
-	gateway     *gatewayRouting
+	known       []plugin
 	unsupported []string
+}
+
+type plugin struct {
+	provider string
+	settings router.Plugin
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (p *plugins) UnmarshalJSON(data []byte) error {
-	var settings map[string]json.RawMessage
-	if err := json.Unmarshal(data, &settings); err != nil {
+	var raw map[string]json.RawMessage
+	if err := json.Unmarshal(data, &raw); err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if name != gatewayPlugin {
+	for _, name := range slices.Sorted(maps.Keys(raw)) {
+		provider, settings := router.NewPlugin(name)
+		if settings == nil {
 			p.unsupported = append(p.unsupported, name)
-		} else if err := json.Unmarshal(settings[name], &p.gateway); err != nil {
+			continue
+		}
+		if err := json.Unmarshal(raw[name], &settings); err != nil {
 			return err
+		}
+		if settings != nil { // JSON's null clears it
+			p.known = append(p.known, plugin{provider, settings})
 		}
 	}
 	return nil
@@ -248,38 +255,4 @@ func routeNames(routes []routeName) []string {
 		listed[i] = route.Name
 	}
 	return listed
-}
-
-type gatewayRouting struct {
-	Namespace         string                `json:"namespace"`
-	HTTPRoute         string                `json:"httpRoute"`
-	HTTPRoutes        []routeName           `json:"httpRoutes"`
-	HTTPRouteSelector *metav1.LabelSelector `json:"httpRouteSelector"`
-	GRPCRoute         string                `json:"grpcRoute"`
-	GRPCRoutes        []routeName           `json:"grpcRoutes"`
-	GRPCRouteSelector *metav1.LabelSelector `json:"grpcRouteSelector"`
-	TCPRoute          string                `json:"tcpRoute"`
-	TCPRoutes         []routeName           `json:"tcpRoutes"`
-	TCPRouteSelector  *metav1.LabelSelector `json:"tcpRouteSelector"`
-	TLSRoute          string                `json:"tlsRoute"`
-	TLSRoutes         []routeName           `json:"tlsRoutes"`
-	TLSRouteSelector  *metav1.LabelSelector `json:"tlsRouteSelector"`
-}
-
-func (g *gatewayRouting) routers(home string) []model.Router {
-	namespace := cmp.Or(g.Namespace, home)
-	var routers []model.Router
-	add := func(kind model.Kind, one string, several []routeName, selector *metav1.LabelSelector) {
-		for _, name := range oneOrMore(one, routeNames(several)) {
-			routers = append(routers, router.GatewayAPI{Kind: kind, Namespace: namespace, Name: name})
-		}
-		if selector != nil {
-			routers = append(routers, router.GatewayAPISelection{Kind: kind, Namespace: namespace, Selector: selector})
-		}
-	}
-	add(router.KindHTTPRoute, g.HTTPRoute, g.HTTPRoutes, g.HTTPRouteSelector)
-	add(router.KindGRPCRoute, g.GRPCRoute, g.GRPCRoutes, g.GRPCRouteSelector)
-	add(router.KindTCPRoute, g.TCPRoute, g.TCPRoutes, g.TCPRouteSelector)
-	add(router.KindTLSRoute, g.TLSRoute, g.TLSRoutes, g.TLSRouteSelector)
-	return routers
 }

@@ -60,7 +60,7 @@ func (c *Canary) fillRisks(out *model.ControllerStatus, read model.Reader) {
 	if out.Provider != ProviderTraefik {
 		return
 	}
-	for _, rule := range c.router(ProviderTraefik, nil).Split(read).Rules {
+	for _, rule := range c.routerNames(nil).Router(ProviderTraefik).Split(read).Rules {
 		if len(rule.Targets) == 2 && rule.Targets[0].Service != c.Service(PrimarySuffix) {
 			out.Risks = append(out.Risks, TwoBackends(rule.Object.Ref, entry.Name))
 		}

@@ -2,7 +2,6 @@ package flagger
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
@@ -17,12 +16,6 @@ const (
 	ProviderGateway    = "gatewayapi"
 )
 
-const (
-	providerKnative = "knative"
-	providerSkipper = "skipper"
-	providerAPISIX  = "apisix"
-)
-
 // routing names the objects that Flagger writes for a provider.
 func (c *Canary) routing(provider string, controller *model.Controller) ([]model.Router, *model.Gap) {
 	switch provider {
@@ -34,58 +27,23 @@ func (c *Canary) routing(provider string, controller *model.Controller) ([]model
 			Detail: "spec.provider is not set, Flagger's own Deployment cannot be read, and no router of its making was found",
 		}
 	}
-	found := c.router(provider, controller)
+	found := c.routerNames(controller).Router(provider)
 	if found == nil {
 		return nil, &model.Gap{Source: provider, Cause: model.CauseUnsupported, Detail: "router " + provider + " is unsupported"}
 	}
 	return []model.Router{found}, nil
 }
 
-// router is nil for an unknown provider. Flagger 1.44 takes that for Istio, but a
-// later version may know better.
-func (c *Canary) router(provider string, controller *model.Controller) model.Router {
-	namespace, name, ingress := c.Namespace, c.Service("").Name, c.Spec.IngressRef.Name
-	// What follows a colon is an API version, a mesh or a namespace.
-	switch family, variant, _ := strings.Cut(provider, ":"); family {
-	case ProviderIstio:
-		return router.Istio{Namespace: namespace, Name: name}
-	case ProviderGateway:
-		return router.GatewayAPI{Kind: router.KindHTTPRoute, Namespace: namespace, Name: name}
-	case ProviderTraefik:
-		return router.Traefik{Namespace: namespace, Name: name}
-	case ProviderNginx:
-		nginx := router.Nginx{Namespace: namespace, Ingress: ingress, CanaryIngress: ingress + CanarySuffix}
-		if controller != nil {
-			nginx.Prefix = controller.IngressPrefix
-		}
-		return nginx
-	case providerSkipper:
-		return c.skipper()
-	case "contour":
-		return router.Contour{Namespace: namespace, Name: name}
-	case "gloo":
-		return router.Gloo{Namespace: namespace, Name: name}
-	case "kuma":
-		return router.Kuma{Name: name}
-	case providerAPISIX:
-		return router.APISIX{Namespace: namespace, Name: c.Spec.RouteRef.Name + "-" + name + CanarySuffix}
-	case "smi", "linkerd", "osm":
-		return router.SMI{Namespace: namespace, Name: name}
-	case "appmesh":
-		if variant == "" {
-			return router.AppMesh{Object: c.Sibling(router.KindAppMeshService, name+"."+namespace)}
-		}
-		return router.AppMesh{Object: c.Sibling(router.KindVirtualRouter, name)}
-	case providerKnative:
-		return router.Knative{Namespace: namespace, Name: c.Spec.TargetRef.Name}
-	default:
-		return nil
+// routerNames accepts a nil controller.
+func (c *Canary) routerNames(controller *model.Controller) router.Canary {
+	names := router.Canary{
+		Namespace: c.Namespace, Service: c.Service("").Name, Target: c.Spec.TargetRef.Name, Route: c.Spec.RouteRef.Name,
+		Ingress: c.Spec.IngressRef.Name, CanaryIngress: c.Spec.IngressRef.Name + CanarySuffix,
 	}
-}
-
-func (c *Canary) skipper() router.Skipper {
-	ingress := c.Spec.IngressRef.Name
-	return router.Skipper{Namespace: c.Namespace, Ingress: ingress, CanaryIngress: ingress + CanarySuffix}
+	if controller != nil {
+		names.IngressPrefix = controller.IngressPrefix
+	}
+	return names
 }
 
 // inferProvider is for users who may not read the controller. It looks for the
@@ -101,18 +59,20 @@ func (c *Canary) inferProvider(read model.Reader) string {
 	if service, _ := model.Get[*model.Service](read, primary); service == nil {
 		return ""
 	}
+	names := c.routerNames(nil)
 	candidates := []string{ProviderIstio, "gatewayapi:v1", ProviderTraefik, "smi", "contour", "gloo", "appmesh:v1beta2", "appmesh", "kuma"}
-	if c.Spec.RouteRef.Name != "" {
-		candidates = slices.Insert(candidates, 0, providerAPISIX)
+	if names.Route != "" {
+		candidates = slices.Insert(candidates, 0, "apisix")
 	}
-	if c.Spec.IngressRef.Name != "" {
-		if c.skipper().InUse(read) {
-			return providerSkipper
+	if names.Ingress != "" {
+		skipper := router.Skipper{Namespace: names.Namespace, Ingress: names.Ingress, CanaryIngress: names.CanaryIngress}
+		if skipper.InUse(read) {
+			return "skipper"
 		}
 		candidates = slices.Insert(candidates, 0, ProviderNginx)
 	}
 	for _, provider := range candidates {
-		for _, rule := range c.router(provider, nil).Split(read).Rules {
+		for _, rule := range names.Router(provider).Split(read).Rules {
 			if slices.ContainsFunc(rule.Targets, func(t model.Target) bool { return t.Service == primary || t.Service == canary }) {
 				return provider
 			}

@@ -15,9 +15,11 @@ import (
 
 const (
 	albPrefix = "alb.ingress.kubernetes.io"
-	// albAction, as a backend's port, makes its name that of an action in the annotations.
+	// albAction as a backend's port means that the backend's name is that of an action annotation.
 	albAction = "use-annotation"
 )
+
+var albDriver = driver{providers: []string{"alb"}, resources: ingressResources}
 
 // ALB routes by the actions of an Ingress of the AWS Load Balancer Controller.
 // Action is the one that the release drives. Prefix may be empty for the usual one.
@@ -29,7 +31,7 @@ func (a ALB) Split(read model.Reader) model.Split {
 		t := &table{Meta: in.Meta}
 		for _, group := range in.byBackend() {
 			rule, err := a.rule(in, group)
-			// Another app's broken action is no concern of this release.
+			// Only this release's action has to be valid. Others may belong to other apps.
 			if err != nil && group[0].backend.name == a.Action {
 				return malformed(read, in.Ref, err)
 			}
@@ -42,7 +44,7 @@ func (a ALB) Split(read model.Reader) model.Split {
 func (a ALB) rule(in *ingress, paths []ingressPath) (model.Rule, error) {
 	backend := paths[0].backend
 	if backend.port != albAction {
-		return in.plainRule(paths), nil
+		return in.singleBackendRule(paths), nil
 	}
 	prefix := cmp.Or(a.Prefix, albPrefix)
 	key := prefix + "/actions." + backend.name
@@ -61,8 +63,8 @@ func (a ALB) rule(in *ingress, paths []ingressPath) (model.Rule, error) {
 	}
 	rule := model.Rule{Name: backend.name, Writers: written.writers, Targets: targets}
 	rule.Match, _ = describe(paths)
-	if chosen := albUsers(in.annotations[prefix+"/conditions."+backend.name].value); chosen.selective {
-		rule.Match, rule.Selective = anyOf(chosen)
+	if selected := albUserMatch(in.annotations[prefix+"/conditions."+backend.name].value); selected.selective {
+		rule.Match, rule.Selective = anyOf(selected)
 	}
 	return rule, nil
 }
@@ -80,9 +82,9 @@ type albActionSpec struct {
 	} `json:"forwardConfig"`
 }
 
-// targets lets only a lone target group go without a weight, as the controller does.
+// targets requires weights unless there is one target group, as the controller does.
 func (a albActionSpec) targets(namespace string) ([]model.Target, error) {
-	const outside = "is a target group that AWS fills"
+	const outside = "is an AWS target group, not a Service"
 	if a.TargetGroupARN != "" {
 		return []model.Target{{Service: service(namespace, a.TargetGroupARN), Weight: 1, Outside: outside}}, nil
 	}
@@ -103,9 +105,9 @@ func (a albActionSpec) targets(namespace string) ([]model.Target, error) {
 	return targets, nil
 }
 
-// albUsers describes the conditions that pick users. Conditions that cannot be
-// read pick nobody out, so that the rule's share still counts.
-func albUsers(annotation string) (chosen match) {
+// albUserMatch describes the conditions that select some users. If they cannot be read, the rule
+// is not selective, so its share still counts.
+func albUserMatch(annotation string) (selected match) {
 	var conditions []struct {
 		Field  string `json:"field"`
 		Header struct {
@@ -114,15 +116,15 @@ func albUsers(annotation string) (chosen match) {
 		} `json:"httpHeaderConfig"`
 	}
 	if json.Unmarshal([]byte(annotation), &conditions) != nil {
-		return chosen
+		return selected
 	}
 	for _, condition := range conditions {
 		switch condition.Field {
 		case "http-header":
-			chosen.users("header", condition.Header.Name, equals(strings.Join(condition.Header.Values, "|")))
+			selected.addSelective("header", condition.Header.Name, equals(strings.Join(condition.Header.Values, "|")))
 		case "query-string", "source-ip":
-			chosen.users("by", condition.Field, pattern{})
+			selected.addSelective("by", condition.Field, pattern{})
 		}
 	}
-	return chosen
+	return selected
 }

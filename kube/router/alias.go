@@ -15,8 +15,8 @@ type alias struct {
 	port    string
 }
 
-// follow replaces each target that is an alias with its Service.
-func follow(read model.Reader, split model.Split) model.Split {
+// resolveAliases replaces each target that is an alias with its Service.
+func resolveAliases(read model.Reader, split model.Split) model.Split {
 	for _, rule := range split.Rules {
 		for at := range rule.Targets {
 			target := &rule.Targets[at]
@@ -25,7 +25,7 @@ func follow(read model.Reader, split model.Split) model.Split {
 			}
 			switch found, known := model.Get[*alias](read, target.Service); {
 			case !known:
-				// It may be the canary, whose share would then pass for 0.
+				// The split is partial: this may be the canary, whose share would otherwise read as 0.
 				target.Outside, split.Partial = "cannot be followed to a Service", true
 			case found == nil:
 				target.Broken = "does not exist"
@@ -45,14 +45,14 @@ type objectRef struct {
 	Namespace string `json:"namespace"`
 }
 
-func (r objectRef) resolve(kind model.Kind, home string) model.Ref {
-	return model.Ref{Kind: kind, Namespace: cmp.Or(r.Namespace, home), Name: r.Name}
+func (r objectRef) resolve(kind model.Kind, ownNamespace string) model.Ref {
+	return model.Ref{Kind: kind, Namespace: cmp.Or(r.Namespace, ownNamespace), Name: r.Name}
 }
 
-// dnsHost finds the Service behind a name that the cluster's DNS resolves. Of
-// names with one dot, only those of the home namespace cannot be "example.com".
-func dnsHost(host, home string) (ref model.Ref, inCluster bool) {
+// dnsHost finds the Service behind a name that the cluster's DNS resolves. A name with one dot
+// could be a public domain, so it counts only if it ends in ownNamespace.
+func dnsHost(host, ownNamespace string) (ref model.Ref, inCluster bool) {
 	host = strings.TrimSuffix(host, ".")
-	ref, inCluster = istioHost(host, home)
-	return ref, inCluster || host == ref.Name+"."+home || host == ref.Name+"."+ref.Namespace+".svc"
+	ref, inCluster = istioHost(host, ownNamespace)
+	return ref, inCluster || host == ref.Name+"."+ownNamespace || host == ref.Name+"."+ref.Namespace+".svc"
 }

@@ -16,6 +16,14 @@ const (
 	KindAmbassadorMapping model.Kind = "AmbassadorMapping"
 )
 
+var ambassadorDriver = driver{
+	providers: []string{"ambassador"},
+	resources: []decode.Resource{
+		{Kind: KindMapping, Group: "getambassador.io", Plural: "mappings", Versions: []string{"v3alpha1", "v2"}, Decoder: decode.Custom(decodeMapping)},
+		{Kind: KindAmbassadorMapping, Group: "x.getambassador.io", Plural: "ambassadormappings", Versions: []string{"v3alpha1"}, Decoder: decode.Custom(decodeMapping)},
+	},
+}
+
 // Ambassador routes by two Mappings of the same requests. The canary one exists
 // only while it has a weight.
 type Ambassador struct{ Namespace, Mapping, CanaryMapping string }
@@ -36,14 +44,14 @@ func (a Ambassador) Split(read model.Reader) model.Split {
 		rule.Targets[0].Weight = 100
 		if canary != nil {
 			rule.Object, rule.Writers, rule.Targets = &canary.Meta, canary.writers, append(rule.Targets, canary.target)
-			rule.Targets[0].Weight, rule.Targets[1].Weight = base.weightBeside(canary), canary.weightBeside(base)
+			rule.Targets[0].Weight, rule.Targets[1].Weight = base.weightAgainst(canary), canary.weightAgainst(base)
 		}
 		return model.Split{Rules: []model.Rule{rule}}
 	})
 }
 
-// weightBeside gives a Mapping with no weight an even part of what is left of 100.
-func (m *mapping) weightBeside(other *mapping) float64 {
+// weightAgainst gives a Mapping with no weight what the other leaves of 100, or half.
+func (m *mapping) weightAgainst(other *mapping) float64 {
 	switch {
 	case m.weight != nil:
 		return float64(min(*m.weight, 100))
@@ -51,14 +59,6 @@ func (m *mapping) weightBeside(other *mapping) float64 {
 		return float64(100 - min(*other.weight, 100))
 	default:
 		return 50
-	}
-}
-
-func ambassadorResources() []decode.Resource {
-	decoder := decode.Custom(decodeMapping)
-	return []decode.Resource{
-		{Kind: KindMapping, Group: "getambassador.io", Plural: "mappings", Versions: []string{"v3alpha1", "v2"}, Decoder: decoder},
-		{Kind: KindAmbassadorMapping, Group: "x.getambassador.io", Plural: "ambassadormappings", Versions: []string{"v3alpha1"}, Decoder: decoder},
 	}
 }
 
@@ -88,10 +88,11 @@ func decodeMapping(meta model.Meta, doc *decode.Document[mappingSpec, decode.NoS
 		return nil, errors.New("spec.service is not an address")
 	}
 	m := &mapping{Meta: meta, weight: doc.Spec.Weight, writers: decode.Writers(doc, "spec", "weight")}
-	m.match.part("host", strings.Trim(cmp.Or(doc.Spec.Hostname, doc.Spec.Host), "*"))
-	m.match.path(doc.Spec.Prefix, true)
+	m.match.add("host", strings.Trim(cmp.Or(doc.Spec.Hostname, doc.Spec.Host), "*"))
+	m.match.addPath(doc.Spec.Prefix, true)
 	ref, inCluster := dnsHost(parsed.Hostname(), meta.Namespace)
-	if m.target = (model.Target{Service: ref, Port: parsed.Port()}); !inCluster {
+	m.target = model.Target{Service: ref, Port: parsed.Port()}
+	if !inCluster {
 		m.target.Name, m.target.Outside = parsed.Hostname(), "may be outside this cluster"
 	}
 	return m, nil

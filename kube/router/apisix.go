@@ -14,6 +14,17 @@ import (
 // KindApisixRoute is APISIX's route.
 const KindApisixRoute model.Kind = "ApisixRoute"
 
+var apisixDriver = driver{
+	providers: []string{"apisix"},
+	forCanary: func(c Canary) model.Router {
+		return APISIX{Namespace: c.Namespace, Name: c.Route + "-" + c.Service + "-canary"}
+	},
+	resources: []decode.Resource{{
+		Kind: KindApisixRoute, Group: "apisix.apache.org", Plural: "apisixroutes", Versions: []string{"v2"},
+		Decoder: decode.Custom(decodeApisixRoute),
+	}},
+}
+
 // APISIX routes by an ApisixRoute.
 type APISIX struct {
 	Namespace, Name string
@@ -30,13 +41,6 @@ func (a APISIX) Split(read model.Reader) model.Split {
 		split.Rules, split.Partial = append(extra.Rules, split.Rules...), split.Partial || extra.Partial
 	}
 	return split
-}
-
-func apisixResources() []decode.Resource {
-	return []decode.Resource{{
-		Kind: KindApisixRoute, Group: "apisix.apache.org", Plural: "apisixroutes", Versions: []string{"v2"},
-		Decoder: decode.Custom(decodeApisixRoute),
-	}}
 }
 
 type apisixRouteSpec struct {
@@ -93,17 +97,17 @@ func decodeApisixRoute(meta model.Meta, doc *decode.Document[apisixRouteSpec, de
 
 func (m apisixMatch) describe() match {
 	var described match
-	described.part("host", strings.Join(m.Hosts, " "))
-	described.path(strings.TrimSuffix(strings.Join(m.Paths, " "), "*"), true)
+	described.add("host", strings.Join(m.Hosts, " "))
+	described.addPath(strings.TrimSuffix(strings.Join(m.Paths, " "), "*"), true)
 	for _, test := range m.Exprs {
 		value := pattern{" " + test.Op + " ", cmp.Or(test.Value, strings.Join(test.Set, "|"))}
 		if test.Op == "Equal" {
 			value = equals(test.Value)
 		}
 		if test.Subject.Scope == "Path" {
-			described.part("path", strings.TrimLeft(value.String(), " ="))
+			described.add("path", strings.TrimLeft(value.String(), " ="))
 		} else {
-			described.users(strings.ToLower(test.Subject.Scope), test.Subject.Name, value)
+			described.addSelective(strings.ToLower(test.Subject.Scope), test.Subject.Name, value)
 		}
 	}
 	return described

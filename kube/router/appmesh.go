@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
@@ -17,11 +16,30 @@ const (
 	KindVirtualNode    model.Kind = "VirtualNode"
 )
 
+var appMeshDriver = driver{
+	providers: []string{"appmesh"},
+	forCanary: func(c Canary) model.Router {
+		if c.variant == "" {
+			return AppMesh{Object: model.Ref{Kind: KindAppMeshService, Namespace: c.Namespace, Name: c.Service + "." + c.Namespace}}
+		}
+		return AppMesh{Object: model.Ref{Kind: KindVirtualRouter, Namespace: c.Namespace, Name: c.Service}}
+	},
+	resources: []decode.Resource{
+		appMeshResource(KindAppMeshService, "virtualservices", decode.Custom(decodeAppMeshRoutes)),
+		appMeshResource(KindVirtualRouter, "virtualrouters", decode.Custom(decodeAppMeshRoutes)),
+		appMeshResource(KindVirtualNode, "virtualnodes", decode.Custom(decodeVirtualNode)),
+	},
+}
+
+func appMeshResource(kind model.Kind, plural string, decoder decode.Decoder) decode.Resource {
+	return decode.Resource{Kind: kind, Group: "appmesh.k8s.aws", Plural: plural, Versions: []string{"v1beta2", "v1beta1"}, Decoder: decoder}
+}
+
 // AppMesh routes by a VirtualRouter, whose VirtualNodes lead to Services.
 type AppMesh struct {
 	// Object is the VirtualRouter, or a VirtualService that names or holds one.
 	Object model.Ref
-	// StableNode and CanaryNode are set if the release knows its sides by their nodes.
+	// StableNode and CanaryNode are set if the release names its sides by VirtualNode.
 	StableNode, CanaryNode string
 }
 
@@ -44,21 +62,7 @@ func (a AppMesh) Split(read model.Reader) model.Split {
 			}
 		}
 	}
-	return follow(read, split)
-}
-
-func appMeshResources() []decode.Resource {
-	resource := func(kind model.Kind, decoder decode.Decoder) decode.Resource {
-		return decode.Resource{
-			Kind: kind, Group: "appmesh.k8s.aws", Plural: strings.ToLower(kind.Short()) + "s",
-			Versions: []string{"v1beta2", "v1beta1"}, Decoder: decoder,
-		}
-	}
-	return []decode.Resource{
-		resource(KindAppMeshService, decode.Custom(decodeAppMeshRoutes)),
-		resource(KindVirtualRouter, decode.Custom(decodeAppMeshRoutes)),
-		resource(KindVirtualNode, decode.Custom(decodeVirtualNode)),
-	}
+	return resolveAliases(read, split)
 }
 
 // appMeshSpec covers both kinds: v1beta1 keeps the routes in the VirtualService.
@@ -131,9 +135,9 @@ func decodeAppMeshRoutes(meta model.Meta, doc *decode.Document[appMeshSpec, deco
 
 func (r *appMeshRoute) describe() match {
 	var described match
-	described.path(r.Match.Prefix, true)
+	described.addPath(r.Match.Prefix, true)
 	for _, header := range slices.Concat(r.Match.Headers, r.Match.Metadata) {
-		described.users("header", header.Name, header.Match.pattern())
+		described.addSelective("header", header.Name, header.Match.pattern())
 	}
 	return described
 }

@@ -12,19 +12,21 @@ import (
 // KindHTTPProxy is Contour's route.
 const KindHTTPProxy model.Kind = "HTTPProxy"
 
+var contourDriver = driver{
+	providers: []string{"contour"},
+	forCanary: func(c Canary) model.Router { return Contour{c.Namespace, c.Service} },
+	resources: []decode.Resource{{
+		Kind: KindHTTPProxy, Group: "projectcontour.io", Plural: "httpproxies", Versions: []string{"v1"},
+		Decoder: decode.Custom(decodeHTTPProxy),
+	}},
+}
+
 // Contour routes by an HTTPProxy.
 type Contour struct{ Namespace, Name string }
 
 // Split implements [model.Router].
 func (c Contour) Split(read model.Reader) model.Split {
 	return splitTable(read, model.Ref{Kind: KindHTTPProxy, Namespace: c.Namespace, Name: c.Name})
-}
-
-func contourResources() []decode.Resource {
-	return []decode.Resource{{
-		Kind: KindHTTPProxy, Group: "projectcontour.io", Plural: "httpproxies", Versions: []string{"v1"},
-		Decoder: decode.Custom(decodeHTTPProxy),
-	}}
 }
 
 type httpProxySpec struct {
@@ -98,7 +100,7 @@ func (r contourRoute) targets(namespace string) []model.Target {
 func (r contourRoute) describe() match {
 	var described match
 	for _, condition := range r.Conditions {
-		described.path(condition.text(), condition.Prefix != "")
+		described.addPath(condition.text(), condition.Prefix != "")
 		condition.Header.addTo(&described, "header")
 		condition.QueryParameter.addTo(&described, "query")
 	}
@@ -109,11 +111,11 @@ func (c *contourCondition) addTo(described *match, what string) {
 	switch {
 	case c == nil:
 	case c.Contains != "":
-		described.users(what, c.Name, equals("*"+c.Contains+"*"))
+		described.addSelective(what, c.Name, equals("*"+c.Contains+"*"))
 	case c.Present || c.text() != "":
-		described.users(what, c.Name, c.pattern())
+		described.addSelective(what, c.Name, c.pattern())
 	default:
-		// What remains are the negations, which take in everyone else.
-		described.part("by "+what, c.Name)
+		// The rest are negations, which match most users and so are not selective.
+		described.add("by "+what, c.Name)
 	}
 }

@@ -93,7 +93,7 @@ func (c contract) testAsWritten(t *testing.T) {
 }
 
 // checkRules holds for any input: rules have distinct names, and shares sum to 100 or are all 0.
-func checkRules(t *testing.T, got outcome) {
+func checkRules(t *testing.T, got evaluation) {
 	t.Helper()
 	seen := map[string]bool{}
 	for _, route := range got.Routes {
@@ -119,7 +119,7 @@ func checkRules(t *testing.T, got outcome) {
 }
 
 func (c contract) testWeights(t *testing.T) {
-	rewrite := func(change func(parent map[string]any, key string)) outcome {
+	rewrite := func(change func(parent map[string]any, key string)) evaluation {
 		objects := captured(t, c.fixture)
 		eachField(objects, func(parent map[string]any, key string) {
 			if strings.HasSuffix(key, "weight") || strings.HasSuffix(key, "weights") || key == "percent" || strings.Contains(key, "/actions.") {
@@ -154,7 +154,7 @@ func (c contract) testUnreadable(t *testing.T) {
 	}
 }
 
-func wantUnknown(t *testing.T, got outcome, cause model.Cause) {
+func wantUnknown(t *testing.T, got evaluation, cause model.Cause) {
 	t.Helper()
 	if _, known := got.Share.Get(); known || !strings.Contains(got.String(), string(cause)) {
 		t.Errorf("got %q with a share of %v, want it unknown as %s", got, got.Share, cause)

@@ -17,25 +17,25 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// subject is a release that only has a router. It keeps the router's own account.
-type subject struct {
+// fakeRelease is a release that only has a router. It records the router's split.
+type fakeRelease struct {
 	model.Meta
 	routing model.Router
 	split   model.Split
 }
 
-func (s *subject) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
+func (s *fakeRelease) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 	s.split = s.routing.Split(inputs.Read)
 	return model.ControllerStatus{Reported: model.Reported{Lifecycle: model.Running}, Routers: []model.Router{s.routing}}
 }
 
-type outcome struct {
+type evaluation struct {
 	*model.Release
 	split model.Split
 }
 
 // evaluate joins a router to objects, with some kinds forbidden.
-func evaluate(routing model.Router, objects []unstructured.Unstructured, forbidden ...model.Kind) outcome {
+func evaluate(routing model.Router, objects []unstructured.Unstructured, forbidden ...model.Kind) evaluation {
 	world, now := model.NewWorld(model.OneShot), time.Time{}
 	for _, kind := range []model.Kind{model.KindCanary, model.KindService} {
 		world.SetSource(model.Scope{Kind: kind}, model.Source{State: model.Live})
@@ -52,14 +52,14 @@ func evaluate(routing model.Router, objects []unstructured.Unstructured, forbidd
 			}
 		}
 	}
-	s := &subject{Meta: model.Meta{Ref: model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: "cart"}}, routing: routing}
+	s := &fakeRelease{Meta: model.Meta{Ref: model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: "cart"}}, routing: routing}
 	world.Put(s, now)
 	release := world.Snapshot(now).Releases[0]
-	return outcome{release, s.split}
+	return evaluation{release, s.split}
 }
 
 // String says how traffic divides, rule by rule, and then what is unknown.
-func (o outcome) String() string {
+func (o evaluation) String() string {
 	var rules []string
 	for i, route := range o.Routes {
 		var parts []string

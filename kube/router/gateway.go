@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -25,6 +27,25 @@ const (
 
 const gatewayGroup = "gateway.networking.k8s.io"
 
+var gatewayDriver = driver{
+	providers: []string{"gatewayapi"},
+	forCanary: func(c Canary) model.Router { return GatewayAPI{KindHTTPRoute, c.Namespace, c.Service} },
+	resources: []decode.Resource{
+		gatewayResource(KindHTTPRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1beta1"),
+		gatewayResource(KindGRPCRoute, decode.Custom(decodeGatewayRoute[grpcMatch]), "v1", "v1alpha2"),
+		gatewayResource(KindTCPRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha2"),
+		gatewayResource(KindTLSRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha3", "v1alpha2"),
+		gatewayResource(KindReferenceGrant, decode.Custom(decodeReferenceGrant), "v1", "v1beta1"),
+	},
+	plugin:    "argoproj-labs/gatewayAPI",
+	newPlugin: func() Plugin { return new(gatewayPlugin) },
+	writer:    gatewayWriter{},
+}
+
+func gatewayResource(kind model.Kind, decoder decode.Decoder, versions ...string) decode.Resource {
+	return decode.Resource{Kind: kind, Group: gatewayGroup, Plural: strings.ToLower(string(kind)) + "s", Versions: versions, Decoder: decoder}
+}
+
 // GatewayAPI routes by one of Gateway API's routes.
 type GatewayAPI struct {
 	Kind            model.Kind
@@ -33,7 +54,7 @@ type GatewayAPI struct {
 
 // Split implements [model.Router].
 func (g GatewayAPI) Split(read model.Reader) model.Split {
-	return splitBy(read, []model.Ref{model.Ref(g)}, func(route *gatewayRoute) model.Split { return route.granted(read) })
+	return splitBy(read, []model.Ref{model.Ref(g)}, func(route *gatewayRoute) model.Split { return route.splitWithGrants(read) })
 }
 
 // GatewayAPISelection routes by all the routes of a kind that have some labels.
@@ -49,11 +70,11 @@ func (g GatewayAPISelection) Split(read model.Reader) model.Split {
 	if err != nil {
 		return malformed(read, model.Ref{Kind: g.Kind, Namespace: g.Namespace, Name: "{selector}"}, err)
 	}
-	routes, known := model.List[*gatewayRoute](read, within(g.Kind, g.Namespace))
+	routes, known := model.List[*gatewayRoute](read, allIn(g.Kind, g.Namespace))
 	split := model.Split{Partial: !known}
 	for _, route := range routes {
 		if selector.Matches(labels.Set(route.Labels)) {
-			split.Rules = append(split.Rules, route.granted(read).Rules...)
+			split.Rules = append(split.Rules, route.splitWithGrants(read).Rules...)
 		}
 	}
 	if known && len(split.Rules) == 0 {
@@ -62,29 +83,18 @@ func (g GatewayAPISelection) Split(read model.Reader) model.Split {
 	return split
 }
 
-func gatewayResources() []decode.Resource {
-	resource := func(kind model.Kind, decoder decode.Decoder, versions ...string) decode.Resource {
-		return decode.Resource{Kind: kind, Group: gatewayGroup, Plural: strings.ToLower(string(kind)) + "s", Versions: versions, Decoder: decoder}
-	}
-	return []decode.Resource{
-		resource(KindHTTPRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1beta1"),
-		resource(KindGRPCRoute, decode.Custom(decodeGatewayRoute[grpcMatch]), "v1", "v1alpha2"),
-		resource(KindTCPRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha2"),
-		resource(KindTLSRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha3", "v1alpha2"),
-		resource(KindReferenceGrant, decode.Custom(decodeReferenceGrant), "v1", "v1beta1"),
-	}
+type gatewayRouteSpec[Match any] struct {
+	ParentRefs []gatewayRef         `json:"parentRefs"`
+	Rules      []gatewayRule[Match] `json:"rules"`
 }
 
-type gatewayRouteSpec[Match any] struct {
-	ParentRefs []gatewayRef `json:"parentRefs"`
-	Rules      []struct {
-		Name        string       `json:"name"`
-		Matches     []Match      `json:"matches"`
-		BackendRefs []gatewayRef `json:"backendRefs"`
-		Filters     []struct {
-			RequestMirror *requestMirror `json:"requestMirror"`
-		} `json:"filters"`
-	} `json:"rules"`
+type gatewayRule[Match any] struct {
+	Name        string       `json:"name"`
+	Matches     []Match      `json:"matches"`
+	BackendRefs []gatewayRef `json:"backendRefs"`
+	Filters     []struct {
+		RequestMirror *requestMirror `json:"requestMirror"`
+	} `json:"filters"`
 }
 
 type gatewayRouteStatus struct {
@@ -127,28 +137,32 @@ func decodeGatewayRoute[Match interface{ describe() match }](
 	route.inMesh = len(parents) > 0 && !slices.ContainsFunc(parents, func(parent gatewayRef) bool { return parent.Kind != "Service" })
 	writers, rejected := decode.Writers(doc, "spec", "rules"), doc.Status.rejection(parents, meta.Namespace)
 	for _, written := range doc.Spec.Rules {
-		rule := model.Rule{Name: written.Name, Writers: writers, Rejected: rejected}
+		rule := model.Rule{Name: written.Name, Writers: writers, Rejected: rejected, Targets: written.targets(meta.Namespace)}
 		rule.Match, rule.Selective = describe(written.Matches)
-		for _, backend := range written.BackendRefs {
-			rule.Targets = append(rule.Targets, backend.target(meta.Namespace, float64(ptr.Deref(backend.Weight, 1))))
-		}
-		for _, filter := range written.Filters {
-			if mirror := filter.RequestMirror; mirror != nil {
-				rule.Targets = append(rule.Targets, mirrored(mirror.BackendRef.target(meta.Namespace, mirror.percent())))
-			}
-		}
 		route.add("rule", rule)
 	}
 	return route, nil
 }
 
-// rejection says which parent has refused the route. A Gateway that the route has
-// left may never clear its entry, so only those of the spec count.
-func (s gatewayRouteStatus) rejection(parents []gatewayRef, home string) string {
+func (r gatewayRule[Match]) targets(namespace string) (targets []model.Target) {
+	for _, backend := range r.BackendRefs {
+		targets = append(targets, backend.target(namespace, float64(ptr.Deref(backend.Weight, 1))))
+	}
+	for _, filter := range r.Filters {
+		if mirror := filter.RequestMirror; mirror != nil {
+			targets = append(targets, mirrored(mirror.BackendRef.target(namespace, mirror.percent())))
+		}
+	}
+	return targets
+}
+
+// rejection says which parent has not accepted the route. A former parent may never clear its
+// status entry, so only those in the spec count.
+func (s gatewayRouteStatus) rejection(parents []gatewayRef, ownNamespace string) string {
 	for _, entry := range s.Parents {
 		current := slices.ContainsFunc(parents, func(parent gatewayRef) bool {
 			return parent.Name == entry.ParentRef.Name && parent.SectionName == entry.ParentRef.SectionName &&
-				cmp.Or(parent.Namespace, home) == cmp.Or(entry.ParentRef.Namespace, home)
+				cmp.Or(parent.Namespace, ownNamespace) == cmp.Or(entry.ParentRef.Namespace, ownNamespace)
 		})
 		for _, condition := range entry.Conditions {
 			if current && condition.Type == "Accepted" && condition.Status == metav1.ConditionFalse && condition.Reason != "Pending" {
@@ -174,15 +188,15 @@ func (m requestMirror) percent() float64 {
 	return float64(ptr.Deref(m.Percent, 100))
 }
 
-// granted is the route's split, with each reference to another namespace checked.
-func (r *gatewayRoute) granted(read model.Reader) model.Split {
+// splitWithGrants is the route's split, with each reference to another namespace checked.
+func (r *gatewayRoute) splitWithGrants(read model.Reader) model.Split {
 	split := r.split()
 	for _, rule := range split.Rules {
 		for at, target := range rule.Targets {
 			if r.inMesh || target.Outside != "" || target.Service.Namespace == r.Namespace {
 				continue
 			}
-			grants, known := model.List[*referenceGrant](read, within(KindReferenceGrant, target.Service.Namespace))
+			grants, known := model.List[*referenceGrant](read, allIn(KindReferenceGrant, target.Service.Namespace))
 			switch {
 			case slices.ContainsFunc(grants, func(grant *referenceGrant) bool { return grant.allows(r.Ref, target.Service) }):
 			case known:
@@ -225,7 +239,7 @@ type gatewayValue struct {
 
 func (v gatewayValue) pattern() pattern {
 	if v.Type == "RegularExpression" {
-		return resembles(v.Value)
+		return matchesRegex(v.Value)
 	}
 	return equals(v.Value)
 }
@@ -239,13 +253,13 @@ type httpMatch struct {
 
 func (m httpMatch) describe() match {
 	var described match
-	described.part("method", m.Method)
-	described.path(m.Path.Value, cmp.Or(m.Path.Type, "PathPrefix") == "PathPrefix")
+	described.add("method", m.Method)
+	described.addPath(m.Path.Value, cmp.Or(m.Path.Type, "PathPrefix") == "PathPrefix")
 	for _, header := range m.Headers {
-		described.users("header", header.Name, header.pattern())
+		described.addSelective("header", header.Name, header.pattern())
 	}
 	for _, parameter := range m.QueryParams {
-		described.users("query", parameter.Name, parameter.pattern())
+		described.addSelective("query", parameter.Name, parameter.pattern())
 	}
 	return described
 }
@@ -260,4 +274,76 @@ type grpcMatch struct {
 
 func (m grpcMatch) describe() match {
 	return httpMatch{Method: strings.Trim(m.Method.Service+"/"+m.Method.Method, "/"), Headers: m.Headers}.describe()
+}
+
+type gatewayPlugin struct {
+	Namespace         string                `json:"namespace"`
+	HTTPRoute         string                `json:"httpRoute"`
+	HTTPRoutes        []objectRef           `json:"httpRoutes"`
+	HTTPRouteSelector *metav1.LabelSelector `json:"httpRouteSelector"`
+	GRPCRoute         string                `json:"grpcRoute"`
+	GRPCRoutes        []objectRef           `json:"grpcRoutes"`
+	GRPCRouteSelector *metav1.LabelSelector `json:"grpcRouteSelector"`
+	TCPRoute          string                `json:"tcpRoute"`
+	TCPRoutes         []objectRef           `json:"tcpRoutes"`
+	TCPRouteSelector  *metav1.LabelSelector `json:"tcpRouteSelector"`
+	TLSRoute          string                `json:"tlsRoute"`
+	TLSRoutes         []objectRef           `json:"tlsRoutes"`
+	TLSRouteSelector  *metav1.LabelSelector `json:"tlsRouteSelector"`
+}
+
+// Routers implements [Plugin].
+func (g *gatewayPlugin) Routers(ownNamespace string) []model.Router {
+	namespace := cmp.Or(g.Namespace, ownNamespace)
+	var routers []model.Router
+	add := func(kind model.Kind, one string, several []objectRef, selector *metav1.LabelSelector) {
+		if one != "" && !slices.Contains(several, objectRef{Name: one}) {
+			several = append([]objectRef{{Name: one}}, several...)
+		}
+		for _, route := range several {
+			routers = append(routers, GatewayAPI{Kind: kind, Namespace: namespace, Name: route.Name})
+		}
+		if selector != nil {
+			routers = append(routers, GatewayAPISelection{Kind: kind, Namespace: namespace, Selector: selector})
+		}
+	}
+	add(KindHTTPRoute, g.HTTPRoute, g.HTTPRoutes, g.HTTPRouteSelector)
+	add(KindGRPCRoute, g.GRPCRoute, g.GRPCRoutes, g.GRPCRouteSelector)
+	add(KindTCPRoute, g.TCPRoute, g.TCPRoutes, g.TCPRouteSelector)
+	add(KindTLSRoute, g.TLSRoute, g.TLSRoutes, g.TLSRouteSelector)
+	return routers
+}
+
+type gatewayWriter struct{}
+
+func (gatewayWriter) kinds() []model.Kind {
+	return []model.Kind{KindHTTPRoute, KindGRPCRoute, KindTCPRoute, KindTLSRoute}
+}
+
+func (gatewayWriter) targets(object *unstructured.Unstructured) (targets []model.Target, err error) {
+	spec, err := specOf[gatewayRouteSpec[struct{}]](object)
+	for _, rule := range spec.Rules {
+		targets = append(targets, rule.targets(object.GetNamespace())...)
+	}
+	return slices.DeleteFunc(targets, func(target model.Target) bool { return target.Outside != "" }), err
+}
+
+func (gatewayWriter) lists(object *unstructured.Unstructured) (lists backendLists) {
+	for _, rule := range specNode(object).items("rules") {
+		lists = append(lists, backendList{parent: rule, field: "backendRefs", hostField: "name", defaultWeight: 1, namespace: object.GetNamespace()})
+	}
+	return lists
+}
+
+func (w gatewayWriter) withdraw(object *unstructured.Unstructured, stable, canary string) {
+	w.lists(object).withdraw(stable, canary)
+	for _, rule := range specNode(object).items("rules") {
+		rule.removeItems("filters", func(filter node) bool {
+			return isHostOf(filter.child("requestMirror", "backendRef").text("name"), canary)
+		})
+	}
+}
+
+func (w gatewayWriter) returnWeight(object *unstructured.Unstructured, stable, canary Destination) {
+	w.lists(object).returnWeight(stable, canary)
 }

@@ -16,20 +16,21 @@ const (
 	KindUpstream   model.Kind = "Upstream"
 )
 
+var glooDriver = driver{
+	providers: []string{"gloo"},
+	forCanary: func(c Canary) model.Router { return Gloo{c.Namespace, c.Service} },
+	resources: []decode.Resource{
+		{Kind: KindRouteTable, Group: "gateway.solo.io", Plural: "routetables", Versions: []string{"v1"}, Decoder: decode.Custom(decodeRouteTable)},
+		{Kind: KindUpstream, Group: "gloo.solo.io", Plural: "upstreams", Versions: []string{"v1"}, Decoder: decode.Custom(decodeUpstream)},
+	},
+}
+
 // Gloo routes by a RouteTable, whose Upstreams lead to Services.
 type Gloo struct{ Namespace, Name string }
 
 // Split implements [model.Router].
 func (g Gloo) Split(read model.Reader) model.Split {
-	return follow(read, splitTable(read, model.Ref{Kind: KindRouteTable, Namespace: g.Namespace, Name: g.Name}))
-}
-
-func glooResources() []decode.Resource {
-	v1 := []string{"v1"}
-	return []decode.Resource{
-		{Kind: KindRouteTable, Group: "gateway.solo.io", Plural: "routetables", Versions: v1, Decoder: decode.Custom(decodeRouteTable)},
-		{Kind: KindUpstream, Group: "gloo.solo.io", Plural: "upstreams", Versions: v1, Decoder: decode.Custom(decodeUpstream)},
-	}
+	return resolveAliases(read, splitTable(read, model.Ref{Kind: KindRouteTable, Namespace: g.Namespace, Name: g.Name}))
 }
 
 type routeTableSpec struct {
@@ -95,20 +96,20 @@ func (d glooDestination) target(namespace string, weight float64) model.Target {
 
 func (m glooMatcher) describe() match {
 	var described match
-	described.part("method", strings.Join(m.Methods, " "))
-	described.path(m.text(), m.Prefix != "")
+	described.add("method", strings.Join(m.Methods, " "))
+	described.addPath(m.text(), m.Prefix != "")
 	for _, header := range m.Headers {
-		described.users("header", header.Name, header.pattern())
+		described.addSelective("header", header.Name, header.pattern())
 	}
 	for _, parameter := range m.QueryParameters {
-		described.users("query", parameter.Name, parameter.pattern())
+		described.addSelective("query", parameter.Name, parameter.pattern())
 	}
 	return described
 }
 
 func (v glooValue) pattern() pattern {
 	if v.Regex {
-		return resembles(v.Value)
+		return matchesRegex(v.Value)
 	}
 	return stringMatch{Exact: v.Value}.pattern()
 }

@@ -15,17 +15,15 @@ import (
 // KindIngress carries the weights of ingress-nginx, ALB and Skipper in its annotations.
 const KindIngress model.Kind = "Ingress"
 
-func ingressResources() []decode.Resource {
-	return []decode.Resource{{
-		Kind: KindIngress, Group: networkingv1.GroupName, Plural: "ingresses", Versions: []string{"v1"},
-		Decoder: decode.Custom(decodeIngress),
-	}}
-}
+var ingressResources = []decode.Resource{{
+	Kind: KindIngress, Group: networkingv1.GroupName, Plural: "ingresses", Versions: []string{"v1"},
+	Decoder: decode.Custom(decodeIngress),
+}}
 
 type ingress struct {
 	model.Meta
 	paths []ingressPath
-	// annotations holds only those that divide traffic. Others may hold credentials.
+	// annotations has only those that divide traffic. Others may contain credentials.
 	annotations map[string]annotation
 }
 
@@ -43,27 +41,31 @@ type ingressPath struct {
 type ingressBackend struct{ name, port, kind string }
 
 func decodeIngress(meta model.Meta, doc *decode.Document[networkingv1.IngressSpec, decode.NoStatus]) (model.Object, error) {
-	in := &ingress{Meta: meta, annotations: map[string]annotation{}}
+	in := &ingress{Meta: meta, paths: ingressPaths(doc.Spec), annotations: map[string]annotation{}}
 	for key, value := range doc.Annotations {
-		if dividesTraffic(key) {
+		if isRoutingAnnotation(key) {
 			in.annotations[key] = annotation{value, decode.Writers(doc, "metadata", "annotations", key)}
 		}
-	}
-	for _, rule := range doc.Spec.Rules {
-		if rule.HTTP == nil {
-			continue
-		}
-		for _, path := range rule.HTTP.Paths {
-			in.paths = append(in.paths, ingressPath{rule.Host, cmp.Or(path.Path, "/"), newIngressBackend(path.Backend)})
-		}
-	}
-	if fallback := doc.Spec.DefaultBackend; fallback != nil {
-		in.paths = append(in.paths, ingressPath{backend: newIngressBackend(*fallback)})
 	}
 	return in, nil
 }
 
-func dividesTraffic(key string) bool {
+func ingressPaths(spec networkingv1.IngressSpec) (paths []ingressPath) {
+	for _, rule := range spec.Rules {
+		if rule.HTTP == nil {
+			continue
+		}
+		for _, path := range rule.HTTP.Paths {
+			paths = append(paths, ingressPath{rule.Host, cmp.Or(path.Path, "/"), newIngressBackend(path.Backend)})
+		}
+	}
+	if fallback := spec.DefaultBackend; fallback != nil {
+		paths = append(paths, ingressPath{backend: newIngressBackend(*fallback)})
+	}
+	return paths
+}
+
+func isRoutingAnnotation(key string) bool {
 	_, name, _ := strings.Cut(key, "/")
 	return slices.ContainsFunc([]string{"canary", "actions.", "conditions.", "backend-weights", "skipper-predicate"}, func(start string) bool {
 		return strings.HasPrefix(name, start)
@@ -91,14 +93,14 @@ func (in *ingress) target(backend ingressBackend, weight float64) model.Target {
 	return target
 }
 
-func (p ingressPath) samePlace(other ingressPath) bool {
+func (p ingressPath) sameHostAndPath(other ingressPath) bool {
 	return p.host == other.host && p.path == other.path
 }
 
 func (p ingressPath) describe() match {
 	var described match
-	described.part("host", p.host)
-	described.path(p.path, true)
+	described.add("host", p.host)
+	described.addPath(p.path, true)
 	return described
 }
 
@@ -110,8 +112,8 @@ func (in *ingress) byBackend() [][]ingressPath {
 	return groupBy(in.paths, func(p ingressPath) ingressBackend { return p.backend })
 }
 
-// plainRule is for paths that all lead to one backend.
-func (in *ingress) plainRule(paths []ingressPath) model.Rule {
+// singleBackendRule is for paths that all lead to one backend.
+func (in *ingress) singleBackendRule(paths []ingressPath) model.Rule {
 	rule := model.Rule{Targets: []model.Target{in.target(paths[0].backend, 100)}}
 	rule.Match, _ = describe(paths)
 	return rule

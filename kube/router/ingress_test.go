@@ -44,9 +44,9 @@ func TestNginx(t *testing.T) {
 		},
 		{"a weight in words", with(on + key + "-weight: half"), "malformed"},
 	})
-	vital := evaluate(router.Nginx{Namespace: "shop", Ingress: "nginx", CanaryIngress: "nginx-canary"}, captured(t, "flagger-nginx")).split.Rules[0].Required
-	if len(vital) != 1 || vital[0].Name != "nginx" {
-		t.Errorf("the vital Services are %v, want the main backend", vital)
+	required := evaluate(router.Nginx{Namespace: "shop", Ingress: "nginx", CanaryIngress: "nginx-canary"}, captured(t, "flagger-nginx")).split.Rules[0].Required
+	if len(required) != 1 || required[0].Name != "nginx" {
+		t.Errorf("the required Services are %v, want the main backend", required)
 	}
 }
 

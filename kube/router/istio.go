@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -18,8 +20,22 @@ const (
 	KindDestinationRule model.Kind = "DestinationRule"
 )
 
-// istioRoot is where Istio looks last for a DestinationRule, unless told otherwise.
-const istioRoot = "istio-system"
+// istioRootNamespace is where Istio looks last for a DestinationRule, unless told otherwise.
+const istioRootNamespace = "istio-system"
+
+var istioDriver = driver{
+	providers: []string{"istio"},
+	forCanary: func(c Canary) model.Router { return Istio{Namespace: c.Namespace, Name: c.Service} },
+	resources: []decode.Resource{
+		istioResource(KindVirtualService, "virtualservices", decode.Custom(decodeVirtualService)),
+		istioResource(KindDestinationRule, "destinationrules", decode.Custom(decodeDestinationRule)),
+	},
+	writer: istioWriter{},
+}
+
+func istioResource(kind model.Kind, plural string, decoder decode.Decoder) decode.Resource {
+	return decode.Resource{Kind: kind, Group: "networking.istio.io", Plural: plural, Versions: []string{"v1", "v1beta1", "v1alpha3"}, Decoder: decoder}
+}
 
 // Istio routes by a VirtualService.
 type Istio struct {
@@ -35,7 +51,7 @@ func (i Istio) Split(read model.Reader) model.Split {
 	own, known := model.Get[*destinationRule](read, i.DestinationRule)
 	split.Partial = split.Partial || !known
 	if own != nil {
-		split.Rules = own.narrow(split.Rules)
+		split.Rules = own.ownRules(split.Rules)
 	}
 	for _, rule := range split.Rules {
 		for at := range rule.Targets {
@@ -45,70 +61,6 @@ func (i Istio) Split(read model.Reader) model.Split {
 		}
 	}
 	return split
-}
-
-// narrow drops the rules of other hosts, whose subsets may bear the same names.
-func (d *destinationRule) narrow(rules []model.Rule) []model.Rule {
-	var kept []model.Rule
-	for _, rule := range rules {
-		for at, target := range rule.Targets {
-			if target.Subset != nil && target.Service != d.host {
-				rule.Targets[at].Role = model.RoleOther
-			}
-		}
-		if slices.ContainsFunc(rule.Targets, func(target model.Target) bool { return target.Service == d.host }) {
-			kept = append(kept, rule)
-		}
-	}
-	if len(kept) == 0 {
-		return rules
-	}
-	return kept
-}
-
-// defineSubset finds the labels of a subset that a target only names.
-func (i Istio) defineSubset(read model.Reader, target *model.Target, own *destinationRule) {
-	if own != nil && own.define(target) {
-		return
-	}
-	namespaces := []string{i.Namespace, target.Service.Namespace}
-	if i.DestinationRule.IsZero() || own != nil && own.host != target.Service {
-		namespaces = append(namespaces, istioRoot)
-	}
-	certain := true
-	for _, namespace := range namespaces {
-		rules, known := model.List[*destinationRule](read, within(KindDestinationRule, namespace))
-		for _, rule := range rules {
-			if rule.define(target) {
-				return
-			}
-		}
-		certain = certain && known
-	}
-	if certain {
-		target.Broken = "has no subset " + target.Subset.Name
-	} else {
-		target.Outside = "is a subset whose DestinationRule cannot be read"
-	}
-}
-
-func (d *destinationRule) define(target *model.Target) bool {
-	for _, subset := range d.subsets {
-		if d.host == target.Service && subset.Name == target.Subset.Name {
-			target.Subset = &subset
-			return true
-		}
-	}
-	return false
-}
-
-func istioResources() []decode.Resource {
-	const group = "networking.istio.io"
-	versions := []string{"v1", "v1beta1", "v1alpha3"}
-	return []decode.Resource{
-		{Kind: KindVirtualService, Group: group, Plural: "virtualservices", Versions: versions, Decoder: decode.Custom(decodeVirtualService)},
-		{Kind: KindDestinationRule, Group: group, Plural: "destinationrules", Versions: versions, Decoder: decode.Custom(decodeDestinationRule)},
-	}
 }
 
 type virtualServiceSpec struct {
@@ -201,9 +153,9 @@ func (p *istioPercent) or(absent float64) float64 {
 }
 
 func (d istioDestination) target(namespace string, weight float64) model.Target {
-	target := model.Target{Port: port(d.Port.Number), Weight: weight}
-	var inCluster bool
-	if target.Service, inCluster = istioHost(d.Host, namespace); !inCluster {
+	ref, inCluster := istioHost(d.Host, namespace)
+	target := model.Target{Service: ref, Port: port(d.Port.Number), Weight: weight}
+	if !inCluster {
 		target.Name, target.Outside = d.Host, "is neither a Service's short name nor its full one"
 	}
 	if d.Subset != "" {
@@ -212,9 +164,9 @@ func (d istioDestination) target(namespace string, weight float64) model.Target 
 	return target
 }
 
-// istioHost finds the Service that a host stands for. Istio completes only a name
-// with no dot. It takes "cart.shop" for an outside host, though the controllers
-// take it for a Service, so that one is named but not vouched for.
+// istioHost finds the Service that a host stands for. Istio expands only a name with no dot. The
+// controllers read "cart.shop" as a Service and Istio reads it as an outside host, so it gets a
+// ref, but inCluster is false.
 func istioHost(host, namespace string) (ref model.Ref, inCluster bool) {
 	switch labels := strings.Split(host, "."); {
 	case len(labels) == 1:
@@ -228,44 +180,70 @@ func istioHost(host, namespace string) (ref model.Ref, inCluster bool) {
 
 func (m istioMatch) describe() match {
 	var described match
-	described.part("host", cmp.Or(m.Authority.text(), strings.Join(m.SNIHosts, " ")))
-	described.part("port", port(m.Port))
-	described.part("gateway", strings.Join(m.Gateways, " "))
-	described.part("method", m.Method.text())
-	described.path(m.URI.text(), m.URI.Prefix != "")
-	described.usersByName("header", m.Headers)
-	described.usersByName("query", m.QueryParams)
+	described.add("host", cmp.Or(m.Authority.text(), strings.Join(m.SNIHosts, " ")))
+	described.add("port", port(m.Port))
+	described.add("gateway", strings.Join(m.Gateways, " "))
+	described.add("method", m.Method.text())
+	described.addPath(m.URI.text(), m.URI.Prefix != "")
+	described.addSelectiveByName("header", m.Headers)
+	described.addSelectiveByName("query", m.QueryParams)
 	if len(m.SourceLabels) > 0 {
-		described.part("from", m.SourceLabels.String())
+		described.add("from", m.SourceLabels.String())
 		described.selective = true
 	}
-	// Leaving some users out still takes in the rest.
+	// Excluding some users still matches the rest, so it does not make the rule selective.
 	selective := described.selective
-	described.usersByName("no header", m.WithoutHeaders)
+	described.addSelectiveByName("no header", m.WithoutHeaders)
 	described.selective = selective
 	return described
 }
 
-type destinationRuleSpec struct {
-	Host    string `json:"host"`
-	Subsets []struct {
-		Name   string       `json:"name"`
-		Labels model.Labels `json:"labels"`
-	} `json:"subsets"`
-}
+type istioWriter struct{}
 
-type destinationRule struct {
-	model.Meta
-	host    model.Ref
-	subsets []model.Subset
-}
+func (istioWriter) kinds() []model.Kind { return []model.Kind{KindVirtualService} }
 
-func decodeDestinationRule(meta model.Meta, doc *decode.Document[destinationRuleSpec, decode.NoStatus]) (model.Object, error) {
-	rule := &destinationRule{Meta: meta}
-	rule.host, _ = istioHost(doc.Spec.Host, meta.Namespace)
-	writers := decode.Writers(doc, "spec", "subsets")
-	for _, subset := range doc.Spec.Subsets {
-		rule.subsets = append(rule.subsets, model.Subset{Name: subset.Name, Labels: subset.Labels, Object: &rule.Meta, Writers: writers})
+func (istioWriter) targets(object *unstructured.Unstructured) (targets []model.Target, err error) {
+	spec, err := specOf[virtualServiceSpec](object)
+	for _, route := range slices.Concat(spec.HTTP, spec.TLS, spec.TCP) {
+		targets = append(targets, route.targets(object.GetNamespace())...)
 	}
-	return rule, nil
+	return targets, err
+}
+
+func (istioWriter) lists(object *unstructured.Unstructured) (lists backendLists) {
+	for _, protocol := range []string{"http", "tcp", "tls"} {
+		for _, route := range specNode(object).items(protocol) {
+			var ports []int64
+			var hosts []string
+			for _, match := range route.items("match") {
+				port, _ := match["port"].(int64)
+				sniHosts, _, _ := unstructured.NestedStringSlice(match, "sniHosts")
+				ports, hosts = append(ports, port), append(hosts, sniHosts...)
+			}
+			lists = append(lists, backendList{
+				WeightedList: WeightedList{Protocol: protocol, Name: route.text("name"), Ports: sortedSet(ports), SNIHosts: sortedSet(hosts)},
+				parent:       route, field: "route", within: []string{"destination"}, hostField: "host", namespace: object.GetNamespace(),
+			})
+		}
+	}
+	return lists
+}
+
+func sortedSet[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}
+
+func (w istioWriter) withdraw(object *unstructured.Unstructured, stable, canary string) {
+	lists := w.lists(object)
+	lists.withdraw(stable, canary)
+	for _, list := range lists {
+		if route := list.parent; isHostOf(route.child("mirror").text("host"), canary) {
+			delete(route, "mirror")
+			delete(route, "mirrorPercentage")
+		}
+	}
+}
+
+func (w istioWriter) returnWeight(object *unstructured.Unstructured, stable, canary Destination) {
+	w.lists(object).returnWeight(stable, canary)
 }

@@ -14,6 +14,15 @@ import (
 // KindKnativeService is both a workload and its router.
 const KindKnativeService model.Kind = "Service.serving.knative.dev"
 
+var knativeDriver = driver{
+	providers: []string{"knative"},
+	forCanary: func(c Canary) model.Router { return Knative{c.Namespace, c.Target} },
+	resources: []decode.Resource{{
+		Kind: KindKnativeService, Group: "serving.knative.dev", Plural: "services", Versions: []string{"v1"},
+		Decoder: decode.Custom(decodeKnativeService),
+	}},
+}
+
 // Knative routes by the traffic that a Knative Service reports in its status.
 type Knative struct{ Namespace, Name string }
 
@@ -55,9 +64,9 @@ func (s *KnativeService) target(read model.Reader, traffic knativeTraffic) model
 	case traffic.LatestRevision:
 		target.Role = model.RoleCanary
 	}
-	// Requests for such a revision are not lost, so it is not an empty backend.
+	// The activator buffers requests for a revision at zero, so this is not an empty backend.
 	if pods, _ := model.Get[*model.Workload](read.Optional(), side.Workload); pods != nil && pods.Desired.IsKnownZero() {
-		target.Outside = "rests at no pods, behind Knative's activator"
+		target.Outside = "is scaled to zero, behind Knative's activator"
 	}
 	return target
 }
@@ -69,25 +78,18 @@ func (s *KnativeService) Side(revision string) model.SideRefs {
 		return model.SideRefs{}
 	}
 	return model.SideRefs{
-		Workload: s.Sibling(model.KindDeployment, knativeChild(revision, "-deployment")),
-		Service:  s.Sibling(model.KindService, knativeChild(revision, "-private")),
+		Workload: s.Sibling(model.KindDeployment, knativeChildName(revision, "-deployment")),
+		Service:  s.Sibling(model.KindService, knativeChildName(revision, "-private")),
 	}
 }
 
-// knativeChild shortens a name with a digest where it would not fit a label.
-func knativeChild(parent, suffix string) string {
+// knativeChildName shortens a name with a digest where it would not fit a label.
+func knativeChildName(parent, suffix string) string {
 	const longest = 63
 	if len(parent)+len(suffix) <= longest {
 		return parent + suffix
 	}
 	return fmt.Sprintf("%s%x%s", parent[:longest-2*md5.Size-len(suffix)], md5.Sum([]byte(parent)), suffix) //nolint:gosec // only a name
-}
-
-func knativeResources() []decode.Resource {
-	return []decode.Resource{{
-		Kind: KindKnativeService, Group: "serving.knative.dev", Plural: "services", Versions: []string{"v1"},
-		Decoder: decode.Custom(decodeKnativeService),
-	}}
 }
 
 type knativeSpec struct {

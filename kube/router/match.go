@@ -16,22 +16,22 @@ type match struct {
 	selective bool
 }
 
-// part adds a condition that picks a part of the app, unless value is empty.
-func (m *match) part(what, value string) {
+// add adds a condition on the part of the app, such as a host, unless value is empty.
+func (m *match) add(what, value string) {
 	if value != "" {
 		m.terms = append(m.terms, what+" "+value)
 	}
 }
 
-// path adds a path, unless it takes in every request.
-func (m *match) path(path string, isPrefix bool) {
+// addPath adds a path, unless it matches every request.
+func (m *match) addPath(path string, isPrefix bool) {
 	if !isPrefix || path != "/" {
-		m.part("path", path)
+		m.add("path", path)
 	}
 }
 
-// users adds a condition that picks some users, such as a header.
-func (m *match) users(what, name string, value pattern) {
+// addSelective adds a condition that selects some users, such as a header.
+func (m *match) addSelective(what, name string, value pattern) {
 	if suggestsCredential(name) || strings.EqualFold(name, "cookie") && suggestsCredential(value.text) {
 		value.text = masked
 	}
@@ -39,9 +39,9 @@ func (m *match) users(what, name string, value pattern) {
 	m.selective = true
 }
 
-func (m *match) usersByName(what string, values map[string]stringMatch) {
+func (m *match) addSelectiveByName(what string, values map[string]stringMatch) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		m.users(what, name, values[name].pattern())
+		m.addSelective(what, name, values[name].pattern())
 	}
 }
 
@@ -52,8 +52,8 @@ func suggestsCredential(name string) bool {
 	})
 }
 
-// anyOf describes the requests that meet one of the matches. They are selective
-// only if no match lets everyone in.
+// anyOf describes the requests that meet one of the matches. The result is selective only if every
+// match is.
 func anyOf(matches ...match) (text string, selective bool) {
 	var alternatives []string
 	selective = len(matches) > 0
@@ -74,7 +74,7 @@ type pattern struct{ operator, text string }
 
 func equals(text string) pattern { return pattern{"=", text} }
 
-func resembles(expression string) pattern { return pattern{"~", expression} }
+func matchesRegex(expression string) pattern { return pattern{"~", expression} }
 
 func (p pattern) String() string {
 	if p.operator == "" {
@@ -100,7 +100,7 @@ func (s stringMatch) pattern() pattern {
 	case s.Suffix != "":
 		return equals("*" + s.Suffix)
 	case s.Regex != "":
-		return resembles(s.Regex)
+		return matchesRegex(s.Regex)
 	default:
 		return pattern{}
 	}

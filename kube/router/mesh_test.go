@@ -8,7 +8,7 @@ import (
 )
 
 // These are the cases that no controller in the lab writes.
-func TestRulesWrittenByHand(t *testing.T) {
+func TestRulesThatNoControllerWrites(t *testing.T) {
 	cart := func(kind model.Kind, spec string, more ...object) []object {
 		return append(more, object{kind, "cart", spec})
 	}

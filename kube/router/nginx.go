@@ -8,11 +8,21 @@ import (
 	"strconv"
 	"strings"
 
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/signalbox-console/signalbox/model"
 )
 
 // NginxPrefix starts ingress-nginx's annotations, unless it is told otherwise.
 const NginxPrefix = "nginx.ingress.kubernetes.io"
+
+var nginxDriver = driver{
+	providers: []string{"nginx"},
+	forCanary: func(c Canary) model.Router { return Nginx{c.Namespace, c.Ingress, c.CanaryIngress, c.IngressPrefix} },
+	resources: ingressResources,
+	writer:    nginxWriter{},
+}
 
 // Nginx routes by two Ingresses: the canary one takes a part of the traffic of
 // each path that it shares with the main one. Prefix may be empty for [NginxPrefix].
@@ -29,34 +39,33 @@ func (n Nginx) Split(read model.Reader) model.Split {
 		if err != nil {
 			return malformed(read, canary.Ref, err)
 		}
-		plain, divided := &table{Meta: main.Meta}, &table{}
+		undivided, divided := &table{Meta: main.Meta}, &table{}
 		if canary != nil {
 			divided.Meta = canary.Meta
 		}
-		for _, paths := range groupBy(main.paths, func(p ingressPath) [2]ingressBackend { return [2]ingressBackend{p.backend, canary.beside(p)} }) {
-			if other := canary.beside(paths[0]); other != paths[0].backend {
+		for _, paths := range groupBy(main.paths, func(p ingressPath) [2]ingressBackend { return [2]ingressBackend{p.backend, canary.backendFor(p)} }) {
+			if other := canary.backendFor(paths[0]); other != paths[0].backend {
 				policy.addRules(divided, main, paths, other)
 			} else {
-				plain.add("path", main.plainRule(paths))
+				undivided.add("path", main.singleBackendRule(paths))
 			}
 		}
-		return model.Split{Rules: slices.Concat(divided.rules, plain.rules)}
+		return model.Split{Rules: slices.Concat(divided.rules, undivided.rules)}
 	})
 }
 
-// beside is the canary's backend for a path of the main Ingress, or that path's
-// own if it has none. in may be nil.
-func (in *ingress) beside(main ingressPath) ingressBackend {
+// backendFor is the canary Ingress's backend for a path of the main one. It is the path's own
+// backend if the canary Ingress is nil or lacks that path.
+func (in *ingress) backendFor(main ingressPath) ingressBackend {
 	if in != nil {
-		if at := slices.IndexFunc(in.paths, main.samePlace); at >= 0 {
+		if at := slices.IndexFunc(in.paths, main.sameHostAndPath); at >= 0 {
 			return in.paths[at].backend
 		}
 	}
 	return main.backend
 }
 
-// canaryKey is the annotation that marks a canary. If the prefix is not known,
-// the Ingress itself shows it.
+// canaryKey is the annotation that marks a canary. An unknown prefix is taken from the Ingress.
 func (n Nginx) canaryKey(canary *ingress) string {
 	const name = "/canary"
 	key := cmp.Or(n.Prefix, NginxPrefix) + name
@@ -75,8 +84,8 @@ func (n Nginx) canaryKey(canary *ingress) string {
 type nginxPolicy struct {
 	weight, total float64
 	writers       model.Writers
-	// chosen describes the users who go to the canary whatever the weight.
-	chosen []match
+	// selective describes the users who go to the canary whatever the weight.
+	selective []match
 }
 
 func (n Nginx) policy(canary *ingress) (nginxPolicy, error) {
@@ -106,20 +115,20 @@ func (n Nginx) policy(canary *ingress) (nginxPolicy, error) {
 	if header := get("-by-header"); header != "" {
 		value := equals(cmp.Or(get("-by-header-value"), "always"))
 		if get("-by-header-value") == "" && get("-by-header-pattern") != "" {
-			value = resembles(get("-by-header-pattern"))
+			value = matchesRegex(get("-by-header-pattern"))
 		}
-		policy.choose("header", header, value)
+		policy.addCanaryMatch("header", header, value)
 	}
 	if cookie := get("-by-cookie"); cookie != "" {
-		policy.choose("cookie", cookie, equals("always"))
+		policy.addCanaryMatch("cookie", cookie, equals("always"))
 	}
 	return policy, cmp.Or(weightErr, totalErr)
 }
 
-func (p *nginxPolicy) choose(what, name string, value pattern) {
-	var chosen match
-	chosen.users(what, name, value)
-	p.chosen = append(p.chosen, chosen)
+func (p *nginxPolicy) addCanaryMatch(what, name string, value pattern) {
+	var m match
+	m.addSelective(what, name, value)
+	p.selective = append(p.selective, m)
 }
 
 func (p *nginxPolicy) addRules(to *table, main *ingress, paths []ingressPath, canary ingressBackend) {
@@ -130,12 +139,46 @@ func (p *nginxPolicy) addRules(to *table, main *ingress, paths []ingressPath, ca
 			Writers: p.writers, Targets: []model.Target{stable, main.target(canary, weight)}, Required: []model.Ref{stable.Service},
 		}
 	}
-	if len(p.chosen) > 0 {
-		chosen := rule(p.total)
-		chosen.Match, chosen.Selective = anyOf(p.chosen...)
-		to.add("canary", chosen)
+	if len(p.selective) > 0 {
+		matched := rule(p.total)
+		matched.Match, matched.Selective = anyOf(p.selective...)
+		to.add("canary", matched)
 	}
 	weighted := rule(p.weight)
 	weighted.Match, _ = describe(paths)
 	to.add("canary", weighted)
+}
+
+// nginxWriter edits the canary Ingress, whose weight is in an annotation and not in a list.
+type nginxWriter struct{}
+
+func (nginxWriter) kinds() []model.Kind { return []model.Kind{KindIngress} }
+
+func (nginxWriter) targets(object *unstructured.Unstructured) (targets []model.Target, err error) {
+	spec, err := specOf[networkingv1.IngressSpec](object)
+	for _, path := range ingressPaths(spec) {
+		if to := path.backend; to.kind == "" && to.name != "" {
+			targets = append(targets, model.Target{Service: service(object.GetNamespace(), to.name), Port: to.port, Weight: 1})
+		}
+	}
+	return targets, err
+}
+
+func (nginxWriter) lists(*unstructured.Unstructured) backendLists { return nil }
+
+func (w nginxWriter) withdraw(object *unstructured.Unstructured, _, _ string) {
+	annotations := object.GetAnnotations()
+	maps.DeleteFunc(annotations, func(key, _ string) bool { return strings.Contains(key, "/canary-by-") })
+	object.SetAnnotations(annotations)
+	w.returnWeight(object, Destination{}, Destination{})
+}
+
+func (nginxWriter) returnWeight(object *unstructured.Unstructured, _, _ Destination) {
+	annotations := object.GetAnnotations()
+	for key := range annotations {
+		if strings.HasSuffix(key, "/canary-weight") {
+			annotations[key] = "0"
+		}
+	}
+	object.SetAnnotations(annotations)
 }

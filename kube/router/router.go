@@ -1,36 +1,92 @@
-// Package router reads the objects that divide traffic, a file for each router.
-// Every file holds that router's own meaning of a weight, absent ones included.
+// Package router reads and edits the objects that divide traffic. Each router has one file,
+// which holds its kinds, what its weights mean (absent ones included), and how it is edited.
 package router
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Resources lists every kind that some router needs.
-func Resources() []decode.Resource {
-	return slices.Concat(
-		ambassadorResources(), apisixResources(), appMeshResources(), contourResources(), gatewayResources(), glooResources(),
-		ingressResources(), istioResources(), knativeResources(), kumaResources(), smiResources(), traefikResources(),
-	)
+// drivers is the one list of routers.
+var drivers = []driver{
+	albDriver,
+	ambassadorDriver,
+	apisixDriver,
+	appMeshDriver,
+	contourDriver,
+	gatewayDriver,
+	glooDriver,
+	istioDriver,
+	knativeDriver,
+	kumaDriver,
+	nginxDriver,
+	skipperDriver,
+	smiDriver,
+	traefikDriver,
 }
 
-// splitBy splits by the first of the candidates that exists. One that cannot be
-// read matters only if no other exists.
-func splitBy[T model.Object](read model.Reader, candidates []model.Ref, split func(T) model.Split) model.Split {
-	for _, ref := range candidates {
-		if found, _ := model.List[T](read.Optional(), ref.Query()); len(found) > 0 {
-			// Reading it again notes if it is stale.
-			model.Get[T](read, ref)
-			return split(found[0])
+// A driver is all that signalbox knows of one router.
+type driver struct {
+	// providers are its names, as in a Canary's spec.provider. The first is the usual one.
+	providers []string
+	resources []decode.Resource
+	// forCanary names the objects that Flagger writes. It is nil if Flagger lacks this router.
+	forCanary func(Canary) model.Router
+	// plugin is its name among a Rollout's trafficRouting.plugins, if it is one.
+	plugin    string
+	newPlugin func() Plugin
+	// writer is nil if signalbox only reads this router.
+	writer writer
+}
+
+// Resources lists every kind that some router needs.
+func Resources() (all []decode.Resource) {
+	for _, d := range drivers {
+		for _, resource := range d.resources {
+			if !slices.ContainsFunc(all, func(listed decode.Resource) bool { return listed.Kind == resource.Kind }) {
+				all = append(all, resource)
+			}
 		}
 	}
-	for _, ref := range candidates {
-		if _, known := model.Get[T](read, ref); !known {
-			return model.Split{Partial: true}
+	return all
+}
+
+// Canary has the names from which Flagger derives those of a router's objects.
+type Canary struct {
+	Namespace, Service, Target, Route string
+	// Ingress is the app's own, and CanaryIngress is Flagger's copy of it.
+	Ingress, CanaryIngress, IngressPrefix string
+	// variant follows a colon in the provider. It is an API version, a mesh or a namespace.
+	variant string
+}
+
+// Router is nil for an unknown provider. Flagger 1.44 treats that as Istio, but a later
+// version may have a router of that name.
+func (c Canary) Router(provider string) model.Router {
+	provider, c.variant, _ = strings.Cut(provider, ":")
+	for _, d := range drivers {
+		if d.forCanary != nil && slices.Contains(d.providers, provider) {
+			return d.forCanary(c)
 		}
 	}
-	return model.Split{Missing: candidates[0]}
+	return nil
+}
+
+// A Plugin is the settings of a traffic router plugin of Argo Rollouts, decoded from JSON.
+type Plugin interface {
+	// Routers names the objects that the plugin writes for a Rollout in a namespace.
+	Routers(namespace string) []model.Router
+}
+
+// NewPlugin returns empty settings to decode into, or nil for an unknown plugin.
+func NewPlugin(name string) (provider string, settings Plugin) {
+	for _, d := range drivers {
+		if d.newPlugin != nil && d.plugin == name {
+			return d.providers[0], d.newPlugin()
+		}
+	}
+	return "", nil
 }

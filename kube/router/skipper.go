@@ -15,7 +15,13 @@ const (
 	skipperPredicate = "zalando.org/skipper-predicate"
 )
 
-// Skipper routes by a canary Ingress that outranks the main one while it is enabled.
+var skipperDriver = driver{
+	providers: []string{"skipper"},
+	forCanary: func(c Canary) model.Router { return Skipper{c.Namespace, c.Ingress, c.CanaryIngress} },
+	resources: ingressResources,
+}
+
+// Skipper routes by a canary Ingress, which takes precedence over the main one while it is enabled.
 type Skipper struct{ Namespace, Ingress, CanaryIngress string }
 
 // InUse reports whether the canary Ingress is Skipper's, and not another proxy's.

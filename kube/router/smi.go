@@ -15,19 +15,21 @@ import (
 // KindTrafficSplit is the Service Mesh Interface's route, which Linkerd and OSM read.
 const KindTrafficSplit model.Kind = "TrafficSplit"
 
+var smiDriver = driver{
+	providers: []string{"smi", "linkerd", "osm"},
+	forCanary: func(c Canary) model.Router { return SMI{c.Namespace, c.Service} },
+	resources: []decode.Resource{{
+		Kind: KindTrafficSplit, Group: "split.smi-spec.io", Plural: "trafficsplits",
+		Versions: []string{"v1alpha4", "v1alpha3", "v1alpha2", "v1alpha1"}, Decoder: decode.Custom(decodeTrafficSplit),
+	}},
+}
+
 // SMI routes by a TrafficSplit.
 type SMI struct{ Namespace, Name string }
 
 // Split implements [model.Router].
 func (s SMI) Split(read model.Reader) model.Split {
 	return splitTable(read, model.Ref{Kind: KindTrafficSplit, Namespace: s.Namespace, Name: s.Name})
-}
-
-func smiResources() []decode.Resource {
-	return []decode.Resource{{
-		Kind: KindTrafficSplit, Group: "split.smi-spec.io", Plural: "trafficsplits",
-		Versions: []string{"v1alpha4", "v1alpha3", "v1alpha2", "v1alpha1"}, Decoder: decode.Custom(decodeTrafficSplit),
-	}}
 }
 
 type trafficSplitSpec struct {
@@ -48,10 +50,10 @@ func decodeTrafficSplit(meta model.Meta, doc *decode.Document[trafficSplitSpec, 
 		}
 		rule.Targets = append(rule.Targets, model.Target{Service: service(meta.Namespace, backend.Service), Weight: weight})
 	}
-	// A group may match paths as well as headers, so its share is not set aside as selective.
+	// A group may match paths as well as headers, so the rule is not marked selective.
 	groups := make([]match, len(doc.Spec.Matches))
 	for i, group := range doc.Spec.Matches {
-		groups[i].part("group", group.Name)
+		groups[i].add("group", group.Name)
 	}
 	rule.Match, _ = anyOf(groups...)
 	t := &table{Meta: meta}

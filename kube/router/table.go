@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
+
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -14,7 +16,7 @@ type table struct {
 	rules []model.Rule
 }
 
-// add keeps a rule, unless it has no targets and so only redirects or answers.
+// add keeps a rule, unless it has no targets, as with a redirect or a direct response.
 //
 // A rule with no name of its own is named for its section, and not for its index:
 // controllers put header rules in front during a run, and a rule's history must
@@ -45,7 +47,7 @@ func (t *table) numbered(name string) string {
 	}
 }
 
-// split hands out a copy of the rules, which the caller may complete.
+// split returns a copy of the rules, which the caller may change.
 func (t *table) split() model.Split {
 	rules := slices.Clone(t.rules)
 	for i := range rules {
@@ -54,7 +56,25 @@ func (t *table) split() model.Split {
 	return model.Split{Rules: rules}
 }
 
-// splitTable is the whole of a router whose object needs no other to be understood.
+// splitBy splits by the first of the candidates that exists. One that cannot be
+// read matters only if no other exists.
+func splitBy[T model.Object](read model.Reader, candidates []model.Ref, split func(T) model.Split) model.Split {
+	for _, ref := range candidates {
+		if found, _ := model.List[T](read.Optional(), ref.Query()); len(found) > 0 {
+			// Reading it again notes if it is stale.
+			model.Get[T](read, ref)
+			return split(found[0])
+		}
+	}
+	for _, ref := range candidates {
+		if _, known := model.Get[T](read, ref); !known {
+			return model.Split{Partial: true}
+		}
+	}
+	return model.Split{Missing: candidates[0]}
+}
+
+// splitTable is the Split of a router that needs only one object.
 func splitTable(read model.Reader, candidates ...model.Ref) model.Split {
 	return splitBy(read, candidates, (*table).split)
 }
@@ -63,8 +83,15 @@ func service(namespace, name string) model.Ref {
 	return model.Ref{Kind: model.KindService, Namespace: namespace, Name: name}
 }
 
-// malformed reports a fault that shows only once it is known which part of an
-// object to read.
+// port is "" for an absent port.
+func port(value intstr.IntOrString) string {
+	if value == (intstr.IntOrString{}) {
+		return ""
+	}
+	return value.String()
+}
+
+// malformed reports a fault that the decoder cannot find, since it depends on the release's settings.
 func malformed(read model.Reader, object model.Ref, problem error) model.Split {
 	read.Unknown(model.Gap{
 		Source: object.String(), Cause: model.CauseMalformed, Detail: fmt.Sprintf("%s is malformed: %v", object, problem),
@@ -78,12 +105,12 @@ func mirrored(target model.Target) model.Target {
 	return target
 }
 
-// within is a query for all objects of a kind in a namespace.
-func within(kind model.Kind, namespace string) model.Query {
+// allIn is a query for all objects of a kind in a namespace.
+func allIn(kind model.Kind, namespace string) model.Query {
 	return model.Query{Key: model.Key{Scope: model.Scope{Kind: kind, Namespace: namespace}}}
 }
 
-// evenIfUnweighted shares traffic out evenly if no target has a weight.
+// evenIfUnweighted divides traffic evenly if no target has a weight.
 func evenIfUnweighted(targets []model.Target) {
 	if slices.ContainsFunc(targets, func(target model.Target) bool { return !target.Mirror && target.Weight > 0 }) {
 		return

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -20,6 +22,17 @@ const (
 
 // maxTraefikDepth bounds the descent into nested TraefikServices.
 const maxTraefikDepth = 4
+
+var traefikDriver = driver{
+	providers: []string{"traefik"},
+	forCanary: func(c Canary) model.Router { return Traefik{c.Namespace, c.Service} },
+	resources: []decode.Resource{traefikResource(KindTraefikService, "traefik.io"), traefikResource(KindLegacyTraefikService, "traefik.containo.us")},
+	writer:    traefikWriter{},
+}
+
+func traefikResource(kind model.Kind, group string) decode.Resource {
+	return decode.Resource{Kind: kind, Group: group, Plural: "traefikservices", Versions: []string{"v1alpha1"}, Decoder: decode.Custom(decodeTraefikService)}
+}
 
 // Traefik routes by a TraefikService.
 type Traefik struct{ Namespace, Name string }
@@ -50,24 +63,16 @@ func (t Traefik) Split(read model.Reader) model.Split {
 	})
 }
 
-func traefikResources() []decode.Resource {
-	current := decode.Resource{
-		Kind: KindTraefikService, Group: "traefik.io", Plural: "traefikservices", Versions: []string{"v1alpha1"},
-		Decoder: decode.Custom(decodeTraefikService),
-	}
-	legacy := current
-	legacy.Kind, legacy.Group = KindLegacyTraefikService, "traefik.containo.us"
-	return []decode.Resource{current, legacy}
-}
-
 type traefikSpec struct {
-	Weighted *struct {
-		Services []traefikBackend `json:"services"`
-	} `json:"weighted"`
+	Weighted  *traefikBackends `json:"weighted"`
 	Mirroring *struct {
 		traefikBackend
 		Mirrors []traefikBackend `json:"mirrors"`
 	} `json:"mirroring"`
+}
+
+type traefikBackends struct {
+	Services []traefikBackend `json:"services"`
 }
 
 type traefikBackend struct {
@@ -139,10 +144,51 @@ func (t *traefikService) resolve(read model.Reader, backend traefikBackend, shar
 // weight is 1 if absent, which is how Flagger's omitted 0 reaches Traefik.
 func (b traefikBackend) weight() float64 { return float64(ptr.Deref(b.Weight, 1)) }
 
-// port is "" for an absent port.
-func port(value intstr.IntOrString) string {
-	if value == (intstr.IntOrString{}) {
-		return ""
+type traefikWriter struct{}
+
+// kinds includes the IngressRoute for its targets. It has no list that a controller edits.
+func (traefikWriter) kinds() []model.Kind { return []model.Kind{KindTraefikService, "IngressRoute"} }
+
+func (traefikWriter) targets(object *unstructured.Unstructured) (targets []model.Target, err error) {
+	spec, err := specOf[struct {
+		traefikSpec
+		Routes []traefikBackends `json:"routes"`
+	}](object)
+	add := func(mirror bool, backends ...traefikBackend) {
+		for _, b := range backends {
+			if b.Kind != KindTraefikService.Short() {
+				ref := service(cmp.Or(b.Namespace, object.GetNamespace()), b.Name)
+				targets = append(targets, model.Target{Service: ref, Port: port(b.Port), Weight: b.weight(), Mirror: mirror})
+			}
+		}
 	}
-	return value.String()
+	for _, list := range append(spec.Routes, ptr.Deref(spec.Weighted, traefikBackends{})) {
+		add(false, list.Services...)
+	}
+	if spec.Mirroring != nil {
+		add(false, spec.Mirroring.traefikBackend)
+		add(true, spec.Mirroring.Mirrors...)
+	}
+	return targets, err
+}
+
+func (traefikWriter) lists(object *unstructured.Unstructured) backendLists {
+	weighted := specNode(object).child("weighted")
+	if weighted == nil {
+		return nil
+	}
+	return backendLists{{parent: weighted, field: "services", hostField: "name", defaultWeight: 1, namespace: object.GetNamespace()}}
+}
+
+// withdraw removes the canary's entry, since Traefik drops the whole list once one Service in it has no pods.
+func (w traefikWriter) withdraw(object *unstructured.Unstructured, stable, canary string) {
+	lists := w.lists(object)
+	lists.withdraw(stable, canary)
+	for _, list := range lists {
+		list.remove(func(b backend) bool { return isHostOf(b.host(), canary) })
+	}
+}
+
+func (w traefikWriter) returnWeight(object *unstructured.Unstructured, stable, canary Destination) {
+	w.lists(object).returnWeight(stable, canary)
 }
