@@ -94,7 +94,7 @@ func TestAForcedAbortEndsTheOutageOfACrashLoopingCanary(t *testing.T) {
 	if outage := s.Settle(s.Load("cart")); outage.Failed == 0 {
 		t.Errorf("there is no outage to end: %s", outage)
 	}
-	wantText(t, s.Expect(1, "abort", "cart", "--yes"), "Flagger takes no abort", "--force")
+	wantText(t, s.Expect(1, "abort", "cart", "--yes"), "Flagger ignores an abort", "--force")
 	wantNoWrites(t, s)
 
 	s.Expect(0, "abort", "cart", "--yes", "--force", "--reason", "it crashes")
@@ -157,7 +157,7 @@ func TestAForcedAbortHoldsOnEachRouterAndWhileWaiting(t *testing.T) {
 				s.AwaitState("cart", "harming")
 			}
 
-			wantText(t, s.Expect(1, "abort", "cart", "--yes"), "Flagger takes no abort")
+			wantText(t, s.Expect(1, "abort", "cart", "--yes"), "Flagger ignores an abort")
 			s.Expect(0, "abort", "cart", "--yes", "--force", "--reason", "it is bad")
 			held := weight()
 			s.Expect(0, "resume", "cart", "--yes")

@@ -11,9 +11,9 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// AbortAnnotation holds an [Abort]. The controller copies a Rollout's annotations to its
-// newest ReplicaSet and never removes one, so the record outlasts the revision's turn,
-// and only an empty value takes it back.
+// AbortAnnotation stores an [Abort]. The controller copies a Rollout's annotations to its newest
+// ReplicaSet and never removes one. So the record stays there after later revisions, and only an
+// empty value clears it.
 const AbortAnnotation = "signalbox.dev/abort"
 
 // AbortFormat is the version of the stored form of an [Abort].
@@ -22,11 +22,11 @@ const AbortFormat = 1
 // reasonAborted is how the controller reports an abort, in a condition and in its message.
 const reasonAborted = "RolloutAborted"
 
-// ackTimeout is how long a controller that runs may take to report an abort.
+// ackTimeout is how long a running controller may take to report an abort.
 const ackTimeout = interval
 
-// Abort says who aborted a revision, and why. Its JSON is a format: add to it, and
-// never change what is there.
+// Abort says who aborted a revision, and why. Its JSON is a stored format: add fields, and never
+// change existing ones.
 type Abort struct {
 	Format int `json:"format"`
 	// Hash is the revision's, as in status.currentPodHash.
@@ -54,28 +54,28 @@ func (r *Rollout) HasAbortRecord() bool {
 
 // fillAbort says who has aborted the revision, and whether the controller would act on an abort.
 func (r *Rollout) fillAbort(out *model.ControllerStatus, inputs model.Inputs) {
-	stop, control := &out.Abort, &out.Control
+	abort, control := &out.Abort, &out.Control
 	if r.Status.Abort && r.Updating() {
-		stop.Requested, stop.At = true, r.Status.AbortedAt.Time
-		stop.Unacknowledged = r.Status.condition("Progressing").Reason != reasonAborted && !strings.HasPrefix(r.Status.Message, reasonAborted)
+		abort.Requested, abort.At = true, r.Status.AbortedAt.Time
+		abort.Unacknowledged = r.Status.condition("Progressing").Reason != reasonAborted && !strings.HasPrefix(r.Status.Message, reasonAborted)
 	}
-	if stop.Requested && r.HasAbortRecord() && r.abort.At.Equal(stop.At) {
-		stop.By, stop.Reason = r.abort.By, r.abort.Reason
+	if abort.Requested && r.HasAbortRecord() && r.abort.At.Equal(abort.At) {
+		abort.By, abort.Reason = r.abort.By, r.abort.Reason
 	}
 	control.IgnoresAbort = control.Inactive
-	if !stop.Unacknowledged || control.Inactive != "" {
+	if !abort.Unacknowledged || control.Inactive != "" {
 		return
 	}
-	if due := stop.At.Add(ackTimeout); inputs.Now.Before(due) {
+	if due := abort.At.Add(ackTimeout); inputs.Now.Before(due) {
 		out.ValidUntil = due
-	} else if !stop.At.IsZero() {
+	} else if !abort.At.IsZero() {
 		control.IgnoresAbort = "Argo Rollouts has not answered an earlier abort, and may not be running"
 	}
 }
 
-// WhyAborted says how it is known that a ReplicaSet's last run was aborted, or is "". The
-// controller keeps no such record, so this goes by its Events while they last, then by
-// signalbox's own annotation, and then by the newest of the analyses that are kept.
+// WhyAborted gives the evidence that a ReplicaSet's last run was aborted, or "". The controller
+// keeps no such record, so this uses its Events while they last, then signalbox's own annotation,
+// and then the newest remaining analysis.
 func WhyAborted(set *model.Workload, abort Abort, events []*model.Event, analyses []*model.Analysis) string {
 	hash := set.Labels[PinLabel]
 	for _, event := range slices.Backward(events) {

@@ -41,7 +41,7 @@ type analysisStatus struct {
 	} `json:"metricResults"`
 }
 
-// The spec is not read at all: its arguments may hold tokens.
+// decodeAnalysisRun does not read the spec, whose arguments may contain tokens.
 func decodeAnalysisRun(meta model.Meta, doc *decode.Document[struct{}, analysisStatus]) (model.Object, error) {
 	run := newAnalysis(meta, doc.Status.Phase, doc.Status.Message)
 	for _, result := range doc.Status.MetricResults {
@@ -92,7 +92,7 @@ func newAnalysis(meta model.Meta, phase, message string) *model.Analysis {
 	}
 }
 
-// fillAnalyses lists the runs and experiments that judge the newest revision.
+// fillAnalyses lists the AnalysisRuns and Experiments of the newest revision.
 func (r *Rollout) fillAnalyses(out *model.ControllerStatus, read model.Reader) {
 	if r.Status.CurrentPodHash == "" {
 		return
@@ -115,7 +115,7 @@ func (r *Rollout) fillAnalyses(out *model.ControllerStatus, read model.Reader) {
 	slices.SortStableFunc(out.Analyses, func(a, b *model.Analysis) int { return a.Created.Compare(b.Created) })
 }
 
-// stepIsInconclusive is false if the verdict is that of an analysis beside the steps.
+// stepIsInconclusive is false if the inconclusive analysis is not the current step's own.
 func (r *Rollout) stepIsInconclusive(out *model.ControllerStatus) bool {
 	if r.Spec.Strategy.BlueGreen != nil {
 		return false

@@ -8,7 +8,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// fillControl says how the controller takes a person's requests.
+// fillControl says how the controller would act on a promote or an abort.
 func (r *Rollout) fillControl(out *model.ControllerStatus, inputs model.Inputs) {
 	out.Control.PromotesFully = r.Status.PromoteFull && r.Updating()
 	out.Control.ClearsAbort = r.rollingBack(out, inputs.Read)
@@ -36,7 +36,7 @@ func (r *Rollout) fillControl(out *model.ControllerStatus, inputs model.Inputs) 
 	}
 }
 
-// whyInvalid goes by the condition. The controller writes status.message only when that changes.
+// whyInvalid prefers the condition, since the controller updates status.message only when that changes.
 func (r *Rollout) whyInvalid() string {
 	if message := r.Status.condition("InvalidSpec").Message; message != "" {
 		return "InvalidSpec: " + message
@@ -60,7 +60,7 @@ func (c *CanaryStrategy) hasFixedScale(current int) bool {
 	return false
 }
 
-// SharesByPods reports whether traffic divides by the number of ready pods, for want of a router.
+// SharesByPods reports whether there is no router, so that traffic divides by the number of ready pods.
 func (r *Rollout) SharesByPods() bool {
 	return r.Spec.Strategy.BlueGreen == nil && r.Spec.Strategy.Canary.TrafficRouting == nil
 }
@@ -74,7 +74,7 @@ type Routing struct {
 	Repinned model.Ref
 }
 
-// Routing does not cover pingPong.
+// Routing names the Rollout's Services and subsets. It does not cover pingPong.
 func (r *Rollout) Routing() Routing {
 	if blueGreen := r.Spec.Strategy.BlueGreen; blueGreen != nil {
 		active := r.service(blueGreen.ActiveService)

@@ -9,8 +9,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// interval stands in for a tick, which this controller does not have: it acts on
-// each change, and retries within about this long.
+// interval is about how long the controller takes to retry. Unlike Flagger, it has no fixed interval.
 const interval = 10 * time.Second
 
 // ControllerStatus implements [model.ReleaseObject].
@@ -52,8 +51,8 @@ func (r *Rollout) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 	return out
 }
 
-// wasAvailable reports whether the Rollout has ever had its pods. The Healthy condition
-// is absent until then. Versions before 1.3 lack it, and tell only of the present.
+// wasAvailable reports whether the Rollout has ever been available. The Healthy condition is
+// absent until then. Versions before 1.3 lack it, and only say whether it is available now.
 func (r *Rollout) wasAvailable() bool {
 	return r.Status.condition("Available").Status == "True" || r.Status.condition("Healthy").Status != ""
 }
@@ -101,7 +100,7 @@ func (r *Rollout) fillTemplate(out *model.ControllerStatus, read model.Reader) {
 			out.Selector = deployment.Selector
 		}
 	default:
-		// The template is in a kind that is not watched. The controller's hash digests it too.
+		// The template is in a kind that is not watched, so the controller's hash serves as its digest.
 		out.Template = &model.Template{Digest: r.Status.CurrentPodHash, Labels: out.Selector}
 	}
 }
@@ -142,8 +141,8 @@ func (r *Rollout) rootService(read model.Reader, out *model.ControllerStatus) mo
 	services, _ := model.ServicesSelecting(read, r.Namespace, out.Template.Labels)
 	services = slices.DeleteFunc(services, func(s *model.Service) bool {
 		// In a migration, the strategy names these only after they exist.
-		aside := strings.HasSuffix(s.Name, "-canary") || strings.HasSuffix(s.Name, "-preview")
-		return s.Ref == out.Stable.Service || s.Ref == out.Canary.Service || (aside && s.Name != r.Name)
+		sideService := strings.HasSuffix(s.Name, "-canary") || strings.HasSuffix(s.Name, "-preview")
+		return s.Ref == out.Stable.Service || s.Ref == out.Canary.Service || (sideService && s.Name != r.Name)
 	})
 	if len(services) == 0 {
 		return model.Ref{}
@@ -168,7 +167,7 @@ func (r *Rollout) message(out *model.ControllerStatus, now time.Time) string {
 	case r.Status.Phase == "Degraded" && (out.Degraded || out.Lifecycle == model.Failed):
 		return cmp.Or(strings.TrimPrefix(r.Status.Message, "RolloutAborted: Rollout "), "degraded")
 	case out.Lifecycle == model.Failed:
-		return "asked to abort" // the status still speaks of what went before
+		return "asked to abort" // status.message is still from before the abort
 	case out.Lifecycle == model.Initializing && r.Spec.Paused:
 		return "paused before its first pods were ready"
 	}

@@ -27,24 +27,24 @@ const (
 
 func start() time.Time { return time.Date(2026, 3, 2, 14, 0, 0, 0, time.UTC) }
 
-// situation is a Rollout, in fragments of YAML, and what surrounds it. It is judged at 14:01.
-type situation struct {
-	revision               int    // 2
-	spec                   string // inline
-	strategy               string // threeSteps
-	annotations, status    string
-	neighbours, eventTexts []string
+// fixture is a Rollout, in fragments of YAML, and related objects. It is evaluated at 14:01.
+type fixture struct {
+	revision            int    // 2
+	spec                string // inline
+	strategy            string // threeSteps
+	annotations, status string
+	others, eventTexts  []string
 }
 
-func (s situation) manifest() string {
+func (s fixture) manifest() string {
 	return fmt.Sprintf(`{kind: Rollout, metadata: {namespace: shop, name: cart, uid: a, generation: 1,
 		annotations: {rollout.argoproj.io/revision: "%d", %s}}, spec: {strategy: {%s}, %s}, status: {observedGeneration: "1", %s}}`,
 		cmp.Or(s.revision, 2), s.annotations, cmp.Or(s.strategy, threeSteps), cmp.Or(s.spec, inline), s.status)
 }
 
-func (s situation) release(t *testing.T) *model.Release {
+func (s fixture) release(t *testing.T) *model.Release {
 	t.Helper()
-	world, err := worldOf(append([]string{s.manifest()}, s.neighbours...)...)
+	world, err := worldOf(append([]string{s.manifest()}, s.others...)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,16 +114,16 @@ func TestEveryStepType(t *testing.T) {
 		"plugin: {name: acme/wait, config: {token: x}}":        "plugin ? plugin acme/wait",
 		"teleport: {}":                                         "plugin ? a step that is new to signalbox",
 	} {
-		got := situation{strategy: "canary: {steps: [{" + step + "}]}"}.release(t).Steps[0]
+		got := fixture{strategy: "canary: {steps: [{" + step + "}]}"}.release(t).Steps[0]
 		want(t, step, fmt.Sprint(got.Type, " ", got.Weight, " ", got.Label), expected)
-		want(t, step+" holds", fmt.Sprint(got.NeedsApproval), fmt.Sprint(step == "pause: {}"))
+		want(t, step+" needs approval", fmt.Sprint(got.NeedsApproval), fmt.Sprint(step == "pause: {}"))
 	}
-	scaled := situation{strategy: "canary: {steps: [{setWeight: 50}], trafficRouting: {maxTrafficWeight: 1000}}"}
+	scaled := fixture{strategy: "canary: {steps: [{setWeight: 50}], trafficRouting: {maxTrafficWeight: 1000}}"}
 	want(t, "maxTrafficWeight", scaled.release(t).Steps[0].Weight.String(), "5")
 }
 
 func TestEveryLifecycle(t *testing.T) {
-	const rested = "stableRS: new, currentPodHash: new, currentStepIndex: 3, "
+	const atRest = "stableRS: new, currentPodHash: new, currentStepIndex: 3, "
 	for _, tc := range []struct {
 		revision  int
 		status    string
@@ -131,23 +131,23 @@ func TestEveryLifecycle(t *testing.T) {
 		steps     string
 	}{
 		{1, "", model.Initializing, "pending, pending, pending"},
-		{1, rested + "conditions: [{type: Available, status: 'False', lastTransitionTime: '2026-03-02T14:00:30Z'}]", model.Initializing, "pending, pending, pending"},
-		{1, rested + "conditions: [{type: Available, status: 'True'}]", model.Initialized, "pending, pending, pending"},
-		{1, rested + "conditions: [{type: Healthy, status: 'False'}]", model.Initialized, "pending, pending, pending"},
+		{1, atRest + "conditions: [{type: Available, status: 'False', lastTransitionTime: '2026-03-02T14:00:30Z'}]", model.Initializing, "pending, pending, pending"},
+		{1, atRest + "conditions: [{type: Available, status: 'True'}]", model.Initialized, "pending, pending, pending"},
+		{1, atRest + "conditions: [{type: Healthy, status: 'False'}]", model.Initialized, "pending, pending, pending"},
 		{2, updating + "currentStepIndex: 0", model.Running, "current, pending, pending"},
 		{2, updating + "currentStepIndex: -7, " + paused, model.Running, "current, pending, pending"},
 		{2, updating + "currentStepIndex: 3", model.Promoting, "done, done, done"},
 		{2, updating + "currentStepIndex: 9223372036854775807, " + paused, model.Promoting, "done, done, done"},
 		{2, updating + "currentStepIndex: 1, promoteFull: true", model.Promoting, "done, done, done"},
 		{2, updating + "currentStepIndex: 0, abort: true", model.Failed, "unknown, unknown, unknown"},
-		{2, rested, model.Succeeded, "done, done, done"},
+		{2, atRest, model.Succeeded, "done, done, done"},
 	} {
-		r := situation{revision: tc.revision, status: tc.status}.release(t)
+		r := fixture{revision: tc.revision, status: tc.status}.release(t)
 		want(t, tc.status, fmt.Sprint(r.Lifecycle, " ", states(r)), fmt.Sprint(tc.lifecycle, " ", tc.steps))
 	}
 }
 
-func TestWhatItSays(t *testing.T) {
+func TestSummary(t *testing.T) {
 	const inconclusive = "currentStepIndex: 2, phase: Paused, pauseConditions: [{reason: CanaryPauseStep}, {reason: InconclusiveAnalysisRun}]"
 	for status, expected := range map[string]string{
 		"currentStepIndex: 0, phase: Progressing":                                         "Progressing, progressing: setting the weight to 20%",
@@ -159,7 +159,7 @@ func TestWhatItSays(t *testing.T) {
 		"abort: true, phase: Degraded, message: 'RolloutAborted: Rollout aborted update'": "Degraded, failed: aborted update",
 		"phase: Degraded, message: 'InvalidSpec: no Service'":                             "Degraded, failed: InvalidSpec: no Service",
 	} {
-		r := situation{status: updating + status}.release(t)
+		r := fixture{status: updating + status}.release(t)
 		want(t, status, fmt.Sprintf("%s, %s: %s", r.Phase, r.State, r.Summary), expected)
 	}
 }
@@ -177,7 +177,7 @@ func TestBlueGreenSteps(t *testing.T) {
 		{analysed, "blueGreen: {scaleUpPreviewCheckPoint: true}", "preview, analysis, pause, [weight], analysis"},
 		{analysed, "blueGreen: {activeSelector: new}", "preview, analysis, pause, weight, [analysis]"},
 	} {
-		r := situation{strategy: "blueGreen: {activeService: cart, " + tc.strategy + "}", status: updating + tc.status}.release(t)
+		r := fixture{strategy: "blueGreen: {activeService: cart, " + tc.strategy + "}", status: updating + tc.status}.release(t)
 		want(t, tc.status, join(r.Steps, func(s model.Step) string {
 			if s.State == model.StepCurrent {
 				return "[" + string(s.Type) + "]"
@@ -200,18 +200,18 @@ func TestEventsTellHowFarAnAbortedRunGot(t *testing.T) {
 		{"", []string{second, "Rollout step -1/3", "Rollout step 99/3"}, "failed, pending, pending"},
 		{"blueGreen: {autoPromotionEnabled: false}", []string{second, "Rollout is paused (BlueGreenPause)"}, "done, failed, pending"},
 	} {
-		r := situation{strategy: tc.strategy, status: updating + "abort: true", eventTexts: tc.events}.release(t)
+		r := fixture{strategy: tc.strategy, status: updating + "abort: true", eventTexts: tc.events}.release(t)
 		want(t, fmt.Sprint(tc.events), states(r), tc.expected)
 	}
 }
 
 func TestWorkloadRef(t *testing.T) {
-	s := situation{spec: "workloadRef: {kind: Deployment, name: source}", status: updating + "phase: Paused, workloadObservedGeneration: '1'"}
+	s := fixture{spec: "workloadRef: {kind: Deployment, name: source}", status: updating + "phase: Paused, workloadObservedGeneration: '1'"}
 	want(t, "without its Deployment", fmt.Sprint(s.release(t).Unknown), "[Deployment/source does not exist]")
 
-	s.neighbours = []string{"{kind: Deployment, metadata: {namespace: shop, name: source}, spec: {replicas: 9, " + inline + "}}"}
+	s.others = []string{"{kind: Deployment, metadata: {namespace: shop, name: source}, spec: {replicas: 9, " + inline + "}}"}
 	r := s.release(t)
-	want(t, "borrowed", fmt.Sprint(r.Revision(), " ", r.Size, " ", r.Phase), situation{}.release(t).Revision()+" 1 Paused")
+	want(t, "from its Deployment", fmt.Sprint(r.Revision(), " ", r.Size, " ", r.Phase), fixture{}.release(t).Revision()+" 1 Paused")
 
 	s.annotations = "rollout.argoproj.io/workload-generation: '2'"
 	want(t, "with a template not yet observed", s.release(t).Phase, "Progressing")
@@ -219,16 +219,16 @@ func TestWorkloadRef(t *testing.T) {
 
 func TestPingPong(t *testing.T) {
 	for stable, expected := range map[string]string{"": "pong", "pong": "pong", "ping": "ping"} {
-		r := situation{
+		r := fixture{
 			strategy: "canary: {pingPong: {pingService: ping, pongService: pong}}", status: updating + "canary: {stablePingPong: '" + stable + "'}",
-			neighbours: []string{"{kind: Service, metadata: {namespace: shop, name: ping}}", "{kind: Service, metadata: {namespace: shop, name: pong}}"},
+			others: []string{"{kind: Service, metadata: {namespace: shop, name: ping}}", "{kind: Service, metadata: {namespace: shop, name: pong}}"},
 		}.release(t)
 		want(t, stable, r.Routes[0].Backends[0].Name, expected)
 	}
 }
 
 func TestAnalysesOfTheNewestRevision(t *testing.T) {
-	r := situation{status: updating, neighbours: []string{
+	r := fixture{status: updating, others: []string{
 		`{kind: AnalysisRun, metadata: {name: a, labels: {rollouts-pod-template-hash: old}, ` + owned + `}}`,
 		`{kind: AnalysisRun, metadata: {name: b, labels: {rollouts-pod-template-hash: new, step-index: "2"}, ` + owned + `},
 			status: {phase: Error, metricResults: [{name: rate, count: 2, error: 1, measurements: [{value: "0.9"}, {message: "get http://u:p@prom/: EOF"}]}]}}`,
@@ -245,7 +245,7 @@ func TestAnalysesOfTheNewestRevision(t *testing.T) {
 }
 
 func TestMalformedIsUnknown(t *testing.T) {
-	for _, s := range []situation{{strategy: "canary: null"}, {strategy: "canary: {steps: 3}"}, {status: "currentStepIndex: one"}} {
+	for _, s := range []fixture{{strategy: "canary: null"}, {strategy: "canary: {steps: 3}"}, {status: "currentStepIndex: one"}} {
 		r := s.release(t)
 		want(t, s.manifest(), fmt.Sprint(r.State, " ", r.Unknown[0].Cause), "unknown malformed")
 	}
@@ -257,7 +257,7 @@ func FuzzRollout(f *testing.F) {
 	f.Add("canary: {}, blueGreen: {}", "abort: true", int64(1<<63-1), "Rollout is paused (BlueGreenPause)")
 	f.Add("canary: {pingPong: {}, trafficRouting: {}, steps: [{pause: {duration: x}}]}", "pauseConditions: [null]", int64(0), "")
 	f.Fuzz(func(t *testing.T, strategy, status string, index int64, event string) {
-		s := situation{
+		s := fixture{
 			strategy: strategy, status: fmt.Sprintf("%scurrentStepIndex: %d, %s", updating, index, status),
 			eventTexts: []string{"Rollout updated to revision 2", event},
 		}

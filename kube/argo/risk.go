@@ -9,7 +9,7 @@ import (
 // LostReplicas names the one risk that a migration takes care of by itself.
 const LostReplicas = "lost-replicas"
 
-// Risks lists what a new Rollout would cost an app that has live pods ready.
+// Risks lists what a new Rollout would cost an app. live is how many pods the app has ready.
 func (r *Rollout) Risks(live int) []model.Risk {
 	risk := func(name, fix, message string) []model.Risk {
 		return []model.Risk{{Name: name, Object: r.Ref, Fix: fix, Message: message}}

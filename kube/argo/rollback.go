@@ -45,7 +45,7 @@ func (b *BlueGreenStrategy) waitsBeforeSwitch() bool {
 	return !timed || duration > 0 || b.PrePromotionAnalysis != nil
 }
 
-// withinWindow goes by when the ReplicaSets were created, as the controller does, and not by their revisions.
+// withinWindow orders ReplicaSets by creation time, as the controller does, and not by revision.
 func (r *Rollout) withinWindow(set *model.Workload, sets []*model.Workload) bool {
 	stable := withHash(sets, r.Status.StableRS)
 	if set == nil || stable == nil || !set.Created.Before(stable.Created) {

@@ -1,7 +1,8 @@
-// Package argo reads Argo Rollouts' objects, and holds what is peculiar to them.
+// Package argo decodes Argo Rollouts' objects, and reads the state of a release from them.
 package argo
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -30,7 +31,8 @@ const (
 	KindExperiment  model.Kind = "Experiment"
 )
 
-const defaultDeadline = 10 * time.Minute
+// DefaultDeadline applies if spec.progressDeadlineSeconds is not set.
+const DefaultDeadline = 10 * time.Minute
 
 // GroupVersion is the API of Rollouts.
 func GroupVersion() schema.GroupVersion {
@@ -51,7 +53,7 @@ func Resources() []decode.Resource {
 	}
 }
 
-// Rollout is an Argo Rollout. Of its pod template only the outline is kept.
+// Rollout is an Argo Rollout. Its pod template is reduced to a [model.Template].
 type Rollout struct {
 	model.Meta
 	Spec   Spec
@@ -87,9 +89,10 @@ type Spec struct {
 
 // WorkloadRef names the object that a Rollout takes its template from.
 type WorkloadRef struct {
-	Kind      string `json:"kind"`
-	Name      string `json:"name"`
-	ScaleDown string `json:"scaleDown"`
+	APIVersion string `json:"apiVersion,omitempty"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+	ScaleDown  string `json:"scaleDown,omitempty"`
 }
 
 // CanaryStrategy shifts traffic in steps.
@@ -199,18 +202,15 @@ func decodeRollout(meta model.Meta, doc *decode.Document[Spec, Status]) (model.O
 // Replicas is the Rollout's full size. It is never taken from a workloadRef.
 func (r *Rollout) Replicas() int { return ptr.Deref(r.Spec.Replicas, 1) }
 
-// Deadline is how long the controller lets an update stand still.
+// Deadline is how long the controller lets an update make no progress.
 func (r *Rollout) Deadline() time.Duration {
-	if r.Spec.ProgressDeadlineSeconds <= 0 {
-		return defaultDeadline
-	}
-	return time.Duration(r.Spec.ProgressDeadlineSeconds) * time.Second
+	return cmp.Or(time.Duration(max(0, r.Spec.ProgressDeadlineSeconds))*time.Second, DefaultDeadline)
 }
 
 // WorkloadGenerationAnnotation holds the generation of a workloadRef's object.
 const WorkloadGenerationAnnotation = "rollout.argoproj.io/workload-generation"
 
-// Observed reports whether the status answers to the current spec.
+// Observed reports whether the controller has seen the current spec.
 func (r *Rollout) Observed() bool {
 	if r.Status.ObservedGeneration == (intstr.IntOrString{}) {
 		return false

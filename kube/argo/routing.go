@@ -22,7 +22,7 @@ type TrafficRouting struct {
 	Ambassador       *ambassadorRouting `json:"ambassador"`
 	APISIX           *apisixRouting     `json:"apisix"`
 	AppMesh          *appMeshRouting    `json:"appMesh"`
-	ManagedRoutes    []routeName        `json:"managedRoutes"`
+	ManagedRoutes    []NameRef          `json:"managedRoutes"`
 	Plugins          plugins            `json:"plugins"`
 }
 
@@ -84,14 +84,14 @@ type ambassadorRouting struct {
 }
 
 type apisixRouting struct {
-	Route routeName `json:"route"`
+	Route NameRef `json:"route"`
 }
 
 type appMeshRouting struct {
-	VirtualService routeName `json:"virtualService"`
+	VirtualService NameRef `json:"virtualService"`
 	Nodes          struct {
-		Stable routeName `json:"stableVirtualNodeRef"`
-		Canary routeName `json:"canaryVirtualNodeRef"`
+		Stable NameRef `json:"stableVirtualNodeRef"`
+		Canary NameRef `json:"canaryVirtualNodeRef"`
 	} `json:"virtualNodeGroup"`
 }
 
@@ -117,23 +117,31 @@ func (r *Rollout) fillRouting(out *model.ControllerStatus, routing *TrafficRouti
 			out.Stable.Subset, out.Canary.Subset = rule.StableSubsetName, rule.CanarySubsetName
 		}
 	}
-	if routing.Nginx != nil {
-		add("nginx", r.nginxRouters(routing.Nginx)...)
+	if nginx := routing.Nginx; nginx != nil {
+		add("nginx", mapSlice(nginx.Ingresses(), func(name string) model.Router {
+			return router.Nginx{Namespace: r.Namespace, Ingress: name, CanaryIngress: r.CanaryIngress(name), Prefix: nginx.AnnotationPrefix}
+		})...)
 	}
 	if routing.Traefik != nil {
 		add("traefik", router.Traefik{Namespace: r.Namespace, Name: routing.Traefik.Name})
 	}
-	if routing.ALB != nil {
-		add("alb", r.albRouters(routing.ALB)...)
+	if alb := routing.ALB; alb != nil {
+		action := cmp.Or(alb.RootService, r.Spec.Strategy.Canary.StableService)
+		add("alb", mapSlice(oneOrMore(alb.Ingress, alb.Ingresses), func(name string) model.Router {
+			return router.ALB{Namespace: r.Namespace, Ingress: name, Action: action, Prefix: alb.AnnotationPrefix}
+		})...)
 	}
 	if routing.SMI != nil {
 		add("smi", router.SMI{Namespace: r.Namespace, Name: cmp.Or(routing.SMI.Name, r.Name)})
 	}
 	if routing.Ambassador != nil {
-		add("ambassador", r.ambassadorRouters(routing.Ambassador)...)
+		add("ambassador", mapSlice(routing.Ambassador.Mappings, func(name string) model.Router {
+			return router.Ambassador{Namespace: r.Namespace, Mapping: name, CanaryMapping: canaryName(name)}
+		})...)
 	}
 	if routing.APISIX != nil {
-		add("apisix", router.APISIX{Namespace: r.Namespace, Name: routing.APISIX.Route.Name, Transient: routeNames(routing.ManagedRoutes)})
+		managed := mapSlice(routing.ManagedRoutes, func(route NameRef) string { return route.Name })
+		add("apisix", router.APISIX{Namespace: r.Namespace, Name: routing.APISIX.Route.Name, Transient: managed})
 	}
 	if mesh := routing.AppMesh; mesh != nil {
 		add("appmesh", router.AppMesh{
@@ -151,7 +159,12 @@ func (r *Rollout) fillRouting(out *model.ControllerStatus, routing *TrafficRouti
 		out.UnknownRouter = &model.Gap{Source: "trafficRouting", Cause: model.CauseUnsupported, Detail: "trafficRouting names no supported router"}
 	}
 	out.Provider = strings.Join(providers, "+")
-	out.HasRootService = routing.Istio != nil || routing.SMI != nil || routing.AppMesh != nil || routing.ALB != nil || len(routing.Plugins.known) > 0
+	out.HasRootService = routing.hasRootService()
+}
+
+// hasRootService reports whether a router may sit behind a Service that selects every revision.
+func (t *TrafficRouting) hasRootService() bool {
+	return t.Istio != nil || t.SMI != nil || t.AppMesh != nil || t.ALB != nil || len(t.Plugins.known) > 0
 }
 
 func (r *Rollout) istioRouters(istio *IstioRouting) []model.Router {
@@ -159,43 +172,19 @@ func (r *Rollout) istioRouters(istio *IstioRouting) []model.Router {
 	if istio.DestinationRule != nil {
 		rule = r.Sibling(router.KindDestinationRule, istio.DestinationRule.Name)
 	}
-	services := istio.VirtualServices
-	if istio.VirtualService != nil {
-		services = []IstioVirtualService{*istio.VirtualService}
-	}
-	var routers []model.Router
-	for _, service := range services {
+	return mapSlice(istio.AllVirtualServices(), func(service IstioVirtualService) model.Router {
 		name, rest, _ := strings.Cut(service.Name, ".")
 		namespace, _, _ := strings.Cut(rest, ".")
-		routers = append(routers, router.Istio{Namespace: cmp.Or(namespace, r.Namespace), Name: name, DestinationRule: rule})
-	}
-	return routers
+		return router.Istio{Namespace: cmp.Or(namespace, r.Namespace), Name: name, DestinationRule: rule}
+	})
 }
 
-func (r *Rollout) nginxRouters(nginx *NginxRouting) []model.Router {
-	var routers []model.Router
-	for _, name := range oneOrMore(nginx.StableIngress, nginx.StableIngresses) {
-		canary := canaryName(r.Name + "-" + name)
-		routers = append(routers, router.Nginx{Namespace: r.Namespace, Ingress: name, CanaryIngress: canary, Prefix: nginx.AnnotationPrefix})
+func mapSlice[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
 	}
-	return routers
-}
-
-func (r *Rollout) albRouters(alb *albRouting) []model.Router {
-	action := cmp.Or(alb.RootService, r.Spec.Strategy.Canary.StableService)
-	var routers []model.Router
-	for _, name := range oneOrMore(alb.Ingress, alb.Ingresses) {
-		routers = append(routers, router.ALB{Namespace: r.Namespace, Ingress: name, Action: action, Prefix: alb.AnnotationPrefix})
-	}
-	return routers
-}
-
-func (r *Rollout) ambassadorRouters(ambassador *ambassadorRouting) []model.Router {
-	var routers []model.Router
-	for _, name := range ambassador.Mappings {
-		routers = append(routers, router.Ambassador{Namespace: r.Namespace, Mapping: name, CanaryMapping: canaryName(name)})
-	}
-	return routers
+	return converted
 }
 
 // canaryName is what the controller calls its copy of an object.
@@ -212,7 +201,7 @@ func oneOrMore(one string, several []string) []string {
 	return append([]string{one}, several...)
 }
 
-// plugins keeps only the names of unsupported plugins: their settings may hold anything.
+// plugins keeps only the names of unsupported plugins, whose settings may contain secrets.
 type plugins struct {
 	known       []plugin
 	unsupported []string
@@ -245,14 +234,33 @@ func (p *plugins) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-type routeName struct {
+// NameRef names a route or an object.
+type NameRef struct {
 	Name string `json:"name"`
 }
 
-func routeNames(routes []routeName) []string {
-	listed := make([]string, len(routes))
-	for i, route := range routes {
-		listed[i] = route.Name
+// Manages reports whether a route is listed in managedRoutes. The controller deletes those
+// whenever no release is under way.
+func (t TrafficRouting) Manages(list router.WeightedList) bool {
+	return list.Protocol == "http" && slices.Contains(t.ManagedRoutes, NameRef{list.Name})
+}
+
+// Ingresses names the app's own, which the controller copies.
+func (n *NginxRouting) Ingresses() []string {
+	return oneOrMore(n.StableIngress, n.StableIngresses)
+}
+
+// CanaryIngress is the name of the controller's copy of an Ingress.
+func (r *Rollout) CanaryIngress(stable string) string { return canaryName(r.Name + "-" + stable) }
+
+// AllVirtualServices reads whichever of the two fields is set. i may be nil.
+func (i *IstioRouting) AllVirtualServices() []IstioVirtualService {
+	switch {
+	case i == nil:
+		return nil
+	case i.VirtualService != nil:
+		return []IstioVirtualService{*i.VirtualService}
+	default:
+		return i.VirtualServices
 	}
-	return listed
 }

@@ -14,13 +14,11 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// step is one of a canary strategy's steps. Arguments and plugin settings, which
-// may hold secrets, are left out.
+// step is one of a canary strategy's steps. Arguments and plugin settings, which may contain
+// secrets, are left out.
 type step struct {
-	SetWeight *int `json:"setWeight"`
-	Pause     *struct {
-		Duration *intstr.IntOrString `json:"duration"`
-	} `json:"pause"`
+	SetWeight      *int   `json:"setWeight"`
+	Pause          *Pause `json:"pause"`
 	SetCanaryScale *struct {
 		Weight   *int `json:"weight"`
 		Replicas *int `json:"replicas"`
@@ -32,6 +30,20 @@ type step struct {
 	SetHeaderRoute *routeStep `json:"setHeaderRoute"`
 	SetMirrorRoute *routeStep `json:"setMirrorRoute"`
 	Plugin         *named     `json:"plugin"`
+}
+
+// Pause is a step that waits for a person if it has no duration.
+type Pause struct {
+	Duration *intstr.IntOrString `json:"duration,omitempty"`
+}
+
+// Length reads a bare number as seconds. It is 0 if there is no duration.
+func (p Pause) Length() (time.Duration, error) {
+	text := ptr.Deref(p.Duration, intstr.FromInt32(0))
+	if seconds, err := strconv.ParseInt(text.String(), 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second, nil
+	}
+	return time.ParseDuration(text.String())
 }
 
 type named struct {
@@ -49,11 +61,7 @@ type routeStep struct {
 }
 
 func (c *CanaryStrategy) plan() []model.Step {
-	steps := make([]model.Step, len(c.Steps))
-	for i, s := range c.Steps {
-		steps[i] = s.planned(c.TrafficRouting)
-	}
-	return steps
+	return mapSlice(c.Steps, func(s step) model.Step { return s.planned(c.TrafficRouting) })
 }
 
 func (s step) planned(routing *TrafficRouting) model.Step {
@@ -84,11 +92,7 @@ func (s step) duration() (time.Duration, bool) {
 	if s.Pause == nil || s.Pause.Duration == nil {
 		return 0, false
 	}
-	text := s.Pause.Duration.String()
-	if seconds, err := strconv.ParseInt(text, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second, true
-	}
-	duration, _ := time.ParseDuration(text)
+	duration, _ := s.Pause.Length()
 	return duration, true
 }
 
@@ -122,14 +126,10 @@ func (r *routeStep) label(kind string) string {
 }
 
 func names(items []named) string {
-	all := make([]string, len(items))
-	for i, item := range items {
-		all[i] = cmp.Or(item.Name, item.TemplateName)
-	}
-	return strings.Join(all, ", ")
+	return strings.Join(mapSlice(items, func(item named) string { return cmp.Or(item.Name, item.TemplateName) }), ", ")
 }
 
-// fillBlueGreen spells out as steps what the strategy only implies.
+// fillBlueGreen lists the steps that the strategy only implies.
 func (r *Rollout) fillBlueGreen(out *model.ControllerStatus) {
 	strategy, status := r.Spec.Strategy.BlueGreen, r.Status.BlueGreen
 	out.Strategy, out.Provider, out.Entry = model.StrategyBlueGreen, "selector", r.service(strategy.ActiveService)
@@ -159,7 +159,7 @@ func (b *BlueGreenStrategy) pause() (duration time.Duration, timed bool) {
 	return time.Duration(b.AutoPromotionSeconds) * time.Second, ptr.Deref(b.AutoPromotionEnabled, true)
 }
 
-// fillPause shows the pause at which the controller stands as a gate.
+// fillPause shows the current pause as a gate.
 func (r *Rollout) fillPause(out *model.ControllerStatus) {
 	pauses := r.Status.PauseConditions
 	if out.Lifecycle != model.Running || len(pauses) == 0 {
@@ -191,9 +191,9 @@ func (r *Rollout) fillPause(out *model.ControllerStatus) {
 	out.Gates = append(out.Gates, gate)
 }
 
-// fillStepTimes dates the steps that nobody watched, which also tells how far a failed run got.
-// A step starts when the one before it completes. Only Events since this revision's
-// first count: the recorder drops some, and an earlier revision's read the same.
+// fillStepTimes sets when the steps began that signalbox did not see, which also shows how far a
+// failed run got. A step starts when the one before it completes. Only Events since this revision
+// began count: an earlier revision's have the same text, and some may have been dropped.
 func (r *Rollout) fillStepTimes(out *model.ControllerStatus, events []*model.Event) {
 	date := func(index int, at time.Time) {
 		if index >= 0 && index < len(out.Steps) && out.Steps[index].Started.IsZero() {
@@ -206,11 +206,13 @@ func (r *Rollout) fillStepTimes(out *model.ControllerStatus, events []*model.Eve
 	updated, begun := fmt.Sprintf("Rollout updated to revision %d", r.revision), false
 	for _, event := range events {
 		var completed int
-		if _, err := fmt.Sscanf(event.Message, "Rollout step %d/", &completed); begun && err == nil {
+		_, err := fmt.Sscanf(event.Message, "Rollout step %d/", &completed)
+		switch {
+		case begun && err == nil:
 			date(completed, event.Last)
-		} else if begun && event.Message == "Rollout is paused (BlueGreenPause)" {
+		case begun && event.Message == "Rollout is paused (BlueGreenPause)":
 			date(first(model.StepPause), event.Last)
-		} else if event.Message == updated {
+		case event.Message == updated:
 			begun = true
 			date(0, event.Last)
 		}

@@ -3,6 +3,7 @@ package argo
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,29 +19,34 @@ const EphemeralAnnotation = "rollout.argoproj.io/ephemeral-metadata"
 // Original is a ReplicaSet's template without what the controller added to it.
 func Original(set *appsv1.ReplicaSet) *corev1.PodTemplateSpec {
 	template := set.Spec.Template.DeepCopy()
-	delete(template.Labels, PinLabel)
-	var added struct{ Labels, Annotations map[string]string }
-	_ = json.Unmarshal([]byte(set.Annotations[EphemeralAnnotation]), &added)
-	for key := range added.Labels {
-		delete(template.Labels, key)
-	}
-	for key := range added.Annotations {
-		delete(template.Annotations, key)
-	}
+	StripMetadata(template.Labels, template.Annotations, set.Annotations[EphemeralAnnotation])
 	removeAntiAffinity(&template.Spec)
 	return template
 }
 
-// metadataKeys is a strategy's stableMetadata or the like. Only its keys are kept.
-type metadataKeys struct {
-	Labels      map[string]ignored `json:"labels"`
-	Annotations map[string]ignored `json:"annotations"`
+// StripMetadata removes what the controller added to a template's labels and annotations.
+// ephemeral is the value of the ReplicaSet's [EphemeralAnnotation].
+func StripMetadata[V any](labels, annotations map[string]V, ephemeral string) {
+	var added metadataKeys
+	_ = json.Unmarshal([]byte(ephemeral), &added) // it is empty if nothing was added
+	maps.DeleteFunc(labels, func(key string, _ V) bool { return key == PinLabel || bool(added.Labels[key]) })
+	maps.DeleteFunc(annotations, func(key string, _ V) bool { return bool(added.Annotations[key]) })
 }
 
-type ignored struct{}
+// metadataKeys is a strategy's stableMetadata or the like. Only its keys are kept.
+type metadataKeys struct {
+	Labels      map[string]present `json:"labels"`
+	Annotations map[string]present `json:"annotations"`
+}
+
+// present decodes any JSON value as true, so that the value is not kept.
+type present bool
 
 // UnmarshalJSON implements [json.Unmarshaler].
-func (*ignored) UnmarshalJSON([]byte) error { return nil }
+func (p *present) UnmarshalJSON([]byte) error {
+	*p = true
+	return nil
+}
 
 // Restore is the template that takes the Rollout back to the ReplicaSet earlier. current is the
 // template as it is written now, and newest is its ReplicaSet, or nil.
@@ -51,11 +57,11 @@ func (*ignored) UnmarshalJSON([]byte) error { return nil }
 // the two ReplicaSets is applied to current.
 func (r *Rollout) Restore(earlier, newest *appsv1.ReplicaSet, current *corev1.PodTemplateSpec) (*corev1.PodTemplateSpec, error) {
 	template := Original(earlier)
-	if !r.keepShared(template, current) || newest == nil {
+	if !r.copySharedMetadata(template, current) || newest == nil {
 		return template, nil
 	}
 	from := Original(newest)
-	r.keepShared(from, current)
+	r.copySharedMetadata(from, current)
 	restored, err := applyDifference(from, template, current)
 	if err != nil {
 		return nil, fmt.Errorf("restore the template of ReplicaSet %s: %w", earlier.Name, err)
@@ -63,8 +69,8 @@ func (r *Rollout) Restore(earlier, newest *appsv1.ReplicaSet, current *corev1.Po
 	return restored, nil
 }
 
-// keepShared copies from current the entries that the strategy sets too, and reports whether there are any.
-func (r *Rollout) keepShared(template, current *corev1.PodTemplateSpec) (shared bool) {
+// copySharedMetadata copies from current the entries that the strategy sets too, and reports whether there are any.
+func (r *Rollout) copySharedMetadata(template, current *corev1.PodTemplateSpec) (shared bool) {
 	var all []metadataKeys
 	if strategy := r.Spec.Strategy.BlueGreen; strategy != nil {
 		all = append(all, strategy.ActiveMetadata, strategy.PreviewMetadata)
@@ -109,7 +115,8 @@ func applyDifference(from, to, onto *corev1.PodTemplateSpec) (*corev1.PodTemplat
 	return &result, json.Unmarshal(patched, &result)
 }
 
-// removeAntiAffinity takes out the term that a strategy's antiAffinity puts in, and what held only that.
+// removeAntiAffinity removes the term that a strategy's antiAffinity adds, and the fields that
+// this leaves empty.
 func removeAntiAffinity(pod *corev1.PodSpec) {
 	if pod.Affinity == nil || pod.Affinity.PodAntiAffinity == nil {
 		return

@@ -3,16 +3,18 @@ package flagger
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// PausedReplicasAnnotation stops a ScaledObject at a size. Flagger sets it to 0 on the
-// target's when a run ends, and removes it when the next begins.
+// PausedReplicasAnnotation fixes a ScaledObject's replicas. Flagger sets it to 0 on the target's
+// when a run ends, and removes it when the next begins.
 const PausedReplicasAnnotation = "autoscaling.keda.sh/paused-replicas"
 
 // fillAbort says who has aborted the run, and whether Flagger would act on an abort.
@@ -33,8 +35,9 @@ func (c *Canary) fillAbort(out *model.ControllerStatus, inputs model.Inputs) {
 	}
 }
 
-// failedBy reports whether the run that has failed is the one that an abort was for. The end
-// of a run changes its date, but a later run would have another template or other configs.
+// failedBy reports whether the failed run is the one that an abort was for. It cannot compare
+// times, since the end of a run overwrites its start. A later run has another template or other
+// configs.
 func (c *Canary) failedBy(abort, current model.Approval) bool {
 	if abort.Revision == "" || abort.UID != current.UID {
 		return false
@@ -48,7 +51,7 @@ func (c *Canary) failedBy(abort, current model.Approval) bool {
 	return sameTemplate && (abort.Tracked == "" || abort.Tracked == current.Tracked || c.status.promoted().Message == forcedAbortMessage)
 }
 
-// trackedDigest covers the configs in the status, Secrets included, and gives none of them away.
+// trackedDigest is a digest of the configs in the status, Secrets included, that reveals none of them.
 func (c *Canary) trackedDigest() string {
 	if len(c.status.TrackedConfigs) == 0 {
 		return ""
@@ -59,24 +62,25 @@ func (c *Canary) trackedDigest() string {
 
 func abortDeadline(out *model.ControllerStatus) time.Time { return out.Abort.At.Add(2 * out.Interval) }
 
-// whyAbortIgnored lists the ways out of a tick that come before it looks for a rollback.
+// whyAbortIgnored follows the early returns of Flagger's reconcile loop that come before its
+// rollback check.
 func (c *Canary) whyAbortIgnored(out *model.ControllerStatus, inputs model.Inputs) string {
 	switch {
 	case out.Lifecycle == model.Queued:
-		return "Flagger takes no abort while it is Waiting"
+		return "Flagger ignores an abort while it is Waiting"
 	case out.Lifecycle == model.Failed:
-		return "Flagger counts this run as over"
+		return "Flagger has already ended this run"
 	case out.Lifecycle != model.Running:
 		return ""
 	case c.Spec.Suspend:
-		return "Flagger takes no abort while it is suspended"
+		return "Flagger ignores an abort while it is suspended"
 	case out.Control.Inactive != "":
 		return out.Control.Inactive
 	case c.Spec.SkipAnalysis:
-		return "Flagger takes no abort while skipAnalysis is set, and promotes the revision once its pods are ready"
+		return "Flagger ignores an abort while skipAnalysis is set, and promotes the revision once its pods are ready"
 	}
 	if workload := c.unreadyWorkload(inputs.Read); workload != nil && !out.ScaledElsewhere {
-		return fmt.Sprintf("Flagger takes no abort until %s has rolled out or its progress deadline has passed; %s/%s pods are ready",
+		return fmt.Sprintf("Flagger ignores an abort until %s has rolled out or its progress deadline has passed; %s/%s pods are ready",
 			workload.Ref, workload.Ready, workload.Desired)
 	}
 	if !out.Abort.At.IsZero() && !inputs.Now.Before(abortDeadline(out)) {
@@ -105,4 +109,23 @@ func (c *Canary) unreadyWorkload(read model.Reader) *model.Workload {
 		}
 	}
 	return nil
+}
+
+const forcedAbortMessage = "Aborted by signalbox."
+
+// FailedStatus is the status of a run that has been rolled back. Flagger does not
+// try that revision again.
+func FailedStatus(now metav1.Time) Status {
+	return Status{Phase: phaseFailed, LastTransitionTime: now, Conditions: []condition{{
+		Type: "Promoted", Status: "False", Reason: "Failed", Message: forcedAbortMessage, LastUpdateTime: now, LastTransitionTime: now,
+	}}}
+}
+
+// LeftFailedSince reports whether Flagger has reconciled the Canary since an earlier reading, and
+// left it failed. Flagger first writes the time and the current revision to a failed status, and
+// stops there if that revision is unchanged.
+func (c *Canary) LeftFailedSince(earlier *Canary) bool {
+	was, is := earlier.status, c.status
+	return was.Phase == phaseFailed && is.Phase == phaseFailed && !is.LastTransitionTime.Equal(&was.LastTransitionTime) &&
+		is.LastAppliedSpec == was.LastAppliedSpec && maps.Equal(is.TrackedConfigs, was.TrackedConfigs)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// The annotations that signalbox keeps on a Canary. Each holds a [model.Approval].
+// The annotations that signalbox sets on a Canary. Each value is a [model.Approval].
 const (
 	approvalPrefix = "signalbox.dev/approval."
 	// ForcedAbortAnnotation marks the suspension that a forced abort has set.
@@ -20,8 +20,7 @@ const (
 	SkipAnnotation = "signalbox.dev/skip-analysis"
 )
 
-// ApprovalAnnotation is where the approval of a gate is kept. That of the rollback
-// gate is an abort.
+// ApprovalAnnotation is where a gate's approval is stored. An approval of the rollback gate is an abort.
 func ApprovalAnnotation(gate model.GateType) string { return approvalPrefix + string(gate) }
 
 // ownAnnotations is what signalbox has written on a Canary.
@@ -37,7 +36,7 @@ func readOwnAnnotations(annotations map[string]string) ownAnnotations {
 		if !is {
 			continue
 		}
-		// One that cannot be read stays zero, and so covers nothing.
+		// An approval that cannot be read stays zero, and so covers nothing.
 		var approval model.Approval
 		if json.Unmarshal([]byte(value), &approval) != nil || approval.Gate != model.GateType(gate) {
 			approval = model.Approval{}
@@ -51,16 +50,16 @@ func readOwnAnnotations(annotations map[string]string) ownAnnotations {
 	return m
 }
 
-// fillApprovals works out which stored approvals cover the run as it is now. The
-// console and the gate server both go by this, and so cannot disagree.
+// fillApprovals works out which stored approvals cover the current run. The console and the gate
+// server both use it, and so cannot disagree.
 func (c *Canary) fillApprovals(out *model.ControllerStatus, inputs model.Inputs) {
 	approvals := &out.Approvals
 	if target, _ := model.Get[*model.Workload](inputs.Read, c.Target()); target != nil {
 		approvals.Template = model.Approval{
 			Format: model.ApprovalFormat, UID: c.UID, Revision: target.Template.Digest, Phase: c.status.Phase, Step: out.Step,
 			Tracked: c.trackedDigest(),
-			// Flagger's condition dates the run. The Deployment's count tells a template
-			// that was replaced and put back, in mid-run, from one that stayed.
+			// The condition's time identifies the run. The Deployment's revision changes too if the template
+			// is replaced and put back during the run.
 			Run: fmt.Sprintf("%s/%d", c.status.promoted().LastTransitionTime.UTC().Format(time.RFC3339), target.Revision),
 		}
 	}
@@ -105,8 +104,8 @@ func (c *Canary) whyInvalidated(approval model.Approval, out *model.ControllerSt
 	}
 }
 
-// configsDiffer goes by the status, which in Waiting is still the last run's. The
-// gate server compares with the live ConfigMaps as well.
+// configsDiffer compares with the status, which in Waiting is still the last run's. The gate
+// server also compares with the live ConfigMaps.
 func (c *Canary) configsDiffer(approval model.Approval) bool {
 	// An empty list may only mean that this Flagger tracks no configs.
 	if c.status.Phase == phaseWaiting || len(c.status.TrackedConfigs) == 0 {
@@ -117,8 +116,8 @@ func (c *Canary) configsDiffer(approval model.Approval) bool {
 	return !maps.Equal(tracked, approval.Configs)
 }
 
-// hasUsed tells from the Canary's progress whether an approval has let it through
-// once, since the gate server remembers nothing.
+// hasUsed infers from the Canary's progress whether an approval has let it through, since the gate
+// server keeps no state.
 func (c *Canary) hasUsed(approval model.Approval, strategy model.Strategy) bool {
 	shifted := strategy == model.StrategyBlueGreen && c.status.Iterations > c.Spec.Analysis.Iterations
 	if approval.Gate != model.GateRollout {
@@ -127,14 +126,14 @@ func (c *Canary) hasUsed(approval model.Approval, strategy model.Strategy) bool 
 	if approval.Phase == phaseWaiting {
 		return c.status.Phase != phaseWaiting
 	}
-	// The revision restarted a run, and its approval is first asked for by another hook.
+	// A new revision restarted the run, which skips confirm-rollout, so a later hook checks the approval.
 	if strategy == model.StrategyBlueGreen && !c.calls(model.GatePreRollout, RoutePreRollout) {
 		return shifted
 	}
 	return c.status.CanaryWeight > 0 || c.status.Iterations > 0 || c.status.Phase != phaseProgressing
 }
 
-// reevaluateAt has the claim made again at a time, unless it will be sooner.
+// reevaluateAt makes the status expire at a time, unless it expires sooner.
 func reevaluateAt(out *model.ControllerStatus, at, now time.Time) {
 	if at.After(now) && (out.ValidUntil.IsZero() || at.Before(out.ValidUntil)) {
 		out.ValidUntil = at

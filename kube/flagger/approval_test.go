@@ -12,12 +12,12 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// formatOne is an approval as clusters hold them. It must open for ever: never edit it.
+// formatOne is an approval as it is stored in clusters. It must stay readable: never edit it.
 const formatOne = `{"format":1,"uid":"c4206159","revision":"9f2c41ab00","configs":{"configmap/settings":"5d41402abc4b2a76"},` +
 	`"run":"2026-03-02T14:00:00Z/2","gate":"confirm-rollout","phase":"Waiting","step":0,` +
 	`"by":"operator","at":"2026-03-02T14:01:00Z","expires":"2026-03-02T15:01:00Z","override":"an outage"}`
 
-// approved is a Canary that holds formatOne. Its zero value is the moment of that approval.
+// approved is a Canary annotated with formatOne. Its zero value is the moment of that approval.
 type approved struct {
 	// edits are pairs of old and new text in the stored approval.
 	edits                                     []string
@@ -31,7 +31,7 @@ func (a approved) approvals(t *testing.T) model.Approvals {
 	t.Helper()
 	a.gate = cmp.Or(a.gate, model.GateRollout)
 	stored := strings.NewReplacer(append(a.edits, string(model.GateRollout), string(a.gate))...).Replace(formatOne)
-	canary := situation{
+	canary := fixture{
 		meta:     fmt.Sprintf("uid: %s, annotations: {%s: %q}", cmp.Or(a.uid, "c4206159"), flagger.ApprovalAnnotation(a.gate), stored),
 		analysis: cmp.Or(a.analysis, "stepWeights: [20, 40]"),
 		status:   fmt.Sprintf(`conditions: [{lastTransitionTime: "2026-03-02T%s:00Z"}], %s`, cmp.Or(a.runBegan, "14:00"), cmp.Or(a.status, "phase: Waiting")),
@@ -48,7 +48,7 @@ func (a approved) approvals(t *testing.T) model.Approvals {
 	return world.Snapshot(now).Releases[0].Approvals
 }
 
-func TestFormatOneOpensForEver(t *testing.T) {
+func TestFormatOneRoundTrips(t *testing.T) {
 	written, err := json.Marshal(approved{}.approvals(t).Given[model.GateRollout])
 	if err != nil {
 		t.Fatal(err)

@@ -1,4 +1,4 @@
-// Package flagger reads Flagger's Canaries, and holds what is peculiar to them.
+// Package flagger decodes Flagger's Canaries, and reads the state of a release from them.
 package flagger
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/kube/router"
@@ -19,6 +20,12 @@ import (
 const (
 	PrimarySuffix = "-primary"
 	CanarySuffix  = "-canary"
+)
+
+// The kinds that a Canary's analysis refers to.
+const (
+	KindMetricTemplate model.Kind = "MetricTemplate"
+	KindAlertProvider  model.Kind = "AlertProvider"
 )
 
 const (
@@ -45,7 +52,7 @@ func Resources() []decode.Resource {
 type Canary struct {
 	model.Meta
 	Spec   Spec
-	status status
+	status Status
 	own    ownAnnotations
 }
 
@@ -71,6 +78,26 @@ type LocalRef struct {
 	Name       string `json:"name"`
 }
 
+// ServiceSpec describes the Services that Flagger writes. The routes, whose header
+// values may be credentials, are left out.
+type ServiceSpec struct {
+	Name                string             `json:"name,omitempty"`
+	Port                int32              `json:"port"`
+	PortName            string             `json:"portName,omitempty"`
+	TargetPort          intstr.IntOrString `json:"targetPort,omitzero"`
+	AppProtocol         string             `json:"appProtocol,omitempty"`
+	PortDiscovery       bool               `json:"portDiscovery,omitempty"`
+	Headless            bool               `json:"headless,omitempty"`
+	TrafficDistribution string             `json:"trafficDistribution,omitempty"`
+	Primary             *Metadata          `json:"primary,omitempty"`
+}
+
+// Metadata is the labels and annotations that a Canary asks for on an object.
+type Metadata struct {
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
 type analysis struct {
 	Interval              string     `json:"interval"`
 	Threshold             int        `json:"threshold"`
@@ -86,26 +113,30 @@ type analysis struct {
 	Webhooks              []webhook  `json:"webhooks"`
 }
 
-type status struct {
+// Status is the part of a Canary's status that signalbox reads, and that a forced abort writes.
+type Status struct {
 	Phase              string            `json:"phase"`
 	CanaryWeight       int               `json:"canaryWeight"`
 	Iterations         int               `json:"iterations"`
 	FailedChecks       int               `json:"failedChecks"`
 	LastTransitionTime metav1.Time       `json:"lastTransitionTime"`
-	LastAppliedSpec    string            `json:"lastAppliedSpec"`
-	TrackedConfigs     map[string]string `json:"trackedConfigs"`
+	LastAppliedSpec    string            `json:"lastAppliedSpec,omitempty"`
+	TrackedConfigs     map[string]string `json:"trackedConfigs,omitempty"`
 	Conditions         []condition       `json:"conditions"`
 }
 
-// condition is Promoted, the only one. It is updated when the phase changes, and
-// makes a transition when a run starts or ends.
+// condition is Promoted, Flagger's only one. LastUpdateTime changes with the phase, and
+// LastTransitionTime when a run starts or ends.
 type condition struct {
+	Type               string      `json:"type"`
+	Status             string      `json:"status"`
+	Reason             string      `json:"reason"`
 	Message            string      `json:"message"`
 	LastUpdateTime     metav1.Time `json:"lastUpdateTime"`
 	LastTransitionTime metav1.Time `json:"lastTransitionTime"`
 }
 
-func decodeCanary(meta model.Meta, doc *decode.Document[Spec, status]) (model.Object, error) {
+func decodeCanary(meta model.Meta, doc *decode.Document[Spec, Status]) (model.Object, error) {
 	if doc.Spec.TargetRef.Name == "" {
 		return nil, errors.New("spec.targetRef.name is missing")
 	}
@@ -133,12 +164,12 @@ func (c *Canary) Primary() model.Ref {
 	return primary
 }
 
-// Service is the Service by which clients know the app, or the one with a suffix.
+// Service names the app's Service, or with a suffix one that Flagger derives from it.
 func (c *Canary) Service(suffix string) model.Ref {
 	return c.Sibling(model.KindService, cmp.Or(c.Spec.Service.Name, c.Spec.TargetRef.Name)+suffix)
 }
 
-// Interval is how often Flagger looks at the Canary.
+// Interval is how often Flagger reconciles the Canary.
 func (c *Canary) Interval() time.Duration {
 	const floor = 10 * time.Second
 	interval, err := time.ParseDuration(c.Spec.Analysis.Interval)
@@ -150,13 +181,10 @@ func (c *Canary) Interval() time.Duration {
 
 // Deadline is how long Flagger lets pods take to get ready.
 func (c *Canary) Deadline() time.Duration {
-	if c.Spec.ProgressDeadlineSeconds <= 0 {
-		return defaultDeadline
-	}
-	return time.Duration(c.Spec.ProgressDeadlineSeconds) * time.Second
+	return cmp.Or(time.Duration(max(0, c.Spec.ProgressDeadlineSeconds))*time.Second, defaultDeadline)
 }
 
-func (s status) promoted() condition {
+func (s Status) promoted() condition {
 	if len(s.Conditions) == 0 {
 		return condition{LastUpdateTime: s.LastTransitionTime}
 	}

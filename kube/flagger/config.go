@@ -18,7 +18,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// The kinds of Config, as Flagger's status spells them.
+// The kinds of [Config], as Flagger's status spells them.
 const (
 	ConfigMap = "configmap"
 	Secret    = "secret"
@@ -82,22 +82,6 @@ func ConfigsOf(pod *corev1.PodSpec) []Config {
 // Tracks reports whether Flagger tracks a config, which it does unless it opts out.
 func Tracks(config metav1.Object) bool {
 	return !strings.HasPrefix(config.GetAnnotations()["flagger.app/config-tracking"], "disable")
-}
-
-// PodTemplate reads the template of a Deployment or a DaemonSet, and its metadata.
-func PodTemplate(ctx context.Context, client kubernetes.Interface, ref model.Ref) (metav1.Object, *corev1.PodTemplateSpec, error) {
-	if ref.Kind == model.KindDaemonSet {
-		set, err := client.AppsV1().DaemonSets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
-		if err != nil {
-			return nil, nil, fmt.Errorf("read %s: %w", ref, err)
-		}
-		return set, &set.Spec.Template, nil
-	}
-	deployment, err := client.AppsV1().Deployments(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, nil, fmt.Errorf("read %s: %w", ref, err)
-	}
-	return deployment, &deployment.Spec.Template, nil
 }
 
 // ConfigDigests digests the tracked ConfigMaps of a target as they are now, in the

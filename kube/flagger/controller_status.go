@@ -7,7 +7,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// The phases that need telling apart within a stage.
+// The phases that a [model.Lifecycle] does not tell apart.
 const (
 	phaseProgressing      = "Progressing"
 	phaseWaiting          = "Waiting"

@@ -16,16 +16,16 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// situation is a Canary, in fragments of YAML, and what surrounds it. Its status
-// was written at 14:00, and its Events follow a second apart.
-type situation struct {
+// fixture is a Canary, in fragments of YAML, and related objects. Its status was written at 14:00,
+// and its Events follow a second apart.
+type fixture struct {
 	meta, spec, analysis, status string
 	events                       []string
 	canaryUnready                bool
 	elapsed                      time.Duration
 }
 
-func (s situation) object(t *testing.T) model.Object {
+func (s fixture) object(t *testing.T) model.Object {
 	t.Helper()
 	manifest := fmt.Sprintf(`{metadata: {namespace: shop, name: cart, %s},
 		spec: {targetRef: {name: cart}, analysis: {interval: 10s, %s}, %s},
@@ -38,7 +38,7 @@ func (s situation) object(t *testing.T) model.Object {
 }
 
 // release evaluates the Canary without its router, so steps follow its status.
-func (s situation) release(t *testing.T) *model.Release {
+func (s fixture) release(t *testing.T) *model.Release {
 	t.Helper()
 	start := time.Date(2026, 3, 2, 14, 0, 0, 0, time.UTC)
 	world, canary := model.NewWorld(model.OneShot), s.object(t)
@@ -99,7 +99,7 @@ func TestPlans(t *testing.T) {
 		{"provider: kubernetes", "stepWeight: 50", "blue/green: " + strings.Repeat("iteration 0, ", 9) + "iteration 0"},
 		{"skipAnalysis: true", "stepWeight: 50", "canary: "},
 	} {
-		r := situation{spec: tc.spec, analysis: tc.analysis}.release(t)
+		r := fixture{spec: tc.spec, analysis: tc.analysis}.release(t)
 		steps := describe(r.Steps, func(s model.Step) string { return strings.TrimPrefix(fmt.Sprint(s.Type, " ", s.Weight), "weight ") })
 		same(t, tc.analysis, fmt.Sprint(r.Strategy, ": ", steps), tc.want)
 	}
@@ -125,17 +125,17 @@ func TestStepInEveryPhase(t *testing.T) {
 		{blueGreen, "phase: Progressing, iterations: 3", "done, done, current"},
 		{ab, "phase: WaitingPromotion, iterations: 1", "done, current"},
 	} {
-		r := situation{analysis: tc.analysis, status: tc.status}.release(t)
+		r := fixture{analysis: tc.analysis, status: tc.status}.release(t)
 		same(t, tc.analysis+" "+tc.status, describe(r.Steps, func(s model.Step) string { return string(s.State) }), tc.want)
 	}
 }
 
 func gateAt(t *testing.T, kind model.GateType, address string) model.Gate {
 	t.Helper()
-	return situation{analysis: fmt.Sprintf("webhooks: [{type: %s, url: %q}]", kind, address)}.release(t).Gates[0]
+	return fixture{analysis: fmt.Sprintf("webhooks: [{type: %s, url: %q}]", kind, address)}.release(t).Gates[0]
 }
 
-func TestWhoKeepsAGate(t *testing.T) {
+func TestGateHandlerIsReadFromTheURL(t *testing.T) {
 	for address, want := range map[string]string{
 		"http://lt.test/gate/check":                         "loadtester test/lt:80",
 		"http://lt.test.svc.cluster.local.:8080/gate/check": "loadtester test/lt:8080",
@@ -170,7 +170,7 @@ func FuzzWebhookSecretsNeverSurvive(f *testing.F) {
 			t.Skip()
 		}
 		address := "http://ana:" + secret + "@" + strings.ToValidUTF8(middle, "") + "?token=" + secret + "#" + secret
-		object := situation{analysis: fmt.Sprintf(`webhooks: [
+		object := fixture{analysis: fmt.Sprintf(`webhooks: [
 			{type: confirm-rollout, url: %+q, metadata: {cmd: %s}}, {type: event, url: "https://chat.example/%[2]s"}]`, address, secret)}.object(t)
 		if kept, err := json.Marshal(object); err != nil || strings.Contains(string(kept), secret) {
 			t.Errorf("kept %s (%v)", kept, err)
@@ -185,19 +185,19 @@ func TestWaitingAtGates(t *testing.T) {
 		{name: more, type: confirm-traffic-increase}, {name: finish, type: confirm-promotion}, {name: stop, type: rollback}]`
 	const running = "phase: Progressing"
 	for name, tc := range map[string]struct {
-		situation
+		fixture
 		want string
 	}{
-		"idle":                 {situation{status: "phase: Succeeded"}, ""},
-		"to start":             {situation{status: "phase: Waiting"}, "start"},
-		"named by an Event":    {situation{status: "phase: Waiting", events: []string{"Halt cart.shop advancement waiting for approval second"}}, "second"},
-		"to promote":           {situation{status: "phase: WaitingPromotion"}, "finish"},
-		"being deleted":        {situation{status: "phase: Waiting", meta: `deletionTimestamp: "2026-03-02T14:00:00Z"`}, ""},
-		"between ticks":        {situation{status: running, elapsed: 19 * time.Second}, ""},
-		"two silent intervals": {situation{status: running, elapsed: 20 * time.Second}, "more"},
-		"silent for its pods":  {situation{status: running, elapsed: time.Hour, canaryUnready: true}, ""},
-		"silent and suspended": {situation{status: running, elapsed: time.Hour, spec: "suspend: true"}, ""},
-		"proven by an Event": {situation{status: running, events: []string{
+		"idle":                 {fixture{status: "phase: Succeeded"}, ""},
+		"to start":             {fixture{status: "phase: Waiting"}, "start"},
+		"named by an Event":    {fixture{status: "phase: Waiting", events: []string{"Halt cart.shop advancement waiting for approval second"}}, "second"},
+		"to promote":           {fixture{status: "phase: WaitingPromotion"}, "finish"},
+		"being deleted":        {fixture{status: "phase: Waiting", meta: `deletionTimestamp: "2026-03-02T14:00:00Z"`}, ""},
+		"between ticks":        {fixture{status: running, elapsed: 19 * time.Second}, ""},
+		"two silent intervals": {fixture{status: running, elapsed: 20 * time.Second}, "more"},
+		"silent for its pods":  {fixture{status: running, elapsed: time.Hour, canaryUnready: true}, ""},
+		"silent and suspended": {fixture{status: running, elapsed: time.Hour, spec: "suspend: true"}, ""},
+		"proven by an Event": {fixture{status: running, events: []string{
 			"(combined from similar events): Halt cart.shop advancement waiting for traffic increase approval more",
 		}}, "more"},
 	} {
@@ -208,7 +208,7 @@ func TestWaitingAtGates(t *testing.T) {
 }
 
 func TestEventsFillInTheLatestRun(t *testing.T) {
-	r := situation{analysis: "stepWeights: [20, 40, 60]", status: "phase: Failed", events: []string{
+	r := fixture{analysis: "stepWeights: [20, 40, 60]", status: "phase: Failed", events: []string{
 		"Advance cart.shop canary weight 60",
 		"New revision detected! Restarting analysis for cart.shop",
 		"Advance cart.shop canary weight 20",
@@ -235,12 +235,12 @@ func TestWhyARunFailed(t *testing.T) {
 			"Rolling back cart.shop failed checks threshold reached 1",
 		},
 	} {
-		same(t, "summary", situation{status: "phase: Failed", events: events}.release(t).Summary, want)
+		same(t, "summary", fixture{status: "phase: Failed", events: events}.release(t).Summary, want)
 	}
 }
 
 func TestUnreadableCanariesAreUnknown(t *testing.T) {
-	for want, s := range map[string]situation{
+	for want, s := range map[string]fixture{
 		"spec.targetRef.name is missing":              {spec: "targetRef: {}"},
 		"spec.analysis.stepWeight cannot be a string": {analysis: "stepWeight: ten"},
 		"has a negative weight or count":              {analysis: "stepWeights: [10, -1]"},

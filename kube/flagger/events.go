@@ -9,8 +9,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// runEvents is the Events of the latest run, oldest first. Kubernetes drops and merges
-// Events, so they only ever add detail to what status and router say.
+// runEvents is the Events of the latest run, oldest first. Kubernetes drops and merges Events, so
+// they only add detail to what the status and the router say.
 type runEvents []runEvent
 
 type runEvent struct {
@@ -49,7 +49,7 @@ func (c *Canary) withoutName(message string) string {
 	return message
 }
 
-// last finds the newest line that starts with prefix, and returns the rest of it.
+// last finds the newest message that starts with prefix, and returns the rest of it.
 func (run runEvents) last(prefix string) (rest string, at time.Time) {
 	for _, e := range slices.Backward(run) {
 		if rest, found := strings.CutPrefix(e.text, prefix); found {
@@ -59,7 +59,7 @@ func (run runEvents) last(prefix string) (rest string, at time.Time) {
 	return "", time.Time{}
 }
 
-// fill adds to a claim when its steps began and why it is held up.
+// fill adds when the steps began, the last failed check, and why the run has failed or is stuck.
 func (run runEvents) fill(out *model.ControllerStatus) {
 	for _, e := range run {
 		if at := e.startedStep(out.Steps); at >= 0 {
@@ -80,7 +80,7 @@ func (run runEvents) fill(out *model.ControllerStatus) {
 	}
 }
 
-// startedStep finds the step whose start the line announces, or -1.
+// startedStep finds the step whose start the Event announces, or -1.
 func (e runEvent) startedStep(steps []model.Step) int {
 	if number, is := strings.CutPrefix(e.text, "Advance canary weight "); is {
 		weight, err := strconv.Atoi(number)
@@ -111,7 +111,7 @@ func (run runEvents) whyFailed(lastCheck string) string {
 	cause, at := run.last("Rolling back ")
 	switch {
 	case at.IsZero():
-		// A missed deadline ends the run with no word of a rollback.
+		// A missed deadline ends the run with no "Rolling back" Event.
 		for _, e := range slices.Backward(run) {
 			if strings.Contains(e.text, "progress deadline") {
 				return e.text

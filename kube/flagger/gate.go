@@ -25,7 +25,7 @@ const (
 	RouteReady           Route = "/v1/ready"
 )
 
-// webhook has no metadata, which can hold commands and tokens.
+// webhook leaves out the metadata, which can contain commands and tokens.
 type webhook struct {
 	Name string         `json:"name"`
 	Type model.GateType `json:"type"`
@@ -44,7 +44,7 @@ func (w *webhook) redact() {
 	}
 }
 
-// isGate leaves out pre-rollout hooks that are not ours: those are tests.
+// isGate is false for a pre-rollout hook that does not call the gate server, since that is a test.
 func (w *webhook) isGate() bool {
 	if w.Type == model.GatePreRollout {
 		return w.calls(RoutePreRollout)
@@ -61,7 +61,7 @@ func (c *Canary) calls(kind model.GateType, route Route) bool {
 	return slices.ContainsFunc(c.Spec.Analysis.Webhooks, func(w webhook) bool { return w.Type == kind && w.calls(route) })
 }
 
-// gate works out from the URL alone who keeps the gate.
+// gate works out from the URL alone what handles the gate.
 func (w *webhook) gate(controller *model.Controller) model.Gate {
 	gate := model.Gate{Name: w.Name, Type: w.Type, State: model.GateUnknown, URL: w.URL, Handler: model.HandlerForeign}
 	parsed, err := url.Parse(w.URL)
@@ -70,7 +70,7 @@ func (w *webhook) gate(controller *model.Controller) model.Gate {
 	}
 	// Over TLS, a host of two labels is more likely a public domain than a Service.
 	port, err := strconv.Atoi(cmp.Or(parsed.Port(), "80"))
-	if service := serviceAt(parsed.Hostname(), controller); err == nil && parsed.Scheme == "http" && !service.IsZero() {
+	if service := ServiceAt(parsed.Hostname(), controller); err == nil && parsed.Scheme == "http" && !service.IsZero() {
 		gate.Service, gate.Port = service, port
 	}
 	switch {
@@ -89,8 +89,8 @@ func (w *webhook) gate(controller *model.Controller) model.Gate {
 	return gate
 }
 
-// serviceAt reads a host as cluster DNS would for Flagger's pod.
-func serviceAt(host string, controller *model.Controller) model.Ref {
+// ServiceAt reads a host as cluster DNS would for Flagger's pod.
+func ServiceAt(host string, controller *model.Controller) model.Ref {
 	labels := strings.Split(strings.TrimSuffix(strings.ToLower(host), "."), ".")
 	switch _, err := netip.ParseAddr(host); {
 	case host == "", host == "localhost", err == nil, strings.Contains(host, ":"):
@@ -104,7 +104,7 @@ func serviceAt(host string, controller *model.Controller) model.Ref {
 	}
 }
 
-// fillGates lists the gates, and finds the one that holds the run up.
+// fillGates lists the gates, and finds the one that the run waits at.
 func (c *Canary) fillGates(out *model.ControllerStatus, inputs model.Inputs, events runEvents) {
 	c.fillApprovals(out, inputs)
 	_, restart := events.last("New revision detected! Restarting")

@@ -7,8 +7,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// fillWaitingGate finds the gate that holds the run up. Flagger shows that by its phase
-// for two types of gate, and for the others hardly at all.
+// fillWaitingGate finds the gate that the run waits at. Only confirm-rollout and confirm-promotion
+// have a phase that shows it.
 func (c *Canary) fillWaitingGate(out *model.ControllerStatus, inputs model.Inputs, events runEvents) {
 	since := c.status.promoted().LastUpdateTime.Time
 	enforced := slices.ContainsFunc(out.Gates, func(g model.Gate) bool { return g.Handler == model.HandlerReadiness })
@@ -18,7 +18,7 @@ func (c *Canary) fillWaitingGate(out *model.ControllerStatus, inputs model.Input
 		markWaiting(out, model.GateRollout, name, since, inputs.Now)
 	case out.Lifecycle != model.Running:
 	case out.Approvals.Unapproved && enforced:
-		// The revision restarted the run, and our other hooks hold it until it is approved.
+		// A new revision restarted the run, and the gate server's other hooks block it until it is approved.
 		if _, restart := events.last("New revision detected! Restarting"); restart.After(since) {
 			since = restart
 		}
@@ -31,9 +31,9 @@ func (c *Canary) fillWaitingGate(out *model.ControllerStatus, inputs model.Input
 	}
 }
 
-// fillTrafficIncreaseWait spots a wait at confirm-traffic-increase, which no phase shows.
-// An Event proves it. Events get dropped, so two silent intervals with enough pods
-// ready count too: nothing else stops Flagger without touching the status.
+// fillTrafficIncreaseWait detects a wait at confirm-traffic-increase, which no phase shows. An
+// Event proves it. Events can be dropped, so two intervals with enough pods ready and no change of
+// status count too: nothing else stops Flagger without changing the status.
 func (c *Canary) fillTrafficIncreaseWait(out *model.ControllerStatus, inputs model.Inputs, events runEvents) {
 	name, at := events.last("Halt advancement waiting for traffic increase approval ")
 	if !at.After(out.Since) {
@@ -52,7 +52,7 @@ func (c *Canary) fillTrafficIncreaseWait(out *model.ControllerStatus, inputs mod
 	markWaiting(out, model.GateTrafficIncrease, name, out.Since, inputs.Now)
 }
 
-// readySince says from when Flagger has had no other reason to stand still.
+// readySince says since when Flagger has had no other reason to wait.
 func (c *Canary) readySince(inputs model.Inputs) (since time.Time, ready bool) {
 	if inputs.Controller != nil && inputs.Controller.Ready.IsKnownZero() {
 		return since, false
@@ -80,9 +80,8 @@ func needsApproval(gate model.Gate) bool {
 	return gate.Handler != model.HandlerReadiness && (gate.Handler != model.HandlerFixed || gate.State != model.GateOpen)
 }
 
-// markWaiting marks one gate of a type as waited at: one that is not open before one that
-// is, one that needs a person before one that does not, and then the one that
-// Flagger named.
+// markWaiting marks one gate of a type as waited at. It prefers one that needs an approval, then
+// one that is not open, then the one that Flagger named.
 func markWaiting(out *model.ControllerStatus, kind model.GateType, name string, since, now time.Time) {
 	var waiting *model.Gate
 	rank := func(gate *model.Gate) int {
@@ -107,7 +106,7 @@ func markWaiting(out *model.ControllerStatus, kind model.GateType, name string, 
 	if waiting.State != model.GateOpen {
 		waiting.State = model.GateClosed
 	}
-	// An approval that Flagger should have used by now calls for a person again.
+	// If Flagger has not used an approval by its deadline, the gate needs attention again.
 	if approval, given := out.Approvals.Given[kind]; given && waiting.Handler == model.HandlerSignalbox {
 		if due := approval.At.Add(model.GateTimeout(kind, out.Interval)); due.After(now) {
 			waiting.Until = due

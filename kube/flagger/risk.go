@@ -7,11 +7,11 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// RenamedPort is the risk in a Service port that Flagger would give another name.
-func RenamedPort(service model.Ref, port model.ServicePort, name string) model.Risk {
-	harm := "which empties it for a moment"
+// RenamedPortRisk is the risk in a Service port that Flagger would give another name.
+func RenamedPortRisk(service model.Ref, port model.ServicePort, name string) model.Risk {
+	effect := "which empties it for a moment"
 	if port.NodePort != 0 {
-		harm += fmt.Sprintf(" and loses nodePort %d", port.NodePort)
+		effect += fmt.Sprintf(" and loses nodePort %d", port.NodePort)
 	}
 	fix := "Set spec.service.portName: " + port.Name
 	if port.Name == "" {
@@ -19,20 +19,20 @@ func RenamedPort(service model.Ref, port model.ServicePort, name string) model.R
 	}
 	return model.Risk{
 		Name: "port-mismatch", Object: service, Fix: fix,
-		Message: fmt.Sprintf("Flagger would rename port %d of Service %s from %q to %q, %s", port.Port, service.Name, port.Name, name, harm),
+		Message: fmt.Sprintf("Flagger would rename port %d of Service %s from %q to %q, %s", port.Port, service.Name, port.Name, name, effect),
 	}
 }
 
-// DroppedPort is the risk in a Service port that Flagger would not keep.
-func DroppedPort(service model.Ref, port int) model.Risk {
+// DroppedPortRisk is the risk in a Service port that Flagger would not keep.
+func DroppedPortRisk(service model.Ref, port int) model.Risk {
 	return model.Risk{
 		Name: "port-mismatch", Object: service, Message: fmt.Sprintf("Flagger would drop port %d of Service %s", port, service.Name),
 		Fix: "List it as spec.service.port, or as a container port with portDiscovery: true",
 	}
 }
 
-// TwoBackends is the risk in a TraefikService that Flagger would take for its own, in mid-run.
-func TwoBackends(object model.Ref, service string) model.Risk {
+// TwoBackendsRisk is the risk in a TraefikService that Flagger would mistake for its own during a run.
+func TwoBackendsRisk(object model.Ref, service string) model.Risk {
 	return model.Risk{
 		Name: "traefik-two-backends", Object: object, Fix: "Leave only Service " + service + " in spec.weighted.services",
 		Message: object.String() + " has two backends: Flagger would make them primary 100 and canary 100, and Traefik would answer 404",
@@ -62,7 +62,7 @@ func (c *Canary) fillRisks(out *model.ControllerStatus, read model.Reader) {
 	}
 	for _, rule := range c.routerNames(nil).Router(ProviderTraefik).Split(read).Rules {
 		if len(rule.Targets) == 2 && rule.Targets[0].Service != c.Service(PrimarySuffix) {
-			out.Risks = append(out.Risks, TwoBackends(rule.Object.Ref, entry.Name))
+			out.Risks = append(out.Risks, TwoBackendsRisk(rule.Object.Ref, entry.Name))
 		}
 	}
 }
@@ -73,9 +73,9 @@ func (c *Canary) portRisks(entry *model.Service) []model.Risk {
 	for _, port := range entry.Ports {
 		switch name := cmp.Or(spec.PortName, "http"); {
 		case port.Port == int(spec.Port) && port.Name != name:
-			risks = append(risks, RenamedPort(entry.Ref, port, name))
+			risks = append(risks, RenamedPortRisk(entry.Ref, port, name))
 		case port.Port != int(spec.Port) && !spec.PortDiscovery:
-			risks = append(risks, DroppedPort(entry.Ref, port.Port))
+			risks = append(risks, DroppedPortRisk(entry.Ref, port.Port))
 		}
 	}
 	return risks

@@ -24,7 +24,7 @@ func (c *Canary) routing(provider string, controller *model.Controller) ([]model
 	case "":
 		return nil, &model.Gap{
 			Source: "provider", Cause: model.CauseMissing,
-			Detail: "spec.provider is not set, Flagger's own Deployment cannot be read, and no router of its making was found",
+			Detail: "spec.provider is not set, Flagger's own Deployment cannot be read, and no router object that it wrote was found",
 		}
 	}
 	found := c.routerNames(controller).Router(provider)
@@ -46,16 +46,17 @@ func (c *Canary) routerNames(controller *model.Controller) router.Canary {
 	return names
 }
 
-// inferProvider is for users who may not read the controller. It looks for the
-// router that leads to Flagger's Services: a name alone could be the user's own
-// route to the app. It returns "" if there is none.
+// inferProvider is for users who may not read the controller. It looks for the router that leads
+// to Flagger's Services, since an object with the right name could be the user's own route. It
+// returns "" if there is none.
 func (c *Canary) inferProvider(read model.Reader) string {
-	// Seeking starts a watch on every kind of router, so it is the last resort.
+	// The search starts a watch on every kind of router, so wait until the controller is known to be
+	// unreadable.
 	if read.AwaitsController() {
 		return ""
 	}
 	primary, canary := c.Service(PrimarySuffix), c.Service(CanarySuffix)
-	// Flagger makes this Service before any router, so until then there is none to seek.
+	// Flagger creates this Service before any router object.
 	if service, _ := model.Get[*model.Service](read, primary); service == nil {
 		return ""
 	}

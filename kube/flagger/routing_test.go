@@ -30,7 +30,7 @@ func deploymentOf(name string, replicas int) string {
 	return inShop("apps/v1 Deployment", name, fmt.Sprintf("spec: {replicas: %d, template: {metadata: {labels: {app: %s}}}}", replicas, name))
 }
 
-// routed evaluates a Canary in a run, beside some objects and with no controller in sight.
+// routed evaluates a running Canary with some objects, and no readable controller.
 func routed(t *testing.T, spec string, manifests ...string) *model.Release {
 	t.Helper()
 	canary := inShop("flagger.app/v1beta1 Canary", "cart", "spec: {targetRef: {name: cart}, "+spec+"}, status: {phase: Progressing}")

@@ -11,7 +11,7 @@ import (
 
 const (
 	fullWeight = 100
-	// maxSteps keeps a mistyped Canary from filling memory with its plan.
+	// maxSteps keeps a mistyped Canary from filling memory with steps.
 	maxSteps = 10_000
 	// kubernetesIterations is Flagger's default where there is no router to shift.
 	kubernetesIterations = 10
@@ -41,8 +41,7 @@ func (c *Canary) strategy(provider string) model.Strategy {
 	}
 }
 
-// fillSteps spells out the plan, which Flagger only implies, and finds the step
-// under way.
+// fillSteps lists the steps, which a Canary only implies, and finds the current one.
 func (c *Canary) fillSteps(out *model.ControllerStatus) {
 	if c.Spec.SkipAnalysis {
 		return
@@ -103,7 +102,7 @@ func (a analysis) iterationSteps(strategy model.Strategy, provider string) []mod
 	return append(slices.Repeat([]model.Step{each}, a.Iterations), step(model.StepWeight, fullWeight))
 }
 
-// weightedStep is the step by the status, for when the router cannot be read.
+// weightedStep is the step according to the status, for when the router cannot be read.
 func (c *Canary) weightedStep(steps []model.Step) int {
 	// WaitingPromotion reports weight 0 while the traffic stays where it was.
 	if c.status.Phase == phaseWaitingPromotion {
@@ -123,7 +122,7 @@ func (c *Canary) iteratedStep(steps []model.Step) int {
 	if c.status.Phase != phaseWaitingPromotion {
 		return at
 	}
-	// While it waits, Flagger winds its count back and runs the last iteration again.
+	// While it waits, Flagger decrements its count and repeats the last iteration.
 	if last := len(steps); last > 0 && steps[last-1].Type == model.StepWeight {
 		return max(at, last-1)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// fillTarget corrects the claim for the targets that are not workloads.
+// fillTarget corrects the status for a target that is not a workload.
 func (c *Canary) fillTarget(out *model.ControllerStatus, read model.Reader) {
 	switch c.Target().Kind {
 	case router.KindKnativeService:
@@ -34,21 +34,22 @@ func (c *Canary) fillKnativeTarget(out *model.ControllerStatus, read model.Reade
 	}
 }
 
-// fillServiceTarget is for a release of a Service's spec, which Flagger copies. The
-// pods are the user's to run, so each side's are whichever its Service selects.
+// fillServiceTarget is for a release of a Service's spec, which Flagger copies. The user runs the
+// pods, so each side's are those that its Service selects.
 func (c *Canary) fillServiceTarget(out *model.ControllerStatus, read model.Reader) {
 	out.Stable.Workload = selectedDeployment(read.Optional(), out.Stable.Service)
 	out.Canary.Workload = selectedDeployment(read.Optional(), out.Canary.Service)
 	if out.Canary.Workload == out.Stable.Workload {
 		out.Canary.Workload = model.Ref{}
 	}
-	// The target selects the newest pods, to which a router sends nobody.
+	// The target selects the newest pods, and the router does not lead to it.
 	if len(out.Routers) > 0 && out.Lifecycle != model.Initializing {
 		out.Entry = out.Stable.Service
 	}
 	target, known := model.Get[*model.Service](read, c.Target())
 	if target == nil {
-		if out.Template = new(model.Template); known {
+		out.Template = new(model.Template)
+		if known {
 			read.Unknown(model.Missing(c.Target()))
 		}
 		return
@@ -60,7 +61,7 @@ func (c *Canary) fillServiceTarget(out *model.ControllerStatus, read model.Reade
 	}
 }
 
-// selectedDeployment is zero unless exactly one Deployment stands behind a Service.
+// selectedDeployment is zero unless a Service selects exactly one Deployment.
 func selectedDeployment(read model.Reader, ref model.Ref) (only model.Ref) {
 	service, _ := model.Get[*model.Service](read, ref)
 	if service == nil {

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Original takes back what Flagger did to a template when it copied it to the
-// primary. The target, as it is now, tells which suffixes are Flagger's.
+// Original reverts what Flagger changed in a template when it copied it to the primary. The
+// current target shows which suffixes are Flagger's.
 func Original(primary, target *corev1.PodTemplateSpec, targetName string) *corev1.PodTemplateSpec {
 	original := primary.DeepCopy()
 	delete(original.Labels, "pod-template-hash")
@@ -28,9 +28,7 @@ func Original(primary, target *corev1.PodTemplateSpec, targetName string) *corev
 			*config.Name = strings.TrimSuffix(*config.Name, PrimarySuffix)
 		}
 	}
-	for _, selector := range spreadSelectors(&original.Spec) {
-		rename(selector, targetName+PrimarySuffix, targetName, func(string) bool { return true })
-	}
+	RenameInSpreadRules(&original.Spec, targetName+PrimarySuffix, targetName, func(string) bool { return true })
 	return original
 }
 
@@ -44,45 +42,44 @@ func withFluxOf(entries, from map[string]string) map[string]string {
 	return merged
 }
 
-// withoutFlux drops Flux's marks, which would have Flux prune the copy.
-func withoutFlux(entries map[string]string) map[string]string {
+// WithoutFluxKeys drops Flux's labels or annotations, with which Flux would prune the copy. It is
+// never nil.
+func WithoutFluxKeys(entries map[string]string) map[string]string {
 	kept := map[string]string{}
-	for key, value := range entries {
-		if !isFlux(key) {
-			kept[key] = value
-		}
-	}
+	maps.Copy(kept, entries)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return isFlux(key) })
 	return kept
 }
 
 func isFlux(key string) bool { return strings.Contains(key, "toolkit.fluxcd.io") }
 
-// spreadSelectors lists the selectors of the rules that keep an app's pods apart.
-func spreadSelectors(pod *corev1.PodSpec) []*metav1.LabelSelector {
-	var selectors []*metav1.LabelSelector
+// RenameInSpreadRules replaces a value of the chosen labels in a pod's topology spread
+// constraints and anti-affinity terms.
+func RenameInSpreadRules(pod *corev1.PodSpec, from, to string, chosen func(label string) bool) {
 	for _, constraint := range pod.TopologySpreadConstraints {
-		selectors = append(selectors, constraint.LabelSelector)
+		rename(constraint.LabelSelector, from, to, chosen)
 	}
 	if pod.Affinity != nil && pod.Affinity.PodAntiAffinity != nil {
 		for _, term := range pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
-			selectors = append(selectors, term.LabelSelector)
+			rename(term.LabelSelector, from, to, chosen)
 		}
 		for _, weighted := range pod.Affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
-			selectors = append(selectors, weighted.PodAffinityTerm.LabelSelector)
+			rename(weighted.PodAffinityTerm.LabelSelector, from, to, chosen)
 		}
 	}
-	return slices.DeleteFunc(selectors, func(s *metav1.LabelSelector) bool { return s == nil })
 }
 
-// rename replaces one value in a selector, under the labels that count.
-func rename(selector *metav1.LabelSelector, from, to string, counts func(label string) bool) {
+func rename(selector *metav1.LabelSelector, from, to string, chosen func(label string) bool) {
+	if selector == nil {
+		return
+	}
 	for label, value := range selector.MatchLabels {
-		if value == from && counts(label) {
+		if value == from && chosen(label) {
 			selector.MatchLabels[label] = to
 		}
 	}
 	for _, expression := range selector.MatchExpressions {
-		if at := slices.Index(expression.Values, from); at >= 0 && counts(expression.Key) {
+		if at := slices.Index(expression.Values, from); at >= 0 && chosen(expression.Key) {
 			expression.Values[at] = to
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube/flagger"
 )
 
-func TestOriginalTakesBackOnlyWhatFlaggerDid(t *testing.T) {
+func TestOriginalRevertsOnlyWhatFlaggerChanged(t *testing.T) {
 	// A + marks each place where Flagger appends its suffix.
 	const template = `
 metadata:

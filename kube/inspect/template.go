@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -14,19 +13,12 @@ func authoredTemplate(workload tree) tree {
 	template := branch(workload, "spec", "template")
 	labels, annotations := branch(template, "metadata", "labels"), branch(template, "metadata", "annotations")
 	delete(labels, "pod-template-hash")
-	delete(labels, argo.PinLabel)
 	delete(annotations, "flagger-id")
 	delete(branch(template, "spec", "nodeSelector"), "flagger.app/scale-to-zero")
 
-	var added struct{ Labels, Annotations map[string]string }
-	if list, _ := branch(workload, "metadata", "annotations")[argo.EphemeralAnnotation].(string); json.Unmarshal([]byte(list), &added) == nil {
-		for key := range added.Labels {
-			delete(labels, key)
-		}
-		for key := range added.Annotations {
-			delete(annotations, key)
-		}
-	}
+	ephemeral, _ := branch(workload, "metadata", "annotations")[argo.EphemeralAnnotation].(string)
+	argo.StripMetadata(labels, annotations, ephemeral)
+
 	rules := branch(template, "spec", "affinity", "podAntiAffinity")
 	for strength, value := range rules {
 		terms, _ := value.([]any)

@@ -19,8 +19,8 @@ const (
 var ambassadorDriver = driver{
 	providers: []string{"ambassador"},
 	resources: []decode.Resource{
-		{Kind: KindMapping, Group: "getambassador.io", Plural: "mappings", Versions: []string{"v3alpha1", "v2"}, Decoder: decode.Custom(decodeMapping)},
-		{Kind: KindAmbassadorMapping, Group: "x.getambassador.io", Plural: "ambassadormappings", Versions: []string{"v3alpha1"}, Decoder: decode.Custom(decodeMapping)},
+		resource(KindMapping, "getambassador.io", "mappings", decode.Custom(decodeMapping), "v3alpha1", "v2"),
+		resource(KindAmbassadorMapping, "x.getambassador.io", "ambassadormappings", decode.Custom(decodeMapping), "v3alpha1"),
 	},
 }
 

@@ -19,10 +19,7 @@ var apisixDriver = driver{
 	forCanary: func(c Canary) model.Router {
 		return APISIX{Namespace: c.Namespace, Name: c.Route + "-" + c.Service + "-canary"}
 	},
-	resources: []decode.Resource{{
-		Kind: KindApisixRoute, Group: "apisix.apache.org", Plural: "apisixroutes", Versions: []string{"v2"},
-		Decoder: decode.Custom(decodeApisixRoute),
-	}},
+	resources: []decode.Resource{resource(KindApisixRoute, "apisix.apache.org", "apisixroutes", decode.Custom(decodeApisixRoute), "v2")},
 }
 
 // APISIX routes by an ApisixRoute.

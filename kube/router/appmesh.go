@@ -25,14 +25,10 @@ var appMeshDriver = driver{
 		return AppMesh{Object: model.Ref{Kind: KindVirtualRouter, Namespace: c.Namespace, Name: c.Service}}
 	},
 	resources: []decode.Resource{
-		appMeshResource(KindAppMeshService, "virtualservices", decode.Custom(decodeAppMeshRoutes)),
-		appMeshResource(KindVirtualRouter, "virtualrouters", decode.Custom(decodeAppMeshRoutes)),
-		appMeshResource(KindVirtualNode, "virtualnodes", decode.Custom(decodeVirtualNode)),
+		resource(KindAppMeshService, "appmesh.k8s.aws", "virtualservices", decode.Custom(decodeAppMeshRoutes), "v1beta2", "v1beta1"),
+		resource(KindVirtualRouter, "appmesh.k8s.aws", "virtualrouters", decode.Custom(decodeAppMeshRoutes), "v1beta2", "v1beta1"),
+		resource(KindVirtualNode, "appmesh.k8s.aws", "virtualnodes", decode.Custom(decodeVirtualNode), "v1beta2", "v1beta1"),
 	},
-}
-
-func appMeshResource(kind model.Kind, plural string, decoder decode.Decoder) decode.Resource {
-	return decode.Resource{Kind: kind, Group: "appmesh.k8s.aws", Plural: plural, Versions: []string{"v1beta2", "v1beta1"}, Decoder: decoder}
 }
 
 // AppMesh routes by a VirtualRouter, whose VirtualNodes lead to Services.

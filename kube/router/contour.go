@@ -15,10 +15,7 @@ const KindHTTPProxy model.Kind = "HTTPProxy"
 var contourDriver = driver{
 	providers: []string{"contour"},
 	forCanary: func(c Canary) model.Router { return Contour{c.Namespace, c.Service} },
-	resources: []decode.Resource{{
-		Kind: KindHTTPProxy, Group: "projectcontour.io", Plural: "httpproxies", Versions: []string{"v1"},
-		Decoder: decode.Custom(decodeHTTPProxy),
-	}},
+	resources: []decode.Resource{resource(KindHTTPProxy, "projectcontour.io", "httpproxies", decode.Custom(decodeHTTPProxy), "v1")},
 }
 
 // Contour routes by an HTTPProxy.

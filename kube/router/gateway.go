@@ -31,19 +31,15 @@ var gatewayDriver = driver{
 	providers: []string{"gatewayapi"},
 	forCanary: func(c Canary) model.Router { return GatewayAPI{KindHTTPRoute, c.Namespace, c.Service} },
 	resources: []decode.Resource{
-		gatewayResource(KindHTTPRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1beta1"),
-		gatewayResource(KindGRPCRoute, decode.Custom(decodeGatewayRoute[grpcMatch]), "v1", "v1alpha2"),
-		gatewayResource(KindTCPRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha2"),
-		gatewayResource(KindTLSRoute, decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha3", "v1alpha2"),
-		gatewayResource(KindReferenceGrant, decode.Custom(decodeReferenceGrant), "v1", "v1beta1"),
+		resource(KindHTTPRoute, gatewayGroup, "httproutes", decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1beta1"),
+		resource(KindGRPCRoute, gatewayGroup, "grpcroutes", decode.Custom(decodeGatewayRoute[grpcMatch]), "v1", "v1alpha2"),
+		resource(KindTCPRoute, gatewayGroup, "tcproutes", decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha2"),
+		resource(KindTLSRoute, gatewayGroup, "tlsroutes", decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha3", "v1alpha2"),
+		resource(KindReferenceGrant, gatewayGroup, "referencegrants", decode.Custom(decodeReferenceGrant), "v1", "v1beta1"),
 	},
 	plugin:    "argoproj-labs/gatewayAPI",
 	newPlugin: func() Plugin { return new(gatewayPlugin) },
 	writer:    gatewayWriter{},
-}
-
-func gatewayResource(kind model.Kind, decoder decode.Decoder, versions ...string) decode.Resource {
-	return decode.Resource{Kind: kind, Group: gatewayGroup, Plural: strings.ToLower(string(kind)) + "s", Versions: versions, Decoder: decoder}
 }
 
 // GatewayAPI routes by one of Gateway API's routes.

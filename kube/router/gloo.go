@@ -20,8 +20,8 @@ var glooDriver = driver{
 	providers: []string{"gloo"},
 	forCanary: func(c Canary) model.Router { return Gloo{c.Namespace, c.Service} },
 	resources: []decode.Resource{
-		{Kind: KindRouteTable, Group: "gateway.solo.io", Plural: "routetables", Versions: []string{"v1"}, Decoder: decode.Custom(decodeRouteTable)},
-		{Kind: KindUpstream, Group: "gloo.solo.io", Plural: "upstreams", Versions: []string{"v1"}, Decoder: decode.Custom(decodeUpstream)},
+		resource(KindRouteTable, "gateway.solo.io", "routetables", decode.Custom(decodeRouteTable), "v1"),
+		resource(KindUpstream, "gloo.solo.io", "upstreams", decode.Custom(decodeUpstream), "v1"),
 	},
 }
 

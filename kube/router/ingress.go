@@ -15,10 +15,7 @@ import (
 // KindIngress carries the weights of ingress-nginx, ALB and Skipper in its annotations.
 const KindIngress model.Kind = "Ingress"
 
-var ingressResources = []decode.Resource{{
-	Kind: KindIngress, Group: networkingv1.GroupName, Plural: "ingresses", Versions: []string{"v1"},
-	Decoder: decode.Custom(decodeIngress),
-}}
+var ingressResources = []decode.Resource{resource(KindIngress, networkingv1.GroupName, "ingresses", decode.Custom(decodeIngress), "v1")}
 
 type ingress struct {
 	model.Meta

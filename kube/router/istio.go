@@ -27,14 +27,10 @@ var istioDriver = driver{
 	providers: []string{"istio"},
 	forCanary: func(c Canary) model.Router { return Istio{Namespace: c.Namespace, Name: c.Service} },
 	resources: []decode.Resource{
-		istioResource(KindVirtualService, "virtualservices", decode.Custom(decodeVirtualService)),
-		istioResource(KindDestinationRule, "destinationrules", decode.Custom(decodeDestinationRule)),
+		resource(KindVirtualService, "networking.istio.io", "virtualservices", decode.Custom(decodeVirtualService), "v1", "v1beta1", "v1alpha3"),
+		resource(KindDestinationRule, "networking.istio.io", "destinationrules", decode.Custom(decodeDestinationRule), "v1", "v1beta1", "v1alpha3"),
 	},
 	writer: istioWriter{},
-}
-
-func istioResource(kind model.Kind, plural string, decoder decode.Decoder) decode.Resource {
-	return decode.Resource{Kind: kind, Group: "networking.istio.io", Plural: plural, Versions: []string{"v1", "v1beta1", "v1alpha3"}, Decoder: decoder}
 }
 
 // Istio routes by a VirtualService.

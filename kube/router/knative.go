@@ -17,10 +17,7 @@ const KindKnativeService model.Kind = "Service.serving.knative.dev"
 var knativeDriver = driver{
 	providers: []string{"knative"},
 	forCanary: func(c Canary) model.Router { return Knative{c.Namespace, c.Target} },
-	resources: []decode.Resource{{
-		Kind: KindKnativeService, Group: "serving.knative.dev", Plural: "services", Versions: []string{"v1"},
-		Decoder: decode.Custom(decodeKnativeService),
-	}},
+	resources: []decode.Resource{resource(KindKnativeService, "serving.knative.dev", "services", decode.Custom(decodeKnativeService), "v1")},
 }
 
 // Knative routes by the traffic that a Knative Service reports in its status.

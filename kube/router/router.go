@@ -42,12 +42,16 @@ type driver struct {
 	writer writer
 }
 
+func resource(kind model.Kind, group, plural string, decoder decode.Decoder, versions ...string) decode.Resource {
+	return decode.Resource{Kind: kind, Group: group, Plural: plural, Versions: versions, Decoder: decoder}
+}
+
 // Resources lists every kind that some router needs.
 func Resources() (all []decode.Resource) {
 	for _, d := range drivers {
-		for _, resource := range d.resources {
-			if !slices.ContainsFunc(all, func(listed decode.Resource) bool { return listed.Kind == resource.Kind }) {
-				all = append(all, resource)
+		for _, r := range d.resources {
+			if !slices.ContainsFunc(all, func(listed decode.Resource) bool { return listed.Kind == r.Kind }) {
+				all = append(all, r)
 			}
 		}
 	}

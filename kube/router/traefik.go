@@ -26,12 +26,11 @@ const maxTraefikDepth = 4
 var traefikDriver = driver{
 	providers: []string{"traefik"},
 	forCanary: func(c Canary) model.Router { return Traefik{c.Namespace, c.Service} },
-	resources: []decode.Resource{traefikResource(KindTraefikService, "traefik.io"), traefikResource(KindLegacyTraefikService, "traefik.containo.us")},
-	writer:    traefikWriter{},
-}
-
-func traefikResource(kind model.Kind, group string) decode.Resource {
-	return decode.Resource{Kind: kind, Group: group, Plural: "traefikservices", Versions: []string{"v1alpha1"}, Decoder: decode.Custom(decodeTraefikService)}
+	resources: []decode.Resource{
+		resource(KindTraefikService, "traefik.io", "traefikservices", decode.Custom(decodeTraefikService), "v1alpha1"),
+		resource(KindLegacyTraefikService, "traefik.containo.us", "traefikservices", decode.Custom(decodeTraefikService), "v1alpha1"),
+	},
+	writer: traefikWriter{},
 }
 
 // Traefik routes by a TraefikService.

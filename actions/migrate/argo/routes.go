@@ -13,7 +13,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
-	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/kube/argo/rolloutspec"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -135,21 +135,10 @@ func (m *Migration) commonLabels() model.Labels {
 	return m.rollout.Spec.Selector.MatchLabels
 }
 
-func (m *Migration) virtualServices() []argo.IstioVirtualService {
-	switch istio := m.routing.Istio; {
-	case istio == nil:
-		return nil
-	case istio.VirtualService != nil:
-		return []argo.IstioVirtualService{*istio.VirtualService}
-	default:
-		return istio.VirtualServices
-	}
-}
-
 // weightedRouters lists where the objects that need a canary entry may be.
 func (m *Migration) weightedRouters() []model.Ref {
 	var refs []model.Ref
-	for _, service := range m.virtualServices() {
+	for _, service := range m.routing.Istio.AllVirtualServices() {
 		name, _, _ := strings.Cut(service.Name, ".")
 		refs = append(refs, m.RefTo(router.KindVirtualService, name))
 	}
@@ -161,9 +150,9 @@ func (m *Migration) weightedRouters() []model.Ref {
 
 // managedLists returns the positions of the lists whose weights the controller sets, or why it would refuse the Rollout.
 func (m *Migration) managedLists(object *unstructured.Unstructured) ([]int, []model.Risk) {
-	for _, service := range m.virtualServices() {
+	for _, service := range m.routing.Istio.AllVirtualServices() {
 		if name, _, _ := strings.Cut(service.Name, "."); name == object.GetName() && isVirtualService(object) {
-			return service.Driven(router.WeightedLists(object), m.routing)
+			return rolloutspec.WeightedRoutes(service, router.WeightedLists(object), m.routing)
 		}
 	}
 	return []int{0}, nil
@@ -287,7 +276,7 @@ func (m *Migration) checkIngresses(ctx context.Context) (app.Findings, error) {
 			found = append(found, app.Unsafe("missing-reference", "Name the app's Ingress", "there is no Ingress %s that leads to Service %s", name, m.stable)...)
 			continue
 		}
-		found = append(found, riskFindings(argo.IngressRejections(ingress, m.stable))...)
+		found = append(found, riskFindings(rolloutspec.IngressRejections(ingress, m.stable))...)
 		taken, err := m.Ingress(ctx, m.rollout.CanaryIngress(name))
 		if err != nil {
 			return nil, err

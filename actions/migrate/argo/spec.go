@@ -12,17 +12,18 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/kube/argo/rolloutspec"
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 func (m *Migration) checkStrategy(context.Context) (app.Findings, error) {
-	manifest, _, err := app.DecodeSpec[argo.Manifest](m.App)
+	manifest, _, err := app.DecodeSpec[rolloutspec.Spec](m.App)
 	if err != nil {
 		return nil, err
 	}
 	others := manifest.Unsupported()
-	for _, service := range m.virtualServices() {
+	for _, service := range m.routing.Istio.AllVirtualServices() {
 		if _, namespace, _ := strings.Cut(service.Name, "."); namespace != "" && namespace != m.Ref.Namespace {
 			others = append(others, "a VirtualService in another namespace")
 		}
@@ -36,7 +37,7 @@ func (m *Migration) checkStrategy(context.Context) (app.Findings, error) {
 
 // checkSpec finds what the controller would refuse, and what signalbox cannot vouch for.
 func (m *Migration) checkSpec(context.Context) (app.Findings, error) {
-	manifest, found, err := app.DecodeSpec[argo.Manifest](m.App)
+	manifest, found, err := app.DecodeSpec[rolloutspec.Spec](m.App)
 	if err != nil || len(manifest.Unsupported()) > 0 {
 		return found, err
 	}
@@ -81,7 +82,7 @@ func (m *Migration) checkServices(ctx context.Context) (app.Findings, error) {
 
 // checkTemplates finds analysis templates for which the controller would refuse the whole strategy.
 func (m *Migration) checkTemplates(ctx context.Context) (app.Findings, error) {
-	manifest, _, err := app.DecodeSpec[argo.Manifest](m.App)
+	manifest, _, err := app.DecodeSpec[rolloutspec.Spec](m.App)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func (m *Migration) checkTemplates(ctx context.Context) (app.Findings, error) {
 }
 
 // readTemplates reads some templates and those that they include, once each.
-func (m *Migration) readTemplates(ctx context.Context, named []argo.TemplateRef) (templates []argo.AnalysisTemplate, missing []model.Ref, err error) {
+func (m *Migration) readTemplates(ctx context.Context, named []rolloutspec.TemplateRef) (templates []rolloutspec.AnalysisTemplate, missing []model.Ref, err error) {
 	queue := slices.Clone(named)
 	for i := 0; i < len(queue); i++ {
 		if slices.Contains(queue[:i], queue[i]) {
@@ -120,7 +121,7 @@ func (m *Migration) readTemplates(ctx context.Context, named []argo.TemplateRef)
 			missing = append(missing, ref)
 			continue
 		}
-		var template decode.Document[argo.AnalysisTemplate, decode.NoStatus]
+		var template decode.Document[rolloutspec.AnalysisTemplate, decode.NoStatus]
 		if err := decode.Into(object, &template); err != nil {
 			return nil, nil, fmt.Errorf("read %s: %w", ref, err)
 		}

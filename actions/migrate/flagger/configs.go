@@ -15,12 +15,13 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/flagger/projection"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 // copyConfigs gives the primary its own ConfigMaps and Secrets, as Flagger would. It is
 // the one place where a Secret's values are read. It returns those that it copied.
-func (m *Migration) copyConfigs(ctx context.Context, adoption *flagger.Adoption) (copied []string, err error) {
+func (m *Migration) copyConfigs(ctx context.Context, adoption *projection.Adoption) (copied []string, err error) {
 	for _, config := range adoption.Configs() {
 		source, err := m.Get(ctx, m.configRef(config, ""))
 		if err != nil {
@@ -119,7 +120,7 @@ func isTrackedType(config *unstructured.Unstructured) bool {
 // configDigest identifies the template and the versions of its configs, and tells nothing of
 // their values. As the primary's flagger-id, it replaces the pods when a resumed run
 // finds either changed.
-func (m *Migration) configDigest(ctx context.Context, adoption *flagger.Adoption) (string, error) {
+func (m *Migration) configDigest(ctx context.Context, adoption *projection.Adoption) (string, error) {
 	digest := sha256.New()
 	fmt.Fprintln(digest, app.RevisionOf(adoption.Target))
 	for _, config := range adoption.Configs() {

@@ -10,19 +10,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
-	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/flagger/projection"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 // checkDependencies finds what the analysis names, and is not there. Flagger takes the app
 // over all the same, and the first release then fails or waits.
 func (m *Migration) checkDependencies(ctx context.Context) (app.Findings, error) {
-	projection, err := m.project(ctx)
-	if err != nil || projection == nil {
+	projected, err := m.project(ctx)
+	if err != nil || projected == nil {
 		return nil, err
 	}
 	var found app.Findings
-	for _, needed := range projection.Dependencies() {
+	for _, needed := range projected.Dependencies() {
 		more, err := m.checkDependency(ctx, needed)
 		if apierrors.IsForbidden(err) {
 			more = app.Note("not-checked", "", "%s needs %s %s, which you may not read", needed.User, needed.Kind, needed.Path())
@@ -34,7 +34,7 @@ func (m *Migration) checkDependencies(ctx context.Context) (app.Findings, error)
 	return found, nil
 }
 
-func (m *Migration) checkDependency(ctx context.Context, needed flagger.Dependency) (app.Findings, error) {
+func (m *Migration) checkDependency(ctx context.Context, needed projection.Dependency) (app.Findings, error) {
 	missing := m.Overridable("missing-reference", "Create it first", nil, "%s needs %s %s, which does not exist", needed.User, needed.Kind, needed.Path())
 	if needed.Kind != model.KindService {
 		object, err := app.IgnoreNotFound(m.Cluster.Metadata(ctx, needed.Ref))

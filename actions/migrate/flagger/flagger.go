@@ -15,6 +15,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/flagger/projection"
 	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
@@ -202,7 +203,7 @@ func (m *Migration) Permissions() []kube.Permission {
 }
 
 // adopt projects Flagger's writes from the target as it is now.
-func (m *Migration) adopt(ctx context.Context) (*flagger.Adoption, error) {
+func (m *Migration) adopt(ctx context.Context) (*projection.Adoption, error) {
 	target, err := m.Deployment(ctx, m.Journal.Deployment)
 	if err != nil {
 		return nil, err
@@ -213,7 +214,7 @@ func (m *Migration) adopt(ctx context.Context) (*flagger.Adoption, error) {
 	if m.Journal.Command == journal.Migrate && !m.Journal.Undoing && app.RevisionOf(target) != m.Journal.Revision {
 		return nil, actions.Refuse("the pod template of Deployment %s changed during the migration; once traffic has moved, put it back or undo", target.Name)
 	}
-	adoption, err := flagger.Adopt(m.canary, target, m.controller)
+	adoption, err := projection.Adopt(m.canary, target, m.controller)
 	if err != nil {
 		return nil, actions.Refuse("no-selector-label: %w", err)
 	}
@@ -226,6 +227,6 @@ func (m *Migration) switched(ctx context.Context) (bool, error) {
 	if err != nil || entry == nil {
 		return false, err
 	}
-	adoption, err := flagger.Adopt(m.canary, m.target, m.controller)
+	adoption, err := projection.Adopt(m.canary, m.target, m.controller)
 	return err == nil && adoption.Selector().Selects(entry.Spec.Selector), nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
-	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/flagger/projection"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -84,7 +84,7 @@ func (m *Migration) bringUpPrimary(ctx context.Context, _ actions.Reporter) erro
 	return m.Create(ctx, model.KindService, service)
 }
 
-func (m *Migration) writePrimary(ctx context.Context, adoption *flagger.Adoption, fresh bool) error {
+func (m *Migration) writePrimary(ctx context.Context, adoption *projection.Adoption, fresh bool) error {
 	configDigest, err := m.configDigest(ctx, adoption)
 	if err != nil {
 		return err
@@ -147,7 +147,7 @@ func (m *Migration) switchToPrimary(ctx context.Context, _ actions.Reporter) err
 // annotateAsFlagger annotates the Service as Flagger would on switching it. Flagger itself never
 // will, as it finds nothing to change.
 func (m *Migration) annotateAsFlagger(entry *unstructured.Unstructured) {
-	annotations := flagger.ServiceMarks()
+	annotations := projection.ServiceAnnotations()
 	for key := range annotations {
 		if _, has := entry.GetAnnotations()[key]; !has && !slices.Contains(m.Journal.Marks, key) {
 			m.Journal.Marks = append(m.Journal.Marks, key)

@@ -13,6 +13,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/flagger/projection"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -43,7 +44,7 @@ func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
 }
 
 // ownLabelFix names the label to change, so that the one that Flagger selects on is the app's alone.
-func (m *Migration) ownLabelFix(adoption *flagger.Adoption) string {
+func (m *Migration) ownLabelFix(adoption *projection.Adoption) string {
 	first, _, _ := strings.Cut(decode.DefaultSelectorLabels, ",")
 	if m.controller != nil {
 		first = m.controller.SelectorLabels[0]
@@ -137,7 +138,7 @@ func changesWithRelease(label string) bool {
 
 // withoutPrimary narrows a selector that would lead to the primary's pods too, which could then never drain.
 func (m *Migration) withoutPrimary(selector model.Labels) model.Labels {
-	adoption, err := flagger.Adopt(m.canary, m.target, m.controller)
+	adoption, err := projection.Adopt(m.canary, m.target, m.controller)
 	if err != nil {
 		return selector
 	}

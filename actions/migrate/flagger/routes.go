@@ -10,20 +10,21 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/flagger/projection"
 	"github.com/signalbox-console/signalbox/kube/router"
 )
 
 // checkRouters compares each router object that Flagger will overwrite or copy with what it will write.
 func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
-	projection, err := m.project(ctx)
-	if err != nil || projection == nil {
+	projected, err := m.project(ctx)
+	if err != nil || projected == nil {
 		return nil, err
 	}
 	if m.provider == flagger.ProviderNginx {
-		return m.checkIngress(ctx, projection)
+		return m.checkIngress(ctx, projected)
 	}
 	refs := m.routersOf(m.provider)
-	var differences []flagger.Difference
+	var differences []projection.Difference
 	var live *unstructured.Unstructured
 	installed := len(refs) == 0
 	for _, ref := range refs {
@@ -38,7 +39,7 @@ func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
 		if object == nil {
 			continue
 		}
-		more, err := projection.Router(object)
+		more, err := projected.CompareRouter(object)
 		if err != nil {
 			return nil, actions.CannotTell("%w", err)
 		}
@@ -50,7 +51,7 @@ func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
 	case live == nil && m.provider == flagger.ProviderTraefik:
 		return app.Note("no-route", "", "Flagger will create %s; its weights count once an IngressRoute points at it", refs[0]), nil
 	case m.provider == flagger.ProviderIstio:
-		more, err := m.compareIstio(ctx, projection, live)
+		more, err := m.compareIstio(ctx, projected, live)
 		return m.findings(append(differences, more...)), err
 	default:
 		return m.findings(differences), nil
@@ -58,25 +59,25 @@ func (m *Migration) checkRouters(ctx context.Context) (app.Findings, error) {
 }
 
 // compareIstio covers what Flagger creates on Istio. routes is the app's VirtualService, or nil.
-func (m *Migration) compareIstio(ctx context.Context, projection *flagger.Projection, routes *unstructured.Unstructured) ([]flagger.Difference, error) {
+func (m *Migration) compareIstio(ctx context.Context, projected *projection.Projection, routes *unstructured.Unstructured) ([]projection.Difference, error) {
 	rules, err := m.List(ctx, router.KindDestinationRule)
 	if err != nil {
 		return nil, err
 	}
-	differences, err := projection.TrafficPolicy(rules, routes)
+	differences, err := projected.CompareTrafficPolicy(rules, routes)
 	if routes == nil {
-		differences = append(differences, projection.NewVirtualService()...)
+		differences = append(differences, projected.CheckNewVirtualService()...)
 	}
 	return differences, err
 }
 
 // checkIngress leaves a missing one to checkReferences.
-func (m *Migration) checkIngress(ctx context.Context, projection *flagger.Projection) (app.Findings, error) {
+func (m *Migration) checkIngress(ctx context.Context, projected *projection.Projection) (app.Findings, error) {
 	ingress, err := m.Ingress(ctx, m.canary.Spec.IngressRef.Name)
 	if err != nil || ingress == nil {
 		return nil, err
 	}
-	return m.findings(projection.Ingress(ingress)), nil
+	return m.findings(projected.CheckIngress(ingress)), nil
 }
 
 // keepTrafficPolicy gives the app's own host the Istio policy that Flagger kept for the primary's.

@@ -7,12 +7,13 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/flagger/projection"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 // project is nil if the app has no Service, which checkEntry reports.
-func (m *Migration) project(ctx context.Context) (*flagger.Projection, error) {
+func (m *Migration) project(ctx context.Context) (*projection.Projection, error) {
 	adoption, err := m.adopt(ctx)
 	if err != nil {
 		return nil, err
@@ -21,23 +22,23 @@ func (m *Migration) project(ctx context.Context) (*flagger.Projection, error) {
 	if err != nil || entry == nil {
 		return nil, err
 	}
-	manifest, _, err := app.DecodeSpec[flagger.Manifest](m.App)
+	manifest, _, err := app.DecodeSpec[projection.Manifest](m.App)
 	if err != nil {
 		return nil, err
 	}
-	return &flagger.Projection{Adoption: adoption, Manifest: manifest, Entry: entry}, nil
+	return &projection.Projection{Adoption: adoption, Manifest: manifest, Entry: entry}, nil
 }
 
-func (m *Migration) findings(differences []flagger.Difference) app.Findings {
+func (m *Migration) findings(differences []projection.Difference) app.Findings {
 	var found app.Findings
 	for _, d := range differences {
 		var finding app.Findings
 		switch d.Impact {
-		case flagger.Notice:
+		case projection.Notice:
 			finding = app.Note(d.Name, d.Fix, "%s", d.Message)
-		case flagger.Loss:
+		case projection.Loss:
 			finding = m.Overridable(d.Name, d.Fix, nil, "%s", d.Message)
-		case flagger.Outage:
+		case projection.Outage:
 			finding = app.RiskFinding(d.Risk)
 		}
 		finding[0].Diff = d.Diff
@@ -48,15 +49,15 @@ func (m *Migration) findings(differences []flagger.Difference) app.Findings {
 
 // checkSpec finds what Flagger would fail on, and what signalbox cannot vouch for.
 func (m *Migration) checkSpec(ctx context.Context) (app.Findings, error) {
-	_, found, err := app.DecodeSpec[flagger.Manifest](m.App)
+	_, found, err := app.DecodeSpec[projection.Manifest](m.App)
 	if err != nil {
 		return nil, err
 	}
-	projection, err := m.project(ctx)
-	if err != nil || projection == nil {
+	projected, err := m.project(ctx)
+	if err != nil || projected == nil {
 		return found, err
 	}
-	return append(found, m.findings(projection.Rejections(m.provider))...), nil
+	return append(found, m.findings(projected.Validate(m.provider))...), nil
 }
 
 // checkNames finds existing objects with the names that Flagger needs, which it would overwrite.
@@ -89,20 +90,20 @@ func (m *Migration) checkNames(ctx context.Context) (app.Findings, error) {
 
 // checkEntry compares the app's Service with what Flagger replaces its selector and ports by.
 func (m *Migration) checkEntry(ctx context.Context) (app.Findings, error) {
-	projection, err := m.project(ctx)
+	projected, err := m.project(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if projection == nil {
+	if projected == nil {
 		return app.Unsafe("no-service", "Set spec.service.name to the app's Service; if it has none, kubectl apply is safe",
 			"there is no Service %s to switch", m.canary.Service("").Path()), nil
 	}
-	entry := projection.Entry
-	if selector := model.Labels(entry.Spec.Selector); !projection.Selector().Selects(selector) && !selector.Selects(m.target.Spec.Template.Labels) {
+	entry := projected.Entry
+	if selector := model.Labels(entry.Spec.Selector); !projected.Selector().Selects(selector) && !selector.Selects(m.target.Spec.Template.Labels) {
 		return app.Unsafe("foreign-service", "Set spec.service.name to the app's own Service",
 			"Service %s does not select the pods of Deployment %s, and Flagger would repoint it", entry.Name, m.target.Name), nil
 	}
-	return m.findings(projection.EntryPorts()), nil
+	return m.findings(projected.ComparePorts()), nil
 }
 
 // checkReferences finds what the Canary or the pods name, and is not there. Flagger
@@ -160,10 +161,10 @@ func (m *Migration) checkScalerCopy(ctx context.Context) (app.Findings, error) {
 		return app.Unsafe("autoscaler", "Name the app's own autoscaler in spec.autoscalerRef, or none",
 			"%s is not the autoscaler of Deployment %s, and Flagger would scale the primary by it", ref, m.target.Name), nil
 	}
-	projection, err := m.project(ctx)
-	if err != nil || projection == nil {
+	projected, err := m.project(ctx)
+	if err != nil || projected == nil {
 		return nil, err
 	}
-	differences, err := projection.Scaler(scaler)
+	differences, err := projected.CompareScaler(scaler)
 	return m.findings(differences), err
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/flagger/projection"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -78,7 +79,7 @@ func (m *Migration) oldPodsStopped(ctx context.Context, release *model.Release) 
 
 // keepOnPrimary puts back a selector that another writer has changed since a time. Flagger would only on its next tick.
 func (m *Migration) keepOnPrimary(ctx context.Context, versions []*corev1.Service, since time.Time) error {
-	adoption, err := flagger.Adopt(m.canary, m.target, m.controller)
+	adoption, err := projection.Adopt(m.canary, m.target, m.controller)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/flagger"
+	"github.com/signalbox-console/signalbox/kube/flagger/projection"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -27,9 +28,9 @@ func (a liveApp) canary(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifest := flagger.Manifest{
+	manifest := projection.Manifest{
 		TargetRef: flagger.LocalRef{APIVersion: appsv1.SchemeGroupVersion.String(), Kind: model.KindDeployment.Short(), Name: a.deployment.Name},
-		Analysis:  flagger.ManifestAnalysis{Interval: "1m", Threshold: 5, StepWeights: []int{20, 40, 60}},
+		Analysis:  projection.ManifestAnalysis{Interval: "1m", Threshold: 5, StepWeights: []int{20, 40, 60}},
 	}
 	if !a.scaler.IsZero() {
 		api := map[model.Kind]string{kube.KindAutoscaler: "autoscaling/v2", kube.KindScaledObject: "keda.sh/v1alpha1"}[a.scaler.Kind]
@@ -42,7 +43,7 @@ func (a liveApp) canary(ctx context.Context) ([]byte, error) {
 	if err := a.chooseProvider(ctx, &manifest, routes); err != nil {
 		return nil, err
 	}
-	projection, err := a.closestProjection(ctx, manifest, routes)
+	projected, err := a.closestProjection(ctx, manifest, routes)
 	if err != nil {
 		return nil, err
 	}
@@ -51,15 +52,15 @@ func (a liveApp) canary(ctx context.Context) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := projection.CarryTrafficPolicy(rules, routes); err != nil {
+		if err := projected.ImportTrafficPolicy(rules, routes); err != nil {
 			return nil, err
 		}
 	}
-	return encode(flagger.GroupVersion().WithKind(model.KindCanary.Short()), a.Ref, projection.Manifest)
+	return encode(flagger.GroupVersion().WithKind(model.KindCanary.Short()), a.Ref, projected.Manifest)
 }
 
 // chooseProvider goes by routes, which may be nil.
-func (a liveApp) chooseProvider(ctx context.Context, manifest *flagger.Manifest, routes *unstructured.Unstructured) error {
+func (a liveApp) chooseProvider(ctx context.Context, manifest *projection.Manifest, routes *unstructured.Unstructured) error {
 	if routes != nil {
 		manifest.Provider = map[model.Kind]string{
 			router.KindVirtualService: flagger.ProviderIstio,
@@ -80,42 +81,42 @@ func (a liveApp) chooseProvider(ctx context.Context, manifest *flagger.Manifest,
 
 // closestProjection tries each port of the Service as the Canary's own, and keeps the one
 // with which Flagger changes least.
-func (a liveApp) closestProjection(ctx context.Context, manifest flagger.Manifest, routes *unstructured.Unstructured) (*flagger.Projection, error) {
+func (a liveApp) closestProjection(ctx context.Context, manifest projection.Manifest, routes *unstructured.Unstructured) (*projection.Projection, error) {
 	release := *a.App
 	release.Ref.Kind = model.KindCanary
 	controller, err := release.FindController(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var closest *flagger.Projection
+	var closest *projection.Projection
 	least := 0
 	for _, port := range a.service.Spec.Ports {
 		manifest.Service.ServiceSpec = a.serviceSpec(port)
-		projection, err := flagger.Project(release.Ref, manifest, a.deployment, a.service, controller)
+		projected, err := projection.New(release.Ref, manifest, a.deployment, a.service, controller)
 		if err != nil {
 			return nil, actions.Refuse("no-selector-label: %w; try --kind rollout", err)
 		}
-		differences := projection.EntryPorts()
+		differences := projected.ComparePorts()
 		if routes != nil {
-			if err := projection.CarryRouter(routes); err != nil {
+			if err := projected.ImportRouter(routes); err != nil {
 				return nil, err
 			}
-			more, err := projection.Router(routes)
+			more, err := projected.CompareRouter(routes)
 			if err != nil {
 				return nil, err
 			}
 			differences = append(differences, more...)
 		}
 		if cost := costOf(differences); closest == nil || cost < least {
-			closest, least = projection, cost
+			closest, least = projected, cost
 		}
 	}
 	return closest, nil
 }
 
-func costOf(differences []flagger.Difference) (cost int) {
+func costOf(differences []projection.Difference) (cost int) {
 	for _, difference := range differences {
-		cost += map[flagger.Impact]int{flagger.Loss: 1, flagger.Outage: 100}[difference.Impact]
+		cost += map[projection.Impact]int{projection.Loss: 1, projection.Outage: 100}[difference.Impact]
 	}
 	return cost
 }

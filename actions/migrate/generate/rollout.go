@@ -14,14 +14,15 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/kube/argo/rolloutspec"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 func (a liveApp) rollout(ctx context.Context) ([]byte, error) {
-	canary := &argo.ManifestCanary{Steps: []argo.ManifestStep{
-		{SetWeight: new(20)}, {Pause: &argo.ManifestPause{}},
-		{SetWeight: new(60)}, {Pause: &argo.ManifestPause{Duration: new(intstr.FromString("1m"))}},
+	canary := &rolloutspec.Canary{Steps: []rolloutspec.Step{
+		{SetWeight: new(20)}, {Pause: &argo.Pause{}},
+		{SetWeight: new(60)}, {Pause: &argo.Pause{Duration: new(intstr.FromString("1m"))}},
 	}}
 	routing, err := a.routing(ctx)
 	if err != nil {
@@ -32,9 +33,9 @@ func (a liveApp) rollout(ctx context.Context) ([]byte, error) {
 		canary.StableService, canary.CanaryService = a.service.Name, canaryServiceName(a.service.Name)
 	}
 	spec := a.deployment.Spec
-	manifest := argo.Manifest{
+	manifest := rolloutspec.Spec{
 		Selector: spec.Selector, MinReadySeconds: int(spec.MinReadySeconds),
-		WorkloadRef: &argo.ManifestWorkload{APIVersion: appsv1.SchemeGroupVersion.String(), Kind: model.KindDeployment.Short(), Name: a.deployment.Name},
+		WorkloadRef: &argo.WorkloadRef{APIVersion: appsv1.SchemeGroupVersion.String(), Kind: model.KindDeployment.Short(), Name: a.deployment.Name},
 	}
 	manifest.Strategy.Canary = canary
 	const defaultDeadline = 600
@@ -59,7 +60,7 @@ func canaryServiceName(stable string) string {
 }
 
 // routing is nil if no router that the controller can drive leads to the app.
-func (a liveApp) routing(ctx context.Context) (*argo.ManifestRouting, error) {
+func (a liveApp) routing(ctx context.Context) (*rolloutspec.Routing, error) {
 	if a.service == nil {
 		return nil, nil
 	}
@@ -69,9 +70,9 @@ func (a liveApp) routing(ctx context.Context) (*argo.ManifestRouting, error) {
 		return nil, err
 	case len(routers) > 0 && routers[0].GetKind() == router.KindVirtualService.Short():
 		istio, err := a.istioRouting(ctx, routers)
-		return &argo.ManifestRouting{Istio: istio}, err
+		return &rolloutspec.Routing{Istio: istio}, err
 	case len(routers) > 0:
-		return &argo.ManifestRouting{Traefik: &argo.TraefikRouting{Name: routers[0].GetName()}}, nil
+		return &rolloutspec.Routing{Traefik: &argo.TraefikRouting{Name: routers[0].GetName()}}, nil
 	}
 	ingresses, err := a.ingresses(ctx)
 	if err != nil || len(ingresses) == 0 {
@@ -81,7 +82,7 @@ func (a liveApp) routing(ctx context.Context) (*argo.ManifestRouting, error) {
 	if len(ingresses) == 1 {
 		nginx = argo.NginxRouting{StableIngress: ingresses[0]}
 	}
-	return &argo.ManifestRouting{Nginx: &argo.ManifestNginx{NginxRouting: nginx}}, nil
+	return &rolloutspec.Routing{Nginx: &rolloutspec.Nginx{NginxRouting: nginx}}, nil
 }
 
 // istioRouting splits by subset if the routes lead to one already, and otherwise by host.
@@ -124,9 +125,9 @@ func (a liveApp) virtualService(name string, lists []router.WeightedList) argo.I
 		switch {
 		case !several || !a.leadsHere(list):
 		case list.Protocol == "tcp":
-			service.TCPRoutes = append(service.TCPRoutes, argo.PortRouteOf(list))
+			service.TCPRoutes = append(service.TCPRoutes, rolloutspec.PortRouteOf(list))
 		case list.Protocol == "tls":
-			service.TLSRoutes = append(service.TLSRoutes, argo.PortRouteOf(list))
+			service.TLSRoutes = append(service.TLSRoutes, rolloutspec.PortRouteOf(list))
 		case list.Name != "":
 			service.Routes = append(service.Routes, list.Name)
 		}

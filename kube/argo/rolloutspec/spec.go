@@ -1,4 +1,6 @@
-package argo
+// Package rolloutspec has a Rollout's whole spec, and finds what Argo Rollouts would reject in
+// it. The conformance suite checks it against the real controller.
+package rolloutspec
 
 import (
 	"encoding/json"
@@ -8,15 +10,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/signalbox-console/signalbox/kube/argo"
 )
 
-// Manifest is a Rollout's whole spec, as Argo Rollouts 1.9 understands it. A migration
-// decodes it strictly. Unlike a [Rollout] it may hold credentials, so it is neither kept nor shown.
-type Manifest struct {
+// Spec is a Rollout's whole spec, as Argo Rollouts 1.9 understands it. A migration decodes it
+// strictly. Unlike an [argo.Rollout] it may contain credentials, so it is neither cached nor
+// shown.
+type Spec struct {
 	Replicas                *int                    `json:"replicas,omitempty"`
 	Selector                *metav1.LabelSelector   `json:"selector,omitempty"`
 	Template                *corev1.PodTemplateSpec `json:"template,omitempty"`
-	WorkloadRef             *ManifestWorkload       `json:"workloadRef,omitempty"`
+	WorkloadRef             *argo.WorkloadRef       `json:"workloadRef,omitempty"`
 	MinReadySeconds         int                     `json:"minReadySeconds,omitempty"`
 	RevisionHistoryLimit    *int                    `json:"revisionHistoryLimit,omitempty"`
 	Paused                  bool                    `json:"paused,omitempty"`
@@ -31,17 +36,9 @@ type Manifest struct {
 		UnsuccessfulRunHistoryLimit int `json:"unsuccessfulRunHistoryLimit"`
 	} `json:"analysis,omitempty"`
 	Strategy struct {
-		Canary    *ManifestCanary    `json:"canary,omitempty"`
-		BlueGreen *manifestBlueGreen `json:"blueGreen,omitempty"`
+		Canary    *Canary            `json:"canary,omitempty"`
+		BlueGreen *blueGreenStrategy `json:"blueGreen,omitempty"`
 	} `json:"strategy"`
-}
-
-// ManifestWorkload is spec.workloadRef.
-type ManifestWorkload struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Name       string `json:"name"`
-	ScaleDown  string `json:"scaleDown,omitempty"`
 }
 
 // strategyOptions are common to both strategies.
@@ -58,26 +55,26 @@ type strategyOptions struct {
 	} `json:"antiAffinity,omitempty"`
 }
 
-type manifestBlueGreen struct {
+type blueGreenStrategy struct {
 	strategyOptions
-	ActiveService         string            `json:"activeService"`
-	PreviewService        string            `json:"previewService"`
-	PreviewReplicaCount   *int              `json:"previewReplicaCount"`
-	AutoPromotionEnabled  *bool             `json:"autoPromotionEnabled"`
-	AutoPromotionSeconds  int               `json:"autoPromotionSeconds"`
-	PrePromotionAnalysis  *manifestAnalysis `json:"prePromotionAnalysis"`
-	PostPromotionAnalysis *manifestAnalysis `json:"postPromotionAnalysis"`
-	ActiveMetadata        *podMetadata      `json:"activeMetadata"`
-	PreviewMetadata       *podMetadata      `json:"previewMetadata"`
+	ActiveService         string        `json:"activeService"`
+	PreviewService        string        `json:"previewService"`
+	PreviewReplicaCount   *int          `json:"previewReplicaCount"`
+	AutoPromotionEnabled  *bool         `json:"autoPromotionEnabled"`
+	AutoPromotionSeconds  int           `json:"autoPromotionSeconds"`
+	PrePromotionAnalysis  *analysisSpec `json:"prePromotionAnalysis"`
+	PostPromotionAnalysis *analysisSpec `json:"postPromotionAnalysis"`
+	ActiveMetadata        *podMetadata  `json:"activeMetadata"`
+	PreviewMetadata       *podMetadata  `json:"previewMetadata"`
 }
 
-// ManifestCanary is spec.strategy.canary.
-type ManifestCanary struct {
+// Canary is spec.strategy.canary.
+type Canary struct {
 	strategyOptions
 	StableService            string              `json:"stableService,omitempty"`
 	CanaryService            string              `json:"canaryService,omitempty"`
-	TrafficRouting           *ManifestRouting    `json:"trafficRouting,omitempty"`
-	Steps                    []ManifestStep      `json:"steps,omitempty"`
+	TrafficRouting           *Routing            `json:"trafficRouting,omitempty"`
+	Steps                    []Step              `json:"steps,omitempty"`
 	MaxSurge                 *intstr.IntOrString `json:"maxSurge,omitempty"`
 	DynamicStableScale       bool                `json:"dynamicStableScale,omitempty"`
 	MinPodsPerReplicaSet     *int                `json:"minPodsPerReplicaSet,omitempty"`
@@ -89,7 +86,7 @@ type ManifestCanary struct {
 		Value int    `json:"value"`
 	} `json:"replicaProgressThreshold,omitempty"`
 	Analysis *struct {
-		manifestAnalysis
+		analysisSpec
 		StartingStep *int `json:"startingStep"`
 	} `json:"analysis,omitempty"`
 }
@@ -99,14 +96,14 @@ type podMetadata struct {
 	Annotations map[string]string `json:"annotations"`
 }
 
-// ManifestRouting is spec.strategy.canary.trafficRouting.
-type ManifestRouting struct {
-	Istio            *IstioRouting   `json:"istio,omitempty"`
-	Traefik          *TraefikRouting `json:"traefik,omitempty"`
-	Nginx            *ManifestNginx  `json:"nginx,omitempty"`
-	ManagedRoutes    []routeName     `json:"managedRoutes,omitempty"`
-	MaxTrafficWeight *int            `json:"maxTrafficWeight,omitempty"`
-	// These are refused by name, and so not read further.
+// Routing is spec.strategy.canary.trafficRouting.
+type Routing struct {
+	Istio            *argo.IstioRouting   `json:"istio,omitempty"`
+	Traefik          *argo.TraefikRouting `json:"traefik,omitempty"`
+	Nginx            *Nginx               `json:"nginx,omitempty"`
+	ManagedRoutes    []argo.NameRef       `json:"managedRoutes,omitempty"`
+	MaxTrafficWeight *int                 `json:"maxTrafficWeight,omitempty"`
+	// A migration does not support these, so they are not decoded further.
 	ALB        json.RawMessage `json:"alb,omitempty"`
 	SMI        json.RawMessage `json:"smi,omitempty"`
 	Ambassador json.RawMessage `json:"ambassador,omitempty"`
@@ -115,16 +112,16 @@ type ManifestRouting struct {
 	Plugins    json.RawMessage `json:"plugins,omitempty"`
 }
 
-// ManifestNginx adds the annotations, which may hold a header's value.
-type ManifestNginx struct {
-	NginxRouting
+// Nginx adds the annotations, which may contain a header's value.
+type Nginx struct {
+	argo.NginxRouting
 	AdditionalAnnotations map[string]string `json:"additionalIngressAnnotations,omitempty"`
 	CanaryAnnotations     map[string]string `json:"canaryIngressAnnotations,omitempty"`
 }
 
-// Unsupported names the ways of routing that the manifest uses and a migration does not know.
-func (m *Manifest) Unsupported() []string {
-	canary := m.Strategy.Canary
+// Unsupported names the ways of routing that the spec uses and a migration does not know.
+func (s *Spec) Unsupported() []string {
+	canary := s.Strategy.Canary
 	if canary == nil {
 		return nil
 	}
@@ -139,12 +136,12 @@ func (m *Manifest) Unsupported() []string {
 	return slices.Sorted(maps.Keys(used))
 }
 
-// ManifestStep is one of a canary strategy's steps.
-type ManifestStep struct {
-	SetWeight      *int              `json:"setWeight,omitempty"`
-	Pause          *ManifestPause    `json:"pause,omitempty"`
-	Analysis       *manifestAnalysis `json:"analysis,omitempty"`
-	Experiment     *experimentStep   `json:"experiment,omitempty"`
+// Step is one of a canary strategy's steps.
+type Step struct {
+	SetWeight      *int            `json:"setWeight,omitempty"`
+	Pause          *argo.Pause     `json:"pause,omitempty"`
+	Analysis       *analysisSpec   `json:"analysis,omitempty"`
+	Experiment     *experimentStep `json:"experiment,omitempty"`
 	SetCanaryScale *struct {
 		Weight             *int `json:"weight"`
 		Replicas           *int `json:"replicas"`
@@ -172,18 +169,13 @@ type ManifestStep struct {
 	} `json:"plugin,omitempty"`
 }
 
-// ManifestPause waits for a person if it has no duration.
-type ManifestPause struct {
-	Duration *intstr.IntOrString `json:"duration,omitempty"`
-}
-
 type stringMatch struct {
 	Exact  string `json:"exact"`
 	Prefix string `json:"prefix"`
 	Regex  string `json:"regex"`
 }
 
-type manifestAnalysis struct {
+type analysisSpec struct {
 	Templates            []TemplateRef `json:"templates"`
 	Args                 []argument    `json:"args"`
 	DryRun               []metricName  `json:"dryRun"`
@@ -221,7 +213,7 @@ type experimentStep struct {
 		Weight   *int                  `json:"weight"`
 		Metadata *podMetadata          `json:"metadata"`
 		Selector *metav1.LabelSelector `json:"selector"`
-		Service  *routeName            `json:"service"`
+		Service  *argo.NameRef         `json:"service"`
 	} `json:"templates"`
 	Analyses []struct {
 		TemplateRef

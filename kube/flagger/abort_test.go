@@ -10,7 +10,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube/flagger"
 )
 
-func TestOnlyATickThatFindsNothingNewLeavesACanaryFailed(t *testing.T) {
+func TestLeftFailedSince(t *testing.T) {
 	canary := func(phase string, second int, spec, config string) *flagger.Canary {
 		var loose unstructured.Unstructured
 		manifest := fmt.Appendf(nil, `{spec: {targetRef: {name: cart}}, status: {phase: %s,

@@ -1,4 +1,4 @@
-package flagger
+package projection
 
 import (
 	"maps"
@@ -27,7 +27,7 @@ func (p *Projection) virtualService() virtualService {
 	var backend istioBackend
 	backend.Destination.Host, backend.Destination.Port.Number = p.Entry.Name, p.istioPort()
 	route := istioRoute{Route: []istioBackend{backend}}
-	if strings.EqualFold(spec.AppProtocol, "tcp") && !p.before(istioTCPSince) {
+	if strings.EqualFold(spec.AppProtocol, "tcp") && !p.olderThan(istioTCPSince) {
 		for _, match := range spec.Match {
 			route.Match = append(route.Match, requestMatch{Port: match.Port})
 		}
@@ -103,14 +103,14 @@ func (p *Projection) compareVirtualService(object *unstructured.Unstructured) (r
 			default:
 				*port = p.onlyPort()
 			}
-			destination.Port.Number = change.redirect(destination.Port.Number, p.istioPort())
+			destination.Port.Number = change.notePortChange(destination.Port.Number, p.istioPort())
 		}
 	}
 	change.diff = diff(p.canonicalVirtualService(live), p.canonicalVirtualService(p.virtualService()), dropped)
 	return change, nil
 }
 
-// canonicalVirtualService writes alike those that route alike.
+// canonicalVirtualService normalises one, so that two which behave the same are equal.
 func (p *Projection) canonicalVirtualService(service virtualService) virtualService {
 	if len(service.Hosts) > 0 && len(service.Gateways) == 0 {
 		service.Gateways = []string{meshGateway}
@@ -130,14 +130,15 @@ func (p *Projection) canonicalVirtualService(service virtualService) virtualServ
 	return service
 }
 
-// canonicalIstioRoutes joins neighbours that differ only in what they match.
+// canonicalIstioRoutes joins adjacent routes that differ only in what they match.
 func (p *Projection) canonicalIstioRoutes(routes []istioRoute) []istioRoute {
 	var joined []istioRoute
 	for _, route := range routes {
 		matches := canonicalMatches(route)
 		route.Name, route.Match, route.Route = "", nil, p.canonicalBackends(route)
 		if last := len(joined) - 1; last >= 0 {
-			if route.Match = joined[last].Match; alike(route, joined[last]) {
+			route.Match = joined[last].Match
+			if equivalent(route, joined[last]) {
 				joined[last].Match = append(joined[last].Match, matches...)
 				continue
 			}
@@ -146,9 +147,9 @@ func (p *Projection) canonicalIstioRoutes(routes []istioRoute) []istioRoute {
 		joined = append(joined, route)
 	}
 	for i, route := range joined {
-		joined[i].Match = widest(route.Match, func(wide, narrow requestMatch) bool {
+		joined[i].Match = dropCovered(route.Match, func(wide, narrow requestMatch) bool {
 			// A rewrite replaces the prefix that matched, so it matters which one did.
-			return len(beyond(wide, narrow)) == 0 && (route.Rewrite == nil || wide.URI == narrow.URI)
+			return len(onlyIn(wide, narrow)) == 0 && (route.Rewrite == nil || wide.URI == narrow.URI)
 		})
 	}
 	return joined
@@ -165,13 +166,13 @@ func canonicalMatches(route istioRoute) []requestMatch {
 		if match.URI == (stringMatch{Prefix: "/"}) && route.Rewrite == nil {
 			match.URI = stringMatch{}
 		}
-		match.Headers, match.WithoutHeaders, match.QueryParams = spelledOut(match.Headers), spelledOut(match.WithoutHeaders), spelledOut(match.QueryParams)
+		match.Headers, match.WithoutHeaders, match.QueryParams = explicitPresence(match.Headers), explicitPresence(match.WithoutHeaders), explicitPresence(match.QueryParams)
 	}
 	return matches
 }
 
-// spelledOut gives a value to each test for mere presence, which a diff would not show.
-func spelledOut(tests map[string]stringMatch) map[string]stringMatch {
+// explicitPresence gives a value to each match that only tests for presence, so that a diff shows it.
+func explicitPresence(tests map[string]stringMatch) map[string]stringMatch {
 	tests = maps.Clone(tests)
 	for name, test := range tests {
 		if test == (stringMatch{}) {
@@ -197,7 +198,7 @@ func (p *Projection) canonicalBackends(route istioRoute) []istioBackend {
 	return slices.Compact(backends)
 }
 
-func (p *Projection) carryVirtualService(object *unstructured.Unstructured) (routeSpec, error) {
+func (p *Projection) importVirtualService(object *unstructured.Unstructured) (routeSpec, error) {
 	live, _, err := decode.StrictSpec[virtualService](object)
 	if err != nil {
 		return routeSpec{}, err
@@ -226,9 +227,9 @@ func (p *Projection) carryVirtualService(object *unstructured.Unstructured) (rou
 	return spec, nil
 }
 
-// NewVirtualService finds what the one that Flagger creates would do to the clients in
-// the mesh, which reach the app without one now.
-func (p *Projection) NewVirtualService() []Difference {
+// CheckNewVirtualService is for an app that has no VirtualService. It finds what the one that
+// Flagger creates would change for clients in the mesh.
+func (p *Projection) CheckNewVirtualService() []Difference {
 	next := p.canonicalVirtualService(p.virtualService())
 	if !slices.Contains(next.Gateways, meshGateway) {
 		return nil
@@ -239,5 +240,5 @@ func (p *Projection) NewVirtualService() []Difference {
 		return nil
 	}
 	return difference(Loss, "lost-routes", "Remove spec.service.match and spec.service.rewrite, or list gateways without the mesh", lines,
-		"Flagger would create VirtualService %s, which turns away or rewrites requests from within the mesh", p.Entry.Name)
+		"Flagger would create VirtualService %s, which rejects or rewrites requests from within the mesh", p.Entry.Name)
 }

@@ -1,4 +1,4 @@
-package flagger
+package projection
 
 import (
 	"cmp"
@@ -27,9 +27,9 @@ func (p *Projection) httpRoute() httpRoute {
 	if len(rule.Matches) == 0 {
 		rule.Matches = []httpMatch{{}}
 	}
-	if !p.onGatewayBeta() {
+	if !p.usesGatewayV1beta1() {
 		rule.Timeouts.Request = spec.Timeout
-		if !p.before(backendTimeoutSince) {
+		if !p.olderThan(backendTimeoutSince) {
 			rule.Timeouts.BackendRequest = spec.BackendTimeout
 		}
 	}
@@ -54,15 +54,15 @@ func (p *Projection) httpRoute() httpRoute {
 	return next
 }
 
-// onGatewayBeta reports whether Flagger uses its older router, which writes no timeouts and no CORS filter.
-func (p *Projection) onGatewayBeta() bool {
+// usesGatewayV1beta1 reports whether Flagger uses its older router, which writes no timeouts and no CORS filter.
+func (p *Projection) usesGatewayV1beta1() bool {
 	return strings.HasSuffix(p.Canary.Provider(p.controller), ":v1beta1")
 }
 
 // httpMatches leaves out, as Flagger does, the conditions that only Istio has.
-func httpMatches(asked []requestMatch) []httpMatch {
+func httpMatches(requested []requestMatch) []httpMatch {
 	var matches []httpMatch
-	for _, wanted := range asked {
+	for _, wanted := range requested {
 		match := httpMatch{Method: wanted.Method.Exact, Headers: valueMatches(wanted.Headers), QueryParams: valueMatches(wanted.QueryParams)}
 		switch uri := wanted.URI; {
 		case uri.Regex != "":
@@ -92,7 +92,7 @@ func valueMatches(tests map[string]stringMatch) []valueMatch {
 }
 
 func (p *Projection) httpFilters() []httpFilter {
-	if p.before(gatewayFiltersSince) {
+	if p.olderThan(gatewayFiltersSince) {
 		return nil
 	}
 	spec := p.Manifest.Service
@@ -104,21 +104,21 @@ func (p *Projection) httpFilters() []httpFilter {
 	if changes.Response != nil {
 		filters = append(filters, httpFilter{Type: "ResponseHeaderModifier", ResponseHeaders: changes.Response.modifier()})
 	}
-	if asked := spec.Rewrite; asked != nil {
-		written := &urlRewrite{Hostname: asked.Authority}
+	if requested := spec.Rewrite; requested != nil {
+		written := &urlRewrite{Hostname: requested.Authority}
 		switch {
-		case asked.URI == "":
-		case asked.Type == replacePrefix:
-			written.Path = pathRewrite{Type: replacePrefix, Prefix: asked.URI}
+		case requested.URI == "":
+		case requested.Type == replacePrefix:
+			written.Path = pathRewrite{Type: replacePrefix, Prefix: requested.URI}
 		default:
-			written.Path = pathRewrite{Type: replaceFullPath, FullPath: asked.URI}
+			written.Path = pathRewrite{Type: replaceFullPath, FullPath: requested.URI}
 		}
 		filters = append(filters, httpFilter{Type: "URLRewrite", Rewrite: written})
 	}
 	for _, mirror := range spec.Mirror {
 		filters = append(filters, httpFilter{Type: "RequestMirror", Mirror: &mirror})
 	}
-	if cors := spec.CORS; cors != nil && !p.onGatewayBeta() && !p.before(gatewayCORSSince) {
+	if cors := spec.CORS; cors != nil && !p.usesGatewayV1beta1() && !p.olderThan(gatewayCORSSince) {
 		// Flagger ignores allowOrigins, and a maxAge that is no duration.
 		maxAge, _ := time.ParseDuration(cors.MaxAge)
 		filters = append(filters, httpFilter{Type: "CORS", CORS: &corsFilter{
@@ -161,7 +161,7 @@ func (p *Projection) compareHTTPRoute(object *unstructured.Unstructured) (routeC
 			if ref := p.withoutDefaults(backend.objectRef, "", "Service"); ref != (objectRef{Name: p.Entry.Name, Port: ref.Port}) {
 				change.others = append(change.others, strings.TrimPrefix(ref.Namespace+"/"+ref.Name, "/"))
 			}
-			rule.BackendRefs[i].Port = change.redirect(backend.Port, p.Manifest.Service.Port)
+			rule.BackendRefs[i].Port = change.notePortChange(backend.Port, p.Manifest.Service.Port)
 		}
 	}
 	change.diff = diff(p.canonicalHTTPRoute(live), p.canonicalHTTPRoute(p.httpRoute()), dropped)
@@ -181,8 +181,8 @@ func (p *Projection) withoutDefaults(ref objectRef, group, kind string) objectRe
 	return ref
 }
 
-// canonicalHTTPRoute writes alike those that route alike. It joins neighbouring rules
-// that differ only in what they match.
+// canonicalHTTPRoute normalises a route, so that two which behave the same are equal. It joins
+// adjacent rules that differ only in what they match.
 func (p *Projection) canonicalHTTPRoute(route httpRoute) httpRoute {
 	canonical := httpRoute{Hostnames: route.Hostnames}
 	for _, parent := range route.ParentRefs {
@@ -200,8 +200,8 @@ func (p *Projection) canonicalHTTPRoute(route httpRoute) httpRoute {
 		}
 		if last := len(canonical.Rules) - 1; last >= 0 {
 			action.Matches = canonical.Rules[last].Matches
-			if alike(action, canonical.Rules[last]) {
-				canonical.Rules[last].Matches = append(action.Matches, matches...)
+			if equivalent(action, canonical.Rules[last]) {
+				canonical.Rules[last].Matches = append(canonical.Rules[last].Matches, matches...)
 				continue
 			}
 		}
@@ -209,7 +209,7 @@ func (p *Projection) canonicalHTTPRoute(route httpRoute) httpRoute {
 		canonical.Rules = append(canonical.Rules, action)
 	}
 	for i, rule := range canonical.Rules {
-		canonical.Rules[i].Matches = widest(rule.Matches, func(wide, narrow httpMatch) bool {
+		canonical.Rules[i].Matches = dropCovered(rule.Matches, func(wide, narrow httpMatch) bool {
 			anyPath := wide.Path == valueMatch{Type: matchPrefix, Value: "/"} && !rule.replacesPrefix()
 			return (anyPath || wide.Path == narrow.Path) && (wide.Method == "" || wide.Method == narrow.Method) &&
 				containsAll(narrow.Headers, wide.Headers) && containsAll(narrow.QueryParams, wide.QueryParams)
@@ -279,7 +279,7 @@ func (m *headerModifier) canonical() *headerModifier {
 	return &headerModifier{Set: sorted(m.Set), Add: sorted(m.Add), Remove: m.Remove}
 }
 
-func (p *Projection) carryHTTPRoute(object *unstructured.Unstructured) (routeSpec, error) {
+func (p *Projection) importHTTPRoute(object *unstructured.Unstructured) (routeSpec, error) {
 	live, _, err := decode.StrictSpec[httpRoute](object)
 	if err != nil {
 		return routeSpec{}, err
@@ -291,20 +291,20 @@ func (p *Projection) carryHTTPRoute(object *unstructured.Unstructured) (routeSpe
 	}
 	rule := route.Rules[0]
 	spec.Timeout, spec.BackendTimeout = rule.Timeouts.Request, rule.Timeouts.BackendRequest
-	if !alike(rule.Matches, canonicalHTTPMatches(nil)) {
+	if !equivalent(rule.Matches, canonicalHTTPMatches(nil)) {
 		for _, match := range rule.Matches {
 			spec.Match = append(spec.Match, requestMatch{
-				URI: match.Path.asked(), Method: stringMatch{Exact: match.Method}, Headers: askedByName(match.Headers), QueryParams: askedByName(match.QueryParams),
+				URI: match.Path.stringMatch(), Method: stringMatch{Exact: match.Method}, Headers: stringMatchesByName(match.Headers), QueryParams: stringMatchesByName(match.QueryParams),
 			})
 		}
 	}
 	for _, filter := range rule.Filters {
-		spec.carryFilter(filter)
+		spec.importFilter(filter)
 	}
 	return spec, nil
 }
 
-func (s *routeSpec) carryFilter(filter httpFilter) {
+func (s *routeSpec) importFilter(filter httpFilter) {
 	if s.Headers == nil && (filter.RequestHeaders != nil || filter.ResponseHeaders != nil) {
 		s.Headers = &headers{}
 	}
@@ -327,8 +327,8 @@ func (s *routeSpec) carryFilter(filter httpFilter) {
 	}
 }
 
-// asked is the match as a Canary says it.
-func (m valueMatch) asked() stringMatch {
+// stringMatch is the match as a Canary spells it.
+func (m valueMatch) stringMatch() stringMatch {
 	switch m.Type {
 	case matchPrefix:
 		return stringMatch{Prefix: m.Value}
@@ -339,10 +339,10 @@ func (m valueMatch) asked() stringMatch {
 	}
 }
 
-func askedByName(matches []valueMatch) map[string]stringMatch {
+func stringMatchesByName(matches []valueMatch) map[string]stringMatch {
 	tests := map[string]stringMatch{}
 	for _, match := range matches {
-		tests[match.Name] = match.asked()
+		tests[match.Name] = match.stringMatch()
 	}
 	return tests
 }

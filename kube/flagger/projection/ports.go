@@ -1,4 +1,4 @@
-package flagger
+package projection
 
 import (
 	"cmp"
@@ -9,11 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// EntryPorts compares the ports of the app's Service with those that Flagger replaces them by.
-func (p *Projection) EntryPorts() []Difference {
+// ComparePorts compares the ports of the app's Service with those that Flagger replaces them by.
+func (p *Projection) ComparePorts() []Difference {
 	var found []Difference
 	next := p.Ports()
 	for _, port := range p.Entry.Spec.Ports {
@@ -44,7 +45,7 @@ func (p *Projection) comparePort(port corev1.ServicePort, kept []corev1.ServiceP
 			"Flagger would drop %s port %d of Service %s, since it writes only TCP ports", protocol, port.Port, service.Name)
 	}
 	if at < 0 {
-		risk := DroppedPort(service, int(port.Port))
+		risk := flagger.DroppedPortRisk(service, int(port.Port))
 		if p.podPort(port) != port.Port && slices.ContainsFunc(p.Entry.Spec.Ports, func(live corev1.ServicePort) bool { return live.Port == kept[0].Port }) {
 			risk.Fix = "Move it to a Service of its own, since portDiscovery keeps only a port that has its container port's number"
 		}
@@ -66,7 +67,7 @@ func (p *Projection) comparePort(port corev1.ServicePort, kept []corev1.ServiceP
 	const move = "Move it to a Service of its own"
 	switch protocol := ptr.Deref(port.AppProtocol, ""); {
 	case port.Name != next.Name:
-		risk := RenamedPort(service, model.ServicePort{Name: port.Name, Port: int(port.Port), NodePort: int(port.NodePort)}, next.Name)
+		risk := flagger.RenamedPortRisk(service, model.ServicePort{Name: port.Name, Port: int(port.Port), NodePort: int(port.NodePort)}, next.Name)
 		if at > 0 {
 			risk.Fix = fmt.Sprintf("Name container port %d %q first", port.Port, port.Name)
 		}

@@ -1,4 +1,4 @@
-package flagger
+package projection
 
 // These are Istio's types as far as a Canary can fill them in. Any other field of a live
 // object is one that Flagger drops.

@@ -1,4 +1,6 @@
-package flagger
+// Package projection works out what Flagger would write when it takes an app over, and how
+// that differs from the live objects. The conformance suite checks it against the real controller.
+package projection
 
 import (
 	"fmt"
@@ -10,12 +12,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Projection compares a live app with what Flagger will write for a manifest. The
-// conformance suite holds it to the real controller.
+// Projection compares a live app with what Flagger will write for a manifest.
 type Projection struct {
 	*Adoption
 	Manifest Manifest
@@ -23,10 +25,10 @@ type Projection struct {
 	Entry *corev1.Service
 }
 
-// Project is for a manifest that is still being written. It fails as [Adopt] does.
-func Project(canary model.Ref, manifest Manifest, target *appsv1.Deployment, entry *corev1.Service, controller *model.Controller) (*Projection, error) {
-	spec := Spec{Provider: manifest.Provider, TargetRef: manifest.TargetRef, Service: manifest.Service.ServiceSpec}
-	adoption, err := Adopt(&Canary{Meta: model.Meta{Ref: canary}, Spec: spec}, target, controller)
+// New projects a manifest that is not a Canary in the cluster yet. It fails as [Adopt] does.
+func New(canary model.Ref, manifest Manifest, target *appsv1.Deployment, entry *corev1.Service, controller *model.Controller) (*Projection, error) {
+	spec := flagger.Spec{Provider: manifest.Provider, TargetRef: manifest.TargetRef, Service: manifest.Service.ServiceSpec}
+	adoption, err := Adopt(&flagger.Canary{Meta: model.Meta{Ref: canary}, Spec: spec}, target, controller)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +52,7 @@ const (
 type Difference struct {
 	model.Risk
 	Impact Impact
-	// Diff has a line for each value that goes or comes.
+	// Diff has a line for each removed or added value.
 	Diff []string
 }
 
@@ -67,9 +69,9 @@ type routeChange struct {
 	diff  []string
 }
 
-// redirect notes a route that would lead to another port, and returns the port to compare
-// it by, so that it is reported once. A port of 0 is whichever the client addressed.
-func (c *routeChange) redirect(live, next int32) int32 {
+// notePortChange records a route that would lead to another port. It returns the port to diff by,
+// so that the change is reported once. A port of 0 is whichever the client addressed.
+func (c *routeChange) notePortChange(live, next int32) int32 {
 	if live == 0 || next == 0 || live == next {
 		return live
 	}
@@ -88,10 +90,10 @@ func (p *Projection) compareRoutes(object *unstructured.Unstructured) (routeChan
 	}
 }
 
-// Router compares the VirtualService, HTTPRoute or TraefikService that Flagger overwrites.
-func (p *Projection) Router(object *unstructured.Unstructured) ([]Difference, error) {
+// CompareRouter compares the VirtualService, HTTPRoute or TraefikService that Flagger overwrites.
+func (p *Projection) CompareRouter(object *unstructured.Unstructured) ([]Difference, error) {
 	ref := p.Canary.Sibling(model.Kind(object.GetKind()), object.GetName())
-	if found := p.traefikFaults(ref, object); len(found) > 0 {
+	if found := p.checkTraefikService(ref, object); len(found) > 0 {
 		return found, nil
 	}
 	change, err := p.compareRoutes(object)
@@ -114,12 +116,12 @@ func (p *Projection) Router(object *unstructured.Unstructured) ([]Difference, er
 	return slices.Concat(found, p.routerMetadata(ref, object), p.serviceOptions(ref)), nil
 }
 
-// routesFix offers to carry the routes over only if that would keep them.
+// routesFix suggests the generated spec only if that would keep the routes.
 func (p *Projection) routesFix(ref model.Ref, object *unstructured.Unstructured) string {
-	carried := *p
-	if err := carried.CarryRouter(object); err == nil {
-		if change, err := carried.compareRoutes(object); err == nil && len(change.diff) == 0 {
-			return p.generateFix(changedFields(p.Manifest.Service.routeSpec, carried.Manifest.Service.routeSpec)...)
+	imported := *p
+	if err := imported.ImportRouter(object); err == nil {
+		if change, err := imported.compareRoutes(object); err == nil && len(change.diff) == 0 {
+			return p.generateFix(changedFields(p.Manifest.Service.routeSpec, imported.Manifest.Service.routeSpec)...)
 		}
 	}
 	return fmt.Sprintf("This Canary cannot keep them all. Change %s first, or move those routes to an object of another name", ref)
@@ -130,20 +132,20 @@ func (p *Projection) generateFix(fields ...string) string {
 		strings.Join(fields, ", spec.service."), p.Target.Name, p.Canary.Namespace)
 }
 
-// CarryRouter sets the manifest's routes and apex metadata to those of a live router
-// object, as far as a Canary can say them.
-func (p *Projection) CarryRouter(object *unstructured.Unstructured) (err error) {
+// ImportRouter sets the manifest's routes and apex metadata to those of a live router object, as
+// far as a Canary can express them.
+func (p *Projection) ImportRouter(object *unstructured.Unstructured) (err error) {
 	service := &p.Manifest.Service
 	service.Apex = nil
-	apex := Metadata{Labels: withoutBookkeeping(object.GetLabels()), Annotations: withoutBookkeeping(object.GetAnnotations())}
+	apex := flagger.Metadata{Labels: withoutToolKeys(object.GetLabels()), Annotations: withoutToolKeys(object.GetAnnotations())}
 	if len(apex.Labels)+len(apex.Annotations) > 0 {
 		service.Apex = &apex
 	}
 	switch model.Kind(object.GetKind()) {
 	case router.KindVirtualService:
-		service.routeSpec, err = p.carryVirtualService(object)
+		service.routeSpec, err = p.importVirtualService(object)
 	case router.KindHTTPRoute:
-		service.routeSpec, err = p.carryHTTPRoute(object)
+		service.routeSpec, err = p.importHTTPRoute(object)
 	default:
 	}
 	return err
@@ -151,10 +153,10 @@ func (p *Projection) CarryRouter(object *unstructured.Unstructured) (err error) 
 
 // routerMetadata finds the labels and annotations that Flagger replaces by spec.service.apex.
 func (p *Projection) routerMetadata(ref model.Ref, object *unstructured.Unstructured) []Difference {
-	var next Metadata
+	var next flagger.Metadata
 	if apex := p.Manifest.Service.Apex; apex != nil {
 		// Flagger has added its own label to these by the time it gets to the router.
-		next = p.written(apex, p.Entry.Name)
+		next = p.serviceMetadata(apex, p.Entry.Name)
 	}
 	return slices.Concat(p.routerLabels(ref, object.GetLabels(), next.Labels), p.routerAnnotations(ref, object.GetAnnotations(), next.Annotations))
 }
@@ -170,9 +172,9 @@ func (p *Projection) routerLabels(ref model.Ref, live, next map[string]string) [
 	case len(lost) == 0:
 		return nil
 	case slices.ContainsFunc(lost, func(key string) bool { return !namesApp(key) }):
-		return difference(Loss, "lost-labels", fix, removed(lost), "Flagger would drop or change labels of %s, by which a router may select it", ref)
+		return difference(Loss, "lost-labels", fix, removedLines(lost), "Flagger would drop or change labels of %s, by which a router may select it", ref)
 	default:
-		return difference(Notice, "lost-labels", "", removed(lost), "Flagger will drop or change labels of %s that name the app", ref)
+		return difference(Notice, "lost-labels", "", removedLines(lost), "Flagger will drop or change labels of %s that name the app", ref)
 	}
 }
 
@@ -180,16 +182,16 @@ func (p *Projection) routerAnnotations(ref model.Ref, live, next map[string]stri
 	const fix = "List them in spec.service.apex.annotations"
 	lost := lostKeys(live, next)
 	var merged []string
-	if ref.Kind == router.KindHTTPRoute && !p.before(mergedAnnotationsSince) {
+	if ref.Kind == router.KindHTTPRoute && !p.olderThan(mergedAnnotationsSince) {
 		isListed := func(key string) bool { _, listed := next[key]; return listed }
 		merged = slices.DeleteFunc(slices.Clone(lost), isListed)
 		lost = slices.DeleteFunc(lost, func(key string) bool { return !isListed(key) })
 	}
 	switch {
 	case len(lost) > 0:
-		return difference(Loss, "lost-annotations", fix, removed(lost), "Flagger would drop or change annotations of %s", ref)
+		return difference(Loss, "lost-annotations", fix, removedLines(lost), "Flagger would drop or change annotations of %s", ref)
 	case len(merged) > 0 && p.version() == nil:
-		return difference(Notice, "lost-annotations", fix, removed(merged), "Flagger before 1.40 would drop annotations of %s", ref)
+		return difference(Notice, "lost-annotations", fix, removedLines(merged), "Flagger before 1.40 would drop annotations of %s", ref)
 	default:
 		return nil
 	}
@@ -198,7 +200,7 @@ func (p *Projection) routerAnnotations(ref model.Ref, live, next map[string]stri
 // lostKeys names each entry that would go or change.
 func lostKeys(live, next map[string]string) []string {
 	var lost []string
-	for _, key := range slices.Sorted(maps.Keys(withoutBookkeeping(live))) {
+	for _, key := range slices.Sorted(maps.Keys(withoutToolKeys(live))) {
 		if value, kept := next[key]; !kept || value != live[key] {
 			lost = append(lost, key)
 		}
@@ -206,14 +208,14 @@ func lostKeys(live, next map[string]string) []string {
 	return lost
 }
 
-// withoutBookkeeping drops what tools note on an object for themselves.
-func withoutBookkeeping(entries map[string]string) map[string]string {
-	marks := []string{
+// withoutToolKeys drops the labels or annotations that deployment tools set for their own use.
+func withoutToolKeys(entries map[string]string) map[string]string {
+	toolKeys := []string{
 		"kubectl.kubernetes.io/", "helm.sh/", "toolkit.fluxcd.io/", "argocd.argoproj.io/", "app.kubernetes.io/managed-by", "flagger.kubernetes.io/",
 	}
 	kept := maps.Clone(entries)
 	maps.DeleteFunc(kept, func(key, _ string) bool {
-		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(key, mark) })
+		return slices.ContainsFunc(toolKeys, func(toolKey string) bool { return strings.Contains(key, toolKey) })
 	})
 	return kept
 }
@@ -233,9 +235,9 @@ func (p *Projection) serviceOptions(routes model.Ref) []Difference {
 		return nil
 	}
 	fix := "Set " + strings.Join(fixes, " and ")
-	if p.before(trafficDistributionSince) {
+	if p.olderThan(trafficDistributionSince) {
 		fix += ", on Flagger 1.42 or later"
 	}
 	return difference(Loss, "lost-routes", fix, lost, "%s would lead to Service %s, which lacks options of Service %s",
-		routes, p.Canary.Service(PrimarySuffix).Name, p.Entry.Name)
+		routes, p.Canary.Service(flagger.PrimarySuffix).Name, p.Entry.Name)
 }

@@ -1,4 +1,4 @@
-package flagger
+package projection
 
 // These are the Gateway API's types as far as a Canary can fill them in. Any other field
 // of a live HTTPRoute is one that Flagger drops.

@@ -1,4 +1,4 @@
-package flagger
+package projection
 
 import (
 	"fmt"
@@ -14,24 +14,26 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
+
+	"github.com/signalbox-console/signalbox/kube/flagger"
 )
 
-func rejected(fix, format string, args ...any) []Difference {
+func invalidSpec(fix, format string, args ...any) []Difference {
 	return difference(Outage, "invalid-spec", fix, nil, format, args...)
 }
 
-// Rejections finds what the Canary's CRD admits and Flagger then fails on, or the API
-// server refuses from it. The Canary would stay Initializing, in some cases with the app
-// already scaled down. provider is without its version.
-func (p *Projection) Rejections(provider string) []Difference {
+// Validate finds what the Canary's CRD admits, but Flagger fails on or the API server rejects in
+// Flagger's objects. The Canary would stay Initializing, in some cases with the app already scaled
+// down. provider is without its version.
+func (p *Projection) Validate(provider string) []Difference {
 	found := slices.Concat(p.invalidNames(), p.invalidPorts(), p.invalidMetadata())
 	if cookie := p.Manifest.Analysis.SessionAffinity; cookie != nil && cookie.Name == cookie.PrimaryName {
-		found = append(found, rejected("Change spec.analysis.sessionAffinity.primaryCookieName", "Flagger ignores a Canary whose two cookies have one name")...)
+		found = append(found, invalidSpec("Change spec.analysis.sessionAffinity.primaryCookieName", "Flagger ignores a Canary whose two cookies have one name")...)
 	}
 	switch provider {
-	case ProviderIstio:
+	case flagger.ProviderIstio:
 		found = append(found, p.invalidVirtualService()...)
-	case ProviderGateway:
+	case flagger.ProviderGateway:
 		found = append(found, p.invalidHTTPRoute()...)
 	}
 	return found
@@ -39,15 +41,15 @@ func (p *Projection) Rejections(provider string) []Difference {
 
 func (p *Projection) invalidNames() []Difference {
 	const fix = "Give it a value of at most %d characters first, or migrate to a Rollout"
-	room := validation.DNS1035LabelMaxLength - len(PrimarySuffix)
+	maxLength := validation.DNS1035LabelMaxLength - len(flagger.PrimarySuffix)
 	var found []Difference
-	if name := p.Canary.Service("").Name; len(name) > room {
-		found = difference(Outage, "invalid-name", fmt.Sprintf("Put the app behind a Service whose name has at most %d characters, or migrate to a Rollout", room), nil,
-			"Flagger would need a Service %s, and a Service's name has at most 63 characters", name+PrimarySuffix)
+	if name := p.Canary.Service("").Name; len(name) > maxLength {
+		found = difference(Outage, "invalid-name", fmt.Sprintf("Put the app behind a Service whose name has at most %d characters, or migrate to a Rollout", maxLength), nil,
+			"Flagger would need a Service %s, and a Service's name has at most 63 characters", name+flagger.PrimarySuffix)
 	}
 	if value := p.Selector()[p.Label]; len(value) > validation.LabelValueMaxLength {
-		found = append(found, difference(Outage, "invalid-name", fmt.Sprintf(fix, room), nil,
-			"Flagger would append %s to the pods' label %s, and a label's value has at most 63 characters", PrimarySuffix, p.Label)...)
+		found = append(found, difference(Outage, "invalid-name", fmt.Sprintf(fix, maxLength), nil,
+			"Flagger would append %s to the pods' label %s, and a label's value has at most 63 characters", flagger.PrimarySuffix, p.Label)...)
 	}
 	return found
 }
@@ -56,7 +58,7 @@ func (p *Projection) invalidPorts() []Difference {
 	ports := p.Ports()
 	for i, port := range ports {
 		if problems := validation.IsDNS1123Label(port.Name); len(problems) > 0 {
-			return rejected("Give that port another name", "%q is not a valid name for a Service's port: %s", port.Name, problems[0])
+			return invalidSpec("Give that port another name", "%q is not a valid name for a Service's port: %s", port.Name, problems[0])
 		}
 		if at := slices.IndexFunc(ports[:i], func(other corev1.ServicePort) bool { return other.Name == port.Name || other.Port == port.Port }); at >= 0 {
 			return difference(Outage, "invalid-spec", "Remove spec.service.portDiscovery, or give those ports other names and numbers",
@@ -69,7 +71,7 @@ func (p *Projection) invalidPorts() []Difference {
 
 func (p *Projection) invalidMetadata() []Difference {
 	spec := p.Manifest.Service
-	parts := map[string]*Metadata{"apex": spec.Apex, "primary": spec.Primary, "canary": spec.Canary}
+	parts := map[string]*flagger.Metadata{"apex": spec.Apex, "primary": spec.Primary, "canary": spec.Canary}
 	var found []Difference
 	for _, name := range slices.Sorted(maps.Keys(parts)) {
 		if metadata, path := parts[name], field.NewPath("spec", "service", name); metadata != nil {
@@ -78,7 +80,7 @@ func (p *Projection) invalidMetadata() []Difference {
 				apivalidation.ValidateAnnotations(metadata.Annotations, path.Child("annotations")),
 			)
 			if len(problems) > 0 {
-				found = append(found, rejected("Correct it", "the API server would refuse %s", problems[0])...)
+				found = append(found, invalidSpec("Correct it", "the API server would refuse %s", problems[0])...)
 			}
 		}
 	}
@@ -88,12 +90,12 @@ func (p *Projection) invalidMetadata() []Difference {
 func (p *Projection) invalidVirtualService() []Difference {
 	spec := p.Manifest.Service
 	if spec.Delegation && len(spec.Hosts)+len(spec.Gateways) > 0 {
-		return rejected("Remove spec.service.hosts and spec.service.gateways", "Flagger refuses hosts and gateways on a delegate VirtualService")
+		return invalidSpec("Remove spec.service.hosts and spec.service.gateways", "Flagger refuses hosts and gateways on a delegate VirtualService")
 	}
 	for _, route := range p.virtualService().HTTP {
 		for _, text := range []string{route.Timeout, ptr.Deref(route.Retries, retries{}).PerTryTimeout, ptr.Deref(route.CORS, corsPolicy{}).MaxAge} {
 			if duration, _ := time.ParseDuration(text); text != "" && duration < time.Millisecond {
-				return rejected("Write it in h, m, s or ms, as at least 1ms", "Istio would refuse the duration %s in Flagger's VirtualService", text)
+				return invalidSpec("Write it in h, m, s or ms, as at least 1ms", "Istio would refuse the duration %s in Flagger's VirtualService", text)
 			}
 		}
 	}
@@ -109,29 +111,29 @@ var (
 func (p *Projection) invalidHTTPRoute() []Difference {
 	spec := p.Manifest.Service
 	if len(spec.GatewayRefs) == 0 {
-		return rejected("Set spec.service.gatewayRefs to the app's Gateway", "Flagger would scale the app down and then fail, since an HTTPRoute needs gatewayRefs")
+		return invalidSpec("Set spec.service.gatewayRefs to the app's Gateway", "Flagger would scale the app down and then fail, since an HTTPRoute needs gatewayRefs")
 	}
 	if slices.ContainsFunc(spec.Match, requestMatch.isIstioOnly) {
-		return rejected("In spec.service.match, test a method by exact, and headers and query parameters by exact or regex",
+		return invalidSpec("In spec.service.match, test a method by exact, and headers and query parameters by exact or regex",
 			"Flagger would scale the app down and then fail on a match that an HTTPRoute cannot express")
 	}
 	for _, rule := range p.httpRoute().Rules {
 		matches := canonicalHTTPMatches(rule.Matches)
 		if at := slices.IndexFunc(matches, func(m httpMatch) bool { return m.Path.Type != matchRegex && invalidPath.MatchString(m.Path.Value) }); at >= 0 {
-			return rejected("Write it as a plain path that starts with /", "the API server would refuse the path %s in Flagger's HTTPRoute", matches[at].Path.Value)
+			return invalidSpec("Write it as a plain path that starts with /", "the API server would refuse the path %s in Flagger's HTTPRoute", matches[at].Path.Value)
 		}
 		if rule.replacesPrefix() && (len(matches) != 1 || matches[0].Path.Type != matchPrefix) {
-			return rejected("Leave one match, by prefix, in spec.service.match, and at most one in spec.analysis.match",
+			return invalidSpec("Leave one match, by prefix, in spec.service.match, and at most one in spec.analysis.match",
 				"the API server would refuse Flagger's HTTPRoute, since %s needs exactly one match, by prefix", replacePrefix)
 		}
 		for _, timeout := range []string{rule.Timeouts.Request, rule.Timeouts.BackendRequest} {
 			if timeout != "" && !gatewayDuration.MatchString(timeout) {
-				return rejected("Write it in whole units, as in 1s500ms", "the API server would refuse the timeout %s in Flagger's HTTPRoute", timeout)
+				return invalidSpec("Write it in whole units, as in 1s500ms", "the API server would refuse the timeout %s in Flagger's HTTPRoute", timeout)
 			}
 		}
 		request, _ := time.ParseDuration(rule.Timeouts.Request)
 		if backend, _ := time.ParseDuration(rule.Timeouts.BackendRequest); request > 0 && backend > request {
-			return rejected("Shorten spec.service.backendTimeout", "the API server would refuse Flagger's HTTPRoute, whose backendTimeout is longer than its timeout")
+			return invalidSpec("Shorten spec.service.backendTimeout", "the API server would refuse Flagger's HTTPRoute, whose backendTimeout is longer than its timeout")
 		}
 	}
 	return nil
@@ -144,12 +146,12 @@ func (m requestMatch) isIstioOnly() bool {
 		slices.ContainsFunc(slices.Collect(maps.Values(m.QueryParams)), unsupported)
 }
 
-// Ingress finds what keeps Flagger from making the canary's copy of the app's Ingress.
-func (p *Projection) Ingress(ingress *networkingv1.Ingress) []Difference {
+// CheckIngress finds what keeps Flagger from making the canary's copy of the app's Ingress.
+func (p *Projection) CheckIngress(ingress *networkingv1.Ingress) []Difference {
 	leads := false
 	for _, rule := range ingress.Spec.Rules {
 		if rule.HTTP == nil {
-			return rejected("Give that rule paths, or remove it", "Ingress %s has a rule with no paths, which crashes Flagger", ingress.Name)
+			return invalidSpec("Give that rule paths, or remove it", "Ingress %s has a rule with no paths, which crashes Flagger", ingress.Name)
 		}
 		for _, path := range rule.HTTP.Paths {
 			leads = leads || (path.Backend.Service != nil && path.Backend.Service.Name == p.Entry.Name)

@@ -1,4 +1,4 @@
-package flagger
+package projection
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -32,8 +33,8 @@ type traefikBackend struct {
 	Scheme         string             `json:"scheme"`
 }
 
-// traefikFaults finds the shapes that Flagger cannot take over at all.
-func (p *Projection) traefikFaults(ref model.Ref, object *unstructured.Unstructured) []Difference {
+// checkTraefikService finds the shapes that Flagger cannot take over at all.
+func (p *Projection) checkTraefikService(ref model.Ref, object *unstructured.Unstructured) []Difference {
 	if ref.Kind != router.KindTraefikService {
 		return nil
 	}
@@ -44,9 +45,9 @@ func (p *Projection) traefikFaults(ref model.Ref, object *unstructured.Unstructu
 		return difference(Outage, "traefik-not-weighted", "List Service "+p.Entry.Name+" in spec.weighted.services", nil,
 			"%s is not weighted, which crashes Flagger", ref)
 	case len(live.Weighted.Services) == 2:
-		return []Difference{{Impact: Outage, Risk: TwoBackends(ref, p.Entry.Name)}}
+		return []Difference{{Impact: Outage, Risk: flagger.TwoBackendsRisk(ref, p.Entry.Name)}}
 	case slices.ContainsFunc(live.Weighted.Services, func(backend traefikBackend) bool { return backend.Port.Type == intstr.String }):
-		return rejected("Write its port as a number, without quotes, first",
+		return invalidSpec("Write its port as a number, without quotes, first",
 			"%s gives its port as a string, which Flagger cannot read: it would scale the app down and then fail", ref)
 	default:
 		return nil
@@ -63,7 +64,7 @@ func (p *Projection) compareTraefikService(object *unstructured.Unstructured) (r
 		if backend.Name != p.Entry.Name || cmp.Or(backend.Namespace, p.Canary.Namespace) != p.Canary.Namespace || cmp.Or(backend.Kind, "Service") != "Service" {
 			change.others = append(change.others, strings.TrimPrefix(backend.Namespace+"/"+backend.Name, "/"))
 		}
-		change.redirect(backend.Port.IntVal, p.Manifest.Service.Port)
+		change.notePortChange(backend.Port.IntVal, p.Manifest.Service.Port)
 		if !ptr.Deref(backend.PassHostHeader, true) {
 			dropped = append(dropped, "weighted.services.passHostHeader: false")
 		}
@@ -71,7 +72,7 @@ func (p *Projection) compareTraefikService(object *unstructured.Unstructured) (r
 			dropped = append(dropped, "weighted.services.scheme: "+backend.Scheme)
 		}
 	}
-	change.diff = removed(dropped)
+	change.diff = removedLines(dropped)
 	return change, nil
 }
 

@@ -1,4 +1,4 @@
-package argo
+package rolloutspec
 
 import (
 	"cmp"
@@ -7,15 +7,16 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Driven returns the positions of the routes of a VirtualService whose weights the
+// WeightedRoutes returns the indexes of the routes of a VirtualService whose weights the
 // controller sets, or why it would refuse the Rollout.
-func (v IstioVirtualService) Driven(lists []router.WeightedList, routing TrafficRouting) ([]int, []model.Risk) {
+func WeightedRoutes(v argo.IstioVirtualService, lists []router.WeightedList, routing argo.TrafficRouting) ([]int, []model.Risk) {
 	var r rejections
-	var driven []int
+	var weighted []int
 	pick := func(chosen func(router.WeightedList) bool) (positions []int) {
 		for at, list := range lists {
 			if chosen(list) {
@@ -27,7 +28,7 @@ func (v IstioVirtualService) Driven(lists []router.WeightedList, routing Traffic
 	only := func(protocol, field, fix string) {
 		all := pick(func(list router.WeightedList) bool { return list.Protocol == protocol && !routing.Manages(list) })
 		r.when(len(all) > 1, fmt.Sprintf("VirtualService %s has %d %s routes, and virtualService.%s names none", v.Name, len(all), protocol, field), fix)
-		driven = append(driven, all...)
+		weighted = append(weighted, all...)
 	}
 	if len(v.Routes) == 0 {
 		only("http", "routes", "Give each route to the app a name, and list those names in virtualService.routes")
@@ -35,11 +36,11 @@ func (v IstioVirtualService) Driven(lists []router.WeightedList, routing Traffic
 	for _, name := range v.Routes {
 		named := pick(func(list router.WeightedList) bool { return list.Protocol == "http" && list.Name == name })
 		r.when(len(named) == 0, fmt.Sprintf("VirtualService %s has no http route %s", v.Name, name), "List only the names that it has in virtualService.routes")
-		driven = append(driven, named[:min(1, len(named))]...)
+		weighted = append(weighted, named[:min(1, len(named))]...)
 	}
 	for _, kind := range []struct {
 		protocol string
-		routes   []PortRoute
+		routes   []argo.PortRoute
 	}{{"tcp", v.TCPRoutes}, {"tls", v.TLSRoutes}} {
 		field := kind.protocol + "Routes"
 		fix := "List its routes to the app in virtualService." + field + ", by what they match"
@@ -49,36 +50,22 @@ func (v IstioVirtualService) Driven(lists []router.WeightedList, routing Traffic
 		// The controller looks no further in a VirtualService with no route of that protocol.
 		present := slices.ContainsFunc(lists, func(list router.WeightedList) bool { return list.Protocol == kind.protocol })
 		for _, route := range kind.routes {
-			matching := pick(func(list router.WeightedList) bool { return list.Protocol == kind.protocol && route.picks(list) })
+			matching := pick(func(list router.WeightedList) bool { return list.Protocol == kind.protocol && picks(route, list) })
 			r.when(present && len(matching) == 0, fmt.Sprintf("VirtualService %s has no %s route for port %d", v.Name, kind.protocol, route.Port), fix)
-			driven = append(driven, matching...)
+			weighted = append(weighted, matching...)
 		}
 	}
-	return driven, r
+	return weighted, r
 }
 
 // PortRouteOf is what a Rollout picks a TCP or TLS route by.
-func PortRouteOf(list router.WeightedList) PortRoute {
-	return PortRoute{Port: cmp.Or(list.Ports...), SNIHosts: list.SNIHosts}
+func PortRouteOf(list router.WeightedList) argo.PortRoute {
+	return argo.PortRoute{Port: cmp.Or(list.Ports...), SNIHosts: list.SNIHosts}
 }
 
-func (p PortRoute) picks(list router.WeightedList) bool {
+func picks(p argo.PortRoute, list router.WeightedList) bool {
 	return len(list.Ports) <= 1 && p.Port == cmp.Or(list.Ports...) && slices.Equal(slices.Sorted(slices.Values(p.SNIHosts)), list.SNIHosts)
 }
-
-// Manages reports whether the controller takes a route for one of its own, which it
-// deletes whenever no release is under way.
-func (t TrafficRouting) Manages(list router.WeightedList) bool {
-	return list.Protocol == "http" && slices.Contains(t.ManagedRoutes, routeName{list.Name})
-}
-
-// Ingresses names the app's own, which the controller copies.
-func (n *NginxRouting) Ingresses() []string {
-	return oneOrMore(n.StableIngress, n.StableIngresses)
-}
-
-// CanaryIngress is the name of the controller's copy of an Ingress.
-func (r *Rollout) CanaryIngress(stable string) string { return canaryName(r.Name + "-" + stable) }
 
 // IngressRejections lists what keeps the controller from copying an Ingress for the canary.
 func IngressRejections(ingress *networkingv1.Ingress, stable string) []model.Risk {

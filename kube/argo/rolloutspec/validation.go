@@ -1,18 +1,17 @@
-package argo
+package rolloutspec
 
 import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -22,37 +21,33 @@ type rejections []model.Risk
 
 func (r *rejections) when(broken bool, problem, fix string) {
 	if broken {
-		*r = append(*r, invalid(problem, fix))
+		*r = append(*r, model.Risk{Name: "invalid-spec", Message: "the controller would call the Rollout InvalidSpec: " + problem, Fix: fix})
 	}
 }
 
-func invalid(problem, fix string) model.Risk {
-	return model.Risk{Name: "invalid-spec", Message: "the controller would call the Rollout InvalidSpec: " + problem, Fix: fix}
-}
-
-// Rejections lists what the controller refuses in the manifest itself. podLabels are those
-// of its template, wherever that comes from. The conformance suite holds it to the real controller.
-func (m *Manifest) Rejections(podLabels map[string]string) []model.Risk {
+// Rejections lists what the controller refuses in the spec itself. podLabels are those of its
+// template, wherever that comes from.
+func (s *Spec) Rejections(podLabels map[string]string) []model.Risk {
 	const defaultHistory = 10
 	var r rejections
-	selector, err := metav1.LabelSelectorAsSelector(m.Selector)
-	borrowed := m.Selector == nil && m.WorkloadRef != nil
-	r.when(!borrowed && (err != nil || selector.Empty() || !selector.Matches(labels.Set(podLabels))),
+	selector, err := metav1.LabelSelectorAsSelector(s.Selector)
+	inherited := s.Selector == nil && s.WorkloadRef != nil
+	r.when(!inherited && (err != nil || selector.Empty() || !selector.Matches(labels.Set(podLabels))),
 		"spec.selector does not select its pod template", "Give it the Deployment's selector")
-	r.when(m.WorkloadRef != nil && m.Template != nil && len(m.Template.Spec.Containers) > 0,
+	r.when(s.WorkloadRef != nil && s.Template != nil && len(s.Template.Spec.Containers) > 0,
 		"it has both spec.workloadRef and spec.template", "Remove one of them")
-	r.when(m.MinReadySeconds < 0 || ptr.Deref(m.RevisionHistoryLimit, 0) < 0,
+	r.when(s.MinReadySeconds < 0 || ptr.Deref(s.RevisionHistoryLimit, 0) < 0,
 		"minReadySeconds or revisionHistoryLimit is negative", "Set it to 0 or more")
-	r.when(ptr.Deref(m.ProgressDeadlineSeconds, int(defaultDeadline.Seconds())) <= m.MinReadySeconds,
+	r.when(ptr.Deref(s.ProgressDeadlineSeconds, int(argo.DefaultDeadline.Seconds())) <= s.MinReadySeconds,
 		"progressDeadlineSeconds is not greater than minReadySeconds", "Raise spec.progressDeadlineSeconds")
-	r.when(m.Strategy.Canary != nil && m.Strategy.BlueGreen != nil, "it has two strategies", "Remove canary or blueGreen")
-	if strategy := m.Strategy.BlueGreen; strategy != nil {
+	r.when(s.Strategy.Canary != nil && s.Strategy.BlueGreen != nil, "it has two strategies", "Remove canary or blueGreen")
+	if strategy := s.Strategy.BlueGreen; strategy != nil {
 		r.when(strategy.ActiveService == strategy.PreviewService, "activeService and previewService are one Service", "Give previewService another name")
-		r.when(ptr.Deref(strategy.ScaleDownDelayRevisionLimit, 0) > ptr.Deref(m.RevisionHistoryLimit, defaultHistory),
+		r.when(ptr.Deref(strategy.ScaleDownDelayRevisionLimit, 0) > ptr.Deref(s.RevisionHistoryLimit, defaultHistory),
 			"scaleDownDelayRevisionLimit is above revisionHistoryLimit", "Lower it")
 		r.checkAntiAffinity(strategy.strategyOptions)
 	}
-	if strategy := m.Strategy.Canary; strategy != nil {
+	if strategy := s.Strategy.Canary; strategy != nil {
 		r.checkCanary(strategy)
 	}
 	return r
@@ -65,7 +60,7 @@ func (r *rejections) checkAntiAffinity(options strategyOptions) {
 	}
 }
 
-func (r *rejections) checkCanary(canary *ManifestCanary) {
+func (r *rejections) checkCanary(canary *Canary) {
 	isZero := func(amount *intstr.IntOrString) bool {
 		return amount != nil && strings.TrimSuffix(amount.String(), "%") == "0"
 	}
@@ -82,11 +77,11 @@ func (r *rejections) checkCanary(canary *ManifestCanary) {
 	for i, step := range canary.Steps {
 		name := fmt.Sprintf("step %d ", i+1)
 		r.checkStep(name, step, canary.TrafficRouting)
-		r.checkRouteStep(name, step, ptr.Deref(canary.TrafficRouting, ManifestRouting{}))
+		r.checkRouteStep(name, step, ptr.Deref(canary.TrafficRouting, Routing{}))
 	}
 }
 
-func (r *rejections) checkRouting(canary *ManifestCanary) {
+func (r *rejections) checkRouting(canary *Canary) {
 	routing := canary.TrafficRouting
 	byService := routing.Nginx != nil || routing.Traefik != nil || (routing.Istio != nil && routing.Istio.DestinationRule == nil)
 	r.when(byService && (canary.StableService == "" || canary.CanaryService == ""),
@@ -104,16 +99,17 @@ func (r *rejections) checkRouting(canary *ManifestCanary) {
 // metadataField is what an argument can take from the Rollout's metadata.
 var metadataField = regexp.MustCompile(`^metadata\.(name|namespace|uid|(labels|annotations)(\['.+'\])?)$`)
 
-func (r *rejections) checkStep(name string, step ManifestStep, routing *ManifestRouting) {
-	r.when(step == ManifestStep{}, name+"is empty", "Remove it")
+func (r *rejections) checkStep(name string, step Step, routing *Routing) {
+	r.when(step == Step{}, name+"is empty", "Remove it")
 	r.when(countTrue(step.SetWeight != nil, step.Pause != nil, step.Experiment != nil, step.Analysis != nil) > 1,
 		name+"does several things", "Make each a step of its own")
-	most := ptr.Deref(ptr.Deref(routing, ManifestRouting{}).MaxTrafficWeight, 100)
+	most := ptr.Deref(ptr.Deref(routing, Routing{}).MaxTrafficWeight, 100)
 	weight := ptr.Deref(step.SetWeight, 0)
 	r.when(weight < 0 || weight > most, name+"has a weight out of range", fmt.Sprintf("Set it from 0 to %d", most))
-	r.when(step.Pause != nil && !step.Pause.isValid(), name+"pauses for no valid duration", "Write it in s, m or h")
+	pause, err := ptr.Deref(step.Pause, argo.Pause{}).Length()
+	r.when(err != nil || pause < 0, name+"pauses for no valid duration", "Write it in s, m or h")
 	r.when(step.SetCanaryScale != nil && routing == nil, name+"has setCanaryScale, which needs trafficRouting", "Remove that step")
-	arguments := ptr.Deref(step.Analysis, manifestAnalysis{}).Args
+	arguments := ptr.Deref(step.Analysis, analysisSpec{}).Args
 	if experiment := step.Experiment; experiment != nil {
 		for _, template := range experiment.Templates {
 			r.when(template.Weight != nil && (routing == nil || routing.Istio == nil), name+"gives an experiment a weight, which needs Istio", "Remove the weight")
@@ -130,18 +126,7 @@ func (r *rejections) checkStep(name string, step ManifestStep, routing *Manifest
 	}
 }
 
-func (p *ManifestPause) isValid() bool {
-	if p.Duration == nil {
-		return true
-	}
-	if seconds, err := strconv.Atoi(p.Duration.String()); err == nil {
-		return seconds >= 0
-	}
-	duration, err := time.ParseDuration(p.Duration.String())
-	return err == nil && duration >= 0
-}
-
-func (r *rejections) checkRouteStep(name string, step ManifestStep, routing ManifestRouting) {
+func (r *rejections) checkRouteStep(name string, step Step, routing Routing) {
 	var routes []string
 	var tests []*stringMatch
 	if header := step.SetHeaderRoute; header != nil {
@@ -158,7 +143,7 @@ func (r *rejections) checkRouteStep(name string, step ManifestStep, routing Mani
 	}
 	for _, route := range routes {
 		r.when(routing.Istio == nil, name+"sets a route, which needs Istio", "Remove that step")
-		r.when(routing.Istio != nil && !slices.Contains(routing.ManagedRoutes, routeName{route}),
+		r.when(routing.Istio != nil && !slices.Contains(routing.ManagedRoutes, argo.NameRef{Name: route}),
 			name+"sets route "+route+", which is not managed", "List it in trafficRouting.managedRoutes")
 	}
 	for _, test := range tests {
@@ -168,5 +153,5 @@ func (r *rejections) checkRouteStep(name string, step ManifestStep, routing Mani
 }
 
 func countTrue(conditions ...bool) int {
-	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
+	return len(slices.DeleteFunc(conditions, func(met bool) bool { return !met }))
 }

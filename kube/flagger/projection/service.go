@@ -1,4 +1,4 @@
-package flagger
+package projection
 
 import (
 	"cmp"
@@ -9,59 +9,41 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/signalbox-console/signalbox/kube/flagger"
 )
 
-// ServiceSpec describes the Services that Flagger writes. The routes, whose header
-// values may be credentials, are in [ManifestService] alone.
-type ServiceSpec struct {
-	Name                string             `json:"name,omitempty"`
-	Port                int32              `json:"port"`
-	PortName            string             `json:"portName,omitempty"`
-	TargetPort          intstr.IntOrString `json:"targetPort,omitzero"`
-	AppProtocol         string             `json:"appProtocol,omitempty"`
-	PortDiscovery       bool               `json:"portDiscovery,omitempty"`
-	Headless            bool               `json:"headless,omitempty"`
-	TrafficDistribution string             `json:"trafficDistribution,omitempty"`
-	Primary             *Metadata          `json:"primary,omitempty"`
-}
-
-// Metadata is the labels and annotations that a Canary asks for on an object.
-type Metadata struct {
-	Labels      map[string]string `json:"labels,omitempty"`
-	Annotations map[string]string `json:"annotations,omitempty"`
-}
-
-// ServiceMarks are the annotations that Flagger gives every Service it writes, to keep Flux off it.
-func ServiceMarks() map[string]string {
+// ServiceAnnotations are those that Flagger gives every Service it writes, so that Flux leaves it alone.
+func ServiceAnnotations() map[string]string {
 	return map[string]string{"kustomize.toolkit.fluxcd.io/reconcile": "disabled", "helm.toolkit.fluxcd.io/driftDetection": "disabled"}
 }
 
 // PrimaryService is the Service that the router sends stable traffic to.
 func (a *Adoption) PrimaryService() *corev1.Service {
-	ref, spec := a.Canary.Service(PrimarySuffix), a.Canary.Spec.Service
-	metadata := a.written(spec.Primary, ref.Name)
+	ref, spec := a.Canary.Service(flagger.PrimarySuffix), a.Canary.Spec.Service
+	metadata := a.serviceMetadata(spec.Primary, ref.Name)
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, Labels: metadata.Labels, Annotations: metadata.Annotations},
 		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: a.Selector(), Ports: a.Ports()},
 	}
-	if spec.Headless && !a.before(headlessSince) {
+	if spec.Headless && !a.olderThan(headlessSince) {
 		service.Spec.ClusterIP = corev1.ClusterIPNone
 	}
-	if spec.TrafficDistribution != "" && !a.before(trafficDistributionSince) {
+	if spec.TrafficDistribution != "" && !a.olderThan(trafficDistributionSince) {
 		service.Spec.TrafficDistribution = &spec.TrafficDistribution
 	}
 	return service
 }
 
-// written is the metadata that Flagger makes of what the Canary asks for one Service.
-func (a *Adoption) written(asked *Metadata, service string) Metadata {
-	written := Metadata{Labels: map[string]string{}, Annotations: map[string]string{}}
-	if asked != nil {
-		maps.Copy(written.Labels, asked.Labels)
-		maps.Copy(written.Annotations, asked.Annotations)
+// serviceMetadata is the metadata that Flagger makes of what the Canary asks for one Service.
+func (a *Adoption) serviceMetadata(requested *flagger.Metadata, service string) flagger.Metadata {
+	written := flagger.Metadata{Labels: map[string]string{}, Annotations: map[string]string{}}
+	if requested != nil {
+		maps.Copy(written.Labels, requested.Labels)
+		maps.Copy(written.Annotations, requested.Annotations)
 	}
 	written.Labels[a.Label] = service
-	maps.Copy(written.Annotations, ServiceMarks())
+	maps.Copy(written.Annotations, ServiceAnnotations())
 	return written
 }
 
@@ -88,7 +70,7 @@ func (a *Adoption) Ports() []corev1.ServicePort {
 	return ports
 }
 
-// discoverPorts goes by name, as Flagger does, so that a later port replaces its namesake.
+// discoverPorts is keyed by name, as in Flagger, so a later port replaces one with the same name.
 func (a *Adoption) discoverPorts(except intstr.IntOrString) map[string]int32 {
 	ports := map[string]int32{}
 	for _, container := range a.Target.Spec.Template.Spec.Containers {

@@ -1,4 +1,4 @@
-package flagger
+package projection
 
 import (
 	"cmp"
@@ -11,12 +11,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/flagger"
 )
 
 // scaledObject has the fields of KEDA's that Flagger copies. It drops any other.
 type scaledObject struct {
 	ScaleTargetRef struct {
-		LocalRef
+		flagger.LocalRef
 		EnvSourceContainerName string `json:"envSourceContainerName"`
 	} `json:"scaleTargetRef"`
 	PollingInterval  *int32 `json:"pollingInterval"`
@@ -36,7 +37,7 @@ type scaledObject struct {
 		Name              string            `json:"name"`
 		Metadata          map[string]string `json:"metadata"`
 		MetricType        string            `json:"metricType"`
-		AuthenticationRef LocalRef          `json:"authenticationRef"`
+		AuthenticationRef flagger.LocalRef  `json:"authenticationRef"`
 	} `json:"triggers"`
 	Fallback struct {
 		FailureThreshold int32 `json:"failureThreshold"`
@@ -44,14 +45,14 @@ type scaledObject struct {
 	} `json:"fallback"`
 }
 
-// replicaBounds are an autoscaler's least and most pods.
+// replicaBounds are an autoscaler's minimum and maximum.
 type replicaBounds struct {
 	Min int32 `json:"minReplicas"`
 	Max int32 `json:"maxReplicas"`
 }
 
-// Scaler compares the autoscaler that the Canary names with the copy that the primary gets.
-func (p *Projection) Scaler(object *unstructured.Unstructured) ([]Difference, error) {
+// CompareScaler compares the autoscaler that the Canary names with the copy that the primary gets.
+func (p *Projection) CompareScaler(object *unstructured.Unstructured) ([]Difference, error) {
 	name := object.GetKind() + " " + object.GetName()
 	if object.GetKind() == "ScaledObject" {
 		return p.compareScaledObject(name, object)
@@ -67,7 +68,7 @@ func (p *Projection) Scaler(object *unstructured.Unstructured) ([]Difference, er
 		if slices.ContainsFunc(lost, func(key string) bool { return strings.HasPrefix(key, "metric-config.") }) {
 			impact = Loss
 		}
-		found = append(found, difference(impact, "lost-annotations", "If a metrics adapter reads them, give it its settings another way", removed(lost),
+		found = append(found, difference(impact, "lost-annotations", "If a metrics adapter reads them, give it its settings another way", removedLines(lost),
 			"the primary's copy of %s would have none of its annotations", name)...)
 	}
 	return found, nil
@@ -81,17 +82,17 @@ func (p *Projection) compareScaledObject(name string, object *unstructured.Unstr
 	}
 	found := p.compareBounds(name, replicaBounds{ptr.Deref(live.MinReplicaCount, 0), ptr.Deref(live.MaxReplicaCount, defaultMax)})
 	if len(dropped) > 0 {
-		found = append(found, difference(Loss, "autoscaler", "Take them out of it first", removed(dropped),
+		found = append(found, difference(Loss, "autoscaler", "Take them out of it first", removedLines(dropped),
 			"the primary's copy of %s would lack fields that Flagger does not know", name)...)
 	}
-	asked := p.Manifest.AutoscalerRef.PrimaryQueries
+	requested := p.Manifest.AutoscalerRef.PrimaryQueries
 	var rewritten []string
 	for i, trigger := range live.Triggers {
 		query := trigger.Metadata["query"]
-		if asked == nil && strings.Contains(query, p.Target.Name) {
+		if requested == nil && strings.Contains(query, p.Target.Name) {
 			rewritten = append(rewritten, cmp.Or(trigger.Name, fmt.Sprint(i+1)))
 		}
-		if own, has := asked[trigger.Name]; has && own != query {
+		if own, has := requested[trigger.Name]; has && own != query {
 			found = append(found, difference(Notice, "autoscaler", "", nil, "the primary's copy of %s will have another query for trigger %s", name, trigger.Name)...)
 		}
 	}
@@ -103,16 +104,16 @@ func (p *Projection) compareScaledObject(name string, object *unstructured.Unstr
 	return found, nil
 }
 
-// compareBounds takes other bounds for intended, unless they would cost the app pods at once.
+// compareBounds treats other bounds as intended, unless they would scale the app down at once.
 func (p *Projection) compareBounds(name string, live replicaBounds) []Difference {
 	const fix = "Change spec.autoscalerRef.primaryScalerReplicas"
-	asked := p.Manifest.AutoscalerRef.PrimaryReplicas
-	next := replicaBounds{ptr.Deref(asked.Min, live.Min), ptr.Deref(asked.Max, live.Max)}
+	requested := p.Manifest.AutoscalerRef.PrimaryReplicas
+	next := replicaBounds{ptr.Deref(requested.Min, live.Min), ptr.Deref(requested.Max, live.Max)}
 	switch running := ptr.Deref(p.Target.Spec.Replicas, 1); {
 	case next == live:
 		return nil
 	case next.Min > next.Max:
-		return rejected(fix, "the primary's copy of %s would have at least %d replicas and at most %d", name, next.Min, next.Max)
+		return invalidSpec(fix, "the primary's copy of %s would have at least %d replicas and at most %d", name, next.Min, next.Max)
 	case next.Max < running:
 		return difference(Loss, "autoscaler", fix, diff(live, next, nil), "the primary's copy of %s would scale the app down from its %d pods", name, running)
 	default:

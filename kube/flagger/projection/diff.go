@@ -1,6 +1,7 @@
-package flagger
+package projection
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -33,17 +34,18 @@ func (l leaf) equals(other leaf) bool {
 	return err == nil && otherErr == nil && mine == theirs
 }
 
-func (l leaf) shown() string {
+func (l leaf) redacted() string {
 	if l.isSecret() {
 		return l.path + ": …"
 	}
 	return l.path + ": " + l.value
 }
 
-// leavesOf lists the values of a spec as its JSON has them.
+// leavesOf lists the values in a spec's JSON.
 func leavesOf[T any](spec T) []leaf {
 	var tree any
-	if data, err := json.Marshal(spec); err != nil || json.Unmarshal(data, &tree) != nil {
+	data, err := json.Marshal(spec)
+	if cmp.Or(err, json.Unmarshal(data, &tree)) != nil {
 		panic(fmt.Sprintf("%T is not plain data", spec))
 	}
 	return flatten("", tree)
@@ -71,29 +73,29 @@ func flatten(path string, node any) []leaf {
 	return found
 }
 
-// beyond lists the values that one spec has and the other has not.
-func beyond[T any](spec, other T) []leaf {
+// onlyIn lists the values that one spec has and the other has not.
+func onlyIn[T any](spec, other T) []leaf {
 	theirs := leavesOf(other)
 	return slices.DeleteFunc(leavesOf(spec), func(l leaf) bool { return slices.ContainsFunc(theirs, l.equals) })
 }
 
-func alike[T any](a, b T) bool { return len(beyond(a, b)) == 0 && len(beyond(b, a)) == 0 }
+func equivalent[T any](a, b T) bool { return len(onlyIn(a, b)) == 0 && len(onlyIn(b, a)) == 0 }
 
-// diff has a line for each value that goes or comes. dropped are fields of the live
-// object that T lacks, because Flagger cannot write them.
+// diff has a line for each removed or added value. dropped are fields of the live object that T
+// lacks, because Flagger cannot write them.
 func diff[T any](live, next T, dropped []string) []string {
-	lines := removed(dropped)
-	for _, gone := range beyond(live, next) {
-		lines = append(lines, "- "+gone.shown())
+	lines := removedLines(dropped)
+	for _, gone := range onlyIn(live, next) {
+		lines = append(lines, "- "+gone.redacted())
 	}
-	for _, added := range beyond(next, live) {
-		lines = append(lines, "+ "+added.shown())
+	for _, added := range onlyIn(next, live) {
+		lines = append(lines, "+ "+added.redacted())
 	}
 	return lines
 }
 
-// removed has a diff line for each field.
-func removed(fields []string) []string {
+// removedLines has a diff line for each field.
+func removedLines(fields []string) []string {
 	var lines []string
 	for _, field := range fields {
 		lines = append(lines, "- "+field)
@@ -104,15 +106,15 @@ func removed(fields []string) []string {
 // changedFields names the top-level fields in which two specs differ.
 func changedFields[T any](a, b T) []string {
 	var fields []string
-	for _, l := range slices.Concat(beyond(a, b), beyond(b, a)) {
+	for _, l := range slices.Concat(onlyIn(a, b), onlyIn(b, a)) {
 		fields = append(fields, strings.FieldsFunc(l.path, func(r rune) bool { return r == '.' || r == '[' })[0])
 	}
 	slices.Sort(fields)
 	return slices.Compact(fields)
 }
 
-// widest drops each of a rule's matches that another one covers, and sorts the rest.
-func widest[T any](matches []T, covers func(wide, narrow T) bool) []T {
+// dropCovered drops each of a rule's matches that another one covers, and sorts the rest.
+func dropCovered[T any](matches []T, covers func(wide, narrow T) bool) []T {
 	var kept []T
 	for _, match := range matches {
 		if !slices.ContainsFunc(kept, func(wide T) bool { return covers(wide, match) }) {
@@ -123,7 +125,7 @@ func widest[T any](matches []T, covers func(wide, narrow T) bool) []T {
 	return kept
 }
 
-// sortByLeaves gives a fixed order to a list whose order means nothing.
+// sortByLeaves gives a fixed order to a list whose order does not matter.
 func sortByLeaves[T any](items []T) {
 	slices.SortFunc(items, func(a, b T) int { return strings.Compare(fmt.Sprint(leavesOf(a)), fmt.Sprint(leavesOf(b))) })
 }

@@ -1,22 +1,19 @@
-package flagger
+package projection
 
 import (
-	"cmp"
-	"net/url"
-	"strconv"
-
-	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/kube/flagger"
 )
 
-// Manifest is a Canary's whole spec, as Flagger 1.44 understands it. A migration decodes
-// it strictly. Unlike a [Canary] it may hold credentials, so it is neither kept nor shown.
+// Manifest is a Canary's whole spec, as Flagger 1.44 understands it. A migration decodes it
+// strictly. Unlike a [flagger.Canary] it may contain credentials, so it is neither cached nor
+// shown.
 type Manifest struct {
 	Provider                string           `json:"provider,omitempty"`
 	MetricsServer           string           `json:"metricsServer,omitempty"`
-	TargetRef               LocalRef         `json:"targetRef"`
+	TargetRef               flagger.LocalRef `json:"targetRef"`
 	AutoscalerRef           AutoscalerRef    `json:"autoscalerRef,omitzero"`
-	IngressRef              LocalRef         `json:"ingressRef,omitzero"`
-	RouteRef                LocalRef         `json:"routeRef,omitzero"`
+	IngressRef              flagger.LocalRef `json:"ingressRef,omitzero"`
+	RouteRef                flagger.LocalRef `json:"routeRef,omitzero"`
 	UpstreamRef             namespacedRef    `json:"upstreamRef,omitzero"`
 	Service                 ManifestService  `json:"service"`
 	Analysis                ManifestAnalysis `json:"analysis"`
@@ -28,7 +25,7 @@ type Manifest struct {
 
 // AutoscalerRef names the autoscaler that Flagger copies for the primary.
 type AutoscalerRef struct {
-	LocalRef
+	flagger.LocalRef
 	PrimaryQueries  map[string]string `json:"primaryScalerQueries,omitempty"`
 	PrimaryReplicas struct {
 		Min *int32 `json:"minReplicas,omitempty"`
@@ -37,18 +34,18 @@ type AutoscalerRef struct {
 }
 
 type namespacedRef struct {
-	LocalRef
+	flagger.LocalRef
 	Namespace string `json:"namespace"`
 }
 
 // ManifestService is spec.service.
 type ManifestService struct {
-	ServiceSpec
+	flagger.ServiceSpec
 	routeSpec
 	TrafficPolicy *trafficPolicy `json:"trafficPolicy,omitempty"`
 	// Apex is for the router object. An app's existing Service keeps its own metadata.
-	Apex      *Metadata `json:"apex,omitempty"`
-	Canary    *Metadata `json:"canary,omitempty"`
+	Apex      *flagger.Metadata `json:"apex,omitempty"`
+	Canary    *flagger.Metadata `json:"canary,omitempty"`
 	Unmanaged *struct {
 		Labels      []string `json:"labels"`
 		Annotations []string `json:"annotations"`
@@ -133,64 +130,4 @@ type affinityCookie struct {
 	HTTPOnly    bool   `json:"httpOnly"`
 	Partitioned bool   `json:"partitioned"`
 	Secure      bool   `json:"secure"`
-}
-
-// The kinds that a Canary's analysis refers to.
-const (
-	KindMetricTemplate model.Kind = "MetricTemplate"
-	KindAlertProvider  model.Kind = "AlertProvider"
-)
-
-// Dependency is an object that a Canary needs at its first release, and not before.
-type Dependency struct {
-	model.Ref
-	// User is the part of the Canary that needs it, as in "webhook load-test".
-	User string
-	// Port is the one that a webhook calls, if the object is its Service.
-	Port int32
-	// MayBeExternal is set for a host such as "example.com", which is a Service only if
-	// there is a namespace of that name.
-	MayBeExternal bool
-}
-
-// Dependencies lists the Canary's metric templates and alert providers, and the Services
-// of its webhooks, but for those that Flagger creates.
-func (p *Projection) Dependencies() []Dependency {
-	var needed []Dependency
-	add := func(kind model.Kind, ref namespacedRef, user string) {
-		if ref.Name != "" {
-			needed = append(needed, Dependency{Ref: model.Ref{Kind: kind, Namespace: cmp.Or(ref.Namespace, p.Canary.Namespace), Name: ref.Name}, User: user})
-		}
-	}
-	for _, metric := range p.Manifest.Analysis.Metrics {
-		add(KindMetricTemplate, metric.TemplateRef, "metric "+metric.Name)
-	}
-	for _, alert := range p.Manifest.Analysis.Alerts {
-		add(KindAlertProvider, alert.ProviderRef, "alert "+alert.Name)
-	}
-	for _, hook := range p.Manifest.Analysis.Webhooks {
-		address, err := url.Parse(hook.URL)
-		if err != nil {
-			continue
-		}
-		service := serviceAt(address.Hostname(), p.controller)
-		if service.Namespace == "" || service == p.Canary.Service(PrimarySuffix) || service == p.Canary.Service(CanarySuffix) {
-			continue
-		}
-		needed = append(needed, Dependency{
-			Ref: service, User: "webhook " + hook.Name, Port: portOf(address),
-			MayBeExternal: service.Namespace != p.Canary.Namespace && address.Hostname() == service.Name+"."+service.Namespace,
-		})
-	}
-	return needed
-}
-
-func portOf(address *url.URL) int32 {
-	if port, err := strconv.ParseInt(address.Port(), 10, 32); err == nil {
-		return int32(port)
-	}
-	if address.Scheme == "https" {
-		return 443
-	}
-	return 80
 }

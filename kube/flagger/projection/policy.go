@@ -1,4 +1,4 @@
-package flagger
+package projection
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/flagger"
 )
 
 // livePolicy is the traffic policy that requests to the app get now.
@@ -20,9 +21,9 @@ type livePolicy struct {
 	dropped []string
 }
 
-// TrafficPolicy compares the policy of the app's host with the one that Flagger gives its
+// CompareTrafficPolicy compares the policy of the app's host with the one that Flagger gives its
 // own two hosts, to which it routes instead. routes is the app's VirtualService, or nil.
-func (p *Projection) TrafficPolicy(rules []unstructured.Unstructured, routes *unstructured.Unstructured) ([]Difference, error) {
+func (p *Projection) CompareTrafficPolicy(rules []unstructured.Unstructured, routes *unstructured.Unstructured) ([]Difference, error) {
 	live, err := p.findPolicy(rules, routes)
 	if err != nil {
 		return nil, err
@@ -31,20 +32,20 @@ func (p *Projection) TrafficPolicy(rules []unstructured.Unstructured, routes *un
 	if len(lines) == 0 {
 		return nil, nil
 	}
-	primary := p.Canary.Service(PrimarySuffix).Name
+	primary := p.Canary.Service(flagger.PrimarySuffix).Name
 	if live.rule == "" {
 		return difference(Notice, "traffic-policy", "", lines, "requests to Service %s will get a trafficPolicy that those to %s have not", primary, p.Entry.Name), nil
 	}
 	fix := p.generateFix("trafficPolicy")
 	if len(live.diff(&live.policy)) > 0 {
-		fix = "A Canary cannot say all of this. Change DestinationRule " + live.rule + " first to what Flagger can write, and copy that to spec.service.trafficPolicy"
+		fix = "A Canary cannot express all of this. Change DestinationRule " + live.rule + " first to what Flagger can write, and copy that to spec.service.trafficPolicy"
 	}
 	return difference(Loss, "traffic-policy", fix, lines,
 		"Flagger would route to Service %s, to which the trafficPolicy of DestinationRule %s does not apply", primary, live.rule), nil
 }
 
-// CarryTrafficPolicy sets the manifest's policy to the live one, as far as a Canary can say it.
-func (p *Projection) CarryTrafficPolicy(rules []unstructured.Unstructured, routes *unstructured.Unstructured) error {
+// ImportTrafficPolicy sets the manifest's policy to the live one, as far as a Canary can express it.
+func (p *Projection) ImportTrafficPolicy(rules []unstructured.Unstructured, routes *unstructured.Unstructured) error {
 	live, err := p.findPolicy(rules, routes)
 	if live.policy != (trafficPolicy{}) {
 		p.Manifest.Service.TrafficPolicy = &live.policy
@@ -52,9 +53,9 @@ func (p *Projection) CarryTrafficPolicy(rules []unstructured.Unstructured, route
 	return err
 }
 
-func (l livePolicy) diff(asked *trafficPolicy) []string {
-	next := ptr.Deref(asked, trafficPolicy{})
-	// Flagger leaves a false out, and Istio then takes the mesh's setting.
+func (l livePolicy) diff(requested *trafficPolicy) []string {
+	next := ptr.Deref(requested, trafficPolicy{})
+	// Flagger omits enabled: false, and Istio then uses the mesh's setting.
 	if balancer := ptr.Deref(next.LoadBalancer, loadBalancer{}); !ptr.Deref(balancer.Locality.Enabled, true) {
 		balancer.Locality.Enabled = nil
 		next.LoadBalancer = &balancer
@@ -86,14 +87,14 @@ func (p *Projection) findPolicy(rules []unstructured.Unstructured, routes *unstr
 		if err != nil {
 			return livePolicy{}, err
 		}
-		live = livePolicy{rule: object.GetName(), policy: ptr.Deref(rule.TrafficPolicy, trafficPolicy{}), dropped: within(unknown, "trafficPolicy.")}
+		live = livePolicy{rule: object.GetName(), policy: ptr.Deref(rule.TrafficPolicy, trafficPolicy{}), dropped: withPrefix(unknown, "trafficPolicy.")}
 		for i, candidate := range rule.Subsets {
 			if own := candidate.TrafficPolicy; candidate.Name == subset && own != nil {
 				live.policy = trafficPolicy{
 					LoadBalancer: cmp.Or(own.LoadBalancer, live.policy.LoadBalancer), ConnectionPool: cmp.Or(own.ConnectionPool, live.policy.ConnectionPool),
 					OutlierDetection: cmp.Or(own.OutlierDetection, live.policy.OutlierDetection), TLS: cmp.Or(own.TLS, live.policy.TLS),
 				}
-				live.dropped = append(live.dropped, within(unknown, fmt.Sprintf("subsets[%d].trafficPolicy.", i))...)
+				live.dropped = append(live.dropped, withPrefix(unknown, fmt.Sprintf("subsets[%d].trafficPolicy.", i))...)
 			}
 		}
 		if live.policy != (trafficPolicy{}) || len(live.dropped) > 0 {
@@ -103,7 +104,7 @@ func (p *Projection) findPolicy(rules []unstructured.Unstructured, routes *unstr
 	return live, nil
 }
 
-func within(paths []string, prefix string) []string {
+func withPrefix(paths []string, prefix string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !strings.HasPrefix(path, prefix) })
 }
 

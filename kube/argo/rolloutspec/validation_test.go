@@ -1,4 +1,4 @@
-package argo_test
+package rolloutspec_test
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/kube/argo/rolloutspec"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -42,39 +43,39 @@ func TestWhatTheControllerCallsInvalidSpec(t *testing.T) {
 		`blueGreen: {activeService: a, previewService: a}`:                "one Service",
 		`blueGreen: {activeService: a, scaleDownDelayRevisionLimit: 11}`:  "above revisionHistoryLimit",
 	} {
-		manifest := strictly[argo.Manifest](t, `{workloadRef: {name: cart}, strategy: {`+strategy+`}}`)
+		manifest := strictly[rolloutspec.Spec](t, `{workloadRef: {name: cart}, strategy: {`+strategy+`}}`)
 		wantRejection(t, strategy, manifest.Rejections(map[string]string{"app": "cart"}), want)
 	}
 }
 
 func TestWhatTheControllerRefusesInATemplate(t *testing.T) {
-	manifest := strictly[argo.Manifest](t, `{strategy: {canary: {steps: [{analysis: {templates: [{templateName: up}], args: [{name: host, value: a}]}}]}}}`)
+	manifest := strictly[rolloutspec.Spec](t, `{strategy: {canary: {steps: [{analysis: {templates: [{templateName: up}], args: [{name: host, value: a}]}}]}}}`)
 	for template, want := range map[string]string{
 		`{args: [{name: host}, {name: port, value: "80"}], metrics: [{name: up, interval: 1m, count: 3}]}`: "",
 		`{args: [{name: port}]}`:                "no argument port",
 		`{metrics: [{name: up, interval: 1m}]}`: "would never end",
 		`{metrics: [{name: up}, {name: up}]}`:   "two metrics named up",
 	} {
-		wantRejection(t, template, manifest.Analyses()[0].Rejections([]argo.AnalysisTemplate{strictly[argo.AnalysisTemplate](t, template)}), want)
+		wantRejection(t, template, manifest.Analyses()[0].Rejections([]rolloutspec.AnalysisTemplate{strictly[rolloutspec.AnalysisTemplate](t, template)}), want)
 	}
 }
 
-func TestWhichRoutesTheControllerDrives(t *testing.T) {
+func TestWhichRoutesTheControllerWeights(t *testing.T) {
 	lists := []router.WeightedList{{Protocol: "http", Name: "api"}, {Protocol: "http", Name: "web"}, {Protocol: "tcp", Ports: []int64{80}}}
 	for listed, c := range map[string]struct {
-		driven    []int
+		weighted  []int
 		rejection string
 	}{
-		`{routes: [web]}`: {driven: []int{1, 2}},
-		`{routes: [api], tlsRoutes: [{port: 443}]}`: {driven: []int{0, 2}},
+		`{routes: [web]}`: {weighted: []int{1, 2}},
+		`{routes: [api], tlsRoutes: [{port: 443}]}`: {weighted: []int{0, 2}},
 		`{}`:               {rejection: "2 http routes"},
 		`{routes: [shop]}`: {rejection: "no http route shop"},
 		`{routes: [web], tcpRoutes: [{port: 81}]}`: {rejection: "no tcp route for port 81"},
 	} {
-		driven, risks := strictly[argo.IstioVirtualService](t, listed).Driven(lists, argo.TrafficRouting{})
+		weighted, risks := rolloutspec.WeightedRoutes(strictly[argo.IstioVirtualService](t, listed), lists, argo.TrafficRouting{})
 		wantRejection(t, listed, risks, c.rejection)
-		if c.rejection == "" && !slices.Equal(driven, c.driven) {
-			t.Errorf("%s drives %v, want %v", listed, driven, c.driven)
+		if c.rejection == "" && !slices.Equal(weighted, c.weighted) {
+			t.Errorf("%s drives %v, want %v", listed, weighted, c.weighted)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package argo
+package rolloutspec
 
 import (
 	"fmt"
@@ -32,29 +32,29 @@ type AnalysisUse struct {
 	Templates []TemplateRef
 	where     string
 	arguments []argument
-	// endless is set where something other than a count ends the analysis.
-	endless bool
+	// unbounded is set where something other than a count ends the analysis.
+	unbounded bool
 }
 
-// Analyses lists the places where the manifest names templates.
-func (m *Manifest) Analyses() []AnalysisUse {
+// Analyses lists the places where the spec names templates.
+func (s *Spec) Analyses() []AnalysisUse {
 	var uses []AnalysisUse
-	add := func(where string, analysis *manifestAnalysis, endless bool) {
+	add := func(where string, analysis *analysisSpec, unbounded bool) {
 		if analysis != nil {
-			uses = append(uses, AnalysisUse{Templates: analysis.Templates, where: where, arguments: analysis.Args, endless: endless})
+			uses = append(uses, AnalysisUse{Templates: analysis.Templates, where: where, arguments: analysis.Args, unbounded: unbounded})
 		}
 	}
-	blueGreen, canary := ptr.Deref(m.Strategy.BlueGreen, manifestBlueGreen{}), ptr.Deref(m.Strategy.Canary, ManifestCanary{})
+	blueGreen, canary := ptr.Deref(s.Strategy.BlueGreen, blueGreenStrategy{}), ptr.Deref(s.Strategy.Canary, Canary{})
 	add("prePromotionAnalysis", blueGreen.PrePromotionAnalysis, false)
 	add("postPromotionAnalysis", blueGreen.PostPromotionAnalysis, false)
 	if canary.Analysis != nil {
-		add("the background analysis", &canary.Analysis.manifestAnalysis, true)
+		add("the background analysis", &canary.Analysis.analysisSpec, true)
 	}
 	for i, step := range canary.Steps {
 		where := fmt.Sprintf("step %d", i+1)
 		add(where, step.Analysis, false)
 		for _, analysis := range ptr.Deref(step.Experiment, experimentStep{}).Analyses {
-			add(where, &manifestAnalysis{Templates: []TemplateRef{analysis.TemplateRef}, Args: analysis.Args}, true)
+			add(where, &analysisSpec{Templates: []TemplateRef{analysis.TemplateRef}, Args: analysis.Args}, true)
 		}
 	}
 	return uses
@@ -75,7 +75,7 @@ func (u AnalysisUse) Rejections(templates []AnalysisTemplate) []model.Risk {
 		}
 		for _, metric := range template.Metrics {
 			r.when(slices.Contains(metrics, metric.Name), u.where+" has two metrics named "+metric.Name, "Rename one of them")
-			r.when(!u.endless && metric.Interval != "" && metric.Count.String() == "0",
+			r.when(!u.unbounded && metric.Interval != "" && metric.Count.String() == "0",
 				"metric "+metric.Name+" of "+u.where+" would never end", "Give it a count in its template")
 			metrics = append(metrics, metric.Name)
 		}
