@@ -48,7 +48,8 @@ func (m *Migration) checkRollout(ctx context.Context) (app.Findings, error) {
 	live, err := m.liveRollout(ctx)
 	if live != nil && !m.Made(m.Ref.Kind, m.Ref.Name) {
 		found = append(found, app.Unsafe("name-taken", "Delete it first", "%s exists already, beside a Deployment that still has pods", m.Ref)...)
-	} else if m.liveTemplate != nil && !equality.Semantic.DeepEqual(m.liveTemplate, m.template) {
+	} else if m.liveTemplate != nil && !equality.Semantic.DeepDerivative(m.template, m.liveTemplate) {
+		// Not DeepEqual: the API server fills in defaults, such as a port's protocol.
 		found = append(found, app.Unsafe("changed", "Undo the run, and migrate again",
 			"the Rollout that the unfinished run created (%s) has another pod template than the manifest", app.Images(m.liveTemplate))...)
 	}
