@@ -1,163 +1,201 @@
-// Package manifest reads Kubernetes objects from files: manifests, dumps made
-// with kubectl and the output of Helm. It gives each object with its line, and
-// its errors never quote the input, which may hold Secrets.
+// Package manifest reads Kubernetes objects, each with its line, from manifests, kubectl's
+// dumps and Helm's output. Its errors never quote the input, which may hold Secrets.
 package manifest
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/signalbox-console/signalbox/model"
 )
 
-// Input past one of these limits is refused.
 const (
-	// MaxTotalBytes bounds all the input of one call, after decompression.
-	MaxTotalBytes = 256 << 20
-	// MaxObjectBytes bounds the text of one object. The items of a list count
-	// one by one, unless the list is YAML in flow style.
-	MaxObjectBytes = 8 << 20
-	// MaxDepth bounds the nesting of mappings and sequences.
-	MaxDepth = 200
-	// MaxAliasBytes bounds what YAML aliases add to the input of one call.
-	MaxAliasBytes = 16 << 20
+	maxTotalBytes  = 256 << 20 // all the input of one call, decompressed
+	maxObjectBytes = 8 << 20
+	maxAliasBytes  = 16 << 20 // what YAML aliases add to the input of one call
+	maxDepth       = 200
 )
 
-const stdinName = "standard input"
+var manifestName = regexp.MustCompile(`(?i)\.(ya?ml|json)(\.gz)?$`)
 
-// Document is one object, and where it stands.
+// Document is one object, which has a kind and an apiVersion, and where it was read.
 type Document struct {
-	File string // "standard input" for "-"
-	Line int
-	// Object has a kind and an apiVersion, holds only JSON-compatible values
-	// and shares none of its maps and slices with another Document.
+	File   string
+	Line   int
 	Object *unstructured.Unstructured
 }
 
-// Where gives the object's place as "file:line", safe to print.
-func (d Document) Where() string { return place(d.File, d.Line) }
+// Where returns "file:line", safe to print.
+func (d Document) Where() string { return fmt.Sprintf("%s:%d", model.Printable(d.File), d.Line) }
 
-// Walk calls visit for each object in the paths, in order. A path is a file,
-// "-" for stdin, or a folder, which is searched at any depth for .yaml, .yml
-// and .json files and their .gz. Hidden entries of a folder, and links in it
-// to other folders, are skipped.
-//
-// Walk stops at the first error: an *Error, or visit's own, unchanged. Objects
-// ahead of a fault may have been visited, so act only after Walk returns.
-func Walk(paths []string, stdin io.Reader, visit func(Document) error) error {
-	w := newWalker(visit)
+// Walk calls visit for each object in the paths, until the first error. A path is a file, "-"
+// for stdin, or a folder, which is searched for YAML and JSON files that are not hidden.
+func Walk(paths []string, stdin io.Reader, visit func(Document) error) (err error) {
+	r := reader{visit: visit}
 	for _, path := range paths {
-		if err := w.path(path, stdin); err != nil {
+		if path == "-" {
+			err = r.read("standard input", stdin)
+		} else {
+			err = r.readPath(path)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Parse is Walk for one stream. The name stands in Documents and errors.
-func Parse(name string, r io.Reader, visit func(Document) error) error {
-	return newWalker(visit).stream(name, r, 0)
+// Parse is [Walk] for one stream.
+func Parse(name string, in io.Reader, visit func(Document) error) error {
+	return (&reader{visit: visit}).read(name, in)
 }
 
-// A walker holds what the files of one call share.
-type walker struct {
-	visit          func(Document) error
-	bytesLeft      int64
-	aliasBytesLeft int
+// reader counts the files of one call against the limits.
+type reader struct {
+	visit                  func(Document) error
+	file                   string
+	totalBytes, aliasBytes int
 }
 
-func newWalker(visit func(Document) error) *walker {
-	return &walker{visit: visit, bytesLeft: MaxTotalBytes, aliasBytesLeft: MaxAliasBytes}
+func (r *reader) errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s: %w", Document{File: r.file, Line: line}.Where(), fmt.Errorf(format, args...))
 }
 
-func (w *walker) path(path string, stdin io.Reader) error {
-	if path == "-" {
-		return w.stream(stdinName, stdin, 0)
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return readError(path, err)
-	}
-	if info.IsDir() {
-		return w.folder(path)
-	}
-	return w.file(path, info)
-}
-
-func (w *walker) folder(dir string) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return readError(dir, err)
-	}
-	for _, entry := range entries {
-		if err := w.entry(filepath.Join(dir, entry.Name()), entry); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *walker) entry(path string, entry fs.DirEntry) error {
-	switch {
-	case strings.HasPrefix(entry.Name(), "."):
-		return nil
-	case entry.IsDir():
-		return w.folder(path)
-	case !isManifestName(entry.Name()):
-		return nil
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return readError(path, err)
-	}
-	if !info.Mode().IsRegular() {
-		return nil // a pipe that nobody asked for would block forever
-	}
-	return w.file(path, info)
-}
-
-func isManifestName(name string) bool {
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, extension)
-}
-
-func (w *walker) file(path string, info fs.FileInfo) error {
+func (r *reader) readPath(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return readError(path, err)
+		return fmt.Errorf("%s: cannot read: %w", model.Printable(path), errors.Unwrap(err))
 	}
 	defer file.Close()
-	return w.stream(path, file, info.Size())
+	if info, err := file.Stat(); err != nil || !info.IsDir() {
+		return r.read(path, file)
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		if child := filepath.Join(path, entry.Name()); err == nil && isSearched(child, entry) {
+			err = r.readPath(child)
+		}
+	}
+	return err
 }
 
-// stream reads r, whose size is 0 if unknown.
-func (w *walker) stream(name string, r io.Reader, size int64) error {
-	src := source{walker: w, name: name}
-	text, err := src.load(r, size)
-	if err != nil {
-		return err
+// isSearched leaves out links to folders, which can loop, and named pipes, which can block.
+func isSearched(path string, entry fs.DirEntry) bool {
+	target, err := os.Stat(path)
+	isManifest := manifestName.MatchString(path) && (err != nil || target.Mode().IsRegular())
+	return !strings.HasPrefix(entry.Name(), ".") && (entry.IsDir() || isManifest)
+}
+
+func (r *reader) read(name string, in io.Reader) error {
+	r.file = name
+	text, err := readText(in, maxTotalBytes-r.totalBytes+1)
+	r.totalBytes += len(text)
+	if r.totalBytes > maxTotalBytes {
+		err = fmt.Errorf("the input is over the limit of %d MiB, decompressed; dump fewer kinds or namespaces", maxTotalBytes>>20)
 	}
-	for sec := range sections(text) {
-		if err := src.readSection(sec); err != nil {
+	if err != nil {
+		return r.errorf(1+countLines(text), "cannot read: %w", err)
+	}
+	// YAML takes CRLF and CR for LF, and lines are counted alike in JSON.
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), newline), []byte("\r"), newline)
+	for _, doc := range documents(text) {
+		if err := r.readDocument(doc); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// A source is one file or stream being read.
-type source struct {
-	*walker
-	name string
+// readText returns at most limit bytes of UTF-8.
+func readText(in io.Reader, limit int) (text []byte, err error) {
+	buffered := bufio.NewReader(in)
+	in = buffered
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		if in, err = gzip.NewReader(buffered); err != nil {
+			return nil, err
+		}
+	}
+	return io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(encoding.UTF8Validator)), int64(limit)))
 }
 
-func (s source) readSection(sec section) error {
-	if isJSON(sec.text) {
-		return s.readJSON(sec)
+// visitValue visits the objects in a decoded value. list is the List that holds it, or nil.
+func (r *reader) visitValue(line int, value any, list *unstructured.Unstructured) error {
+	object := asObject(value)
+	if isList(object) {
+		value, list = object.Object["items"], object
+		if _, isArray := value.([]any); !isArray && value != nil {
+			return r.errorf(line, "the list's items are not a sequence")
+		}
+		if list.GetKind() == "" {
+			return r.errorf(line, "the list has no kind; the file may be cut short")
+		}
 	}
-	return s.readYAML(sec)
+	switch value := value.(type) {
+	case map[string]any:
+		return r.visitObject(line, object, list)
+	case []any:
+		for _, item := range value {
+			if err := r.visitValue(line, item, list); err != nil {
+				return err
+			}
+		}
+	default:
+		if list != nil && value != nil {
+			return r.errorf(line, "the list's item is not an object")
+		}
+	}
+	return nil
+}
+
+func (r *reader) visitObject(line int, object, list *unstructured.Unstructured) error {
+	// The API server leaves the type off the items of a PodList.
+	if list != nil && list.GetKind() != "List" {
+		object.SetAPIVersion(cmp.Or(object.GetAPIVersion(), list.GetAPIVersion()))
+		object.SetKind(cmp.Or(object.GetKind(), strings.TrimSuffix(list.GetKind(), "List")))
+	}
+	_, hasMetadata := object.Object["metadata"]
+	switch hasKind, hasVersion := object.GetKind() != "", object.GetAPIVersion() != ""; {
+	case hasKind && hasVersion:
+		return r.visit(Document{File: r.file, Line: line, Object: object})
+	case list == nil && (!hasMetadata || !hasKind && !hasVersion):
+		return nil // such as Helm values or a Chart.yaml
+	case hasKind:
+		return r.errorf(line, "the object has no apiVersion")
+	default:
+		return r.errorf(line, "the object has no kind")
+	}
+}
+
+func asObject(value any) *unstructured.Unstructured {
+	fields, _ := value.(map[string]any)
+	return &unstructured.Unstructured{Object: fields}
+}
+
+// isList counts a dump that was cut short before its kind, which kubectl prints last.
+func isList(object *unstructured.Unstructured) bool {
+	_, hasItems := object.Object["items"]
+	kind := object.GetKind()
+	return kind == "List" || hasItems && (strings.HasSuffix(kind, "List") || kind == "" && object.GetAPIVersion() != "")
+}
+
+func (r *reader) checkSize(line, size int) error {
+	if size > maxObjectBytes {
+		return r.errorf(line, "the object is over the limit of %d MiB", maxObjectBytes>>20)
+	}
+	return nil
 }

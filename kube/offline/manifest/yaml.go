@@ -2,248 +2,197 @@ package manifest
 
 import (
 	"bytes"
-	"cmp"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"maps"
+	"regexp"
+	"sort"
+	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// The parser, unlike an editor, also ends lines at U+0085, U+2028 and U+2029.
-var errStrayMarker = errors.New("a document marker follows a Unicode line separator")
+const (
+	// nodeBytes is what a value counts for against maxAliasBytes, besides its text.
+	nodeBytes = 16
+	// maxSearchBytes bounds the text that is parsed again to find the line of an error.
+	maxSearchBytes = 256 << 10
+)
 
-// readYAML reads a section that holds one YAML document.
-func (s source) readYAML(sec section) error {
-	if len(sec.text) > longListBytes {
-		if list, ok := cutList(sec); ok {
-			if done, err := s.readLongList(list); done {
-				return err
-			}
+var (
+	errTooDeep = fmt.Errorf("nesting is over the limit of %d levels", maxDepth)
+	// parserError stops short of an anchor's name, which may be a password that starts with "*".
+	parserError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(unknown anchor|.*)`)
+)
+
+func (r *reader) readYAML(doc chunk) error {
+	rest, items := splitItems(doc)
+	restBytes := len(doc.text)
+	for _, item := range items {
+		restBytes -= len(item.text)
+		if err := r.checkSize(item.line, len(item.text)); err != nil {
+			return err
 		}
 	}
-	if len(sec.text) > MaxObjectBytes {
-		return s.objectTooLarge(sec.line)
-	}
-	root, err := parseYAML(sec.text)
-	if err != nil {
-		return s.explainYAML(sec, faultLine(sec, err), err)
-	}
-	r := s.newYAMLReader(func(line int) int { return sec.line + line - 1 })
-	rec, err := r.document(root)
-	if err != nil {
+	if err := r.checkSize(doc.line, restBytes); err != nil {
 		return err
 	}
-	return s.emit(rec, nil)
+	return r.decodeYAML(doc, append([]chunk{rest}, items...))
 }
 
-// parseYAML also fails on text after the document, which Unmarshal ignores.
-func parseYAML(text []byte) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	root, err := nextDocument(decoder)
-	if err != nil {
-		return nil, err
+// decodeYAML gives all the parts of a document to one parser, so that they share their anchors.
+func (r *reader) decodeYAML(doc chunk, parts []chunk) error {
+	var stream []io.Reader
+	for _, part := range parts {
+		stream = append(stream, strings.NewReader("---\n"), bytes.NewReader(part.text))
 	}
-	if _, err = nextDocument(decoder); errors.Is(err, io.EOF) {
-		return root, nil
+	decoder := yaml.NewDecoder(io.MultiReader(stream...))
+	var list *unstructured.Unstructured
+	for i := 0; ; i++ {
+		var node yaml.Node
+		part := parts[min(i, len(parts)-1)]
+		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return r.syntaxError(part, err)
+		}
+		value, err := converter{reader: r, lineOffset: part.line - node.Line - 1}.value(node.Content[0])
+		if err != nil {
+			return err
+		}
+		if i == 0 && len(parts) > 1 && value != nil {
+			list = asObject(value)
+		}
+		if list != nil && !isList(list) { // the items were an ordinary field
+			if err := r.checkSize(doc.line, len(doc.text)); err != nil {
+				return err
+			}
+			return r.decodeYAML(doc, []chunk{doc})
+		}
+		if err := r.visitValue(part.line, value, list); err != nil {
+			return err
+		}
 	}
-	return nil, cmp.Or(err, errStrayMarker)
 }
 
-func yamlSyntax(text []byte) error {
-	_, err := parseYAML(text)
+// checkYAML returns the first syntax error in a text, or nil.
+func checkYAML(text []byte) (err error) {
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); err == nil; {
+		if err = decoder.Decode(new(yaml.Node)); errors.Is(err, io.EOF) {
+			return nil
+		}
+	}
 	return err
 }
 
-func nextDocument(decoder *yaml.Decoder) (*yaml.Node, error) {
-	var document yaml.Node
-	if err := decoder.Decode(&document); err != nil {
-		return nil, err
+// syntaxError looks for the fewest lines that fail alike, since the parser often names only
+// the line on which the enclosing mapping starts.
+func (r *reader) syntaxError(part chunk, err error) error {
+	alone := fmt.Sprint(checkYAML(part.text))
+	line, _ := strconv.Atoi(parserError.FindStringSubmatch(alone)[1])
+	if len(part.text) <= maxSearchBytes {
+		lines := bytes.SplitAfter(bytes.TrimSuffix(part.text, newline), newline)
+		line = 1 + sort.Search(len(lines)-1, func(i int) bool { return fmt.Sprint(checkYAML(bytes.Join(lines[:i+1], nil))) == alone })
 	}
-	return document.Content[0], nil
+	return r.errorf(part.line+max(line, 1)-1, "invalid YAML: %s", parserError.FindStringSubmatch(err.Error())[2])
 }
 
-// A yamlReader turns nodes into the values that kubectl would send.
-type yamlReader struct {
-	source
-	fileLine func(parsedLine int) int
-	anchors  map[*yaml.Node]extent
+// converter turns YAML nodes into the values that kubectl would send, within the limits.
+type converter struct {
+	*reader
+	lineOffset, depth int
+	inAlias           bool
 }
 
-func (s source) newYAMLReader(fileLine func(int) int) *yamlReader {
-	return &yamlReader{source: s, fileLine: fileLine, anchors: map[*yaml.Node]extent{}}
+func (c converter) refuse(node *yaml.Node, problem string) error {
+	return c.errorf(node.Line+c.lineOffset, "%s", problem)
 }
 
-func (r *yamlReader) line(node *yaml.Node) int { return r.fileLine(node.Line) }
-
-func (r *yamlReader) document(root *yaml.Node) (record, error) {
-	if _, err := r.measure(root, 0); err != nil {
-		return record{}, err
+func (c converter) value(node *yaml.Node) (any, error) {
+	if c.inAlias {
+		c.aliasBytes += nodeBytes + len(node.Value)
 	}
-	return r.record(root)
-}
-
-// An extent is what a node comes to with its aliases expanded.
-type extent struct{ bytes, depth int }
-
-// nodeBytes is the least that a value costs, however short its text.
-const nodeBytes = 16
-
-// measure enforces the limits without expanding anything, so that the rest of
-// the reader can follow aliases freely.
-func (r *yamlReader) measure(node *yaml.Node, above int) (extent, error) {
-	size := extent{bytes: nodeBytes + len(node.Value)}
-	switch node.Kind {
-	case yaml.AliasNode:
-		var finished bool
-		if size, finished = r.anchors[node.Alias]; !finished {
-			return size, r.errorf(r.line(node), "the alias refers to a value that contains it")
-		}
-		if r.aliasBytesLeft -= size.bytes; r.aliasBytesLeft < 0 {
-			return size, r.errorf(r.line(node), "aliases expand past the limit of %d MiB", MaxAliasBytes>>20)
-		}
-	case yaml.MappingNode, yaml.SequenceNode:
-		size.depth = 1
-	default:
-	}
-	if above+size.depth > MaxDepth {
-		return size, r.tooDeep(r.line(node))
-	}
-	for _, child := range node.Content {
-		inner, err := r.measure(child, above+1)
-		if err != nil {
-			return size, err
-		}
-		size = extent{bytes: size.bytes + inner.bytes, depth: max(size.depth, inner.depth+1)}
-	}
-	if node.Anchor != "" {
-		r.anchors[node] = size
-	}
-	return size, nil
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-func (r *yamlReader) record(node *yaml.Node) (record, error) {
-	rec := record{line: r.line(node)}
-	switch node = resolve(node); node.Kind {
-	case yaml.SequenceNode:
-		rec.items = records(node.Content, r.record)
-		return rec, nil
-	case yaml.ScalarNode:
-		rec.null = node.ShortTag() == "!!null"
-		return rec, nil
-	default:
-	}
-
-	var items *yaml.Node
-	fields, err := r.mapping(node, func(key string, value *yaml.Node) (any, error) {
-		if key == "items" && resolve(value).Kind == yaml.SequenceNode {
-			items = resolve(value)
-			return nil, nil
-		}
-		return r.value(value)
-	})
-	rec.fields = fields
+	c.depth++
 	switch {
-	case err != nil, items == nil:
-	case mayBeList(fields):
-		rec.items = records(items.Content, r.record)
-	default:
-		fields["items"], err = r.value(items)
+	case c.aliasBytes > maxAliasBytes:
+		return nil, c.refuse(node, fmt.Sprintf("aliases expand past the limit of %d MiB", maxAliasBytes>>20))
+	case node.Kind == yaml.AliasNode:
+		c.inAlias, c.depth = true, c.depth-1
+		return c.value(node.Alias)
+	case node.Kind == yaml.ScalarNode:
+		return c.scalar(node)
+	case c.depth > maxDepth:
+		return nil, c.refuse(node, errTooDeep.Error())
 	}
-	return rec, err
-}
-
-func (r *yamlReader) value(node *yaml.Node) (any, error) {
-	switch node = resolve(node); node.Kind {
-	case yaml.MappingNode:
-		return r.mapping(node, func(_ string, value *yaml.Node) (any, error) { return r.value(value) })
-	case yaml.SequenceNode:
-		values := make([]any, len(node.Content))
-		for i, child := range node.Content {
-			var err error
-			if values[i], err = r.value(child); err != nil {
-				return nil, err
-			}
+	children := make([]any, len(node.Content))
+	for i, child := range node.Content {
+		var err error
+		if children[i], err = c.value(child); err != nil {
+			return nil, err
 		}
-		return values, nil
-	default:
-		value, err := scalarValue(node)
-		if err != nil {
-			return nil, r.errorf(r.line(node), "%w", err)
-		}
-		return value, nil
 	}
+	if node.Kind == yaml.MappingNode {
+		return c.mapping(node, children)
+	}
+	return children, nil
 }
 
-type memberFunc func(key string, value *yaml.Node) (any, error)
-
-func (r *yamlReader) mapping(node *yaml.Node, member memberFunc) (map[string]any, error) {
-	fields := make(map[string]any, len(node.Content)/2)
-	return fields, r.fill(fields, node, member)
-}
-
-// fill adds the members that fields lacks: the node's own first, then those of
-// its merge keys in order, which is their precedence.
-func (r *yamlReader) fill(fields map[string]any, node *yaml.Node, member memberFunc) error {
-	var merged []*yaml.Node
-	seen := map[string]*yaml.Node{}
-	for i := 0; i < len(node.Content); i += 2 {
-		keyNode, value := node.Content[i], node.Content[i+1]
-		if keyNode.Tag == "!!merge" {
-			if value.Kind == yaml.SequenceNode {
-				merged = append(merged, value.Content...)
-			} else {
-				merged = append(merged, value)
-			}
-			continue
-		}
-		key, err := r.key(keyNode, node)
-		if err != nil {
-			return err
-		}
-		if first := seen[key]; first != nil {
-			return r.duplicateKey(key, first, keyNode)
-		}
-		seen[key] = keyNode
-		if _, overridden := fields[key]; overridden {
-			continue
-		}
-		if fields[key], err = member(key, value); err != nil {
-			return err
+// mapping pairs the converted keys and values of a node, and adds what its "<<" keys merge.
+func (c converter) mapping(node *yaml.Node, children []any) (map[string]any, error) {
+	fields := make(map[string]any, len(children)/2)
+	var merged []any
+	for i := 0; i < len(children); i += 2 {
+		key, name, value := node.Content[i], fmt.Sprint(children[i]), children[i+1]
+		_, isSet := fields[name]
+		switch several, isSequence := value.([]any); {
+		case key.Tag == "!!merge" && isSequence:
+			merged = append(merged, several...)
+		case key.Tag == "!!merge":
+			merged = append(merged, value)
+		case key.Kind == yaml.MappingNode: // "{{ x }}" is valid YAML
+			return nil, c.refuse(key, `"{{" marks a template that was not rendered; run "helm template" first, or quote the value`)
+		case key.Kind == yaml.SequenceNode, children[i] == nil, strings.HasPrefix(name, "\u00A0"):
+			return nil, c.refuse(key, "the key is null or a sequence, or starts with a no-break space")
+		case isSet:
+			return nil, c.refuse(key, `duplicate key; two objects need "---" between them`)
+		default:
+			fields[name] = value
 		}
 	}
 	for _, other := range merged {
-		if resolve(other).Kind != yaml.MappingNode {
-			return r.errorf(r.line(other), `"<<" can merge only mappings`)
+		defaults, isMapping := other.(map[string]any)
+		if !isMapping {
+			return nil, c.refuse(node, `"<<" can merge only mappings`)
 		}
-		if err := r.fill(fields, resolve(other), member); err != nil {
-			return err
-		}
+		maps.Copy(defaults, fields)
+		fields = defaults
 	}
-	return nil
+	return fields, nil
 }
 
-func (r *yamlReader) key(node, parent *yaml.Node) (string, error) {
-	if node.Kind == yaml.MappingNode && node.Style&parent.Style&yaml.FlowStyle != 0 {
-		return "", r.unrenderedTemplate(r.line(node)) // "{{ x }}" happens to be valid YAML
+// scalar reads a value as kubectl does: by YAML 1.1, and then through JSON.
+func (c converter) scalar(node *yaml.Node) (any, error) {
+	if node.Style == 0 || node.Tag == "!!bool" {
+		switch node.Value {
+		case "y", "Y", "yes", "Yes", "YES", "on", "On", "ON":
+			return true, nil
+		case "n", "N", "no", "No", "NO", "off", "Off", "OFF":
+			return false, nil
+		}
 	}
-	key, err := scalarKey(resolve(node))
-	if err != nil {
-		return "", r.errorf(r.line(node), "%w", err)
+	if node.Tag == "!!str" || node.Tag == "!!timestamp" {
+		return node.Value, nil
 	}
-	return key, nil
-}
-
-func (r *yamlReader) duplicateKey(key string, first, second *yaml.Node) error {
-	var hint string
-	if key == "apiVersion" || key == "kind" {
-		hint = `; put "---" between objects`
+	var value any
+	if node.Decode(&value) == nil {
+		if encoded, err := json.Marshal(value); err == nil && utiljson.Unmarshal(encoded, &value) == nil {
+			return value, nil
+		}
 	}
-	return r.errorf(r.line(second), "duplicate key, first set on line %d%s", r.line(first), hint)
+	return nil, c.refuse(node, "the value is infinite or does not fit its tag; quote it")
 }
