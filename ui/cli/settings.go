@@ -27,8 +27,8 @@ const (
 	maxSettingsBytes = 1 << 20
 )
 
-// settings is the config file. The YAML below is its stored form: add to it, and
-// never change what is there.
+// settings is the config file. Users' files depend on these keys: add to them, and
+// never rename or remove one.
 type settings struct {
 	Format   int           `yaml:"format"`
 	ReadOnly []string      `yaml:"readOnlyContexts"`
@@ -81,7 +81,7 @@ func settingsPath() string {
 // would make a read-only context writable.
 func loadSettings(path string) (settings, error) {
 	file, err := os.Open(path)
-	// A link that leads nowhere is a file that was meant to be there.
+	// A dangling symlink is an error, not an absent file.
 	if _, linkErr := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && linkErr != nil {
 		return settings{}, nil
 	}
@@ -113,7 +113,7 @@ func parseSettings(text []byte) (s settings, err error) {
 	case s.Format > settingsFormat:
 		return s, fmt.Errorf("it has format %d, which needs a newer signalbox", s.Format)
 	case err != nil:
-		return s, inPlainWords(err)
+		return s, err
 	case s.Format != settingsFormat:
 		return s, fmt.Errorf("it needs the line `format: %d`", settingsFormat)
 	}
@@ -126,31 +126,11 @@ func parseSettings(text []byte) (s settings, err error) {
 		case errors.Is(err, io.EOF):
 			return s, nil
 		case err != nil:
-			return s, inPlainWords(err)
+			return s, err
 		case rest.Content[0].Tag != "!!null":
 			return s, fmt.Errorf("line %d: a second document starts here; remove the ---", rest.Line)
 		}
 	}
-}
-
-// inPlainWords takes Go's type names out of the decoder's messages.
-func inPlainWords(err error) error {
-	text := strings.TrimPrefix(err.Error(), "yaml: ")
-	if mismatch, is := errors.AsType[*yaml.TypeError](err); is {
-		text = strings.Join(mismatch.Errors, "\n")
-	}
-	for _, rule := range [][2]string{
-		{`field (.*) not found in type cli.settings`, `unknown key "$1"; the keys are format, readOnlyContexts, drain and mute`},
-		{`field (.*) not found in type cli.muteSetting`, `unknown key "$1"; a mute has code, namespace and release`},
-		{`cannot unmarshal .* into \[\].*`, `a list belongs here, with "- " before each entry`},
-		{`cannot unmarshal .* into cli.muteSetting`, `write each mute as "- code: CODE"`},
-		{`cannot unmarshal .* into cli.settings`, `the file must be lines of "key: value"`},
-		{`cannot unmarshal .* into int`, `a number belongs here`},
-		{`cannot unmarshal .* into string`, `one name belongs here`},
-	} {
-		text = regexp.MustCompile(rule[0]).ReplaceAllString(text, rule[1])
-	}
-	return errors.New(text)
 }
 
 // isReadOnly lets * match a slash too, unlike path.Match, since EKS's contexts have one.
@@ -160,6 +140,7 @@ func (s settings) isReadOnly(context string) bool {
 	})
 }
 
+// quoteText replaces invalid UTF-8, on which regexp would panic.
 func quoteText(text string) string { return regexp.QuoteMeta(strings.ToValidUTF8(text, "\uFFFD")) }
 
 func (s settings) mutes() []model.Mute {
@@ -168,7 +149,7 @@ func (s settings) mutes() []model.Mute {
 	})
 }
 
-// drain is nil if the file leaves it to the router.
+// drain is nil if the file sets none, and the router's default applies.
 func (s settings) drain() *time.Duration {
 	if s.Drain == nil {
 		return nil
@@ -188,7 +169,7 @@ func (a *app) presetDrain(cmd *cobra.Command) error {
 	return cmd.Flags().Set("drain", s.drain().String())
 }
 
-// connectWith is [kube.Config.Connect] on the config file's terms.
+// connectWith connects, read-only if the config file lists the context.
 func (a *app) connectWith(config kube.Config) (*kube.Cluster, error) {
 	s, err := a.settings()
 	if err != nil {

@@ -40,12 +40,12 @@ func TestSettingsOfFormat1StayReadable(t *testing.T) {
 func TestAFaultInTheSettingsIsNamedAndStopsTheCommand(t *testing.T) {
 	sh := isolate(t)
 	for text, want := range map[string]string{
-		"format: 1\n\nreadonlyContexts: [a]":                 `line 3: unknown key "readonlyContexts"`,
-		"format: 1\nreadOnlyContexts: prod":                  "line 2: a list belongs here",
+		"format: 1\n\nreadonlyContexts: [a]":                 "line 3: field readonlyContexts not found",
+		"format: 1\nreadOnlyContexts: prod":                  "line 2: cannot unmarshal !!str `prod` into []string",
 		"format: 1\ndrain: 45":                               "line 2: drain must be a duration",
 		"format: 1\nmute:\n- code: bypas":                    `line 3: "bypas" is not a hazard's code`,
-		"format: 1\nmute:\n- code: bypass\n  name: cart":     `line 4: unknown key "name"`,
-		"format: 1\nmute:\n- bypass":                         "line 3: write each mute as",
+		"format: 1\nmute:\n- code: bypass\n  name: cart":     "line 4: field name not found",
+		"format: 1\nmute:\n- bypass":                         "line 3: cannot unmarshal !!str `bypass`",
 		"format: 1\nmute:\n- release: cart":                  "entry 1 of mute has no code",
 		"format: 1\n---\nreadOnlyContexts: [a]":              "line 2: a second document",
 		"format: 1\nreadOnlyContexts: []\nreadOnlyContexts:": "line 3: mapping key",
@@ -54,14 +54,14 @@ func TestAFaultInTheSettingsIsNamedAndStopsTheCommand(t *testing.T) {
 		strings.Repeat("#", maxSettingsBytes+1):              "the file is over the limit",
 	} {
 		sh.write(settingsPath(), text)
-		sh.expect("get", exitBadInput, "config.yaml: "+want)
+		sh.expect("get", exitBadInput, "config.yaml: ", want)
 	}
 	sh.expect("demo", exitBadInput, "needs a terminal")
 	sh.write(settingsPath(), "# nothing yet\n")
 	sh.expect("get -f "+clusterDump, exitFine)
 }
 
-func TestALinkToNoConfigFileIsNotTheLackOfOne(t *testing.T) {
+func TestADanglingLinkToTheConfigFileIsAnError(t *testing.T) {
 	sh := isolate(t)
 	sh.write(settingsPath(), "")
 	if err := errors.Join(os.Remove(settingsPath()), os.Symlink("moved.yaml", settingsPath())); err != nil {
@@ -92,7 +92,7 @@ func TestAReadOnlyContextRefusesWritesInTheTransport(t *testing.T) {
 	}
 }
 
-func TestTheFlagOutranksTheConfiguredDrain(t *testing.T) {
+func TestTheFlagOverridesTheConfiguredDrain(t *testing.T) {
 	simulate(t, func(sh *shell) {
 		sh.write(settingsPath(), sh.read(storedSettings))
 		sh.stdin = string(demo.Canary{Namespace: "shop", Name: "checkout"}.YAML())
@@ -112,7 +112,7 @@ func TestAMuteHidesOnlyWhatItNames(t *testing.T) {
 	}
 }
 
-func TestAMuteHoldsOnAClusterAndLeavesGuardsAlone(t *testing.T) {
+func TestAMuteAppliesOnAClusterButNotToGuards(t *testing.T) {
 	simulate(t, func(sh *shell) {
 		sh.write(settingsPath(), "format: 1\nmute: [{code: empty-backend}]")
 		sh.ok(sh.sim.Scale("shop", "cart", 0))

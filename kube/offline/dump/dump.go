@@ -1,4 +1,4 @@
-// Package dump judges releases from files instead of a cluster.
+// Package dump builds a snapshot of releases from files instead of a cluster.
 package dump
 
 import (
@@ -9,12 +9,11 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/kube/feed"
@@ -26,10 +25,10 @@ import (
 // failed kubectl leaves behind.
 var ErrEmpty = errors.New("the input holds no Kubernetes objects")
 
-// Dump is what a set of files says.
+// Dump is the snapshot that a set of files gives.
 type Dump struct{ Snapshot *model.Snapshot }
 
-// Next serves the one snapshot as a feed.
+// Next returns the snapshot once and then waits for ctx, so that a Dump can stand in for a feed.
 func (d Dump) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot, error) {
 	if after == d.Snapshot {
 		<-ctx.Done()
@@ -43,7 +42,7 @@ func (d Dump) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot,
 func Load(paths []string, stdin io.Reader, selection feed.Selection) (Dump, error) {
 	l := loader{
 		selection: selection, world: model.NewWorld(model.OneShot), resources: map[schema.GroupKind][]decode.Resource{},
-		present: map[model.Scope]bool{}, observed: map[string]bool{},
+		present: map[model.Scope]bool{}, dumped: map[string]bool{},
 	}
 	l.world.Mute(selection.Mutes)
 	for _, resource := range feed.WatchedResources() {
@@ -55,7 +54,7 @@ func Load(paths []string, stdin io.Reader, selection feed.Selection) (Dump, erro
 	if l.documents == 0 {
 		return Dump{}, ErrEmpty
 	}
-	return Dump{l.judge()}, nil
+	return Dump{l.snapshot()}, nil
 }
 
 type loader struct {
@@ -64,18 +63,18 @@ type loader struct {
 	resources map[schema.GroupKind][]decode.Resource
 	documents int
 	present   map[model.Scope]bool
-	// observed holds the namespaces that were taken from a cluster, not from manifests.
-	observed map[string]bool
-	// taken is the latest time in the files, and stands in for the time of the dump.
-	taken time.Time
+	// dumped holds the namespaces that were taken from a cluster, not from manifests.
+	dumped map[string]bool
+	// latest is the latest time in the files, and stands in for the time of the dump.
+	latest time.Time
 }
 
 func (l *loader) add(document manifest.Document) error {
 	l.documents++
 	object := document.Object
 	kind := object.GroupVersionKind().GroupKind()
-	if meant, misspelled := l.meantKind(kind); misspelled {
-		return fmt.Errorf("%s: the kind must be spelled %s", document.Where(), meant)
+	if err := l.checkKind(kind); err != nil {
+		return fmt.Errorf("%s: %w", document.Where(), err)
 	}
 	for _, resource := range l.resources[kind] {
 		if selector, err := labels.Parse(resource.LabelSelector); err != nil || !selector.Matches(labels.Set(object.GetLabels())) {
@@ -84,9 +83,9 @@ func (l *loader) add(document manifest.Document) error {
 		if !resource.ClusterScoped {
 			object.SetNamespace(cmp.Or(object.GetNamespace(), l.selection.Namespace, "default"))
 		}
-		if isObserved(object) {
-			l.observed[object.GetNamespace()] = true
-			// Tools that tidy a dump drop the fields by which decoding knows a stored object.
+		if isFromCluster(object) {
+			l.dumped[object.GetNamespace()] = true
+			// Tools that tidy a dump drop the resourceVersion, by which decode tells it from a manifest.
 			object.SetResourceVersion(cmp.Or(object.GetResourceVersion(), "0"))
 		}
 		decoded := resource.Decode(object)
@@ -97,7 +96,7 @@ func (l *loader) add(document manifest.Document) error {
 			broken.Problem += " (" + document.Where() + ")"
 		}
 		l.present[model.Scope{Kind: resource.Kind, Namespace: object.GetNamespace()}] = true
-		l.noteTimes(object, decoded)
+		l.updateLatest(object, decoded)
 		if l.selection.Includes(decoded) {
 			l.world.Put(decoded, time.Time{})
 		}
@@ -105,24 +104,28 @@ func (l *loader) add(document manifest.Document) error {
 	return nil
 }
 
-// meantKind finds the known kind that differs from this one only in case, width or
-// punctuation. Skipped as unrelated, such an object could hide a harming release.
-func (l *loader) meantKind(kind schema.GroupKind) (meant string, misspelled bool) {
-	if len(l.resources[kind]) > 0 {
-		return "", false
+// checkKind refuses a kind that may be a misspelling of a known one. Skipped as
+// unrelated, such an object could hide a harming release.
+func (l *loader) checkKind(kind schema.GroupKind) error {
+	if l.resources[kind] != nil {
+		return nil
 	}
-	letters := strings.TrimFunc(norm.NFKC.String(kind.Kind), func(r rune) bool { return !unicode.IsLetter(r) })
+	isValid := len(validation.IsDNS1035Label(strings.ToLower(kind.Kind))) == 0
 	for known := range l.resources {
-		if known.Group == kind.Group && strings.EqualFold(known.Kind, letters) {
-			return known.Kind, true
+		switch {
+		case known.Group != kind.Group:
+		case !isValid:
+			return errors.New("the kind is not a valid name")
+		case strings.EqualFold(known.Kind, kind.Kind):
+			return fmt.Errorf("the kind must be spelled %s", known.Kind)
 		}
 	}
-	return "", false
+	return nil
 }
 
-// isObserved tells an object that a cluster has had from a manifest. Generators
+// isFromCluster tells a dumped object from a manifest. Generators
 // leave an empty status in manifests, or one with only empty maps.
-func isObserved(object *unstructured.Unstructured) bool {
+func isFromCluster(object *unstructured.Unstructured) bool {
 	if object.GetUID() != "" || object.GetResourceVersion() != "" || object.GetKind() == model.KindEndpointSlice.Short() {
 		return true
 	}
@@ -135,7 +138,7 @@ func isObserved(object *unstructured.Unstructured) bool {
 	return false
 }
 
-func (l *loader) noteTimes(object *unstructured.Unstructured, decoded model.Object) {
+func (l *loader) updateLatest(object *unstructured.Unstructured, decoded model.Object) {
 	times := []time.Time{decoded.Metadata().Created, decoded.Metadata().Changed}
 	if event, is := decoded.(*model.Event); is {
 		times = append(times, event.Last)
@@ -145,21 +148,21 @@ func (l *loader) noteTimes(object *unstructured.Unstructured, decoded model.Obje
 		times = append(times, transition)
 	}
 	for _, t := range times {
-		if t.After(l.taken) {
-			l.taken = t
+		if t.After(l.latest) {
+			l.latest = t
 		}
 	}
 }
 
-// judge takes a kind to be listed in full if it comes from a cluster and appears
+// snapshot takes a kind to be listed in full if it comes from a cluster and appears
 // at all. Of any other kind, an object's absence proves nothing.
-func (l *loader) judge() *model.Snapshot {
+func (l *loader) snapshot() *model.Snapshot {
 	describe := func(kind model.Kind, state model.SourceState) model.Source {
 		name := feed.Resource(kind).Name()
 		return model.Source{Resource: name, State: state, Detail: "the input does not list " + name}
 	}
 	for scope := range l.present {
-		if l.observed[scope.Namespace] {
+		if l.dumped[scope.Namespace] {
 			l.world.SetSource(scope, describe(scope.Kind, model.Live))
 		}
 	}
@@ -167,12 +170,12 @@ func (l *loader) judge() *model.Snapshot {
 		l.world.SetSource(model.Scope{Kind: kind}, describe(kind, model.Live))
 	}
 	for {
-		snapshot := l.world.Snapshot(l.taken)
-		unsourced := l.world.MissingSources()
-		if len(unsourced) == 0 {
+		snapshot := l.world.Snapshot(l.latest)
+		missing := l.world.MissingSources()
+		if len(missing) == 0 {
 			return snapshot
 		}
-		for _, scope := range unsourced {
+		for _, scope := range missing {
 			l.world.SetSource(scope, describe(scope.Kind, model.Partial))
 		}
 	}

@@ -55,7 +55,7 @@ func expect(t *testing.T, d dump.Dump, want ...string) {
 	}
 }
 
-func TestADumpIsJudgedHoweverItWasSaved(t *testing.T) {
+func TestADumpReadsAlikeHoweverItWasSaved(t *testing.T) {
 	text := read(t, "cluster.yaml")
 	asJSON, err := yaml.YAMLToJSON([]byte(text))
 	if err != nil {
@@ -80,7 +80,7 @@ func TestASelectionNarrowsADump(t *testing.T) {
 	expect(t, load(t, text, feed.Selection{Labels: labels.SelectorFromSet(labels.Set{"team": "pay"})}), idleLedger)
 }
 
-func TestWhatTheInputDoesNotShowIsUnknownAndNoAlarm(t *testing.T) {
+func TestWhatTheInputDoesNotShowIsUnknownAndRaisesNoHazard(t *testing.T) {
 	for name, text := range map[string]string{
 		"manifests": read(t, "manifests.yaml"),
 		"generated": strings.ReplaceAll(read(t, "manifests.yaml"), "---\n", "status: {loadBalancer: {}}\n---\n"),
@@ -108,18 +108,18 @@ func TestManifestsWithNoNamespaceTakeTheSelections(t *testing.T) {
 	}
 }
 
-func TestAMalformedReleaseNamesItsPlaceAndSparesTheRest(t *testing.T) {
+func TestAMalformedReleaseNamesItsLineAndDoesNotAffectTheRest(t *testing.T) {
 	text := strings.Replace(read(t, "cluster.yaml"), "stepWeight: 20", "stepWeight: [20]", 1)
 	releases := load(t, text, feed.Selection{}).Snapshot.Releases
 	if len(releases) != 2 || releases[0].State != model.StateUnknown || releases[1].State != model.StateIdle {
 		t.Fatalf("want one unknown and one idle release, got %v", releases)
 	}
 	if why := releases[0].Summary; !strings.Contains(why, "standard input:4") {
-		t.Errorf("the summary does not name the place: %s", why)
+		t.Errorf("the summary does not name the file and line: %s", why)
 	}
 }
 
-func TestABrokenConfigMapOfTheAppsIsNoMigration(t *testing.T) {
+func TestAMalformedConfigMapIsNotTakenForAJournal(t *testing.T) {
 	text := read(t, "cluster.yaml") + "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: cart}, data: {port: 8080}}"
 	expect(t, load(t, text, feed.Selection{}), harmingCart, idleLedger)
 }
@@ -128,7 +128,7 @@ func TestBrokenInputGivesNoDump(t *testing.T) {
 	for text, want := range map[string]string{
 		"": dump.ErrEmpty.Error(),
 		"apiVersion: flagger.app/v1beta1\nkind: canary\n": "standard input:1: the kind must be spelled Canary",
-		"apiVersion: v1\nkind: Ｓervice.\n":                "standard input:1: the kind must be spelled Service",
+		"apiVersion: v1\nkind: Ｓervice.\n":                "standard input:1: the kind is not a valid name",
 		"# kubectl failed\n":                              dump.ErrEmpty.Error(),
 		"apiVersion: v1\nkind: Pod\n\tx: 1\n":             "standard input:3",
 	} {
