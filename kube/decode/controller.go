@@ -36,22 +36,22 @@ func Controllers() []Resource {
 }
 
 // DefaultSelectorLabels are the labels by which Flagger tells primary pods from
-// canary pods, unless it is told otherwise.
+// canary pods, unless -selector-labels is set.
 const DefaultSelectorLabels = "app,name,app.kubernetes.io/name"
 
 func controller(meta model.Meta, d *appsv1.Deployment) *model.Controller {
 	main := d.Spec.Template.Spec.Containers[0]
 	c := &model.Controller{Meta: meta, Version: imageTag(main.Image), Watches: flag(main, "namespace", "")}
 	if strings.HasPrefix(c.Watches, "$(") {
-		// A variable here is the downward API's, for the pod's own namespace.
+		// Charts pass the pod's own namespace in a variable.
 		c.Watches = meta.Namespace
 	}
-	if hasStatus(d) {
+	if isStored(d) {
 		c.Ready = count(d.Status.ReadyReplicas)
 	}
 	if d.Labels["app.kubernetes.io/name"] == argoName {
 		c.Reconciles, c.Watches = model.KindRollout, cmp.Or(c.Watches, meta.Namespace)
-		if words := slices.Concat(main.Command, main.Args); !slices.Contains(words, "--namespaced") && !slices.Contains(words, "--namespaced=true") {
+		if args := slices.Concat(main.Command, main.Args); !slices.Contains(args, "--namespaced") && !slices.Contains(args, "--namespaced=true") {
 			c.Watches = ""
 		}
 		return c
@@ -67,14 +67,14 @@ func controller(meta model.Meta, d *appsv1.Deployment) *model.Controller {
 // flag finds "-name=value" or "-name value", with one dash or two. Helm puts the
 // flags in command and Kustomize in args.
 func flag(container corev1.Container, name, fallback string) string {
-	words := slices.Concat(container.Command, container.Args)
-	for i, word := range slices.Backward(words) {
-		key, value, joined := strings.Cut(word, "=")
+	args := slices.Concat(container.Command, container.Args)
+	for i, arg := range slices.Backward(args) {
+		key, value, joined := strings.Cut(arg, "=")
 		if key != "-"+name && key != "--"+name {
 			continue
 		}
-		if !joined && i+1 < len(words) {
-			value = words[i+1]
+		if !joined && i+1 < len(args) {
+			value = args[i+1]
 		}
 		if value != "" {
 			return value

@@ -80,7 +80,7 @@ func TestTemplateDigestNeverChanges(t *testing.T) {
 	equal(t, "as written", digest(model.KindDeployment, "", ""), pinned)
 	equal(t, "scaled", digest(model.KindDeployment, "spec:", "spec:\n  replicas: 9"), pinned)
 	equal(t, "respelt", digest(model.KindDeployment, "500m", "0.5"), pinned)
-	equal(t, "parked", digest(model.KindDaemonSet, "disk: ssd", `disk: ssd, flagger.app/scale-to-zero: "true"`), pinned)
+	equal(t, "scaled to zero by Flagger", digest(model.KindDaemonSet, "disk: ssd", `disk: ssd, flagger.app/scale-to-zero: "true"`), pinned)
 	for _, part := range []string{"1.9.0", "live", "a & b", "/readyz"} {
 		if digest(model.KindDeployment, part, "other") == pinned {
 			t.Errorf("the digest ignores %q", part)
@@ -111,7 +111,7 @@ func TestMalformedNamesTheField(t *testing.T) {
 	equal(t, "problem", broken.Name+": "+broken.Problem, "cart: spec.replicas cannot be a string")
 }
 
-func TestAVastQuantityIsMalformed(t *testing.T) {
+func TestAQuantityWithAHugeExponentIsMalformed(t *testing.T) {
 	const template = `{metadata: {labels: {commit: "123e4567"}}, spec: {template: {spec: {containers: [{resources: {limits: {cpu: %q}}}]}}}}`
 	decoded[*model.Workload](t, model.KindDeployment, fmt.Sprintf(template, "1e-3"))
 	broken := decoded[*model.Malformed](t, model.KindDeployment, fmt.Sprintf(template, "1e-999999999"))
@@ -119,12 +119,12 @@ func TestAVastQuantityIsMalformed(t *testing.T) {
 }
 
 func TestEndpoints(t *testing.T) {
-	part := decoded[*model.EndpointSlice](t, model.KindEndpointSlice, `
+	slice := decoded[*model.EndpointSlice](t, model.KindEndpointSlice, `
 endpoints:
 - {targetRef: {kind: Pod, name: a}, conditions: {ready: false}}
 - {addresses: [192.0.2.1]}
 - {}`)
-	equal(t, "endpoints", part.Endpoints, []model.Endpoint{{Name: "a", IsPod: true}, {Name: "192.0.2.1", Ready: true}})
+	equal(t, "endpoints", slice.Endpoints, []model.Endpoint{{Name: "a", IsPod: true}, {Name: "192.0.2.1", Ready: true}})
 }
 
 func TestWhyAPodIsNotReady(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func TestAnEndpointIsReadyOnlyIfItServesAndStays(t *testing.T) {
+func TestAnEndpointIsReadyOnlyIfServingAndNotTerminating(t *testing.T) {
 	builtins := decode.Builtins()
 	resource := builtins[slices.IndexFunc(builtins, func(r decode.Resource) bool { return r.Kind == model.KindEndpointSlice })]
 	yes, no := new(true), new(false)
@@ -23,10 +23,10 @@ func TestAnEndpointIsReadyOnlyIfItServesAndStays(t *testing.T) {
 		"published though crashed": {discoveryv1.EndpointConditions{Ready: yes, Serving: no}, false},
 		"published while it stops": {discoveryv1.EndpointConditions{Ready: yes, Serving: yes, Terminating: yes}, false},
 	} {
-		part, _ := resource.Decode(&discoveryv1.EndpointSlice{
+		slice, _ := resource.Decode(&discoveryv1.EndpointSlice{
 			Endpoints: []discoveryv1.Endpoint{{Addresses: []string{"10.0.0.1"}, Conditions: c.conditions}},
 		}).(*model.EndpointSlice)
-		if got := part.Endpoints[0].Ready; got != c.ready {
+		if got := slice.Endpoints[0].Ready; got != c.ready {
 			t.Errorf("%s: ready is %t", name, got)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 // maxMessage bounds the free text kept from one object.
 const maxMessage = 512
 
-// Masked stands for what may be a secret.
+// Masked replaces a value that may be a secret.
 const Masked = "<masked>"
 
 var (
@@ -39,7 +39,7 @@ func Message(text string) string {
 }
 
 // MaskPaths hides the path of each URL in a text, since chat services put their tokens
-// there. It keeps the paths that the loadtester and the gate server have for everyone.
+// there. It keeps the fixed paths of the loadtester and the gate server.
 func MaskPaths(text string) string {
 	return urlPath.ReplaceAllStringFunc(text, func(url string) string {
 		parts := urlPath.FindStringSubmatch(url)

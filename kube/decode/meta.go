@@ -15,7 +15,7 @@ import (
 const MigrationAnnotation = "signalbox.dev/migration"
 
 // Meta keeps what every object has. Annotations are left out: they can hold a
-// whole manifest, secrets and all.
+// whole manifest, with its secrets.
 func Meta(kind model.Kind, object metav1.Object) model.Meta {
 	meta := model.Meta{
 		Ref:             model.Ref{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()},
@@ -41,15 +41,15 @@ func Meta(kind model.Kind, object metav1.Object) model.Meta {
 
 // ignoredBy reads Flux's opt-outs, which it takes from labels and annotations alike.
 func ignoredBy(object metav1.Object) []model.GitOpsTool {
-	says := func(key, value string) bool {
+	isSet := func(key, value string) bool {
 		return strings.EqualFold(object.GetAnnotations()[key], value) || strings.EqualFold(object.GetLabels()[key], value)
 	}
 	var tools []model.GitOpsTool
 	const apply = "kustomize.toolkit.fluxcd.io/ssa"
-	if says("kustomize.toolkit.fluxcd.io/reconcile", "disabled") || says(apply, "Ignore") || says(apply, "IfNotPresent") {
+	if isSet("kustomize.toolkit.fluxcd.io/reconcile", "disabled") || isSet(apply, "Ignore") || isSet(apply, "IfNotPresent") {
 		tools = append(tools, model.FluxKustomize)
 	}
-	if says("helm.toolkit.fluxcd.io/driftDetection", "disabled") {
+	if isSet("helm.toolkit.fluxcd.io/driftDetection", "disabled") {
 		tools = append(tools, model.FluxHelm)
 	}
 	return tools
@@ -74,8 +74,8 @@ func Writers(object metav1.Object, path ...string) model.Writers {
 	return writers
 }
 
-// owns follows a path through a set of fields, which is JSON of nothing but objects.
-// Parsing each level instead took a quarter of the time to list a cluster.
+// owns reports whether a managedFields set, which is JSON made only of objects, has the path.
+// It scans the bytes, since decoding them would take a quarter of the time to list a cluster.
 func owns(fields []byte, path []string) bool {
 	depth, found := 0, 0
 	for at := 0; at < len(fields); at++ {
@@ -83,7 +83,8 @@ func owns(fields []byte, path []string) bool {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth <= found {
+			depth--
+			if depth <= found {
 				return false
 			}
 		case '"':
@@ -95,9 +96,10 @@ func owns(fields []byte, path []string) bool {
 			}
 			name, isField := bytes.CutPrefix(fields[start:min(at, len(fields))], []byte("f:"))
 			if isField && depth == found+1 && string(name) == path[found] {
-				if found++; found == len(path) {
-					return true
-				}
+				found++
+			}
+			if found == len(path) {
+				return true
 			}
 		}
 	}

@@ -27,7 +27,7 @@ func Pod(meta model.Meta, pod *corev1.Pod) model.Object {
 	return trimmed
 }
 
-// whyUnready names the earliest thing in a pod's life that has not happened.
+// whyUnready names the first step of a pod's startup that has not succeeded.
 func whyUnready(pod *corev1.Pod) (reason, detail string) {
 	if pod.DeletionTimestamp != nil {
 		return "Terminating", ""

@@ -1,5 +1,5 @@
-// Package decode turns API objects into the model's trimmed ones. It is the only
-// place where whole objects pass by: what it leaves out is never kept.
+// Package decode turns API objects into the model's trimmed ones. Whole objects
+// are seen only here: a field that it drops is not kept in memory.
 package decode
 
 import (
@@ -23,7 +23,7 @@ type Resource struct {
 	APIKind string
 	Group   string
 	Plural  string
-	// Versions come preferred first. Discovery picks one.
+	// Versions are in order of preference. Discovery picks one.
 	Versions      []string
 	ClusterScoped bool
 	// LabelSelector and FieldSelector narrow the resource to the objects that count.
@@ -33,7 +33,7 @@ type Resource struct {
 
 // Decoder converts one type of object.
 type Decoder struct {
-	// Typed is set for the built-in kinds, which travel as protobuf.
+	// Typed is set for the built-in kinds, which are read as protobuf.
 	Typed   bool
 	convert func(model.Kind, runtime.Object) (model.Object, error)
 }
@@ -59,11 +59,11 @@ func (r Resource) Decode(object runtime.Object) model.Object {
 		return decoded
 	}
 	broken := &model.Malformed{Meta: model.Meta{Ref: model.Ref{Kind: r.Kind}}, Problem: err.Error()}
-	var outline metav1.PartialObjectMetadata
+	var partial metav1.PartialObjectMetadata
 	if meta, ok := object.(metav1.Object); ok {
 		broken.Meta = Meta(r.Kind, meta)
-	} else if Into(object, &outline) == nil {
-		broken.Meta = Meta(r.Kind, &outline)
+	} else if Into(object, &partial) == nil {
+		broken.Meta = Meta(r.Kind, &partial)
 	}
 	return broken
 }
@@ -94,8 +94,8 @@ type Document[Spec, Status any] struct {
 	Status            Status `json:"status"`
 }
 
-// Stored tells an object from a cluster from a manifest.
-func (d *Document[Spec, Status]) Stored() bool { return hasStatus(d) }
+// Stored reports whether the object came from a cluster, and not from a manifest.
+func (d *Document[Spec, Status]) Stored() bool { return isStored(d) }
 
 // NoStatus is the Status of a [Document] whose status is of no interest.
 type NoStatus struct{}
@@ -111,11 +111,11 @@ func Custom[Spec, Status any](convert func(model.Meta, *Document[Spec, Status]) 
 	}}
 }
 
-// vastQuantity finds in a file what the parser of quantities would take minutes over.
-var vastQuantity = regexp.MustCompile(`"(?:limits|requests|overhead|sizeLimit|divisor)":(?:\{[^{}]*)?" *[-+0-9.]+[eE][-+]?\d{4,} *"`)
+// hugeExponent matches a quantity such as 1e-999999999, on which resource.ParseQuantity runs for minutes.
+var hugeExponent = regexp.MustCompile(`"(?:limits|requests|overhead|sizeLimit|divisor)":(?:\{[^{}]*)?" *[-+0-9.]+[eE][-+]?\d{4,} *"`)
 
 // Into fills a struct from an unstructured or a raw object. It goes through JSON,
-// whose errors name the field at fault.
+// whose errors name the invalid field.
 func Into[T any](object runtime.Object, target *T) (err error) {
 	var data []byte
 	switch object := object.(type) {
@@ -125,7 +125,7 @@ func Into[T any](object runtime.Object, target *T) (err error) {
 		if data, err = json.Marshal(object.Object); err != nil {
 			return fmt.Errorf("encode object: %w", err)
 		}
-		if vastQuantity.Match(data) {
+		if hugeExponent.Match(data) {
 			return errors.New("a resource quantity has an exponent of more than three digits")
 		}
 	default:

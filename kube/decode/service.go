@@ -8,7 +8,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// PinLabel tells a Rollout's revisions apart. It can outlast the Rollout in a selector.
+// PinLabel is the label that Argo Rollouts adds to a selector, to pin a Service to one revision.
+// It can remain there after the Rollout is deleted.
 const PinLabel = "rollouts-pod-template-hash"
 
 // PinnedForAnnotation names the Rollout that set the pin.
@@ -44,9 +45,9 @@ func endpointSlice(meta model.Meta, s *discoveryv1.EndpointSlice) model.Object {
 		trimmed.Ports[ptr.Deref(port.Name, "")] = int(ptr.Deref(port.Port, 0))
 	}
 	for _, endpoint := range s.Endpoints {
-		// Under publishNotReadyAddresses, ready is always true. An absent condition counts as good.
-		is := endpoint.Conditions
-		one := model.Endpoint{Ready: ptr.Deref(is.Ready, true) && ptr.Deref(is.Serving, true) && !ptr.Deref(is.Terminating, false)}
+		// Under publishNotReadyAddresses, ready is always true. An absent condition counts as healthy.
+		conditions := endpoint.Conditions
+		one := model.Endpoint{Ready: ptr.Deref(conditions.Ready, true) && ptr.Deref(conditions.Serving, true) && !ptr.Deref(conditions.Terminating, false)}
 		switch {
 		case endpoint.TargetRef != nil && endpoint.TargetRef.Kind == "Pod":
 			one.Name, one.IsPod = endpoint.TargetRef.Name, true

@@ -10,7 +10,7 @@ import (
 )
 
 // StrictSpec reads an object's spec as a T, and returns the path of each field that T
-// lacks. What is not understood can then be reported by name, and never by value.
+// lacks. Unknown fields can then be reported without their values.
 func StrictSpec[T any](object *unstructured.Unstructured) (spec T, unknown []string, err error) {
 	data, err := json.Marshal(object.Object["spec"])
 	if err != nil {

@@ -18,12 +18,12 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// parkingSelector is the node selector by which Flagger scales a DaemonSet to zero.
-const parkingSelector = "flagger.app/scale-to-zero"
+// scaleToZeroSelector is the node selector by which Flagger scales a DaemonSet to zero.
+const scaleToZeroSelector = "flagger.app/scale-to-zero"
 
 // Template trims a pod template to its digest, labels, images and port names.
 func Template(template *corev1.PodTemplateSpec) model.Template {
-	trimmed := outline(template)
+	trimmed := templateWithoutDigest(template)
 	// A struct of plain fields always encodes, and always to the same bytes.
 	encoded, _ := json.Marshal(template) //nolint:errchkjson // as above
 	digest := sha256.Sum256(encoded)
@@ -31,7 +31,7 @@ func Template(template *corev1.PodTemplateSpec) model.Template {
 	return trimmed
 }
 
-func outline(template *corev1.PodTemplateSpec) model.Template {
+func templateWithoutDigest(template *corev1.PodTemplateSpec) model.Template {
 	trimmed := model.Template{Labels: template.Labels}
 	for _, container := range slices.Concat(template.Spec.Containers, template.Spec.InitContainers) {
 		trimmed.Images = append(trimmed.Images, container.Image)
@@ -50,7 +50,7 @@ func Deployment(meta model.Meta, d *appsv1.Deployment) model.Object {
 		Meta: meta, Selector: matchLabels(d.Spec.Selector), Template: Template(&d.Spec.Template),
 		Desired: count(ptr.Deref(d.Spec.Replicas, 1)), ScaledBy: Writers(d, "spec", "replicas"),
 	}
-	if hasStatus(d) {
+	if isStored(d) {
 		w.Running, w.Ready = count(d.Status.Replicas), count(d.Status.ReadyReplicas)
 		w.Rolling = d.Status.UpdatedReplicas < d.Status.Replicas || d.Status.AvailableReplicas < d.Status.ReadyReplicas
 		w.MaxUnavailable = maxUnavailable(d)
@@ -73,11 +73,11 @@ func maxUnavailable(d *appsv1.Deployment) int {
 
 func replicaSet(meta model.Meta, rs *appsv1.ReplicaSet) model.Object {
 	w := &model.Workload{
-		Meta: meta, Selector: matchLabels(rs.Spec.Selector), Template: outline(&rs.Spec.Template),
+		Meta: meta, Selector: matchLabels(rs.Spec.Selector), Template: templateWithoutDigest(&rs.Spec.Template),
 		Desired: count(ptr.Deref(rs.Spec.Replicas, 1)), ScaledBy: Writers(rs, "spec", "replicas"),
 	}
 	w.Revision, _ = strconv.Atoi(cmp.Or(rs.Annotations["rollout.argoproj.io/revision"], rs.Annotations["deployment.kubernetes.io/revision"]))
-	if hasStatus(rs) {
+	if isStored(rs) {
 		w.Running, w.Ready = count(rs.Status.Replicas), count(rs.Status.ReadyReplicas)
 		w.Rolling = rs.Status.AvailableReplicas < rs.Status.ReadyReplicas
 	}
@@ -86,16 +86,16 @@ func replicaSet(meta model.Meta, rs *appsv1.ReplicaSet) model.Object {
 }
 
 func daemonSet(meta model.Meta, ds *appsv1.DaemonSet) model.Object {
-	// Parking is scaling, and must not look like a new revision.
+	// Flagger's scaling to zero must not look like a new revision.
 	template := ds.Spec.Template
 	template.Spec.NodeSelector = maps.Clone(template.Spec.NodeSelector)
-	delete(template.Spec.NodeSelector, parkingSelector)
+	delete(template.Spec.NodeSelector, scaleToZeroSelector)
 
 	w := &model.Workload{
 		Meta: meta, Selector: matchLabels(ds.Spec.Selector), Template: Template(&template),
 		ScaledBy: Writers(ds, "spec", "template", "spec", "nodeSelector"),
 	}
-	if hasStatus(ds) {
+	if isStored(ds) {
 		w.Desired = count(ds.Status.DesiredNumberScheduled)
 		w.Running, w.Ready = count(ds.Status.CurrentNumberScheduled), count(ds.Status.NumberReady)
 		w.Rolling = ds.Status.UpdatedNumberScheduled < ds.Status.DesiredNumberScheduled
@@ -107,9 +107,9 @@ func daemonSet(meta model.Meta, ds *appsv1.DaemonSet) model.Object {
 	return w
 }
 
-// hasStatus tells a stored object, whose empty status means zero, from a
-// manifest, whose empty status means nothing.
-func hasStatus(object metav1.Object) bool {
+// isStored tells an object from a cluster, whose empty status means zero, from a
+// manifest, whose status is unknown.
+func isStored(object metav1.Object) bool {
 	return object.GetUID() != "" || object.GetResourceVersion() != ""
 }
 

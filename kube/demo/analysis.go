@@ -43,21 +43,22 @@ type measurement struct {
 	StartedAt metav1.Time `json:"startedAt"`
 }
 
-// analysed starts the step's run, and reports whether it has succeeded. If it fails, the update is aborted.
-func (p *pass) analysed() bool {
+// runAnalysis starts the step's run, and reports whether it has succeeded. If it fails, the update is aborted.
+func (p *rolloutSync) runAnalysis() bool {
 	ref := &p.status.Canary.Analysis
 	run := p.analysisRuns.get(p.ro.Namespace, ref.Name)
 	if run == nil {
 		*ref = analysisRef{p.startAnalysis(), runRunning}
 		return false
 	}
-	if ref.Status = run.Status.Phase; ref.Status == runFailed {
+	ref.Status = run.Status.Phase
+	if ref.Status == runFailed {
 		p.status.Abort, p.abortCause = true, ": "+run.Status.Message
 	}
 	return ref.Status == runSuccessful
 }
 
-func (p *pass) startAnalysis() (name string) {
+func (p *rolloutSync) startAnalysis() (name string) {
 	first := fmt.Sprintf("%s-%d-%d", p.current.Name, rolloutRevision(p.ro), p.index())
 	name = first
 	for retry := 1; p.analysisRuns.get(p.ro.Namespace, name) != nil; retry++ {
@@ -71,7 +72,7 @@ func (p *pass) startAnalysis() (name string) {
 	return name
 }
 
-func (p *pass) deleteAnalyses(hash string) {
+func (p *rolloutSync) deleteAnalyses(hash string) {
 	for _, run := range p.analysisRuns.ownedBy(p.ro) {
 		if run.Labels[pinLabel] == hash {
 			p.analysisRuns.delete(run)
@@ -91,7 +92,8 @@ func (c *Cluster) measure(run *analysisRun) {
 	})
 	c.analysisRuns.edit(byArgo, run, func(run *analysisRun) {
 		result := &run.Status.Results[0]
-		if result.Count++; faulty {
+		result.Count++
+		if faulty {
 			next.Phase, next.Value, result.Phase, result.Failed = runFailed, "0.914", runFailed, 1
 			run.Status.Message = fmt.Sprintf("Metric %q assessed Failed due to failed (1) > failureLimit (0)", metricName)
 		} else if result.Count >= measurements {

@@ -10,8 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// ArgoNamespace holds the Argo Rollouts controller.
-const ArgoNamespace = "argo-rollouts"
+const argoNamespace = "argo-rollouts"
 
 // Strategy is how a [Rollout] shifts traffic.
 type Strategy int
@@ -89,20 +88,12 @@ func (c *Cluster) SetRolloutImage(namespace, name, image string) error {
 	return c.apply(func() { c.setRolloutImage(namespace, name, image) })
 }
 
-// RolloutPhase returns a Rollout's phase and currentStepIndex. The phase is empty if there is no such Rollout.
-func (c *Cluster) RolloutPhase(namespace, name string) (phase string, index int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	status := c.rolloutStatus(namespace, name)
-	return status.Phase, int(orDefault(status.CurrentStepIndex, 0))
-}
-
 func (c *Cluster) rolloutStatus(namespace, name string) rolloutStatus {
 	return cmp.Or(c.rollouts.get(namespace, name), &rollout{}).Status
 }
 
 func (c *Cluster) addArgo() {
-	c.addDeployment(newDeployment(ArgoNamespace, "argo-rollouts", "app.kubernetes.io/name", registry+"argoproj/argo-rollouts:v1.9.0", 1))
+	c.addDeployment(newDeployment(argoNamespace, "argo-rollouts", "app.kubernetes.io/name", registry+"argoproj/argo-rollouts:v1.9.0", 1))
 }
 
 func (c *Cluster) addRollout(spec Rollout) {

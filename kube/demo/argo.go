@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 )
 
 const (
@@ -20,9 +21,9 @@ const (
 	scaleDownDelay            = 30 * time.Second
 )
 
-// pass is one run of the Argo Rollouts controller for one Rollout. It follows version 1.9, so it points nothing at a
+// rolloutSync is one run of the Argo Rollouts controller for one Rollout. It follows version 1.9, so it points nothing at a
 // first ReplicaSet until all of its pods are ready.
-type pass struct {
+type rolloutSync struct {
 	*Cluster
 	ro     *rollout
 	status rolloutStatus // the next one
@@ -34,7 +35,7 @@ type pass struct {
 }
 
 func (c *Cluster) syncRollout(ro *rollout) {
-	p := &pass{Cluster: c, ro: ro, status: ro.Status, size: replicas(ro.Spec.Replicas), sets: c.replicaSets.ownedBy(ro)}
+	p := &rolloutSync{Cluster: c, ro: ro, status: ro.Status, size: replicas(ro.Spec.Replicas), sets: c.replicaSets.ownedBy(ro)}
 	p.status.ObservedGeneration = strconv.FormatInt(ro.Generation, 10)
 	slices.SortFunc(p.sets, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(rolloutRevision(a), rolloutRevision(b)) })
 
@@ -44,22 +45,22 @@ func (c *Cluster) syncRollout(ro *rollout) {
 		p.save()
 		return
 	}
-	if !p.keepRevision(template, selector) {
+	if !p.syncRevision(template, selector) {
 		return
 	}
-	p.takeOrders()
+	p.applyRequests()
 	if ro.Spec.Strategy.BlueGreen != nil {
 		p.syncBlueGreen()
 	} else {
 		p.syncCanary()
 	}
-	p.retireOld()
+	p.scaleDownOld()
 	p.restart()
 	p.report()
 }
 
 // resolve finds the Rollout's pod template, or says what is wrong with its spec.
-func (p *pass) resolve() (template *corev1.PodTemplateSpec, selector *metav1.LabelSelector, problem string) {
+func (p *rolloutSync) resolve() (template *corev1.PodTemplateSpec, selector *metav1.LabelSelector, problem string) {
 	spec := p.ro.Spec
 	template, selector = spec.Template, spec.Selector
 	if ref := spec.WorkloadRef; ref != nil {
@@ -80,31 +81,32 @@ func (p *pass) resolve() (template *corev1.PodTemplateSpec, selector *metav1.Lab
 	return template, selector, ""
 }
 
-// pinOf differs from a Deployment's hash of the same template, so that their ReplicaSets' names do too.
-func pinOf(template *corev1.PodTemplateSpec) string { return digest([]byte(hashOf(template))) }
+// rolloutHash differs from a Deployment's hash of the same template, so that their ReplicaSets' names do too.
+func rolloutHash(template *corev1.PodTemplateSpec) string { return digest([]byte(hashOf(template))) }
 
 func rolloutRevision(object metav1.Object) int {
 	n, _ := strconv.Atoi(object.GetAnnotations()[rolloutRevisionAnnotation])
 	return n
 }
 
-func (p *pass) replicaSet(hash string) *appsv1.ReplicaSet {
+func (p *rolloutSync) replicaSet(hash string) *appsv1.ReplicaSet {
 	if i := slices.IndexFunc(p.sets, func(rs *appsv1.ReplicaSet) bool { return rs.Labels[pinLabel] == hash }); i >= 0 {
 		return p.sets[i]
 	}
 	return nil
 }
 
-// keepRevision makes the template's ReplicaSet the newest revision, a write at a time, and reports whether it is.
-func (p *pass) keepRevision(template *corev1.PodTemplateSpec, selector *metav1.LabelSelector) bool {
-	hash, newest := pinOf(template), 0
+// syncRevision makes the template's ReplicaSet the newest revision, with one write a call, and reports whether it is.
+func (p *rolloutSync) syncRevision(template *corev1.PodTemplateSpec, selector *metav1.LabelSelector) bool {
+	hash, newest := rolloutHash(template), 0
 	if len(p.sets) > 0 {
 		newest = rolloutRevision(p.sets[len(p.sets)-1])
 	}
 	number := func(meta *metav1.ObjectMeta, n int) {
 		metav1.SetMetaDataAnnotation(meta, rolloutRevisionAnnotation, strconv.Itoa(n))
 	}
-	switch p.current = p.replicaSet(hash); {
+	p.current = p.replicaSet(hash)
+	switch {
 	case p.current == nil:
 		pin := labels.Set{pinLabel: hash}
 		template, selector = template.DeepCopy(), selector.DeepCopy()
@@ -128,14 +130,15 @@ func (p *pass) keepRevision(template *corev1.PodTemplateSpec, selector *metav1.L
 	return false
 }
 
-// takeOrders brings the status in line with a new template or new steps, an abort and a full promotion.
-func (p *pass) takeOrders() {
+// applyRequests brings the status in line with a new template or new steps, an abort and a full promotion.
+func (p *rolloutSync) applyRequests() {
 	s, hash, steps := &p.status, p.current.Labels[pinLabel], p.ro.steps()
 	if stepHash := digest(fmt.Append(nil, steps)); s.CurrentPodHash != hash || s.CurrentStepHash != stepHash {
 		s.CurrentPodHash, s.CurrentStepHash, s.Abort, s.PromoteFull = hash, stepHash, false, false
 		p.moveTo(0)
 	}
-	if p.stable = p.replicaSet(s.StableRS); p.stable == nil {
+	p.stable = p.replicaSet(s.StableRS)
+	if p.stable == nil {
 		p.promote("Initial deploy") // before it has a single pod
 	}
 	switch {
@@ -150,16 +153,16 @@ func (p *pass) takeOrders() {
 	}
 }
 
-func (p *pass) updating() bool { return p.stable != p.current }
+func (p *rolloutSync) updating() bool { return p.stable != p.current }
 
-func (p *pass) full(rs *appsv1.ReplicaSet) bool { return availablePods(rs) >= p.size }
+func (p *rolloutSync) isAvailable(rs *appsv1.ReplicaSet) bool { return availablePods(rs) >= p.size }
 
-func (p *pass) index() int {
-	return min(max(0, int(orDefault(p.status.CurrentStepIndex, 0))), len(p.ro.steps()))
+func (p *rolloutSync) index() int {
+	return min(max(0, int(ptr.Deref(p.status.CurrentStepIndex, 0))), len(p.ro.steps()))
 }
 
 // moveTo leaves the current step, and its pause or analysis.
-func (p *pass) moveTo(index int) {
+func (p *rolloutSync) moveTo(index int) {
 	s := &p.status
 	s.CurrentStepIndex, s.PauseConditions, s.ControllerPause, s.Canary.Analysis = nil, nil, false, analysisRef{}
 	if len(p.ro.steps()) > 0 {
@@ -167,13 +170,13 @@ func (p *pass) moveTo(index int) {
 	}
 }
 
-func (p *pass) promote(why string) {
+func (p *rolloutSync) promote(why string) {
 	p.status.StableRS, p.stable = p.status.CurrentPodHash, p.current
 	p.info("RolloutCompleted", "Rollout completed update to revision %d (%s): %s", rolloutRevision(p.ro), p.status.StableRS, why)
 }
 
-// waited starts a pause, and reports whether it is over: a person has cleared it, or its time is up.
-func (p *pass) waited(reason string, pause *pauseStep) bool {
+// pauseEnded starts a pause, and reports whether it is over: a person has cleared it, or its time is up.
+func (p *rolloutSync) pauseEnded(reason string, pause *pauseStep) bool {
 	switch s := &p.status; {
 	case len(s.PauseConditions) > 0:
 		length, timed := pause.length()
@@ -188,7 +191,7 @@ func (p *pass) waited(reason string, pause *pauseStep) bool {
 	}
 }
 
-func (p *pass) scaleTo(rs *appsv1.ReplicaSet, size int32) {
+func (p *rolloutSync) scaleTo(rs *appsv1.ReplicaSet, size int32) {
 	was := replicas(rs.Spec.Replicas)
 	if was == size {
 		return
@@ -201,8 +204,8 @@ func (p *pass) scaleTo(rs *appsv1.ReplicaSet, size int32) {
 	p.info("ScalingReplicaSet", "Scaled %s ReplicaSet %s (revision %d) from %d to %d", direction, rs.Name, rolloutRevision(rs), was, size)
 }
 
-// retireOld scales earlier revisions down, after a delay if a router or a selector has to let go of them first.
-func (p *pass) retireOld() {
+// scaleDownOld scales earlier revisions down, after a delay if a router or a selector may still send them traffic.
+func (p *rolloutSync) scaleDownOld() {
 	for _, rs := range p.sets {
 		if rs == p.current || rs == p.stable || replicas(rs.Spec.Replicas) == 0 {
 			continue
@@ -225,7 +228,7 @@ func (p *pass) retireOld() {
 }
 
 // restart replaces the pods that are older than spec.restartAt, one at a time.
-func (p *pass) restart() {
+func (p *rolloutSync) restart() {
 	at := p.ro.Spec.RestartAt
 	if at.Equal(&p.status.RestartedAt) || !p.reached(at.Time) {
 		return

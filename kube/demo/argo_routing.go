@@ -50,15 +50,15 @@ type subset struct {
 	Labels labels.Set `json:"labels"`
 }
 
-// steer points Services and subsets at the two sides, and moves the weight once the canary is scaled for it.
-func (p *pass) steer(weight int32, scaled bool) {
+// syncTraffic points Services and subsets at the two sides, and moves the weight once the canary is scaled for it.
+func (p *rolloutSync) syncTraffic(weight int32, scaled bool) {
 	strategy, was := p.ro.Spec.Strategy.Canary, p.status.Canary.Weights
 	canary := p.current
 	if p.status.Abort {
 		canary = p.stable
 	}
 	// Only a first switch waits for every pod.
-	ready := func(rs *appsv1.ReplicaSet) bool { return p.full(rs) || p.updating() && availablePods(rs) > 0 }
+	ready := func(rs *appsv1.ReplicaSet) bool { return p.isAvailable(rs) || p.updating() && availablePods(rs) > 0 }
 	p.pinService(strategy.StableService, p.stable, ready(p.stable))
 	if !p.ro.routed() || !ready(p.stable) {
 		p.pinService(strategy.CanaryService, canary, ready(canary))
@@ -86,7 +86,7 @@ func (p *pass) steer(weight int32, scaled bool) {
 }
 
 // pinService narrows a Service to the pods of rs if they are ready for it, and returns the hash that it then selects.
-func (p *pass) pinService(name string, rs *appsv1.ReplicaSet, ready bool) string {
+func (p *rolloutSync) pinService(name string, rs *appsv1.ReplicaSet, ready bool) string {
 	service := p.services.get(p.ro.Namespace, name)
 	if service == nil {
 		return ""
@@ -104,7 +104,7 @@ func (c *Cluster) switchService(ro *rollout, service *corev1.Service, hash strin
 		s.Spec.Selector = labels.Merge(s.Spec.Selector, labels.Set{pinLabel: hash})
 		metav1.SetMetaDataAnnotation(&s.ObjectMeta, managedByAnnotation, ro.Name)
 	})
-	(&pass{Cluster: c, ro: ro}).info("SwitchService", "Switched selector for service '%s' from '%s' to '%s'", service.Name, service.Spec.Selector[pinLabel], hash)
+	(&rolloutSync{Cluster: c, ro: ro}).info("SwitchService", "Switched selector for service '%s' from '%s' to '%s'", service.Name, service.Spec.Selector[pinLabel], hash)
 }
 
 func (c *Cluster) pinSubset(ro *rollout, name, hash string) {
@@ -120,7 +120,7 @@ func (c *Cluster) pinSubset(ro *rollout, name, hash string) {
 	})
 }
 
-func (p *pass) setWeight(weight int32) {
+func (p *rolloutSync) setWeight(weight int32) {
 	strategy, routing := p.ro.Spec.Strategy.Canary, p.ro.routing()
 	subsets := routing.Istio.DestinationRule
 	weights := map[string]int32{
@@ -147,8 +147,8 @@ func (p *pass) setWeight(weight int32) {
 	}
 }
 
-// releaseService unpins a Service whose Rollout is gone, or no longer names it.
-func (c *Cluster) releaseService(service *corev1.Service) {
+// unpinService unpins a Service whose Rollout is gone, or no longer names it.
+func (c *Cluster) unpinService(service *corev1.Service) {
 	owner, managed := service.Annotations[managedByAnnotation]
 	if ro := c.rollouts.get(service.Namespace, owner); managed && (ro == nil || !slices.Contains(ro.services(), service.Name)) {
 		c.services.edit(byArgo, service, func(s *corev1.Service) {
@@ -158,8 +158,8 @@ func (c *Cluster) releaseService(service *corev1.Service) {
 	}
 }
 
-// releaseSubsets does the same for a DestinationRule.
-func (c *Cluster) releaseSubsets(rule *destinationRule) {
+// unpinSubsets unpins a DestinationRule whose Rollout is gone, or no longer names it.
+func (c *Cluster) unpinSubsets(rule *destinationRule) {
 	owner, managed := rule.Annotations[managedByAnnotation]
 	if ro := c.rollouts.get(rule.Namespace, owner); managed && (ro == nil || ro.routing().Istio.DestinationRule.Name != rule.Name) {
 		c.destinationRules.edit(byArgo, rule, func(rule *destinationRule) {

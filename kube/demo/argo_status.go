@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func (p *pass) report() {
+func (p *rolloutSync) report() {
 	s := &p.status
 	s.Replicas, s.AvailableReplicas, s.UpdatedReplicas = 0, 0, p.current.Status.Replicas
 	for _, rs := range p.sets {
@@ -35,11 +35,11 @@ func (p *pass) report() {
 
 func reportsAbort(s rolloutStatus) bool { return strings.HasPrefix(s.Message, "RolloutAborted") }
 
-func (p *pass) abortMessage() string {
+func (p *rolloutSync) abortMessage() string {
 	return fmt.Sprintf("Rollout aborted update to revision %d%s", rolloutRevision(p.ro), p.abortCause)
 }
 
-func (p *pass) phase() (phase, message string) {
+func (p *rolloutSync) phase() (phase, message string) {
 	switch s := p.status; {
 	case s.Abort && reportsAbort(s):
 		return s.Phase, s.Message
@@ -53,7 +53,7 @@ func (p *pass) phase() (phase, message string) {
 		return "Progressing", "rollout is restarting"
 	case s.UpdatedReplicas < p.size:
 		return "Progressing", "more replicas need to be updated"
-	case !p.full(p.current):
+	case !p.isAvailable(p.current):
 		return "Progressing", "updated replicas are still becoming available"
 	case p.updating():
 		return "Progressing", "waiting for all steps to complete"
@@ -61,7 +61,7 @@ func (p *pass) phase() (phase, message string) {
 	return "Healthy", ""
 }
 
-func (p *pass) conditions() []appsv1.DeploymentCondition {
+func (p *rolloutSync) conditions() []appsv1.DeploymentCondition {
 	next := func(kind appsv1.DeploymentConditionType, holds bool, reason string) appsv1.DeploymentCondition {
 		was, status := appsv1.DeploymentCondition{Type: kind}, corev1.ConditionFalse
 		if i := slices.IndexFunc(p.status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == kind }); i >= 0 {
@@ -82,8 +82,8 @@ func (p *pass) conditions() []appsv1.DeploymentCondition {
 	return conditions
 }
 
-// save yields to a client's write, because a Rollout's status also carries orders to the controller.
-func (p *pass) save() {
+// save fails on a conflict with a client's write, since abort and promoteFull are set in the status.
+func (p *rolloutSync) save() {
 	if !equality.Semantic.DeepEqual(p.status, p.ro.Status) {
 		next := *p.ro
 		next.Status = p.status

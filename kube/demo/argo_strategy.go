@@ -4,13 +4,14 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 )
 
-func (p *pass) syncCanary() {
+func (p *rolloutSync) syncCanary() {
 	weight := p.intendedWeight()
 	canaryPods, stablePods := p.split(weight)
 	scaled := availablePods(p.current) >= canaryPods
-	p.steer(weight, scaled)
+	p.syncTraffic(weight, scaled)
 	if p.ro.Spec.Paused {
 		return // even a first ReplicaSet stays empty
 	}
@@ -33,7 +34,7 @@ func (p *pass) syncCanary() {
 	}
 }
 
-func (p *pass) intendedWeight() (weight int32) {
+func (p *rolloutSync) intendedWeight() (weight int32) {
 	steps, index := p.ro.steps(), p.index()
 	switch {
 	case !p.updating() || p.status.Abort:
@@ -42,14 +43,14 @@ func (p *pass) intendedWeight() (weight int32) {
 		return 100
 	}
 	for _, step := range steps[:index+1] {
-		weight = orDefault(step.SetWeight, weight)
+		weight = ptr.Deref(step.SetWeight, weight)
 	}
 	return min(max(0, weight), 100)
 }
 
 // split sizes the two sides. With no router their sizes are the weight, and a stable pod goes only once a canary pod
 // has taken its place.
-func (p *pass) split(weight int32) (canary, stable int32) {
+func (p *rolloutSync) split(weight int32) (canary, stable int32) {
 	if p.ro.routed() || weight == 0 {
 		return (p.size*weight + 99) / 100, p.size
 	}
@@ -61,17 +62,17 @@ func (p *pass) split(weight int32) (canary, stable int32) {
 	return canary, stable
 }
 
-func (p *pass) completed(step Step, scaled bool) bool {
+func (p *rolloutSync) completed(step Step, scaled bool) bool {
 	switch {
 	case step.Pause != nil:
-		return p.waited("CanaryPauseStep", step.Pause)
+		return p.pauseEnded("CanaryPauseStep", step.Pause)
 	case step.Analysis != nil:
-		return p.analysed()
+		return p.runAnalysis()
 	}
 	return scaled
 }
 
-func (p *pass) syncBlueGreen() {
+func (p *rolloutSync) syncBlueGreen() {
 	strategy, s := p.ro.Spec.Strategy.BlueGreen, &p.status
 	preview := p.current
 	if s.Abort {
@@ -82,15 +83,15 @@ func (p *pass) syncBlueGreen() {
 	if p.ro.Spec.Paused {
 		return
 	}
-	if p.updating() && !s.Abort && p.full(p.current) && (s.PromoteFull || p.approved(strategy)) {
+	if p.updating() && !s.Abort && p.isAvailable(p.current) && (s.PromoteFull || p.approved(strategy)) {
 		p.promote("Completed blue-green update")
 		p.moveTo(0)
 	}
 	s.BlueGreen.PreviewSelector = p.pinService(strategy.PreviewService, preview, true)
-	s.BlueGreen.ActiveSelector = p.pinService(strategy.ActiveService, p.stable, p.full(p.stable))
+	s.BlueGreen.ActiveSelector = p.pinService(strategy.ActiveService, p.stable, p.isAvailable(p.stable))
 }
 
-func (p *pass) approved(strategy *blueGreenStrategy) bool {
+func (p *rolloutSync) approved(strategy *blueGreenStrategy) bool {
 	pause := &pauseStep{}
 	if automatic := strategy.AutoPromotionEnabled; automatic == nil || *automatic {
 		if strategy.AutoPromotionSeconds == 0 {
@@ -98,5 +99,5 @@ func (p *pass) approved(strategy *blueGreenStrategy) bool {
 		}
 		pause.Duration = new(intstr.FromInt32(strategy.AutoPromotionSeconds))
 	}
-	return p.waited("BlueGreenPause", pause)
+	return p.pauseEnded("BlueGreenPause", pause)
 }

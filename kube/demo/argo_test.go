@@ -28,7 +28,7 @@ func (f fixture) patchRollout(patch string, subresource ...string) {
 	must(f.argo("rollouts").Patch(f.Context(), "web", types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...))
 }
 
-func (f fixture) order(status string) { f.patchRollout(`{"status": {`+status+`}}`, "status") }
+func (f fixture) patchStatus(status string) { f.patchRollout(`{"status": {`+status+`}}`, "status") }
 
 func (f fixture) awaitRollout(phase string, index int) time.Duration {
 	f.Helper()
@@ -38,11 +38,11 @@ func (f fixture) awaitRollout(phase string, index int) time.Duration {
 	})
 }
 
-// startUpdate brings a Rollout to rest, and then gives it a new image.
+// startUpdate waits until a Rollout is healthy, and then gives it a new image.
 func (f fixture) startUpdate(spec demo.Rollout, image string) {
 	spec.Namespace, spec.Name, spec.Image = "shop", "web", "web:1"
 	f.ok(f.AddRollout(spec))
-	f.await("rest", func() bool { phase, _ := f.RolloutPhase("shop", "web"); return phase == "Healthy" })
+	f.await("a healthy Rollout", func() bool { phase, _ := f.RolloutPhase("shop", "web"); return phase == "Healthy" })
 	f.ok(f.SetRolloutImage("shop", "web", image))
 }
 
@@ -64,7 +64,7 @@ func TestRolloutStepsThroughTraefik(t *testing.T) {
 		f.startUpdate(demo.Rollout{Strategy: demo.Traefik, WorkloadRef: true, Steps: steps}, "web:2")
 		f.awaitRollout("Paused", 1)
 		f.equal("first step", f.weights("web"), map[string]int64{"web": 80, "web-canary": 20})
-		f.order(`"pauseConditions": null`)
+		f.patchStatus(`"pauseConditions": null`)
 		f.awaitRollout("Paused", 4)
 		f.equal("second step", f.weights("web"), map[string]int64{"web": 40, "web-canary": 60})
 		f.equal("timed pause", f.awaitRollout("Healthy", 5), time.Minute)
@@ -75,17 +75,17 @@ func TestRolloutStepsThroughTraefik(t *testing.T) {
 	})
 }
 
-func TestRolloutWithNoRouterTakesOrders(t *testing.T) {
+func TestRolloutWithNoRouterIsAbortedRetriedPromotedAndRestarted(t *testing.T) {
 	run(t, demo.StartEmpty, func(f fixture) {
 		f.startUpdate(demo.Rollout{Replicas: 4}, "web:2")
 		f.awaitRollout("Paused", 1)
 		f.equal("paused", f.images(), map[string]int{"web:1": 2, "web:2": 2})
-		f.order(`"abort": true`)
+		f.patchStatus(`"abort": true`)
 		f.awaitRollout("Degraded", 0)
 		f.equal("aborted", f.images(), map[string]int{"web:1": 4})
-		f.order(`"abort": false`)
+		f.patchStatus(`"abort": false`)
 		f.awaitRollout("Paused", 1)
-		f.order(`"promoteFull": true`)
+		f.patchStatus(`"promoteFull": true`)
 		f.awaitRollout("Healthy", 2)
 		f.equal("promoted", f.images(), map[string]int{"web:2": 4})
 
@@ -116,13 +116,13 @@ func TestBlueGreenSwitchesOnceApproved(t *testing.T) {
 		f.awaitRollout("Paused", 0)
 		preview := f.pin("web-preview")
 		f.equal("switched early", f.pin("web") == preview, false)
-		f.order(`"pauseConditions": null`)
+		f.patchStatus(`"pauseConditions": null`)
 		f.awaitRollout("Healthy", 0)
 		f.equal("active", f.pin("web"), preview)
 	})
 }
 
-func TestAFirstRolloutPinsOnlyReadyPodsAndLetsGo(t *testing.T) {
+func TestAFirstRolloutPinsOnlyReadyPodsAndLaterUnpins(t *testing.T) {
 	run(t, demo.StartEmpty, func(f fixture) {
 		spec := demo.Rollout{Namespace: "shop", Name: "web", Strategy: demo.Traefik, Paused: true}
 		f.ok(f.AddAppBefore(spec))
@@ -137,21 +137,21 @@ func TestAFirstRolloutPinsOnlyReadyPodsAndLetsGo(t *testing.T) {
 
 		f.patchRollout(`{"spec": {"strategy": {"canary": {"stableService": null, "canaryService": null, "trafficRouting": null, "steps": null}}}}`)
 		f.awaitRollout("Healthy", 0)
-		f.equal("let go", []any{f.pin("web"), f.ready("web")}, []any{"", 4})
+		f.equal("unpinned", []any{f.pin("web"), f.ready("web")}, []any{"", 4})
 	})
 }
 
 func TestRunningPodsHaveMetrics(t *testing.T) {
 	run(t, demo.StartEmpty, func(f fixture) {
 		usage := metrics.NewForConfigOrDie(f.Config()).MetricsV1beta1().PodMetricses("shop")
-		metered := func(want int) func() bool {
+		hasMetrics := func(want int) func() bool {
 			return func() bool {
 				return len(must(usage.List(f.Context(), metav1.ListOptions{LabelSelector: "app=web"})).Items) == want
 			}
 		}
 		f.ok(f.AddApp(demo.App{Namespace: "shop", Name: "web"}))
-		f.await("metrics", metered(2))
+		f.await("metrics", hasMetrics(2))
 		f.ok(f.Scale("shop", "web", 1))
-		f.await("one to go", metered(1))
+		f.await("one to go", hasMetrics(1))
 	})
 }

@@ -23,7 +23,7 @@ func (c *Cluster) reached(moment time.Time) bool {
 	return false
 }
 
-// playFor runs a stretch of history without waiting for it, so that the past is the controllers' own work.
+// playFor runs the controllers for d of simulated time, without waiting, so that they write the cluster's history.
 func (c *Cluster) playFor(d time.Duration) {
 	end := c.past.Add(d)
 	for c.settle(); !c.due.IsZero() && !c.due.After(end); c.settle() {

@@ -3,8 +3,8 @@
 // Rollouts 1.9 with Traefik and Istio.
 //
 // The rest of the program reaches it through [Cluster.Config] alone, so the same code runs here and on a real
-// cluster. It opens no socket and reads no file, and it runs inside a testing/synctest bubble. It imitates those
-// controllers and proves nothing about them.
+// cluster. It opens no socket and reads no file, and it runs inside a testing/synctest bubble. It only imitates those
+// controllers: e2e/ tests against the real ones.
 package demo
 
 import (
@@ -72,7 +72,7 @@ func Resources() []apiserver.Resource {
 
 // Start returns a cluster whose releases are already under way. It runs until ctx ends.
 func Start(ctx context.Context) (*Cluster, error) {
-	return start(ctx, (*Cluster).playStory)
+	return start(ctx, (*Cluster).playScenario)
 }
 
 // StartEmpty returns a cluster that holds only the two controllers. It runs until ctx ends.
@@ -83,7 +83,7 @@ func StartEmpty(ctx context.Context) (*Cluster, error) {
 func start(ctx context.Context, history func(c *Cluster, present time.Time)) (*Cluster, error) {
 	present := time.Now()
 	c := &Cluster{
-		loadtesters: newLoadtesters(), past: present.Add(-clusterAge),
+		loadtesters: &loadtesters{open: map[gateKey]bool{}}, past: present.Add(-clusterAge),
 		nextTick: map[types.UID]time.Time{}, turns: map[types.UID]int{},
 	}
 	c.server = apiserver.New(ctx, apiserver.Options{Resources: Resources(), PodProxy: c.loadtesters.serve, PodLog: podLog, Now: c.now})
@@ -163,16 +163,16 @@ func (c *Cluster) settle() <-chan struct{} {
 		each(c.replicaSets, c.reportReplicaSet)
 		each(c.deployments, c.reportDeployment)
 		if isClosed(changed) {
-			continue // the rollout controllers are slower than these, so they only ever see them at rest
+			continue // the rollout controllers are slower than these, so they wait until these have finished
 		}
-		each(c.pods, c.meter)
-		each(c.services, c.releaseService)
-		each(c.destinationRules, c.releaseSubsets)
+		each(c.pods, c.reportUsage)
+		each(c.services, c.unpinService)
+		each(c.destinationRules, c.unpinSubsets)
 		each(c.analysisRuns, c.measure)
 		each(c.rollouts, c.syncRollout)
 		each(c.canaries, c.schedule)
 		for _, s := range c.scripts {
-			c.perform(s)
+			c.runScript(s)
 		}
 		if !isClosed(changed) {
 			return changed

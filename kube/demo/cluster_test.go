@@ -154,7 +154,7 @@ func (f fixture) post(pod, path, name string) (status int) {
 
 func (f fixture) tellLoadtesters(path, name string) {
 	f.Helper()
-	for pod := range f.GateFlags("shop", name) {
+	for pod := range f.OpenGates("shop", name) {
 		f.equal(path, f.post(pod, path, name), 202)
 	}
 }

@@ -113,7 +113,7 @@ func (c *collection[T]) ownedBy(owner metav1.Object) []*T {
 	return c.where(func(item *T) bool { return metav1.IsControlledBy(metaOf(item), owner) })
 }
 
-// collectGarbage deletes the children that were created just as their owner was deleted, and so escaped the cascade.
+// collectGarbage deletes the children that were created just as their owner was deleted, and so were missed by the cascading delete.
 func collectGarbage[Owner, Child any](owners *collection[Owner], children *collection[Child]) {
 	candidates := children.all() // read first, so that none has an owner too new to be listed
 	alive := map[types.UID]bool{}
@@ -143,7 +143,7 @@ func (c *collection[T]) delete(item *T) {
 	c.send("delete", c.writer.client.Delete().Name(metaOf(item).GetName()), item)
 }
 
-// edit sends what change does to a copy of item as a merge patch, which spares the fields that T does not know.
+// edit sends what change does to a copy of item as a merge patch, which keeps the fields that T does not know.
 func (c *collection[T]) edit(manager string, item *T, change func(*T)) {
 	patch, err := mergePatch(item, change)
 	if c.writer.failed(err) || string(patch) == "{}" {

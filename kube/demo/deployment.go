@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/utils/ptr"
 )
 
 const (
@@ -28,14 +29,7 @@ const (
 	reasonDeadlineExceeded = "ProgressDeadlineExceeded"
 )
 
-func orDefault(value *int32, fallback int32) int32 {
-	if value == nil {
-		return fallback
-	}
-	return *value
-}
-
-func replicas(value *int32) int32 { return orDefault(value, 1) }
+func replicas(value *int32) int32 { return ptr.Deref(value, 1) }
 
 func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
 
@@ -57,8 +51,8 @@ func revision(rs *appsv1.ReplicaSet) int {
 	return n
 }
 
-// generations returns the ReplicaSet of d's template, if it exists, and the others from oldest to newest.
-func (c *Cluster) generations(d *appsv1.Deployment) (current *appsv1.ReplicaSet, old []*appsv1.ReplicaSet) {
+// replicaSetsOf returns the ReplicaSet of d's template, if it exists, and the others from oldest to newest.
+func (c *Cluster) replicaSetsOf(d *appsv1.Deployment) (current *appsv1.ReplicaSet, old []*appsv1.ReplicaSet) {
 	hash := templateHash(d)
 	for _, rs := range c.replicaSets.ownedBy(d) {
 		if rs.Labels[hashLabel] == hash {
@@ -91,7 +85,7 @@ func (c *Cluster) rollOut(d *appsv1.Deployment) {
 	if d.Spec.Selector == nil || d.Spec.Paused {
 		return
 	}
-	current, old := c.generations(d)
+	current, old := c.replicaSetsOf(d)
 	next, oldPods := 1, int32(0)
 	for _, rs := range old {
 		next, oldPods = revision(rs)+1, oldPods+replicas(rs.Spec.Replicas)
@@ -108,8 +102,8 @@ func (c *Cluster) rollOut(d *appsv1.Deployment) {
 		})
 	default:
 		c.resize(current, min(desired, max(room, replicas(current.Spec.Replicas))))
-		c.retire(old, oldPods+availablePods(current)-fewest)
-		for _, rs := range old[:max(0, len(old)-int(max(0, orDefault(d.Spec.RevisionHistoryLimit, defaultHistoryLimit))))] {
+		c.scaleDownOldPods(old, oldPods+availablePods(current)-fewest)
+		for _, rs := range old[:max(0, len(old)-int(max(0, ptr.Deref(d.Spec.RevisionHistoryLimit, defaultHistoryLimit))))] {
 			if replicas(rs.Spec.Replicas) == 0 {
 				c.replicaSets.delete(rs)
 			}
@@ -130,8 +124,8 @@ func availablePods(rs *appsv1.ReplicaSet) int32 {
 	return min(rs.Status.AvailableReplicas, replicas(rs.Spec.Replicas))
 }
 
-// retire removes up to spare old pods, the unavailable ones first.
-func (c *Cluster) retire(old []*appsv1.ReplicaSet, spare int32) {
+// scaleDownOldPods removes up to spare old pods, the unavailable ones first.
+func (c *Cluster) scaleDownOldPods(old []*appsv1.ReplicaSet, spare int32) {
 	take := func(wanted int32) int32 {
 		taken := max(0, min(wanted, spare))
 		spare -= taken
@@ -154,7 +148,7 @@ func (c *Cluster) resize(rs *appsv1.ReplicaSet, size int32) {
 }
 
 func (c *Cluster) reportDeployment(d *appsv1.Deployment) {
-	current, old := c.generations(d)
+	current, old := c.replicaSetsOf(d)
 	if current == nil {
 		return
 	}
@@ -198,7 +192,7 @@ func (c *Cluster) progress(d *appsv1.Deployment, status appsv1.DeploymentStatus,
 		moving := c.transition(was, corev1.ConditionTrue, "ReplicaSetUpdated", says("is progressing"))
 		moving.LastUpdateTime = metav1.NewTime(c.now())
 		return moving
-	case c.reached(was.LastUpdateTime.Add(seconds(orDefault(d.Spec.ProgressDeadlineSeconds, defaultDeadlineSeconds)))):
+	case c.reached(was.LastUpdateTime.Add(seconds(ptr.Deref(d.Spec.ProgressDeadlineSeconds, defaultDeadlineSeconds)))):
 		return c.transition(was, corev1.ConditionFalse, reasonDeadlineExceeded, says("has timed out progressing"))
 	}
 	return was

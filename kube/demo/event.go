@@ -15,11 +15,11 @@ func (t *tick) warn(format string, args ...any) {
 	t.record(reference(t.cd.TypeMeta, t.cd), byFlagger, corev1.EventTypeWarning, "Synced", fmt.Sprintf(format, args...))
 }
 
-func (p *pass) info(reason, format string, args ...any) {
+func (p *rolloutSync) info(reason, format string, args ...any) {
 	p.record(p.subject(), byArgo, corev1.EventTypeNormal, reason, fmt.Sprintf(format, args...))
 }
 
-func (p *pass) subject() corev1.ObjectReference { return reference(p.ro.TypeMeta, p.ro) }
+func (p *rolloutSync) subject() corev1.ObjectReference { return reference(p.ro.TypeMeta, p.ro) }
 
 func reference(kind metav1.TypeMeta, object metav1.Object) corev1.ObjectReference {
 	return corev1.ObjectReference{

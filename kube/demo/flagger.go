@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // tick is one run of Flagger's scheduler for one Canary. Only weighted releases of a Deployment behind Traefik are
@@ -103,7 +104,7 @@ func (t *tick) analyse() {
 		t.scaleTarget(0)
 		t.enter(Succeeded)
 		t.info("Promotion completed! Canary analysis was skipped for %s", t.targetID)
-	case t.rollbackSignalled():
+	case t.rollbackRequested():
 		t.warn("Rolling back %s manual webhook invoked", t.canaryID)
 		t.rollBack()
 	case t.cd.Status.FailedChecks >= max(1, t.cd.Spec.Analysis.Threshold):
@@ -193,7 +194,7 @@ func unready(d *appsv1.Deployment) string {
 
 func (t *tick) pastDeadline() bool {
 	available := condition(t.target, appsv1.DeploymentAvailable)
-	deadline := seconds(orDefault(t.cd.Spec.ProgressDeadlineSeconds, defaultDeadlineSeconds))
+	deadline := seconds(ptr.Deref(t.cd.Spec.ProgressDeadlineSeconds, defaultDeadlineSeconds))
 	return condition(t.target, appsv1.DeploymentProgressing).Reason == reasonDeadlineExceeded ||
 		available.Status == corev1.ConditionFalse && t.now().Sub(available.LastUpdateTime.Time) > deadline
 }

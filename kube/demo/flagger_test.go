@@ -117,9 +117,9 @@ func TestACanaryScaledToZeroIsStillAdvanced(t *testing.T) {
 
 func TestLoadtesterPodsShareNothing(t *testing.T) {
 	release(t, "web:1", nil, func(f fixture) {
-		pods := slices.Sorted(maps.Keys(f.GateFlags("shop", "web")))
+		pods := slices.Sorted(maps.Keys(f.OpenGates("shop", "web")))
 		f.equal("open", f.post(pods[0], "gate/open", "web"), 202)
-		f.equal("flags", f.GateFlags("shop", "web"), map[string]bool{pods[0]: true, pods[1]: false})
+		f.equal("flags", f.OpenGates("shop", "web"), map[string]bool{pods[0]: true, pods[1]: false})
 		f.equal("replies", []int{
 			f.post(pods[0], "gate/check", "web"), f.post(pods[1], "gate/check", "web"),
 			f.post(pods[0], "gate/check", "other"), f.post(pods[0], "rollback/check", "web"), f.post(pods[0], "run", "web"),
@@ -164,7 +164,7 @@ func TestAWaitingCanaryWritesNothing(t *testing.T) {
 	})
 }
 
-func TestFlaggerTakesOrders(t *testing.T) {
+func TestFlaggerActsOnPatchesToACanary(t *testing.T) {
 	for _, tc := range []struct {
 		patch, subresource string
 		want               demo.Phase

@@ -12,30 +12,31 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// initialize keeps up the objects that Flagger derives from a Canary, in Flagger 1.44's order, and reports whether
+// initialize creates or updates the objects that Flagger derives from a Canary, in Flagger 1.44's order, and reports whether
 // the tick may go on to a release.
 func (t *tick) initialize() bool {
-	if t.label = selectorLabel(t.target); t.label == "" {
+	t.label = selectorLabel(t.target)
+	if t.label == "" {
 		t.warn("deployment %s spec.selector.matchLabels must contain one of [app name app.kubernetes.io/name]", t.targetID)
 		return false
 	}
 	if t.cd.Status.Phase == "" {
 		t.enter(Initializing)
 	}
-	t.keepService(t.cd.apex()+"-canary", labels.Set{t.label: t.target.Spec.Selector.MatchLabels[t.label]})
-	t.keepService(t.cd.apex()+"-primary", t.primarySelector())
-	if t.primary() == nil { // one that already exists is accepted unexamined
+	t.syncService(t.cd.apex()+"-canary", labels.Set{t.label: t.target.Spec.Selector.MatchLabels[t.label]})
+	t.syncService(t.cd.apex()+"-primary", t.primarySelector())
+	if t.primary() == nil { // one that already exists is not checked
 		t.createPrimary()
 	}
 	first := t.cd.Status.Phase == Initializing
 	if first && !t.primaryReady() {
 		return false
 	}
-	t.keepService(t.cd.apex(), t.primarySelector())
+	t.syncService(t.cd.apex(), t.primarySelector())
 	if first {
 		t.scaleTarget(0)
 	}
-	t.keepRouter()
+	t.syncRouter()
 	if first {
 		t.enterWithRevision(Initialized)
 		t.info("Initialization done! %s", t.canaryID)
@@ -77,8 +78,8 @@ func (t *tick) createPrimary() {
 	t.deployments.create(byFlagger, &appsv1.Deployment{ObjectMeta: t.canaries.child(t.cd, t.cd.primaryName(), t.primarySelector()), Spec: spec})
 }
 
-// keepService creates a Service, or replaces the selector and the whole port list of one that exists.
-func (t *tick) keepService(name string, selector map[string]string) {
+// syncService creates a Service, or replaces the selector and the whole port list of one that exists.
+func (t *tick) syncService(name string, selector map[string]string) {
 	wanted := t.cd.Spec.Service
 	ports := []corev1.ServicePort{{
 		Name: cmp.Or(wanted.PortName, "http"), Protocol: corev1.ProtocolTCP, Port: wanted.Port,

@@ -19,20 +19,18 @@ const (
 	RollbackURL = "http://" + loadtesterName + "." + FlaggerNamespace + "/rollback/check"
 )
 
-// gateKey names one flag. Each pod keeps its own, so a new pod starts with every gate closed.
+// gateKey names one gate. Each pod keeps its own, so a new pod starts with every gate closed.
 type gateKey struct {
 	pod             types.UID
 	family          string // "gate" or "rollback"
 	namespace, name string
 }
 
-// loadtesters is the memory of every loadtester pod.
+// loadtesters holds the gates of every loadtester pod.
 type loadtesters struct {
 	mu   sync.Mutex
 	open map[gateKey]bool
 }
-
-func newLoadtesters() *loadtesters { return &loadtesters{open: map[gateKey]bool{}} }
 
 func isLoadtester(pod *corev1.Pod) bool { return runsImage(pod.Spec, loadtesterName) }
 
@@ -67,16 +65,4 @@ func (l *loadtesters) answer(pod *corev1.Pod, path, namespace, name string) (int
 		return http.StatusForbidden, "Forbidden"
 	}
 	return http.StatusNotFound, "the simulated loadtester runs no tasks"
-}
-
-// GateFlags returns, for each loadtester pod by name, whether it holds a Canary's gate open.
-func (c *Cluster) GateFlags(namespace, name string) map[string]bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	flags := map[string]bool{}
-	for _, pod := range c.pods.where(isLoadtester) {
-		status, _ := c.loadtesters.answer(pod, "/gate/check", namespace, name)
-		flags[pod.Name] = status == http.StatusOK
-	}
-	return flags
 }

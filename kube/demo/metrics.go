@@ -10,8 +10,8 @@ import (
 	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 )
 
-// meter gives a running pod its usage, which is made up from its name and never changes. A faulty image is hungrier.
-func (c *Cluster) meter(pod *corev1.Pod) {
+// reportUsage gives a running pod its usage, which is made up from its name and never changes. A faulty image uses more.
+func (c *Cluster) reportUsage(pod *corev1.Pod) {
 	if pod.Status.Phase != corev1.PodRunning || c.usage.get(pod.Namespace, pod.Name) != nil {
 		return
 	}

@@ -25,7 +25,7 @@ func (c *Cluster) replicate(rs *appsv1.ReplicaSet) {
 	}
 }
 
-// keepFirst orders pods by how much they are worth keeping: ready before unready, then old before new.
+// keepFirst orders pods for scaling down from the end: ready before unready, then old before new.
 func keepFirst(a, b *corev1.Pod) int {
 	switch {
 	case isReady(a) == isReady(b):

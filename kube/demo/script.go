@@ -2,43 +2,46 @@ package demo
 
 import "time"
 
-// cue is something that happens to the cluster a while after a condition first holds.
-type cue struct {
+// scriptEvent is something that happens to the cluster a while after a condition first holds.
+type scriptEvent struct {
 	when  func() bool // always, if nil
 	after time.Duration
 	do    func()
 }
 
-// script performs its cues in order.
+// script runs its events in order.
 type script struct {
-	cues  []cue
-	loops bool
-	next  int
-	at    time.Time // when the next cue is due; zero until its condition holds
+	events []scriptEvent
+	loops  bool
+	next   int
+	at     time.Time // when the next scriptEvent is due; zero until its condition holds
 }
 
-func (c *Cluster) repeat(cues ...cue) {
-	c.scripts = append(c.scripts, &script{cues: cues, loops: true})
+func (c *Cluster) repeat(events ...scriptEvent) {
+	c.scripts = append(c.scripts, &script{events: events, loops: true})
 }
 
-func (c *Cluster) playOnce(cues ...cue) { c.scripts = append(c.scripts, &script{cues: cues}) }
+func (c *Cluster) playOnce(events ...scriptEvent) {
+	c.scripts = append(c.scripts, &script{events: events})
+}
 
-func (c *Cluster) perform(s *script) {
-	for s.next < len(s.cues) {
-		cue := s.cues[s.next]
+func (c *Cluster) runScript(s *script) {
+	for s.next < len(s.events) {
+		event := s.events[s.next]
 		if s.at.IsZero() {
-			if cue.when != nil && !cue.when() {
+			if event.when != nil && !event.when() {
 				return
 			}
-			s.at = c.now().Add(cue.after)
+			s.at = c.now().Add(event.after)
 		}
 		if !c.reached(s.at) {
 			return
 		}
-		cue.do()
-		if s.next, s.at = s.next+1, (time.Time{}); s.loops && s.next == len(s.cues) {
+		event.do()
+		s.next, s.at = s.next+1, time.Time{}
+		if s.loops && s.next == len(s.events) {
 			s.next = 0
-			c.reached(c.now().Add(time.Second)) // the first cue must see what the controllers make of the last
+			c.reached(c.now().Add(time.Second)) // let the controllers react before the script starts again
 			return
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 )
 
 // traefikService is a weighted traefik.io/v1alpha1 TraefikService.
@@ -38,8 +39,8 @@ func (t *tick) backend(suffix string, weight int) backend {
 	return b
 }
 
-// keepRouter creates the TraefikService, or overwrites one that differs in more than its weights.
-func (t *tick) keepRouter() {
+// syncRouter creates the TraefikService, or overwrites one that differs in more than its weights.
+func (t *tick) syncRouter() {
 	wanted := []backend{t.backend("-primary", 100)}
 	router := t.routers.get(t.cd.Namespace, t.cd.apex())
 	if router == nil {
@@ -79,7 +80,7 @@ func (t *tick) routedWeight() int {
 	if router := t.routers.get(t.cd.Namespace, t.cd.apex()); router != nil {
 		for _, b := range router.Spec.Weighted.Services {
 			if b.Name == t.cd.apex()+"-primary" {
-				return 100 - int(orDefault(b.Weight, 0))
+				return 100 - int(ptr.Deref(b.Weight, 0))
 			}
 		}
 	}

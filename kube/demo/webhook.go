@@ -23,7 +23,7 @@ func (t *tick) confirm(kind HookType) (refusing string, ok bool) {
 	return "", true
 }
 
-func (t *tick) rollbackSignalled() bool {
+func (t *tick) rollbackRequested() bool {
 	for _, hook := range t.cd.Spec.Analysis.Webhooks {
 		if hook.Type != Rollback {
 			continue

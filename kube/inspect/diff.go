@@ -33,7 +33,7 @@ func (i *Inspector) Diff(ctx context.Context, stable, canary model.Ref, reveal b
 	}
 	old, next := authoredTemplate(before), authoredTemplate(after)
 	if stable.Name == canary.Name+flagger.PrimarySuffix {
-		undoPrimary(old, next, branch(before, "spec", "selector", "matchLabels"))
+		trimPrimarySuffix(old, next, nestedMap(before, "spec", "selector", "matchLabels"))
 	}
 	if !reveal {
 		mask(next, mask(old, nil))

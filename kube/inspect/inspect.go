@@ -15,7 +15,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Inspector looks into one cluster.
+// Inspector reads from one cluster.
 type Inspector struct{ cluster *kube.Cluster }
 
 // New returns an inspector that uses the cluster's connection.

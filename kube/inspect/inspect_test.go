@@ -197,7 +197,7 @@ items:
 	}
 }
 
-func TestTheContainerThatHoldsAPodUpComesFirst(t *testing.T) {
+func TestTheUnreadyContainerComesFirst(t *testing.T) {
 	got, err := serving(t, map[string]string{"/cart": `
 kind: Pod
 apiVersion: v1
@@ -210,7 +210,7 @@ status:
 	}
 }
 
-func TestALogHasNoEndlessOrHalfLine(t *testing.T) {
+func TestALogTruncatesLongLinesAndDropsABrokenOne(t *testing.T) {
 	text := "a\r\n" + strings.Repeat("x", 1<<20) + "\nlast"
 	cut := strings.Repeat("x", 4096) + "…"
 	for end, want := range map[error][]string{io.EOF: {"a", cut, "last"}, io.ErrUnexpectedEOF: {"a", cut}} {

@@ -25,7 +25,7 @@ const (
 )
 
 // Containers names a pod's containers, init containers included. The first is the
-// one that holds the pod up, or else its default one.
+// one that keeps the pod from being ready, or else its default one.
 func (i *Inspector) Containers(ctx context.Context, ref model.Ref) ([]string, error) {
 	pod, err := i.cluster.Typed.CoreV1().Pods(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	if err != nil {
@@ -35,13 +35,13 @@ func (i *Inspector) Containers(ctx context.Context, ref model.Ref) ([]string, er
 	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
 		names = append(names, container.Name)
 	}
-	if at := slices.Index(names, cmp.Or(culprit(pod), pod.Annotations[defaultContainer])); at > 0 {
+	if at := slices.Index(names, cmp.Or(firstUnreadyContainer(pod), pod.Annotations[defaultContainer])); at > 0 {
 		names = slices.Concat(names[at:], names[:at])
 	}
 	return names, nil
 }
 
-func culprit(pod *corev1.Pod) string {
+func firstUnreadyContainer(pod *corev1.Pod) string {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if end := status.State.Terminated; !status.Ready && (end == nil || end.ExitCode != 0) {
 			return status.Name
@@ -58,7 +58,7 @@ func (i *Inspector) Logs(ctx context.Context, pod model.Ref, container string, p
 	if err != nil {
 		return fmt.Errorf("read the log of %s: %w", pod, err)
 	}
-	defer func() { _ = stream.Close() }()
+	defer stream.Close()
 	for reader := bufio.NewReaderSize(stream, maxLineBytes); ; {
 		line, err := readLine(reader)
 		if errors.Is(err, io.EOF) {
@@ -71,7 +71,7 @@ func (i *Inspector) Logs(ctx context.Context, pod model.Ref, container string, p
 	}
 }
 
-// readLine never returns the half of a line at which a stream broke.
+// readLine truncates a long line. If the stream breaks in mid-line, it returns the error.
 func readLine(reader *bufio.Reader) (string, error) {
 	chunk, err := reader.ReadSlice('\n')
 	line := strings.TrimRight(string(chunk), "\r\n")

@@ -24,18 +24,19 @@ var (
 	copyContent = regexp.MustCompile(`"(env|args|webhooks|spec)\\?"\s*:`)
 )
 
-// secrets holds what was masked, by the id of its place.
+// secrets holds what was masked, by the id of its path.
 type secrets map[string]any
 
 // mask hides, in place, the values that may be secret, and returns them. One that
 // differs from its counterpart in before is marked, so that a diff still shows it.
 func mask(object tree, before secrets) secrets {
 	hidden := secrets{}
-	rewrite(object, place{}, func(at place, value any) any {
+	rewrite(object, fieldPath{}, func(at fieldPath, value any) any {
 		text, isText := value.(string)
 		shown := masked
 		if !isSecret(at, text) {
-			if shown = maskText(text); !isText || shown == text {
+			shown = maskText(text)
+			if !isText || shown == text {
 				return value
 			}
 		}
@@ -49,7 +50,7 @@ func mask(object tree, before secrets) secrets {
 }
 
 // isSecret reports whether the whole of a value must be hidden.
-func isSecret(at place, text string) bool {
+func isSecret(at fieldPath, text string) bool {
 	if last := len(at.fields) - 1; last > 0 && at.fields[last-1] == "annotations" {
 		return copyName.MatchString(at.fields[last]) || copyContent.MatchString(text)
 	}

@@ -10,19 +10,21 @@ import (
 
 // authoredTemplate is a workload's pod template without what controllers add to it.
 func authoredTemplate(workload tree) tree {
-	template := branch(workload, "spec", "template")
-	labels, annotations := branch(template, "metadata", "labels"), branch(template, "metadata", "annotations")
+	template := nestedMap(workload, "spec", "template")
+	labels, annotations := nestedMap(template, "metadata", "labels"), nestedMap(template, "metadata", "annotations")
 	delete(labels, "pod-template-hash")
 	delete(annotations, "flagger-id")
-	delete(branch(template, "spec", "nodeSelector"), "flagger.app/scale-to-zero")
+	delete(nestedMap(template, "spec", "nodeSelector"), "flagger.app/scale-to-zero")
 
-	ephemeral, _ := branch(workload, "metadata", "annotations")[argo.EphemeralAnnotation].(string)
+	ephemeral, _ := nestedMap(workload, "metadata", "annotations")[argo.EphemeralAnnotation].(string)
 	argo.StripMetadata(labels, annotations, ephemeral)
 
-	rules := branch(template, "spec", "affinity", "podAntiAffinity")
+	rules := nestedMap(template, "spec", "affinity", "podAntiAffinity")
 	for strength, value := range rules {
 		terms, _ := value.([]any)
-		if rules[strength] = slices.DeleteFunc(terms, avoidsRevision); len(rules[strength].([]any)) == 0 {
+		terms = slices.DeleteFunc(terms, avoidsRevision)
+		rules[strength] = terms
+		if len(terms) == 0 {
 			delete(rules, strength)
 		}
 	}
@@ -33,18 +35,17 @@ func authoredTemplate(workload tree) tree {
 // avoidsRevision recognises the term with which Argo Rollouts keeps two revisions apart.
 func avoidsRevision(term any) bool {
 	found := false
-	rewrite(term, place{}, func(at place, value any) any {
+	rewrite(term, fieldPath{}, func(at fieldPath, value any) any {
 		found = found || (at.endsIn("matchExpressions", "key") && value == argo.PinLabel)
 		return value
 	})
 	return found
 }
 
-// undoPrimary gives back their names to the labels and configs that Flagger renamed
-// in the primary's template. A name that the canary's template does not explain is
-// a real difference, and stays.
-func undoPrimary(primary, canary, selector tree) {
-	renamed := func(at place) bool {
+// trimPrimarySuffix takes Flagger's "-primary" off the labels and config names in the primary's
+// template. If the canary's template lacks the shorter name, the difference is real and stays.
+func trimPrimarySuffix(primary, canary, selector tree) {
+	renamed := func(at fieldPath) bool {
 		for label := range selector {
 			if at.endsIn("labels", label) {
 				return true
@@ -53,11 +54,11 @@ func undoPrimary(primary, canary, selector tree) {
 		return namesConfig(at) || slices.Contains(at.fields, "labelSelector")
 	}
 	names := map[any]bool{}
-	rewrite(canary, place{}, func(at place, value any) any {
+	rewrite(canary, fieldPath{}, func(at fieldPath, value any) any {
 		names[value] = names[value] || renamed(at)
 		return value
 	})
-	rewrite(primary, place{}, func(at place, value any) any {
+	rewrite(primary, fieldPath{}, func(at fieldPath, value any) any {
 		text, _ := value.(string)
 		if name, cut := strings.CutSuffix(text, flagger.PrimarySuffix); cut && renamed(at) && names[name] && !names[text] {
 			return name
@@ -66,7 +67,7 @@ func undoPrimary(primary, canary, selector tree) {
 	})
 }
 
-func namesConfig(at place) bool {
+func namesConfig(at fieldPath) bool {
 	references := []string{"configMap", "configMapRef", "configMapKeyRef", "secret", "secretRef", "secretKeyRef"}
 	return at.endsIn("secret", "secretName") ||
 		slices.ContainsFunc(references, func(reference string) bool { return at.endsIn(reference, "name") })

@@ -9,21 +9,21 @@ import (
 // shown, including those of kinds and versions that signalbox has no type for.
 type tree = map[string]any
 
-// place is where in a tree a scalar is.
-type place struct {
+// fieldPath is where in a tree a scalar is.
+type fieldPath struct {
 	// fields lead to it from the root. Lists add nothing to them.
 	fields []string
-	// id is the same for the same scalar in two revisions of an object: it knows
+	// id is the same for the same scalar in two revisions of an object: it identifies
 	// the items of a list by name where they have one.
 	id string
 }
 
-func (p place) endsIn(fields ...string) bool {
+func (p fieldPath) endsIn(fields ...string) bool {
 	return len(p.fields) >= len(fields) && slices.Equal(p.fields[len(p.fields)-len(fields):], fields)
 }
 
 // within reports whether the scalar is at, or anywhere below, a parent's field.
-func (p place) within(parent, field string) bool {
+func (p fieldPath) within(parent, field string) bool {
 	for i := 1; i < len(p.fields); i++ {
 		if p.fields[i-1] == parent && p.fields[i] == field {
 			return true
@@ -33,11 +33,11 @@ func (p place) within(parent, field string) bool {
 }
 
 // rewrite replaces, in place, every scalar below node with what change returns.
-func rewrite(node any, at place, change func(place, any) any) any {
+func rewrite(node any, at fieldPath, change func(fieldPath, any) any) any {
 	switch node := node.(type) {
 	case tree:
 		for field, child := range node {
-			node[field] = rewrite(child, place{append(slices.Clip(at.fields), field), at.id + "/" + field}, change)
+			node[field] = rewrite(child, fieldPath{append(slices.Clip(at.fields), field), at.id + "/" + field}, change)
 		}
 		return node
 	case []any:
@@ -47,7 +47,7 @@ func rewrite(node any, at place, change func(place, any) any) any {
 			if !named {
 				name = strconv.Itoa(i)
 			}
-			node[i] = rewrite(item, place{at.fields, at.id + "/" + name}, change)
+			node[i] = rewrite(item, fieldPath{at.fields, at.id + "/" + name}, change)
 		}
 		return node
 	case nil:
@@ -74,8 +74,8 @@ func prune(object tree, fields ...string) {
 	}
 }
 
-// branch returns the object at a path, or nil.
-func branch(object tree, fields ...string) tree {
+// nestedMap returns the object at a path, or nil.
+func nestedMap(object tree, fields ...string) tree {
 	for _, field := range fields {
 		object, _ = object[field].(tree)
 	}

@@ -16,18 +16,18 @@ type ownership struct {
 	Spec map[string]struct{} `json:"f:spec"`
 }
 
-// recordManager sets next's managedFields: the spec fields that differ from previous pass to manager.
+// recordManager sets next's managedFields: manager now owns the spec fields that differ from previous.
 func recordManager(previous, next *unstructured.Unstructured, manager, subresource string, now time.Time) error {
 	before, _ := previous.Object["spec"].(map[string]any)
 	after, _ := next.Object["spec"].(map[string]any)
-	taken := map[string]struct{}{}
+	changed := map[string]struct{}{}
 	for name, value := range after {
 		if !reflect.DeepEqual(before[name], value) {
-			taken["f:"+name] = struct{}{}
+			changed["f:"+name] = struct{}{}
 		}
 	}
 	entries := previous.GetManagedFields()
-	if len(taken) == 0 {
+	if len(changed) == 0 {
 		next.SetManagedFields(entries)
 		return nil
 	}
@@ -51,11 +51,11 @@ func recordManager(previous, next *unstructured.Unstructured, manager, subresour
 			return fmt.Errorf("decode fields of %s: %w", entry.Manager, err)
 		}
 		if entry.Manager == manager && entry.Subresource == subresource {
-			maps.Copy(taken, owned.Spec)
+			maps.Copy(changed, owned.Spec)
 			continue
 		}
 		maps.DeleteFunc(owned.Spec, func(name string, _ struct{}) bool {
-			_, lost := taken[name]
+			_, lost := changed[name]
 			return lost
 		})
 		if err := keep(entry, owned.Spec); err != nil {
@@ -65,7 +65,7 @@ func recordManager(previous, next *unstructured.Unstructured, manager, subresour
 	err := keep(metav1.ManagedFieldsEntry{
 		Manager: manager, Subresource: subresource, Operation: metav1.ManagedFieldsOperationUpdate,
 		APIVersion: next.GetAPIVersion(), Time: &metav1.Time{Time: now}, FieldsType: "FieldsV1",
-	}, taken)
+	}, changed)
 	next.SetManagedFields(kept)
 	return err
 }

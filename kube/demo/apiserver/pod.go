@@ -10,7 +10,7 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
-// PodProxy answers a request to pods/NAME:PORT/proxy/PATH in the pod's stead. The path starts with a slash.
+// PodProxy answers a request to pods/NAME:PORT/proxy/PATH for the pod. The path starts with a slash.
 type PodProxy func(pod *corev1.Pod, port, path string, body []byte) (status int, reply string)
 
 // PodLog returns a pod's whole log.

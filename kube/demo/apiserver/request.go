@@ -83,7 +83,7 @@ func (r *request) respond(o *object) (*http.Response, error) {
 	return rawResponse(http.StatusOK, body), nil
 }
 
-// filter returns the test that the request's namespace and selectors put to an object. Nil never passes.
+// filter returns a test of the request's namespace and selectors. A nil object never matches.
 // Any string field may be selected on, which is more than a real server allows.
 func (r *request) filter() (func(*object) bool, error) {
 	byLabel, err := labels.Parse(r.query.Get("labelSelector"))

@@ -23,7 +23,7 @@ type object struct {
 	encoded []byte
 }
 
-func freeze(u *unstructured.Unstructured) (*object, error) {
+func newObject(u *unstructured.Unstructured) (*object, error) {
 	encoded, err := json.Marshal(u.Object)
 	if err != nil {
 		return nil, fmt.Errorf("encode %s %s: %w", u.GetKind(), u.GetName(), err)
@@ -88,7 +88,7 @@ func (t *table) matching(keep func(*object) bool) []*object {
 // commit gives next a new resourceVersion, stores or deletes it, and wakes the watchers.
 func (s *Server) commit(t *table, next *unstructured.Unstructured, deleted bool) (*object, error) {
 	next.SetResourceVersion(formatVersion(s.version + 1))
-	after, err := freeze(next)
+	after, err := newObject(next)
 	if err != nil {
 		return nil, err
 	}

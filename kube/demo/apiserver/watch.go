@@ -105,7 +105,7 @@ func (w *stream) Close() error {
 	return nil
 }
 
-// runDeferred queues the changes past the cursor, and returns a channel that the next one closes.
+// catchUp queues the changes past the cursor, and returns a channel that the next one closes.
 func (w *stream) catchUp() (<-chan struct{}, error) {
 	w.server.mu.Lock()
 	defer w.server.mu.Unlock()

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/utils/ptr"
 )
 
 // decode reads an object from a request. A built-in kind passes through its Go type, which rejects wrong types and
@@ -131,12 +132,12 @@ func (s *Server) save(r *request, previous, next *unstructured.Unstructured) (*o
 		return nil, err
 	}
 	if r.dryRun() {
-		return freeze(next)
+		return newObject(next)
 	}
 	return s.commit(r.table, next, false)
 }
 
-// check enforces a write's preconditions. An empty one is not asked for.
+// check enforces a write's preconditions. An empty one is skipped.
 func (r *request) check(current *object, uid types.UID, version string) error {
 	var cause error
 	switch {
@@ -183,12 +184,12 @@ func (s *Server) delete(r *request, current *object) (*http.Response, error) {
 		}
 	}
 	if p := options.Preconditions; p != nil {
-		if err := r.check(current, valueOf(p.UID), valueOf(p.ResourceVersion)); err != nil {
+		if err := r.check(current, ptr.Deref(p.UID, ""), ptr.Deref(p.ResourceVersion, "")); err != nil {
 			return nil, err
 		}
 	}
 	if !r.dryRun() && !slices.Contains(options.DryRun, metav1.DryRunAll) {
-		orphan := valueOf(options.PropagationPolicy) == metav1.DeletePropagationOrphan
+		orphan := ptr.Deref(options.PropagationPolicy, "") == metav1.DeletePropagationOrphan
 		if err := s.remove(r.table, current, orphan); err != nil {
 			return nil, err
 		}
@@ -225,11 +226,4 @@ func (s *Server) remove(t *table, owner *object, orphan bool) error {
 		}
 	}
 	return nil
-}
-
-func valueOf[T any](p *T) (value T) {
-	if p != nil {
-		value = *p
-	}
-	return value
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube/demo"
 )
 
-func TestStoryOpensWithReleasesUnderWay(t *testing.T) {
+func TestScenarioOpensWithReleasesUnderWay(t *testing.T) {
 	run(t, demo.Start, func(f fixture) {
 		phases := map[string]demo.Phase{}
 		for _, cd := range must(f.canaries("").List(f.Context(), metav1.ListOptions{})).Items {
@@ -28,7 +28,7 @@ func TestStoryOpensWithReleasesUnderWay(t *testing.T) {
 	})
 }
 
-func TestStoryHarmsCartForAMinuteAndAgainLater(t *testing.T) {
+func TestScenarioHarmsCartForAMinuteAndAgainLater(t *testing.T) {
 	run(t, demo.Start, func(f fixture) {
 		harmed := func() bool {
 			f.equal("catalog harmed", f.harmed("catalog"), false)
@@ -44,7 +44,7 @@ func TestStoryHarmsCartForAMinuteAndAgainLater(t *testing.T) {
 	})
 }
 
-func TestStoryOffersAGateAndAMigration(t *testing.T) {
+func TestScenarioOffersAGateAndAMigration(t *testing.T) {
 	run(t, demo.Start, func(f fixture) {
 		_, manifest := f.Manifest()
 		checkout := &unstructured.Unstructured{}

@@ -12,7 +12,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func TestStoryToursTheFiveIncidents(t *testing.T) {
+func TestScenarioPlaysTheFiveIncidents(t *testing.T) {
 	kube.DiscardLogs()
 	run(t, demo.Start, func(f fixture) {
 		ctx, cancel := context.WithTimeout(f.Context(), 5*time.Minute)

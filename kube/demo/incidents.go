@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -8,28 +9,25 @@ import (
 )
 
 const (
-	// incidentLength is time enough to read about one.
+	// incidentLength is long enough to read the hazard.
 	incidentLength = 30 * time.Second
-	interlude      = 10 * time.Second
+	incidentGap    = 10 * time.Second
 	firstNodePort  = 31517
 )
 
-// prepareTour adds the apps to which the incidents happen, and returns the cues that play them one after another.
-// The simulated controllers do not have these faults, so the cues make the faulty versions' writes under their names.
+// prepareIncidents adds the apps that have the incidents, and returns the events that play them one after another.
+// The simulated controllers do not have these bugs, so the script makes the old versions' writes under their names.
 // The fifth incident, a canary with traffic and no pods, is shop/cart's.
-func (c *Cluster) prepareTour() (cues []cue) {
-	for _, incident := range [][]cue{c.earlyScaleDown(), c.earlySelector(), c.earlySubset(), c.movingNodePort()} {
-		cues = append(cues, incident...)
-	}
-	return cues
+func (c *Cluster) prepareIncidents() []scriptEvent {
+	return slices.Concat(c.earlyScaleDown(), c.earlySelector(), c.earlySubset(), c.movingNodePort())
 }
 
 // earlyScaleDown is Flagger 1.31, which scales the original Deployment to 0 before it repoints the Service.
-func (c *Cluster) earlyScaleDown() []cue {
+func (c *Cluster) earlyScaleDown() []scriptEvent {
 	spec := Canary{Namespace: "shop", Name: "wishlist", Interval: incidentLength}
 	c.addApp(App{spec.Namespace, spec.Name, registry + "shop/wishlist:2.0.0", 2})
-	return []cue{
-		{nil, interlude, func() { c.canaries.create(byGitOps, spec.object()) }},
+	return []scriptEvent{
+		{nil, incidentGap, func() { c.canaries.create(byGitOps, spec.object()) }},
 		{nil, podStartup, func() {
 			if d := c.deployments.get(spec.Namespace, spec.Name); d != nil {
 				c.deployments.edit(byFlagger, d, func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32) })
@@ -40,11 +38,11 @@ func (c *Cluster) earlyScaleDown() []cue {
 }
 
 // earlySelector is Argo Rollouts 1.1, which pins the stable Service to a first ReplicaSet that has no ready pod.
-func (c *Cluster) earlySelector() []cue {
+func (c *Cluster) earlySelector() []scriptEvent {
 	spec := Rollout{Namespace: "web", Name: "profile", Strategy: ByServices, Image: registry + "web/profile:3.4.0"}
 	c.addAppBefore(spec)
 	spec.Image += "-" + imageSlow
-	return []cue{
+	return []scriptEvent{
 		c.adopt(spec, func(ro *rollout, hash string) {
 			if service := c.services.get(ro.Namespace, ro.Name); service != nil {
 				c.switchService(ro, service, hash)
@@ -56,10 +54,10 @@ func (c *Cluster) earlySelector() []cue {
 
 // earlySubset is Argo Rollouts 1.2, which pins the subsets at once. A Rollout that is created paused has no pods, so
 // the outage lasts until someone resumes it.
-func (c *Cluster) earlySubset() []cue {
+func (c *Cluster) earlySubset() []scriptEvent {
 	spec := Rollout{Namespace: "web", Name: "sessions", Strategy: IstioSubsets, Image: registry + "web/sessions:1.6.0", WorkloadRef: true, Paused: true}
 	c.addAppBefore(spec)
-	return []cue{
+	return []scriptEvent{
 		c.adopt(spec, func(ro *rollout, hash string) {
 			c.pinSubset(ro, "stable", hash)
 			c.pinSubset(ro, "canary", hash)
@@ -74,18 +72,18 @@ func (c *Cluster) earlySubset() []cue {
 }
 
 // adopt creates a Rollout beside its running app, and lets the faulty controller act on its first hash.
-func (c *Cluster) adopt(spec Rollout, fault func(ro *rollout, hash string)) cue {
-	return cue{nil, interlude, func() {
+func (c *Cluster) adopt(spec Rollout, fault func(ro *rollout, hash string)) scriptEvent {
+	return scriptEvent{nil, incidentGap, func() {
 		c.rollouts.create(byGitOps, spec.object())
 		if ro := c.rollouts.get(spec.Namespace, spec.Name); ro != nil {
-			fault(ro, pinOf(&spec.deployment().Spec.Template))
+			fault(ro, rolloutHash(&spec.deployment().Spec.Template))
 		}
 	}}
 }
 
 // movingNodePort is Flagger 1.0, which rewrites a LoadBalancer Service at every tick without its nodePort, so that the
 // API server allocates another.
-func (c *Cluster) movingNodePort() []cue {
+func (c *Cluster) movingNodePort() []scriptEvent {
 	allocate := func(manager string, port int32) {
 		if service := c.services.get("pay", "invoices"); service != nil && len(service.Spec.Ports) > 0 {
 			c.services.edit(manager, service, func(s *corev1.Service) {
@@ -94,9 +92,9 @@ func (c *Cluster) movingNodePort() []cue {
 		}
 	}
 	allocate(byGitOps, firstNodePort)
-	cues := []cue{{nil, interlude, func() {}}}
+	events := []scriptEvent{{nil, incidentGap, func() {}}}
 	for tick := range int32(incidentLength / tickInterval) {
-		cues = append(cues, cue{nil, tickInterval, func() { allocate(byFlagger, 30000+(tick+1)*709%2768) }})
+		events = append(events, scriptEvent{nil, tickInterval, func() { allocate(byFlagger, 30000+(tick+1)*709%2768) }})
 	}
-	return cues
+	return events
 }

@@ -18,7 +18,7 @@ func TestFluxOptOuts(t *testing.T) {
 	}
 }
 
-func TestServiceKeepsWhomItIsPinnedFor(t *testing.T) {
+func TestAPinnedServiceNamesItsRollout(t *testing.T) {
 	const metadata = "metadata: {namespace: shop, annotations: {argo-rollouts.argoproj.io/managed-by-rollouts: cart}}\n"
 	pinned := decoded[*model.Service](t, model.KindService, metadata+"spec: {selector: {rollouts-pod-template-hash: 5b7f}}")
 	equal(t, "hash", pinned.Selector[pinned.PinLabel], "5b7f")
@@ -41,5 +41,5 @@ func TestRollingUpdate(t *testing.T) {
 
 func TestScaleDownDelay(t *testing.T) {
 	set := decoded[*model.Workload](t, model.KindReplicaSet, `metadata: {annotations: {scale-down-deadline: "2026-03-02T14:00:30Z"}}`)
-	equal(t, "retiring", set.AwaitsScaleDown, true)
+	equal(t, "awaits scale-down", set.AwaitsScaleDown, true)
 }
