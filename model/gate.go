@@ -80,6 +80,25 @@ func (g Gate) Operable() bool {
 	return g.Handler == HandlerLoadtester || g.Handler == HandlerSignalbox || g.Handler == HandlerController
 }
 
+// IsManual reports whether the gate stays closed until a person acts.
+func (g Gate) IsManual() bool { return g.Until.IsZero() && g.Handler != HandlerReadiness }
+
+// WaitsFor is what a person has to give at a manual gate, as in "approval to start".
+func (t GateType) WaitsFor() string {
+	switch t {
+	case GateRollout:
+		return "approval to start"
+	case GateTrafficIncrease:
+		return "approval of more traffic"
+	case GatePromotion:
+		return "approval to promote"
+	case GateInconclusive:
+		return "a verdict: the analysis was inconclusive"
+	default:
+		return "approval"
+	}
+}
+
 // GateTimeout is how long a controller that looks every interval may take to pass a
 // gate that is open. Blue/green asks for promotion twice, on every second tick.
 func GateTimeout(gate GateType, interval time.Duration) time.Duration {

@@ -83,9 +83,14 @@ func (r *Release) ID() ID { return ID{r.Context, r.Ref} }
 // Revision identifies the pod template being released, or is "" if unknown.
 func (r *Release) Revision() string { return r.Template.Revision() }
 
+// SummaryIsHazard reports whether Summary is the message of the first hazard.
+func (r *Release) SummaryIsHazard() bool {
+	return len(r.Hazards) > 0 && (r.State == StateHarming || r.State == StateIdle || r.State == StateProgressing)
+}
+
 // Brief is Summary, shortened for a list if it can be.
 func (r *Release) Brief() string {
-	if len(r.Hazards) > 0 && r.Hazards[0].Message == r.Summary && r.Hazards[0].Brief != "" {
+	if r.SummaryIsHazard() && r.Hazards[0].Brief != "" {
 		return r.Hazards[0].Brief
 	}
 	return r.Summary

@@ -20,7 +20,7 @@ func (j *join) summarize() {
 		r.State, r.Summary, r.Since = StateWaiting, j.claim.ActionNeeded, j.claim.Since
 	case j.claim.Degraded:
 		r.State, r.Summary = StateFailed, j.claim.Message
-	case waiting && gate.Until.IsZero() && gate.Handler != HandlerReadiness:
+	case waiting && gate.IsManual():
 		r.State, r.Summary, r.Since = StateWaiting, waitingFor(gate), gate.Since
 	case r.Suspended && r.Lifecycle.InFlight():
 		r.State, r.Summary = StateWaiting, "paused by hand in mid-release"
@@ -42,18 +42,7 @@ func waitingFor(gate Gate) string {
 	if gate.ApprovedBy != "" {
 		return "approved by " + gate.ApprovedBy + ", yet the controller has not moved"
 	}
-	switch gate.Type {
-	case GateRollout:
-		return "waits for approval to start"
-	case GateTrafficIncrease:
-		return "waits for approval of more traffic"
-	case GatePromotion:
-		return "waits for approval to promote"
-	case GateInconclusive:
-		return "waits for a verdict: the analysis was inconclusive"
-	default:
-		return "waits for approval"
-	}
+	return "waits for " + gate.Type.WaitsFor()
 }
 
 func (j *join) whyFailed() string {

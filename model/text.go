@@ -78,6 +78,20 @@ func (r *Release) ImageChange() string {
 	return listImages(gone, name) + " → " + listImages(added, name)
 }
 
+// BriefImageChange is like [Release.ImageChange], but names an image once if only its
+// tag changes, as in "cart:1.8.2 → 1.9.0".
+func (r *Release) BriefImageChange() string {
+	gone, added := without(r.Stable.Images, r.Canary.Images), without(r.Canary.Images, r.Stable.Images)
+	if len(gone) == 1 && len(added) == 1 {
+		before, after := shortImage(gone[0]), shortImage(added[0])
+		name, _, _ := strings.Cut(before, ":")
+		if tag, sameName := strings.CutPrefix(after, name+":"); sameName && before != after {
+			return before + " → " + tag
+		}
+	}
+	return r.ImageChange()
+}
+
 func without(images, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(images), func(image string) bool { return slices.Contains(others, image) })
 }

@@ -9,58 +9,58 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// alarmGap keeps a release that flaps in and out of harm from ringing each time.
-const alarmGap = time.Minute
+// minAlertInterval keeps a release that flaps in and out of harming from alerting each time.
+const minAlertInterval = time.Minute
 
-// lookout notices the releases that start to harm users, or to wait for a person.
+// alerter notices the releases that start to harm users, or to wait for a person.
 type alerter struct {
-	// began is when the picture was first whole. What was so by then is no news.
-	began time.Time
-	seen  map[model.ID]sighting
+	// started is the time of the first synced snapshot. Earlier states cause no alert.
+	started  time.Time
+	releases map[model.ID]alertState
 }
 
-type sighting struct {
-	// state is the last that was known, so that a spell of stale data is no change.
-	state     model.State
-	harmAlarm time.Time
+type alertState struct {
+	// state is the last one other than unknown, so that a gap in the data is no change.
+	state         model.State
+	lastHarmAlert time.Time
 }
 
-// news lists the releases to raise the alarm for, the most urgent first.
-func (l *alerter) news(snapshot *model.Snapshot, now time.Time) (news []*model.Release) {
-	first := l.began.IsZero()
+// observe returns the releases to alert on, the most urgent first.
+func (al *alerter) observe(snapshot *model.Snapshot, now time.Time) (alerts []*model.Release) {
+	first := al.started.IsZero()
 	if first && !snapshot.Synced() {
 		return nil
 	}
 	if first {
-		l.began = now
+		al.started = now
 	}
-	seen := make(map[model.ID]sighting, len(snapshot.Releases))
+	releases := make(map[model.ID]alertState, len(snapshot.Releases))
 	for _, r := range snapshot.Releases {
-		last := l.seen[r.ID()]
-		// A release that is judged for the first time may have been so all along.
-		old := first || (last.state == "" && !r.Since.IsZero() && r.Since.Before(l.began))
+		last := al.releases[r.ID()]
+		// A release whose state has only now become known may have been in it since before the start.
+		old := first || (last.state == "" && !r.Since.IsZero() && r.Since.Before(al.started))
 		switch {
 		case old, r.State == last.state:
 		case r.State == model.StateWaiting:
-			news = append(news, r)
-		case r.State == model.StateHarming && now.Sub(last.harmAlarm) >= alarmGap:
-			news, last.harmAlarm = append(news, r), now
+			alerts = append(alerts, r)
+		case r.State == model.StateHarming && now.Sub(last.lastHarmAlert) >= minAlertInterval:
+			alerts, last.lastHarmAlert = append(alerts, r), now
 		}
 		if r.State != model.StateUnknown {
 			last.state = r.State
 		}
-		seen[r.ID()] = last
+		releases[r.ID()] = last
 	}
-	l.seen = seen
-	return news
+	al.releases = releases
+	return alerts
 }
 
-// raiseAlarm rings once for a snapshot, however much is new in it.
+// alert sends at most one notification for a snapshot.
 func (a *app) alert() tea.Cmd {
-	news := a.alerter.news(a.state.snapshot, a.clock())
-	if len(news) == 0 || a.state.fromFile() {
+	alerts := a.alerter.observe(a.state.snapshot, a.clock())
+	if len(alerts) == 0 || a.state.fromFile() {
 		return nil
 	}
-	r, others := news[0], when(len(news) > 1, fmt.Sprintf(" (and %d more)", len(news)-1))
-	return a.tell(alertSequence(fmt.Sprintf("%s is %s in %s%s: %s", r.Path(), r.State, a.state.options.Context, others, r.Brief())))
+	r, others := alerts[0], when(len(alerts) > 1, fmt.Sprintf(" (and %d more)", len(alerts)-1))
+	return a.writeSequence(alertSequence(fmt.Sprintf("%s is %s in %s%s: %s", r.Path(), r.State, a.state.options.Context, others, r.Brief())))
 }

@@ -13,43 +13,6 @@ import (
 	"github.com/signalbox-console/signalbox/ui/text"
 )
 
-// screen is a page of the console, or a modal over it. It keeps only its own
-// cursor, filter and scroll position.
-type screen interface {
-	// view may use two more cells than width, for a scroll bar.
-	view(s state, width, height int) []text.Line
-	bindings() []binding
-}
-
-// typist is a screen with a text field.
-type textInput interface {
-	// focused returns the field that takes the keys that no binding claims, or nil.
-	focused() *text.Field
-}
-
-// What screens ask of the app.
-type (
-	pushMsg struct{ screen screen }
-	// modalMsg opens a modal, or closes it if modal is nil.
-	modalMsg struct{ modal modal }
-	backMsg  struct{}
-	quitMsg  struct{}
-)
-
-// What the app's own commands report.
-type (
-	snapshotMsg struct {
-		snapshot *model.Snapshot
-		err      error
-		visit    int
-	}
-	startedMsg struct {
-		open model.ID
-		err  error
-	}
-	tickMsg struct{}
-)
-
 // app is the root model. It owns the snapshot, the clock, the size, the stack
 // of screens and one modal.
 type app struct {
@@ -62,12 +25,16 @@ type app struct {
 	screens       []screen
 	modal         modal
 	inquiry       inquiry
-	visit         visit
 	alerter       alerter
+	// watch is the pending read of the next snapshot.
+	watch request
+	// switches counts the changes of context or namespace, and switchRequests the
+	// requests for one. They identify the messages that have become obsolete.
+	switches, switchRequests int
 	// player is nil unless a recording is being replayed.
 	player *player
-	// status says why the last key did nothing, and notice what it did, until the next key.
-	status, notice string
+	// warning says why the last key did nothing, and notice what it did, until the next key.
+	warning, notice string
 	// saving counts the files that are being written.
 	saving int
 
@@ -82,14 +49,13 @@ type app struct {
 func newApp(ctx context.Context, o Options, t text.Theme, clock func() time.Time) *app {
 	a := &app{
 		ctx: ctx, theme: t, clock: clock,
-		state:   state{options: o, snapshot: &model.Snapshot{}, generated: map[generatedIn][]byte{}},
+		state:   state{options: o, snapshot: &model.Snapshot{}, generated: map[model.ID][]byte{}},
 		screens: []screen{newFleet()},
-		// The size of a terminal that does not tell its own.
+		// The size of a terminal that does not report its own.
 		width: 80, height: 24,
 	}
 	if o.Recording != nil {
-		a.player = newPlayer(o.Recording)
-		a.state.snapshot = a.player.snapshot
+		a.player = newPlayer(o.Recording, func(snapshot *model.Snapshot) { a.state.snapshot = snapshot })
 	}
 	if !o.Open.IsZero() {
 		a.screens = append(a.screens, &releaseScreen{ref: o.Open})
@@ -102,9 +68,9 @@ func (a *app) Init() tea.Cmd {
 	if a.player != nil {
 		return a.draw()
 	}
-	if ctx, arrive := a.ctx, a.state.options.Start; arrive != nil {
+	if ctx, start := a.ctx, a.state.options.Start; start != nil {
 		return tea.Batch(a.draw(), func() tea.Msg {
-			open, err := arrive(ctx)
+			open, err := start(ctx)
 			return startedMsg{open, err}
 		})
 	}
@@ -120,52 +86,70 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 // View implements [tea.Model].
 func (a *app) View() string { return a.frame }
 
-func (a *app) arrive(msg startedMsg) tea.Cmd {
-	if a.visit.number > 0 {
+// startedMsg is the result of [Options.Start].
+type startedMsg struct {
+	open model.ID
+	err  error
+}
+
+func (msg startedMsg) update(a *app) tea.Cmd {
+	switch {
+	case a.switches > 0:
 		return nil
-	}
-	if msg.err != nil {
-		if a.ctx.Err() == nil {
-			a.err = msg.err
-		}
-		return a.quit()
-	}
-	if !msg.open.IsZero() {
+	case msg.err != nil:
+		return a.fail(msg.err)
+	case !msg.open.IsZero():
 		a.screens = slices.Insert(a.screens, 1, screen(&releaseScreen{ref: msg.open}))
 	}
 	return a.awaitSnapshot(nil)
 }
 
-// awaitSnapshot is rearmed only by its own result, so a slow terminal skips
-// snapshots instead of queuing them. It outlasts a signal, so that an action can
-// be seen to tidy up.
+// snapshotMsg is the result of [Feed.Next].
+type snapshotMsg struct {
+	snapshot *model.Snapshot
+	err      error
+	switches int
+}
+
+// awaitSnapshot is called again only by its own result, so a slow terminal skips
+// snapshots instead of queuing them. A signal does not cancel it, so that the
+// screen stays live while an interrupted action cleans up.
 func (a *app) awaitSnapshot(after *model.Snapshot) tea.Cmd {
-	ctx, feed, visit := a.visit.restart(context.WithoutCancel(a.ctx)), a.state.options.Feed, a.visit.number
+	ctx, feed, switches := a.watch.restart(context.WithoutCancel(a.ctx)), a.state.options.Feed, a.switches
 	return func() tea.Msg {
 		snapshot, err := feed.Next(ctx, after)
-		return snapshotMsg{snapshot, err, visit}
+		return snapshotMsg{snapshot, err, switches}
 	}
 }
 
-func (a *app) receive(msg snapshotMsg) tea.Cmd {
-	if msg.visit != a.visit.number {
+func (msg snapshotMsg) update(a *app) tea.Cmd {
+	if msg.switches != a.switches {
 		return nil
 	}
 	if msg.err != nil {
-		if a.ctx.Err() == nil {
-			a.err = fmt.Errorf("watch releases: %w", msg.err)
-		}
-		return a.quit()
+		return a.fail(fmt.Errorf("watch releases: %w", msg.err))
 	}
+	wasStale := a.state.stale()
 	a.state.snapshot = msg.snapshot
-	if a.status == staleRefusal && !a.state.stale() {
-		a.status = ""
+	if wasStale && !a.state.stale() {
+		// A key that was refused for stale data would work now.
+		a.warning = ""
 	}
 	return tea.Batch(a.awaitSnapshot(msg.snapshot), a.alert())
 }
 
-// quit stays on screen while an action tidies up or a file is written, to show what it waits for.
-func (a *app) quit() tea.Cmd {
+// fail quits with an error, unless a signal caused it.
+func (a *app) fail(err error) tea.Cmd {
+	if a.ctx.Err() == nil {
+		a.err = err
+	}
+	return quitMsg{}.update(a)
+}
+
+// quitMsg ends the console, once a running action has cleaned up and all files are written.
+type quitMsg struct{}
+
+func (quitMsg) update(a *app) tea.Cmd {
 	a.quitting = true
 	if a.task != nil {
 		a.task.stop()
@@ -179,7 +163,7 @@ func (a *app) quit() tea.Cmd {
 
 // shutDown runs after the program has ended, in whatever way.
 func (a *app) shutDown() error {
-	defer a.leave()
+	defer a.disconnect()
 	if a.task == nil {
 		return a.err
 	}

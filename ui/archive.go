@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -12,7 +13,7 @@ import (
 // Archive saves what the console has seen to new files, and returns their names.
 // It uses the disk, so it never runs on the goroutine that draws.
 type Archive interface {
-	// SaveRecording saves the recent past.
+	// SaveRecording saves the last minutes as a recording.
 	SaveRecording() (path string, err error)
 	// SaveTimeline saves a release's timeline as Markdown.
 	SaveTimeline(release model.ID) (path string, err error)
@@ -20,44 +21,36 @@ type Archive interface {
 	SaveManifest(deployment model.Ref, manifest []byte) (path string, err error)
 }
 
-type (
-	saveMsg struct {
-		what string
-		save func() (path string, err error)
-	}
-	savedMsg struct {
-		what, path string
-		err        error
-	}
-)
-
 func recordKey() binding {
 	return binding{
-		Binding: keys("w"), doc: "Write the recent past to a new recording in the current directory",
+		Binding: keys("w"), doc: "Save recent history as a recording in the current directory",
 		blocked: func(s state) string {
-			return when(s.options.Archive == nil || s.fromFile(), "This is a file already")
+			return when(s.options.Archive == nil || s.fromFile(), "Only a live cluster can be recorded, and this is a file")
 		},
-		run: func(s state) tea.Msg { return saveMsg{"the recent past", s.options.Archive.SaveRecording} },
+		run: func(s state) message { return saveMsg{"the recording", s.options.Archive.SaveRecording} },
 	}
 }
 
 func timelineKey(target func(state) *model.Release) binding {
 	return binding{
-		Binding: keys("t"), hint: "timeline", doc: "Write the timeline to a new Markdown file in the current directory",
+		Binding: keys("t"), hint: "timeline", doc: "Save the timeline as a Markdown file in the current directory",
 		blocked: func(s state) string {
-			if s.options.Archive == nil {
-				return "There is nowhere to save it"
-			}
-			return whyNoRelease(target(s))
+			return cmp.Or(when(s.options.Archive == nil, "There is nowhere to save it"), whyNoRelease(target(s)))
 		},
-		run: func(s state) tea.Msg {
+		run: func(s state) message {
 			ref := target(s).ID()
 			return saveMsg{"the timeline", func() (string, error) { return s.options.Archive.SaveTimeline(ref) }}
 		},
 	}
 }
 
-func (a *app) save(msg saveMsg) tea.Cmd {
+// saveMsg writes a file in the background.
+type saveMsg struct {
+	what string
+	save func() (path string, err error)
+}
+
+func (msg saveMsg) update(a *app) tea.Cmd {
 	a.notice = "Saving " + msg.what + "…"
 	a.saving++
 	return func() tea.Msg {
@@ -66,15 +59,22 @@ func (a *app) save(msg saveMsg) tea.Cmd {
 	}
 }
 
-func (a *app) saved(msg savedMsg) tea.Cmd {
-	if a.notice = "Saved " + msg.what + " to " + msg.path; msg.err != nil {
-		a.notice, a.status = "", "Could not save "+msg.what+": "+msg.err.Error()
+type savedMsg struct {
+	what, path string
+	err        error
+}
+
+func (msg savedMsg) update(a *app) tea.Cmd {
+	a.saving--
+	a.notice = when(msg.err == nil, "Saved "+msg.what+" to "+msg.path)
+	if msg.err != nil {
+		a.warning = "Could not save " + msg.what + ": " + msg.err.Error()
 	}
-	if a.saving--; a.quitting {
-		if msg.err != nil {
-			a.err = errors.Join(a.err, fmt.Errorf("save %s: %w", msg.what, msg.err))
-		}
-		return a.quit()
+	if !a.quitting {
+		return nil
 	}
-	return nil
+	if msg.err != nil {
+		a.err = errors.Join(a.err, fmt.Errorf("save %s: %w", msg.what, msg.err))
+	}
+	return quitMsg{}.update(a)
 }

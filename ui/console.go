@@ -1,5 +1,5 @@
-// Package ui is the console: its screens, keys and theme. It draws snapshots
-// and runs planned actions, and never talks to a cluster itself.
+// Package ui is the console's screens and keys. It draws snapshots and runs planned
+// actions, and reaches a cluster only through the interfaces of a [Connection].
 package ui
 
 import (
@@ -18,7 +18,7 @@ import (
 	"github.com/signalbox-console/signalbox/ui/text"
 )
 
-// Feed supplies the pictures that the console draws.
+// Feed supplies the snapshots that the console draws.
 type Feed interface {
 	// Next blocks until there is a snapshot newer than after. Given nil, it
 	// returns the latest at once.
@@ -34,7 +34,7 @@ type Operator interface {
 	PlanMigration(ctx context.Context, migration Migration) (actions.Action, error)
 	// Candidates lists the Deployments that could be migrated.
 	Candidates(ctx context.Context, namespace string) ([]*model.Workload, error)
-	// Generate writes a release of that kind for a Deployment.
+	// Generate returns the manifest of a release of that kind for a Deployment.
 	Generate(ctx context.Context, deployment model.Ref, kind model.Kind) ([]byte, error)
 }
 
@@ -51,34 +51,20 @@ const (
 
 // Options configure [Run].
 type Options struct {
-	Feed Feed
-	// Recording stands in for Feed, with [OriginRecording].
+	Connection
+	// Recording replaces the connection's Feed, with [OriginRecording].
 	Recording Recording
-	Archive   Archive
-	Operator  Operator
-	// Inspector is nil where there is no cluster to read from.
-	Inspector Inspector
-	// Navigator is nil where there is nowhere else to look. Leave, if set, is called
-	// once the console has gone elsewhere.
-	Switcher   Switcher
-	Disconnect func()
-	// Context names the kubeconfig context, or the file.
-	Context string
-	// Namespace is empty for all namespaces.
-	Namespace string
-	// Selector is the one that narrows every place's releases, or "".
+	// Selector is the label selector, which applies in every context and namespace, or "".
 	Selector string
 	Origin   Origin
-	// ReadOnly says why writes are off, and is empty when they are on.
-	ReadOnly string
 	// Open is the release to show at the start. Its zero value shows the fleet.
 	Open model.ID
-	// Arrive, if set, runs behind the first frame and stands in for Open. Its error
-	// ends the console.
+	// Start, if set, runs in the background after the first frame, and returns the
+	// release to open, if any. An error ends the console.
 	Start func(context.Context) (model.ID, error)
 	// Manifest is the path with which the migrate prompt starts.
 	Manifest string
-	// ASCII draws with nothing else, whatever the locale.
+	// ASCII limits the output to ASCII, whatever the locale.
 	ASCII bool
 	// Input and Output are the terminal. They default to the process's own.
 	Input  io.Reader

@@ -15,12 +15,12 @@ import (
 )
 
 // stillFeed has one snapshot, or fails.
-type stillFeed struct {
+type staticFeed struct {
 	snapshot *model.Snapshot
 	err      error
 }
 
-func (f stillFeed) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot, error) {
+func (f staticFeed) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot, error) {
 	if after == nil {
 		return f.snapshot, f.err
 	}
@@ -57,11 +57,11 @@ func TestRunWaitsForApplyHoweverItEnds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			errGateOpen := errors.New("the gate is still open")
-			cancelled, tidied := make(chan struct{}), make(chan struct{})
+			cancelled, cleanedUp := make(chan struct{}), make(chan struct{})
 			operator := &fakeOperator{plan: approval(), apply: func(ctx context.Context, _ actions.Reporter) error {
 				<-ctx.Done()
 				close(cancelled)
-				<-tidied
+				<-cleanedUp
 				return errGateOpen
 			}}
 			input, keyboard := io.Pipe()
@@ -71,7 +71,7 @@ func TestRunWaitsForApplyHoweverItEnds(t *testing.T) {
 			defer cancel()
 			result := make(chan error, 1)
 			go func() {
-				result <- Run(ctx, Options{Feed: stillFeed{snapshot: synced(waiting("search"))}, Operator: operator, Input: input, Output: screen})
+				result <- Run(ctx, Options{Connection: Connection{Feed: staticFeed{snapshot: synced(waiting("search"))}, Operator: operator}, Input: input, Output: screen})
 			}()
 
 			for _, step := range []struct{ await, keys string }{{"shop/search", "a"}, {"[ Approve ]", "\t\r"}} {
@@ -83,7 +83,7 @@ func TestRunWaitsForApplyHoweverItEnds(t *testing.T) {
 			screen.await("Applying")
 			end(keyboard, cancel)
 			<-cancelled
-			close(tidied)
+			close(cleanedUp)
 			// Run can only have this error if it waited for it.
 			if err := <-result; !errors.Is(err, errGateOpen) {
 				t.Fatalf("Run returned %v", err)
@@ -95,16 +95,16 @@ func TestRunWaitsForApplyHoweverItEnds(t *testing.T) {
 func TestRunEnds(t *testing.T) {
 	errBroken := errors.New("broken")
 	for name, c := range map[string]struct {
-		feed stillFeed
+		feed staticFeed
 		keys string
 		want error
 	}{
-		"quietly on q":          {stillFeed{snapshot: fleet()}, "q", nil},
-		"with the feed's error": {stillFeed{err: errBroken}, "", errBroken},
+		"quietly on q":          {staticFeed{snapshot: fleet()}, "q", nil},
+		"with the feed's error": {staticFeed{err: errBroken}, "", errBroken},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var output strings.Builder
-			err := Run(t.Context(), Options{Feed: c.feed, Input: strings.NewReader(c.keys), Output: &output})
+			err := Run(t.Context(), Options{Connection: Connection{Feed: c.feed}, Input: strings.NewReader(c.keys), Output: &output})
 			if !strings.Contains(output.String(), ansi.ResetModeAltScreenSaveCursor) {
 				t.Error("the terminal was not restored")
 			}

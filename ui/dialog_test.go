@@ -46,7 +46,7 @@ func TestOnlyTheVerbsButtonApplies(t *testing.T) {
 	}
 }
 
-func TestKeysTypedBeforeThePlanDoNotAgreeToIt(t *testing.T) {
+func TestKeysTypedBeforeThePlanDoNotConfirmIt(t *testing.T) {
 	start(t, synced(waiting("search"))).keys("a", "tab", "Y").settle().sees("▸[ Cancel ]")
 }
 
@@ -54,7 +54,7 @@ func TestTheTargetIsFrozenAtTheKeyPress(t *testing.T) {
 	shown := waiting("search")
 	h := start(t, synced(shown)).keys("a")
 	h.show(synced(waiting("other"), waiting("search"))).settle()
-	if got := h.operator.order; got.Release != shown.Ref || got.Expected != actions.Expect(shown) {
+	if got := h.operator.request; got.Release != shown.Ref || got.Expected != actions.Expect(shown) {
 		t.Fatalf("planned for %v, not for the release as it was shown", got)
 	}
 }
@@ -65,7 +65,7 @@ func TestALatePlanDoesNotFillAnotherDialog(t *testing.T) {
 	h.keys("esc", "j", "a").send(late()).sees("Approve Canary shop/other", "Reading the cluster").lacks("[ Approve ]")
 }
 
-func TestNoAgreeingOnStaleDataOrUnseen(t *testing.T) {
+func TestAPlanCannotBeConfirmedOnStaleDataOrATinyScreen(t *testing.T) {
 	h := reviewingApproval(t, approval()).keys("tab")
 	h.resize(30, 8).keys("enter").resize(80, 24)
 	h.show(stale()).keys("enter").sees("The data is stale")
@@ -99,17 +99,17 @@ func TestApproveSaysWhyItCannot(t *testing.T) {
 }
 
 func TestEscStopsApplyAndWaitsForIt(t *testing.T) {
-	tidied := make(chan struct{})
+	cleanedUp := make(chan struct{})
 	h := reviewingApproval(t, approval())
 	h.operator.apply = func(ctx context.Context, report actions.Reporter) error {
 		report(actions.Progress{Stage: 1, Detail: "still Waiting"})
 		<-ctx.Done()
-		<-tidied
+		<-cleanedUp
 		return errors.New("stopped, and closed the gate")
 	}
 	h.keys("tab", "enter").step().keys("enter", "q").sees("▸ See the Canary move on · still Waiting", "Applying")
 	h.keys("esc", "esc", "enter").sees("Stopping").lacks("[ Close ]")
-	close(tidied)
+	close(cleanedUp)
 	h.settle().sees("stopped, and closed the gate", "[ Close ]").keys("enter").lacks("[ Close ]")
 	if err := h.shutDown(); err != nil {
 		t.Fatalf("an error that was shown is returned too: %v", err)
@@ -130,7 +130,7 @@ func TestReportingNeverWaitsForTheScreen(t *testing.T) {
 	h.settle().sees(approval().Outcome)
 }
 
-func TestALongPlanScrollsAndItsOutcomeIsInSight(t *testing.T) {
+func TestALongPlanScrollsAndItsOutcomeIsInView(t *testing.T) {
 	plan := approval()
 	plan.Stages = append(slices.Repeat([]string{"Wait"}, 40), "Verify")
 	h := reviewingApproval(t, plan).sees("more below", "[ Approve ]").lacks("Verify")

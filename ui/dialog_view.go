@@ -16,70 +16,70 @@ func (d *dialog) title() string {
 	return d.plan.Verb + " " + d.plan.Subject
 }
 
-// view scrolls the content above a last line that is always in sight.
+// view scrolls the content above the buttons, which stay in view.
 func (d *dialog) view(s state, width, height int) []text.Line {
 	content, newest := d.content(s, width)
-	vitals := d.vitals(s, width)
-	room := min(len(content), height-2-len(vitals))
+	liveStatus := d.liveStatus(s, width)
+	room := min(len(content), height-2-len(liveStatus))
 	if d.following {
-		d.window.Resize(len(content), room)
-		d.window.Reveal(newest.to - 1)
-		d.window.Reveal(newest.from)
+		d.viewport.Resize(len(content), room)
+		d.viewport.Reveal(newest.to - 1)
+		d.viewport.Reveal(newest.from)
 	}
-	return slices.Concat(d.window.Show(content, width, room), []text.Line{d.more()}, vitals, []text.Line{d.controls(s, width)})
+	return slices.Concat(d.viewport.Show(content, width, room), []text.Line{d.moreBelow()}, liveStatus, []text.Line{d.controls(s, width)})
 }
 
-// vitals stay in sight under the stages of a migration.
-func (d *dialog) vitals(s state, width int) []text.Line {
+// liveStatus is a migration's pod counts and probe results, which do not scroll.
+func (d *dialog) liveStatus(s state, width int) []text.Line {
 	if d.task == nil {
 		return nil
 	}
-	vitals := text.Dotted(handover(s, d.plan), text.Plain.Line(d.task.latestGauge()))
-	if vitals.IsEmpty() {
+	liveStatus := text.Dotted(handover(s, d.plan), text.Plain.Line(d.task.progress().counter))
+	if liveStatus.IsEmpty() {
 		return nil
 	}
-	return text.Clip(vitals.Wrap(width), 2)
+	return text.Clip(liveStatus.Wrap(width), 2)
 }
 
-// more warns against agreeing to a plan of which a part has not been seen.
-func (d *dialog) more() text.Line {
-	if d.window.AtBottom() {
+// moreBelow warns that a part of the plan is out of view.
+func (d *dialog) moreBelow() text.Line {
+	if d.viewport.AtBottom() {
 		return nil
 	}
 	return text.Caution.Line("↓ more below (j scrolls)")
 }
 
-// extent is a range of lines.
-type extent struct{ from, to int }
+// lineRange includes from and excludes to.
+type lineRange struct{ from, to int }
 
-// content also says where its newest part is.
-func (d *dialog) content(s state, width int) ([]text.Line, extent) {
+// content also returns where the latest progress is, to scroll there.
+func (d *dialog) content(s state, width int) ([]text.Line, lineRange) {
 	switch {
 	case d.phase == planning:
-		return []text.Line{s.aged(text.Plain, "Reading the cluster to make a plan…", d.since)}, extent{}
+		return []text.Line{s.withAge(text.Plain, "Reading the cluster to make a plan…", d.since)}, lineRange{}
 	case d.phase == reviewing:
-		return d.review(s, width), extent{}
+		return d.review(s, width), lineRange{}
 	case d.task == nil:
-		return append(failure(d.err, width), text.Plain.Line("  Nothing was written.")), extent{}
+		return append(failure(d.err, width), text.Plain.Line("  Nothing was written.")), lineRange{}
 	}
 	lines := append(d.facts(s, width), nil)
-	newest := extent{len(lines), len(lines) + 1}
-	for i, progress := range d.task.progress() {
+	newest := lineRange{len(lines), len(lines) + 1}
+	for i, progress := range d.task.progress().stages {
 		stage := d.stage(d.plan.Stages[i], progress, width)
 		if progress.started {
-			newest = extent{len(lines), len(lines) + len(stage)}
+			newest = lineRange{len(lines), len(lines) + len(stage)}
 		}
 		lines = append(lines, stage...)
 	}
 	if d.phase == ended {
 		from := len(lines) + 1
 		lines = text.Paragraphs(lines, d.outcome(width))
-		newest = extent{from, len(lines)}
+		newest = lineRange{from, len(lines)}
 	}
 	return lines, newest
 }
 
-// review puts findings above the stages, since they decide whether to read on.
+// review puts findings above the stages, so that a warning is seen without scrolling.
 func (d *dialog) review(s state, width int) []text.Line {
 	var stages []text.Line
 	for i, stage := range d.plan.Stages {
@@ -108,7 +108,7 @@ func (d *dialog) facts(s state, width int) []text.Line {
 	return lines
 }
 
-// findings come mostSevere first.
+// findings lists the most severe first.
 func findings(all []actions.Finding, width int) []text.Line {
 	mostSevere := func(a, b actions.Finding) int { return cmp.Compare(b.Severity, a.Severity) }
 	var lines []text.Line
@@ -121,8 +121,8 @@ func findings(all []actions.Finding, width int) []text.Line {
 			t, glyph = text.Caution|text.Bold, "? "
 		case actions.Note:
 		}
-		message := text.Join(text.Plain.Line(": "), t.Line(finding.Name), text.Plain.Line(finding.Message))
-		lines = append(lines, text.WrapAfter(t.Line(glyph), message, width)...)
+		line := text.Join(text.Plain.Line(": "), t.Line(finding.Name), text.Plain.Line(finding.Message))
+		lines = append(lines, text.WrapAfter(t.Line(glyph), line, width)...)
 		for _, change := range finding.Diff {
 			lines = append(lines, text.WrapAfter(text.Spaces(4), styleDiff(change), width)...)
 		}
@@ -150,15 +150,15 @@ func (d *dialog) outcome(width int) []text.Line {
 	if d.err != nil {
 		return failure(d.err, width)
 	}
-	return text.WrapAfter((text.Good | text.Bold).Line("✓ "), (text.Good | text.Bold).Line(cmp.Or(d.task.latestOutcome(), d.plan.Outcome, "Done.")), width)
+	return text.WrapAfter((text.Good | text.Bold).Line("✓ "), (text.Good | text.Bold).Line(cmp.Or(d.task.progress().outcome, d.plan.Outcome, "Done.")), width)
 }
 
 // failure keeps the lines of an error apart, as [errors.Join] made them.
 func failure(err error, width int) []text.Line {
 	var lines []text.Line
 	lead := (text.Bad | text.Bold).Line("✗ ")
-	for message := range strings.SplitSeq(err.Error(), "\n") {
-		lines = append(lines, text.WrapAfter(lead, text.Bad.Line(message), width)...)
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		lines = append(lines, text.WrapAfter(lead, text.Bad.Line(line), width)...)
 		lead = text.Spaces(2)
 	}
 	return lines
@@ -168,16 +168,17 @@ func (d *dialog) controls(s state, width int) text.Line {
 	var note, buttons text.Line
 	switch {
 	case d.phase == applying && d.task.stopping:
-		return s.aged(text.Caution|text.Bold, "Stopping at a safe point and tidying up…", d.since).Fit(width)
+		return s.withAge(text.Caution|text.Bold, "Stopping at a safe point and cleaning up…", d.since).Fit(width)
 	case d.phase == applying:
-		return s.aged(text.Accent, "Applying…", d.since)
-	case d.offered():
-		buttons = text.Spaced(button("Cancel", !d.agreeing), button(d.plan.Verb, d.agreeing))
+		return s.withAge(text.Accent, "Applying…", d.since)
+	case d.canApply():
+		buttons = text.Spaced(button("Cancel", !d.confirming), button(d.plan.Verb, d.confirming))
 	case d.phase == planning:
 		buttons = button("Cancel", true)
 	default:
-		if buttons = button("Close", !d.agreeing); d.forceable() {
-			buttons = text.Spaced(buttons, button("Force…", d.agreeing))
+		buttons = button("Close", !d.confirming)
+		if d.canForce() {
+			buttons = text.Spaced(buttons, button("Force…", d.confirming))
 		}
 		if d.plan.Blocked() != nil {
 			note = (text.Bad | text.Bold).Line("Blocked: nothing was written.").Shrinkable()

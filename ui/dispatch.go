@@ -1,104 +1,99 @@
 package ui
 
 import (
+	"slices"
+
+	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/ui/text"
 )
 
-// handle takes each message to its method. What it does not know goes down the chain below.
+// message is a [tea.Msg] of the console's own. Keys and commands change the app only
+// by returning one.
+type message interface {
+	// update runs on the goroutine that draws, so it leaves all I/O to the command that it returns.
+	update(a *app) tea.Cmd
+}
+
+// resultMsg stores what a command has read, in the screen that asked for it.
+type resultMsg func()
+
+func (store resultMsg) update(*app) tea.Cmd {
+	store()
+	return nil
+}
+
 func (a *app) handle(msg tea.Msg) tea.Cmd {
-	if a.player != nil {
-		defer func() { a.state.snapshot = a.player.snapshot }()
-	}
 	switch msg := msg.(type) {
+	case message:
+		return msg.update(a)
 	case tea.KeyMsg:
-		return a.typed(msg)
+		return a.handleKeys(msg)
+	case tea.MouseMsg:
+		if msg.Button == tea.MouseButtonWheelUp {
+			return a.handleKey(tea.KeyMsg{Type: tea.KeyUp})
+		}
+		if msg.Button == tea.MouseButtonWheelDown {
+			return a.handleKey(tea.KeyMsg{Type: tea.KeyDown})
+		}
 	case tea.WindowSizeMsg:
 		if msg.Width > 0 && msg.Height > 0 {
 			a.width, a.height = msg.Width, msg.Height
 		}
-	case startedMsg:
-		return a.arrive(msg)
-	case snapshotMsg:
-		return a.receive(msg)
-	case tickMsg:
-		a.ticking = false
-	case playMsg:
-		a.player.advance(a.clock())
-	case hazardMsg:
-		a.showHazard(msg.span)
-	case saveMsg:
-		return a.save(msg)
-	case savedMsg:
-		return a.saved(msg)
-	case pushMsg:
-		return a.push(msg.screen)
-	case backMsg:
-		a.pop()
-	case modalMsg:
-		return a.openModal(msg.modal)
-	case quitMsg:
-		return a.quit()
-	default:
-		return a.handleInspection(msg)
 	}
 	return nil
 }
 
-func (a *app) handleInspection(msg tea.Msg) tea.Cmd {
-	switch msg := msg.(type) {
-	case reloadMsg:
-		return msg.viewer.load(a.ctx, a.state.options.Inspector)
-	case documentMsg:
-		msg.screen.receive(msg)
-	case logMsg:
-		return msg.screen.receive(msg)
-	case usageMsg:
-		return a.state.usage.receive(msg)
-	case usageDueMsg:
-		a.state.usage.due = a.state.usage.due || msg.round == a.state.usage.round
-	default:
-		return a.handleCommand(msg)
+// handleKeys splits fast typing, which arrives as one message, into its keys. A paste
+// is not split, so that it can only be text.
+func (a *app) handleKeys(msg tea.KeyMsg) tea.Cmd {
+	if msg.Type != tea.KeyRunes || msg.Paste {
+		return a.handleKey(msg)
+	}
+	var cmds []tea.Cmd
+	for _, r := range msg.Runes {
+		cmds = append(cmds, a.handleKey(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}, Alt: msg.Alt}))
+	}
+	return tea.Batch(cmds...)
+}
+
+func (a *app) handleKey(msg tea.KeyMsg) tea.Cmd {
+	a.warning, a.notice = "", ""
+	for _, b := range a.bindings() {
+		if !key.Matches(msg, b.Binding) {
+			continue
+		}
+		a.warning = b.whyBlocked(a.state)
+		if a.warning != "" {
+			return nil
+		}
+		return a.handle(b.run(a.state))
+	}
+	if f := a.focusedField(); f != nil {
+		f.Edit(msg)
 	}
 	return nil
 }
 
-func (a *app) handleCommand(msg tea.Msg) tea.Cmd {
-	switch msg := msg.(type) {
-	case switchMsg:
-		return a.startSwitch(msg)
-	case switchedMsg:
-		return a.finishSwitch(msg)
-	case refusalMsg:
-		a.status = string(msg)
-		return a.openModal(nil)
-	case copyMsg:
-		a.notice = "Sent " + msg.what + " to the terminal's clipboard"
-		return a.tell(clipboardSequence(msg.content))
-	case tea.MouseMsg:
-		return a.wheel(msg)
-	default:
-		return a.handleAction(msg)
-	}
-}
-
-func (a *app) handleAction(msg tea.Msg) tea.Cmd {
-	switch msg := msg.(type) {
-	case migrateMsg:
-		return a.planMigration(msg.Migration)
-	case choicesMsg:
-		msg.picker.receive(msg)
-	case generateMsg:
-		return a.generate(msg)
-	case generatedMsg:
-		msg.preview.manifest, msg.preview.err = msg.manifest, msg.err
-	case planMsg:
-		return a.plan(msg)
-	case plannedMsg:
-		msg.dialog.planned(msg.action, msg.err)
-	case applyMsg:
-		return a.apply(msg.dialog)
-	case taskMsg:
-		return a.follow(msg)
+func (a *app) focusedField() *text.Field {
+	if t, ok := a.top().(textInput); ok {
+		return t.focused()
 	}
 	return nil
+}
+
+// bindings are the keys that work now. The first to match wins.
+func (a *app) bindings() []binding {
+	bindings := []binding{interruptKey()}
+	switch {
+	case a.modal != nil && a.tooSmall():
+		// A plan that is not visible must not be confirmed.
+		return bindings
+	case a.modal != nil, a.focusedField() != nil:
+		return append(bindings, a.top().bindings()...)
+	case a.player != nil:
+		bindings = append(bindings, a.player.bindings(a.releaseOnScreen())...)
+	}
+	return slices.Concat(bindings, a.top().bindings(), globalKeys(len(a.screens)))
 }

@@ -15,26 +15,17 @@ import (
 var yamlKey = regexp.MustCompile(`^[ -]*[\w./-]+:( |$)`)
 
 // documentScreen shows an object's YAML, or a diff. Revealing reads it again, so
-// the console holds no secret value that it is not showing.
+// the console keeps no secret value that it is not showing.
 type documentScreen struct {
 	pager
 	request
 	heading text.Line
 	fetch   func(ctx context.Context, inspector Inspector, reveal bool) (string, error)
-	// ifEmpty is what an empty document means.
+	// ifEmpty is shown in place of an empty document.
 	ifEmpty string
 
 	revealed, loading bool
-	// round tells the latest request's answer from an earlier one's.
-	round int
-	err   error
-}
-
-type documentMsg struct {
-	screen  *documentScreen
-	round   int
-	content string
-	err     error
+	err               error
 }
 
 func newYAMLScreen(object model.Ref) *documentScreen {
@@ -73,31 +64,29 @@ func styleDiff(content string) text.Line {
 	}
 }
 
-func (d *documentScreen) load(ctx context.Context, inspector Inspector) tea.Cmd {
+func (d *documentScreen) load(ctx context.Context, s state) tea.Cmd {
 	ctx = d.restart(ctx)
 	d.Clear()
-	d.round++
 	d.loading, d.err = true, nil
-	round, reveal := d.round, d.revealed
+	reveal := d.revealed
 	return func() tea.Msg {
-		content, err := d.fetch(ctx, inspector, reveal)
-		return documentMsg{d, round, content, err}
+		content, err := d.fetch(ctx, s.options.Inspector, reveal)
+		return resultMsg(func() {
+			if ctx.Err() != nil {
+				// A later read has replaced this one, perhaps to mask the values again.
+				return
+			}
+			d.loading, d.err = false, err
+			for line := range strings.Lines(content) {
+				d.Add(strings.TrimSuffix(line, "\n"))
+			}
+		})
 	}
 }
 
-func (d *documentScreen) receive(msg documentMsg) {
-	if msg.round != d.round {
-		return
-	}
-	d.loading, d.err = false, msg.err
-	for content := range strings.Lines(msg.content) {
-		d.Add(strings.TrimSuffix(content, "\n"))
-	}
-}
+func (d *documentScreen) bindings() []binding { return d.keysWith(d.ownKeys()) }
 
-func (d *documentScreen) bindings() []binding { return d.keysWith(d.commands()) }
-
-func (d *documentScreen) commands() []binding {
+func (d *documentScreen) ownKeys() []binding {
 	hint := "reveal"
 	if d.revealed {
 		hint = "mask"
@@ -105,16 +94,16 @@ func (d *documentScreen) commands() []binding {
 	return []binding{
 		{
 			Binding: keys("v"), hint: hint, doc: "Reveal the values that may be secret, or mask them again",
-			run: func(state) tea.Msg {
+			run: func(state) message {
 				d.revealed = !d.revealed
-				return reloadMsg{d}
+				return loadMsg{}
 			},
 		},
-		{Binding: keys("ctrl+r"), hint: "reload", doc: "Read it again", run: send(reloadMsg{d})},
+		{Binding: keys("ctrl+r"), hint: "reload", doc: "Read it again", run: send(loadMsg{})},
 		{
 			Binding: keys("c"), hint: "copy", doc: "Copy the text as it is shown, through the terminal (OSC 52)",
 			blocked: func(state) string { return when(d.Len() == 0, "There is nothing to copy") },
-			run:     func(state) tea.Msg { return copyMsg{"the text", d.String()} },
+			run:     func(state) message { return copyMsg{"the text", d.String()} },
 		},
 	}
 }

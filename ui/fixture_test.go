@@ -144,7 +144,7 @@ func rollout() *model.Release {
 	return r
 }
 
-// warned has a warning on a release that waits, and a hazard of no release.
+// warned has a warning on a release that waits, and a hazard that belongs to no release.
 func warned() *model.Snapshot {
 	r := waiting("search")
 	r.Hazards = []model.Hazard{{Severity: model.Warning, Message: "two writers fight over the replicas of Deployment search"}}
@@ -163,7 +163,7 @@ func idle(name string) *model.Release {
 	return r
 }
 
-// unreadable is a release of which only the controller's claim is known.
+// unreadable is a release of which only the controller's status is known.
 func unreadable(summary string, gap model.Gap) *model.Release {
 	r := running("shop", "cart", model.Readiness{}, model.Readiness{})
 	r.State, r.Summary, r.Unknown = model.StateUnknown, summary, []model.Gap{gap}
@@ -189,8 +189,8 @@ func huge() *model.Release {
 	return r
 }
 
-// saying puts text in every place where a cluster chooses the words.
-func saying(text string) *model.Release {
+// withText puts text in every field whose content comes from the cluster.
+func withText(text string) *model.Release {
 	r := running("shop", text, ready(4, 4, 3), ready(0, 1, 2))
 	r.State, r.Phase, r.Provider, r.Summary, r.ShareOf = model.StateHarming, text, text, text, text
 	r.Hazards = []model.Hazard{{Severity: model.Critical, Message: text, Cause: text, Remedy: text}}

@@ -3,8 +3,6 @@ package ui
 import (
 	"slices"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui/text"
 )
@@ -16,9 +14,9 @@ type fleetScreen struct {
 	typing bool
 	query  fleetQuery
 
-	// The rows are the releases of snapshot that listed picks, unless err says why not.
+	// The rows were computed from snapshot and applied. err is set if that query is invalid.
 	snapshot *model.Snapshot
-	listed   fleetQuery
+	applied  fleetQuery
 	err      error
 	widths   fleetWidths
 }
@@ -36,38 +34,38 @@ func (f *fleetScreen) bindings() []binding {
 	if f.typing {
 		return f.filterKeys()
 	}
-	own := f.commands()
-	// Opening a release comes before any order to it.
-	bindings := slices.Concat(own[:1], verbKeys(f.selected, own[1:]...), moveKeys(&f.window, f.move))
+	own := f.ownKeys()
+	// The footer starts with the key that opens a release.
+	bindings := slices.Concat(own[:1], verbKeys(f.selected, own[1:]...), moveKeys(&f.viewport, f.move))
 	for i, b := range bindings {
-		// A release's own footer has these. Here they must not crowd out the way to migrate.
+		// The release screen shows these hints too, so here they make room for the one to migrate.
 		bindings[i].minor = slices.Contains([]string{"l", "d", "y", "u", "P", "R"}, b.Keys()[0])
 	}
 	return bindings
 }
 
-func (f *fleetScreen) commands() []binding {
-	unfilter := binding{Binding: keys("esc"), doc: "Clear the filter, and show more than faults", run: f.requery(func() {
+func (f *fleetScreen) ownKeys() []binding {
+	unfilter := binding{Binding: keys("esc"), doc: "Clear the filter, and the faults-only view", run: f.changeQuery(func() {
 		f.clearFilter()
 		f.query.faultsOnly = false
 	})}
-	if f.query.narrows() {
+	if f.query.isFiltered() {
 		unfilter.hint = "clear"
 	}
 	sort := func(name string, order sortKey, doc string) binding {
-		return binding{Binding: keys(name), doc: doc + "; again to reverse", run: f.requery(func() { f.query.sortBy(order) })}
+		return binding{Binding: keys(name), doc: doc + "; press again to reverse", run: f.changeQuery(func() { f.query.sortBy(order) })}
 	}
 	return append([]binding{
 		openKey(f.selected),
 		inboxKey(),
 		{
 			Binding: keys("/"), hint: "filter", run: do(func() { f.typing = true }),
-			doc: "Filter by name, kind, phase or state; a leading ! inverts, and -l SELECTOR goes by labels",
+			doc: "Filter by name, kind, phase or state; a leading ! inverts, and -l SELECTOR filters by label",
 		},
 		unfilter,
 		{
-			Binding: keys("ctrl+z"), doc: "Show only what is harming, failed, unknown or has a warning, or all again",
-			run: f.requery(func() { f.query.faultsOnly = !f.query.faultsOnly }),
+			Binding: keys("ctrl+z"), doc: "Toggle faults only: releases that are harming, failed or unknown, or have a warning",
+			run: f.changeQuery(func() { f.query.faultsOnly = !f.query.faultsOnly }),
 		},
 		sort("S", byState, "Sort by state, the most urgent first"),
 		sort("N", byName, "Sort by name"),
@@ -75,14 +73,14 @@ func (f *fleetScreen) commands() []binding {
 		{
 			Binding: keys("c"), doc: "Copy the release's name, through the terminal (OSC 52)",
 			blocked: func(s state) string { return whyNoRelease(f.selected(s)) },
-			run:     func(s state) tea.Msg { return copyMsg{"the name", model.Printable(f.selected(s).Name)} },
+			run:     func(s state) message { return copyMsg{"the name", model.Printable(f.selected(s).Name)} },
 		},
 	}, inspectKeys(f.selected, releaseObject)...)
 }
 
-// requery lists the rows again at once, so that fast typing moves among the new ones.
-func (f *fleetScreen) requery(change func()) func(state) tea.Msg {
-	return func(s state) tea.Msg {
+// changeQuery refreshes the rows at once, so that the next key acts on the new ones.
+func (f *fleetScreen) changeQuery(change func()) func(state) message {
+	return func(s state) message {
 		change()
 		f.refresh(s)
 		return nil
@@ -108,21 +106,21 @@ func (f *fleetScreen) selected(s state) *model.Release {
 // refresh does the work that grows with the fleet, once per snapshot or query.
 func (f *fleetScreen) refresh(s state) {
 	f.query.filter = f.filter.Value()
-	if f.snapshot == s.snapshot && f.listed == f.query {
+	if f.snapshot == s.snapshot && f.applied == f.query {
 		return
 	}
-	if f.listed != f.query {
+	if f.applied != f.query {
 		f.cursor = 0
 	}
 	rows, err := f.query.apply(s.snapshot.Releases)
-	f.snapshot, f.listed, f.err = s.snapshot, f.query, err
+	f.snapshot, f.applied, f.err = s.snapshot, f.query, err
 	f.widths = measureFleet(s, s.snapshot.Releases)
-	f.list(rows, s.snapshot.Synced())
+	f.setRows(rows, s.snapshot.Synced())
 }
 
 func (f *fleetScreen) view(s state, width, height int) []text.Line {
 	selected := f.selected(s)
-	top := append(strayHazards(s, width, max(2, height/5)), f.filterLine(width))
+	top := append(unownedHazards(s, width, max(2, height/5)), f.filterLine(width))
 	if selected == nil {
 		return append(top, f.whyEmpty(s, width)...)
 	}
@@ -131,7 +129,7 @@ func (f *fleetScreen) view(s state, width, height int) []text.Line {
 
 func (f *fleetScreen) filterLine(width int) text.Line {
 	summary := f.query.describe()
-	if f.typing || f.query.narrows() {
+	if f.typing || f.query.isFiltered() {
 		summary = text.Dotted(summary, text.Faint.Linef("%d of %d", len(f.rows), len(f.snapshot.Releases)))
 	}
 	var filter text.Line
@@ -162,11 +160,11 @@ func (f *fleetScreen) whyEmpty(s state, width int) []text.Line {
 	case s.options.Origin == OriginRecording:
 		what, next = "No releases at this moment of the recording.", "Press . for the next change."
 	case s.options.Origin == OriginFile:
-		what, next = "This file has no releases in "+s.scope()+".", "Open one that holds a release and its workloads."
+		what, next = "This file has no releases in "+s.scope()+".", "Open one that contains a release and its workloads."
 	case s.options.Namespace != "":
 		what, next = "No releases in namespace "+s.scope()+".", "Type :ns all to see all namespaces, or press m to migrate a Deployment."
 	default:
 		what, next = "No releases in this cluster.", "Press m to migrate a Deployment, or try `signalbox demo`."
 	}
-	return slices.Concat(text.WrapAfter(text.Spaces(2), text.Bold.Line(what), width), text.WrapAfter(text.Spaces(2), text.Plain.Line(next), width))
+	return emptyScreen(what, next, width)
 }

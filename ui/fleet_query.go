@@ -32,9 +32,9 @@ func (q *fleetQuery) sortBy(order sortKey) {
 	q.order, q.reversed = order, q.order == order && !q.reversed
 }
 
-func (q *fleetQuery) narrows() bool { return q.filter != "" || q.faultsOnly }
+func (q *fleetQuery) isFiltered() bool { return q.filter != "" || q.faultsOnly }
 
-// describe leaves out the text, and whatever is as usual.
+// describe names the settings that differ from the default, apart from the filter text.
 func (q *fleetQuery) describe() text.Line {
 	var order text.Line
 	if q.order != byState || q.reversed {
@@ -43,13 +43,13 @@ func (q *fleetQuery) describe() text.Line {
 	return text.Dotted(text.Bold.Line(when(q.faultsOnly, "faults only")), order)
 }
 
-// apply takes releases in their order of urgency.
+// apply expects releases in their order of urgency.
 func (q *fleetQuery) apply(releases []*model.Release) ([]*model.Release, error) {
 	matches, err := matcher(q.filter)
 	if err != nil {
 		return nil, err
 	}
-	rows := slices.DeleteFunc(slices.Clone(releases), func(r *model.Release) bool { return !matches(r) || (q.faultsOnly && !faulty(r)) })
+	rows := slices.DeleteFunc(slices.Clone(releases), func(r *model.Release) bool { return !matches(r) || (q.faultsOnly && !isFaulty(r)) })
 	switch q.order {
 	case byName:
 		slices.SortFunc(rows, func(a, b *model.Release) int { return a.Compare(b.Ref) })
@@ -63,8 +63,8 @@ func (q *fleetQuery) apply(releases []*model.Release) ([]*model.Release, error) 
 	return rows, nil
 }
 
-// faulty counts the unknown, which is not known to be well.
-func faulty(r *model.Release) bool {
+// isFaulty includes unknown releases, since they may be unhealthy.
+func isFaulty(r *model.Release) bool {
 	return len(r.Hazards) > 0 || slices.Contains([]model.State{model.StateHarming, model.StateFailed, model.StateUnknown}, r.State)
 }
 
@@ -79,7 +79,7 @@ func matcher(filter string) (func(*model.Release) bool, error) {
 		if filter == "" {
 			return true
 		}
-		words := strings.Join([]string{r.Path(), r.Kind.Short(), r.Phase, string(r.State), lookOf(r.State).word}, " ")
+		words := strings.Join([]string{r.Path(), r.Kind.Short(), r.Phase, string(r.State), styleOf(r.State).word}, " ")
 		return strings.Contains(strings.ToLower(words), filter) != inverted
 	}, nil
 }

@@ -9,17 +9,17 @@ import (
 )
 
 const (
-	// The other columns give way until WHY has room: more, on a wider screen.
+	// Other columns are hidden until WHY has a third of the width, within these bounds.
 	minWhyWidth, fullWhyWidth = 32, 54
-	narrowWidth, roomyWidth   = 100, 150
+	narrowWidth, wideWidth    = 100, 150
 	// phaseWidth fits the longest phase, WaitingPromotion.
 	phaseWidth = 16
 	// markWidth is the cursor and the state's glyph, before a name.
 	markWidth = 4
 )
 
-// fleetWidths are taken over the whole fleet, so that columns hold still while
-// it scrolls. Kubernetes names are ASCII, so their lengths will do.
+// fleetWidths are taken over the whole fleet, so that columns keep their width
+// while it scrolls. Kubernetes names are ASCII, so their lengths will do.
 type fleetWidths struct{ name, kind int }
 
 func measureFleet(s state, releases []*model.Release) fleetWidths {
@@ -40,7 +40,7 @@ func fleetName(s state, r *model.Release) string {
 
 func fleetColumns(s state, widths fleetWidths, selected *model.Release, width int) []text.Column[*model.Release] {
 	barCells := 5
-	if width >= roomyWidth {
+	if width >= wideWidth {
 		barCells = 10
 	}
 	facts := []text.Column[*model.Release]{
@@ -57,7 +57,7 @@ func fleetColumns(s state, widths fleetWidths, selected *model.Release, width in
 	why := text.Column[*model.Release]{
 		Title: "WHY", Min: min(max(width/3, minWhyWidth), fullWhyWidth),
 		Cell: func(r *model.Release) text.Line {
-			return text.Concat(warningMark(r), s.aged(summaryTone(r), r.Brief(), r.Since))
+			return text.Concat(warningMark(r), s.withAge(summaryTone(r), r.Brief(), r.Since))
 		},
 	}
 	return append(append(facts, readinessColumns(width)...), why)
@@ -78,11 +78,8 @@ func readinessColumns(width int) []text.Column[*model.Release] {
 }
 
 func nameCell(s state, r *model.Release, selected bool) text.Line {
-	cursor, name := text.Spaces(2), text.Plain
-	if selected {
-		cursor, name = text.Bold.Line("▸ "), text.Bold|text.Inverse
-	}
-	return text.Concat(cursor, lookOf(r.State).mark(), name.Line(fleetName(s, r)).ShrinkableAtStart())
+	cursor, name := rowCursor(selected)
+	return text.Concat(cursor, styleOf(r.State).mark(), name.Line(fleetName(s, r)).ShrinkableAtStart())
 }
 
 func shareTone(r *model.Release) text.Tone {
@@ -96,7 +93,7 @@ func shareTone(r *model.Release) text.Tone {
 	}
 }
 
-// shareCell stars a share of only some requests, which fleetDetail spells out.
+// shareCell marks with * a share of only some requests. releaseDetail says which.
 func shareCell(r *model.Release) text.Line {
 	if r.ShareOf != "" {
 		return text.Concat(text.Faint.Line("*"), percent(shareTone(r), r.Share))
@@ -121,12 +118,12 @@ func summaryTone(r *model.Release) text.Tone {
 	case r.State == model.StateIdle, r.State == model.StateProgressing, r.State == model.StateUnknown:
 		return text.Plain
 	default:
-		return lookOf(r.State).tone &^ text.Bold
+		return styleOf(r.State).tone &^ text.Bold
 	}
 }
 
-// warningMark flags a release with warnings, whatever its summary is about. Harm
-// needs no second flag.
+// warningMark flags a release with warnings, whatever its summary is about. A harming
+// release has its own mark already.
 func warningMark(r *model.Release) text.Line {
 	if len(r.Hazards) == 0 || r.Harming() {
 		return nil
@@ -134,23 +131,23 @@ func warningMark(r *model.Release) text.Line {
 	return (text.Caution | text.Bold).Line("! ")
 }
 
-// strayHazards lists the hazards of no release. The help screen has them in full.
-func strayHazards(s state, width, height int) []text.Line {
+// unownedHazards lists the hazards that belong to no release. The help screen has them in full.
+func unownedHazards(s state, width, height int) []text.Line {
 	hazards := s.snapshot.Hazards
 	var lines []text.Line
 	for i, h := range hazards {
 		if i > 0 && i == height-1 && len(hazards) > height {
 			return append(lines, text.Faint.Linef("  ⋮ %d more (? lists them)", len(hazards)-i))
 		}
-		mark, message := s.hazardLine(h)
-		lines = append(lines, text.Concat(text.Spaces(2), mark, text.Plain.Line(h.Object.Path()+"  "), message, text.Faint.Line(" · ? says more")).Fit(width))
+		mark, line := s.hazardLine(h)
+		lines = append(lines, text.Concat(text.Spaces(2), mark, text.Plain.Line(h.Object.Path()+"  "), line, text.Faint.Line(" · ? for details")).Fit(width))
 	}
 	return lines
 }
 
-// fleetDetail tells in full what a narrow row leaves out.
-func fleetDetail(s state, r *model.Release, width int) []text.Line {
-	look := lookOf(r.State)
+// releaseDetail shows in full what a row of the list truncates.
+func releaseDetail(s state, r *model.Release, width int) []text.Line {
+	style := styleOf(r.State)
 	label := text.Concat(
 		text.Faint.Line("─ "),
 		text.Dotted(text.Bold.Line(r.Path()), text.Plain.Line(r.Kind.Short()), text.Plain.Line(r.Phase), text.Plain.Line(r.ImageChange()).Shrinkable()),
@@ -158,16 +155,16 @@ func fleetDetail(s state, r *model.Release, width int) []text.Line {
 	).Fit(width)
 	rule := text.Concat(label, text.Faint.Line(strings.Repeat("─", width-label.Width())))
 
-	story := s.aged(summaryTone(r), r.Summary, r.Since)
+	detail := s.withAge(summaryTone(r), r.Summary, r.Since)
 	switch {
 	case len(r.Hazards) == 0:
-	case r.Hazards[0].Message != r.Summary:
-		story = text.Spaced(story, text.Concat(s.hazardLine(r.Hazards[0])))
+	case !r.SummaryIsHazard():
+		detail = text.Spaced(detail, text.Concat(s.hazardLine(r.Hazards[0])))
 	case r.Hazards[0].Cause != "":
-		story = text.Concat(story, text.Plain.Line(". "+r.Hazards[0].Cause+"."))
+		detail = text.Concat(detail, text.Plain.Line(". "+r.Hazards[0].Cause+"."))
 	}
-	story = text.Dotted(look.tone.Line(look.word), resumeHint(s, r), story, shareCondition(r))
-	return slices.Concat([]text.Line{rule}, text.Clip(text.WrapAfter(look.mark(), story, width), detailHeight-1))
+	detail = text.Dotted(style.tone.Line(style.word), resumeHint(s, r), detail, shareCondition(r))
+	return slices.Concat([]text.Line{rule}, text.Clip(text.WrapAfter(style.mark(), detail, width), detailHeight-1))
 }
 
 func shareCondition(r *model.Release) text.Line {

@@ -31,7 +31,8 @@ func TestFilter(t *testing.T) {
 	h.keys("/SEARCH").sees("▸ ◆ shop/search", "1 of 4").lacks("shop/cart")
 	h.keys("esc", "/!ok", "enter").sees("3 of 4").lacks("pay/ledger")
 	h.keys("esc").sees("pay/ledger")
-	if h.keys("/qam?").sees("/qam?"); h.quitting || h.modal != nil {
+	h.keys("/qam?").sees("/qam?")
+	if h.quitting || h.modal != nil {
 		t.Fatal("a letter typed into the filter acted as a key")
 	}
 }
@@ -44,7 +45,7 @@ func TestNothingIsOKUnlessCurrent(t *testing.T) {
 	start(t, stale()).sees("stale 1m").lacks("1 ok").lacks("live")
 }
 
-func TestALongContextLeavesFreshnessAndHarmInSight(t *testing.T) {
+func TestALongContextLeavesFreshnessAndHarmInView(t *testing.T) {
 	h := start(t, fleet())
 	h.state.options.Context = "arn:aws:eks:eu-west-1:111122223333:cluster/payments-production-blue"
 	h.show(fleet()).sees("production-blue", "live", "1 harming")
@@ -99,10 +100,10 @@ func TestTheInboxPutsTheLongestApprovableWaitFirst(t *testing.T) {
 	for _, row := range []string{"◆ shop/search", "✗ shop/harmful", "◆ shop/recent", "◆ shop/foreign", "◆ shop/foreign"} {
 		h.sees("▸ " + row).keys("j")
 	}
-	h.show(forbidden()).sees("the picture is not whole").show(synced()).sees("Nothing waits")
+	h.show(forbidden()).sees("the data is incomplete").show(synced()).sees("No release is waiting")
 }
 
-func TestAFleetThatLabelsHaveEmptiedSaysSo(t *testing.T) {
+func TestAnEmptyFleetNamesItsSelector(t *testing.T) {
 	h := start(t, synced())
 	h.state.options.Selector = "team=typo"
 	h.resize(80, 24).sees("-l team=typo", "No release has the labels team=typo").lacks("No releases in this cluster")

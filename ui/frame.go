@@ -14,26 +14,23 @@ const (
 	// A frame has one cell of margin on the left, and a scroll bar's two on the right.
 	leftMargin, rightMargin = 1, 2
 	maxStatusLines          = 4
-	// minHeightForGap is the height from which a blank line sets the footer apart.
+	// minHeightForGap is the height from which a blank line separates the footer from the body.
 	minHeightForGap = 16
 	maxModalWidth   = 96
 )
 
-// modal is a screen that is drawn in a box, over the others.
-type modal interface {
-	screen
-	title() string
+// tickMsg redraws the ages on screen.
+type tickMsg struct{}
+
+func (tickMsg) update(a *app) tea.Cmd {
+	a.ticking = false
+	return nil
 }
 
 // draw makes the next frame. It returns a timer only if the frame shows an age,
 // so that a quiet cluster costs nothing.
 func (a *app) draw() tea.Cmd {
-	switch a.state.now = a.clock(); {
-	case a.player != nil:
-		a.state.now = a.player.now.In(a.state.now.Location())
-	case a.state.fromFile():
-		a.state.now = a.state.snapshot.At
-	}
+	a.state.now = a.now()
 	lines := a.compose()
 	for i := range lines {
 		lines[i] = lines[i].Fit(a.width)
@@ -44,6 +41,18 @@ func (a *app) draw() tea.Cmd {
 	}
 	a.ticking = true
 	return tea.Tick(time.Second, func(time.Time) tea.Msg { return tickMsg{} })
+}
+
+// now is the wall clock's time, or the time of the file on screen.
+func (a *app) now() time.Time {
+	switch {
+	case a.player != nil:
+		return a.player.now.In(a.clock().Location())
+	case a.state.fromFile():
+		return a.state.snapshot.At
+	default:
+		return a.clock()
+	}
 }
 
 func (a *app) tooSmall() bool { return a.width < minWidth || a.height < minHeight }
@@ -74,8 +83,8 @@ func (a *app) footer(width int) []text.Line {
 	if a.height >= minHeightForGap {
 		lines = []text.Line{nil}
 	}
-	if a.status != "" {
-		lines = text.Clip(text.WrapAfter((text.Caution|text.Bold).Line("! "), text.Bold.Line(a.status), width), maxStatusLines)
+	if a.warning != "" {
+		lines = text.Clip(text.WrapAfter((text.Caution|text.Bold).Line("! "), text.Bold.Line(a.warning), width), maxStatusLines)
 	} else if a.notice != "" {
 		lines = text.Clip(text.Bold.Line(a.notice).Wrap(width), maxStatusLines)
 	}

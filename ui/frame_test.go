@@ -48,7 +48,7 @@ func TestGoldenFrames(t *testing.T) {
 	syncing := &model.Snapshot{Sources: 8, Pending: 5, Releases: []*model.Release{idle("ledger")}}
 	press := func(keys ...string) func(*harness) { return func(h *harness) { h.keys(keys...) } }
 	coloured := func(h *harness) { h.theme = text.Theme{Attributes: true, Colours: true} }
-	agree := func(h *harness) { h.keys("j", "a").settle().keys("tab", "enter").settle() }
+	confirm := func(h *harness) { h.keys("j", "a").settle().keys("tab", "enter").settle() }
 
 	for _, c := range []struct {
 		name          string
@@ -68,7 +68,7 @@ func TestGoldenFrames(t *testing.T) {
 		{"fleet-syncing", syncing, 80, 24, press()},
 		{"fleet-forbidden", forbidden(), 80, 24, press()},
 		{"fleet-stale", stale(), 80, 24, press("a")},
-		{"fleet-wide-runes", synced(saying("購物車サービス"), idle("ledger")), 80, 24, press()},
+		{"fleet-wide-runes", synced(withText("購物車サービス"), idle("ledger")), 80, 24, press()},
 		{"fleet-ascii", fleet(), 80, 16, func(h *harness) { h.theme.ASCII = true }},
 		{"inbox", synced(harming(), waiting("search"), halfDone("Migrating")), 80, 24, press("i")},
 		{"too-small", fleet(), 20, 5, press()},
@@ -78,7 +78,7 @@ func TestGoldenFrames(t *testing.T) {
 		{"release-waiting", fleet(), 80, 24, press("j", "enter")},
 		{"release-huge", synced(huge()), 80, 24, press("enter")},
 		{"release-forbidden", forbidden(), 80, 24, press("enter")},
-		{"release-escapes", synced(saying(escapes)), 80, 24, press("enter")},
+		{"release-escapes", synced(withText(escapes)), 80, 24, press("enter")},
 		{"release-rollout", synced(rollout()), 100, 40, func(h *harness) { h.keys("enter").measured() }},
 		{"release-crashing", synced(crashing()), 80, 24, func(h *harness) { h.keys("enter").measured() }},
 		{"fleet-warnings", warned(), 80, 24, press()},
@@ -101,7 +101,7 @@ func TestGoldenFrames(t *testing.T) {
 				report(actions.Progress{Stage: 1, Detail: "still Waiting"})
 				return actions.CannotTell("the Canary did not move on")
 			}
-			agree(h)
+			confirm(h)
 		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -122,7 +122,7 @@ func TestEveryFrameFitsAndIsOnlyText(t *testing.T) {
 	keys := []string{"j", "k", "G", "pgdown", "enter", "esc", "x", "?", "/", "!", "a", "m", "tab", "left", "購", "o", "y", "d", "n", "v", "i", ":", "e", "N", "ctrl+z"}
 	rapid.Check(t, func(rt *rapid.T) {
 		words := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(rt, "words"), "")
-		snapshot := synced(saying(words), waiting(words), huge(), rollout())
+		snapshot := synced(withText(words), waiting(words), huge(), rollout())
 		snapshot.Unknown = []model.Gap{{Source: words, Detail: words}}
 		h := start(t, snapshot)
 		h.state.options.Context, h.state.options.Manifest = words, words

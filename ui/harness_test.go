@@ -19,12 +19,12 @@ type fakeOperator struct {
 	planErr error
 	apply   func(context.Context, actions.Reporter) error
 
-	order     verb.Request
+	request   verb.Request
 	migration Migration
 }
 
 func (o *fakeOperator) PlanVerb(_ context.Context, request verb.Request) (actions.Action, error) {
-	o.order = request
+	o.request = request
 	return o, o.planErr
 }
 
@@ -52,8 +52,8 @@ func (o *fakeOperator) Apply(ctx context.Context, report actions.Reporter) error
 	return o.apply(ctx, report)
 }
 
-// harness drives the app with no program round it. A command runs only when a
-// test asks, so every interleaving can be staged.
+// harness drives the app with no program around it. A command runs only when a
+// test asks, so every interleaving can be tested.
 type harness struct {
 	*app
 	tb        testing.TB
@@ -65,7 +65,7 @@ type harness struct {
 func start(tb testing.TB, snapshot *model.Snapshot) *harness {
 	tb.Helper()
 	operator, inspector := &fakeOperator{plan: approval()}, &fakeInspector{}
-	options := Options{Context: "prod-eu", Operator: operator, Inspector: inspector, Manifest: "canary.yaml"}
+	options := Options{Connection: Connection{Context: "prod-eu", Operator: operator, Inspector: inspector}, Manifest: "canary.yaml"}
 	h := &harness{app: newApp(tb.Context(), options, text.Theme{}, now), tb: tb, operator: operator, inspector: inspector}
 	return h.show(snapshot)
 }

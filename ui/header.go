@@ -8,7 +8,7 @@ import (
 	"github.com/signalbox-console/signalbox/ui/text"
 )
 
-// header says where the data is from, how far to trust it, and how things stand.
+// header shows where the data is from, how fresh it is, and how many releases are in each state.
 func header(s state, width int) []text.Line {
 	lines := []text.Line{headline(s, width)}
 	if warning := sourceWarning(s); warning != nil {
@@ -17,25 +17,19 @@ func header(s state, width int) []text.Line {
 	return lines
 }
 
-// headline gives up the brand, then the counts' words, then parts of the
-// names. Freshness comes before the counts, which run from the most urgent.
+// headline fits a narrow screen by dropping the program's name, then the words beside
+// the counts, then parts of the context and namespace.
 func headline(s state, width int) text.Line {
-	place := text.Dotted(text.Bold.Line(s.options.Context).ShrinkableAtStart(), text.Plain.Line(s.scope()).Shrinkable(), selector(s), freshness(s))
-	branded := text.Spaced((text.Accent | text.Bold).Line("signalbox"), place)
+	selector := text.Caution.Line(when(s.options.Selector != "", "-l "+s.options.Selector)).Shrinkable()
+	source := text.Dotted(text.Bold.Line(s.options.Context).ShrinkableAtStart(), text.Plain.Line(s.scope()).Shrinkable(), selector, freshness(s))
+	named := text.Spaced((text.Accent | text.Bold).Line("signalbox"), source)
 	words, glyphs := stateCounts(s)
-	for _, left := range []text.Line{branded, place} {
+	for _, left := range []text.Line{named, source} {
 		if left.Width()+text.Gutter+words.Width() <= width {
 			return text.Spread(left, words, width)
 		}
 	}
-	return text.Spread(place, glyphs, width)
-}
-
-func selector(s state) text.Line {
-	if s.options.Selector == "" {
-		return nil
-	}
-	return text.Caution.Line("-l " + s.options.Selector).Shrinkable()
+	return text.Spread(source, glyphs, width)
 }
 
 func freshness(s state) text.Line {
@@ -67,31 +61,31 @@ func freshness(s state) text.Line {
 	return text.Dotted(parts...)
 }
 
-// stateCounts never says that nothing is wrong: it leaves zeros out, and calls no
-// release ok unless the picture is whole and current.
+// stateCounts returns the counts in a long and a short form. So as not to suggest that
+// all is well, it omits zeros, and omits "ok" unless the data is complete and current.
 func stateCounts(s state) (words, glyphs text.Line) {
-	for _, look := range stateLooks() {
-		count := s.snapshot.Count(look.state)
-		if count == 0 || (look.state == model.StateIdle && (s.stale() || !s.snapshot.Synced())) {
+	for _, style := range stateStyles() {
+		count := s.snapshot.Count(style.state)
+		if count == 0 || (style.state == model.StateIdle && !s.current()) {
 			continue
 		}
-		words = text.Spaced(words, look.tone.Linef("%d %s", count, look.word))
-		brief := look.tone.Linef("%s %d", look.glyph, count)
-		if look.state == model.StateHarming {
-			// The one count that must need no legend.
+		words = text.Spaced(words, style.tone.Linef("%d %s", count, style.word))
+		brief := style.tone.Linef("%s %d", style.glyph, count)
+		if style.state == model.StateHarming {
+			// This count keeps its word, so that it is understood without the help screen.
 			brief = words
 		}
 		glyphs = text.Spaced(glyphs, brief)
 	}
-	if strays := s.snapshot.Hazards; len(strays) > 0 {
+	if unowned := s.snapshot.Hazards; len(unowned) > 0 {
 		t, noun := text.Caution, "hazards"
-		if slices.ContainsFunc(strays, func(h model.Hazard) bool { return h.Severity == model.Critical }) {
+		if slices.ContainsFunc(unowned, func(h model.Hazard) bool { return h.Severity == model.Critical }) {
 			t = text.Bad | text.Bold
 		}
-		if len(strays) == 1 {
+		if len(unowned) == 1 {
 			noun = "hazard"
 		}
-		words, glyphs = text.Spaced(t.Linef("%d %s", len(strays), noun), words), text.Spaced(t.Linef("! %d", len(strays)), glyphs)
+		words, glyphs = text.Spaced(t.Linef("%d %s", len(unowned), noun), words), text.Spaced(t.Linef("! %d", len(unowned)), glyphs)
 	}
 	return words, glyphs
 }
@@ -99,7 +93,7 @@ func stateCounts(s state) (words, glyphs text.Line) {
 // sourceWarning sums up what cannot be read. The help screen has it in full.
 func sourceWarning(s state) text.Line {
 	if s.stale() {
-		return text.Plain.Linef("No news from the cluster since %s; writes are off", s.clock(s.snapshot.StaleSince)).Shrinkable()
+		return text.Plain.Linef("No updates since %s; writes are off", s.clock(s.snapshot.StaleSince)).Shrinkable()
 	}
 	if len(s.snapshot.Unknown) == 0 {
 		return nil

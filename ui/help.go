@@ -8,10 +8,10 @@ import (
 )
 
 // helpScreen lists what could not be read, the keys and the symbols.
-type helpScreen struct{ window text.Viewport }
+type helpScreen struct{ viewport text.Viewport }
 
 func (h *helpScreen) bindings() []binding {
-	return append(moveKeys(&h.window, h.window.Scroll), binding{Binding: keys("?"), doc: "Close the help", run: send(backMsg{})})
+	return append(moveKeys(&h.viewport, h.viewport.Scroll), binding{Binding: keys("?"), doc: "Close the help", run: send(backMsg{})})
 }
 
 func (h *helpScreen) view(s state, width, height int) []text.Line {
@@ -20,7 +20,7 @@ func (h *helpScreen) view(s state, width, height int) []text.Line {
 		sections = append(sections, keyHelp(group, width))
 	}
 	sections = append(sections, symbolHelp(width))
-	return append([]text.Line{nil}, h.window.Show(text.Paragraphs(sections...), width, height-1)...)
+	return append([]text.Line{nil}, h.viewport.Show(text.Paragraphs(sections...), width, height-1)...)
 }
 
 func helpEntry(term, meaning text.Line, width int) []text.Line {
@@ -40,7 +40,7 @@ func hazardHelp(s state, width int) []text.Line {
 	return lines
 }
 
-// sourceHelp has in full what the header may have had to shorten.
+// sourceHelp shows in full what the header may have truncated.
 func sourceHelp(s state, width int) []text.Line {
 	lines := slices.Concat(
 		[]text.Line{text.Bold.Line("Data")},
@@ -76,15 +76,15 @@ func symbolHelp(width int) []text.Line {
 	add := func(symbol text.Line, meaning string) {
 		lines = append(lines, helpEntry(symbol, text.Plain.Line(meaning), width)...)
 	}
-	for _, look := range stateLooks() {
-		add(text.Concat(look.mark(), look.tone.Line(look.word)), look.meaning)
+	for _, style := range stateStyles() {
+		add(text.Concat(style.mark(), style.tone.Line(style.word)), style.meaning)
 	}
 	add(text.Plain.Line("40%"), "The router's share for the canary; *40% is of matching requests only")
-	add(text.Plain.Line("2/4"), "Pods ready, of those desired or of those the traffic needs if that is more")
+	add(text.Plain.Line("2/4"), "Ready pods, out of those desired, or those that the traffic needs if that is more")
 	add(text.Plain.Line("4/4 0/2"), "The same for the stable side, then for the canary")
 	add(text.Concat(text.Good.Line("● "), text.Bad.Line("○ "), text.Faint.Line("◌")), "A pod that is ready, not ready, or terminating")
 	add((text.Caution | text.Bold).Line("!"), "A warning: users are not being harmed yet")
 	add(text.Concat(text.Good.Line("▇▃"), text.Faint.Line("_"), text.Bad.Line("✗")), "In the chart, the worst moment of each cell: ✗ is traffic with no ready pod, and a gap is unknown")
-	add(text.Caution.Line("?"), "Not known, which is never the same as zero")
+	add(text.Caution.Line("?"), "Unknown, which is not the same as zero")
 	return lines
 }

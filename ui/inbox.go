@@ -3,18 +3,15 @@ package ui
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
-
-	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui/text"
 )
 
-// inboxScreen lists all that waits for a person: first what can be approved here,
-// and the longest wait first.
+// inboxScreen lists the releases that wait for a person. Those that can be approved here
+// come first, and among them the longest wait.
 type inboxScreen struct {
 	releaseList
 	snapshot *model.Snapshot
@@ -22,27 +19,36 @@ type inboxScreen struct {
 
 func inboxKey() binding {
 	return binding{
-		Binding: keys("i"), doc: "Open the inbox of all that waits for a person",
-		hintNow: func(s state) string { return when(s.snapshot.Count(model.StateWaiting) > 0, "inbox") },
-		run:     func(state) tea.Msg { return pushMsg{&inboxScreen{}} },
+		Binding: keys("i"), doc: "Open the inbox: the releases that wait for a person",
+		dynamicHint: func(s state) string { return when(s.snapshot.Count(model.StateWaiting) > 0, "inbox") },
+		run:         func(state) message { return pushMsg{&inboxScreen{}} },
 	}
 }
 
-// wait is what a release needs a person for, if it is held.
-type wait struct {
-	held  bool
-	what  string
-	since time.Time
+// needsPerson reports whether a release belongs in the inbox. That includes one that
+// waits at a manual gate, but has the state harming because that outranks waiting.
+func needsPerson(r *model.Release) bool {
+	gate, waiting := r.WaitingAt()
+	return r.State == model.StateWaiting || (r.State == model.StateHarming && waiting && gate.IsManual())
 }
 
-// waitOf also counts a release at a gate whose state is taken up by its harming users.
-func waitOf(r *model.Release) wait {
+func waitingSince(r *model.Release) time.Time {
 	if r.State == model.StateWaiting {
-		return wait{true, r.Summary, r.Since}
+		return r.Since
 	}
-	gate, held := r.WaitingAt()
-	needsPerson := held && gate.Until.IsZero() && gate.Handler != model.HandlerReadiness
-	return wait{needsPerson && r.State == model.StateHarming, "approval, but " + r.Brief(), gate.Since}
+	gate, _ := r.WaitingAt()
+	return gate.Since
+}
+
+func waitsFor(r *model.Release) string {
+	switch gate, waiting := r.WaitingAt(); {
+	case r.State == model.StateHarming:
+		return "approval, but " + r.Brief()
+	case waiting && gate.IsManual() && gate.ApprovedBy == "":
+		return gate.Type.WaitsFor()
+	default:
+		return r.Summary
+	}
 }
 
 func approvable(r *model.Release) bool {
@@ -52,11 +58,11 @@ func approvable(r *model.Release) bool {
 func (i *inboxScreen) selected(s state) *model.Release {
 	if i.snapshot != s.snapshot {
 		i.snapshot = s.snapshot
-		rows := slices.DeleteFunc(slices.Clone(s.snapshot.Releases), func(r *model.Release) bool { return !waitOf(r).held })
+		rows := slices.DeleteFunc(slices.Clone(s.snapshot.Releases), func(r *model.Release) bool { return !needsPerson(r) })
 		slices.SortStableFunc(rows, func(a, b *model.Release) int {
-			return cmp.Or(trueFirst(approvable(a), approvable(b)), oldestFirst(waitOf(a).since, waitOf(b).since))
+			return cmp.Or(trueFirst(approvable(a), approvable(b)), oldestFirst(waitingSince(a), waitingSince(b)))
 		})
-		i.list(rows, s.snapshot.Synced())
+		i.setRows(rows, s.snapshot.Synced())
 	}
 	return i.current()
 }
@@ -65,7 +71,7 @@ func (i *inboxScreen) bindings() []binding {
 	return slices.Concat(
 		[]binding{openKey(i.selected)},
 		verbKeys(i.selected, inspectKeys(i.selected, releaseObject)...),
-		moveKeys(&i.window, i.move),
+		moveKeys(&i.viewport, i.move),
 	)
 }
 
@@ -73,34 +79,24 @@ func (i *inboxScreen) view(s state, width, height int) []text.Line {
 	selected := i.selected(s)
 	title := []text.Line{nil, text.Spaced(text.Bold.Line("Inbox"), text.Faint.Line("waiting for a person; what you can approve comes first")).Fit(width)}
 	if selected == nil {
-		what := "Nothing waits for a person."
-		if !s.snapshot.Synced() || s.snapshot.Unlisted || s.stale() || s.snapshot.Count(model.StateUnknown) > 0 {
-			what = "Nothing is known to wait, but the picture is not whole. Press ? to see why."
+		what := "No release is waiting for a person."
+		if !s.current() || s.snapshot.Unlisted || s.snapshot.Count(model.StateUnknown) > 0 {
+			what = "No waiting release was found, but the data is incomplete. Press ? to see why."
 		}
 		return text.Paragraphs(title, text.WrapAfter(text.Spaces(2), text.Plain.Line(what), width))
 	}
 	columns := []text.Column[*model.Release]{
 		{Title: "    RELEASE", Max: width * 2 / 5, Cell: func(r *model.Release) text.Line { return nameCell(s, r, r == selected) }},
 		{Title: "AGE", Min: len("59m"), Right: true, Cell: func(r *model.Release) text.Line {
-			if since := waitOf(r).since; !since.IsZero() {
+			if since := waitingSince(r); !since.IsZero() {
 				return s.age(text.Plain, since)
 			}
 			return text.Caution.Line("?")
 		}},
-		{Title: "IMAGE", Max: width * 2 / 5, Cell: func(r *model.Release) text.Line { return text.Accent.Line(briefChange(r)).ShrinkableAtStart() }},
+		{Title: "IMAGE", Max: width * 2 / 5, Cell: func(r *model.Release) text.Line { return text.Accent.Line(r.BriefImageChange()).ShrinkableAtStart() }},
 		{Title: "WAITS FOR", Cell: func(r *model.Release) text.Line {
-			return text.Concat(warningMark(r), text.Plain.Line(strings.TrimPrefix(waitOf(r).what, "waits for ")))
+			return text.Concat(warningMark(r), text.Plain.Line(waitsFor(r)))
 		}},
 	}
 	return append(title, i.table(s, columns, width, height-len(title))...)
-}
-
-// briefChange names an image once if only its tag changes, as in "cart:1.8.2 → 1.9.0".
-func briefChange(r *model.Release) string {
-	before, after, _ := strings.Cut(r.ImageChange(), " → ")
-	name, _, _ := strings.Cut(before, ":")
-	if tag, same := strings.CutPrefix(after, name+":"); same && !strings.Contains(before+after, ",") {
-		return before + " → " + tag
-	}
-	return r.ImageChange()
 }

@@ -3,8 +3,6 @@ package ui
 import (
 	"context"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -18,41 +16,15 @@ type Inspector interface {
 	// Diff compares two workloads' pod templates, masked in the same way. Changed
 	// lines start with "-" or "+". It is empty if the templates are the same.
 	Diff(ctx context.Context, stable, canary model.Ref, reveal bool) (string, error)
-	// Containers names a pod's containers, the most telling first.
+	// Containers names a pod's containers, the one most likely to explain a failure first.
 	Containers(ctx context.Context, pod model.Ref) ([]string, error)
 	// Logs passes each line to emit, until the container or ctx ends.
 	Logs(ctx context.Context, pod model.Ref, container string, previous bool, emit func(line string)) error
 }
 
-// viewer is a screen that reads through the inspector for as long as it is open.
-type viewer interface {
-	screen
-	// load starts reading afresh, and ends any earlier reading.
-	load(ctx context.Context, inspector Inspector) tea.Cmd
-	stop()
-}
-
-// reloadMsg asks for a viewer to be loaded again.
-type reloadMsg struct{ viewer viewer }
-
-// reading is the request that a viewer has under way.
-type request struct{ cancel context.CancelFunc }
-
-func (r *request) restart(ctx context.Context) context.Context {
-	r.stop()
-	ctx, r.cancel = context.WithCancel(ctx)
-	return ctx
-}
-
-func (r *request) stop() {
-	if r.cancel != nil {
-		r.cancel()
-	}
-}
-
-// inspectKey opens a viewer on a release. open returns it, or says why there is none.
-func inspectKey(b binding, target func(state) *model.Release, open func(*model.Release) (viewer, string)) binding {
-	b.hintNow = func(s state) string { return when(s.options.Inspector != nil, b.hint) }
+// inspectKey opens a screen on a release. open returns it, or says why there is none.
+func inspectKey(b binding, target func(state) *model.Release, open func(*model.Release) (screen, string)) binding {
+	b.dynamicHint = func(s state) string { return when(s.options.Inspector != nil, b.hint) }
 	b.blocked = func(s state) string {
 		if s.options.Inspector == nil {
 			return "The " + b.hint + " key reads from a cluster, and this is a file"
@@ -63,9 +35,9 @@ func inspectKey(b binding, target func(state) *model.Release, open func(*model.R
 		_, why := open(target(s))
 		return why
 	}
-	b.run = func(s state) tea.Msg {
-		v, _ := open(target(s))
-		return pushMsg{v}
+	b.run = func(s state) message {
+		opened, _ := open(target(s))
+		return pushMsg{opened}
 	}
 	return b
 }
@@ -74,8 +46,8 @@ func inspectKey(b binding, target func(state) *model.Release, open func(*model.R
 func inspectKeys(target func(state) *model.Release, pick func(*model.Release) object) []binding {
 	return []binding{
 		inspectKey(
-			binding{Binding: keys("l"), hint: "logs", doc: "Follow the log of the pod, or of the most telling pod behind the object"},
-			target, func(r *model.Release) (viewer, string) {
+			binding{Binding: keys("l"), hint: "logs", doc: "Follow the log of the selected pod, or else of the least healthy one"},
+			target, func(r *model.Release) (screen, string) {
 				chosen := pick(r)
 				if len(chosen.pods) == 0 {
 					return nil, "No pod of " + chosen.String() + " is known"
@@ -84,7 +56,7 @@ func inspectKeys(target func(state) *model.Release, pick func(*model.Release) ob
 			}),
 		inspectKey(
 			binding{Binding: keys("d"), hint: "diff", doc: "Compare the stable pod template with the new one"},
-			target, func(r *model.Release) (viewer, string) {
+			target, func(r *model.Release) (screen, string) {
 				stable, canary := r.Stable.Workload, r.Canary.Workload
 				if stable.IsZero() || canary.IsZero() || stable == canary {
 					return nil, r.Path() + " has no stable and new workload to compare"
@@ -93,6 +65,6 @@ func inspectKeys(target func(state) *model.Release, pick func(*model.Release) ob
 			}),
 		inspectKey(
 			binding{Binding: keys("y"), hint: "yaml", doc: "Show the object's YAML"},
-			target, func(r *model.Release) (viewer, string) { return newYAMLScreen(pick(r).Ref), "" }),
+			target, func(r *model.Release) (screen, string) { return newYAMLScreen(pick(r).Ref), "" }),
 	}
 }

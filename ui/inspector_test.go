@@ -64,14 +64,14 @@ func (f *fakeInspector) Logs(ctx context.Context, pod model.Ref, container strin
 
 func (h *harness) measured() *harness { return h.send(h.measure()()) }
 
-func TestLogsGoToTheMostTellingPod(t *testing.T) {
+func TestLogsGoToTheWorstPod(t *testing.T) {
 	h := start(t, synced(crashing())).keys("enter", "l").settle().sees("web-canary-5b7f9-001 app previous=false", "CrashLoopBackOff")
 	h.keys("p").settle().sees("app previous=true").lacks("previous=false")
 	h.keys("c").settle().sees("proxy previous=true")
 	h.keys("esc", "oG", "l").settle().sees("web-primary-5b7f9-002 app")
 }
 
-func TestALogIsBoundedAndHoldsStillWhileItIsRead(t *testing.T) {
+func TestALogIsBoundedAndStaysPutWhileScrolledBack(t *testing.T) {
 	h := start(t, synced(crashing()))
 	more, stopped := make(chan int, 1), make(chan struct{})
 	h.inspector.logs = func(ctx context.Context, emit func(string)) {
@@ -97,7 +97,7 @@ func TestALogIsBoundedAndHoldsStillWhileItIsRead(t *testing.T) {
 	write(6000)
 	h.sees("line 6000.", "following").keys("g").sees("line 1001.").keys("/line 5500.", "enter")
 	write(7000)
-	h.sees("line 5500.", "G follows").keys("G").sees("line 7000.", "following")
+	h.sees("line 5500.", "G to follow").keys("G").sees("line 7000.", "following")
 	if screen.Len() != maxLogLines {
 		t.Errorf("it keeps %d lines", screen.Len())
 	}
@@ -115,7 +115,7 @@ func TestValuesAreMaskedUntilAskedFor(t *testing.T) {
 	h.keys("v").settle().keys("esc", "y").settle().lacks("hunter2")
 }
 
-func TestSearchGoesRound(t *testing.T) {
+func TestSearchWrapsAround(t *testing.T) {
 	h := start(t, fleet())
 	h.inspector.text = "first (x)\n" + strings.Repeat("filler\n", 100) + "second (X)\n"
 	h.keys("enter", "y").settle().keys("n").sees("Press / to search first")
@@ -184,7 +184,7 @@ func TestTheChartKeepsEveryBlip(t *testing.T) {
 	})
 }
 
-func TestFleetColumnsHoldAsAReleaseMoves(t *testing.T) {
+func TestFleetColumnsStayTheSameDuringARun(t *testing.T) {
 	busy := running("pay", "ledger", ready(120, 120, 60), ready(60, 60, 60))
 	busy.Phase = "WaitingPromotion"
 	for width := minWidth; width < 180; width++ {

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	tea "github.com/charmbracelet/bubbletea"
-
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui/text"
@@ -43,9 +41,10 @@ func unfinishedChoices(s state) []choice {
 }
 
 // migrateAgain asks for the manifest's file, unless this console generated it.
-func migrateAgain(s state, release model.Ref, undo bool) tea.Msg {
+func migrateAgain(s state, release model.Ref, undo bool) message {
 	again := Migration{Namespace: release.Namespace, Release: release.Name, Undo: undo}
-	if again.Manifest = s.generated[generatedIn{s.options.Context, generatedName(release)}]; again.Manifest == nil {
+	again.Manifest = s.generated[s.generatedKey(again)]
+	if again.Manifest == nil {
 		return askPath(s, again)
 	}
 	again.Path = generatedName(release)

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/charmbracelet/bubbles/key"
-	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui/text"
@@ -16,40 +15,41 @@ type binding struct {
 	key.Binding
 	// hint is its word in the footer, which leaves out bindings that have none.
 	hint string
-	// hintNow, if set, stands in for hint where the word depends on the state.
-	hintNow func(state) string
-	// minor hints are the first to leave a footer that is too narrow.
-	minor  bool
-	doc    string
+	// dynamicHint, if set, replaces hint where the word depends on the state.
+	dynamicHint func(state) string
+	// minor hints are the first to be dropped from a footer that is too narrow.
+	minor bool
+	doc   string
+	// writes blocks the key while the console is read-only or its data is stale.
 	writes bool
 	// blocked says why the key cannot act now, or returns "". It may be nil.
 	blocked func(state) string
-	// run returns what the app should do next, or nil. That is done before the
-	// next key is read, so that fast typing reaches the screen it was meant for.
-	run func(state) tea.Msg
+	// run returns a message, or nil. The app handles it before the next key, so
+	// that fast typing reaches the screen it was meant for.
+	run func(state) message
 }
 
 func keys(names ...string) key.Binding { return key.NewBinding(key.WithKeys(names...)) }
 
-// send makes a binding that asks the app for something.
-func send(msg tea.Msg) func(state) tea.Msg { return func(state) tea.Msg { return msg } }
+// send is the run function of a binding that always returns the same message.
+func send(msg message) func(state) message { return func(state) message { return msg } }
 
-// do makes a binding that only changes its own screen.
-func do(change func()) func(state) tea.Msg {
-	return func(state) tea.Msg {
+// do is the run function of a binding that only changes its own screen.
+func do(change func()) func(state) message {
+	return func(state) message {
 		change()
 		return nil
 	}
 }
 
 // moveKeys move a cursor within a viewport, or the viewport itself.
-func moveKeys(window *text.Viewport, move func(by int)) []binding {
-	by := func(distance int) func(state) tea.Msg { return do(func() { move(distance) }) }
+func moveKeys(viewport *text.Viewport, move func(by int)) []binding {
+	by := func(distance int) func(state) message { return do(func() { move(distance) }) }
 	return []binding{
 		{Binding: keys("j", "down"), doc: "Move down", run: by(1)},
 		{Binding: keys("k", "up"), doc: "Move up", run: by(-1)},
-		{Binding: keys("ctrl+f", "pgdown"), doc: "Move down a page", run: by(window.Page())},
-		{Binding: keys("ctrl+b", "pgup"), doc: "Move up a page", run: by(-window.Page())},
+		{Binding: keys("ctrl+f", "pgdown"), doc: "Move down a page", run: by(viewport.Page())},
+		{Binding: keys("ctrl+b", "pgup"), doc: "Move up a page", run: by(-viewport.Page())},
 		{Binding: keys("g", "home"), doc: "Go to the top", run: by(-text.Farthest)},
 		{Binding: keys("G", "end"), doc: "Go to the bottom", run: by(text.Farthest)},
 	}
@@ -64,22 +64,20 @@ func (b binding) names() []string {
 	return names
 }
 
-func (b binding) word(s state) string {
+func (b binding) footerHint(s state) string {
 	switch {
 	case b.writes && s.options.Operator == nil:
 		return ""
-	case b.hintNow != nil:
-		return b.hintNow(s)
+	case b.dynamicHint != nil:
+		return b.dynamicHint(s)
 	default:
 		return b.hint
 	}
 }
 
 func (b binding) whyBlocked(s state) string {
-	if b.writes {
-		if why := s.whyReadOnly(); why != "" {
-			return why
-		}
+	if why := s.whyReadOnly(); b.writes && why != "" {
+		return why
 	}
 	if b.blocked == nil {
 		return ""
@@ -91,7 +89,7 @@ func (b binding) whyBlocked(s state) string {
 func interruptKey() binding {
 	return binding{
 		Binding: keys("ctrl+c"), run: send(quitMsg{}),
-		doc: "Quit, once any action under way has stopped and tidied up",
+		doc: "Quit, once any action under way has stopped and cleaned up",
 	}
 }
 
@@ -110,37 +108,37 @@ func globalKeys(depth int) []binding {
 		commandKey(),
 		{
 			Binding: keys("?"), hint: "help", doc: "Show the keys, the symbols and what could not be read",
-			run: func(state) tea.Msg { return pushMsg{&helpScreen{}} },
+			run: func(state) message { return pushMsg{&helpScreen{}} },
 		},
 		back,
 		leave,
 	}
 }
 
-// keyGroup is the bindings of one place, for people to read.
+// keyGroup is one section of the help screen and of docs/keys.md.
 type keyGroup struct {
 	title    string
 	bindings []binding
 }
 
 func keyGroups() []keyGroup {
-	var window text.Viewport
+	var viewport text.Viewport
 	var search pager
 	return []keyGroup{
-		{"Orders, on the fleet, in the inbox and on a release", verbKeys(nil)},
-		{"Fleet", newFleet().commands()},
-		{"Release", (&releaseScreen{}).commands()},
-		{"Objects", (&objectsScreen{}).commands()},
-		{"YAML and diff", append((&documentScreen{}).commands(), search.searchKeys()...)},
-		{"Logs", append((&logScreen{}).commands(), search.searchKeys()...)},
+		{"Verbs, in the fleet, the inbox and a release", verbKeys(nil)},
+		{"Fleet", newFleet().ownKeys()},
+		{"Release", (&releaseScreen{}).ownKeys()},
+		{"Objects", (&objectsScreen{}).ownKeys()},
+		{"YAML and diff", append((&documentScreen{}).ownKeys(), search.searchKeys()...)},
+		{"Logs", append((&logScreen{}).ownKeys(), search.searchKeys()...)},
 		{"Replay", (&player{}).bindings(model.ID{})},
 		{"Every screen", append(globalKeys(1), interruptKey())},
-		{"Moving", moveKeys(&window, window.Scroll)},
+		{"Moving", moveKeys(&viewport, viewport.Scroll)},
 		{"Typing a filter", newFleet().filterKeys()},
 		{"Typing a search", search.queryKeys()},
 		{"Typing an answer", (&prompt{}).bindings()},
-		{"Choosing from a list", (&picker{}).commands()},
-		{"Reading a generated manifest", (&manifestPreview{}).commands()},
+		{"Choosing from a list", (&picker{}).ownKeys()},
+		{"Reading a generated manifest", (&manifestPreview{}).ownKeys()},
 		{"Reading a plan", (&dialog{}).reviewKeys()},
 		{"Applying a plan", (&dialog{}).applyKeys()},
 	}
@@ -153,7 +151,7 @@ func hints(s state, bindings []binding, width int) text.Line {
 	var minor []int
 	for _, b := range bindings {
 		name := b.names()[0]
-		if hint := b.word(s); hint != "" && !slices.Contains(taken, name) {
+		if hint := b.footerHint(s); hint != "" && !slices.Contains(taken, name) {
 			part := text.Concat(text.Bold.Line(name), text.Plain.Line(" "+hint))
 			if b.whyBlocked(s) != "" {
 				part = part.Faded()
@@ -170,7 +168,7 @@ func hints(s state, bindings []binding, width int) text.Line {
 			parts = slices.Delete(parts, at, at+1)
 		}
 	}
-	// The last two, help and the way out, lead to all the others.
+	// Always keep the last two, which are help and back or quit.
 	const kept = 2
 	for len(parts) > kept && text.Spaced(parts...).Width() > width {
 		parts = slices.Delete(parts, len(parts)-kept-1, len(parts)-kept)

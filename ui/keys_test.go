@@ -11,7 +11,7 @@ const keysPreamble = `# Keys
 
 <!-- Generated from the key table by "go test ./ui -update". Do not edit. -->
 
-The console shows the same list under ` + "`?`" + `. The footer has only the orders that make sense for the selected release,
+The console shows the same list under ` + "`?`" + `. The footer has only the verbs that make sense for the selected release,
 and a key that cannot act now says why when pressed. A key marked *writes* is off while the console is read-only or its
 data is stale. Nothing is written until a plan has been shown, with the focus on Cancel.
 
@@ -42,15 +42,15 @@ func TestKeyReference(t *testing.T) {
 func TestNoKeyIsBoundTwice(t *testing.T) {
 	// A screen's own esc or ? comes before the global one on purpose.
 	shadows := map[string]string{"fleet": "esc", "help": "?"}
-	for place, path := range map[string][]string{
+	for screenName, path := range map[string][]string{
 		"fleet": nil, "release": {"enter"}, "help": {"?"}, "filter": {"/"}, "picker": {"m"}, "prompt": {":"}, "inbox": {"i"}, "dialog": {"a"},
 		"objects": {"enter", "o"}, "yaml": {"enter", "y"}, "logs": {"enter", "l"}, "search": {"enter", "y/"},
 	} {
 		var bound []string
 		for _, b := range start(t, synced(waiting("search"))).keys(path...).bindings() {
 			for _, name := range b.Keys() {
-				if slices.Contains(bound, name) && name != shadows[place] {
-					t.Errorf("%s binds %q twice", place, name)
+				if slices.Contains(bound, name) && name != shadows[screenName] {
+					t.Errorf("%s binds %q twice", screenName, name)
 				}
 				bound = append(bound, name)
 			}

@@ -16,8 +16,8 @@ import (
 
 const (
 	maxLogLines = 5000
-	// logFrameGap keeps a flood of lines from becoming a flood of frames.
-	logFrameGap = 50 * time.Millisecond
+	// logBatchInterval keeps a flood of lines from becoming a flood of frames.
+	logBatchInterval = 50 * time.Millisecond
 )
 
 // logScreen follows the log of one container.
@@ -49,13 +49,13 @@ type logMsg struct {
 type logTail struct {
 	changed chan struct{}
 	mu      sync.Mutex
-	news    logMsg
+	batch   logMsg
 }
 
-func (t *logTail) post(change func(news *logMsg)) {
+func (t *logTail) post(change func(batch *logMsg)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	change(&t.news)
+	change(&t.batch)
 	select {
 	case t.changed <- struct{}{}:
 	default:
@@ -63,45 +63,46 @@ func (t *logTail) post(change func(news *logMsg)) {
 }
 
 func (t *logTail) add(line string) {
-	t.post(func(news *logMsg) { news.lines = append(news.lines[max(0, len(news.lines)-maxLogLines+1):], line) })
+	t.post(func(batch *logMsg) { batch.lines = append(batch.lines[max(0, len(batch.lines)-maxLogLines+1):], line) })
 }
 
-// next is a [tea.Cmd] that waits for news.
+// next is a [tea.Cmd] that waits for the next batch.
 func (t *logTail) next() tea.Msg {
 	<-t.changed
-	time.Sleep(logFrameGap)
+	time.Sleep(logBatchInterval)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	news := t.news
-	news.tail, t.news.containers, t.news.lines = t, nil, nil
-	return news
+	batch := t.batch
+	batch.tail, t.batch.containers, t.batch.lines = t, nil, nil
+	return batch
 }
 
 func newLogScreen(release model.ID, pod model.Ref) *logScreen {
 	return &logScreen{pager: pager{Pager: text.Pager{Style: text.Plain.Line, Tail: true}}, release: release, pod: pod}
 }
 
-func (l *logScreen) load(ctx context.Context, inspector Inspector) tea.Cmd {
+func (l *logScreen) load(ctx context.Context, s state) tea.Cmd {
 	ctx = l.restart(ctx)
 	l.Clear()
-	tail := &logTail{changed: make(chan struct{}, 1), news: logMsg{screen: l}}
+	tail := &logTail{changed: make(chan struct{}, 1), batch: logMsg{screen: l}}
 	l.tail, l.ended, l.err = tail, false, nil
-	pod, containers, previous := l.pod, l.containers, l.previous
+	inspector, pod, containers, previous := s.options.Inspector, l.pod, l.containers, l.previous
 	go func() {
 		var err error
 		if len(containers) == 0 {
 			containers, err = inspector.Containers(ctx, pod)
-			tail.post(func(news *logMsg) { news.containers = containers })
+			tail.post(func(batch *logMsg) { batch.containers = containers })
 		}
 		if len(containers) > 0 {
 			err = inspector.Logs(ctx, pod, containers[0], previous, tail.add)
 		}
-		tail.post(func(news *logMsg) { news.ended, news.err = true, err })
+		tail.post(func(batch *logMsg) { batch.ended, batch.err = true, err })
 	}()
 	return tail.next
 }
 
-func (l *logScreen) receive(msg logMsg) tea.Cmd {
+func (msg logMsg) update(*app) tea.Cmd {
+	l := msg.screen
 	if msg.tail != l.tail {
 		return nil
 	}
@@ -109,19 +110,20 @@ func (l *logScreen) receive(msg logMsg) tea.Cmd {
 		l.containers = msg.containers
 	}
 	for _, line := range msg.lines {
-		// Programs colour their logs, which is no tampering worth showing.
+		// Strip a program's colour codes, which would otherwise show as replacement characters.
 		l.Add(strings.ReplaceAll(ansi.Strip(line), "\t", "    "))
 	}
 	l.KeepLast(maxLogLines)
-	if l.ended, l.err = msg.ended, msg.err; l.ended {
+	l.ended, l.err = msg.ended, msg.err
+	if l.ended {
 		return nil
 	}
 	return l.tail.next
 }
 
-func (l *logScreen) bindings() []binding { return l.keysWith(l.commands()) }
+func (l *logScreen) bindings() []binding { return l.keysWith(l.ownKeys()) }
 
-func (l *logScreen) commands() []binding {
+func (l *logScreen) ownKeys() []binding {
 	run := "previous"
 	if l.previous {
 		run = "current"
@@ -129,25 +131,20 @@ func (l *logScreen) commands() []binding {
 	return []binding{
 		{
 			Binding: keys("c"), hint: "container", doc: "Go to the pod's next container",
-			blocked: func(state) string {
-				if len(l.containers) < 2 {
-					return "No other container is known"
-				}
-				return ""
-			},
-			run: func(state) tea.Msg {
+			blocked: func(state) string { return when(len(l.containers) < 2, "No other container is known") },
+			run: func(state) message {
 				l.containers = slices.Concat(l.containers[1:], l.containers[:1])
-				return reloadMsg{l}
+				return loadMsg{}
 			},
 		},
 		{
-			Binding: keys("p"), hint: run, doc: "Show the run before the last restart, or the current one again",
-			run: func(state) tea.Msg {
+			Binding: keys("p"), hint: run, doc: "Show the previous container's log, as kubectl logs --previous does, or the current one again",
+			run: func(state) message {
 				l.previous = !l.previous
-				return reloadMsg{l}
+				return loadMsg{}
 			},
 		},
-		{Binding: keys("ctrl+r"), doc: "Read it again, as after a restart", run: send(reloadMsg{l})},
+		{Binding: keys("ctrl+r"), doc: "Read it again, as after a restart", run: send(loadMsg{})},
 	}
 }
 
@@ -157,11 +154,11 @@ func (l *logScreen) view(s state, width, height int) []text.Line {
 		container = text.Plain.Line(l.containers[0])
 	}
 	if l.previous {
-		run = text.Attention.Line("previous run")
+		run = text.Attention.Line("previous")
 	}
 	top := []text.Line{text.Spread(text.Dotted(text.Bold.Line(l.pod.String()).Shrinkable(), container, run), l.progress(), width)}
 	if pod := findPod(s.snapshot.Find(l.release), l.pod); pod != nil && !pod.Ready {
-		top = append(top, text.Clip(podTrouble(pod).Wrap(width), height/4)...)
+		top = append(top, text.Clip(whyNotReady(pod).Wrap(width), height/4)...)
 	}
 	if l.err != nil {
 		top = append(top, text.Clip(text.WrapAfter(text.Bad.Line("✗ "), text.Plain.Line(l.err.Error()), width), height/3)...)
@@ -178,6 +175,6 @@ func (l *logScreen) progress() text.Line {
 	case l.Following():
 		return text.Good.Line("following")
 	default:
-		return text.Plain.Line("G follows")
+		return text.Plain.Line("press G to follow")
 	}
 }

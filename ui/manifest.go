@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -12,36 +13,22 @@ import (
 
 // manifestPreview is a modal that shows a generated manifest before it is planned.
 type manifestPreview struct {
-	generateMsg
-	manifest []byte
-	err      error
-	window   text.Viewport
+	request
+	deployment model.Ref
+	kind       model.Kind
+	manifest   []byte
+	err        error
+	viewport   text.Viewport
 }
 
-type (
-	generateMsg struct {
-		deployment model.Ref
-		kind       model.Kind
-	}
-	generatedMsg struct {
-		preview  *manifestPreview
-		manifest []byte
-		err      error
-	}
-)
+// generatedName is shown in place of a file name.
+func generatedName(deployment model.Ref) string { return deployment.Path() + " (generated)" }
 
-// generatedName stands in for a file's name.
-func generatedName(deployment model.Ref) string {
-	return deployment.Path() + " (generated)"
-}
-
-func (a *app) generate(msg generateMsg) tea.Cmd {
-	preview := &manifestPreview{generateMsg: msg}
-	a.openModal(preview)
-	ctx, operator := a.ctx, a.state.options.Operator
+func (p *manifestPreview) load(ctx context.Context, s state) tea.Cmd {
+	ctx = p.restart(ctx)
 	return func() tea.Msg {
-		manifest, err := operator.Generate(ctx, msg.deployment, msg.kind)
-		return generatedMsg{preview, manifest, err}
+		manifest, err := s.options.Operator.Generate(ctx, p.deployment, p.kind)
+		return resultMsg(func() { p.manifest, p.err = manifest, err })
 	}
 }
 
@@ -50,21 +37,21 @@ func (p *manifestPreview) title() string {
 }
 
 func (p *manifestPreview) bindings() []binding {
-	return append(p.commands(), moveKeys(&p.window, p.window.Scroll)...)
+	return append(p.ownKeys(), moveKeys(&p.viewport, p.viewport.Scroll)...)
 }
 
-func (p *manifestPreview) commands() []binding {
+func (p *manifestPreview) ownKeys() []binding {
 	missing := func(state) string { return when(p.manifest == nil, "There is no manifest") }
 	return []binding{
 		{
-			Binding: keys("enter"), hint: "go on", doc: "Go on to the probe and the plan", blocked: missing,
-			run: func(s state) tea.Msg {
-				return askProbe(s, Migration{Path: generatedName(p.deployment), Manifest: p.manifest, Namespace: p.deployment.Namespace})
+			Binding: keys("enter"), hint: "continue", doc: "Continue to the probe and the plan", blocked: missing,
+			run: func(s state) message {
+				return askProbe(s, Migration{Path: generatedName(p.deployment), Manifest: p.manifest, Namespace: p.deployment.Namespace, Release: p.deployment.Name})
 			},
 		},
 		{
-			Binding: keys("w"), hint: "write to a file", doc: "Write it to a new file in the current directory", blocked: missing,
-			run: func(s state) tea.Msg {
+			Binding: keys("w"), hint: "save", doc: "Save it to a new file in the current directory", blocked: missing,
+			run: func(s state) message {
 				return saveMsg{"the manifest", func() (string, error) { return s.options.Archive.SaveManifest(p.deployment, p.manifest) }}
 			},
 		},
@@ -83,6 +70,6 @@ func (p *manifestPreview) view(_ state, width, height int) []text.Line {
 	for line := range strings.Lines(string(p.manifest)) {
 		lines = append(lines, styleYAML(strings.TrimSuffix(line, "\n")).Wrap(width)...)
 	}
-	advice := text.Faint.Line("Keep a copy (w): Git needs it, and so does resuming from elsewhere.").Fit(width)
-	return slices.Concat(p.window.Show(lines, width, min(len(lines), height-2)), []text.Line{nil, advice})
+	advice := text.Faint.Line("Press w to save it: you need it for Git, and to resume later.").Fit(width)
+	return slices.Concat(p.viewport.Show(lines, width, min(len(lines), height-2)), []text.Line{nil, advice})
 }

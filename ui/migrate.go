@@ -17,9 +17,9 @@ import (
 
 // Migration asks to move an app under a rollout controller, or back.
 type Migration struct {
-	// Eject is the release to leave. If it is zero, the app moves in.
+	// Eject is the release to move back to a plain Deployment. It is zero for a migration to one.
 	Eject model.Ref
-	// Path names the manifest, which is read from there unless Manifest holds it.
+	// Path is the manifest's file. If Manifest is set, it is only a name for messages.
 	Path     string
 	Manifest []byte
 	// Namespace and Release are the ones that the manifest must name, or "".
@@ -29,14 +29,11 @@ type Migration struct {
 	Override           actions.Override
 }
 
-// migrateMsg asks for a migration to be planned.
-type migrateMsg struct{ Migration }
-
 func migrateKey() binding {
 	return binding{
 		Binding: keys("m"), hint: "migrate", writes: true,
 		doc: "Migrate a Deployment to a Canary or a Rollout; resume or undo a migration that is half done",
-		run: func(s state) tea.Msg { return modalMsg{deploymentPicker(s)} },
+		run: func(s state) message { return modalMsg{deploymentPicker(s)} },
 	}
 }
 
@@ -49,7 +46,7 @@ func ejectKey(target func(state) *model.Release) binding {
 			}
 			return whyNoRelease(target(s))
 		},
-		run: func(s state) tea.Msg { return askProbe(s, Migration{Eject: target(s).Ref}) },
+		run: func(s state) message { return askProbe(s, Migration{Eject: target(s).Ref}) },
 	}
 }
 
@@ -57,11 +54,11 @@ func deploymentPicker(s state) *picker {
 	return &picker{
 		heading: "Migrate", question: "Which Deployment? The plan is shown before anything is written.",
 		choices: append(unfinishedChoices(s), fileChoice(s, s.options.Namespace)), trailing: 1,
-		ifNone: "No Deployment in " + s.scope() + " is unmanaged and has pods.",
+		ifNone: "Found no Deployment in " + s.scope() + " that has pods and no Canary or Rollout.",
 		fetch: func(ctx context.Context) ([]choice, error) {
 			deployments, err := s.options.Operator.Candidates(ctx, s.options.Namespace)
-			keepers := gateKeepers(s.snapshot)
-			slices.SortStableFunc(deployments, func(a, b *model.Workload) int { return trueFirst(!keepers[a.Path()], !keepers[b.Path()]) })
+			services := gateServices(s.snapshot)
+			slices.SortStableFunc(deployments, func(a, b *model.Workload) int { return trueFirst(!services[a.Path()], !services[b.Path()]) })
 			choices := make([]choice, len(deployments))
 			for i, d := range deployments {
 				detail := fmt.Sprintf("%s/%s ready  %s", d.Ready, d.Desired, strings.Join(d.Template.Images, ", "))
@@ -72,23 +69,23 @@ func deploymentPicker(s state) *picker {
 	}
 }
 
-// gateKeepers are the paths of the Services that answer for gates. Their Deployments
-// are seldom the ones meant.
-func gateKeepers(snapshot *model.Snapshot) map[string]bool {
-	keepers := map[string]bool{}
+// gateServices are the paths of the Services that answer gate webhooks. The picker lists
+// their Deployments last, since they are seldom the ones to migrate.
+func gateServices(snapshot *model.Snapshot) map[string]bool {
+	services := map[string]bool{}
 	for _, r := range snapshot.Releases {
 		for _, gate := range r.Gates {
-			keepers[gate.Service.Path()] = true
+			services[gate.Service.Path()] = true
 		}
 	}
-	return keepers
+	return services
 }
 
 func manifestPicker(s state, deployment model.Ref) *picker {
 	generated := func(kind model.Kind, controller string) choice {
 		return choice{
 			"A " + kind.Short() + ", for " + controller, "generated from its live Service and routes",
-			generateMsg{deployment, kind},
+			modalMsg{&manifestPreview{deployment: deployment, kind: kind}},
 		}
 	}
 	return &picker{
@@ -103,30 +100,30 @@ func fileChoice(s state, namespace string) choice {
 	return choice{label: "A manifest in a file…", then: askPath(s, Migration{Namespace: namespace})}
 }
 
-func askPath(s state, m Migration) tea.Msg {
+func askPath(s state, m Migration) message {
 	return modalMsg{&prompt{
 		heading: "Migrate", question: "Path of the manifest to migrate to.",
-		wanted: "path", field: text.NewField(s.options.Manifest),
-		submit: func(path string) tea.Msg {
+		required: "path", field: text.NewField(s.options.Manifest),
+		submit: func(path string) message {
 			m.Path = path
 			return askProbe(s, m)
 		},
 	}}
 }
 
-func askProbe(s state, m Migration) tea.Msg {
+func askProbe(s state, m Migration) message {
 	return modalMsg{&prompt{
 		heading:  m.title(),
-		question: "A URL to probe all the while, or nothing for no probe. If its requests start to fail, the run stops. The plan comes next.",
+		question: "A URL to probe during the run; leave it empty for none. The run stops if requests to it start to fail. You see the plan next.",
 		field:    text.NewField(s.lastMigration.probeFor(m)),
-		submit: func(url string) tea.Msg {
+		submit: func(url string) message {
 			m.Probe = url
 			return migrateMsg{m}
 		},
 	}}
 }
 
-// probeFor offers a probe again only for the app that it was typed for.
+// probeFor is the URL to suggest for the next migration: the same one, if it is the same app.
 func (m Migration) probeFor(next Migration) string {
 	return when(m.Eject == next.Eject && m.Path == next.Path && m.Namespace == next.Namespace, m.Probe)
 }
@@ -142,30 +139,36 @@ func (m Migration) title() string {
 	return title
 }
 
-// planMigration keeps the request, so that a typo in it need not be typed again.
-func (a *app) planMigration(m Migration) tea.Cmd {
-	if a.state.lastMigration = m; m.Manifest == nil && m.Path != "" {
+// migrateMsg opens the dialog for a migration.
+type migrateMsg struct{ Migration }
+
+func (msg migrateMsg) update(a *app) tea.Cmd {
+	m, operator := msg.Migration, a.state.options.Operator
+	// Keep the answers, so that they need not be typed again after a failure.
+	a.state.lastMigration = m
+	if m.Manifest != nil {
+		a.state.generated[a.state.generatedKey(m)] = m.Manifest
+	} else if m.Path != "" {
 		a.state.options.Manifest = m.Path
-	} else if m.Manifest != nil {
-		a.state.generated[generatedIn{a.state.options.Context, m.Path}] = m.Manifest
 	}
-	operator := a.state.options.Operator
-	msg := planMsg{
-		title: m.title(),
-		plan: func(ctx context.Context) (actions.Action, error) {
-			request := m
-			request.Path = expandHome(m.Path)
-			return operator.PlanMigration(ctx, request)
-		},
-	}
+	d := &dialog{heading: m.title(), makePlan: func(ctx context.Context) (actions.Action, error) {
+		request := m
+		request.Path = expandHome(m.Path)
+		return operator.PlanMigration(ctx, request)
+	}}
 	if !m.Override.Force {
-		msg.force = func(reason string) tea.Msg {
+		d.force = func(reason string) message {
 			forced := m
 			forced.Override = actions.Override{Force: true, Reason: reason}
 			return migrateMsg{forced}
 		}
 	}
-	return a.plan(msg)
+	return modalMsg{d}.update(a)
+}
+
+// generatedKey identifies a migration's manifest in [state.generated].
+func (s state) generatedKey(m Migration) model.ID {
+	return model.ID{Context: s.options.Context, Ref: model.Ref{Namespace: m.Namespace, Name: m.Release}}
 }
 
 // expandHome does what a shell would have done to a path on the command line.

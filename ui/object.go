@@ -38,8 +38,8 @@ func findPod(r *model.Release, ref model.Ref) *model.Pod {
 	return nil
 }
 
-// mostTelling prefers a pod that is not ready, then one that has restarted, then
-// the first. A pod on its way out comes last.
+// worstPod prefers a pod that is not ready, then the one with the most restarts, then
+// the first. A terminating pod comes last.
 func worstPod(pods []*model.Pod) *model.Pod {
 	rank := func(pod *model.Pod) int {
 		switch {
@@ -79,7 +79,7 @@ func (l *objectList) addGroups(groups []model.PodGroup, owner model.Ref, depth i
 		if group.Owner == owner {
 			own--
 		}
-		l.add(object{group.Owner, own, text.Spaced(readiness(group.Readiness), groupImages(&group)), group.Pods})
+		l.add(object{group.Owner, own, text.Spaced(readiness(group.Readiness), imageNames(group.Images)), group.Pods})
 		for _, pod := range group.Pods {
 			l.add(object{pod.Ref, own + 1, podCondition(pod), []*model.Pod{pod}})
 		}
@@ -91,7 +91,7 @@ func (l *objectList) addSide(role model.Role, side model.Side) {
 	l.addGroups(side.Groups, side.Workload, 1)
 }
 
-// objectsOf lists a release's objects in the order in which a request meets them.
+// objectsOf lists a release's objects in the order in which a request passes through them.
 func objectsOf(r *model.Release) []object {
 	l := objectList{listed: map[model.Ref]bool{}}
 	l.add(releaseObject(r))
@@ -111,7 +111,7 @@ func objectsOf(r *model.Release) []object {
 	l.addSide(model.RoleStable, r.Stable)
 	l.addGroups(r.PodGroups(), model.Ref{}, 0)
 	for _, analysis := range r.Analyses {
-		l.add(object{Ref: analysis.Ref, condition: text.Spaced(verdictTone(analysis.Phase).Line(analysis.Phase), text.Faint.Line(analysis.Purpose))})
+		l.add(object{Ref: analysis.Ref, condition: text.Spaced(phaseTone(analysis.Phase).Line(analysis.Phase), text.Faint.Line(analysis.Purpose))})
 	}
 	for _, hazard := range r.Hazards {
 		l.add(object{Ref: hazard.Object, condition: text.Caution.Line(string(hazard.Code))})

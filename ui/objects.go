@@ -7,12 +7,12 @@ import (
 	"github.com/signalbox-console/signalbox/ui/text"
 )
 
-// objectsScreen lists a release's objects, to pick one and look into it.
+// objectsScreen lists a release's objects, to show the YAML or the logs of one.
 type objectsScreen struct {
-	ref    model.ID
-	window text.Viewport
+	ref      model.ID
+	viewport text.Viewport
 
-	// rows are the objects of listed.
+	// rows were computed from the release in listed.
 	rows   []object
 	listed *model.Release
 	cursor int
@@ -25,10 +25,10 @@ func newObjectsScreen(r *model.Release) *objectsScreen {
 func (o *objectsScreen) release(s state) *model.Release { return s.snapshot.Find(o.ref) }
 
 func (o *objectsScreen) bindings() []binding {
-	return append(o.commands(), moveKeys(&o.window, o.move)...)
+	return append(o.ownKeys(), moveKeys(&o.viewport, o.move)...)
 }
 
-func (o *objectsScreen) commands() []binding {
+func (o *objectsScreen) ownKeys() []binding {
 	inspect := inspectKeys(o.release, o.selected)
 	yaml := &inspect[len(inspect)-1]
 	yaml.SetKeys(append(yaml.Keys(), "enter")...)
@@ -53,27 +53,24 @@ func (o *objectsScreen) selected(r *model.Release) object {
 func (o *objectsScreen) view(s state, width, height int) []text.Line {
 	release := o.release(s)
 	if release == nil {
-		return (&releaseScreen{ref: o.ref, seen: true}).whyAbsent(s, width)
+		return (&releaseScreen{ref: o.ref, seen: true}).whyMissing(s, width)
 	}
 	selected := o.selected(release)
 	title := []text.Line{text.Spaced(text.Bold.Line(release.Path()).Shrinkable(), text.Plain.Line("objects")).Fit(width), nil}
 
 	var detail []text.Line
 	if selected.Kind == model.KindPod && !selected.pods[0].Ready {
-		detail = text.Clip(append([]text.Line{nil}, podTrouble(selected.pods[0]).Wrap(width)...), height/2)
+		detail = text.Clip(append([]text.Line{nil}, whyNotReady(selected.pods[0]).Wrap(width)...), height/2)
 	} else if err := s.usage.err; err != nil {
 		detail = text.Clip(append([]text.Line{nil}, text.Faint.Line("No CPU or memory: "+err.Error()).Wrap(width)...), height/4)
 	}
-	table := text.ScrollingTable(&o.window, o.columns(s, selected, width), o.rows, o.cursor, width, height-len(title)-len(detail))
+	table := text.ScrollingTable(&o.viewport, o.columns(s, selected, width), o.rows, o.cursor, width, height-len(title)-len(detail))
 	return slices.Concat(title, table, detail)
 }
 
 func (o *objectsScreen) columns(s state, selected object, width int) []text.Column[object] {
 	name := text.Column[object]{Title: "  OBJECT", Max: width * 3 / 5, Cell: func(row object) text.Line {
-		cursor, t := text.Spaces(2), text.Plain
-		if row.Ref == selected.Ref {
-			cursor, t = text.Bold.Line("▸ "), text.Bold|text.Inverse
-		}
+		cursor, t := rowCursor(row.Ref == selected.Ref)
 		return text.Concat(cursor, text.Spaces(2*row.depth), t.Line(row.String()).ShrinkableAtStart())
 	}}
 	for _, row := range o.rows {

@@ -13,8 +13,8 @@ import (
 // choice is one row of a picker.
 type choice struct {
 	label, detail string
-	// then is what picking it asks of the app.
-	then tea.Msg
+	// then is sent when the choice is picked.
+	then message
 }
 
 // picker is a modal that asks for one choice from a list.
@@ -22,45 +22,44 @@ type picker struct {
 	request
 	heading, question string
 	choices           []choice
-	// fetch, if set, reads more choices, which go before the last trailing ones.
-	fetch    func(context.Context) ([]choice, error)
+	// fetch, if set, reads more choices.
+	fetch func(context.Context) ([]choice, error)
+	// trailing is how many of the initial choices go after the fetched ones.
 	trailing int
-	// ifNone is what it means that fetch found nothing.
+	// ifNone is the note to show if fetch finds nothing.
 	ifNone string
 
 	loading bool
 	note    string
-	// query is set once the list is being narrowed.
-	query  *text.Field
-	cursor int
-	window text.Viewport
+	// query is set once the list is being filtered.
+	query    *text.Field
+	cursor   int
+	viewport text.Viewport
 }
 
-type choicesMsg struct {
-	picker  *picker
-	choices []choice
-	err     error
-}
-
-func (p *picker) receive(msg choicesMsg) {
-	switch p.loading = false; {
-	case msg.err != nil:
-		p.note = "Cannot list them: " + msg.err.Error()
-	case len(msg.choices) == 0:
-		p.note = p.ifNone
+func (p *picker) load(ctx context.Context, _ state) tea.Cmd {
+	if p.fetch == nil {
+		return nil
 	}
-	fresh := slices.DeleteFunc(msg.choices, func(c choice) bool {
-		return slices.ContainsFunc(p.choices, func(had choice) bool { return had.label == c.label })
-	})
-	p.choices = slices.Insert(p.choices, len(p.choices)-p.trailing, fresh...)
+	ctx, p.loading = p.restart(ctx), true
+	return func() tea.Msg {
+		choices, err := p.fetch(ctx)
+		return resultMsg(func() {
+			p.choices = slices.Insert(p.choices, len(p.choices)-p.trailing, choices...)
+			p.loading, p.note = false, when(len(choices) == 0, p.ifNone)
+			if err != nil {
+				p.note = "Cannot list them: " + err.Error()
+			}
+		})
+	}
 }
 
 func (p *picker) title() string { return p.heading }
 
 func (p *picker) focused() *text.Field { return p.query }
 
-// shown also keeps the cursor among them. The trailing choices wait for the others,
-// so that no row moves under the cursor.
+// shown returns the choices that match the filter, and keeps the cursor on one. The
+// trailing choices are hidden while loading, so that no row moves under the cursor.
 func (p *picker) shown() []choice {
 	shown := slices.Clone(p.choices)
 	if p.loading {
@@ -78,29 +77,29 @@ func (p *picker) move(by int) { p.cursor = max(0, min(p.cursor+by, len(p.shown()
 
 func (p *picker) bindings() []binding {
 	if p.query == nil {
-		return append(p.commands(), moveKeys(&p.window, p.move)...)
+		return append(p.ownKeys(), moveKeys(&p.viewport, p.move)...)
 	}
-	return append(p.commands()[:2],
+	return append(p.ownKeys()[:2],
 		binding{Binding: keys("down"), run: do(func() { p.move(1) })},
 		binding{Binding: keys("up"), run: do(func() { p.move(-1) })},
 	)
 }
 
-func (p *picker) commands() []binding {
+func (p *picker) ownKeys() []binding {
 	return []binding{
 		{
-			Binding: keys("enter"), hint: "choose", doc: "Take the selected choice",
+			Binding: keys("enter"), hint: "choose", doc: "Pick the selected choice",
 			blocked: func(state) string { return when(len(p.shown()) == 0, "There is nothing to choose") },
-			run:     func(state) tea.Msg { return p.shown()[p.cursor].then },
+			run:     func(state) message { return p.shown()[p.cursor].then },
 		},
 		{Binding: keys("esc"), hint: "cancel", doc: "Cancel", run: send(modalMsg{})},
-		{Binding: keys("/"), hint: "filter", doc: "Narrow the list by typing", run: do(func() { p.query = text.NewField("") })},
+		{Binding: keys("/"), hint: "filter", doc: "Filter the list", run: do(func() { p.query = text.NewField("") })},
 	}
 }
 
 func (p *picker) view(_ state, width, height int) []text.Line {
-	const mostLines = 2
-	top := append(text.Clip(text.Plain.Line(p.question).Wrap(width), mostLines), nil)
+	const maxLines = 2
+	top := append(text.Clip(text.Plain.Line(p.question).Wrap(width), maxLines), nil)
 	if p.query != nil {
 		top[len(top)-1] = p.query.View("/", width)
 	}
@@ -108,7 +107,7 @@ func (p *picker) view(_ state, width, height int) []text.Line {
 	if p.loading {
 		bottom = []text.Line{text.Faint.Line("  Reading…")}
 	} else if p.note != "" {
-		bottom = text.Clip(text.WrapAfter(text.Caution.Line("! "), text.Plain.Line(p.note), width), mostLines)
+		bottom = text.Clip(text.WrapAfter(text.Caution.Line("! "), text.Plain.Line(p.note), width), maxLines)
 	}
 	shown, labelWidth := p.shown(), 0
 	for _, c := range shown {
@@ -116,17 +115,14 @@ func (p *picker) view(_ state, width, height int) []text.Line {
 	}
 	rows := make([]text.Line, len(shown))
 	for i, c := range shown {
-		cursor, t := text.Spaces(2), text.Plain
-		if i == p.cursor {
-			cursor, t = text.Bold.Line("▸ "), text.Bold|text.Inverse
-		}
+		cursor, t := rowCursor(i == p.cursor)
 		rows[i] = text.Concat(cursor, t.Line(c.label).ShrinkableAtStart().Fit(labelWidth))
 		if c.detail != "" {
 			rows[i] = text.Spaced(rows[i].Pad(cursor.Width()+labelWidth), text.Faint.Line(c.detail)).Fit(width)
 		}
 	}
 	room := min(len(rows), height-len(top)-len(bottom))
-	p.window.Resize(len(rows), room)
-	p.window.Reveal(p.cursor)
-	return slices.Concat(top, p.window.Show(rows, width, room), bottom)
+	p.viewport.Resize(len(rows), room)
+	p.viewport.Reveal(p.cursor)
+	return slices.Concat(top, p.viewport.Show(rows, width, room), bottom)
 }

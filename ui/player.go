@@ -13,8 +13,8 @@ import (
 const (
 	playInterval = 100 * time.Millisecond
 	seekStep     = 10 * time.Second
-	// leaps is how many of the longer seeks cross a whole recording.
-	leaps = 10
+	// longSeeks is how many of the longer seeks cross a whole recording.
+	longSeeks = 10
 )
 
 // Recording is a series of frames, of which there is at least one.
@@ -32,34 +32,30 @@ type Recording interface {
 	Spans() []model.HazardSpan
 }
 
-// player is the position in a recording. It stands in for both the feed and the clock.
+// player is the position in a recording. In a replay it replaces the feed and the clock.
 type player struct {
 	Recording
-	spans    []model.HazardSpan
-	frame    int
-	now      time.Time
-	snapshot *model.Snapshot
+	spans []model.HazardSpan
+	frame int
+	now   time.Time
+	// onFrame receives the snapshot of each frame that the player goes to.
+	onFrame func(*model.Snapshot)
 
 	playing bool
-	// moved is when, by the wall clock, playing last moved the position. It is zero
-	// unless a timer is running.
-	moved time.Time
+	// scheduled is the wall time at which the running timer was started, or zero if there is none.
+	scheduled time.Time
 }
 
-type (
-	playMsg struct{}
-	// hazardMsg says that the player has gone to a hazard.
-	hazardMsg struct{ span model.HazardSpan }
-)
-
-func newPlayer(r Recording) *player {
-	return &player{Recording: r, spans: r.Spans(), now: r.Time(0), snapshot: r.Snapshot(0)}
+func newPlayer(r Recording, onFrame func(*model.Snapshot)) *player {
+	onFrame(r.Snapshot(0))
+	return &player{Recording: r, spans: r.Spans(), now: r.Time(0), onFrame: onFrame}
 }
 
 func (p *player) show(frame int, now time.Time) {
-	if p.now = now; frame != p.frame {
-		p.frame, p.snapshot = frame, p.Snapshot(frame)
+	if frame != p.frame {
+		p.onFrame(p.Snapshot(frame))
 	}
+	p.frame, p.now = frame, now
 }
 
 func (p *player) seek(by time.Duration) {
@@ -77,30 +73,36 @@ func (p *player) seek(by time.Duration) {
 func (p *player) length() time.Duration { return p.End().Sub(p.Time(0)) }
 
 func (p *player) toggle() {
-	if p.playing = !p.playing; p.playing && !p.now.Before(p.End()) {
+	p.playing = !p.playing
+	if p.playing && !p.now.Before(p.End()) {
 		p.show(0, p.Time(0))
 	}
 }
 
 // schedule keeps one timer running while the recording plays.
 func (p *player) schedule(wall time.Time) tea.Cmd {
-	if p == nil || !p.playing || !p.moved.IsZero() {
+	if p == nil || !p.playing || !p.scheduled.IsZero() {
 		return nil
 	}
-	p.moved = wall
+	p.scheduled = wall
 	return tea.Tick(playInterval, func(time.Time) tea.Msg { return playMsg{} })
 }
 
-func (p *player) advance(wall time.Time) {
+// playMsg advances the player by the wall time since its timer was started.
+type playMsg struct{}
+
+func (playMsg) update(a *app) tea.Cmd {
+	p := a.player
 	if p.playing {
-		p.seek(wall.Sub(p.moved))
+		p.seek(a.clock().Sub(p.scheduled))
 	}
-	p.moved = time.Time{}
+	p.scheduled = time.Time{}
+	return nil
 }
 
-// neighbour is the nearest frame in a direction, of those that change a release
-// unless it is zero.
-func (p *player) neighbour(direction int, release model.ID) (frame int, found bool) {
+// nextChange is the nearest later (1) or earlier (-1) frame that changes the release.
+// A zero release matches every frame.
+func (p *player) nextChange(direction int, release model.ID) (frame int, found bool) {
 	for frame = p.frame + direction; frame >= 0 && frame < p.Len(); frame += direction {
 		if release.IsZero() || p.Touches(frame, release) {
 			return frame, true
@@ -109,8 +111,8 @@ func (p *player) neighbour(direction int, release model.ID) (frame int, found bo
 	return 0, false
 }
 
-// hazard is the nearest to be raised in a direction, in a release unless it is zero.
-func (p *player) hazard(direction int, release model.ID) (model.HazardSpan, bool) {
+// nextHazard is like nextChange, for the moments at which a hazard was raised.
+func (p *player) nextHazard(direction int, release model.ID) (model.HazardSpan, bool) {
 	spans := slices.All(p.spans)
 	if direction < 0 {
 		spans = slices.Backward(p.spans)
@@ -123,18 +125,18 @@ func (p *player) hazard(direction int, release model.ID) (model.HazardSpan, bool
 	return model.HazardSpan{}, false
 }
 
-// bindings keep to one release, unless it is zero.
+// bindings skip the changes and hazards of other releases, unless release is zero.
 func (p *player) bindings(release model.ID) []binding {
 	word := map[int]string{1: "later", -1: "earlier"}
 	step := func(name, hint, doc string, direction int) binding {
 		return binding{
 			Binding: keys(name), hint: hint, doc: doc,
 			blocked: func(state) string {
-				_, found := p.neighbour(direction, release)
+				_, found := p.nextChange(direction, release)
 				return when(!found, "There is no "+word[direction]+" change")
 			},
 			run: do(func() {
-				frame, _ := p.neighbour(direction, release)
+				frame, _ := p.nextChange(direction, release)
 				p.playing = false
 				p.show(frame, p.Time(frame))
 			}),
@@ -144,14 +146,14 @@ func (p *player) bindings(release model.ID) []binding {
 		return binding{
 			Binding: keys(name), hint: hint, doc: doc,
 			blocked: func(state) string {
-				_, found := p.hazard(direction, release)
+				_, found := p.nextHazard(direction, release)
 				return when(!found, "No hazard is raised "+word[direction])
 			},
-			run: func(state) tea.Msg {
-				span, _ := p.hazard(direction, release)
+			run: func(state) message {
+				span, _ := p.nextHazard(direction, release)
 				p.playing = false
 				p.show(p.FrameAt(span.Raised), span.Raised)
-				return hazardMsg{span}
+				return hazardMsg(span)
 			},
 		}
 	}
@@ -162,13 +164,13 @@ func (p *player) bindings(release model.ID) []binding {
 	return []binding{
 		{Binding: keys(" "), hint: play, doc: "Play or pause", run: do(p.toggle)},
 		step(".", "step", "Step to the next change; on a release, to its own next change", 1),
-		step(",", "", "Step to the change before", -1),
+		step(",", "", "Step to the previous change", -1),
 		jump("n", "hazard", "Go to the next hazard; on a release, to its own next hazard", 1),
-		jump("N", "", "Go to the hazard before, in place of sorting by name", -1),
+		jump("N", "", "Go to the previous hazard; in a replay, N does not sort", -1),
 		{Binding: keys("]", "right"), hint: "seek", doc: "Go forward 10 seconds", run: do(func() { p.seek(seekStep) })},
 		{Binding: keys("[", "left"), doc: "Go back 10 seconds", run: do(func() { p.seek(-seekStep) })},
-		{Binding: keys("}"), doc: "Go forward a tenth of the recording", run: do(func() { p.seek(p.length() / leaps) })},
-		{Binding: keys("{"), doc: "Go back a tenth of the recording", run: do(func() { p.seek(-p.length() / leaps) })},
+		{Binding: keys("}"), doc: "Go forward a tenth of the recording", run: do(func() { p.seek(p.length() / longSeeks) })},
+		{Binding: keys("{"), doc: "Go back a tenth of the recording", run: do(func() { p.seek(-p.length() / longSeeks) })},
 	}
 }
 
@@ -216,8 +218,11 @@ func (p *player) track(cells int) text.Line {
 	return text.Concat(track...)
 }
 
-// showHazard puts the cursor on the release that the player has gone to.
-func (a *app) showHazard(span model.HazardSpan) {
+// hazardMsg names the hazard that the player has gone to, and selects its release in the fleet.
+type hazardMsg model.HazardSpan
+
+func (msg hazardMsg) update(a *app) tea.Cmd {
+	span := model.HazardSpan(msg)
 	subject := span.Object.Path()
 	if fleet, is := a.screens[0].(*fleetScreen); is && !span.Release.IsZero() {
 		subject, fleet.chosen, fleet.snapshot = span.Release.Path(), span.Release, nil
@@ -227,4 +232,5 @@ func (a *app) showHazard(span model.HazardSpan) {
 		length = "for " + model.Age(span.Until.Sub(span.Start()))
 	}
 	a.notice = string(span.Code) + " in " + subject + ", " + length
+	return nil
 }

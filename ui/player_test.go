@@ -26,8 +26,8 @@ func replaying(t *testing.T) *harness {
 	} {
 		recent.Add(&model.Snapshot{At: ago(frame.ago), Sources: 8, Releases: frame.releases})
 	}
-	options := Options{Origin: OriginRecording, Context: "prod-eu", Recording: recent.Until(now()), Archive: fakeArchive{}}
-	// The wall clock is years on, and must not show.
+	options := Options{Origin: OriginRecording, Recording: recent.Until(now()), Connection: Connection{Context: "prod-eu", Archive: fakeArchive{}}}
+	// The wall clock is years later, and must not show.
 	h := &harness{app: newApp(t.Context(), options, text.Theme{}, func() time.Time { return now().AddDate(3, 0, 0) }), tb: t}
 	return h.resize(80, 24)
 }
@@ -42,7 +42,7 @@ func TestReplayJumpsToAHazard(t *testing.T) {
 func TestReplayStepsAndSeeks(t *testing.T) {
 	h := replaying(t).keys(",").sees("There is no earlier change").keys(".").sees("14:03:23.000")
 	h.keys("[").sees("14:03:13.000").keys("}").sees("14:03:23.000").keys("[[[[[").sees("14:02:53.000")
-	// On a release, the changes of others are passed over.
+	// On a release, the changes of others are skipped.
 	h.keys("j", "enter", ".").sees("shop/cart", "14:03:54.000")
 	h.keys("]]]]]]").sees("14:04:33.000", "1m40s/1m40s")
 }
@@ -57,7 +57,8 @@ func TestReplayPlaysByTheWallClockAndStopsAtTheEnd(t *testing.T) {
 	}
 	h.keys(" ").sees("playing", "space pause")
 	pass(65*time.Second).sees("1 harming", "(6s)")
-	if pass(time.Hour).sees("paused", "14:04:33.000"); h.player.schedule(h.clock()) != nil || h.ticking {
+	pass(time.Hour).sees("paused", "14:04:33.000")
+	if h.player.schedule(h.clock()) != nil || h.ticking {
 		t.Fatal("a timer runs while it is paused")
 	}
 	h.keys(" ").sees("playing", "14:02:53.000")
@@ -67,7 +68,7 @@ func TestReplayWritesNothing(t *testing.T) {
 	for _, key := range []string{"a", "b", "p", "P", "m"} {
 		replaying(t).lacks("approve ").keys(key).sees("there is no cluster to write to")
 	}
-	replaying(t).keys("w").sees("This is a file already")
+	replaying(t).keys("w").sees("Only a live cluster can be recorded")
 }
 
 type fakeArchive struct{ err error }
@@ -81,10 +82,10 @@ func (a fakeArchive) SaveTimeline(release model.ID) (string, error) {
 func TestSavingSaysWhereOrWhyNot(t *testing.T) {
 	h := start(t, fleet())
 	h.state.options.Archive, h.state.options.ReadOnly = fakeArchive{}, "started with --readonly"
-	h.keys("w").settle().sees("Saved the recent past to past.jsonl.gz")
+	h.keys("w").settle().sees("Saved the recording to past.jsonl.gz")
 	h.keys("enter", "t").settle().sees("Saved the timeline to cart.md")
 	h.state.options.Archive = fakeArchive{errors.New("disk full")}
-	h.keys("w").settle().sees("Could not save the recent past: disk full")
+	h.keys("w").settle().sees("Could not save the recording: disk full")
 }
 
 func TestQuittingWaitsForAFile(t *testing.T) {
@@ -92,7 +93,7 @@ func TestQuittingWaitsForAFile(t *testing.T) {
 	h.state.options.Archive = fakeArchive{}
 	save := h.keys("w").pending
 	if h.handle(quitMsg{}) != nil || h.handle(save()) == nil {
-		t.Fatal("it does not quit just when the file is whole")
+		t.Fatal("it does not quit exactly when the file is written")
 	}
 }
 

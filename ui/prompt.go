@@ -3,18 +3,16 @@ package ui
 import (
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 // prompt is a modal that asks for one line of text.
 type prompt struct {
 	heading, question string
-	// wanted names the answer, as in "path". It is empty if none is needed.
-	wanted string
-	field  *text.Field
-	submit func(answer string) tea.Msg
+	// required names the answer, as in "path". It is empty if the answer is optional.
+	required string
+	field    *text.Field
+	submit   func(answer string) message
 }
 
 func (p *prompt) title() string { return p.heading }
@@ -26,14 +24,9 @@ func (p *prompt) answer() string { return strings.TrimSpace(p.field.Value()) }
 func (p *prompt) bindings() []binding {
 	return []binding{
 		{
-			Binding: keys("enter"), hint: "go on", doc: "Go on",
-			blocked: func(state) string {
-				if p.answer() == "" && p.wanted != "" {
-					return "Type a " + p.wanted + " first"
-				}
-				return ""
-			},
-			run: func(state) tea.Msg { return p.submit(p.answer()) },
+			Binding: keys("enter"), hint: "continue", doc: "Continue",
+			blocked: func(state) string { return when(p.answer() == "" && p.required != "", "Type a "+p.required+" first") },
+			run:     func(state) message { return p.submit(p.answer()) },
 		},
 		{Binding: keys("esc"), hint: "cancel", doc: "Cancel", run: send(modalMsg{})},
 	}

@@ -8,55 +8,61 @@ import (
 )
 
 const (
-	// maxReadings of a metric and maxRevisions are shown until the page is expanded.
-	maxReadings  = 5
-	maxRevisions = 3
+	// These limit a metric's measurements and the history, unless the page is expanded.
+	maxMeasurements = 5
+	maxRevisions    = 3
 )
 
-func verdictTone(phase string) text.Tone {
+// phaseStyle is how the phase of an AnalysisRun, a metric or a measurement is drawn.
+func phaseStyle(phase string) (tone text.Tone, glyph string) {
 	switch phase {
 	case "Successful":
-		return text.Good
+		return text.Good, "✓"
 	case "Failed", "Error":
-		return text.Bad
+		return text.Bad, "✗"
 	case "Running", "Pending", "Progressing":
-		return text.Accent
+		return text.Accent, "▸"
 	default:
-		return text.Caution
+		return text.Caution, "?"
 	}
 }
 
-func verdictMark(phase string) text.Line {
-	t := verdictTone(phase)
-	return t.Line(map[text.Tone]string{text.Good: "✓ ", text.Bad: "✗ ", text.Accent: "▸ ", text.Caution: "? "}[t])
+func phaseTone(phase string) text.Tone {
+	tone, _ := phaseStyle(phase)
+	return tone
+}
+
+func phaseMark(phase string) text.Line {
+	tone, glyph := phaseStyle(phase)
+	return tone.Line(glyph + " ")
 }
 
 // analyses lists each run with what it measured, the oldest value first.
 func (p releasePage) analyses() []text.Line {
 	var lines []text.Line
 	for _, a := range p.release.Analyses {
-		heading := text.Dotted(text.Bold.Line(a.String()), text.Plain.Line(a.Purpose), verdictTone(a.Phase).Line(a.Phase), text.Plain.Line(a.Message))
-		lines = append(lines, text.WrapAfter(verdictMark(a.Phase), heading, p.width)...)
+		heading := text.Dotted(text.Bold.Line(a.String()), text.Plain.Line(a.Purpose), phaseTone(a.Phase).Line(a.Phase), text.Plain.Line(a.Message))
+		lines = append(lines, text.WrapAfter(phaseMark(a.Phase), heading, p.width)...)
 		for _, m := range a.Metrics {
-			lines = append(lines, text.WrapAfter(text.Concat(text.Spaces(2), verdictMark(m.Phase)), p.metric(m), p.width)...)
+			lines = append(lines, text.WrapAfter(text.Concat(text.Spaces(2), phaseMark(m.Phase)), p.metric(m), p.width)...)
 		}
 	}
 	return lines
 }
 
 func (p releasePage) metric(m model.Metric) text.Line {
-	readings := m.Measurements
+	measurements := m.Measurements
 	if !p.expanded {
-		readings = readings[max(0, len(readings)-maxReadings):]
+		measurements = measurements[max(0, len(measurements)-maxMeasurements):]
 	}
 	var values, count text.Line
-	for _, reading := range readings {
-		value := text.Plain.Line(reading.Value)
-		switch t := verdictTone(reading.Phase); {
-		case reading.Value == "":
-			value = t.Line(reading.Phase)
+	for _, measurement := range measurements {
+		value := text.Plain.Line(measurement.Value)
+		switch t := phaseTone(measurement.Phase); {
+		case measurement.Value == "":
+			value = t.Line(measurement.Phase)
 		case t == text.Bad:
-			value = text.Bad.Line("✗" + reading.Value)
+			value = text.Bad.Line("✗" + measurement.Value)
 		}
 		values = text.Spaced(values, value)
 	}
@@ -84,7 +90,7 @@ func (p releasePage) history() []text.Line {
 		}},
 		{Cell: func(w *model.Workload) text.Line { return text.Accent.Line(string(roleOf(r, w.Ref))) }},
 		{Title: "CREATED", Drop: 1, Cell: func(w *model.Workload) text.Line { return text.Plain.Line(p.clock(w.Created)) }},
-		{Title: "IMAGES", Min: 16, Cell: func(w *model.Workload) text.Line { return groupImages(&model.PodGroup{Images: w.Template.Images}) }},
+		{Title: "IMAGES", Min: 16, Cell: func(w *model.Workload) text.Line { return imageNames(w.Template.Images) }},
 	}, shown, p.width)
 	if older := len(r.History) - len(shown); older > 0 {
 		rows = append(rows, text.Faint.Linef("⋮ %d older (x lists them)", older))

@@ -33,7 +33,7 @@ func (p releasePage) chart() []text.Line {
 	}
 }
 
-// sampleCells gives each cell the samples that held at any moment of it.
+// sampleCells gives each cell the samples that were current at any moment of it.
 func sampleCells(samples []model.Sample, length time.Duration, count int) [][]model.Sample {
 	cells := make([][]model.Sample, count)
 	position := func(s model.Sample) float64 {
@@ -65,7 +65,7 @@ func plotShare(cells [][]model.Sample) text.Line {
 	return plot
 }
 
-// plotReady takes the fewest pods. Traffic with no pod to go to outranks a gap.
+// plotReady takes the fewest pods. Traffic with no ready pod is shown even if other samples are unknown.
 func plotReady(cells [][]model.Sample, side func(model.Sample) model.Readiness) text.Line {
 	peak := 1
 	for _, cell := range cells {
@@ -76,17 +76,17 @@ func plotReady(cells [][]model.Sample, side func(model.Sample) model.Readiness) 
 	}
 	var plot text.Line
 	for _, cell := range cells {
-		t, fewest, complete, starved := text.Good, peak, len(cell) > 0, false
+		t, fewest, complete, noReadyPods := text.Good, peak, len(cell) > 0, false
 		for _, sample := range cell {
 			r := side(sample)
 			ready, known := r.Ready.Get()
 			fewest, complete = min(fewest, ready), complete && known
-			starved = starved || (r.Ready.IsKnownZero() && r.Needed.IsPositive())
+			noReadyPods = noReadyPods || (r.Ready.IsKnownZero() && r.Needed.IsPositive())
 			if r.Short() {
 				t = text.Caution
 			}
 		}
-		if starved {
+		if noReadyPods {
 			plot = append(plot, (text.Bad | text.Bold).Line("✗")...)
 		} else {
 			plot = append(plot, chartCell(t, float64(fewest)/float64(peak), complete)...)
@@ -95,7 +95,7 @@ func plotReady(cells [][]model.Sample, side func(model.Sample) model.Readiness) 
 	return plot
 }
 
-// chartCell is at its tallest only at 1, which stops short of the row above.
+// chartCell draws a height from 0 to 1. It avoids the full block, which would touch the row above.
 func chartCell(t text.Tone, height float64, known bool) text.Line {
 	levels := []rune("▁▂▃▄▅▆▇")
 	switch {

@@ -4,36 +4,34 @@ import (
 	"slices"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui/text"
 )
 
 const (
-	// detailHeight is the room for the selected release's story: a rule and two lines.
+	// detailHeight is the height of the selected release's detail: a rule and two lines.
 	detailHeight = 3
-	// minRowsForDetail is how many rows must fit beside it.
+	// minRowsForDetail is how many rows must fit above it.
 	minRowsForDetail = 5
 )
 
-// roster is a list of releases, with a cursor that stays on its release as rows move.
+// releaseList is a list of releases, with a cursor that stays on its release as rows move.
 type releaseList struct {
-	rows   []*model.Release
-	window text.Viewport
-	cursor int
+	rows     []*model.Release
+	viewport text.Viewport
+	cursor   int
 	// chosen is the release that the cursor follows. Until there is one, the cursor
 	// stays on top, where the most urgent release will arrive.
 	chosen model.ID
 }
 
-// list replaces the rows. whole is set once no more are expected.
-func (l *releaseList) list(rows []*model.Release, whole bool) {
+// setRows replaces the rows. synced is set once all releases have been listed.
+func (l *releaseList) setRows(rows []*model.Release, synced bool) {
 	l.rows = rows
 	if at := slices.IndexFunc(rows, func(r *model.Release) bool { return r.ID() == l.chosen }); at >= 0 {
 		l.cursor = at
 	}
-	if whole || !l.chosen.IsZero() {
+	if synced || !l.chosen.IsZero() {
 		l.move(0)
 	}
 }
@@ -52,21 +50,21 @@ func (l *releaseList) current() *model.Release {
 	return l.rows[l.cursor]
 }
 
-// table draws the rows in view, and under them the selected release's story.
+// table draws the rows in view, and under them the selected release's detail.
 func (l *releaseList) table(s state, columns []text.Column[*model.Release], width, height int) []text.Line {
 	var detail []text.Line
 	if height > detailHeight+minRowsForDetail {
-		detail = fleetDetail(s, l.current(), width)
+		detail = releaseDetail(s, l.current(), width)
 		height -= detailHeight
 	}
-	return append(text.ScrollingTable(&l.window, columns, l.rows, l.cursor, width, height), detail...)
+	return append(text.ScrollingTable(&l.viewport, columns, l.rows, l.cursor, width, height), detail...)
 }
 
 func openKey(target func(state) *model.Release) binding {
 	return binding{
 		Binding: keys("enter"), hint: "open", doc: "Open the selected release",
 		blocked: func(s state) string { return whyNoRelease(target(s)) },
-		run:     func(s state) tea.Msg { return pushMsg{&releaseScreen{ref: target(s).ID()}} },
+		run:     func(s state) message { return pushMsg{&releaseScreen{ref: target(s).ID()}} },
 	}
 }
 

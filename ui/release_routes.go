@@ -13,7 +13,7 @@ import (
 const (
 	routeBarCells = 10
 	maxDots       = 10
-	// maxUnreadyPods of a group are named; more are counted by their reason.
+	// maxUnreadyPods is how many of a group are listed by name. The rest are counted by reason.
 	maxUnreadyPods = 3
 )
 
@@ -86,7 +86,7 @@ func routeColumns(width int) []text.Column[branch] {
 		{Right: true, Cell: ofBackend(func(b model.Backend) text.Line { return readiness(b.Readiness) })},
 		{Max: width * 2 / 5, Cell: branch.owner},
 		{Drop: 1, Cell: ofGroup(podDots)},
-		{Drop: 4, Cell: ofGroup(groupImages)},
+		{Drop: 4, Cell: ofGroup(func(g *model.PodGroup) text.Line { return imageNames(g.Images) })},
 		{Cell: func(branch) text.Line { return nil }},
 	}
 }
@@ -162,9 +162,9 @@ func backendName(b model.Backend) text.Line {
 	return name
 }
 
-func groupImages(g *model.PodGroup) text.Line {
-	names := make([]string, len(g.Images))
-	for i, image := range g.Images {
+func imageNames(images []string) text.Line {
+	names := make([]string, len(images))
+	for i, image := range images {
 		names[i] = path.Base(image)
 	}
 	return text.Faint.Line(strings.Join(names, ", "))
@@ -175,19 +175,19 @@ func podDots(g *model.PodGroup) text.Line {
 	if !g.PodsKnown {
 		return text.Concat(readiness(g.Readiness), text.Caution.Line(" pods ?"))
 	}
-	var ready, leaving int
+	var ready, terminating int
 	for _, pod := range g.Pods {
 		switch {
 		case pod.Deleting:
-			leaving++
+			terminating++
 		case pod.Ready:
 			ready++
 		}
 	}
-	// A pod that is wanted and does not exist yet is as unready as any.
+	// A desired pod that does not exist yet counts as not ready.
 	desired, _ := g.Desired.Get()
-	unready := max(len(g.Pods)-leaving, desired) - ready
-	many := ready+unready+leaving > maxDots
+	unready := max(len(g.Pods)-terminating, desired) - ready
+	many := ready+unready+terminating > maxDots
 
 	var all text.Line
 	add := func(t text.Tone, dot string, count int) {
@@ -201,7 +201,7 @@ func podDots(g *model.PodGroup) text.Line {
 	}
 	add(text.Good, "●", ready)
 	add(text.Bad, "○", unready)
-	add(text.Faint, "◌", leaving)
+	add(text.Faint, "◌", terminating)
 	return all
 }
 
@@ -272,7 +272,7 @@ func podCondition(pod *model.Pod) text.Line {
 	return text.Spaced(condition, text.Caution.Linef("restarts: %d", pod.Restarts))
 }
 
-// podTrouble is all that is known of why a pod is not ready.
-func podTrouble(pod *model.Pod) text.Line {
+// whyNotReady is a pod's reason, restarts and latest message.
+func whyNotReady(pod *model.Pod) text.Line {
 	return text.Spaced(text.Concat(podDot(pod), podCondition(pod)), text.Plain.Line(pod.Detail))
 }

@@ -8,20 +8,20 @@ import (
 	"github.com/signalbox-console/signalbox/ui/text"
 )
 
-// numberedStep is a step with its place in the plan, from 1.
+// numberedStep is a step with its position in the plan, from 1.
 type numberedStep struct {
 	model.Step
 	number int
 }
 
-// steps is the plan beside what was seen, with each gate where it is asked. Unless
-// the page is expanded, steps far from the current one fold away to fit height.
+// steps is the plan beside what was observed, with each gate at the point where it is
+// checked. Unless the page is expanded, steps far from the current one collapse to fit height.
 func (p releasePage) steps(height int) []text.Line {
 	r := p.release
 	// gates[i] comes after i steps.
 	gates := make([][]text.Line, len(r.Steps)+1)
 	for _, gate := range r.Gates {
-		at := gatePlace(r, gate.Type)
+		at := gatePosition(r, gate.Type)
 		gates[at] = append(gates[at], p.gate(gate)...)
 	}
 	if len(r.Steps) == 0 {
@@ -29,7 +29,7 @@ func (p releasePage) steps(height int) []text.Line {
 	}
 	from, to := 0, len(r.Steps)
 	if !p.expanded {
-		from, to = stepWindow(r, height-1-len(slices.Concat(gates...)))
+		from, to = visibleSteps(r, height-1-len(slices.Concat(gates...)))
 	}
 	var shown []numberedStep
 	for i := from; i < to; i++ {
@@ -44,22 +44,22 @@ func (p releasePage) steps(height int) []text.Line {
 		case i >= from && i < to:
 			lines = append(lines, rows[i-from])
 		case i == 0:
-			lines = append(lines, foldedSteps(1, from))
+			lines = append(lines, collapsedSteps(1, from))
 		case i == to:
-			lines = append(lines, foldedSteps(to+1, len(r.Steps)))
+			lines = append(lines, collapsedSteps(to+1, len(r.Steps)))
 		}
 	}
 	return append(lines, gates[len(r.Steps)]...)
 }
 
-func foldedSteps(first, last int) text.Line {
+func collapsedSteps(first, last int) text.Line {
 	return text.Faint.Linef("⋮ steps %d to %d (x lists them)", first, last)
 }
 
-// stepWindow picks the steps around the one that matters most. Each fold takes a
-// line of the height, and hides at least two steps.
-func stepWindow(r *model.Release, height int) (from, to int) {
-	const minHeight, folds = 4, 2
+// visibleSteps picks the steps around the last one that has started. Each collapsed
+// range takes a line of the height, and hides at least two steps.
+func visibleSteps(r *model.Release, height int) (from, to int) {
+	const minHeight, collapsedRanges = 4, 2
 	total := len(r.Steps)
 	if height = max(height, minHeight); total <= height {
 		return 0, total
@@ -70,8 +70,9 @@ func stepWindow(r *model.Release, height int) (from, to int) {
 			focus = i
 		}
 	}
-	shown := height - folds
-	switch from = focus - shown/2; {
+	shown := height - collapsedRanges
+	from = focus - shown/2
+	switch {
 	case from <= 1:
 		return 0, shown + 1
 	case from+shown >= total-1:
@@ -82,8 +83,8 @@ func stepWindow(r *model.Release, height int) (from, to int) {
 }
 
 func (p releasePage) stepColumns() []text.Column[numberedStep] {
-	// A step that is still to come has had nothing to see.
-	seen := func(cell func(numberedStep) text.Line) func(numberedStep) text.Line {
+	// A pending step has no observations.
+	ifStarted := func(cell func(numberedStep) text.Line) func(numberedStep) text.Line {
 		return func(step numberedStep) text.Line {
 			if step.State == model.StepPending {
 				return nil
@@ -94,10 +95,10 @@ func (p releasePage) stepColumns() []text.Column[numberedStep] {
 	return []text.Column[numberedStep]{
 		{Title: "  STEP", Cell: stepNumber},
 		{Title: "PLAN", Right: true, Cell: stepPlan},
-		{Title: "ROUTER", Right: true, Cell: seen(func(s numberedStep) text.Line { return percent(stepTone(s), s.Share) })},
-		{Title: "STABLE", Right: true, Cell: seen(func(s numberedStep) text.Line { return readiness(s.Stable) })},
-		{Title: "CANARY", Right: true, Cell: seen(func(s numberedStep) text.Line { return readiness(s.Canary) })},
-		{Title: "SINCE", Drop: 1, Cell: seen(func(s numberedStep) text.Line { return text.Plain.Line(p.clock(s.Started)) })},
+		{Title: "ROUTER", Right: true, Cell: ifStarted(func(s numberedStep) text.Line { return percent(stepTone(s), s.Share) })},
+		{Title: "STABLE", Right: true, Cell: ifStarted(func(s numberedStep) text.Line { return readiness(s.Stable) })},
+		{Title: "CANARY", Right: true, Cell: ifStarted(func(s numberedStep) text.Line { return readiness(s.Canary) })},
+		{Title: "SINCE", Drop: 1, Cell: ifStarted(func(s numberedStep) text.Line { return text.Plain.Line(p.clock(s.Started)) })},
 		{Cell: p.stepNote},
 	}
 }
@@ -152,8 +153,8 @@ func (p releasePage) stepNote(step numberedStep) text.Line {
 	return text.Dotted(stepTone(step).Line(label).Shrinkable(), progress)
 }
 
-// gatePlace is how many steps come before a gate is next asked.
-func gatePlace(r *model.Release, gate model.GateType) int {
+// gatePosition is how many steps come before the gate is next checked.
+func gatePosition(r *model.Release, gate model.GateType) int {
 	analysed := slices.IndexFunc(r.Steps, func(s model.Step) bool { return s.Type == model.StepPromotion })
 	if analysed < 0 {
 		analysed = len(r.Steps)
@@ -176,16 +177,16 @@ func (p releasePage) gateCondition(g model.Gate) (mark, condition text.Line) {
 	mark, condition = text.Faint.Line("◇ "), text.Plain.Line(string(g.State))
 	switch {
 	case g.Waiting && !g.Until.IsZero():
-		condition = text.Concat(text.Plain.Line("ends by itself at "+p.clock(g.Until)), text.Faint.Line(" (in "), p.countdown(text.Faint, g.Until), text.Faint.Line(")"))
+		condition = text.Concat(text.Plain.Line("resumes at "+p.clock(g.Until)), text.Faint.Line(" (in "), p.countdown(text.Faint, g.Until), text.Faint.Line(")"))
 	case g.Waiting && g.Handler == model.HandlerReadiness:
-		condition = p.aged(text.Plain, "opens once the canary is ready", g.Since)
+		condition = p.withAge(text.Plain, "opens once the canary is ready", g.Since)
 	case g.Waiting:
-		mark = lookOf(model.StateWaiting).mark()
-		condition = p.aged(text.Attention|text.Bold, string(g.State)+", waiting", g.Since)
+		mark = styleOf(model.StateWaiting).mark()
+		condition = p.withAge(text.Attention|text.Bold, string(g.State)+", waiting", g.Since)
 	case g.State == model.GatePassed:
 		mark = text.Good.Line("✓ ")
 	case g.State == model.GateUnknown && g.Handler == model.HandlerReadiness:
-		condition = text.Faint.Line("checks readiness by itself")
+		condition = text.Faint.Line("checks readiness automatically")
 	case g.State == model.GateUnknown:
 		condition = text.Faint.Line("state unknown")
 	}
@@ -195,17 +196,17 @@ func (p releasePage) gateCondition(g model.Gate) (mark, condition text.Line) {
 func (p releasePage) gate(g model.Gate) []text.Line {
 	mark, condition := p.gateCondition(g)
 	var name, approver, offer text.Line
-	// A controller's own pause is named for the step that it is drawn under.
+	// A controller's own pause is named after the step above it, so omit the name.
 	if g.Name != string(g.Type) && g.Handler != model.HandlerController {
 		name = text.Plain.Line(g.Name)
 	}
 	if g.ApprovedBy != "" && g.Type == model.GateRollback {
-		approver = text.Plain.Line("asked for by " + g.ApprovedBy)
+		approver = text.Plain.Line("requested by " + g.ApprovedBy)
 	} else if g.ApprovedBy != "" {
 		approver = text.Plain.Line("approved by " + g.ApprovedBy)
 	}
 	if g.Waiting && g.ApprovedBy == "" && verb.WhyNot(verb.Approve, p.release) == "" && p.whyReadOnly() == "" {
-		offer = text.Attention.Line("a approves")
+		offer = text.Concat((text.Attention | text.Bold).Line("a"), text.Attention.Line(" approve"))
 	}
 	lines := text.WrapAfter(mark, text.Dotted(text.Plain.Line(string(g.Type)), name, condition, approver, offer), p.width)
 	if !g.Operable() && g.Handler != model.HandlerReadiness {

@@ -15,27 +15,26 @@ type state struct {
 	usage    usage
 	// lastMigration is the one that was planned last in this cluster.
 	lastMigration Migration
-	// generated holds the manifests that may have no file, for as long as the console runs.
-	generated map[generatedIn][]byte
+	// generated keeps the generated manifests, which may have no file, for resume and undo.
+	generated map[model.ID][]byte
 }
 
-type generatedIn struct{ context, name string }
-
-// forget drops all that was read from a cluster.
-func (s *state) forget() {
+// reset drops everything that was read from a cluster.
+func (s *state) reset() {
 	s.snapshot, s.usage, s.lastMigration = &model.Snapshot{}, usage{round: s.usage.round + 1}, Migration{}
 }
 
+// current reports whether the snapshot is complete and up to date.
+func (s state) current() bool { return s.snapshot.Synced() && !s.stale() }
+
 func (s state) stale() bool { return !s.snapshot.StaleSince.IsZero() }
 
-// fromFile reports whether time is the file's, and not the wall clock's.
+// fromFile reports whether the data is from a dump or a recording, which sets the time too.
 func (s state) fromFile() bool {
 	return s.options.Origin == OriginFile || s.options.Origin == OriginRecording
 }
 
-const staleRefusal = "The data is stale, so writes are off until the cluster answers again"
-
-// whyNoWrites says why nothing may be written now, or returns "".
+// whyReadOnly says why nothing may be written now, or returns "".
 func (s state) whyReadOnly() string {
 	switch {
 	case s.options.ReadOnly != "":
@@ -43,7 +42,7 @@ func (s state) whyReadOnly() string {
 	case s.fromFile(), s.options.Operator == nil:
 		return "Read-only: there is no cluster to write to"
 	case s.stale():
-		return staleRefusal
+		return "The data is stale, so writes are off until the cluster answers again"
 	default:
 		return ""
 	}
@@ -63,8 +62,8 @@ func (s state) countdown(t text.Tone, until time.Time) text.Line {
 	return s.age(t, s.now.Add(-until.Sub(s.now)))
 }
 
-// aged is a sentence and its age. The sentence is shortened before the age is.
-func (s state) aged(t text.Tone, sentence string, since time.Time) text.Line {
+// withAge is a sentence and its age. If they do not fit, the sentence is truncated first.
+func (s state) withAge(t text.Tone, sentence string, since time.Time) text.Line {
 	line := t.Line(sentence).Shrinkable()
 	if since.IsZero() {
 		return line
@@ -75,7 +74,8 @@ func (s state) aged(t text.Tone, sentence string, since time.Time) text.Line {
 // clock is a moment in local time, with its date unless it is recent.
 func (s state) clock(t time.Time) string {
 	const recent = 12 * time.Hour
-	switch t = t.In(s.now.Location()); {
+	t = t.In(s.now.Location())
+	switch {
 	case t.IsZero():
 		return "?"
 	case s.now.Sub(t) > recent:

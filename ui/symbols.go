@@ -8,36 +8,49 @@ import (
 	"github.com/signalbox-console/signalbox/ui/text"
 )
 
-// stateLook is how a state is drawn. Its glyph differs from every other's, so
-// that nothing rests on colour.
-type stateLook struct {
+// stateStyle is how a state is drawn. Each has its own glyph, so that colour is never
+// the only difference.
+type stateStyle struct {
 	state                model.State
 	tone                 text.Tone
 	glyph, word, meaning string
 }
 
-// stateLooks come most urgent first.
-func stateLooks() []stateLook {
-	return []stateLook{
+// stateStyles lists the most urgent first.
+func stateStyles() []stateStyle {
+	return []stateStyle{
 		{model.StateHarming, text.Bad | text.Bold, "✗", "harming", "Users are being harmed now"},
-		{model.StateWaiting, text.Attention | text.Bold, "◆", "waiting", "Waits for a person"},
+		{model.StateWaiting, text.Attention | text.Bold, "◆", "waiting", "Waiting for a person"},
 		{model.StateFailed, text.Bad, "▼", "failed", "The last release failed"},
-		{model.StateUnknown, text.Caution, "?", "unknown", "The evidence is missing or stale"},
+		{model.StateUnknown, text.Caution, "?", "unknown", "The data is missing or stale"},
 		{model.StateProgressing, text.Accent, "↑", "progressing", "A release is under way"},
-		{model.StateIdle, text.Good, "✓", "ok", "At rest"},
+		{model.StateIdle, text.Good, "✓", "ok", "No release is under way"},
 	}
 }
 
-func lookOf(s model.State) stateLook {
-	for _, look := range stateLooks() {
-		if look.state == s {
-			return look
+func styleOf(s model.State) stateStyle {
+	for _, style := range stateStyles() {
+		if style.state == s {
+			return style
 		}
 	}
-	return lookOf(model.StateUnknown)
+	return styleOf(model.StateUnknown)
 }
 
-func (l stateLook) mark() text.Line { return l.tone.Line(l.glyph + " ") }
+func (s stateStyle) mark() text.Line { return s.tone.Line(s.glyph + " ") }
+
+// rowCursor returns the mark before a row of a list, and the tone of the row's name.
+func rowCursor(selected bool) (text.Line, text.Tone) {
+	if selected {
+		return text.Bold.Line("▸ "), text.Bold | text.Inverse
+	}
+	return text.Spaces(2), text.Plain
+}
+
+// emptyScreen says why there is nothing to show, and what to do next.
+func emptyScreen(why, next string, width int) []text.Line {
+	return append(text.WrapAfter(text.Spaces(2), text.Bold.Line(why), width), text.WrapAfter(text.Spaces(2), text.Plain.Line(next), width)...)
+}
 
 // percent reads "40%", or "?".
 func percent(t text.Tone, share model.Percent) text.Line {
@@ -47,8 +60,8 @@ func percent(t text.Tone, share model.Percent) text.Line {
 	return t.Line(share.String() + "%")
 }
 
-// shareBar is full only at 100. A share that is 0 or unknown has none, and it is
-// thin, so that the bars of a list do not run together.
+// shareBar is full only at 100, and absent if the share is 0 or unknown. It is drawn
+// thin, so that the bars of adjacent rows do not merge.
 func shareBar(t text.Tone, share model.Percent, cells int) text.Line {
 	value, known := share.Get()
 	if !known || value <= 0 {

@@ -24,26 +24,26 @@ type task struct {
 	err      error // set before done is closed
 
 	mu     sync.Mutex
-	stages []stageProgress
-	gauge  string
-	// outcome is the closing sentence, if the action has read one from the cluster.
-	outcome string
+	latest taskProgress
 }
 
-// stageProgress is the latest news of one stage.
+// taskProgress is the sum of what an action has reported.
+type taskProgress struct {
+	stages []stageProgress
+	// counter and outcome are the latest of [actions.Progress] that were not empty.
+	counter, outcome string
+}
+
 type stageProgress struct {
 	started, done bool
 	detail        string
 }
 
-// taskMsg says that the task has made progress, or has ended.
-type taskMsg struct{ ended bool }
-
 func startTask(ctx context.Context, action actions.Action, stages int) *task {
 	ctx, cancel := context.WithCancel(ctx)
 	t := &task{
 		cancel: cancel, changed: make(chan struct{}, 1), done: make(chan struct{}),
-		stages: make([]stageProgress, stages),
+		latest: taskProgress{stages: make([]stageProgress, stages)},
 	}
 	go func() {
 		defer close(t.done)
@@ -63,36 +63,26 @@ func startTask(ctx context.Context, action actions.Action, stages int) *task {
 func (t *task) report(p actions.Progress) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if p.Stage < 0 || p.Stage >= len(t.stages) {
+	if p.Stage < 0 || p.Stage >= len(t.latest.stages) {
 		return
 	}
-	t.stages[p.Stage] = stageProgress{started: true, done: p.Done, detail: p.Text()}
-	t.gauge, t.outcome = cmp.Or(p.Counter, t.gauge), cmp.Or(p.Outcome, t.outcome)
+	t.latest.stages[p.Stage] = stageProgress{started: true, done: p.Done, detail: p.Text()}
+	t.latest.counter, t.latest.outcome = cmp.Or(p.Counter, t.latest.counter), cmp.Or(p.Outcome, t.latest.outcome)
 	select {
 	case t.changed <- struct{}{}:
 	default:
 	}
 }
 
-func (t *task) progress() []stageProgress {
+func (t *task) progress() taskProgress {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.Clone(t.stages)
+	progress := t.latest
+	progress.stages = slices.Clone(progress.stages)
+	return progress
 }
 
-func (t *task) latestGauge() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.gauge
-}
-
-func (t *task) latestOutcome() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.outcome
-}
-
-// next is a [tea.Cmd] that waits for news.
+// next is a [tea.Cmd] that waits for progress, or for the end.
 func (t *task) next() tea.Msg {
 	select {
 	case <-t.changed:

@@ -20,33 +20,33 @@ func TestCopySendsOSC52(t *testing.T) {
 	}
 }
 
-func TestOnlyAChangeRaisesTheAlarm(t *testing.T) {
-	var l alerter
-	well, unknown := running("shop", "cart", ready(1, 1, 1), ready(1, 1, 1)), unreadable("stale", model.Gap{})
+func TestOnlyAChangeAlerts(t *testing.T) {
+	var al alerter
+	healthy, unknown := running("shop", "cart", ready(1, 1, 1), ready(1, 1, 1)), unreadable("stale", model.Gap{})
 	for i, c := range []struct {
 		what     string
 		snapshot *model.Snapshot
-		news     int
+		alerts   int
 	}{
 		{"syncing", &model.Snapshot{Sources: 2, Pending: 1}, 0},
-		{"so at start-up", synced(harming()), 0},
-		{"so at start-up, and read late", synced(harming(), waiting("search")), 0},
+		{"harming at start-up", synced(harming()), 0},
+		{"waiting at start-up, and read late", synced(harming(), waiting("search")), 0},
 		{"stale", synced(unknown), 0},
 		{"the same after stale", synced(harming()), 0},
-		{"recovered", synced(well), 0},
+		{"recovered", synced(healthy), 0},
 		{"harming again", synced(harming()), 1},
-		{"recovered", synced(well), 0},
+		{"recovered", synced(healthy), 0},
 		{"flapping", synced(harming()), 0},
 		{"waiting", synced(waiting("cart")), 1},
 		{"still waiting", synced(waiting("cart")), 0},
 	} {
-		if got := l.news(c.snapshot, now().Add(time.Duration(i)*time.Second)); len(got) != c.news {
-			t.Errorf("%s: %d alarms, want %d", c.what, len(got), c.news)
+		if got := al.observe(c.snapshot, now().Add(time.Duration(i)*time.Second)); len(got) != c.alerts {
+			t.Errorf("%s: %d alerts, want %d", c.what, len(got), c.alerts)
 		}
 	}
 }
 
-func TestAnAlarmIsOnlyText(t *testing.T) {
+func TestAnAlertIsOnlyText(t *testing.T) {
 	got := alertSequence("a\a\x1b]52;c;x\u009c✗購")
 	if want := "\x1b]9;signalbox: a??]52;c;x?X??\a\a"; got != want {
 		t.Fatalf("got %q, want %q", got, want)
@@ -55,10 +55,10 @@ func TestAnAlarmIsOnlyText(t *testing.T) {
 
 func TestStatesLookDifferentInASCII(t *testing.T) {
 	marks := map[string]bool{}
-	for _, look := range stateLooks() {
-		marks[text.ToASCII(look.glyph)] = true
+	for _, style := range stateStyles() {
+		marks[text.ToASCII(style.glyph)] = true
 	}
-	if len(marks) != len(stateLooks()) {
+	if len(marks) != len(stateStyles()) {
 		t.Fatalf("the states share marks: %v", marks)
 	}
 }

@@ -60,7 +60,13 @@ func (a *app) measure() tea.Cmd {
 	}
 }
 
-func (u *usage) receive(msg usageMsg) tea.Cmd {
+func (msg usageDueMsg) update(a *app) tea.Cmd {
+	a.state.usage.due = a.state.usage.due || msg.round == a.state.usage.round
+	return nil
+}
+
+func (msg usageMsg) update(a *app) tea.Cmd {
+	u := &a.state.usage
 	if msg.round != u.round {
 		return nil
 	}

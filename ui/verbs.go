@@ -4,15 +4,13 @@ import (
 	"context"
 	"slices"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/verb"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// verbKeys puts a screen's own keys between the verbs that a release may be waiting
-// for and the rest, since a narrow footer loses its end.
+// verbKeys returns the urgent verbs, a screen's own keys, then the other verbs. A narrow
+// footer drops hints from the end.
 func verbKeys(target func(state) *model.Release, own ...binding) []binding {
 	always := func(v verb.Verb, name, doc string) binding {
 		return verbKey(name, doc, target, func(*model.Release) verb.Verb { return v })
@@ -20,13 +18,13 @@ func verbKeys(target func(state) *model.Release, own ...binding) []binding {
 	return slices.Concat(
 		[]binding{
 			always(verb.Approve, "a", "Approve the gate at which the release waits"),
-			always(verb.Abort, "b", "Abort the run, and see the router return its traffic"),
+			always(verb.Abort, "b", "Abort the run, and wait until the router sends all traffic to the stable side"),
 			always(verb.Retry, "r", "Retry an aborted or failed revision"),
 			verbKey("p", "Pause the release where it is, or resume it", target, pauseOrResume),
 		},
 		own,
 		[]binding{
-			always(verb.Undo, "u", "Undo: put the stable pod template back, or at rest the one before"),
+			always(verb.Undo, "u", "Undo: restore the stable pod template, or the previous one if no run is under way"),
 			always(verb.Promote, "P", "Promote in full, skipping every remaining step, check and gate"),
 			always(verb.Restart, "R", "Restart a Rollout's pods, without a release"),
 			ejectKey(target),
@@ -42,7 +40,7 @@ func pauseOrResume(r *model.Release) verb.Verb {
 }
 
 // verbKey plans a verb for the release that target picks, as it is on screen at
-// the key press. Nothing that happens later can redirect it.
+// the key press. A later snapshot cannot change the target.
 func verbKey(name, doc string, target func(state) *model.Release, pick func(*model.Release) verb.Verb) binding {
 	blocked := func(s state) string {
 		switch r := target(s); {
@@ -56,52 +54,46 @@ func verbKey(name, doc string, target func(state) *model.Release, pick func(*mod
 	}
 	return binding{
 		Binding: keys(name), doc: doc, writes: true, blocked: blocked,
-		hintNow: func(s state) string {
+		dynamicHint: func(s state) string {
 			if blocked(s) != "" {
 				return ""
 			}
 			return string(pick(target(s)))
 		},
-		run: func(s state) tea.Msg {
+		run: func(s state) message {
 			shown := target(s)
-			return planVerb(s.options.Operator, requestFor(shown, pick(shown)))
+			return verbDialog(s.options.Operator, requestFor(shown, pick(shown)))
 		},
 	}
 }
 
-// requestFor binds an approval to the very step shown. The other verbs cover the
+// requestFor binds an approval to the step that is shown. The other verbs cover the
 // revision, so that an abort is not refused because the run has moved on.
 func requestFor(shown *model.Release, v verb.Verb) verb.Request {
-	seen := actions.ExpectRevision(shown)
+	expected := actions.ExpectRevision(shown)
 	if v == verb.Approve {
-		seen = actions.Expect(shown)
+		expected = actions.Expect(shown)
 	}
-	return verb.Request{Verb: v, Request: actions.Request{Release: shown.Ref, Expected: seen}}
+	return verb.Request{Verb: v, Request: actions.Request{Release: shown.Ref, Expected: expected}}
 }
 
-func planVerb(operator Operator, request verb.Request) planMsg {
-	msg := planMsg{
-		title: request.Verb.Title() + " " + request.Release.Kind.Short() + " " + request.Release.Path(),
-		plan:  func(ctx context.Context) (actions.Action, error) { return operator.PlanVerb(ctx, request) },
-	}
-	msg.explain = func(reason string) tea.Msg {
-		explained := request
-		explained.Override.Reason = reason
-		return planVerb(operator, explained)
-	}
-	if !request.Override.Force {
-		msg.force = func(reason string) tea.Msg {
-			forced := request
-			forced.Override = actions.Override{Force: true, Reason: reason}
-			return planVerb(operator, forced)
+func verbDialog(operator Operator, request verb.Request) message {
+	replan := func(force bool) func(reason string) message {
+		return func(reason string) message {
+			again := request
+			again.Override = actions.Override{Force: force, Reason: reason}
+			return verbDialog(operator, again)
 		}
 	}
-	return msg
+	d := &dialog{
+		heading:   request.Verb.Title() + " " + request.Release.Kind.Short() + " " + request.Release.Path(),
+		makePlan:  func(ctx context.Context) (actions.Action, error) { return operator.PlanVerb(ctx, request) },
+		addReason: replan(request.Override.Force),
+	}
+	if !request.Override.Force {
+		d.force = replan(true)
+	}
+	return modalMsg{d}
 }
 
-func whyNoRelease(r *model.Release) string {
-	if r == nil {
-		return "No release is selected"
-	}
-	return ""
-}
+func whyNoRelease(r *model.Release) string { return when(r == nil, "No release is selected") }

@@ -36,7 +36,7 @@ func TestEachKeyPlansItsVerbForWhatIsShown(t *testing.T) {
 		}
 		for _, path := range [][]string{nil, {"enter"}} {
 			h := start(t, synced(c.shown)).resize(160, 40).keys(path...).sees(c.key + " " + string(c.verb))
-			if got := h.keys(c.key).settle().operator.order; got != want {
+			if got := h.keys(c.key).settle().operator.request; got != want {
 				t.Errorf("%v %s planned %+v, want %+v", path, c.key, got, want)
 			}
 		}
@@ -45,8 +45,8 @@ func TestEachKeyPlansItsVerbForWhatIsShown(t *testing.T) {
 
 func TestAnAbortIsThreeKeysFromLaunch(t *testing.T) {
 	h := start(t, fleet()).keys("b").settle().keys("tab", "enter")
-	if order := h.operator.order; h.task == nil || order.Verb != verb.Abort || order.Release != harming().Ref {
-		t.Fatalf("planned %+v:\n%s", order, h.frame)
+	if got := h.operator.request; h.task == nil || got.Verb != verb.Abort || got.Release != harming().Ref {
+		t.Fatalf("planned %+v:\n%s", got, h.frame)
 	}
 }
 
@@ -70,7 +70,7 @@ func TestAVerbThatMakesNoSenseIsNotOfferedAndSaysWhy(t *testing.T) {
 	start(t, synced(migration)).lacks("p pause").keys("p").sees("not a Canary or a Rollout")
 }
 
-func stoppedBy(names ...string) actions.Plan {
+func blockedBy(names ...string) actions.Plan {
 	plan := approval()
 	for _, name := range names {
 		plan.Findings = append(plan.Findings, actions.Finding{Severity: actions.Unsafe, Name: name, Overridable: name != "forbidden"})
@@ -80,29 +80,29 @@ func stoppedBy(names ...string) actions.Plan {
 
 func TestForceAsksForAReasonAndPlansAgain(t *testing.T) {
 	shown := waiting("search")
-	h := reviewingApproval(t, stoppedBy("not-ready")).sees("▸[ Close ]", "[ Force… ]")
+	h := reviewingApproval(t, blockedBy("not-ready")).sees("▸[ Close ]", "[ Force… ]")
 	h.keys("tab", "enter", "enter").sees("Type a reason first")
 	h.operator.plan = approval()
 	moved := waiting("search")
 	moved.Step++
 	h.show(synced(moved)).keys("INC-12", "enter").settle().sees("▸[ Cancel ]", "[ Approve ]")
-	if got := h.operator.order; got.Override.Reason != "INC-12" || got.Expected != actions.Expect(shown) || h.task != nil {
+	if got := h.operator.request; got.Override.Reason != "INC-12" || got.Expected != actions.Expect(shown) || h.task != nil {
 		t.Fatalf("planned %+v", got)
 	}
 }
 
 func TestAnAbortCanBeGivenAReasonWithoutForce(t *testing.T) {
 	h := start(t, fleet()).keys("b").settle().sees("r reason").keys("r", "it leaks", "enter").settle()
-	if got := h.operator.order; got.Verb != verb.Abort || got.Override != (actions.Override{Reason: "it leaks"}) || h.task != nil {
+	if got := h.operator.request; got.Verb != verb.Abort || got.Override != (actions.Override{Reason: "it leaks"}) || h.task != nil {
 		t.Fatalf("planned %+v", got)
 	}
 }
 
 func TestForceIsOfferedOnlyWhereItWouldHelp(t *testing.T) {
-	reviewingApproval(t, stoppedBy("not-listening")).sees("Force…")
-	reviewingApproval(t, stoppedBy("not-ready", "forbidden")).lacks("Force…")
+	reviewingApproval(t, blockedBy("not-listening")).sees("Force…")
+	reviewingApproval(t, blockedBy("not-ready", "forbidden")).lacks("Force…")
 	reviewingApproval(t, approval()).lacks("Force…")
-	reviewingApproval(t, stoppedBy("not-ready")).keys("tab", "enter", "why", "enter").settle().sees("Blocked").lacks("Force…")
+	reviewingApproval(t, blockedBy("not-ready")).keys("tab", "enter", "why", "enter").settle().sees("Blocked").lacks("Force…")
 }
 
 func TestGatesSayWhoAnswersThem(t *testing.T) {
@@ -118,7 +118,7 @@ func TestGatesSayWhoAnswersThem(t *testing.T) {
 }
 
 type askingFeed struct {
-	stillFeed
+	staticFeed
 	asked chan func(*model.Release) bool
 }
 

@@ -16,15 +16,15 @@ import (
 	"github.com/signalbox-console/signalbox/ui/report"
 )
 
-// archive saves the console's past in the current directory.
+// archive implements [ui.Archive] with files in the current directory.
 type archive struct {
-	// past is nil until there is one.
-	past func() *recording.Recording
+	// history returns nil before the first synced snapshot.
+	history func() *recording.Recording
 }
 
-// remember keeps a feed's recent past until ctx ends. It reads the feed apart from
+// liveArchive keeps a feed's recent history until ctx ends. It reads the feed separately from
 // the console, which skips snapshots when its terminal is slow.
-func remember(ctx context.Context, watcher *feed.Feed, origin recording.Origin) archive {
+func liveArchive(ctx context.Context, watcher *feed.Feed, origin recording.Origin) archive {
 	recent := recording.NewRecent(origin)
 	watcher.Go(func() {
 		// The console reads the same feed, and reports its failure.
@@ -36,8 +36,8 @@ func remember(ctx context.Context, watcher *feed.Feed, origin recording.Origin) 
 	return archive{func() *recording.Recording { return recent.Until(time.Now()) }}
 }
 
-func archiveOf(past *recording.Recording) archive {
-	return archive{func() *recording.Recording { return past }}
+func fileArchive(recorded *recording.Recording) archive {
+	return archive{func() *recording.Recording { return recorded }}
 }
 
 func (a archive) SaveRecording() (string, error) {
@@ -45,14 +45,16 @@ func (a archive) SaveRecording() (string, error) {
 }
 
 func (a archive) SaveTimeline(release model.ID) (string, error) {
-	// A name from a file can hold anything, and must not lead out of the directory.
+	// A name from a file can contain anything, and must not lead out of the directory.
 	name := strings.Map(func(r rune) rune {
 		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
 			return r
 		}
 		return '-'
 	}, release.Path())
-	return a.save(fmt.Sprintf("%.100s", name), ".md", func(past *recording.Recording, out io.Writer) error { return report.WriteTimeline(out, past, release) })
+	return a.save(fmt.Sprintf("%.100s", name), ".md", func(recorded *recording.Recording, out io.Writer) error {
+		return report.WriteTimeline(out, recorded, release)
+	})
 }
 
 func (archive) SaveManifest(deployment model.Ref, manifest []byte) (string, error) {
@@ -63,11 +65,11 @@ func (archive) SaveManifest(deployment model.Ref, manifest []byte) (string, erro
 }
 
 func (a archive) save(name, extension string, write func(*recording.Recording, io.Writer) error) (string, error) {
-	past := a.past()
-	if past == nil {
+	recorded := a.history()
+	if recorded == nil {
 		return "", errors.New("the cluster's objects have not all been listed yet")
 	}
-	return saveNew(name, extension, func(out io.Writer) error { return write(past, out) })
+	return saveNew(name, extension, func(out io.Writer) error { return write(recorded, out) })
 }
 
 func saveNew(name, extension string, write func(io.Writer) error) (string, error) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"io"
 	"slices"
 	"time"
 
@@ -15,43 +14,43 @@ import (
 	"github.com/signalbox-console/signalbox/ui/report"
 )
 
-// syncTimeout bounds the wait for the first whole picture under --for.
+// syncTimeout bounds the wait for the first synced snapshot under --for.
 const syncTimeout = time.Minute
 
 type checkCommand struct {
 	*app
-	scope  scopeFlags
-	output format
-	spell  time.Duration
+	scope    scopeFlags
+	output   format
+	duration time.Duration
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	c := &checkCommand{app: a, scope: scopeFlags{askGates: true, wholePast: true}, output: format{allowed: []string{formatJSON, formatYAML}}}
+	c := &checkCommand{app: a, scope: scopeFlags{readGates: true, wholeRecording: true}, output: format{allowed: []string{formatJSON, formatYAML}}}
 	cmd := &cobra.Command{
 		Use:   "check [RELEASE]",
 		Short: "Report hazards: exit 1 on a critical one, 3 if it cannot tell",
 		Example: `  signalbox check -A
   signalbox check cart -n shop --for 2m`,
-		Args: cobra.MaximumNArgs(1),
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease,
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	c.scope.addTo(cmd)
 	cmd.Flags().VarP(&c.output, "output", "o", "Output format")
-	cmd.Flags().DurationVar(&c.spell, "for", 0, "Watch for this long, and report every hazard seen meanwhile")
+	cmd.Flags().DurationVar(&c.duration, "for", 0, "Watch for this long, and report every hazard seen meanwhile")
 	cmd.MarkFlagsMutuallyExclusive("for", "filename")
 	return cmd
 }
 
 func (c *checkCommand) run(ctx context.Context, args []string) error {
-	if c.spell < 0 {
+	if c.duration < 0 {
 		return actions.BadInput("--for cannot be negative")
 	}
-	if c.spell == 0 {
-		v, err := c.look(ctx, c.scope, args)
+	if c.duration == 0 {
+		v, err := c.list(ctx, c.scope, args)
 		if err != nil {
 			return err
 		}
-		return c.conclude(v)
+		return c.finish(v)
 	}
 	cluster, selection, err := c.open(ctx, c.scope, args)
 	if err != nil {
@@ -61,41 +60,42 @@ func (c *checkCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return c.conclude(view{context: cluster.Context, snapshot: snapshot})
+	return c.finish(listing{context: cluster.Context, snapshot: snapshot})
 }
 
-// watch sums up a spell of watching, which starts once the picture is whole. An
-// interrupt ends it early, and one within the grace leaves nothing to go by.
+// watch returns every hazard seen during --for, counted from the first synced snapshot.
+// An interrupt ends it early, and is an error if it comes before [model.Grace] has passed.
 func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selection feed.Selection) (*model.Snapshot, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	timer := time.AfterFunc(syncTimeout, stop)
 	defer timer.Stop()
-	var spell model.Window
+	var window model.Window
 	var began time.Time
 	err := follow(ctx, cluster, selection, func(snapshot *model.Snapshot) error {
-		if spell.Empty() {
-			// A spell shorter than the grace could never raise anything.
-			timer.Reset(max(c.spell, model.Grace+time.Second))
+		if window.Empty() {
+			// No hazard is raised until it has lasted for model.Grace.
+			timer.Reset(max(c.duration, model.Grace+time.Second))
 			began = time.Now()
 		}
-		spell.Add(snapshot)
+		window.Add(snapshot)
 		return nil
 	})
 	switch watched := time.Since(began); {
 	case err != nil:
 		return nil, err
-	case spell.Empty():
+	case window.Empty():
 		return nil, actions.CannotTell("the cluster's objects were not all listed in time")
 	case watched < model.Grace:
 		return nil, actions.CannotTell("interrupted before a hazard could be raised")
-	case watched < c.spell:
-		line(c.Err, "Interrupted: this covers %s of the %s.", model.Age(watched), model.Duration(c.spell))
+	case watched < c.duration:
+		line(c.Err, "Interrupted: this covers %s of the %s.", model.Age(watched), model.Duration(c.duration))
 	}
-	return spell.Sum(time.Now()), nil
+	return window.Sum(time.Now()), nil
 }
 
-func (c *checkCommand) conclude(v view) error {
+// finish prints the result, and returns the exit status as an error.
+func (c *checkCommand) finish(v listing) error {
 	snapshot := v.snapshot
 	if s, _ := c.settings(); len(s.Mute) > 0 && v.recording == nil {
 		line(c.Err, "Hazards that %s mutes are left out.", s.path)
@@ -114,7 +114,7 @@ func (c *checkCommand) conclude(v view) error {
 	switch {
 	case slices.ContainsFunc(snapshot.Releases, (*model.Release).Harming), slices.ContainsFunc(snapshot.Hazards, isCritical):
 		return exitError(exitHarm)
-	case snapshot.Unlisted, slices.ContainsFunc(snapshot.Releases, unjudged):
+	case snapshot.Unlisted, slices.ContainsFunc(snapshot.Releases, isUnknown):
 		return exitError(exitCannotTell)
 	default:
 		return nil
@@ -123,22 +123,28 @@ func (c *checkCommand) conclude(v view) error {
 
 func isCritical(h model.Hazard) bool { return h.Severity == model.Critical }
 
-func unjudged(r *model.Release) bool { return len(r.Unknown) > 0 || r.State == model.StateUnknown }
+func isUnknown(r *model.Release) bool { return len(r.Unknown) > 0 || r.State == model.StateUnknown }
 
-func (c *checkCommand) print(v view) {
+func (c *checkCommand) print(v listing) {
 	snapshot := v.snapshot
 	if v.recording != nil {
-		printPast(c.Out, v.recording, snapshot)
+		printRecordedHazards(c.Out, v.recording)
+		for _, release := range snapshot.Releases {
+			printGaps(c.Out, release)
+		}
 	} else {
-		printPresent(c.Out, snapshot)
+		for _, release := range snapshot.Releases {
+			printFindings(c.Out, release, snapshot.At)
+		}
+		printHazards(c.Out, model.Ref{}, snapshot.Hazards, snapshot.At)
 	}
-	counts, blind := map[model.Severity]int{}, 0
+	counts, unknown := map[model.Severity]int{}, 0
 	for _, release := range snapshot.Releases {
 		for _, hazard := range release.Hazards {
 			counts[hazard.Severity]++
 		}
-		if unjudged(release) {
-			blind++
+		if isUnknown(release) {
+			unknown++
 		}
 	}
 	for _, hazard := range snapshot.Hazards {
@@ -148,14 +154,5 @@ func (c *checkCommand) print(v view) {
 		line(c.Out, "unknown: %s", snapshot.WhyUnlisted)
 	}
 	line(c.Out, "Releases: %d. Critical hazards: %d. Warnings: %d. Releases that cannot be judged: %d.",
-		len(snapshot.Releases), counts[model.Critical], counts[model.Warning], blind)
-}
-
-func printPresent(out io.Writer, snapshot *model.Snapshot) {
-	for _, release := range snapshot.Releases {
-		printFindings(out, release, snapshot.At)
-	}
-	for _, hazard := range snapshot.Hazards {
-		printHazard(out, hazard, "namespace "+hazard.Object.Namespace, snapshot.At)
-	}
+		len(snapshot.Releases), counts[model.Critical], counts[model.Warning], unknown)
 }

@@ -1,4 +1,5 @@
-// Package cli is signalbox's commands.
+// Package cli is signalbox's commands: it parses the command line, connects to a
+// cluster or reads files, and prints the result or opens the console.
 package cli
 
 import (
@@ -73,12 +74,14 @@ func newApp(program string, streams Streams) *app {
 func (a *app) run(ctx context.Context, args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(adaptToKubectl(root, a.program, args))
+	// An error before the command has started is a usage error.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-		if started = err == nil; !started {
+		if err != nil {
 			return err
 		}
+		started = true
 		return a.presetDrain(cmd)
 	}
 	cmd, err := root.ExecuteContextC(ctx)
@@ -91,12 +94,10 @@ func (a *app) run(ctx context.Context, args []string) int {
 	if status, silent := errors.AsType[exitError](err); silent {
 		return int(status)
 	}
-	for i, line := range strings.Split(a.explainReadOnly(err).Error(), "\n") {
-		prefix := "signalbox: "
-		if i > 0 {
-			prefix = "  "
-		}
-		fmt.Fprintln(a.Err, prefix+model.Printable(line))
+	prefix := "signalbox: "
+	for text := range strings.SplitSeq(a.explainReadOnly(err).Error(), "\n") {
+		fmt.Fprintln(a.Err, prefix+model.Printable(text))
+		prefix = "  "
 	}
 	return exitStatus(err)
 }

@@ -98,7 +98,7 @@ func TestAClusterThatCannotBeUsedIsNamed(t *testing.T) {
 	sh.expect("check", exitCannotTell, "Flagger")
 }
 
-func TestAWriteNeedsConsent(t *testing.T) {
+func TestAWriteNeedsConfirmation(t *testing.T) {
 	simulate(t, func(sh *shell) {
 		sh.stdin = "y\n"
 		sh.expect("approve cart", exitBadInput, "no terminal", "--yes or --dry-run")

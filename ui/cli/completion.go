@@ -14,19 +14,16 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// completionPatience is how long a press of Tab waits for a cluster.
-const completionPatience = 2 * time.Second
+// completionTimeout is how long a press of Tab waits for a cluster.
+const completionTimeout = 2 * time.Second
 
-// candidates lists what may stand in place of the word being typed.
+// candidates lists the possible completions of the word being typed.
 type candidates func(ctx context.Context, cmd *cobra.Command, typed string) ([]string, error)
 
 func (a *app) addCompletions(root *cobra.Command) {
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("context", complete(a.contextNames)))
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("namespace", complete(a.namespaceNames)))
 	for _, cmd := range commandsUnder(root) {
-		if strings.Contains(cmd.Use, "RELEASE") {
-			cmd.ValidArgsFunction = firstArgumentOnly(complete(a.releaseNames))
-		}
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			if choice, is := flag.Value.(*format); is {
 				cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choice.allowed, cobra.ShellCompDirectiveNoFileComp)))
@@ -38,7 +35,7 @@ func (a *app) addCompletions(root *cobra.Command) {
 // complete offers nothing on an error: a message would land in the middle of a command line.
 func complete(list candidates) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
 		names, _ := list(ctx, cmd, typed)
 		names = slices.DeleteFunc(each(names, model.Printable), func(name string) bool { return !strings.HasPrefix(name, typed) })
@@ -47,13 +44,12 @@ func complete(list candidates) cobra.CompletionFunc {
 	}
 }
 
-func firstArgumentOnly(first cobra.CompletionFunc) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		if len(args) > 0 {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		return first(cmd, args, typed)
+// completeRelease is for the commands whose only argument is a release.
+func (a *app) completeRelease(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
+	return complete(a.releaseNames)(cmd, args, typed)
 }
 
 func (a *app) contextNames(context.Context, *cobra.Command, string) ([]string, error) {
@@ -78,8 +74,8 @@ func (a *app) connectUnattended(scope scopeFlags) (*kube.Cluster, feed.Selection
 }
 
 func (a *app) releaseNames(ctx context.Context, cmd *cobra.Command, typed string) ([]string, error) {
-	everywhere, _ := cmd.Flags().GetBool("all-namespaces")
-	cluster, selection, err := a.connectUnattended(scopeFlags{everywhere: everywhere})
+	allNamespaces, _ := cmd.Flags().GetBool("all-namespaces")
+	cluster, selection, err := a.connectUnattended(scopeFlags{allNamespaces: allNamespaces})
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,8 @@ func TestCompletion(t *testing.T) {
 		} {
 			sh.completes("__complete "+words, want)
 		}
+		// The first argument of replay is a file, which the shell completes.
+		sh.expect("__complete replay ", exitFine, "ShellCompDirectiveDefault")
 		sh.program = "/bin/" + completerProgram
 		sh.completes("approve ", "cart")
 	})
@@ -37,7 +39,7 @@ func TestCompletionGivesUpOnASilentCluster(t *testing.T) {
 		for _, words := range []string{"approve ", "get -n "} {
 			began := time.Now()
 			sh.completes("__complete "+words, "")
-			if waited := time.Since(began); waited > completionPatience {
+			if waited := time.Since(began); waited > completionTimeout {
 				sh.Errorf("%s: waited for %s of simulated time", words, waited)
 			}
 		}

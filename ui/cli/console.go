@@ -19,7 +19,7 @@ func (a *app) consoleCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "signalbox [RELEASE]",
 		Short: "See where a rollout's traffic really goes, and whether anything there is ready",
-		Long: `signalbox joins what a router says to what is ready.
+		Long: `signalbox shows each Flagger Canary and Argo Rollout with its router's weights and the ready pods behind them.
 
 With no command it opens the console. RELEASE is NAME, canary/NAME or rollout/NAME.
 
@@ -27,7 +27,7 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 		Example: `  signalbox demo
   signalbox -A
   signalbox cart -n shop`,
-		Args: cobra.MaximumNArgs(1),
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			if len(scope.files) > 0 {
@@ -40,15 +40,16 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 			if err != nil {
 				return err
 			}
-			options := ui.Options{Origin: ui.OriginLive, Selector: scope.selector, Start: arrival(cmd, cluster, selection.Ref)}
-			// The fleet stays one key away from a release that was opened by name.
+			options := ui.Options{Origin: ui.OriginLive, Selector: scope.selector, Start: checkAndFind(cmd, cluster, selection.Ref)}
+			// Watch every release even if one is named, so that esc leads to the fleet.
 			selection.Kind, selection.Name = "", ""
 			settings, err := a.settings()
 			if err != nil {
 				return err
 			}
-			others := &contexts{launch: a.config, first: cluster.Context, connectWith: a.connectWith}
-			return a.runConsole(ctx, switcher{cluster: cluster, selection: selection, contexts: others, drain: settings.drain()}, options)
+			options.Connection = switcher{app: a, launchContext: cluster.Context, cluster: cluster, selection: selection, drain: settings.drain()}.watch(ctx)
+			defer options.Close()
+			return a.show(ctx, options)
 		},
 	}
 	scope.addTo(cmd)
@@ -56,8 +57,8 @@ Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 c
 	return cmd
 }
 
-// arrival makes sure that the cluster can be used, and finds the release if one is named.
-func arrival(root *cobra.Command, cluster *kube.Cluster, named model.Ref) func(context.Context) (model.ID, error) {
+// checkAndFind makes sure that the cluster can be used, and finds the release if one is named.
+func checkAndFind(root *cobra.Command, cluster *kube.Cluster, named model.Ref) func(context.Context) (model.ID, error) {
 	return func(ctx context.Context) (model.ID, error) {
 		if err := feed.CheckInstalled(ctx, cluster); err != nil || named.IsZero() {
 			return model.ID{}, err
@@ -70,7 +71,7 @@ func arrival(root *cobra.Command, cluster *kube.Cluster, named model.Ref) func(c
 	}
 }
 
-// withSuggestion allows for a release's name being a mistyped command.
+// withSuggestion adds the commands that resemble a release name which was not found.
 func withSuggestion(err error, root *cobra.Command, word string) error {
 	root.SuggestionsMinimumDistance = 2
 	if similar := root.SuggestionsFor(word); len(similar) > 0 && exitStatus(err) == exitBadInput {
@@ -80,8 +81,8 @@ func withSuggestion(err error, root *cobra.Command, word string) error {
 }
 
 func (a *app) browseFiles(ctx context.Context, scope scopeFlags, args []string) error {
-	scope.wholePast = true
-	v, err := a.look(ctx, scope, args)
+	scope.wholeRecording = true
+	v, err := a.list(ctx, scope, args)
 	if err != nil {
 		return err
 	}
@@ -89,8 +90,8 @@ func (a *app) browseFiles(ctx context.Context, scope scopeFlags, args []string) 
 		return a.replay(ctx, v)
 	}
 	options := ui.Options{
-		Origin: ui.OriginFile, Feed: dump.Dump{Snapshot: v.snapshot}, Archive: archiveOf(v.past()),
-		Context: v.context, Namespace: v.selection.Namespace, Selector: scope.selector,
+		Origin: ui.OriginFile, Selector: scope.selector,
+		Connection: ui.Connection{Context: v.context, Namespace: v.selection.Namespace, Feed: dump.Dump{Snapshot: v.snapshot}, Archive: fileArchive(v.asRecording())},
 	}
 	if v.selection.Name != "" && len(v.snapshot.Releases) == 1 {
 		options.Open = v.snapshot.Releases[0].ID()
@@ -100,7 +101,7 @@ func (a *app) browseFiles(ctx context.Context, scope scopeFlags, args []string) 
 
 func (a *app) show(ctx context.Context, options ui.Options) error {
 	if !isTerminal(a.Out) {
-		// A mistyped command is the likelier mistake.
+		// A mistyped command ends up here as a release name, so report that first.
 		if options.Start != nil {
 			if _, err := options.Start(ctx); err != nil {
 				return err
@@ -109,18 +110,9 @@ func (a *app) show(ctx context.Context, options ui.Options) error {
 		return actions.BadInput("the console needs a terminal; in a script, use `signalbox get` or `signalbox check`")
 	}
 	// If standard input is a pipe, the console opens the terminal itself.
-	if options.Output = a.Out; isTerminal(a.In) {
+	if isTerminal(a.In) {
 		options.Input = a.In
 	}
-	options.ASCII = a.ascii
+	options.Output, options.ASCII = a.Out, a.ascii
 	return ui.Run(ctx, options)
-}
-
-func (a *app) runConsole(ctx context.Context, start switcher, options ui.Options) error {
-	// The feed outlives ctx, so that the console can show an interrupted action tidy up.
-	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	options.Use(start.watch(watching))
-	options.Disconnect = stop
-	return a.show(ctx, options)
 }

@@ -29,8 +29,9 @@ func (a *app) demoCommand() *cobra.Command {
 				return err
 			}
 			name, manifest := simulated.Manifest()
-			start := switcher{cluster: cluster, builtIn: map[string][]byte{name: manifest}}
-			return a.runConsole(cmd.Context(), start, ui.Options{Origin: ui.OriginDemo, Manifest: name})
+			connection := switcher{cluster: cluster, builtIn: map[string][]byte{name: manifest}}.watch(cmd.Context())
+			defer connection.Close()
+			return a.show(cmd.Context(), ui.Options{Connection: connection, Origin: ui.OriginDemo, Manifest: name})
 		},
 	}
 }

@@ -84,36 +84,9 @@ func analysisRows(r *model.Release) [][]string {
 	for _, analysis := range r.Analyses {
 		rows = append(rows, []string{analysis.String(), analysis.Purpose, analysis.Phase, analysis.Message})
 		for _, metric := range analysis.Metrics {
-			rows = append(rows, []string{"  " + metric.Name, "", metric.Phase, cmp.Or(strings.Join(values(metric), ", "), metric.Message)})
+			values := each(metric.Measurements, func(m model.Measurement) string { return m.Value })
+			rows = append(rows, []string{"  " + metric.Name, "", metric.Phase, cmp.Or(strings.Join(values, ", "), metric.Message)})
 		}
 	}
 	return rows
-}
-
-func values(metric model.Metric) []string {
-	return each(metric.Measurements, func(m model.Measurement) string { return m.Value })
-}
-
-// printFindings lists a release's hazards, and what keeps it from being judged.
-func printFindings(out io.Writer, r *model.Release, now time.Time) {
-	subject := r.Kind.Short() + " " + r.Path()
-	for _, hazard := range r.Hazards {
-		printHazard(out, hazard, subject, now)
-	}
-	for _, gap := range r.Unknown {
-		line(out, "unknown in %s: %s", subject, gap)
-	}
-}
-
-func printHazard(out io.Writer, hazard model.Hazard, subject string, now time.Time) {
-	since := ""
-	if !hazard.Since.IsZero() {
-		since = ", since " + model.Age(now.Sub(hazard.Since)) + " ago"
-	}
-	line(out, "%s %s in %s (%s%s)", hazard.Severity, hazard.Code, subject, hazard.Object, since)
-	for _, sentence := range []string{hazard.Message, hazard.Cause, hazard.Remedy} {
-		if sentence != "" {
-			line(out, "  %s.", sentence)
-		}
-	}
 }

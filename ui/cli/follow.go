@@ -8,38 +8,39 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// follow hands over each snapshot from the first whole one, until ctx ends or seen fails.
-func follow(ctx context.Context, cluster *kube.Cluster, selection feed.Selection, seen func(*model.Snapshot) error) error {
+// follow passes each snapshot to handle, from the first synced one until ctx ends or handle fails.
+func follow(ctx context.Context, cluster *kube.Cluster, selection feed.Selection, handle func(*model.Snapshot) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	watcher := feed.Watch(ctx, cluster, selection)
 	if selection.ReadGates {
 		watcher.Go(func() { watcher.PollGates(ctx, func(*model.Release) bool { return true }) })
 	}
-	begun := false
+	synced := false
 	return eachSnapshot(ctx, watcher, func(snapshot *model.Snapshot) error {
-		if !begun {
-			if begun = snapshot.Synced(); !begun {
+		if !synced {
+			if !snapshot.Synced() {
 				return nil
 			}
+			synced = true
 			if err := checkNamed(snapshot, selection); err != nil {
 				return err
 			}
 		}
-		return seen(snapshot)
+		return handle(snapshot)
 	})
 }
 
-// eachSnapshot hands over every snapshot, synced or not, until ctx ends or something fails.
-func eachSnapshot(ctx context.Context, watcher *feed.Feed, seen func(*model.Snapshot) error) error {
+// eachSnapshot is like follow, but includes the snapshots that are not synced.
+func eachSnapshot(ctx context.Context, watcher *feed.Feed, handle func(*model.Snapshot) error) error {
 	var snapshot *model.Snapshot
 	for {
 		var err error
 		if snapshot, err = watcher.Next(ctx, snapshot); ctx.Err() != nil {
-			return nil //nolint:nilerr // the end of ctx is the ordinary way out
+			return nil //nolint:nilerr // the end of ctx is the normal way to stop
 		}
 		if err == nil {
-			err = seen(snapshot)
+			err = handle(snapshot)
 		}
 		if err != nil {
 			return err

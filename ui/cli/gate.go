@@ -15,7 +15,7 @@ import (
 func (a *app) gateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gate",
-		Short: "The gate server, which binds approvals and enforces readiness for Flagger",
+		Short: "The gate server, which answers Flagger's webhooks from approvals and pod readiness",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return actions.BadInput("gate needs a command: serve or manifests")
@@ -35,7 +35,7 @@ func (a *app) gateServeCommand() *cobra.Command {
 		Short: "Answer Flagger's webhooks",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			// Whatever rights it is given, no call to the server can write.
+			// The server cannot write, whatever its RBAC role allows.
 			a.config.ReadOnly = true
 			cluster, err := a.connect()
 			if err != nil {

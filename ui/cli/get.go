@@ -29,7 +29,7 @@ func (a *app) getCommand() *cobra.Command {
 		Short: "Print releases, or one release's steps, routes and gates",
 		Example: `  signalbox get -A
   signalbox get cart -n shop -o json`,
-		Args: cobra.MaximumNArgs(1),
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease,
 		RunE: func(cmd *cobra.Command, args []string) error { return g.run(cmd.Context(), args) },
 	}
 	g.scope.addTo(cmd)
@@ -40,7 +40,7 @@ func (a *app) getCommand() *cobra.Command {
 }
 
 func (g *getCommand) run(ctx context.Context, args []string) error {
-	g.scope.askGates = len(args) > 0
+	g.scope.readGates = len(args) > 0
 	if g.watch {
 		cluster, selection, err := g.open(ctx, g.scope, args)
 		if err != nil {
@@ -48,7 +48,7 @@ func (g *getCommand) run(ctx context.Context, args []string) error {
 		}
 		return follow(ctx, cluster, selection, g.printChanges(cluster.Context))
 	}
-	v, err := g.look(ctx, g.scope, args)
+	v, err := g.list(ctx, g.scope, args)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (g *getCommand) print(context string, snapshot *model.Snapshot, selection f
 	case g.output.structured():
 		return g.output.encode(g.Out, report.NewList(context, snapshot))
 	case len(snapshot.Releases) == 0 && !snapshot.Unlisted:
-		line(g.Err, "No releases in %s.", describeNamespace(selection.Namespace))
+		line(g.Err, "No releases in %s.", describeNamespace(selection.Namespace, "any namespace"))
 	case selection.Name != "" && g.output.value != formatWide:
 		for _, release := range snapshot.Releases {
 			printRelease(g.Out, release, snapshot.At)
@@ -74,15 +74,13 @@ func (g *getCommand) print(context string, snapshot *model.Snapshot, selection f
 	case len(snapshot.Releases) > 0:
 		table(g.Out, append([][]string{g.header()}, each(snapshot.Releases, g.row)...))
 	}
-	for _, hazard := range snapshot.Hazards {
-		printHazard(g.Err, hazard, "namespace "+hazard.Object.Namespace, snapshot.At)
-	}
+	printHazards(g.Err, model.Ref{}, snapshot.Hazards, snapshot.At)
 	return nil
 }
 
-func describeNamespace(namespace string) string {
+func describeNamespace(namespace, ifAll string) string {
 	if namespace == "" {
-		return "any namespace"
+		return ifAll
 	}
 	return "namespace " + namespace
 }
@@ -90,8 +88,8 @@ func describeNamespace(namespace string) string {
 // printChanges prints a whole report, or the rows that differ, after each change.
 func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
 	var last report.ReleaseList
-	printed := map[model.ID][]string{}
-	headed := false
+	// printed is nil until the header has been printed.
+	var printed map[model.ID][]string
 	var unlisted model.Gap
 	return func(snapshot *model.Snapshot) error {
 		if !snapshot.Synced() {
@@ -110,8 +108,7 @@ func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
 		}
 		unlisted = snapshot.WhyUnlisted
 		// Unchanged rows are laid out too, so that the columns stay where they are.
-		rows, changed := [][]string{g.header()}, []bool{!headed}
-		headed = true
+		rows, changed := [][]string{g.header()}, []bool{printed == nil}
 		current := make(map[model.ID][]string, len(snapshot.Releases))
 		for _, release := range snapshot.Releases {
 			row := g.row(release)
@@ -156,7 +153,7 @@ func (g *getCommand) row(r *model.Release) []string {
 	return append(row, r.Summary)
 }
 
-// traffic stars a share of only some requests, as the console does.
+// traffic marks with * a share of only some requests, as the console does.
 func traffic(r *model.Release) string {
 	if r.ShareOf != "" {
 		return "*" + share(r.Share)

@@ -13,24 +13,25 @@ import (
 )
 
 // moveFlags are the flags that migrate and eject share.
-type moveFlags struct {
+type migrationFlags struct {
 	writeFlags
 	options migrate.Options
 	drain   time.Duration
 }
 
-func (m *moveFlags) addTo(cmd *cobra.Command) {
+func (m *migrationFlags) addTo(cmd *cobra.Command) {
 	m.writeFlags.addTo(cmd)
 	flags := cmd.Flags()
 	flags.DurationVar(&m.drain, "drain", 0, "How long the old pods keep running after the switch (default: by the router, 10s to 1m)")
 	flags.DurationVar(&m.options.Timeout, "timeout", 0, "How long the new pods may take to get ready (default: the release's progress deadline)")
-	flags.StringVar(&m.options.Probe, "probe", "", "A URL to request five times a second; on failures, go back")
+	flags.StringVar(&m.options.Probe, "probe", "", "A URL to request five times a second; if requests fail, switch the traffic back")
 	flags.StringVar(&m.options.Deployment, "deployment", "", "The Deployment, if a Rollout with a pod template of its own has another name")
-	flags.BoolVar(&m.options.Undo, "undo", false, "Go back from a run that did not finish")
+	flags.BoolVar(&m.options.Undo, "undo", false, "Undo a run that did not finish")
 }
 
-func (m *moveFlags) parse(cmd *cobra.Command) (options migrate.Options, err error) {
-	if options = m.options; m.drain < 0 || options.Timeout < 0 {
+func (m *migrationFlags) parse(cmd *cobra.Command) (options migrate.Options, err error) {
+	options = m.options
+	if m.drain < 0 || options.Timeout < 0 {
 		return options, actions.BadInput("--drain and --timeout cannot be negative")
 	}
 	if cmd.Flags().Changed("drain") {
@@ -42,7 +43,7 @@ func (m *moveFlags) parse(cmd *cobra.Command) (options migrate.Options, err erro
 
 func (a *app) migrateCommand() *cobra.Command {
 	var (
-		move    moveFlags
+		shared  migrationFlags
 		request migrate.Request
 	)
 	cmd := &cobra.Command{
@@ -52,24 +53,25 @@ func (a *app) migrateCommand() *cobra.Command {
   signalbox migrate -f rollout.yaml --probe https://shop.example/healthz`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if request.Options, err = move.parse(cmd); err != nil {
+			if request.Options, err = shared.parse(cmd); err != nil {
 				return err
 			}
 			cluster, err := a.connect()
 			if err != nil {
 				return err
 			}
-			if request.Namespace = a.config.Namespace(); request.Name == "-" {
+			request.Namespace = a.config.Namespace()
+			if request.Name == "-" {
 				request.Name, request.Manifest = "standard input", a.In
 			}
 			action, err := planMigration(cmd.Context(), cluster, request)
 			if err != nil {
 				return err
 			}
-			return a.perform(cmd.Context(), move.writeFlags, action)
+			return a.perform(cmd.Context(), shared.writeFlags, action)
 		},
 	}
-	move.addTo(cmd)
+	shared.addTo(cmd)
 	cmd.Flags().StringVarP(&request.Name, "filename", "f", "", "The manifest, or - for standard input")
 	cmd.Flags().BoolVar(&request.GitOps, "gitops", false, "Prepare and switch, say what to commit, and wait for Git to deliver it")
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
@@ -90,14 +92,14 @@ func planMigration(ctx context.Context, cluster *kube.Cluster, request migrate.R
 }
 
 func (a *app) ejectCommand() *cobra.Command {
-	var move moveFlags
+	var shared migrationFlags
 	cmd := &cobra.Command{
 		Use:     "eject RELEASE",
 		Short:   "Move a release back to a plain Deployment; run it again to resume",
 		Example: `  signalbox eject cart -n shop --dry-run`,
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.completeRelease,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options, err := move.parse(cmd)
+			options, err := shared.parse(cmd)
 			if err != nil {
 				return err
 			}
@@ -109,9 +111,9 @@ func (a *app) ejectCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.perform(cmd.Context(), move.writeFlags, action)
+			return a.perform(cmd.Context(), shared.writeFlags, action)
 		},
 	}
-	move.addTo(cmd)
+	shared.addTo(cmd)
 	return cmd
 }

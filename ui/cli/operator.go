@@ -17,7 +17,7 @@ import (
 // operator plans the console's writes, with the same code as the commands.
 type operator struct {
 	cluster *kube.Cluster
-	// builtIn holds manifests that stand in for files of the same name.
+	// builtIn has the demo's manifests, which are used in place of files of the same name.
 	builtIn map[string][]byte
 	// drain is the config file's, or nil.
 	drain *time.Duration

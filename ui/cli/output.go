@@ -14,7 +14,7 @@ import (
 	"github.com/signalbox-console/signalbox/ui/report"
 )
 
-// format is the value of -o.
+// format is the value of a flag with a fixed set of choices, such as -o.
 type format struct {
 	value   string
 	allowed []string
@@ -66,7 +66,7 @@ func printableLines(text string) string {
 	return strings.Join(each(strings.Split(text, "\n"), model.Printable), "\n")
 }
 
-// line prints one line, in which text from a cluster stays text.
+// line prints one line. It replaces control characters, so that text from a cluster stays text.
 func line(out io.Writer, format string, args ...any) {
 	fmt.Fprintln(out, strings.TrimRight(model.Printable(fmt.Sprintf(format, args...)), " "))
 }

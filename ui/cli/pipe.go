@@ -6,8 +6,8 @@ import (
 	"syscall"
 )
 
-// pipe is output that is not a terminal. A reader that has gone, as in
-// `signalbox … | head`, is no failure. Any other is kept for the exit status.
+// pipe is output that is not a terminal. A closed reader, as in `signalbox … | head`,
+// calls broken and is not an error. Any other error is kept for the exit status.
 type pipe struct {
 	out     io.Writer
 	broken  func()

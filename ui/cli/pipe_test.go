@@ -18,7 +18,8 @@ func TestAPipeIsBrokenOnlyOnceItsReaderHasGone(t *testing.T) {
 	broken := false
 	out := &pipe{out: writer, broken: func() { broken = true }}
 
-	if fmt.Fprintln(out, "read"); broken {
+	fmt.Fprintln(out, "read")
+	if broken {
 		t.Fatal("broken while it has a reader")
 	}
 	_ = reader.Close()
@@ -33,8 +34,8 @@ func TestOutputThatCannotBeWrittenIsAFailure(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = readOnly.Close() })
-	var complaint strings.Builder
-	if status := Main(t.Context(), []string{"version"}, Streams{Out: readOnly, Err: &complaint}); status != exitCannotTell {
-		t.Errorf("exit status %d, and %q", status, complaint.String())
+	var stderr strings.Builder
+	if status := Main(t.Context(), []string{"version"}, Streams{Out: readOnly, Err: &stderr}); status != exitCannotTell {
+		t.Errorf("exit status %d, and %q", status, stderr.String())
 	}
 }

@@ -21,7 +21,7 @@ func adaptToKubectl(root *cobra.Command, program string, args []string) []string
 		return append([]string{cobra.ShellCompRequestCmd}, args...)
 	case pluginProgram:
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl signalbox"}
-		// A script of its own would take over the completion of kubectl.
+		// A completion script for the plugin would replace kubectl's own.
 		root.CompletionOptions.DisableDefaultCmd = true
 		for _, cmd := range commandsUnder(root) {
 			cmd.Example = strings.ReplaceAll(cmd.Example, "  signalbox ", "  kubectl signalbox ")

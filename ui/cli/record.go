@@ -19,9 +19,9 @@ import (
 
 type recordCommand struct {
 	*app
-	scope scopeFlags
-	path  string
-	spell time.Duration
+	scope    scopeFlags
+	path     string
+	duration time.Duration
 }
 
 func (a *app) recordCommand() *cobra.Command {
@@ -31,12 +31,12 @@ func (a *app) recordCommand() *cobra.Command {
 		Short: "Save what happens to releases, until interrupted, for replay and check -f",
 		Example: `  signalbox record -A -o night.jsonl.gz
   signalbox record cart -n shop -o cart.jsonl.gz --for 30m`,
-		Args: cobra.MaximumNArgs(1),
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease,
 		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
 	}
 	r.scope.addFiltersTo(cmd)
 	cmd.Flags().StringVarP(&r.path, "output", "o", "", "The file to write, which must not exist")
-	cmd.Flags().DurationVar(&r.spell, "for", 0, "Stop after this long (default: on a signal)")
+	cmd.Flags().DurationVar(&r.duration, "for", 0, "Stop after this long (default: on a signal)")
 	return cmd
 }
 
@@ -44,28 +44,29 @@ func (r *recordCommand) run(ctx context.Context, args []string) error {
 	switch {
 	case r.path == "", r.path == "-":
 		return actions.BadInput("record needs the name of a file to write, as in -o night.jsonl.gz")
-	case r.spell < 0:
+	case r.duration < 0:
 		return actions.BadInput("--for cannot be negative")
 	}
 	cluster, selection, err := r.open(ctx, r.scope, args)
 	if err != nil {
 		return err
 	}
-	// A recording is evidence for others, who have not muted anything.
+	// Other people read a recording, so this user's mutes do not apply.
 	selection.Mutes = nil
 	file, err := recording.Create(r.path)
 	if err != nil {
 		return actions.BadInput("%w", err)
 	}
 	frames, err := r.record(ctx, cluster, selection, file)
-	if err = errors.Join(err, file.Close()); frames == 0 {
+	err = errors.Join(err, file.Close())
+	if frames == 0 {
 		return errors.Join(err, os.Remove(r.path))
 	}
 	line(r.Err, "Wrote %d frames to %s. Open it with `signalbox replay`.", frames, r.path)
 	return err
 }
 
-// record starts once the picture is whole, and from then on leaves nothing out.
+// record writes every snapshot from the first synced one.
 func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selection feed.Selection, out io.Writer) (frames int, err error) {
 	writer, err := recording.NewWriter(out, recording.Origin{Context: cluster.Context, Namespace: selection.Namespace})
 	if err != nil {
@@ -91,20 +92,14 @@ func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selec
 	return frames, cmp.Or(err, writer.Close(time.Now()))
 }
 
-// begin sets the timer to end the recording, instead of the wait for it.
+// begin reuses the timer that bounded the wait for the first snapshot, to end the recording.
 func (r *recordCommand) begin(first *model.Snapshot, selection feed.Selection, timer *time.Timer) {
-	if timer.Stop(); r.spell > 0 {
-		timer.Reset(r.spell)
+	timer.Stop()
+	if r.duration > 0 {
+		timer.Reset(r.duration)
 	}
 	for _, gap := range first.Unknown {
 		line(r.Err, "unknown: %s", gap)
 	}
-	line(r.Err, "Recording %s to %s; ctrl-c stops.", describeScope(selection.Namespace), r.path)
-}
-
-func describeScope(namespace string) string {
-	if namespace == "" {
-		return "all namespaces"
-	}
-	return describeNamespace(namespace)
+	line(r.Err, "Recording %s to %s; ctrl-c stops.", describeNamespace(selection.Namespace, "all namespaces"), r.path)
 }

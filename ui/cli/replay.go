@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"slices"
 	"time"
@@ -43,10 +42,10 @@ func (a *app) replayCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) replay(ctx context.Context, v view) error {
+func (a *app) replay(ctx context.Context, v listing) error {
 	options := ui.Options{
-		Origin: ui.OriginRecording, Recording: v.recording, Archive: archiveOf(v.recording),
-		Context: v.context, Namespace: cmp.Or(v.selection.Namespace, v.recording.Namespace),
+		Origin: ui.OriginRecording, Recording: v.recording,
+		Connection: ui.Connection{Context: v.context, Namespace: cmp.Or(v.selection.Namespace, v.recording.Namespace), Archive: fileArchive(v.recording)},
 	}
 	if v.selection.Name != "" {
 		sum := v.recording.Sum()
@@ -67,10 +66,10 @@ func (a *app) timelineCommand() *cobra.Command {
 		Short: "Print a release's timeline as Markdown, from a recording, a dump or the cluster's Events",
 		Example: `  signalbox timeline cart -f night.jsonl.gz > cart.md
   signalbox timeline cart -n shop`,
-		Args: cobra.ExactArgs(1),
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeRelease,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			scope.wholePast = true
-			v, err := a.look(cmd.Context(), scope, args)
+			scope.wholeRecording = true
+			v, err := a.list(cmd.Context(), scope, args)
 			if err != nil {
 				return err
 			}
@@ -78,7 +77,7 @@ func (a *app) timelineCommand() *cobra.Command {
 				if i > 0 {
 					line(a.Out, "")
 				}
-				if err := report.WriteTimeline(a.Out, v.past(), release.ID()); err != nil {
+				if err := report.WriteTimeline(a.Out, v.asRecording(), release.ID()); err != nil {
 					return err
 				}
 			}
@@ -89,15 +88,15 @@ func (a *app) timelineCommand() *cobra.Command {
 	return cmd
 }
 
-// past is the view's recording, or else its one moment.
-func (v view) past() *recording.Recording {
+// asRecording is the listing's recording, or else a recording of its one snapshot.
+func (v listing) asRecording() *recording.Recording {
 	if v.recording != nil {
 		return v.recording
 	}
 	return recording.Of(recording.Origin{Context: v.context}, v.snapshot)
 }
 
-// isRecording goes by content. It leaves a named pipe alone, which can be read only once.
+// isRecording looks at the content. It does not open a named pipe, which can be read only once.
 func (a *app) isRecording(path string) bool {
 	if path == "-" {
 		buffered := bufio.NewReader(a.In)
@@ -107,62 +106,40 @@ func (a *app) isRecording(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	file, err := os.Open(path) //nolint:gosec // The user names the file.
+	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	return recording.Sniff(bufio.NewReader(file))
 }
 
-// readRecording gives the selected part of a recording, and its last state.
-func (a *app) readRecording(path string, selection feed.Selection) (view, error) {
+// readRecording returns the selected part of a recording, and its last state.
+func (a *app) readRecording(path string, selection feed.Selection) (listing, error) {
 	in := a.In
 	if path != "-" {
-		file, err := os.Open(path) //nolint:gosec // The user names the file.
+		file, err := os.Open(path)
 		if err != nil {
-			return view{}, actions.BadInput("%w", err)
+			return listing{}, actions.BadInput("%w", err)
 		}
-		defer func() { _ = file.Close() }()
+		defer file.Close()
 		in = file
 	}
 	whole, err := recording.Read(in)
 	if err != nil {
-		return view{}, actions.BadInput("%s: %w", path, err)
+		return listing{}, actions.BadInput("%s: %w", path, err)
 	}
 	if selection.Namespace != "" && whole.Namespace != "" && selection.Namespace != whole.Namespace {
-		return view{}, actions.CannotTell("%s is a recording of namespace %s, and says nothing of %s", path, whole.Namespace, selection.Namespace)
+		return listing{}, actions.CannotTell("%s is a recording of namespace %s, and says nothing of %s", path, whole.Namespace, selection.Namespace)
 	}
 	if whole.CutShort() {
 		line(a.Err, "signalbox: %s was cut short, and is read up to %s", path, whole.End().Format(time.RFC3339))
 	}
 	part := whole.Narrow(
 		func(r *model.Release) bool { return selection.Includes(r) },
-		func(stray model.Hazard) bool {
-			return selection.Name == "" && selection.Labels.Empty() && slices.Contains([]string{"", stray.Object.Namespace}, selection.Namespace)
+		func(unowned model.Hazard) bool {
+			return selection.Name == "" && selection.Labels.Empty() && slices.Contains([]string{"", unowned.Object.Namespace}, selection.Namespace)
 		},
 	)
-	return view{context: part.Context, selection: selection, snapshot: part.Last(), recording: part}, nil
-}
-
-// printPast lists a recording's hazards in their order, and then its blind spots.
-func printPast(out io.Writer, past *recording.Recording, sum *model.Snapshot) {
-	for _, span := range past.Spans() {
-		subject := span.Release.Kind.Short() + " " + span.Release.Path()
-		if span.Release.IsZero() {
-			subject = "namespace " + span.Object.Namespace
-		}
-		line(out, "%s %s in %s (%s), from %s for %s",
-			span.Severity, span.Code, subject, span.Object, span.Start().UTC().Format(time.RFC3339), past.Length(span))
-		for _, sentence := range []string{span.Message, span.Cause} {
-			if sentence != "" {
-				line(out, "  %s.", sentence)
-			}
-		}
-	}
-	for _, release := range sum.Releases {
-		for _, gap := range release.Unknown {
-			line(out, "unknown in %s %s: %s", release.Kind.Short(), release.Path(), gap)
-		}
-	}
+	return listing{context: part.Context, selection: selection, snapshot: part.Last(), recording: part}, nil
 }

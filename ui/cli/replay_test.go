@@ -80,7 +80,7 @@ func TestCommandsOnARecording(t *testing.T) {
 func TestATimelineIsSavedInTheCurrentDirectoryWhateverItsName(t *testing.T) {
 	t.Chdir(t.TempDir())
 	release := &model.Release{Meta: model.Meta{Ref: model.Ref{Namespace: "..", Name: "../cart"}}}
-	path, err := archiveOf(recording.Of(recording.Origin{}, &model.Snapshot{Releases: []*model.Release{release}})).SaveTimeline(release.ID())
+	path, err := fileArchive(recording.Of(recording.Origin{}, &model.Snapshot{Releases: []*model.Release{release}})).SaveTimeline(release.ID())
 	if found, _ := filepath.Glob("*cart-*.md"); err != nil || len(found) != 1 || found[0] != path {
 		t.Fatalf("saved %q, found %q: %v", path, found, err)
 	}

@@ -19,13 +19,13 @@ import (
 
 // scopeFlags are kubectl's -A, -l and -f.
 type scopeFlags struct {
-	everywhere bool
-	selector   string
-	// askGates is set by the commands that show a loadtester's flags.
-	askGates bool
-	// wholePast is set by the commands that sum a recording up, and do not take its last state.
-	wholePast bool
-	files     []string
+	allNamespaces bool
+	selector      string
+	// readGates is set by the commands that show the state of a loadtester's gates.
+	readGates bool
+	// wholeRecording is set by the commands that cover all of a recording, not just its last frame.
+	wholeRecording bool
+	files          []string
 }
 
 func (s *scopeFlags) addTo(cmd *cobra.Command) {
@@ -34,12 +34,12 @@ func (s *scopeFlags) addTo(cmd *cobra.Command) {
 }
 
 func (s *scopeFlags) addFiltersTo(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&s.everywhere, "all-namespaces", "A", false, "Look in every namespace")
+	cmd.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "Look in every namespace")
 	cmd.Flags().StringVarP(&s.selector, "selector", "l", "", "Only releases with these labels, as in -l team=shop")
 }
 
-// view is one look at the releases that a command line means.
-type view struct {
+// listing is the releases that a command line selects, at one moment.
+type listing struct {
 	// context names the kubeconfig context, or the files.
 	context   string
 	selection feed.Selection
@@ -48,8 +48,8 @@ type view struct {
 	recording *recording.Recording
 }
 
-// look reads the cluster, or the files, once.
-func (a *app) look(ctx context.Context, scope scopeFlags, args []string) (view, error) {
+// list reads the cluster, or the files, once.
+func (a *app) list(ctx context.Context, scope scopeFlags, args []string) (listing, error) {
 	read := a.readCluster
 	if len(scope.files) > 0 {
 		read = a.readFiles
@@ -61,48 +61,48 @@ func (a *app) look(ctx context.Context, scope scopeFlags, args []string) (view, 
 	return v, checkNamed(v.snapshot, v.selection)
 }
 
-func (a *app) readCluster(ctx context.Context, scope scopeFlags, args []string) (view, error) {
+func (a *app) readCluster(ctx context.Context, scope scopeFlags, args []string) (listing, error) {
 	cluster, selection, err := a.open(ctx, scope, args)
 	if err != nil {
-		return view{}, err
+		return listing{}, err
 	}
 	snapshot, err := feed.Read(ctx, cluster, selection)
-	return view{context: cluster.Context, selection: selection, snapshot: snapshot}, err
+	return listing{context: cluster.Context, selection: selection, snapshot: snapshot}, err
 }
 
-func (a *app) readFiles(_ context.Context, scope scopeFlags, args []string) (view, error) {
+func (a *app) readFiles(_ context.Context, scope scopeFlags, args []string) (listing, error) {
 	selection, err := a.selectInFiles(scope, args)
 	if err != nil {
-		return view{}, err
+		return listing{}, err
 	}
 	if at := slices.IndexFunc(scope.files, a.isRecording); at >= 0 {
 		if len(scope.files) > 1 {
-			return view{}, actions.BadInput("%s is a recording, which cannot be read together with other files", scope.files[at])
+			return listing{}, actions.BadInput("%s is a recording, which cannot be read together with other files", scope.files[at])
 		}
 		v, err := a.readRecording(scope.files[at], selection)
-		if err == nil && scope.wholePast {
+		if err == nil && scope.wholeRecording {
 			v.snapshot = v.recording.Sum()
 		}
 		return v, err
 	}
 	loaded, err := dump.Load(scope.files, a.In, selection)
 	if err != nil {
-		return view{}, actions.BadInput("%w", err)
+		return listing{}, actions.BadInput("%w", err)
 	}
-	return view{context: strings.Join(scope.files, ", "), selection: selection, snapshot: loaded.Snapshot}, nil
+	return listing{context: strings.Join(scope.files, ", "), selection: selection, snapshot: loaded.Snapshot}, nil
 }
 
-// selectInFiles counts every namespace, unless -n is given.
+// selectInFiles selects every namespace, unless -n is given.
 func (a *app) selectInFiles(scope scopeFlags, args []string) (feed.Selection, error) {
 	selection, err := a.selection(scope, args)
-	if !scope.everywhere {
+	if !scope.allNamespaces {
 		selection.Namespace = a.config.Namespace()
 	}
 	return selection, err
 }
 
 // open connects, makes sure that the cluster can be used, and works out which
-// releases the arguments mean.
+// releases the arguments select.
 func (a *app) open(ctx context.Context, scope scopeFlags, args []string) (*kube.Cluster, feed.Selection, error) {
 	cluster, selection, err := a.prepare(scope, args)
 	if err != nil {
@@ -111,7 +111,7 @@ func (a *app) open(ctx context.Context, scope scopeFlags, args []string) (*kube.
 	return cluster, selection, feed.CheckInstalled(ctx, cluster)
 }
 
-// prepare is the part of open that sends nothing.
+// prepare is the part of open that makes no request.
 func (a *app) prepare(scope scopeFlags, args []string) (*kube.Cluster, feed.Selection, error) {
 	selection, err := a.selection(scope, args)
 	if err != nil {
@@ -121,13 +121,13 @@ func (a *app) prepare(scope scopeFlags, args []string) (*kube.Cluster, feed.Sele
 	if err != nil {
 		return nil, selection, err
 	}
-	if !scope.everywhere {
+	if !scope.allNamespaces {
 		selection.Namespace = cluster.Namespace
 	}
 	return cluster, selection, nil
 }
 
-// selection is what the command line picks, less the hazards that the config file mutes.
+// selection is what the command line selects, with the hazards that the config file mutes.
 func (a *app) selection(scope scopeFlags, args []string) (feed.Selection, error) {
 	selection, err := scope.parse(args)
 	if err != nil {
@@ -142,7 +142,7 @@ func (s scopeFlags) parse(args []string) (selection feed.Selection, err error) {
 	if selection.Labels, err = labels.Parse(s.selector); err != nil {
 		return selection, actions.BadInput("-l: %w", err)
 	}
-	selection.ReadGates = s.askGates
+	selection.ReadGates = s.readGates
 	if len(args) > 0 {
 		selection.Ref, err = parseRelease(args[0])
 	}

@@ -16,85 +16,83 @@ import (
 	"github.com/signalbox-console/signalbox/ui"
 )
 
-// navigator is where the console is looking, and takes it elsewhere.
+// switcher is the console's cluster and namespace. It implements [ui.Switcher].
 type switcher struct {
+	// app is nil in the demo, which reads no kubeconfig.
+	app *app
+	// launchContext is the context that the command line selected.
+	launchContext string
+
 	cluster   *kube.Cluster
 	selection feed.Selection
-	// contexts is nil in the demo, which reads no kubeconfig.
-	contexts *contexts
-	builtIn  map[string][]byte
-	drain    *time.Duration
+	builtIn   map[string][]byte
+	drain     *time.Duration
 }
 
-// watch starts reading, until ctx ends.
-func (n switcher) watch(ctx context.Context) ui.Connection {
-	watcher := feed.Watch(ctx, n.cluster, n.selection)
-	place := ui.Connection{
-		Context: n.cluster.Context, Namespace: n.selection.Namespace,
-		Feed: watcher, Switcher: n, Inspector: inspect.New(n.cluster), Operator: operator{cluster: n.cluster, builtIn: n.builtIn, drain: n.drain},
-		Archive: remember(ctx, watcher, recording.Origin{Context: n.cluster.Context, Namespace: n.selection.Namespace}),
+// watch starts the watches. They outlive ctx, so that the console stays live while an
+// interrupted action cleans up.
+func (s switcher) watch(ctx context.Context) ui.Connection {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	watcher := feed.Watch(ctx, s.cluster, s.selection)
+	connection := ui.Connection{
+		Context: s.cluster.Context, Namespace: s.selection.Namespace, Close: cancel,
+		Feed: watcher, Switcher: s, Inspector: inspect.New(s.cluster), Operator: operator{cluster: s.cluster, builtIn: s.builtIn, drain: s.drain},
+		Archive: liveArchive(ctx, watcher, recording.Origin{Context: s.cluster.Context, Namespace: s.selection.Namespace}),
 	}
-	if n.cluster.ReadOnly {
-		place.ReadOnly = kube.ErrReadOnly.Error()
+	if s.cluster.ReadOnly {
+		connection.ReadOnly = kube.ErrReadOnly.Error()
 	}
-	return place
+	return connection
 }
 
-func (n switcher) Contexts(context.Context) ([]string, error) {
-	if n.contexts == nil {
-		return []string{n.cluster.Context}, nil
+func (s switcher) Contexts(context.Context) ([]string, error) {
+	if s.app == nil {
+		return []string{s.cluster.Context}, nil
 	}
-	return n.contexts.launch.Contexts()
+	return s.app.config.Contexts()
 }
 
-func (n switcher) Namespaces(ctx context.Context) ([]string, error) {
-	return n.cluster.Namespaces(ctx)
+func (s switcher) Namespaces(ctx context.Context) ([]string, error) {
+	return s.cluster.Namespaces(ctx)
 }
 
-func (n switcher) ToNamespace(ctx context.Context, name string) (ui.Connection, error) {
+func (s switcher) ToNamespace(ctx context.Context, name string) (ui.Connection, error) {
 	if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
 		return ui.Connection{}, fmt.Errorf("%q cannot be the name of a namespace", name)
 	}
-	n.selection.Namespace = name
-	return n.watch(ctx), nil
+	s.selection.Namespace = name
+	return s.watch(ctx), nil
 }
 
-func (n switcher) ToContext(ctx context.Context, name string) (ui.Connection, error) {
-	if n.contexts == nil {
-		return ui.Connection{}, errors.New("the demo has one cluster, and reads no kubeconfig")
-	}
-	cluster, err := n.contexts.connect(name)
+func (s switcher) ToContext(ctx context.Context, name string) (ui.Connection, error) {
+	cluster, err := s.connect(name)
 	if err != nil {
 		return ui.Connection{}, err
 	}
-	if n.cluster = cluster; n.selection.Namespace != "" {
-		n.selection.Namespace = cluster.Namespace
+	s.cluster = cluster
+	if s.selection.Namespace != "" {
+		s.selection.Namespace = cluster.Namespace
 	}
-	return n.watch(ctx), nil
+	return s.watch(ctx), nil
 }
 
-// contexts connects to the kubeconfig's contexts by the same path as every command.
-type contexts struct {
-	// launch is the command line's configuration, and first the context that it led to.
-	launch      kube.Config
-	first       string
-	connectWith func(kube.Config) (*kube.Cluster, error)
-}
-
-// connect sends nothing, so a dead cluster cannot hold it up.
-func (c *contexts) connect(name string) (*kube.Cluster, error) {
-	names, err := c.launch.Contexts()
+// connect makes no request, so an unreachable cluster cannot block it.
+func (s switcher) connect(name string) (*kube.Cluster, error) {
+	if s.app == nil {
+		return nil, errors.New("the demo has one cluster, and reads no kubeconfig")
+	}
+	names, err := s.app.config.Contexts()
 	if err != nil {
 		return nil, err
 	}
 	if !slices.Contains(names, name) {
 		return nil, fmt.Errorf("the kubeconfig has no context %q; :ctx lists them", name)
 	}
-	config := c.launch.SwitchContext(name)
-	if name == c.first {
-		config = c.launch.PinContext(name)
+	config := s.app.config.SwitchContext(name)
+	if name == s.launchContext {
+		config = s.app.config.PinContext(name)
 	}
-	cluster, err := c.connectWith(config)
+	cluster, err := s.app.connectWith(config)
 	if err != nil {
 		return nil, err
 	}

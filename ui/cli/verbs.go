@@ -16,7 +16,7 @@ import (
 func (a *app) verbCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.approveCommand(),
-		a.verbCommand(&verb.Request{Verb: verb.Abort}, "End a run, and see the router return its traffic"),
+		a.verbCommand(&verb.Request{Verb: verb.Abort}, "End a run, and wait until the router sends all traffic to the stable side"),
 		a.verbCommand(&verb.Request{Verb: verb.Retry}, "Run an aborted or failed revision again"),
 		a.verbCommand(&verb.Request{Verb: verb.Pause}, "Stop a release where it is"),
 		a.verbCommand(&verb.Request{Verb: verb.Resume}, "End a pause or a forced abort's suspension; it passes no gate and skips no step"),
@@ -32,7 +32,7 @@ func (a *app) verbCommand(request *verb.Request, summary string) *cobra.Command 
 	cmd := &cobra.Command{
 		Use:   string(request.Verb) + " RELEASE",
 		Short: summary,
-		Args:  cobra.ExactArgs(1),
+		Args:  cobra.ExactArgs(1), ValidArgsFunction: a.completeRelease,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if request.Override, err = write.override(); err != nil {
 				return err
@@ -98,7 +98,7 @@ func (a *app) promoteCommand() *cobra.Command {
 
 func (a *app) undoCommand() *cobra.Command {
 	request := &verb.Request{Verb: verb.Undo}
-	cmd := a.verbCommand(request, "Put an earlier pod template back")
+	cmd := a.verbCommand(request, "Restore an earlier pod template")
 	cmd.Flags().IntVar(&request.ToRevision, "to-revision", 0, "The number of an entry in the release's history (default: the stable one, or the one before if that is the newest)")
 	return cmd
 }
@@ -112,7 +112,7 @@ func (a *app) waitCommand() *cobra.Command {
 		Use:     "wait RELEASE",
 		Short:   "Block until a revision succeeds (exit 0) or fails (exit 1)",
 		Example: `  signalbox wait cart -n shop --timeout 30m`,
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.completeRelease,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := checkRevision(cmd, revision); err != nil {
 				return err
@@ -128,10 +128,10 @@ func (a *app) waitCommand() *cobra.Command {
 				defer cancel()
 			}
 			last := ""
-			err = verb.Wait(ctx, cluster, selection.Ref, revision, func(news string) {
-				if news != last {
-					last = news
-					line(a.Out, "%s", news)
+			err = verb.Wait(ctx, cluster, selection.Ref, revision, func(status string) {
+				if status != last {
+					last = status
+					line(a.Out, "%s", status)
 				}
 			})
 			if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {

@@ -70,7 +70,7 @@ func (a *app) ask(ctx context.Context, plan actions.Plan) error {
 		return actions.BadInput("there is no terminal to ask on, so nothing was written; add --yes or --dry-run")
 	}
 	if !isTerminal(a.Out) {
-		// Nobody can agree to a plan that went to a file.
+		// Standard output is redirected, so show the plan where the user can read it.
 		printPlan(a.Err, plan)
 	}
 	fmt.Fprintf(a.Err, "%s? [y/N] ", plan.Verb)
@@ -87,7 +87,7 @@ func (a *app) ask(ctx context.Context, plan actions.Plan) error {
 	case <-ctx.Done():
 		fmt.Fprintln(a.Err)
 	}
-	return actions.Refuse("you did not agree; nothing was written")
+	return actions.Refuse("not confirmed; nothing was written")
 }
 
 func printPlan(out io.Writer, plan actions.Plan) {

@@ -28,9 +28,9 @@ import (
 // The limits on a call.
 const (
 	maxBody = 64 << 10
-	// maxDeciding bounds the load that callers can put on the API server.
-	maxDeciding = 16
-	// decideTimeout stays under Flagger's own 10 s, so that it gets to hear the reason.
+	// maxConcurrent bounds the load that callers can put on the API server.
+	maxConcurrent = 16
+	// decideTimeout stays under Flagger's own 10 s, so that Flagger receives the reason.
 	decideTimeout = 8 * time.Second
 	readTimeout   = 5 * time.Second
 	idleTimeout   = time.Minute
@@ -41,7 +41,7 @@ type Server struct {
 	cluster  *kube.Cluster
 	log      *slog.Logger
 	mux      *http.ServeMux
-	deciding chan struct{}
+	slots    chan struct{}
 	stopping atomic.Bool
 
 	answers  *prometheus.CounterVec
@@ -51,7 +51,7 @@ type Server struct {
 // New makes a server that reads from cluster.
 func New(cluster *kube.Cluster, log *slog.Logger) *Server {
 	s := &Server{
-		cluster: cluster, log: log, mux: http.NewServeMux(), deciding: make(chan struct{}, maxDeciding),
+		cluster: cluster, log: log, mux: http.NewServeMux(), slots: make(chan struct{}, maxConcurrent),
 		answers: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "signalbox_gate_answers_total", Help: "Calls answered, by route and by result: open, closed, unknown or invalid.",
 		}, []string{"route", "result"}),
@@ -116,9 +116,9 @@ func (s *Server) readyz(w http.ResponseWriter, r *http.Request) {
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, route flagger.Route) {
 	defer prometheus.NewTimer(s.duration.WithLabelValues(string(route))).ObserveDuration()
 	var verdict model.Verdict
-	c, err := readCall(w, r)
+	c, err := readPayload(w, r)
 	if err == nil {
-		verdict, err = s.decideInTurn(r.Context(), route, c)
+		verdict, err = s.decideLimited(r.Context(), route, c)
 	}
 	if err != nil {
 		verdict = model.Verdict{Reason: err.Error()}
@@ -139,27 +139,28 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, route flagger.Ro
 	reply(w, status, verdict.Reason)
 }
 
-func (s *Server) decideInTurn(ctx context.Context, route flagger.Route, c call) (model.Verdict, error) {
+// decideLimited waits for one of the maxConcurrent slots.
+func (s *Server) decideLimited(ctx context.Context, route flagger.Route, c payload) (model.Verdict, error) {
 	ctx, cancel := context.WithTimeout(ctx, decideTimeout)
 	defer cancel()
 	select {
-	case s.deciding <- struct{}{}:
-		defer func() { <-s.deciding }()
+	case s.slots <- struct{}{}:
+		defer func() { <-s.slots }()
 		return s.decide(ctx, route, c)
 	case <-ctx.Done():
 		return model.Verdict{}, errors.New("too many calls at once")
 	}
 }
 
-// readCall never quotes the body, whose metadata may hold secrets.
-func readCall(w http.ResponseWriter, r *http.Request) (call, error) {
-	var c call
+// readPayload never quotes the body, whose metadata may contain secrets.
+func readPayload(w http.ResponseWriter, r *http.Request) (payload, error) {
+	var c payload
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return call{}, err
+		return payload{}, err
 	}
 	if err != nil || json.Unmarshal(body, &c) != nil || len(validation.IsDNS1123Subdomain(c.Name))+len(validation.IsDNS1123Label(c.Namespace)) > 0 {
-		return call{}, actions.BadInput("the body must be JSON with a Canary's name and namespace")
+		return payload{}, actions.BadInput("the body must be JSON with a Canary's name and namespace")
 	}
 	return c, nil
 }

@@ -38,7 +38,7 @@ func routes() []flagger.Route {
 	}
 }
 
-// errForbidden has a fault answer with that status.
+// errForbidden makes a fault answer with status 403.
 var errForbidden = errors.New("forbidden")
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -52,7 +52,7 @@ type fixture struct {
 	sim      *demo.Cluster
 	operator *kube.Cluster
 	server   *server.Server
-	// fault, if set, decides the fate of each of the server's requests.
+	// fault, if set, may fail each of the server's requests.
 	fault func(*http.Request) error
 }
 
@@ -104,8 +104,8 @@ func (f *fixture) push(image string) {
 	time.Sleep(time.Minute)
 }
 
-// order runs a verb up to its first write, since Flagger will never hear of it.
-func (f *fixture) order(v verb.Verb) {
+// run applies a verb up to its first write, since the simulated Flagger never responds to it.
+func (f *fixture) run(v verb.Verb) {
 	f.Helper()
 	action, err := verb.Plan(f.Context(), f.operator, verb.Request{
 		Verb: v, Request: actions.Request{Release: model.Ref{Namespace: "shop", Name: "cart"}},
@@ -141,14 +141,14 @@ func TestAnApprovalOpensOneGateForOneRevisionUntilItExpires(t *testing.T) {
 		for _, route := range routes() {
 			f.want(route, `{"name": "cart", "namespace": "shop", "phase": "Succeeded", "metadata": {"approved": "true"}}`, 403, "revision")
 		}
-		f.order(verb.Approve)
+		f.run(verb.Approve)
 		f.want(flagger.RouteRollout, aboutCart, 200, "was approved by")
 		f.want(flagger.RoutePromotion, aboutCart, 403, "not approved at confirm-promotion")
 		f.want(flagger.RouteReady, aboutCart, 403, "the canary side has 0 ready, 1 needed")
 
 		f.push("cart:3")
 		f.want(flagger.RouteRollout, aboutCart, 403, "the approval is for revision")
-		f.order(verb.Approve)
+		f.run(verb.Approve)
 		f.ok(f.sim.Scale("shop", "cart-primary", 0))
 		time.Sleep(time.Minute)
 		f.want(flagger.RouteRollout, aboutCart, 403, "the stable side has 0 ready")
@@ -166,7 +166,7 @@ func TestAnApprovalBindsConfigMapsWhileFlaggerWaits(t *testing.T) {
 			[]byte(`{"spec": {"template": {"spec": {"volumes": [{"name": "settings", "configMap": {"name": "settings"}}]}}}}`), metav1.PatchOptions{})
 		f.ok(err)
 		time.Sleep(time.Minute)
-		f.order(verb.Approve)
+		f.run(verb.Approve)
 		f.want(flagger.RouteRollout, aboutCart, 200, "was approved by")
 
 		settings.Data = map[string]string{"colour": "green"}
@@ -181,7 +181,7 @@ func TestReadinessAndRollback(t *testing.T) {
 		after := func(limit string) string {
 			return fmt.Sprintf(`{"name": "cart", "namespace": "shop", "metadata": {"rollbackAfter": %q}}`, limit)
 		}
-		f.order(verb.Approve)
+		f.run(verb.Approve)
 		f.want(flagger.RouteReady, aboutCart, 200, "2 ready, 1 needed")
 		f.want(flagger.RoutePromotion, aboutCart, 200, "was approved by")
 		f.want(flagger.RouteRollback, after("0s"), 403, "has 2 ready")
@@ -196,7 +196,7 @@ func TestReadinessAndRollback(t *testing.T) {
 		f.want(flagger.RouteRollback, after("soon"), 400, "not a duration")
 		f.want(flagger.RouteRollback, aboutCart, 403, "nobody has aborted")
 
-		f.order(verb.Abort)
+		f.run(verb.Abort)
 		f.want(flagger.RouteRollback, aboutCart, 200, "was aborted by")
 		f.want(flagger.RoutePromotion, aboutCart, 403, "was aborted by")
 	})
@@ -204,15 +204,15 @@ func TestReadinessAndRollback(t *testing.T) {
 
 func TestEachFailedReadClosesTheGate(t *testing.T) {
 	simulate(t, demo.ConfirmPromotion, func(f *fixture) {
-		f.order(verb.Approve)
+		f.run(verb.Approve)
 		for _, resource := range []string{"canaries", "deployments", "services", "endpointslices"} {
 			f.fault = func(request *http.Request) error {
 				if strings.Contains(request.URL.Path, "/"+resource) {
-					return errors.New("the line is down")
+					return errors.New("network is down")
 				}
 				return nil
 			}
-			f.want(flagger.RoutePromotion, aboutCart, 503, "the line is down")
+			f.want(flagger.RoutePromotion, aboutCart, 503, "network is down")
 		}
 		f.fault = nil
 		f.want(flagger.RoutePromotion, aboutCart, 200, "")
@@ -226,7 +226,7 @@ func TestEachFailedReadClosesTheGate(t *testing.T) {
 
 func TestEachForbiddenReadClosesTheGate(t *testing.T) {
 	simulate(t, demo.ConfirmPromotion, func(f *fixture) {
-		f.order(verb.Approve)
+		f.run(verb.Approve)
 		for _, resource := range []string{"canaries", "deployments", "services", "endpointslices"} {
 			f.fault = func(request *http.Request) error {
 				if strings.Contains(request.URL.Path, "/"+resource) {
@@ -268,7 +268,8 @@ func TestLimits(t *testing.T) {
 		if got := hanging.Load(); got != 16 {
 			f.Errorf("%d calls reached the API server at once", got)
 		}
-		if calls.Wait(); time.Since(start) >= 10*time.Second {
+		calls.Wait()
+		if time.Since(start) >= 10*time.Second {
 			f.Errorf("the answers took %s, and Flagger has stopped listening", time.Since(start))
 		}
 		if got := statuses(); got != "200 503 405" {

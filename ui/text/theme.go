@@ -31,21 +31,11 @@ const (
 	Inverse
 )
 
+// colour is nil for Plain.
 func (t Tone) colour() termenv.Color {
-	switch t & colourMask {
-	case Good:
-		return termenv.ANSIGreen
-	case Bad:
-		return termenv.ANSIRed
-	case Caution:
-		return termenv.ANSIYellow
-	case Accent:
-		return termenv.ANSICyan
-	case Attention:
-		return termenv.ANSIMagenta
-	default:
-		return nil
-	}
+	return [colourMask + 1]termenv.Color{
+		Good: termenv.ANSIGreen, Bad: termenv.ANSIRed, Caution: termenv.ANSIYellow, Accent: termenv.ANSICyan, Attention: termenv.ANSIMagenta,
+	}[t&colourMask]
 }
 
 // Theme is what the terminal may be sent. Its zero value sends only text.

@@ -1,0 +1,120 @@
+package ui
+
+import (
+	"context"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/text"
+)
+
+// screen is a page of the console, or a modal over it. It keeps only its own
+// cursor, filter and scroll position.
+type screen interface {
+	// view may use two more cells than width, for a scroll bar.
+	view(s state, width, height int) []text.Line
+	bindings() []binding
+}
+
+// modal is a screen that is drawn in a box, over the others.
+type modal interface {
+	screen
+	title() string
+}
+
+// textInput is a screen with a text field.
+type textInput interface {
+	// focused returns the field that gets the keys that no binding matches, or nil.
+	focused() *text.Field
+}
+
+// loader is a screen that reads from the cluster while it is open.
+type loader interface {
+	screen
+	// load cancels any read in progress, and starts another.
+	load(ctx context.Context, s state) tea.Cmd
+	stop()
+}
+
+// request is a read in progress, which can be cancelled.
+type request struct{ cancel context.CancelFunc }
+
+func (r *request) restart(ctx context.Context) context.Context {
+	r.stop()
+	ctx, r.cancel = context.WithCancel(ctx)
+	return ctx
+}
+
+func (r *request) stop() {
+	if r.cancel != nil {
+		r.cancel()
+	}
+}
+
+// pushMsg opens a screen over the current one.
+type pushMsg struct{ screen screen }
+
+func (msg pushMsg) update(a *app) tea.Cmd {
+	a.screens = append(a.screens, msg.screen)
+	return loadMsg{}.update(a)
+}
+
+// backMsg closes the current screen, unless it is the fleet.
+type backMsg struct{}
+
+func (backMsg) update(a *app) tea.Cmd {
+	last := len(a.screens) - 1
+	stopLoading(a.screens[last])
+	a.screens = a.screens[:max(1, last)]
+	return nil
+}
+
+// modalMsg replaces the modal. Its zero value closes it.
+type modalMsg struct{ modal modal }
+
+func (msg modalMsg) update(a *app) tea.Cmd {
+	a.closeModal()
+	if msg.modal == nil {
+		return nil
+	}
+	a.modal = msg.modal
+	return loadMsg{}.update(a)
+}
+
+// loadMsg has the screen on top read its content, if it is a loader.
+type loadMsg struct{}
+
+func (loadMsg) update(a *app) tea.Cmd {
+	if l, ok := a.top().(loader); ok {
+		a.state.now = a.now()
+		return l.load(a.ctx, a.state)
+	}
+	return nil
+}
+
+func (a *app) closeModal() {
+	stopLoading(a.modal)
+	a.modal = nil
+}
+
+func stopLoading(s screen) {
+	if l, ok := s.(loader); ok {
+		l.stop()
+	}
+}
+
+func (a *app) top() screen {
+	if a.modal != nil {
+		return a.modal
+	}
+	return a.screens[len(a.screens)-1]
+}
+
+// releaseOnScreen is zero on any screen but a release's own, which a modal may cover.
+func (a *app) releaseOnScreen() model.ID {
+	if s, is := a.screens[len(a.screens)-1].(*releaseScreen); is {
+		return s.ref
+	}
+	return model.ID{}
+}
