@@ -16,14 +16,14 @@ test: test-unit test-lab
 test-unit:
 	go test ./...
 
-# Installing comes first and apart: a cold build outlasts go test's patience, and
+# Installing comes first and apart: a cold build outlasts go test's timeout, and
 # go test would hide the notice that the lab cannot run here. Its cache cannot see
 # that these tests depend on the product's source.
 test-lab:
 	cd e2e && go run ./cmd/lab -install -all
 	cd e2e && go test -count 1 -p 1 -timeout 30m ./...
 
-# Strikes every plan of migrate and eject at every stage.
+# Interrupts every plan of migrate and eject at every stage.
 soak:
 	go test ./actions/migrate -timeout 30m -run TestNoWrite -interleavings 2000
 	cd e2e && go run ./cmd/lab -install -all

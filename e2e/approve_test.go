@@ -32,16 +32,16 @@ func wantGateClosed(t *testing.T, s *scenario.Scenario) {
 	}
 }
 
-// wantOnlyQuestions allows for reading a loadtester's flags, which the audit log shows as a create.
+// wantOnlyGateChecks allows for reading a loadtester's flags, which the audit log shows as a create.
 // When the pod proxy is slow they are read by port-forward, whose paths the log lacks, so there
 // the evidence is that Flagger still waits at a closed gate.
-func wantOnlyQuestions(t *testing.T, s *scenario.Scenario) {
+func wantOnlyGateChecks(t *testing.T, s *scenario.Scenario) {
 	t.Helper()
 	wantGateClosed(t, s)
 	wantField(t, s, "canary/cart", "{.status.phase}", "Waiting")
 	for _, request := range s.Audit(s.Lab.Operator) {
-		asks := strings.HasSuffix(request.URI, "/check") || strings.HasSuffix(request.URI, "/portforward") || strings.Contains(request.URI, "/selfsubject")
-		if !asks && !slices.Contains([]string{"get", "list", "watch"}, request.Verb) {
+		checks := strings.HasSuffix(request.URI, "/check") || strings.HasSuffix(request.URI, "/portforward") || strings.Contains(request.URI, "/selfsubject")
+		if !checks && !slices.Contains([]string{"get", "list", "watch"}, request.Verb) {
 			t.Errorf("signalbox wrote: %s %s", request.Verb, request.URI)
 		}
 	}
@@ -60,7 +60,7 @@ func TestAKeyApprovesAndTheStepsAppear(t *testing.T) {
 	console.WaitForMatch(`(?s)Image +cart:1 → cart:2.*\[ Approve \]`)
 	console.Press("enter")
 	console.WaitForGone("[ Approve ]")
-	wantOnlyQuestions(t, s)
+	wantOnlyGateChecks(t, s)
 
 	console.Press("a")
 	console.WaitFor("[ Approve ]")
@@ -86,7 +86,7 @@ func TestApprovePassesOneGateAtATime(t *testing.T) {
 		s.AwaitPhase("cart", "Waiting")
 		s.Expect(0, "approve", "cart", "--yes", "--revision", s.Get("cart").Revision)
 
-		// The same flag answers for the second gate, which holds only if it was closed in time.
+		// The second gate reads the same flag, so it blocks only if the flag was closed in time.
 		s.AwaitPhase("cart", "WaitingPromotion")
 		if release := s.Get("canary/cart"); *release.Share != 60 || release.State != "waiting" || s.Canary("cart").Weight != 0 {
 			t.Errorf("want the router's 60 beside the status's 0, got %v in %+v", *release.Share, release)
@@ -112,7 +112,7 @@ func TestApproveRefusesAnotherRevisionAndClosesOnInterrupt(t *testing.T) {
 	console.Press("right", "enter")
 	console.WaitFor("not " + shown)
 	wantText(t, s.Expect(1, "approve", "cart", "--yes", "--revision", shown), "not "+shown)
-	wantOnlyQuestions(t, s)
+	wantOnlyGateChecks(t, s)
 
 	// Flagger asks no gate while the primary is unready, so the gate stays open until the interrupt.
 	s.Kubectl("patch", "canary/cart", "--type=merge", "-p", `{"spec":{"analysis":{"primaryReadyThreshold":200}}}`)
@@ -128,7 +128,7 @@ func TestApproveRefusesAnotherRevisionAndClosesOnInterrupt(t *testing.T) {
 
 func TestLoadtesterStepsAndRollbackWorkByPortForwardAlone(t *testing.T) {
 	t.Parallel()
-	s := suite.New(t, flaggerAlone())
+	s := suite.New(t, flaggerWithoutProxy())
 	viewer, tunneller := s.Reader("onlooker"), s.Reader("tunneller",
 		`{apiGroups: [""], resources: [pods/portforward, events], verbs: [create]}`,
 		`{apiGroups: [flagger.app], resources: [canaries], verbs: [patch]}`)
@@ -158,9 +158,9 @@ func TestLoadtesterStepsAndRollbackWorkByPortForwardAlone(t *testing.T) {
 	}
 }
 
-func TestApproveHoldsTheLoadtesterOpenForBothQuestionsOfBlueGreen(t *testing.T) {
+func TestApproveKeepsTheLoadtesterOpenForBothCallsOfBlueGreen(t *testing.T) {
 	t.Parallel()
-	s := suite.New(t, flaggerAlone())
+	s := suite.New(t, flaggerWithoutProxy())
 	gatedCanary(s, sample.Canary{Iterations: 1}, "confirm-promotion")
 	s.AwaitPhase("cart", "WaitingPromotion")
 	s.Expect(0, "approve", "cart", "--yes")

@@ -18,8 +18,8 @@ func onEachArgo(t *testing.T, test func(t *testing.T, s *scenario.Scenario)) {
 	scenario.EachArgo(t, func(t *testing.T, stack lab.Stack) { test(t, suite.New(t, lab.Stack{Argo: stack.Argo})) })
 }
 
-// sketchRollout spells out a release as "STATE | STEPS | BACKENDS", leaving out backends with no share.
-func sketchRollout(r scenario.Release) string {
+// summarize describes a release as "STATE | STEPS | BACKENDS", leaving out backends with no share.
+func summarize(r scenario.Release) string {
 	var steps, backends []string
 	for _, step := range r.Steps {
 		steps = append(steps, step.Type+" "+step.State)
@@ -36,11 +36,11 @@ func sketchRollout(r scenario.Release) string {
 	return r.State + " | " + strings.Join(steps, ", ") + " | " + strings.Join(backends, ", ")
 }
 
-// awaitSketch waits until signalbox shows the Rollout cart as sketched, with no hazard.
-func awaitSketch(s *scenario.Scenario, want string) (release scenario.Release) {
+// awaitSummary waits until the Rollout cart has that summary, and no hazard.
+func awaitSummary(s *scenario.Scenario, want string) (release scenario.Release) {
 	s.Eventually(want, func() error {
 		release = s.Get("rollout/cart")
-		if got := sketchRollout(release); got != want || len(release.Hazards) > 0 {
+		if got := summarize(release); got != want || len(release.Hazards) > 0 {
 			return fmt.Errorf("it shows %s (%s), hazards %+v", got, release.Summary, release.Hazards)
 		}
 		return nil
@@ -79,19 +79,19 @@ func TestArgoCanaryWithNoRouterSplitsByPodCount(t *testing.T) {
 	onEachArgo(t, func(t *testing.T, s *scenario.Scenario) {
 		// Four pods cannot make 30%, so the share must come from the pods and not from the step.
 		s.DeployRollout(sample.Rollout{Name: "cart", Replicas: new(4), Steps: "[{setWeight: 30}, {pause: {}}, {setWeight: 50}, {pause: {duration: 1h}}]"})
-		awaitSketch(s, "idle | weight pending, pause pending, weight pending, pause pending | stable 100% on 4")
+		awaitSummary(s, "idle | weight pending, pause pending, weight pending, pause pending | stable 100% on 4")
 
 		s.SetRolloutImage("cart", "cart:2")
 		s.AwaitRolloutStep("cart", "Paused", 1)
-		awaitSketch(s, "waiting | weight done, pause current, weight pending, pause pending | stable 75% on 3, canary 25% on 1")
+		awaitSummary(s, "waiting | weight done, pause current, weight pending, pause pending | stable 75% on 3, canary 25% on 1")
 
 		s.PromoteRollout("cart")
 		s.AwaitRolloutStep("cart", "Paused", 3)
-		awaitSketch(s, "progressing | weight done, pause done, weight done, pause current | stable 50% on 2, canary 50% on 2")
+		awaitSummary(s, "progressing | weight done, pause done, weight done, pause current | stable 50% on 2, canary 50% on 2")
 
 		s.PromoteRollout("cart")
 		s.AwaitRollout("cart", "Healthy")
-		awaitSketch(s, "idle | weight done, pause done, weight done, pause done | stable 100% on 4")
+		awaitSummary(s, "idle | weight done, pause done, weight done, pause done | stable 100% on 4")
 		wantRolloutRecord(t, s, "[] [{2 [cart:2]} {1 [cart:1]}]")
 	})
 }
@@ -101,29 +101,29 @@ func TestArgoBlueGreenWaitsAndSwitches(t *testing.T) {
 		s.DeployRollout(sample.Rollout{Name: "cart", Strategy: sample.BlueGreen})
 		s.SetRolloutImage("cart", "cart:2")
 		s.AwaitRollout("cart", "Paused")
-		awaitSketch(s, "waiting | preview done, pause current, weight pending | stable 100% on 2")
+		awaitSummary(s, "waiting | preview done, pause current, weight pending | stable 100% on 2")
 
 		s.PromoteRollout("cart")
 		s.AwaitRollout("cart", "Healthy")
-		awaitSketch(s, "idle | preview done, pause done, weight done | stable 100% on 2")
+		awaitSummary(s, "idle | preview done, pause done, weight done | stable 100% on 2")
 	})
 }
 
 func TestArgoWorkloadRefIsFollowedThroughAnAbort(t *testing.T) {
 	onEachArgo(t, func(t *testing.T, s *scenario.Scenario) {
 		s.DeployRollout(sample.Rollout{Name: "cart", Strategy: sample.Traefik, WorkloadRef: true, Steps: "[{setWeight: 20}, {pause: {}}, {setWeight: 60}]"})
-		before := awaitSketch(s, "idle | weight pending, pause pending, weight pending | stable 100% on 2")
+		before := awaitSummary(s, "idle | weight pending, pause pending, weight pending | stable 100% on 2")
 
 		s.SetRolloutImage("cart", "cart:2")
 		s.AwaitRolloutStep("cart", "Paused", 1)
-		paused := awaitSketch(s, "waiting | weight done, pause current, weight pending | stable 80% on 2, canary 20% on 1")
+		paused := awaitSummary(s, "waiting | weight done, pause current, weight pending | stable 80% on 2, canary 20% on 1")
 		if before.Revision == "" || paused.Revision == before.Revision {
 			t.Errorf("the revision went from %q to %q", before.Revision, paused.Revision)
 		}
 
 		s.PatchRolloutStatus("cart", `{"abort": true}`)
 		s.AwaitRollout("cart", "Degraded")
-		aborted := awaitSketch(s, "failed | weight done, pause failed, weight pending | stable 100% on 2")
+		aborted := awaitSummary(s, "failed | weight done, pause failed, weight pending | stable 100% on 2")
 		if aborted.Summary != "aborted update to revision 2" {
 			t.Errorf("summary: %s", aborted.Summary)
 		}
@@ -149,7 +149,7 @@ func TestArgoExperimentIsListed(t *testing.T) {
 		s.SetRolloutImage("cart", "cart:2")
 		s.Kubectl("wait", "--for=create", "experiment/cart-"+s.Rollout("cart").CurrentPodHash+"-2-0")
 		s.Kubectl("wait", "--for=jsonpath={.status.phase}=Running", "experiments", "--all")
-		awaitSketch(s, "progressing | experiment current, pause pending | stable 100% on 2")
+		awaitSummary(s, "progressing | experiment current, pause pending | stable 100% on 2")
 		wantRolloutRecord(t, s, "[{Experiment experiment Running [{baseline 0 0 []} {trial 0 0 []}]}] [{2 [cart:2]} {1 [cart:1]}]")
 	})
 }
@@ -175,10 +175,10 @@ func TestArgoAnalysisShowsWhatItMeasured(t *testing.T) {
 - analysis: {templates: [{templateName: image}]}
 - setWeight: 80`})
 		s.SetRolloutImage("cart", "cart:2")
-		awaitSketch(s, "waiting | weight done, pause current, analysis pending, weight pending | stable 50% on 2, canary 50% on 1")
+		awaitSummary(s, "waiting | weight done, pause current, analysis pending, weight pending | stable 50% on 2, canary 50% on 1")
 		s.PromoteRollout("cart")
 		s.AwaitRollout("cart", "Degraded")
-		release := awaitSketch(s, "failed | weight done, pause done, analysis failed, weight pending | stable 100% on 2")
+		release := awaitSummary(s, "failed | weight done, pause done, analysis failed, weight pending | stable 100% on 2")
 		if !strings.Contains(release.Summary, `"image"`) {
 			t.Errorf("the summary does not name the metric: %s", release.Summary)
 		}

@@ -37,7 +37,7 @@ func TestControlPlainApplyLosesRequests(t *testing.T) {
 	})
 }
 
-func TestControlLoadtesterGateHoldsACanaryUntilOpened(t *testing.T) {
+func TestControlLoadtesterGateBlocksACanaryUntilOpened(t *testing.T) {
 	t.Parallel()
 	scenario.EachFlagger(t, func(t *testing.T, stack lab.Stack) {
 		s := suite.New(t, stack)

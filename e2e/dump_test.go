@@ -50,7 +50,8 @@ func TestArgosExamplesLoadWithNoHazard(t *testing.T) {
 		}
 		return nil
 	})
-	if t.Logf("%d examples have a Rollout", withReleases); err != nil || withReleases == 0 {
+	t.Logf("%d examples have a Rollout", withReleases)
+	if err != nil || withReleases == 0 {
 		t.Errorf("the examples were not read: %v", err)
 	}
 }

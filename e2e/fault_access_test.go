@@ -12,7 +12,7 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
-// role installs a role from docs/, less the rules that hold without, and returns its name.
+// role installs a role from docs/, except its rule for the resource without, and returns its name.
 func role(t *testing.T, s *scenario.Scenario, file, without string) string {
 	t.Helper()
 	text, err := os.ReadFile("../docs/" + file + ".yaml")
@@ -39,7 +39,7 @@ func TestFaultViewersSeeWhatTheyMay(t *testing.T) {
 	s := suite.New(t, lab.Stack{Flagger: program.Flagger144, Argo: program.Argo19})
 	viewer := role(t, s, "viewer", "")
 	everywhere, here := grant(s, "clusterrolebinding", "all", viewer), grant(s, "rolebinding", "one", viewer)
-	blind := grant(s, "rolebinding", "blind", role(t, s, "viewer", "endpointslices"))
+	partial := grant(s, "rolebinding", "blind", role(t, s, "viewer", "endpointslices"))
 	s.Deploy(sample.App{Name: "cart", Route: sample.NoRoute})
 	s.DeployRollout(sample.Rollout{Name: "search"})
 	s.Adopt(sample.Canary{Name: "cart", Provider: "traefik"})
@@ -61,14 +61,14 @@ func TestFaultViewersSeeWhatTheyMay(t *testing.T) {
 	wantText(t, s.Expect(3, "restart", "search", "--yes", here), "patch rollouts.argoproj.io in "+s.Namespace)
 
 	missing := "no permission to list and watch endpointslices.discovery.k8s.io in " + s.Namespace
-	wantText(t, s.Expect(3, "check", blind), missing)
-	console = s.Terminal(200, 40, blind)
+	wantText(t, s.Expect(3, "check", partial), missing)
+	console = s.Terminal(200, 40, partial)
 	console.WaitForMatch(`(?s)2 unknown.*endpointslices \(forbidden\).*cart +Canary +Initialized`)
 	console.WaitFor(missing)
 }
 
-// operate starts a scenario, and returns a way to give orders with the shipped roles alone.
-func operate(t *testing.T, binding string, stack lab.Stack) (*scenario.Scenario, func(args ...string)) {
+// asOperator starts a scenario, and returns a function that runs verbs with only the shipped roles.
+func asOperator(t *testing.T, binding string, stack lab.Stack) (*scenario.Scenario, func(args ...string)) {
 	t.Helper()
 	s := suite.New(t, stack)
 	as := grant(s, binding, "operator", role(t, s, "viewer", ""), role(t, s, "operator", ""))
@@ -77,24 +77,24 @@ func operate(t *testing.T, binding string, stack lab.Stack) (*scenario.Scenario,
 
 func TestFaultTheRolesSufficeForACanary(t *testing.T) {
 	t.Parallel()
-	s, order := operate(t, "rolebinding", flaggerAlone())
+	s, run := asOperator(t, "rolebinding", flaggerWithoutProxy())
 	s.DeployLoadtester(1)
 	s.Deploy(sample.App{Name: "cart", Route: sample.NoRoute})
 	gates := []sample.Webhook{s.Gate("confirm-rollout"), s.Gate("confirm-promotion")}
 	s.Adopt(sample.Canary{Name: "cart", Provider: "traefik", StepWeights: []int{20}, Webhooks: gates})
 	s.SetImage("cart", "cart:2")
 	s.AwaitPhase("cart", "Waiting")
-	order("approve", "cart")
+	run("approve", "cart")
 	s.AwaitWeight("cart", 20)
-	order("abort", "cart")
+	run("abort", "cart")
 }
 
 func TestFaultTheRolesSufficeForAMigration(t *testing.T) {
 	t.Parallel()
-	s, order := operate(t, "rolebinding", scenario.Flagger(program.Flagger144))
+	s, run := asOperator(t, "rolebinding", scenario.Flagger(program.Flagger144))
 	s.Deploy(sample.App{Name: "cart", PreStop: 1})
-	order("migrate", "--drain=1s", "-f", s.File("canary.yaml", sample.Canary{Name: "cart", Provider: "traefik"}.YAML()))
-	order("eject", "cart", "--drain=1s")
+	run("migrate", "--drain=1s", "-f", s.File("canary.yaml", sample.Canary{Name: "cart", Provider: "traefik"}.YAML()))
+	run("eject", "cart", "--drain=1s")
 }
 
 func TestFaultTheRolesSufficeForARollout(t *testing.T) {
@@ -102,17 +102,17 @@ func TestFaultTheRolesSufficeForARollout(t *testing.T) {
 	for _, binding := range []string{"clusterrolebinding", "rolebinding"} {
 		t.Run(binding, func(t *testing.T) {
 			t.Parallel()
-			s, order := operate(t, binding, lab.Stack{Argo: program.Argo19})
+			s, run := asOperator(t, binding, lab.Stack{Argo: program.Argo19})
 			s.DeployRollout(sample.Rollout{Name: "search"})
 			s.SetRolloutImage("search", "search:2")
 			s.AwaitRolloutStep("search", "Paused", 1)
-			order("abort", "search")
+			run("abort", "search")
 			s.AwaitRollout("search", "Degraded")
-			order("retry", "search")
+			run("retry", "search")
 			s.AwaitRolloutStep("search", "Paused", 1)
-			order("approve", "search")
+			run("approve", "search")
 			s.AwaitRollout("search", "Healthy")
-			order("eject", "search", "--drain=1s")
+			run("eject", "search", "--drain=1s")
 		})
 	}
 }

@@ -38,11 +38,11 @@ func awaitRecovery(console *terminal.Terminal) {
 	console.WaitForMatch(`(?s)· live.*gap ends after \d+[sm]`)
 }
 
-// The release ends unseen. What was last seen of its router sends traffic to a canary
-// that, by the new lists, has no pods.
+// The release ends during the outage. The stale router object then sends traffic to a canary that,
+// according to the fresh lists, has no pods.
 func TestFaultTheNetworkFailsInMidRelease(t *testing.T) {
 	t.Parallel()
-	s := suite.New(t, flaggerAlone())
+	s := suite.New(t, flaggerWithoutProxy())
 	s.Deploy(sample.App{Name: "cart", Route: sample.NoRoute})
 	s.Adopt(sample.Canary{Name: "cart", Provider: "traefik", StepWeights: []int{20}})
 	s.SetImage("cart", "cart:2")
@@ -67,8 +67,8 @@ func TestFaultTheNetworkFailsInMidRelease(t *testing.T) {
 
 	s.AwaitPhase("cart", "Succeeded")
 	s.AwaitPodsGone("cart")
-	cut.Mend()
-	hung.Mend()
+	cut.Restore()
+	hung.Restore()
 	for i, console := range consoles {
 		awaitRecovery(console)
 		console.WaitFor("Succeeded")
@@ -97,7 +97,7 @@ func TestFaultTheFirstFrameDoesNotWaitForTheServer(t *testing.T) {
 // These faults share a cluster of their own, which has no controller.
 func TestFaultTheServerChanges(t *testing.T) {
 	t.Parallel()
-	s := suite.NewPrivate(t, lab.Options{NoFlagger: true, Argo: true, Still: true}, lab.Stack{})
+	s := suite.NewPrivate(t, lab.Options{NoFlagger: true, Argo: true, NoControllers: true}, lab.Stack{})
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -112,11 +112,11 @@ func TestFaultTheServerChanges(t *testing.T) {
 	s.Apply(sample.App{Name: "cart"}.YAML(), sample.Canary{Name: "cart", Provider: "traefik"}.YAML())
 	console.WaitFor("cart")
 
-	t.Log("a malformed Canary spoils only its own row")
+	t.Log("a malformed Canary affects only its own row")
 	s.Apply("{apiVersion: flagger.app/v1beta1, kind: Canary, metadata: {name: broken}, spec: {analysis: {stepWeight: many}}}")
 	console.WaitForMatch(`broken .*malformed`)
 	for _, release := range s.Report(s.Expect(3, "check", "-o", "json")).Items {
-		if spoilt := len(release.Unknown) > 0; spoilt != (release.Name == "broken") {
+		if hasGaps := len(release.Unknown) > 0; hasGaps != (release.Name == "broken") {
 			t.Errorf("%s has the gaps %v", release.Name, release.Unknown)
 		}
 	}

@@ -31,8 +31,8 @@ func wantRestored(t *testing.T, console *terminal.Terminal) {
 	})
 }
 
-// stillRelease is a Canary that no controller drives.
-func stillRelease(t *testing.T, app sample.App) *scenario.Scenario {
+// uncontrolledCanary is a Canary that no controller drives.
+func uncontrolledCanary(t *testing.T, app sample.App) *scenario.Scenario {
 	t.Helper()
 	s := suite.New(t, lab.Stack{})
 	app.Name = "cart"
@@ -42,7 +42,7 @@ func stillRelease(t *testing.T, app sample.App) *scenario.Scenario {
 
 func TestFaultAnySizeAndSignals(t *testing.T) {
 	t.Parallel()
-	s := stillRelease(t, sample.App{})
+	s := uncontrolledCanary(t, sample.App{})
 	for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGTERM} {
 		console := s.Terminal(1, 1, "cart")
 		for _, size := range [][2]int{{40, 12}, {300, 100}, {80, 24}} {
@@ -62,13 +62,13 @@ func TestFaultAnySizeAndSignals(t *testing.T) {
 func TestFaultControlCharactersStayText(t *testing.T) {
 	t.Parallel()
 	// Obeyed, these would clear the screen, leave the alternate one and reverse the rest.
-	const odd = "\x1b[2J\x1b[?1049l\u202e\a漢字END"
-	s := stillRelease(t, sample.App{Image: fmt.Sprintf("%q", "cart:"+odd)})
+	const controlChars = "\x1b[2J\x1b[?1049l\u202e\a漢字END"
+	s := uncontrolledCanary(t, sample.App{Image: fmt.Sprintf("%q", "cart:"+controlChars)})
 	s.AwaitAvailable("cart")
 	_, err := s.Client.CoreV1().Events(s.Namespace).Create(t.Context(), &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Name: "odd"},
 		InvolvedObject: corev1.ObjectReference{Kind: "Canary", Namespace: s.Namespace, Name: "cart"},
-		Message:        "said " + odd + strings.Repeat("漢", 80), Source: corev1.EventSource{Component: "by" + odd}, LastTimestamp: metav1.Now(),
+		Message:        "said " + controlChars + strings.Repeat("漢", 80), Source: corev1.EventSource{Component: "by" + controlChars}, LastTimestamp: metav1.Now(),
 	}, metav1.CreateOptions{})
 	if err != nil {
 		t.Fatal(err)
@@ -103,7 +103,7 @@ printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredentia
 
 func TestFaultCredentialsExpire(t *testing.T) {
 	t.Parallel()
-	s := stillRelease(t, sample.App{})
+	s := uncontrolledCanary(t, sample.App{})
 	s.Kubectl("create", "clusterrolebinding", s.Namespace+"-login", "--clusterrole=cluster-admin", "--serviceaccount="+s.Namespace+":person")
 	// A token ends with its ServiceAccount.
 	issue := func() {
@@ -150,7 +150,8 @@ func TestFaultCredentialsExpire(t *testing.T) {
 
 	// Nor has client-go's own logging said anything, on either screen.
 	console.Press("ctrl+c")
-	if console.Wait(); strings.TrimSpace(console.Screen()) != "Code: 1234" {
+	console.Wait()
+	if strings.TrimSpace(console.Screen()) != "Code: 1234" {
 		t.Errorf("after the console, the terminal shows:\n%s", console.Screen())
 	}
 }

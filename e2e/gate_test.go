@@ -14,8 +14,8 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
-// flaggerAlone is for scenarios that send no requests.
-func flaggerAlone() lab.Stack { return lab.Stack{Flagger: program.Flagger144} }
+// flaggerWithoutProxy is for scenarios that send no requests.
+func flaggerWithoutProxy() lab.Stack { return lab.Stack{Flagger: program.Flagger144} }
 
 // printedHooks are those that `gate manifests` suggests, without automatic rollback.
 func printedHooks(server *scenario.GateServer) []sample.Webhook {
@@ -51,15 +51,15 @@ func TestARevisionPushedInMidRunWaitsForItsOwnApproval(t *testing.T) {
 		match  bool
 		// weight is the canary's when revision 3 is pushed, and holder the route that then refuses it.
 		weight, refusals int
-		holder           string
+		refusingRoute    string
 	}{
-		"weighted":   {canary: sample.Canary{StepWeights: []int{20}}, weight: 20, holder: "ready", refusals: 2},
-		"a-b":        {canary: sample.Canary{Iterations: 1, Threshold: 10}, match: true, weight: 100, holder: "pre-rollout", refusals: 2},
-		"blue-green": {canary: sample.Canary{Iterations: 1}, weight: 100, holder: "ready", refusals: 1},
+		"weighted":   {canary: sample.Canary{StepWeights: []int{20}}, weight: 20, refusingRoute: "ready", refusals: 2},
+		"a-b":        {canary: sample.Canary{Iterations: 1, Threshold: 10}, match: true, weight: 100, refusingRoute: "pre-rollout", refusals: 2},
+		"blue-green": {canary: sample.Canary{Iterations: 1}, weight: 100, refusingRoute: "ready", refusals: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := suite.New(t, flaggerAlone())
+			s := suite.New(t, flaggerWithoutProxy())
 			server := s.StartGateServer()
 			awaitWeight := func(want int) {
 				s.Eventually(fmt.Sprint("weight ", want), func() error {
@@ -90,7 +90,7 @@ func TestARevisionPushedInMidRunWaitsForItsOwnApproval(t *testing.T) {
 			if more := server.Answers("rollback", "closed") - ticks; more > 0 {
 				t.Errorf("revision 3 kept its traffic through %d ticks", more)
 			}
-			server.AwaitAnswers(tc.refusals, tc.holder, "closed")
+			server.AwaitAnswers(tc.refusals, tc.refusingRoute, "closed")
 			release := s.AwaitState("cart", "waiting")
 			if weight, image := istioWeight(t, s), s.ImageOf("cart-primary"); weight != 0 || image != "cart:1" || len(release.Hazards) > 0 {
 				t.Fatalf("unapproved, the canary has weight %d and the primary %s: %+v", weight, image, release)
@@ -112,7 +112,7 @@ func wantPromoted(s *scenario.Scenario, image string) error {
 
 func TestControlTheLoadtesterLetsARevisionPushedInMidRunThrough(t *testing.T) {
 	t.Parallel()
-	s := suite.New(t, flaggerAlone())
+	s := suite.New(t, flaggerWithoutProxy())
 	gatedCanary(s, sample.Canary{StepWeights: []int{20}}, "confirm-rollout")
 	s.AwaitPhase("cart", "Waiting")
 	s.Expect(0, "approve", "cart", "--yes")
@@ -165,9 +165,9 @@ func TestACanaryScaledToZeroGetsNoMoreAndIsRolledBack(t *testing.T) {
 }
 
 // Each replica has a hook of its own here, so Flagger moves only when both agree.
-func TestApprovalsOutliveServersAndNoneIsInvented(t *testing.T) {
+func TestApprovalsSurviveServerRestartsAndCoverOneRun(t *testing.T) {
 	t.Parallel()
-	s := suite.New(t, flaggerAlone())
+	s := suite.New(t, flaggerWithoutProxy())
 	first, second := s.StartGateServer(), s.StartGateServer()
 	viewer := s.Reader("viewer")
 	s.Kubectl("create", "configmap", "settings", "--from-literal=colour=red")
@@ -188,8 +188,8 @@ func TestApprovalsOutliveServersAndNoneIsInvented(t *testing.T) {
 	if phase := s.Canary("cart").Phase; phase != "Waiting" {
 		t.Errorf("with a server down, the Canary is %s", phase)
 	}
-	first.Revive()
-	second.Revive()
+	first.Restart()
+	second.Restart()
 	if result := approve.Wait(); result.ExitCode != 0 || second.Answers("confirm-rollout", "open") != 1 {
 		t.Fatalf("the approval did not outlive the servers: %s\n%s", result, second.Output())
 	}

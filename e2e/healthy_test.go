@@ -10,9 +10,9 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
-// wantQuiet ends a watch of a healthy release. Silence counts only if signalbox
-// could judge the release, and so did not just fail to see it.
-func wantQuiet(t *testing.T, s *scenario.Scenario, raised func() []scenario.Hazard) {
+// wantNoHazards ends a watch of a healthy release. It also checks that signalbox could read the
+// whole release, since otherwise no hazards would prove nothing.
+func wantNoHazards(t *testing.T, s *scenario.Scenario, raised func() []scenario.Hazard) {
 	t.Helper()
 	if release := s.AwaitState("cart", "idle"); len(release.Unknown) > 0 || len(release.Routes) == 0 {
 		t.Errorf("the release is not fully known: %+v", release)
@@ -44,7 +44,7 @@ func TestHealthyFlaggerReleaseRaisesNothing(t *testing.T) {
 			s.AwaitPhase("cart", "Succeeded")
 			s.AwaitPodsGone("cart")
 
-			wantQuiet(t, s, raised)
+			wantNoHazards(t, s, raised)
 		})
 	}
 }
@@ -73,7 +73,7 @@ func TestHealthyRolloutRaisesNothing(t *testing.T) {
 				s.AwaitRollout("cart", "Healthy")
 			}
 
-			wantQuiet(t, s, raised)
+			wantNoHazards(t, s, raised)
 		})
 	}
 }

@@ -14,9 +14,9 @@ import (
 
 // Incident 4, an empty canary that gets traffic, is in hazard_test.go.
 
-// awaitCritical waits until check fails with this critical hazard and with no other code but
-// those beside it.
-func awaitCritical(s *scenario.Scenario, code, object, cause string, beside ...string) {
+// awaitCritical waits until check fails with this critical hazard, and with no other codes than
+// the related ones.
+func awaitCritical(s *scenario.Scenario, code, object, cause string, related ...string) {
 	s.Eventually(code+" on "+object, func() error {
 		result := s.Run("check", "-o", "json")
 		report := s.Report(result)
@@ -26,7 +26,7 @@ func awaitCritical(s *scenario.Scenario, code, object, cause string, beside ...s
 		}
 		found := false
 		for _, h := range hazards {
-			if h.Code != code && !slices.Contains(beside, h.Code) {
+			if h.Code != code && !slices.Contains(related, h.Code) {
 				return fmt.Errorf("it also raises %+v", h)
 			}
 			found = found || (h.Code == code && h.Object == object && h.Severity == "critical" && strings.Contains(h.Cause, cause) && h.Remedy != "")
@@ -38,7 +38,7 @@ func awaitCritical(s *scenario.Scenario, code, object, cause string, beside ...s
 	})
 }
 
-// awaitLoss proves that an alarm is no false one.
+// awaitLoss proves that an alarm is real.
 func awaitLoss(t *testing.T, s *scenario.Scenario) {
 	t.Helper()
 	s.Eventually("a real request to fail", func() error {

@@ -166,7 +166,8 @@ func TestControlArgoEjectByHandLosesRequests(t *testing.T) {
 			s.Scale(r.Name, 2)
 			s.AwaitAvailable(r.Name)
 			report := s.Settle(traffic)
-			if t.Log("kubectl delete and scale:", report); report.Failed == 0 {
+			t.Log("kubectl delete and scale:", report)
+			if report.Failed == 0 {
 				t.Error("no request was lost, so an eject that loses none proves nothing")
 			}
 		})
@@ -178,7 +179,7 @@ func TestArgoOnIstioNeverRoutesToTooFewPods(t *testing.T) {
 	t.Parallel()
 	scenario.EachArgo(t, func(t *testing.T, stack lab.Stack) {
 		stack.Traefik = ""
-		start, wait := suite.New(t, stack).Beside()
+		start, wait := suite.New(t, stack).Parallel()
 		defer wait()
 		for _, r := range []sample.Rollout{
 			{Name: "host", Strategy: sample.IstioHost},
@@ -222,7 +223,8 @@ func TestControlPlainApplyEmptiesAnIstioSubset(t *testing.T) {
 	s.AwaitRollout("cart", "Healthy")
 
 	short := seen()
-	if t.Log(short); !strings.Contains(strings.Join(short, "\n"), "has 0 ready pods") {
+	t.Log(short)
+	if !strings.Contains(strings.Join(short, "\n"), "has 0 ready pods") {
 		t.Error("the observer saw no empty subset, so its silence proves nothing")
 	}
 }

@@ -61,7 +61,7 @@ func TestTwoInstallsOfAChartGoInAndOut(t *testing.T) {
 			for _, name := range names {
 				chartInstall{Scenario: s, t: t, name: name, stack: stack}.helm()
 			}
-			start, wait := s.Beside()
+			start, wait := s.Parallel()
 			defer wait()
 			for _, name := range names {
 				start(name, func(t *testing.T, s *scenario.Scenario) {
@@ -95,7 +95,7 @@ func (c chartInstall) roundTrip() {
 	}
 	migrate := []string{"migrate", "-f", c.File(c.name+".yaml", fmt.Sprintf(manifest, c.name))}
 	if c.stack.Flagger != "" {
-		c.followTheFix(migrate)
+		c.applySuggestedFix(migrate)
 	}
 
 	c.moveWhileItGrows(migrate, deployment, managed)
@@ -117,15 +117,15 @@ func (c chartInstall) roundTrip() {
 	}
 }
 
-// otherObjects is the identity and generation of what a migration has no business with.
+// otherObjects is the UID and generation of the objects that a migration must not touch.
 func (c chartInstall) otherObjects() string {
 	return c.Kubectl("get", "deploy/"+c.name+"-worker", "pdb/"+c.name, "ingressroutes."+c.stack.TraefikGroup()+"/"+c.name,
 		"-o", "jsonpath={.items[*].metadata['uid', 'generation']}")
 }
 
-// followTheFix does what the refusal says, under load.
-func (c chartInstall) followTheFix(migrate []string) {
-	refused := c.Expect(1, briskly(migrate, "--kubeconfig", c.kubeconfig, "--force", "--reason", "it cannot be forced")...)
+// applySuggestedFix does what the refusal says, under load.
+func (c chartInstall) applySuggestedFix(migrate []string) {
+	refused := c.Expect(1, withShortDrain(migrate, "--kubeconfig", c.kubeconfig, "--force", "--reason", "it cannot be forced")...)
 	wantText(c.t, refused, "foreign-pods", "-worker", "app.kubernetes.io/name=shop alone", "Add the label app: "+c.name, "--cascade=orphan")
 	if writes := writesBy(c.Scenario, c.operator); len(writes) > 0 {
 		c.t.Errorf("it wrote before it refused: %v", writes)
@@ -141,10 +141,11 @@ func (c chartInstall) followTheFix(migrate []string) {
 func (c chartInstall) moveWhileItGrows(command []string, from, to string) {
 	before := countAt(c.Scenario, from, ".spec.replicas")
 	size, web := before, "--selector=app.kubernetes.io/component=web,app.kubernetes.io/instance="+c.name
-	run := duringTheWait(c.Scenario, briskly(command, "--kubeconfig", c.kubeconfig), func() {
+	run := duringTheWait(c.Scenario, withShortDrain(command, "--kubeconfig", c.kubeconfig), func() {
 		c.Kubectl("annotate", "pods", web, "--overwrite", node.CPUAnnotation+"=500m")
 		c.Eventually("the autoscaler to scale up", func() error {
-			if size = countAt(c.Scenario, from, ".spec.replicas"); size <= before {
+			size = countAt(c.Scenario, from, ".spec.replicas")
+			if size <= before {
 				return fmt.Errorf("%s has %d replicas", from, size)
 			}
 			return nil

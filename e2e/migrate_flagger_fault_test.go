@@ -22,13 +22,13 @@ import (
 )
 
 func migrateOnTraefik(s *scenario.Scenario, app string, flags ...string) []string {
-	return briskly(onTraefik(program.Flagger144).migrate(s, app), flags...)
+	return withShortDrain(onTraefik(program.Flagger144).migrate(s, app), flags...)
 }
 
-func TestFlaggerMigrationMeetsTrouble(t *testing.T) {
+func TestFlaggerMigrationFaults(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, scenario.Flagger(program.Flagger144))
-	start, wait := s.Beside()
+	start, wait := s.Parallel()
 	defer wait()
 	start("a primary that never gets ready", primaryNeverReady)
 	start("unready after the switch", unreadyAfterSwitch)
@@ -61,7 +61,7 @@ func primaryNeverReady(t *testing.T, s *scenario.Scenario) {
 	wantNoLoss(t, s, traffic, lightRate)
 }
 
-// Pods that fail while they have the traffic lose requests whatever signalbox does. What it owes is to end that.
+// Pods that fail while they have the traffic lose requests whatever signalbox does. It must end that loss.
 func unreadyAfterSwitch(t *testing.T, s *scenario.Scenario) {
 	const app = "late"
 	s.Deploy(sample.App{Name: app})
@@ -183,7 +183,7 @@ func TestFlaggerMigrationOutlivesTheAPIServer(t *testing.T) {
 	s := suite.NewPrivate(t, lab.Options{NoMetrics: true}, r.stack)
 	r.deploy(s, "cart")
 	traffic := s.Load("cart")
-	run := s.Start(briskly(r.migrate(s, "cart"))...)
+	run := s.Start(withShortDrain(r.migrate(s, "cart"))...)
 	run.WaitFor("] Confirm the switch")
 
 	s.Cluster.StopAPIServer()

@@ -59,7 +59,8 @@ func (r flaggerRoute) deploy(s *scenario.Scenario, app string) {
 	if r.objects == "" {
 		return
 	}
-	if s.Apply(strings.ReplaceAll(r.objects, "APP", app)); r.stack.Traefik != "" {
+	s.Apply(strings.ReplaceAll(r.objects, "APP", app))
+	if r.stack.Traefik != "" {
 		s.AwaitAnswer(app)
 	}
 }
@@ -81,13 +82,14 @@ func (r flaggerRoute) adopt(s *scenario.Scenario, app string) {
 	r.deploy(s, app)
 	s.Apply(r.canary(app))
 	s.AwaitPhase(app, "Initialized")
-	if s.AwaitPodsGone(app); r.stack.Traefik != "" {
+	s.AwaitPodsGone(app)
+	if r.stack.Traefik != "" {
 		s.AwaitAnswer(app)
 	}
 }
 
-// briskly confirms a command, and drains for twice Traefik's throttle.
-func briskly(command []string, flags ...string) []string {
+// withShortDrain adds --yes, and a drain of twice Traefik's throttle.
+func withShortDrain(command []string, flags ...string) []string {
 	return slices.Concat(command, []string{"--yes", "--drain", "4s"}, flags)
 }
 
@@ -126,7 +128,7 @@ func addPreStop(s *scenario.Scenario, primary string) {
 	s.AwaitAvailable(primary)
 }
 
-// awaitSteady waits until Traefik has let go of pods that have just gone.
+// awaitSteady waits until Traefik no longer routes to pods that have just gone.
 func awaitSteady(s *scenario.Scenario, app string) {
 	s.Eventually("Traefik to catch up", func() error {
 		if report := s.Settle(s.Load(app)); report.Failed > 0 {
@@ -151,10 +153,10 @@ func TestFlaggerInReleaseAndOutLoseNoRequest(t *testing.T) {
 
 			s.Expect(0, append(r.migrate(s, "cart"), "--yes")...)
 			awaitPods(s, "cart", underFlagger)
-			wantText(t, s.Expect(0, briskly(r.migrate(s, "cart"))...), "Nothing to do")
+			wantText(t, s.Expect(0, withShortDrain(r.migrate(s, "cart"))...), "Nothing to do")
 			wantNoLoss(t, s, traffic, load.Rate)
 
-			if err := s.Lab.GiveTraefikACertificate(t.Context()); err != nil {
+			if err := s.Lab.SetTraefikCertificate(t.Context()); err != nil {
 				t.Fatal(err)
 			}
 			addPreStop(s, "cart-primary")

@@ -22,7 +22,7 @@ const hang = 45 * time.Second
 
 func TestARolloutMigrationIsInterferedWith(t *testing.T) {
 	t.Parallel()
-	start, wait := suite.New(t, scenario.Argo(program.Argo19)).Beside()
+	start, wait := suite.New(t, scenario.Argo(program.Argo19)).Parallel()
 	defer wait()
 	for app, test := range map[string]func(*testing.T, *scenario.Scenario, sample.Rollout){
 		"hung": theAPIServerHangs, "pinned": aPinIsLeftBehind, "undone": anotherOperatorUndoesIt, "resumed": anotherOperatorDrains,
@@ -42,9 +42,9 @@ func TestARolloutMigrationIsInterferedWith(t *testing.T) {
 
 func theAPIServerHangs(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
 	relay, traffic := startRelay(t, s), s.LoadAt(lightRate, r.Name)
-	run := s.StrikeAt("] Wait until its pods are ready", func(*scenario.Process) {
+	run := s.StartAndCallAt("] Wait until its pods are ready", func(*scenario.Process) {
 		relay.Hang()
-		time.AfterFunc(hang, relay.Mend)
+		time.AfterFunc(hang, relay.Restore)
 	}, migrateRollout(s, r, "--server", relay.URL)...)
 
 	if result := run.Wait(); result.ExitCode != 0 {
@@ -56,7 +56,7 @@ func theAPIServerHangs(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
 
 func aPinIsLeftBehind(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
 	relay, traffic := startRelay(t, s), s.LoadAt(lightRate, r.Name)
-	result := s.StrikeAt("] Wait until its pods are ready", func(run *scenario.Process) {
+	result := s.StartAndCallAt("] Wait until its pods are ready", func(run *scenario.Process) {
 		relay.Cut()
 		run.Signal(os.Interrupt)
 	}, migrateRollout(s, r, "--server", relay.URL)...).Wait()
@@ -172,9 +172,9 @@ func theControllerIsStuck(t *testing.T, s *scenario.Scenario) {
 
 func TestACanaryMigrationIsInterferedWith(t *testing.T) {
 	t.Parallel()
-	// Flagger starts late, which holds a run at the hand-over for as long as the test needs.
+	// Flagger starts late, which keeps a run at the hand-over for as long as the test needs.
 	s := suite.New(t, lab.Stack{Traefik: program.Traefik2})
-	start, wait := s.Beside()
+	start, wait := s.Parallel()
 	defer wait()
 
 	start("the Service is deleted", func(t *testing.T, s *scenario.Scenario) {

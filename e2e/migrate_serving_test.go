@@ -35,7 +35,7 @@ func unreleasedImageIsRefused(t *testing.T, s *scenario.Scenario, app string, mi
 	wantText(t, s.Expect(0, append(migrate, "--dry-run")...), "Image:", app+":1")
 }
 
-func wantItFollows(t *testing.T, s *scenario.Scenario, app string, args []string, from, to string) {
+func wantScaleFollowed(t *testing.T, s *scenario.Scenario, app string, args []string, from, to string) {
 	traffic := s.LoadAt(lightRate, app)
 	run := duringTheWait(s, args, func() { s.Kubectl("scale", from, "--replicas=6") })
 	wantSwitchedAt(t, run, 6)
@@ -45,10 +45,10 @@ func wantItFollows(t *testing.T, s *scenario.Scenario, app string, args []string
 
 func TestFlaggerMovesWhatIsServing(t *testing.T) {
 	t.Parallel()
-	start, wait := suite.New(t, scenario.Flagger(program.Flagger144)).Beside()
+	start, wait := suite.New(t, scenario.Flagger(program.Flagger144)).Parallel()
 	defer wait()
 	r := onTraefik(program.Flagger144)
-	eject := func(app string) []string { return briskly([]string{"eject", app}) }
+	eject := func(app string) []string { return withShortDrain([]string{"eject", app}) }
 
 	start("a paused Deployment with a new image", func(t *testing.T, s *scenario.Scenario) {
 		r.deploy(s, "paused")
@@ -57,7 +57,7 @@ func TestFlaggerMovesWhatIsServing(t *testing.T) {
 	start("scaled up during an eject", func(t *testing.T, s *scenario.Scenario) {
 		r.adopt(s, "grown")
 		awaitSteady(s, "grown")
-		wantItFollows(t, s, "grown", eject("grown"), "deploy/grown-primary", "deploy/grown")
+		wantScaleFollowed(t, s, "grown", eject("grown"), "deploy/grown-primary", "deploy/grown")
 	})
 	start("a new image during an eject", func(t *testing.T, s *scenario.Scenario) {
 		r.adopt(s, "pushed")
@@ -89,7 +89,7 @@ spec:
 `)
 	s.AwaitPhase(app, "Initialized")
 	s.Kubectl("wait", "deploy/idle-primary", "--for=jsonpath={.status.readyReplicas}=4", "--timeout=2m")
-	eject := briskly([]string{"eject", app})
+	eject := withShortDrain([]string{"eject", app})
 	wantText(t, s.Expect(1, eject...), "allows 2 pods, and 4 are serving", "spec.maxReplicas to 4")
 	s.Kubectl("patch", "hpa/idle", "-p", `{"spec": {"maxReplicas": 4}}`)
 
@@ -105,7 +105,7 @@ spec:
 
 func TestArgoMovesWhatIsServing(t *testing.T) {
 	t.Parallel()
-	start, wait := suite.New(t, scenario.Argo(program.Argo19)).Beside()
+	start, wait := suite.New(t, scenario.Argo(program.Argo19)).Parallel()
 	defer wait()
 
 	start("a paused Deployment with a new image", func(t *testing.T, s *scenario.Scenario) {
@@ -118,19 +118,20 @@ func TestArgoMovesWhatIsServing(t *testing.T) {
 		deployPlainFor(s, r)
 		tuned := strings.Replace(r.YAML(), "          ports:\n", "          env: [{name: MODE, value: hunter2}]\n          ports:\n", 1)
 		result := s.Expect(1, "migrate", "--dry-run", "-f", s.File("tuned.yaml", tuned))
-		if wantText(t, result, "new-revision", "container app: env"); strings.Contains(result.Stdout, "hunter2") {
+		wantText(t, result, "new-revision", "container app: env")
+		if strings.Contains(result.Stdout, "hunter2") {
 			t.Errorf("the plan shows a value: %s", result)
 		}
 	})
 	start("scaled up during a migration", func(t *testing.T, s *scenario.Scenario) {
 		r := sample.Rollout{Name: "inward", Strategy: sample.Traefik, WorkloadRef: true}
 		deployPlainFor(s, r)
-		wantItFollows(t, s, r.Name, migrateRollout(s, r), "deploy/inward", "rollout/inward")
+		wantScaleFollowed(t, s, r.Name, migrateRollout(s, r), "deploy/inward", "rollout/inward")
 	})
 	start("scaled up during an eject", func(t *testing.T, s *scenario.Scenario) {
 		s.DeployRollout(sample.Rollout{Name: "outward", Strategy: sample.Traefik})
 		awaitSteady(s, "outward")
-		wantItFollows(t, s, "outward", ejectRollout("outward"), "rollout/outward", "deploy/outward")
+		wantScaleFollowed(t, s, "outward", ejectRollout("outward"), "rollout/outward", "deploy/outward")
 	})
 }
 
@@ -151,7 +152,7 @@ func TestAQuotaCountsInitContainersAndSidecars(t *testing.T) {
 
 func TestPodsThatCannotServeAreNotReady(t *testing.T) {
 	t.Parallel()
-	start, wait := suite.New(t, lab.Stack{Flagger: program.Flagger144, Argo: program.Argo19}).Beside()
+	start, wait := suite.New(t, lab.Stack{Flagger: program.Flagger144, Argo: program.Argo19}).Parallel()
 	defer wait()
 	renamePort := func(s *scenario.Scenario, workload string) {
 		s.Kubectl("patch", workload, "--type=json", "-p", `[{"op": "replace", "path": "/spec/template/spec/containers/0/ports/0/name", "value": "web"}]`)

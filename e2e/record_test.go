@@ -108,7 +108,7 @@ func TestRecordingKeepsAHazardThatIsOverAndSurvivesAKill(t *testing.T) {
 	wantText(t, s.Expect(1, "check", "-f", path, "-o", "json"), `"until": "`)
 	wantText(t, s.Expect(2, "record", "-o", path), "exists already")
 	if text := unpack(t, path); strings.Contains(text, secret) || !strings.Contains(text, "cart-primary") {
-		t.Errorf("the recording holds an env value, or not the release:\n%s", text)
+		t.Errorf("the recording contains an env value, or not the release:\n%s", text)
 	}
 	replay := s.Terminal(120, 40, "replay", path)
 	replay.WaitFor("cut short")

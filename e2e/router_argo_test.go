@@ -24,8 +24,8 @@ func routedRollouts(traefikGroup string) []routedRollout {
 		istio     = "virtualservices.v1beta1.networking.istio.io/"
 		nodes     = "virtualnodes.appmesh.k8s.aws/"
 	)
-	app := func(name, object, path, wrote string, beside ...string) routedApp {
-		return routedApp{name: name, object: object, path: path, wrote: wrote, beside: beside}
+	app := func(name, object, path, wrote string, related ...string) routedApp {
+		return routedApp{name: name, object: object, path: path, wrote: wrote, related: related}
 	}
 	traefik := app("traefik", "traefikservices.v1alpha1."+traefikGroup+"/traefik", "{.spec..weight}", pair)
 	traefik.proxied = true

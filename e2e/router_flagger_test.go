@@ -22,8 +22,8 @@ type routedCanary struct {
 
 func routedCanaries(namespace string) []routedCanary {
 	const pair = "STABLE CANARY"
-	app := func(name, object, path, wrote string, beside ...string) routedApp {
-		return routedApp{name: name, object: object, path: path, wrote: wrote, beside: beside}
+	app := func(name, object, path, wrote string, related ...string) routedApp {
+		return routedApp{name: name, object: object, path: path, wrote: wrote, related: related}
 	}
 	proxied := func(a routedApp) routedApp {
 		a.proxied = true

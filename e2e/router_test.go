@@ -24,8 +24,8 @@ type routedApp struct {
 	// object is "plural.version.group/name". Its field at path reads as wrote, in
 	// which CANARY and STABLE stand for the weights.
 	object, path, wrote string
-	// beside lists further objects that the router's fixture needs.
-	beside []string
+	// related lists further objects that the router's fixture needs.
+	related []string
 	// proxied is set if a real proxy serves the app.
 	proxied bool
 }
@@ -73,14 +73,14 @@ func (a routedApp) awaitWritten(t *testing.T, s *scenario.Scenario, weight int) 
 		t.Fatal(err)
 	}
 	want := strings.NewReplacer("CANARY", fmt.Sprint(weight), "STABLE", fmt.Sprint(100-weight)).Replace(a.wrote)
-	s.Eventually(fmt.Sprintf("%s to hold %s", a.object, want), func() error {
+	s.Eventually(fmt.Sprintf("%s to have %s", a.object, want), func() error {
 		object, err := s.Cluster.Dynamic.Resource(*resource).Namespace(namespace).Get(t.Context(), name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
 		var got strings.Builder
 		if err := path.Execute(&got, object.Object); err != nil || !strings.Contains(got.String(), want) {
-			return fmt.Errorf("it holds %q (%w)", got.String(), err)
+			return fmt.Errorf("it has %q (%w)", got.String(), err)
 		}
 		return nil
 	})
@@ -163,7 +163,7 @@ func captureRouters(t *testing.T, s *scenario.Scenario, controller string, apps 
 		return
 	}
 	for _, app := range apps {
-		objects := s.Kubectl(slices.Concat([]string{"get", "--output=yaml", "--show-managed-fields", app.object}, app.beside)...)
+		objects := s.Kubectl(slices.Concat([]string{"get", "--output=yaml", "--show-managed-fields", app.object}, app.related)...)
 		path := filepath.Join("..", "kube", "router", "testdata", controller+"-"+app.name+".yaml")
 		if err := os.WriteFile(path, []byte(strings.ReplaceAll(objects, s.Namespace, "shop")), 0o600); err != nil {
 			t.Fatal(err)

@@ -16,7 +16,7 @@ import (
 // lightRate is the load on each app of a scenario that has many.
 const lightRate = 20
 
-// survivalPlan is one way in or out. Its functions are called for many apps at once, and every
+// survivalPlan is one migrate or eject. Its functions are called for many apps at once, and every
 // object of an app must be named APP or APP-SOMETHING.
 type survivalPlan struct {
 	stack lab.Stack
@@ -30,17 +30,18 @@ type survivalPlan struct {
 	deploy func(s *scenario.Scenario, app string)
 	// command is migrate or eject, to which the driver adds --yes and --drain.
 	command func(s *scenario.Scenario, app string) []string
-	// resumed and undone must come to hold. Apart from them, a resumed app must end up
-	// like one that was never interrupted, and an undone one as it was.
+	// resumed and undone check the end state. A resumed app must also end up like one that was never
+	// interrupted, and an undone one as it was.
 	resumed, undone func(s *scenario.Scenario, app string) error
 }
 
 // untouched is the app that is never interrupted.
 const untouched = "whole"
 
-// testSurvival strikes a plan at each of its stages, with a kill and in the soak with an outage, and
-// fails its new pods just before the switch. `make soak` runs the tests named "SurvivesAtEveryStage".
-// They are not parallel, as a plan's dozens of apps would starve the tests beside them.
+// testSurvival interrupts a plan at each of its stages, with a kill and in the soak with an
+// outage, and fails its new pods just before the switch. `make soak` runs the tests named
+// "SurvivesAtEveryStage". They are not parallel, as a plan's dozens of apps would starve other
+// tests.
 func testSurvival(t *testing.T, plan survivalPlan) {
 	t.Helper()
 	soak := os.Getenv("SIGNALBOX_SOAK") != ""
@@ -56,10 +57,10 @@ func testSurvival(t *testing.T, plan survivalPlan) {
 		t.Fatalf("the plan has no stage %q: %s", plan.switchStage, listed)
 	}
 
-	start, wait := s.Beside()
+	start, wait := s.Parallel()
 	defer wait()
-	try := func(app string, strike blow, undo bool) {
-		start(app, func(t *testing.T, s *scenario.Scenario) { plan.survive(t, s, app, strike, undo) })
+	try := func(app string, interrupt interruption, undo bool) {
+		start(app, func(t *testing.T, s *scenario.Scenario) { plan.survive(t, s, app, interrupt, undo) })
 	}
 	for stage := 1; stage <= len(titles); stage++ {
 		marker := fmt.Sprintf("[%d/%d]", stage, len(titles))
@@ -72,40 +73,40 @@ func testSurvival(t *testing.T, plan survivalPlan) {
 	// The journal does not count the plan's first stage, which writes it.
 	try("healed", failNewPodsBefore(switchAt, true), false)
 	try("abandoned", failNewPodsBefore(switchAt, false), true)
-	s.Expect(0, briskly(plan.command(s, untouched))...)
+	s.Expect(0, withShortDrain(plan.command(s, untouched))...)
 }
 
-func (p survivalPlan) survive(t *testing.T, s *scenario.Scenario, app string, strike blow, undo bool) {
+func (p survivalPlan) survive(t *testing.T, s *scenario.Scenario, app string, interrupt interruption, undo bool) {
 	p.deploy(s, app)
-	before, args := inventory(t, s, app), briskly(p.command(s, app))
-	wantNoHarm := p.watchUsers(t, s, app)
+	before, args := inventory(t, s, app), withShortDrain(p.command(s, app))
+	wantNoErrors := p.watchTraffic(t, s, app)
 
-	struck := strike(t, s, app, args)
-	holds, want := p.resumed, func() []string { return inventory(t, s, untouched) }
+	interrupted := interrupt(t, s, app, args)
+	reached, want := p.resumed, func() []string { return inventory(t, s, untouched) }
 	if undo {
 		args = append(args, "--undo")
 		// A kill in the last stage can come after the journal has gone, and leave nothing to undo.
-		if !strings.Contains(struck.Stdout, "] Remove the journal") || slices.Contains(inventory(t, s, app), "ConfigMap APP.migration") {
-			holds, want = p.undone, func() []string { return before }
+		if !strings.Contains(interrupted.Stdout, "] Remove the journal") || slices.Contains(inventory(t, s, app), "ConfigMap APP.migration") {
+			reached, want = p.undone, func() []string { return before }
 		}
 	}
 	again := s.Expect(0, args...)
 
 	s.Eventually("nothing to be left behind", func() error {
 		if err := differences(inventory(t, s, app), want()); err != nil {
-			return fmt.Errorf("%w\nstruck: %s\nthen: %s", err, struck, again)
+			return fmt.Errorf("%w\ninterrupted: %s\nthen: %s", err, interrupted, again)
 		}
 		return nil
 	})
-	s.Eventually("the plan's end state", func() error { return holds(s, app) })
+	s.Eventually("the plan's end state", func() error { return reached(s, app) })
 	if left := inventory(t, s, app); slices.ContainsFunc(left, func(line string) bool { return strings.Contains(line, ".migration") }) {
 		t.Errorf("a journal or a Lease is left: %q", left)
 	}
-	wantNoHarm()
+	wantNoErrors()
 }
 
-// watchUsers sends requests where Traefik runs, and observes Istio's routes.
-func (p survivalPlan) watchUsers(t *testing.T, s *scenario.Scenario, app string) (wantNoHarm func()) {
+// watchTraffic sends requests where Traefik runs, and observes Istio's routes.
+func (p survivalPlan) watchTraffic(t *testing.T, s *scenario.Scenario, app string) (wantNoErrors func()) {
 	var traffic *load.Load
 	if p.stack.Traefik != "" {
 		traffic = s.LoadAt(lightRate, app)
@@ -129,7 +130,8 @@ func wantNoLoss(t *testing.T, s *scenario.Scenario, traffic *load.Load, rate int
 	t.Helper()
 	s.AwaitRequests(traffic, 3*rate)
 	report := traffic.Stop()
-	if t.Log(report); report.Failed > 0 {
+	t.Log(report)
+	if report.Failed > 0 {
 		t.Errorf("requests were lost: %s", report)
 	}
 	return report

@@ -25,7 +25,7 @@ func TestVerbsDoAsPlannedOnACanary(t *testing.T) {
 		"promote":  promoteWaitsForThePrimary,
 		"matched":  approveOfMatchedWeightsPassesOneStep,
 		"waiting":  undoWhileWaiting,
-		"credit":   theFleetSaysWhoAborted,
+		"credit":   summarySaysWhoAborted,
 		"token":    aTokenInAHooksPathIsMasked,
 	})
 }
@@ -146,7 +146,7 @@ func undoWhileWaiting(t *testing.T, s *scenario.Scenario, app string) {
 	wantField(t, s, "deployment/"+app, "{.spec.replicas} {.spec.template.spec.containers[0].image}", "0 "+app+":1")
 }
 
-func theFleetSaysWhoAborted(t *testing.T, s *scenario.Scenario, app string) {
+func summarySaysWhoAborted(t *testing.T, s *scenario.Scenario, app string) {
 	adoptWith(s, sample.App{Name: app, PreStop: 10}, stayAtHalf(s), "", "")
 	releaseToHalf(s, app)
 	traffic := s.LoadAt(lightLoad, app)
@@ -262,7 +262,7 @@ func undoUnderSkipAnalysis(t *testing.T, s *scenario.Scenario, app string) {
 
 func promoteOfAPrimaryThatNeverGetsReady(t *testing.T, s *scenario.Scenario, app string) {
 	adoptWith(s, sample.App{Name: app}, stayAtHalf(s), "", "")
-	// The canary's pods are let get ready one by one, and their copies on the primary are not.
+	// The test makes the canary's pods ready, and not their copies on the primary.
 	mergeInto(s, "deployment/"+app, fmt.Sprintf(`{"spec": {"template": {"metadata": {"annotations": {%q: "true"}}}}}`, node.UnreadyAnnotation))
 	s.Eventually("the canary's pods", func() error {
 		if len(s.Pods(app)) < 2 {

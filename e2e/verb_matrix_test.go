@@ -19,7 +19,7 @@ type verbCase func(t *testing.T, s *scenario.Scenario, app string)
 
 // runVerbCases runs cases side by side, on one controller. Each is named after its app.
 func runVerbCases(s *scenario.Scenario, cases map[string]verbCase) {
-	start, wait := s.Beside()
+	start, wait := s.Parallel()
 	for app, test := range cases {
 		start(app, func(t *testing.T, s *scenario.Scenario) { test(t, s, app) })
 	}
@@ -91,8 +91,9 @@ func startPrograms(t *testing.T, s *scenario.Scenario, stack lab.Stack) {
 	}
 }
 
-// showController stands a Deployment with no pods in for the lab's controller, which is a process.
-func showController(s *scenario.Scenario, name, image, args string) {
+// addControllerDeployment adds a Deployment with no pods, so that signalbox sees a controller that
+// is down. The lab's controllers are processes, and have no Deployment.
+func addControllerDeployment(s *scenario.Scenario, name, image, args string) {
 	s.Apply(fmt.Sprintf(`---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s, labels: {app.kubernetes.io/name: %[1]s}}, spec: {replicas: 0,
   selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [

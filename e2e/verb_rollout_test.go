@@ -19,7 +19,7 @@ import (
 func TestVerbsDoAsPlannedOnARollout(t *testing.T) {
 	t.Parallel()
 	runVerbCases(suite.New(t, scenario.Argo(program.Argo19)), map[string]verbCase{
-		"promoting":    abortTakesBackAFullPromotion,
+		"promoting":    abortCancelsAFullPromotion,
 		"paused":       abortUnpauses,
 		"window":       undoWithinTheRollbackWindow,
 		"delay":        undoWithinTheScaleDownDelay,
@@ -44,7 +44,7 @@ func TestConformanceOfVerbsOnARollout(t *testing.T) {
 		"restart":    restartReplacesEveryPod,
 		"resume":     resumeLetsAnAbortGoAhead,
 		"background": approveRerunsABackgroundAnalysis,
-		"analysed":   undoPassesOverWhatAnAnalysisAborted,
+		"analysed":   undoSkipsWhatAnAnalysisAborted,
 	})
 }
 
@@ -84,7 +84,7 @@ func analysisOf(s *scenario.Scenario, app, success, failure string) string {
 	return "{templates: [{templateName: " + app + "}]}"
 }
 
-func abortTakesBackAFullPromotion(t *testing.T, s *scenario.Scenario, app string) {
+func abortCancelsAFullPromotion(t *testing.T, s *scenario.Scenario, app string) {
 	s.DeployRollout(sample.Rollout{Name: app, Steps: "[{setWeight: 50}, {pause: {duration: 90s}}]"})
 	s.SetRolloutImage(app, app+":never-ready")
 	wantText(t, s.Expect(0, "get", app), "pause 90s")
@@ -115,7 +115,7 @@ func abortUnpauses(t *testing.T, s *scenario.Scenario, app string) {
 	awaitOnlyImage(t, s, app, app+":1")
 	wantNoLoss(t, s, traffic, lightLoad)
 
-	// An abort by other means is not put down to the operator.
+	// An abort by other means is not attributed to the operator.
 	s.PatchRolloutStatus(app, `{"abort": false}`)
 	s.AwaitRollout(app, "Paused")
 	s.PatchRolloutStatus(app, `{"abort": true}`)
@@ -235,7 +235,7 @@ func approveUnderAProgressThreshold(t *testing.T, s *scenario.Scenario, app stri
 		Name: app, Strategy: sample.Traefik, Replicas: new(4), Options: "replicaProgressThreshold: {type: Pods, value: 1}",
 		Steps: "[{setWeight: 25}, {pause: {}}, {setWeight: 75}, {pause: {}}]",
 	})
-	// Only the first of the new pods is let get ready.
+	// The test makes only the first of the new pods ready.
 	mergeInto(s, "rollout/"+app, fmt.Sprintf(`{"spec": {"template": {"metadata": {"labels": {"slow": "yes"}, "annotations": {%q: "true"}}}}}`, node.UnreadyAnnotation))
 	s.Eventually("the first new pod", func() error {
 		if s.Kubectl("annotate", "pods", "--selector=slow=yes,app="+app, node.UnreadyAnnotation+"-") == "" {
@@ -397,7 +397,7 @@ func restartReplacesEveryPod(t *testing.T, s *scenario.Scenario, app string) {
 	wantNoLoss(t, s, traffic, lightLoad)
 }
 
-func undoPassesOverWhatAnAnalysisAborted(t *testing.T, s *scenario.Scenario, app string) {
+func undoSkipsWhatAnAnalysisAborted(t *testing.T, s *scenario.Scenario, app string) {
 	failing := analysisOf(s, app, `result == "good"`, `result != "good"`)
 	s.DeployRollout(sample.Rollout{Name: app, Steps: "[{setWeight: 50}, {pause: {}}, {analysis: " + failing + "}]"})
 	s.SetRolloutImage(app, app+":2")

@@ -38,7 +38,7 @@ func wantRecorded(t *testing.T, s *scenario.Scenario, reasons ...string) {
 
 func TestVerbsOnACanaryWithNoHooks(t *testing.T) {
 	t.Parallel()
-	s := suite.New(t, flaggerAlone())
+	s := suite.New(t, flaggerWithoutProxy())
 	s.Deploy(sample.App{Name: "cart"})
 	s.Adopt(longRun())
 	s.SetImage("cart", "cart:2")
@@ -48,9 +48,9 @@ func TestVerbsOnACanaryWithNoHooks(t *testing.T) {
 
 	s.Expect(0, "pause", "cart", "--yes")
 	s.AwaitFlaggerLog(1, "suspended")
-	held := s.Weights("cart")["cart-canary"]
+	paused := s.Weights("cart")["cart-canary"]
 	s.AwaitFlaggerLog(1, "suspended")
-	wantCanary(t, s, "Progressing", held)
+	wantCanary(t, s, "Progressing", paused)
 	s.Expect(0, "resume", "cart", "--yes")
 
 	wantText(t, s.Expect(0, "abort", "cart", "--yes"), "the count of failed checks")
@@ -108,10 +108,10 @@ func TestAForcedAbortEndsTheOutageOfACrashLoopingCanary(t *testing.T) {
 
 	// Flagger rewrites a failed status on every tick.
 	ticked := func() string { return s.Kubectl("get", "canary/cart", "-o", "jsonpath={.status.lastTransitionTime}") }
-	heldAt := ticked()
+	suspendedAt := ticked()
 	s.Expect(0, "resume", "cart", "--yes")
-	if ticked() == heldAt || len(s.Pods("cart")) > 0 {
-		t.Errorf("Flagger has not looked since %s, or has brought the pods back", heldAt)
+	if ticked() == suspendedAt || len(s.Pods("cart")) > 0 {
+		t.Errorf("Flagger has not looked since %s, or has brought the pods back", suspendedAt)
 	}
 	wantCanary(t, s, "Failed", 0)
 
@@ -120,7 +120,7 @@ func TestAForcedAbortEndsTheOutageOfACrashLoopingCanary(t *testing.T) {
 }
 
 // No proxy runs here, so the routers' objects are the evidence.
-func TestAForcedAbortHoldsOnEachRouterAndWhileWaiting(t *testing.T) {
+func TestAForcedAbortLastsOnEachRouterAndWhileWaiting(t *testing.T) {
 	t.Parallel()
 	const ingress = `---
 {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: cart, annotations: {kubernetes.io/ingress.class: nginx}}, spec: {rules: [
@@ -135,7 +135,7 @@ func TestAForcedAbortHoldsOnEachRouterAndWhileWaiting(t *testing.T) {
 			t.Parallel()
 			canary := longRun()
 			canary.Provider, canary.Gateway = tc.provider, name == "gateway"
-			s := suite.New(t, flaggerAlone())
+			s := suite.New(t, flaggerWithoutProxy())
 			weight := func() string { return s.Kubectl("get", tc.object, "-o", "jsonpath="+tc.weight) }
 			if name == "waiting" {
 				canary.Webhooks = append(canary.Webhooks, s.Gate("confirm-rollout"))
@@ -159,10 +159,10 @@ func TestAForcedAbortHoldsOnEachRouterAndWhileWaiting(t *testing.T) {
 
 			wantText(t, s.Expect(1, "abort", "cart", "--yes"), "Flagger ignores an abort")
 			s.Expect(0, "abort", "cart", "--yes", "--force", "--reason", "it is bad")
-			held := weight()
+			suspended := weight()
 			s.Expect(0, "resume", "cart", "--yes")
-			if phase, released := s.Canary("cart").Phase, weight(); held != "0" || released != "0" || phase != "Failed" {
-				t.Errorf("the weight was %q when held, and is %q with the Canary %s", held, released, phase)
+			if phase, resumed := s.Canary("cart").Phase, weight(); suspended != "0" || resumed != "0" || phase != "Failed" {
+				t.Errorf("the weight was %q when suspended, and is %q with the Canary %s", suspended, resumed, phase)
 			}
 		})
 	}

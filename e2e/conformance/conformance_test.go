@@ -30,7 +30,7 @@ func seeds(t *testing.T, g *generator) (chosen []int) {
 	if listed == "" && os.Getenv("SIGNALBOX_CONFORMANCE") == "" {
 		for _, setup := range setups {
 			seed := 0
-			for g.draw(seed).setup != setup {
+			for g.caseFor(seed).setup != setup {
 				seed++
 			}
 			chosen = append(chosen, seed)
@@ -54,9 +54,9 @@ func seeds(t *testing.T, g *generator) (chosen []int) {
 	return chosen
 }
 
-// neighbours are a Deployment by which signalbox can tell the version of the Flagger that
-// runs beside the cluster, and the other app to which some routes lead.
-const neighbours = `
+// sharedObjects are a Deployment from which signalbox reads the version of the lab's Flagger, and
+// the other app to which some routes lead.
+const sharedObjects = `
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: flagger, labels: {app.kubernetes.io/name: flagger}}
@@ -81,34 +81,34 @@ metadata: {name: other}
 spec: {selector: {app: other}, ports: [{name: http, port: 80, targetPort: 8080}]}
 `
 
-// bench is three namespaces with both controllers. One twin of a case gets its release by
-// plain apply, one by migrate, and one gets what generate prints.
-type bench struct {
+// namespaces each run both controllers, and one instance of each case. The first gets its release
+// by kubectl apply, the second by migrate, and the third gets what generate prints.
+type namespaces struct {
 	applied, migrated, generated *scenario.Scenario
 
-	mu    sync.Mutex
-	tally map[string]int
+	mu     sync.Mutex
+	counts map[string]int
 }
 
-func newBench(t *testing.T) *bench {
+func newNamespaces(t *testing.T) *namespaces {
 	t.Helper()
 	stack := lab.Stack{Flagger: program.Flagger144, Argo: program.Argo19}
-	b := &bench{applied: suite.New(t, stack), migrated: suite.New(t, stack), generated: suite.New(t, stack), tally: map[string]int{}}
-	must(t, b.applied.Cluster.InstallKinds(t.Context(), lab.Kind{Group: "keda.sh", Version: "v1alpha1", Kind: "ScaledObject"}))
-	for _, s := range []*scenario.Scenario{b.applied, b.migrated, b.generated} {
+	ns := &namespaces{applied: suite.New(t, stack), migrated: suite.New(t, stack), generated: suite.New(t, stack), counts: map[string]int{}}
+	must(t, ns.applied.Cluster.InstallKinds(t.Context(), lab.Kind{Group: "keda.sh", Version: "v1alpha1", Kind: "ScaledObject"}))
+	for _, s := range []*scenario.Scenario{ns.applied, ns.migrated, ns.generated} {
 		// The audit log leaves this group out, and would cost a good part of the suite's time.
 		s.Lab.Kubeconfig = s.KubeconfigFor("conformance", "system:masters")
-		s.Apply(neighbours)
+		s.Apply(sharedObjects)
 		s.AwaitAvailable("flagger")
 		s.AwaitAvailable("other")
 	}
-	return b
+	return ns
 }
 
-func (b *bench) count(what string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.tally[what]++
+func (ns *namespaces) count(what string) {
+	ns.mu.Lock()
+	defer ns.mu.Unlock()
+	ns.counts[what]++
 }
 
 func must(t *testing.T, err error) {
@@ -121,96 +121,96 @@ func must(t *testing.T, err error) {
 func TestConformanceOfMigrations(t *testing.T) {
 	g, err := newGenerator()
 	must(t, err)
-	b := newBench(t)
-	t.Cleanup(func() { t.Log(b.tally) })
+	ns := newNamespaces(t)
+	t.Cleanup(func() { t.Log(ns.counts) })
 	for _, seed := range seeds(t, g) {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
-			c := g.draw(seed)
+			c := g.caseFor(seed)
 			t.Cleanup(func() {
 				if t.Failed() {
 					t.Log("the case was:", c)
 				}
 			})
-			b.count("releases")
-			b.run(t, c)
+			ns.count("releases")
+			ns.run(t, c)
 		})
 	}
 }
 
-// trial is a twin that is running.
-type trial struct {
-	*twin
+// testRun is an instance that is running.
+type testRun struct {
+	*instance
 	t      *testing.T
 	s      *scenario.Scenario
 	before objects
 }
 
-func begin(t *testing.T, s *scenario.Scenario, c testCase) trial {
+func startRun(t *testing.T, s *scenario.Scenario, c testCase) testRun {
 	t.Helper()
-	tr := trial{twin: newTwin(c, s.Lab), t: t, s: s.For(t)}
-	t.Cleanup(func() { must(t, tr.remove(context.Background())) })
+	r := testRun{instance: newInstance(c, s.Lab), t: t, s: s.For(t)}
+	t.Cleanup(func() { must(t, r.remove(context.Background())) })
 	var err error
-	tr.before, err = tr.deploy(t.Context())
+	r.before, err = r.deploy(t.Context())
 	must(t, err)
-	return tr
+	return r
 }
 
-func (tr trial) now() objects {
-	tr.t.Helper()
-	found, err := tr.snapshot(tr.t.Context())
-	must(tr.t, err)
+func (r testRun) now() objects {
+	r.t.Helper()
+	found, err := r.snapshot(r.t.Context())
+	must(r.t, err)
 	return found
 }
 
-func (tr trial) migrate(manifest string, flags ...string) scenario.Result {
-	tr.t.Helper()
-	return tr.s.Run(append([]string{"migrate", "--drain", "0s", "-f", tr.s.File(tr.id+".yaml", manifest)}, flags...)...)
+func (r testRun) migrate(manifest string, flags ...string) scenario.Result {
+	r.t.Helper()
+	return r.s.Run(append([]string{"migrate", "--drain", "0s", "-f", r.s.File(r.id+".yaml", manifest)}, flags...)...)
 }
 
-func (b *bench) run(t *testing.T, c testCase) {
-	oracle := begin(t, b.applied, c)
-	plan := oracle.migrate(text(oracle.release), "--dry-run")
-	printed := oracle.s.Run("generate", nameOf(oracle.release), "--kind", strings.ToLower(c.releaseKind()))
+func (ns *namespaces) run(t *testing.T, c testCase) {
+	reference := startRun(t, ns.applied, c)
+	plan := reference.migrate(toJSON(reference.release), "--dry-run")
+	printed := reference.s.Run("generate", nameOf(reference.release), "--kind", strings.ToLower(c.releaseKind()))
 	if plan.ExitCode > 1 || printed.ExitCode > 1 || strings.Contains(plan.String()+printed.Stderr, secret) {
 		t.Fatalf("a command failed, or showed a credential:\n%s\n%s", plan, printed)
 	}
 
-	result, err := oracle.apply(t.Context())
+	result, err := reference.apply(t.Context())
 	must(t, err)
-	built := oracle.now()
-	must(t, oracle.remove(t.Context()))
-	seen := c.judge(oracle.Name, oracle.before, built)
+	built := reference.now()
+	must(t, reference.remove(t.Context()))
+	seen := c.compare(reference.Name, reference.before, built)
 	if result.missing != "" {
 		seen[missedReference] = result.missing
 	}
 
 	found := readFindings(plan.Stdout)
 	if problems := disagreements(found, result, seen); len(problems) > 0 {
-		t.Fatalf("%s\n%s\nrelease: %s", strings.Join(problems, "\n"), plan, text(oracle.release))
+		t.Fatalf("%s\n%s\nrelease: %s", strings.Join(problems, "\n"), plan, toJSON(reference.release))
 	}
-	if printed.ExitCode != 0 && result.rejection == "" && len(seen.harm()) == 0 {
+	if printed.ExitCode != 0 && result.rejection == "" && len(seen.harmful()) == 0 {
 		t.Fatalf("generate refused an app that its own release keeps: %s", printed)
 	}
 	outcome, flags := outcomeOf(found, result)
-	b.count(outcome)
+	ns.count(outcome)
 	if printed.ExitCode != 0 {
-		b.count("generate refused")
+		ns.count("generate refused")
 		t.Logf("%s: %s", c.subject, printed.Stderr)
 	}
 	if testing.Short() {
 		return
 	}
 	if flags != nil {
-		begin(t, b.migrated, c).checkMigration(flags, oracle.blueprint(built))
+		startRun(t, ns.migrated, c).checkMigration(flags, reference.normalizedLines(built))
 	}
 	if printed.ExitCode == 0 {
-		begin(t, b.generated, c).checkGenerated(strings.ReplaceAll(printed.Stdout, oracle.Name, b.generated.Namespace))
+		startRun(t, ns.generated, c).checkGenerated(strings.ReplaceAll(printed.Stdout, reference.Name, ns.generated.Namespace))
 	}
 }
 
 // outcomeOf also returns the flags with which the app migrates, or nil if there are none.
-func outcomeOf(found []finding, result takeOver) (outcome string, flags []string) {
+func outcomeOf(found []finding, result applyResult) (outcome string, flags []string) {
 	switch {
 	case result.rejection != "":
 		return "refused, and rejected by the controller", nil
@@ -223,13 +223,13 @@ func outcomeOf(found []finding, result takeOver) (outcome string, flags []string
 	}
 }
 
-// checkMigration holds what migrate builds to what the controller built.
-func (tr trial) checkMigration(flags, built []string) {
-	t := tr.t
-	if run := tr.migrate(text(tr.release), flags...); run.ExitCode != 0 {
+// checkMigration compares what migrate builds with what the controller built.
+func (r testRun) checkMigration(flags, built []string) {
+	t := r.t
+	if run := r.migrate(toJSON(r.release), flags...); run.ExitCode != 0 {
 		t.Fatalf("migrate failed: %s", run)
 	}
-	mine := tr.blueprint(tr.now())
+	mine := r.normalizedLines(r.now())
 	for _, line := range slices.Concat(mine, built) {
 		if !slices.Contains(built, line) {
 			t.Errorf("only migrate built        %s", line)
@@ -237,14 +237,14 @@ func (tr trial) checkMigration(flags, built []string) {
 			t.Errorf("only the controller built %s", line)
 		}
 	}
-	must(t, tr.remove(t.Context()))
+	must(t, r.remove(t.Context()))
 }
 
-func (tr trial) checkGenerated(manifest string) {
-	if run := tr.migrate(manifest, "--yes"); run.ExitCode != 0 {
-		tr.t.Fatalf("what generate printed did not migrate:\n%s\n%s", manifest, run)
+func (r testRun) checkGenerated(manifest string) {
+	if run := r.migrate(manifest, "--yes"); run.ExitCode != 0 {
+		r.t.Fatalf("what generate printed did not migrate:\n%s\n%s", manifest, run)
 	}
-	if harm := tr.judge(tr.Name, tr.before, tr.now()).harm(); len(harm) > 0 {
-		tr.t.Errorf("what generate printed changed %s\n%s", strings.Join(harm, "\n"), manifest)
+	if harmful := r.compare(r.Name, r.before, r.now()).harmful(); len(harmful) > 0 {
+		r.t.Errorf("what generate printed changed %s\n%s", strings.Join(harmful, "\n"), manifest)
 	}
 }

@@ -26,7 +26,7 @@ func readFindings(plan string) []finding {
 
 func (f finding) isFinal() bool { return f.blocks && !f.forcible }
 
-// reportedAs lists the findings that tell of each change.
+// reportedAs lists the findings that report each change.
 var reportedAs = map[change][]string{
 	changedPort:        {"port-mismatch"},
 	changedRoutePort:   {"port-mismatch", "lost-routes"},
@@ -45,7 +45,7 @@ var reportedAs = map[change][]string{
 }
 
 // disagreements lists the missing findings and the false ones.
-func disagreements(found []finding, result takeOver, seen verdict) []string {
+func disagreements(found []finding, result applyResult, seen changes) []string {
 	final := slices.ContainsFunc(found, finding.isFinal)
 	if result.rejection != "" {
 		if final {
@@ -53,28 +53,28 @@ func disagreements(found []finding, result takeOver, seen verdict) []string {
 		}
 		return []string{"missing refusal: the controller says " + result.rejection}
 	}
-	// Of a router object that it cannot take over at all, signalbox says no more.
-	brief := slices.ContainsFunc(found, func(f finding) bool { return f.name == "lost-backends" || f.name == "traefik-two-backends" })
+	// signalbox reports nothing further about a router object that cannot be taken over at all.
+	stoppedEarly := slices.ContainsFunc(found, func(f finding) bool { return f.name == "lost-backends" || f.name == "traefik-two-backends" })
 	var problems []string
 	for c, example := range seen {
-		told := slices.ContainsFunc(found, func(f finding) bool { return slices.Contains(reportedAs[c], f.name) && (f.blocks || c.isHarmless()) })
-		if !told && !brief {
+		reported := slices.ContainsFunc(found, func(f finding) bool { return slices.Contains(reportedAs[c], f.name) && (f.blocks || c.isHarmless()) })
+		if !reported && !stoppedEarly {
 			problems = append(problems, fmt.Sprintf("missing finding on %s: %s", c, example))
 		}
 	}
 	for _, f := range found {
-		tells := func(c change) bool { return slices.Contains(reportedAs[c], f.name) }
-		claimsChange := slices.ContainsFunc(slices.Collect(maps.Keys(reportedAs)), tells) || (f.blocks && f.name != "unknown-field")
-		founded := slices.ContainsFunc(slices.Collect(maps.Keys(seen)), func(c change) bool { return tells(c) && (!f.blocks || !c.isHarmless()) })
-		if claimsChange && !founded && (f.blocks || !brief) {
+		reports := func(c change) bool { return slices.Contains(reportedAs[c], f.name) }
+		reportsChange := slices.ContainsFunc(slices.Collect(maps.Keys(reportedAs)), reports) || (f.blocks && f.name != "unknown-field")
+		justified := slices.ContainsFunc(slices.Collect(maps.Keys(seen)), func(c change) bool { return reports(c) && (!f.blocks || !c.isHarmless()) })
+		if reportsChange && !justified && (f.blocks || !stoppedEarly) {
 			problems = append(problems, "false finding "+f.name)
 		}
 	}
 	return problems
 }
 
-// harm lists the changes that may cost requests.
-func (v verdict) harm() []string {
+// harmful lists the changes that may cost requests.
+func (v changes) harmful() []string {
 	var harmful []string
 	for c, example := range v {
 		if !c.isHarmless() {

@@ -35,7 +35,7 @@ func items(from object, path ...string) []object {
 	return listed
 }
 
-func words(from object, path ...string) []string {
+func stringList(from object, path ...string) []string {
 	listed, _, _ := unstructured.NestedStringSlice(from, path...)
 	return listed
 }
@@ -50,7 +50,7 @@ func without(from object, paths ...string) object {
 	return rest
 }
 
-func text(value any) string {
+func toJSON(value any) string {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		panic(fmt.Sprintf("%v is not JSON: %v", value, err))

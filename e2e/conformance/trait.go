@@ -1,4 +1,4 @@
-// Package conformance holds signalbox's migrations to the real controllers, on generated
+// Package conformance checks signalbox's migrations against the real controllers, on generated
 // apps and releases. It shares no code with the product. See docs/conformance.md.
 package conformance
 
@@ -33,10 +33,10 @@ type trait struct {
 	Release object `json:"release"`
 	// Names replace the defaults of $APP, $SERVICE, $LABEL and $VALUE.
 	Names map[string]string `json:"names"`
-	// Takes names what it sets. Traits that take the same thing are never combined.
-	Takes []string `json:"takes"`
-	// Base traits are in every case. Rare ones are only ever a case's subject, since they
-	// tend to end in a refusal, which would hide the others. Alone ones get no company.
+	// Sets names the fields that it sets. Traits that set the same one are never combined.
+	Sets []string `json:"sets"`
+	// Base traits are in every case. Rare ones are only ever a case's subject, since they tend to end
+	// in a refusal, which would hide the others. Alone ones are combined only with Base ones.
 	Base  bool `json:"base"`
 	Rare  bool `json:"rare"`
 	Alone bool `json:"alone"`
@@ -51,11 +51,11 @@ func (t trait) fits(setup string) bool {
 }
 
 func (t trait) excludes(other trait) bool {
-	return t.Alone || t.position == other.position || slices.ContainsFunc(t.Takes, func(taken string) bool { return slices.Contains(other.Takes, taken) })
+	return t.Alone || t.position == other.position || slices.ContainsFunc(t.Sets, func(set string) bool { return slices.Contains(other.Sets, set) })
 }
 
-// generator makes a case of any seed. Seeds go through the subjects in turn, so that as
-// many seeds as there are subjects cover them all. All else about a case is drawn from its seed.
+// generator makes a case from any seed. A case's subject is the one trait that it is sure to have.
+// Seeds go through the subjects in turn, and choose the other traits at random.
 type generator struct{ traits, subjects []trait }
 
 func newGenerator() (*generator, error) {
@@ -102,7 +102,7 @@ type testCase struct {
 	traits    []trait
 }
 
-func (g *generator) draw(seed int) testCase {
+func (g *generator) caseFor(seed int) testCase {
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	subject := g.subjects[seed%len(g.subjects)]
 	fitting := slices.DeleteFunc(slices.Clone(setups), func(setup string) bool { return !subject.fits(setup) })
@@ -154,8 +154,8 @@ func (c testCase) expand(template, namespace string) string {
 func (c testCase) render(namespace string) (app objects, release object) {
 	merged, spec := object{}, object{}
 	expand := func(patch object) (expanded object) {
-		if err := json.Unmarshal([]byte(c.expand(text(patch), namespace)), &expanded); err != nil {
-			panic(fmt.Sprintf("a name spoils the JSON of case %s: %v", c.id, err))
+		if err := json.Unmarshal([]byte(c.expand(toJSON(patch), namespace)), &expanded); err != nil {
+			panic(fmt.Sprintf("a name breaks the JSON of case %s: %v", c.id, err))
 		}
 		return expanded
 	}

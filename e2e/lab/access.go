@@ -28,7 +28,7 @@ rules:
 `
 )
 
-func (c *Cluster) admitOperators(ctx context.Context) error {
+func (c *Cluster) bindOperators(ctx context.Context) error {
 	_, err := c.Client.RbacV1().ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Name: Operators},
 		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "cluster-admin"},

@@ -58,11 +58,11 @@ func (l *Lab) StartCluster(ctx context.Context, options Options) (*Cluster, erro
 		c.configure,
 		func(ctx context.Context) error { return c.startEtcd(ctx, options) },
 		c.StartAPIServer,
-		c.admitOperators,
+		c.bindOperators,
 		func(ctx context.Context) error { return c.installCRDs(ctx, options) },
 	}
-	// A still cluster may hold a fleet, whose heap is too large to multiply.
-	if !options.Still {
+	// A cluster without controllers may have a large fleet, whose heap is too large for lazyGC.
+	if !options.NoControllers {
 		c.env = []string{lazyGC}
 		steps = append(steps,
 			func(ctx context.Context) error { return c.startNode(ctx, options) },
@@ -152,7 +152,7 @@ func (c *Cluster) startEtcd(ctx context.Context, options Options) error {
 			"--listen-client-urls=" + client, "--advertise-client-urls=" + client,
 			"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer, "--initial-cluster=default=" + peer,
 		},
-		ready: answers(c.etcdPort, "/health"),
+		ready: httpReady(c.etcdPort, "/health"),
 	})
 }
 
@@ -239,7 +239,7 @@ func (c *Cluster) startLoadtester(ctx context.Context, namespace, pod string) (n
 		program: program.Loadtester,
 		args:    []string{"-port=" + strconv.Itoa(port), "-log-level=info"},
 		log:     log,
-		ready:   answers(port, "/healthz"),
+		ready:   httpReady(port, "/healthz"),
 	})
 	if err != nil {
 		return node.Backend{}, err

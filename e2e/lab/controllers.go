@@ -57,7 +57,7 @@ func (n *Namespace) startFlagger(ctx context.Context, version program.ID, provid
 			"-control-loop-interval=1s", "-port=" + strconv.Itoa(port), "-log-level=info", "-zap-encoding=console",
 		},
 		env:   []string{"HTTP_PROXY=" + n.Cluster.serviceProxy},
-		ready: answers(port, "/healthz"),
+		ready: httpReady(port, "/healthz"),
 	})
 }
 
@@ -70,6 +70,6 @@ func (n *Namespace) startArgo(ctx context.Context, version program.ID) error {
 			"--healthzPort=" + strconv.Itoa(port), "--metricsport=" + strconv.Itoa(n.Cluster.lab.Port()),
 		},
 		env:   []string{"HTTP_PROXY=" + n.Cluster.serviceProxy, "POD_NAMESPACE=" + n.Name, "AWS_EC2_METADATA_DISABLED=true"},
-		ready: answers(port, "/healthz"),
+		ready: httpReady(port, "/healthz"),
 	})
 }

@@ -40,7 +40,7 @@ func TestArgoRolloutsReachesAPause(t *testing.T) {
 	}
 }
 
-// A lab that dropped requests of its own accord would blame them on signalbox.
+// This shows that the lab itself drops no requests, which would be blamed on signalbox.
 func TestSafeOrderByHandLosesNothingAndAReleaseFollows(t *testing.T) {
 	t.Parallel()
 	scenario.EachFlagger(t, func(t *testing.T, stack lab.Stack) {

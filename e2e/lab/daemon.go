@@ -15,8 +15,8 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/lab/sandbox"
 )
 
-// Patience bounds every wait. It is generous because on a busy machine slow is not broken.
-const Patience = 3 * time.Minute
+// Timeout bounds every wait. It is generous, so that a busy machine does not fail a test.
+const Timeout = 3 * time.Minute
 
 // lazyGC spends memory to save CPU, which is what tests that run side by side are short of.
 const lazyGC = "GOGC=400"
@@ -62,9 +62,9 @@ func (l *Lab) start(ctx context.Context, d daemon) (*sandbox.Process, error) {
 	return process, nil
 }
 
-// Await polls check until it returns nil. If ctx or Patience ends first, the error holds check's last word.
+// Await polls check until it returns nil. If ctx or Timeout ends first, the error wraps check's last one.
 func Await(ctx context.Context, check func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	var last error
 	for {
@@ -86,8 +86,8 @@ func Await(ctx context.Context, check func(context.Context) error) error {
 
 func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
 
-// answers returns a check that passes when path on a local port answers 200.
-func answers(port int, path string) func(context.Context) error {
+// httpReady returns a check that passes when path on a local port answers 200.
+func httpReady(port int, path string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		_, err := get(ctx, "http://"+loopback(port)+path, "")
 		return err

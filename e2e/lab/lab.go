@@ -96,9 +96,9 @@ func Install(ctx context.Context, programs []program.ID) (program.Set, error) {
 	return set, err
 }
 
-// Excuse reports whether err lets the lab's tests be skipped, and if so says it loudly.
-// Under CI nothing does.
-func Excuse(err error) bool {
+// MaySkip reports whether err lets the lab's tests be skipped, and if so prints a warning. It is
+// always false in CI.
+func MaySkip(err error) bool {
 	if !errors.Is(err, ErrUnavailable) || os.Getenv("CI") != "" {
 		return false
 	}

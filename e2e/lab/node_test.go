@@ -76,16 +76,16 @@ spec:
       lifecycle: {preStop: {exec: {command: [sh, -c, sleep 600]}}}`)
 	s.Deploy(sample.App{Name: "brief", Replicas: 1, PreStop: 1})
 	awaitOutput(t, s, "1/1", "get", "pod/patient")
-	patient, brief := s.Pods("patient")[0], s.Pods("brief")[0]
+	slow, quick := s.Pods("patient")[0], s.Pods("brief")[0]
 
 	s.Kubectl("delete", "pod/patient", "--wait=false")
 	s.Scale("brief", 0)
 	s.AwaitPodsGone("brief")
 
-	if _, err := probe(t, brief); !errors.Is(err, syscall.ECONNREFUSED) {
+	if _, err := probe(t, quick); !errors.Is(err, syscall.ECONNREFUSED) {
 		t.Errorf("pod past its sleep: %v, want the connection refused", err)
 	}
-	if status, err := probe(t, patient); status != http.StatusOK {
+	if status, err := probe(t, slow); status != http.StatusOK {
 		t.Errorf("pod in its sleep: %d, %v; want 200", status, err)
 	}
 }

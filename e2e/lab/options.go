@@ -13,9 +13,9 @@ type Options struct {
 	// suite that has it only in a private cluster sets WithOldEtcd, which just installs it.
 	OldEtcd, WithOldEtcd bool
 
-	NoFlagger bool // leave out Flagger's CRDs
-	NoMetrics bool // leave out metrics.k8s.io
-	Still     bool // leave out the node and Kubernetes' controllers, so that nothing changes by itself
+	NoFlagger     bool // leave out Flagger's CRDs
+	NoMetrics     bool // leave out metrics.k8s.io
+	NoControllers bool // leave out the node and Kubernetes' controllers, so that nothing changes by itself
 }
 
 // Programs lists what a cluster with these options needs. Downloads come before the slow builds.

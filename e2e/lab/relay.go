@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// Relay carries TCP to a cluster's API server, and fails as a network does.
+// Relay forwards TCP to a cluster's API server, and simulates network failures.
 type Relay struct {
 	// URL takes the place of the server's.
 	URL string
@@ -16,13 +16,13 @@ type Relay struct {
 	server   string
 
 	mu sync.Mutex
-	// links is every connection so far, on both sides. A link in hung carries nothing.
+	// links is every connection so far, on both sides. A link in hung forwards nothing.
 	links       []net.Conn
 	hung        map[net.Conn]bool
 	cut, silent bool
 }
 
-// StartRelay starts a relay that carries everything.
+// StartRelay starts a relay that forwards everything.
 func (c *Cluster) StartRelay(ctx context.Context) (*Relay, error) {
 	address := loopback(c.lab.Port())
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
@@ -52,8 +52,8 @@ func (r *Relay) Cut() {
 	}
 }
 
-// Hang leaves connections open, and drops what they send. They stay so for good, as
-// when a VPN comes back with another address.
+// Hang leaves connections open, and drops what they send. They never recover, as when a VPN comes
+// back with another address.
 func (r *Relay) Hang() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -63,8 +63,8 @@ func (r *Relay) Hang() {
 	}
 }
 
-// Mend lets new connections through.
-func (r *Relay) Mend() {
+// Restore lets new connections through.
+func (r *Relay) Restore() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.cut, r.silent = false, false
@@ -90,11 +90,11 @@ func (r *Relay) link(ctx context.Context, client net.Conn) {
 	}
 	r.links = append(r.links, client, server)
 	r.hung[client], r.hung[server] = r.silent, r.silent
-	go r.carry(client, server)
-	go r.carry(server, client)
+	go r.forward(client, server)
+	go r.forward(server, client)
 }
 
-func (r *Relay) carry(from, to net.Conn) {
+func (r *Relay) forward(from, to net.Conn) {
 	buffer := make([]byte, 32<<10)
 	for {
 		n, err := from.Read(buffer)

@@ -29,7 +29,7 @@ func (c *Cluster) startServiceProxy(ctx context.Context) error {
 		return fmt.Errorf("start Service proxy: %w", err)
 	}
 	services := &serviceDialer{client: c.Client}
-	server := &http.Server{ReadHeaderTimeout: Patience, Handler: &httputil.ReverseProxy{
+	server := &http.Server{ReadHeaderTimeout: Timeout, Handler: &httputil.ReverseProxy{
 		Rewrite: func(*httputil.ProxyRequest) {}, // a request to a proxy already names its target
 		// A connection for each request makes each choose its endpoint.
 		Transport: &http.Transport{DialContext: services.dial, DisableKeepAlives: true},

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// CanaryStatus is what Flagger claims about a Canary.
+// CanaryStatus is the part of a Canary's status that tests look at.
 type CanaryStatus struct {
 	Phase        string `json:"phase"`
 	Weight       int    `json:"canaryWeight"`

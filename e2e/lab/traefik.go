@@ -14,7 +14,7 @@ import (
 // startTraefik leaves Traefik's two-second throttle on, as users do: requests are lost in that gap.
 func (n *Namespace) startTraefik(ctx context.Context, stack Stack) error {
 	if !stack.StockTraefik {
-		if err := n.GiveTraefikACertificate(ctx); err != nil {
+		if err := n.SetTraefikCertificate(ctx); err != nil {
 			return err
 		}
 	}
@@ -34,12 +34,12 @@ func (n *Namespace) startTraefik(ctx context.Context, stack Stack) error {
 		program: stack.Traefik,
 		args:    args,
 		env:     []string{"KUBECONFIG=" + n.adminKubeconfig},
-		ready:   answers(n.traefikPort, "/ping"),
+		ready:   httpReady(n.traefikPort, "/ping"),
 	})
 }
 
-// GiveTraefikACertificate makes Traefik's reloads cheap. Its throttle stays on.
-func (n *Namespace) GiveTraefikACertificate(ctx context.Context) error {
+// SetTraefikCertificate makes Traefik's reloads cheap. Its throttle stays on.
+func (n *Namespace) SetTraefikCertificate(ctx context.Context) error {
 	pair, err := n.Cluster.authority.issue("traefik")
 	if err != nil {
 		return err

@@ -126,3 +126,12 @@ func (s *Scenario) Settle(traffic *load.Load) load.Report {
 	s.AwaitRequests(traffic, 3*load.Rate)
 	return traffic.Stop()
 }
+
+// LoadAt is Load at a lower rate, for scenarios with many apps.
+func (s *Scenario) LoadAt(rate int, app string) *load.Load {
+	s.t.Helper()
+	traffic := load.StartAt(rate, s.Lab.TraefikURL(), sample.Host(app))
+	s.t.Cleanup(func() { traffic.Stop() })
+	s.AwaitRequests(traffic, 1)
+	return traffic
+}

@@ -39,7 +39,7 @@ func (s *Scenario) StartGateServer() *GateServer {
 		address: fmt.Sprint("127.0.0.1:", port), kubeconfig: filepath.Join(s.Lab.Dir, fmt.Sprint("gate-", port, ".kubeconfig")),
 	}
 	s.must(clientcmd.WriteToFile(*config, server.kubeconfig))
-	server.Revive()
+	server.Restart()
 	return server
 }
 
@@ -50,8 +50,8 @@ func (g *GateServer) Kill() {
 	g.Wait()
 }
 
-// Revive starts a new process at the same address. Its answers count from zero.
-func (g *GateServer) Revive() {
+// Restart starts a new process at the same address. Its answers count from zero.
+func (g *GateServer) Restart() {
 	g.scenario.t.Helper()
 	g.Process = g.scenario.Start("gate", "serve", "--listen", g.address, "--kubeconfig", g.kubeconfig)
 	g.WaitFor("serving")

@@ -25,7 +25,7 @@ func (s *Scenario) ObserveIstio(virtualService string, size int) func() []string
 	s.t.Helper()
 	ctx, cancel := context.WithCancel(s.t.Context())
 	seen, since := map[string]bool{}, time.Now()
-	look := func() {
+	observe := func() {
 		mesh, err := s.meshSince(ctx, since)
 		since = time.Now()
 		if err != nil {
@@ -38,11 +38,11 @@ func (s *Scenario) ObserveIstio(virtualService string, size int) func() []string
 			seen[violation] = true
 		}
 	}
-	look()
+	observe()
 	var observing sync.WaitGroup
 	observing.Go(func() {
 		for ticks := time.Tick(observerGap); ctx.Err() == nil; <-ticks {
-			look()
+			observe()
 		}
 	})
 	stop := func() []string {

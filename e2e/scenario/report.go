@@ -85,7 +85,8 @@ func (s *Scenario) Get(release string) Release {
 func (s *Scenario) AwaitState(release, state string) (found Release) {
 	s.t.Helper()
 	s.Eventually(release+" is "+state, func() error {
-		if found = s.Get(release); found.State != state {
+		found = s.Get(release)
+		if found.State != state {
 			return fmt.Errorf("it is %s: %s", found.State, found.Summary)
 		}
 		return nil

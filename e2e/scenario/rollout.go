@@ -139,12 +139,12 @@ func (s *Scenario) AwaitRolloutStep(name, phase string, index int) {
 	})
 }
 
-func (s *Scenario) awaitRollout(name, what string, holds func(RolloutStatus) bool) {
+func (s *Scenario) awaitRollout(name, what string, reached func(RolloutStatus) bool) {
 	s.t.Helper()
 	version, changed := "", time.Now()
 	s.Eventually("Rollout "+name+" "+what, func() error {
 		r := s.rollout(name)
-		if r.Status.ObservedGeneration == strconv.FormatInt(r.Metadata.Generation, 10) && holds(r.Status) {
+		if r.Status.ObservedGeneration == strconv.FormatInt(r.Metadata.Generation, 10) && reached(r.Status) {
 			return nil
 		}
 		if r.Metadata.ResourceVersion != version {
@@ -181,8 +181,8 @@ func (s *Scenario) PatchRolloutStatus(name, status string) {
 // stuckAfter is how long a Rollout that a test waits for may go unchanged before it is nudged.
 const stuckAfter = 15 * time.Second
 
-// nudgeRollout is for a fault of Argo Rollouts. After a write of its own it puts the reply in its
-// cache, even over a newer object, and then knows no better until the Rollout next changes.
+// nudgeRollout works around a bug in Argo Rollouts. After a write it puts the reply in its cache,
+// even over a newer object, and stays stale until the Rollout next changes.
 func (s *Scenario) nudgeRollout(name string) (version string) {
 	s.t.Helper()
 	return s.patchRollout(name, types.MergePatchType, fmt.Sprintf(`{"status": {"message": "nudged at %s"}}`, time.Now().Format(time.StampMilli)), "status")

@@ -44,7 +44,7 @@ func EachFlagger(t *testing.T, test func(t *testing.T, stack lab.Stack)) {
 	}
 }
 
-func (s *Suite) begin(t *testing.T, cluster *lab.Cluster, stack lab.Stack) *Scenario {
+func (s *Suite) newScenario(t *testing.T, cluster *lab.Cluster, stack lab.Stack) *Scenario {
 	t.Helper()
 	// Short, so that it crowds nothing off a narrow screen.
 	namespace, err := cluster.CreateNamespace(t.Context(), fmt.Sprintf("test-%d", s.scenarios.Add(1)))

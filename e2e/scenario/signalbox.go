@@ -105,8 +105,8 @@ func (p *Process) Wait() Result {
 	p.scenario.t.Helper()
 	select {
 	case <-p.process.Done():
-	case <-time.After(lab.Patience):
-		p.scenario.t.Fatalf("signalbox did not exit within %s:\n%s", lab.Patience, p.Output())
+	case <-time.After(lab.Timeout):
+		p.scenario.t.Fatalf("signalbox did not exit within %s:\n%s", lab.Timeout, p.Output())
 	}
 	return Result{Stdout: p.stdout.String(), Stderr: p.stderr.String(), ExitCode: p.process.ExitCode()}
 }
@@ -127,4 +127,47 @@ func (o *output) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.text.String()
+}
+
+// SignalAt starts signalbox, and sends it sig as soon as it prints text.
+func (s *Scenario) SignalAt(text string, sig os.Signal, args ...string) *Process {
+	s.t.Helper()
+	// After its last stage it may have ended by itself.
+	return s.StartAndCallAt(text, func(p *Process) { _ = p.process.Signal(sig) }, args...)
+}
+
+// StartAndCallAt starts signalbox, and calls act as soon as it prints text. Polling would miss a
+// short stage.
+func (s *Scenario) StartAndCallAt(text string, act func(*Process), args ...string) *Process {
+	s.t.Helper()
+	p := &Process{scenario: s}
+	printed := &textWatcher{output: &p.stdout, text: text, seen: make(chan struct{})}
+	cmd := s.Command(args...)
+	cmd.Stdout, cmd.Stderr = printed, &p.stderr
+	var err error
+	p.process, err = sandbox.Start(cmd)
+	s.must(err)
+	s.t.Cleanup(p.process.Kill)
+	select {
+	case <-printed.seen:
+		act(p)
+	case <-p.process.Done():
+	}
+	p.WaitFor(text)
+	return p
+}
+
+type textWatcher struct {
+	*output
+	text string
+	once sync.Once
+	seen chan struct{}
+}
+
+func (w *textWatcher) Write(p []byte) (int, error) {
+	n, err := w.output.Write(p)
+	if strings.Contains(w.String(), w.text) {
+		w.once.Do(func() { close(w.seen) })
+	}
+	return n, err
 }

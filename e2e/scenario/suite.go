@@ -47,7 +47,7 @@ func (s *Suite) Run(m *testing.M) int {
 		return runTests(m)
 	})
 	switch {
-	case lab.Excuse(err):
+	case lab.MaySkip(err):
 		s.unavailable = err
 		return runTests(m)
 	case err != nil:
@@ -82,7 +82,7 @@ func (s *Suite) New(t *testing.T, stack lab.Stack) *Scenario {
 	if s.startErr != nil {
 		t.Fatalf("start shared cluster: %v", s.startErr)
 	}
-	return s.begin(t, s.cluster, stack)
+	return s.newScenario(t, s.cluster, stack)
 }
 
 // NewPrivate starts a scenario on a cluster of its own, which the test is free to break.
@@ -93,5 +93,5 @@ func (s *Suite) NewPrivate(t *testing.T, options lab.Options, stack lab.Stack) *
 		t.Fatalf("start private cluster: %v", err)
 	}
 	t.Cleanup(cluster.Stop)
-	return s.begin(t, cluster, stack)
+	return s.newScenario(t, cluster, stack)
 }

@@ -25,7 +25,7 @@ type Owner interface {
 
 // Terminal is a running program and its screen. Its methods fail the test when they cannot succeed.
 type Terminal struct {
-	// Timeout bounds each wait. It is generous by default, since slow is not broken.
+	// Timeout bounds each wait. It is generous by default, so that a busy machine does not fail a test.
 	Timeout time.Duration
 
 	t       Owner
@@ -100,7 +100,8 @@ func (term *Terminal) Screen() string {
 	return strings.TrimRight(term.emulator.String(), "\n")
 }
 
-// Inspect lends the emulator to look, for cells, colours and modes. The screen holds still meanwhile.
+// Inspect calls look with the emulator, for cells, colours and modes. The screen does not change
+// meanwhile.
 func (term *Terminal) Inspect(look func(*vt.Emulator)) {
 	term.mu.Lock()
 	defer term.mu.Unlock()

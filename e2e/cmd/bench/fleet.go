@@ -30,7 +30,7 @@ import (
 const (
 	podsEach             = 10
 	releasesPerNamespace = 20
-	// writers is as many as keep their connections in Go's default HTTP client.
+	// writers matches the number of idle connections that Go's default HTTP client keeps.
 	writers = 2
 )
 
@@ -107,7 +107,8 @@ func (f *fleet) createOriginal(ctx context.Context, object *unstructured.Unstruc
 	if err != nil {
 		return err
 	}
-	if stored.SetResourceVersion(""); object.GetKind() == "Service" {
+	stored.SetResourceVersion("")
+	if object.GetKind() == "Service" {
 		stored = object
 	}
 	text, err := stored.MarshalJSON()
@@ -135,7 +136,7 @@ func (f *fleet) grow(ctx context.Context, size int) error {
 	}
 	first := f.size
 	f.size = size
-	return sideBySide(func(writer int) (err error) {
+	return inParallel(func(writer int) (err error) {
 		for release := first + writer; release < size && err == nil; release += writers {
 			err = f.add(ctx, release)
 		}
@@ -162,7 +163,7 @@ func (f *fleet) add(ctx context.Context, release int) error {
 
 func podName(pod int) string { return fmt.Sprintf(`-pod%d"`, pod) }
 
-// derive makes an original over for a release, with further replacements in pairs.
+// derive copies an original for a release, with further replacements in pairs.
 func derive(original string, release int, pairs ...string) (*unstructured.Unstructured, error) {
 	pairs = append(pairs, nameOf(0), nameOf(release), namespaceOf(0), namespaceOf(release))
 	var object unstructured.Unstructured
@@ -204,7 +205,7 @@ func encode(object *unstructured.Unstructured) (key string, value []byte, err er
 	return key, value, err
 }
 
-// setPhase is the write whose way to the screen is timed.
+// setPhase is the write whose latency to the screen is measured.
 func (f *fleet) setPhase(ctx context.Context, phase string) error {
 	canary, err := derive(f.originals["Canary"][0], 0)
 	if err == nil {
@@ -220,7 +221,7 @@ func (f *fleet) churn(ctx context.Context, rate int) (reached float64, err error
 	const changesEach = 4
 	began := time.Now()
 	var changes atomic.Int64
-	err = sideBySide(func(writer int) error {
+	err = inParallel(func(writer int) error {
 		for round := 0; ; round++ {
 			for release := writer; release < f.size; release += writers {
 				time.Sleep(time.Until(began.Add(time.Duration(changes.Add(changesEach)) * time.Second / time.Duration(rate))))
@@ -233,7 +234,7 @@ func (f *fleet) churn(ctx context.Context, rate int) (reached float64, err error
 	return float64(changes.Load()) / time.Since(began).Seconds(), err
 }
 
-func sideBySide(write func(writer int) error) error {
+func inParallel(write func(writer int) error) error {
 	errs := make([]error, writers)
 	var group sync.WaitGroup
 	for writer := range writers {

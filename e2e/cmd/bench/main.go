@@ -1,4 +1,4 @@
-// Command bench measures signalbox beside k9s on the lab, and prints the tables of docs/benchmarks.md.
+// Command bench compares signalbox with k9s on the lab, and prints the tables of docs/benchmarks.md.
 package main
 
 import (
@@ -29,7 +29,8 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: bench [-releases N] [-churn DURATION | -- COMMAND [ARG...]]")
 		flag.PrintDefaults()
 	}
-	if flag.Parse(); *releases < 20 || *releases > 2000 {
+	flag.Parse()
+	if *releases < 20 || *releases > 2000 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -37,7 +38,7 @@ func main() {
 	programs := []program.ID{program.APIServer, program.K9s, program.FlaggerCRDs, program.Etcd}
 	status, err := lab.Run(ctx, programs, func(l *lab.Lab) int {
 		b := &bench{lab: l, began: time.Now()}
-		defer b.tidy()
+		defer b.cleanUp()
 		b.connect(ctx)
 		switch {
 		case flag.NArg() > 0:
@@ -60,7 +61,7 @@ func main() {
 	os.Exit(status)
 }
 
-// bench owns terminals as a test would: its first failure tidies up and ends the command.
+// bench implements [terminal.Owner]. Its first failure cleans up and ends the command.
 type bench struct {
 	lab                *lab.Lab
 	fleet              *fleet
@@ -73,7 +74,7 @@ func (b *bench) connect(ctx context.Context) {
 	var err error
 	b.binary, err = b.lab.Signalbox()
 	b.must(err)
-	cluster, err := b.lab.StartCluster(ctx, lab.Options{Still: true})
+	cluster, err := b.lab.StartCluster(ctx, lab.Options{NoControllers: true})
 	b.must(err)
 	b.Cleanup(cluster.Stop)
 	b.kubeconfig, err = cluster.UserKubeconfig(user, namespaceOf(0), lab.Operators)
@@ -93,8 +94,8 @@ func (b *bench) measure(ctx context.Context, releases int) results {
 	b.progress("measuring k9s")
 	r.pods, r.canaries = b.measureK9s(ctx)
 	b.progress("measuring signalbox")
-	r.get, r.approve = b.measureNamed("get"), b.measureNamed("approve", "--dry-run")
-	r.ours = b.measureSignalbox(ctx)
+	r.get, r.approve = b.measureCommand("get"), b.measureCommand("approve", "--dry-run")
+	r.signalbox = b.measureSignalbox(ctx)
 	b.progress("done")
 	return r
 }
@@ -121,7 +122,7 @@ func (b *bench) Cleanup(cleanup func()) { b.cleanups = append(b.cleanups, cleanu
 
 func (b *bench) Fatalf(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "bench:", fmt.Sprintf(format, args...))
-	b.tidy()
+	b.cleanUp()
 	os.Exit(1)
 }
 
@@ -131,7 +132,7 @@ func (b *bench) must(err error) {
 	}
 }
 
-func (b *bench) tidy() {
+func (b *bench) cleanUp() {
 	for _, cleanup := range slices.Backward(b.cleanups) {
 		cleanup()
 	}

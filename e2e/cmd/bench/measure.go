@@ -19,28 +19,28 @@ import (
 const (
 	starts, writes, presses = 3, 12, 200
 	churnRate               = 500
-	// A program gets settle to finish starting, and is then measured for quiet.
+	// settle is the time that a program gets to finish starting, and quiet how long it is then measured.
 	settle, quiet = 5 * time.Second, 10 * time.Second
-	// k9sRefresh is its shortest, and its default. Writes are spread over it.
+	// k9sRefresh is k9s's default refresh interval, and its shortest. Writes are spread over it.
 	k9sRefresh = 2 * time.Second
 )
 
-// start is the medians of several starts.
-type start struct {
-	firstFrame, whole, work time.Duration
-	memory                  float64
+// startCost is the medians of several starts.
+type startCost struct {
+	firstFrame, complete, cpuTime time.Duration
+	memory                        float64
 }
 
-// view is what one view of a program costs.
-type view struct {
-	start
+// viewCost is what one view of a program costs.
+type viewCost struct {
+	startCost
 	idle    float64
 	latency timings
 }
 
-// ours is what is measured of signalbox alone.
-type ours struct {
-	view
+// signalboxCost is what is measured of signalbox alone.
+type signalboxCost struct {
+	viewCost
 	probes, others int
 	keys           timings
 	rate, busy     float64
@@ -65,21 +65,21 @@ func (b *bench) configureK9s() {
 }
 
 // timeStarts leaves the last session open.
-func timeStarts(open func() *session) (start, *session) {
-	var frames, wholes, works timings
+func timeStarts(open func() *session) (startCost, *session) {
+	var frames, completes, cpuTimes timings
 	var s *session
 	for range starts {
 		if s != nil {
 			s.close()
 		}
 		s = open()
-		frames, wholes, works = append(frames, s.firstFrame), append(wholes, s.whole), append(works, s.work)
+		frames, completes, cpuTimes = append(frames, s.firstFrame), append(completes, s.complete), append(cpuTimes, s.cpuTime)
 	}
 	time.Sleep(settle)
-	return start{frames.median(), wholes.median(), works.median(), s.peakMemory()}, s
+	return startCost{frames.median(), completes.median(), cpuTimes.median(), s.peakMemory()}, s
 }
 
-func (s *session) idle() float64 { return s.load(func() { time.Sleep(quiet) }) }
+func (s *session) idle() float64 { return s.cpuPercent(func() { time.Sleep(quiet) }) }
 
 func (b *bench) timeWrites(ctx context.Context, s *session, spread time.Duration) (latency timings) {
 	for i := range writes {
@@ -90,10 +90,10 @@ func (b *bench) timeWrites(ctx context.Context, s *session, spread time.Duration
 	return latency
 }
 
-func (b *bench) measureK9s(ctx context.Context) (pods, canaries view) {
+func (b *bench) measureK9s(ctx context.Context) (pods, canaries viewCost) {
 	b.configureK9s()
 	var s *session
-	pods.start, s = timeStarts(func() *session { return b.k9s("pods", b.fleet.size*podsEach) })
+	pods.startCost, s = timeStarts(func() *session { return b.k9s("pods", b.fleet.size*podsEach) })
 	pods.idle, pods.memory = s.idle(), s.peakMemory()
 	s.close()
 
@@ -105,9 +105,9 @@ func (b *bench) measureK9s(ctx context.Context) (pods, canaries view) {
 }
 
 // measureSignalbox changes the fleet's pods, so it comes last.
-func (b *bench) measureSignalbox(ctx context.Context) (o ours) {
+func (b *bench) measureSignalbox(ctx context.Context) (o signalboxCost) {
 	var s *session
-	o.start, s = timeStarts(b.signalbox)
+	o.startCost, s = timeStarts(b.signalbox)
 	defer s.close()
 	for _, request := range b.audit(func() { o.idle = s.idle() }) {
 		if request.URI == "/apis" {
@@ -117,8 +117,8 @@ func (b *bench) measureSignalbox(ctx context.Context) (o ours) {
 		}
 	}
 	o.latency, o.memory = b.timeWrites(ctx, s, k9sRefresh/4), s.peakMemory()
-	o.rate = b.churning(ctx, func() {
-		o.busy = s.load(func() {
+	o.rate = b.withChurn(ctx, func() {
+		o.busy = s.cpuPercent(func() {
 			for i := range presses {
 				time.Sleep(rand.N(50 * time.Millisecond)) //nolint:gosec // only jitter
 				key, row := []string{"j", "k"}[i%2], nameOf(1-i%2)
@@ -129,8 +129,8 @@ func (b *bench) measureSignalbox(ctx context.Context) (o ours) {
 	return o
 }
 
-// churning returns the rate of changes while during ran.
-func (b *bench) churning(ctx context.Context, during func()) (rate float64) {
+// withChurn returns the rate of changes while during ran.
+func (b *bench) withChurn(ctx context.Context, during func()) (rate float64) {
 	ctx, stop := context.WithCancel(ctx)
 	done := make(chan error)
 	go func() {
@@ -154,13 +154,13 @@ func (b *bench) audit(during func()) []lab.Request {
 	return after[len(before):]
 }
 
-// named is what a command on one release costs.
-type named struct {
-	took            time.Duration
-	requests, broad int
+// commandCost is what a command on one release costs.
+type commandCost struct {
+	took                 time.Duration
+	requests, unfiltered int
 }
 
-func (b *bench) measureNamed(args ...string) (n named) {
+func (b *bench) measureCommand(args ...string) (n commandCost) {
 	requests := b.audit(func() {
 		began := time.Now()
 		out, err := b.command(b.binary, append(args, nameOf(0))...).CombinedOutput()
@@ -171,21 +171,21 @@ func (b *bench) measureNamed(args ...string) (n named) {
 		}
 	})
 	n.requests = len(requests)
-	n.broad = len(slices.DeleteFunc(requests, func(r lab.Request) bool { return r.Verb != "list" || narrowed(r.URI) }))
+	n.unfiltered = len(slices.DeleteFunc(requests, func(r lab.Request) bool { return r.Verb != "list" || hasSelector(r.URI) }))
 	return n
 }
 
-func narrowed(uri string) bool { return strings.Contains(uri, "Selector=") }
+func hasSelector(uri string) bool { return strings.Contains(uri, "Selector=") }
 
-// measureChurn prints resident memory at each tenth of a spell of churn.
-func (b *bench) measureChurn(ctx context.Context, spell time.Duration) {
+// measureChurn prints resident memory after each tenth of a period of churn.
+func (b *bench) measureChurn(ctx context.Context, period time.Duration) {
 	s := b.signalbox()
 	defer s.close()
 	fmt.Print("| Churn so far | Resident memory | CPU |\n|---|---|---|\n")
-	rate := b.churning(ctx, func() {
+	rate := b.withChurn(ctx, func() {
 		for tenth := range time.Duration(10) {
-			busy := s.load(func() { time.Sleep(spell / 10) })
-			fmt.Printf("| %s | %.0f MiB | %.0f%% |\n", (tenth+1)*spell/10, s.memory("VmRSS"), busy)
+			busy := s.cpuPercent(func() { time.Sleep(period / 10) })
+			fmt.Printf("| %s | %.0f MiB | %.0f%% |\n", (tenth+1)*period/10, s.memory("VmRSS"), busy)
 		}
 	})
 	fmt.Printf("\n%d releases, %.0f changes a second. %s\n", b.fleet.size, rate, hardware())

@@ -12,15 +12,15 @@ import (
 // results are all the measurements of one run.
 type results struct {
 	releases       int
-	small          start
-	ours           ours
-	pods, canaries view
-	get, approve   named
+	small          startCost
+	signalbox      signalboxCost
+	pods, canaries viewCost
+	get, approve   commandCost
 }
 
 func (r results) print() {
 	const frame = time.Second / 60
-	o := r.ours
+	o := r.signalbox
 	fmt.Printf("%d releases and %d pods. %s\n\n", r.releases, r.releases*podsEach, hardware())
 
 	fmt.Print("| | k9s 0.50.18 | signalbox | Ratio | Target | Met |\n|---|---|---|---|---|---|\n")
@@ -28,7 +28,7 @@ func (r results) print() {
 		fmt.Printf("| %s | "+format+" | "+format+" | 1/%.1f | 1/%.0f | %s |\n", what, theirs, ours, theirs/ours, target, met(ours <= theirs/target))
 	}
 	compare("API write to screen, median (k9s: Canaries)", "%.0f ms", ms(r.canaries.latency.median()), ms(o.latency.median()), 20)
-	compare("Start to the full picture (k9s: pods)", "%.2f s", r.pods.whole.Seconds(), o.whole.Seconds(), 3)
+	compare("Start to the full picture (k9s: pods)", "%.2f s", r.pods.complete.Seconds(), o.complete.Seconds(), 3)
 	compare("Peak memory (k9s: pods)", "%.0f MiB", r.pods.memory, o.memory, 6)
 	compare("CPU when nothing changes (k9s: Canaries)", "%.2f%%", r.canaries.idle, o.idle, 5)
 	fmt.Printf("| API write to screen, worst | %.0f ms | %.0f ms | | 250 ms | %s |\n",
@@ -43,12 +43,12 @@ func (r results) print() {
 		fmt.Printf("| %s, from %d to %d releases | "+format+" to "+format+", ×%.1f | ×%d | %s |\n",
 			what, r.releases/scale, r.releases, small, full, full/small, scale, met(full <= scale*small))
 	}
-	growth("Start", "%.2f s", r.small.whole.Seconds(), o.whole.Seconds())
-	growth("CPU time to start", "%.2f s", r.small.work.Seconds(), o.work.Seconds())
+	growth("Start", "%.2f s", r.small.complete.Seconds(), o.complete.Seconds())
+	growth("CPU time to start", "%.2f s", r.small.cpuTime.Seconds(), o.cpuTime.Seconds())
 	growth("Peak memory", "%.0f MiB", r.small.memory, o.memory)
 	fmt.Printf("| Requests in %s of quiet | %d probes, %d others | no others | %s |\n", quiet, o.probes, o.others, met(o.others == 0))
-	command := func(name string, n named) {
-		fmt.Printf("| `%s NAME` | %.0f ms, %d requests, %d lists without a selector | no such list | %s |\n", name, ms(n.took), n.requests, n.broad, met(n.broad == 0))
+	command := func(name string, n commandCost) {
+		fmt.Printf("| `%s NAME` | %.0f ms, %d requests, %d lists without a selector | no such list | %s |\n", name, ms(n.took), n.requests, n.unfiltered, met(n.unfiltered == 0))
 	}
 	command("get", r.get)
 	command("approve", r.approve)

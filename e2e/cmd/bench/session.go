@@ -13,22 +13,22 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/terminal"
 )
 
-// session is one run of a console, from its start to the full picture and on.
+// session is one run of a console.
 type session struct {
 	*terminal.Terminal
 	bench *bench
-	// firstFrame and whole count from the start, and work is the CPU time spent until whole.
-	firstFrame, whole, work time.Duration
+	// firstFrame and complete count from the start. cpuTime is what was spent until complete.
+	firstFrame, complete, cpuTime time.Duration
 }
 
-// open waits for a first screen that matches frame, and then for one that matches whole.
-func (b *bench) open(frame, whole, program string, args ...string) *session {
+// open waits for a first screen that matches frame, and then for one that matches complete.
+func (b *bench) open(frame, complete, program string, args ...string) *session {
 	began := time.Now()
 	s := &session{Terminal: terminal.Start(b, b.command(program, args...), 160, 48), bench: b}
 	s.WaitForMatch(frame)
 	s.firstFrame = time.Since(began)
-	s.WaitForMatch(whole)
-	s.whole, s.work = time.Since(began), s.cpu()
+	s.WaitForMatch(complete)
+	s.complete, s.cpuTime = time.Since(began), s.cpu()
 	return s
 }
 
@@ -63,8 +63,8 @@ func (s *session) memory(field string) float64 {
 
 func (s *session) peakMemory() float64 { return s.memory("VmHWM") }
 
-// load is the percentage of one core that the program takes while during runs.
-func (s *session) load(during func()) float64 {
+// cpuPercent is the percentage of one core that the program takes while during runs.
+func (s *session) cpuPercent(during func()) float64 {
 	before, began := s.cpu(), time.Now()
 	during()
 	return 100 * float64(s.cpu()-before) / float64(time.Since(began))

@@ -27,13 +27,13 @@ func main() {
 
 	ctx := context.Background()
 	if *install {
-		if _, err := lab.Install(ctx, options.Programs()); err != nil && !lab.Excuse(err) {
+		if _, err := lab.Install(ctx, options.Programs()); err != nil && !lab.MaySkip(err) {
 			os.Exit(fail(err))
 		}
 		return
 	}
 	status, err := lab.Run(ctx, options.Programs(), func(l *lab.Lab) int {
-		status, err := visit(ctx, l, options, flag.Args())
+		status, err := runWithCluster(ctx, l, options, flag.Args())
 		if err != nil {
 			return fail(err)
 		}
@@ -50,8 +50,9 @@ func fail(err error) int {
 	return 1
 }
 
-// visit runs command, or a shell if there is none, beside a new cluster, and returns its exit status.
-func visit(ctx context.Context, l *lab.Lab, options lab.Options, command []string) (int, error) {
+// runWithCluster runs command, or a shell if there is none, with a new cluster, and returns its
+// exit status.
+func runWithCluster(ctx context.Context, l *lab.Lab, options lab.Options, command []string) (int, error) {
 	fmt.Fprintln(os.Stderr, "lab: starting; logs are in", l.Dir)
 	cluster, err := l.StartCluster(ctx, options)
 	if err != nil {
@@ -63,7 +64,7 @@ func visit(ctx context.Context, l *lab.Lab, options lab.Options, command []strin
 		return 0, err
 	}
 	defer shop.Stop()
-	if err := stock(ctx, shop, options); err != nil {
+	if err := deployApps(ctx, shop, options); err != nil {
 		return 0, err
 	}
 	if err := export(l, shop); err != nil {

@@ -26,8 +26,8 @@ Leave the shell to stop the lab.
 
 `
 
-// stock starts the namespace's programs and apps, and waits until Flagger has taken cart over.
-func stock(ctx context.Context, shop *lab.Namespace, options lab.Options) error {
+// deployApps starts the namespace's programs and apps, and waits until Flagger has taken cart over.
+func deployApps(ctx context.Context, shop *lab.Namespace, options lab.Options) error {
 	stack := lab.Stack{Flagger: program.Flagger144, Traefik: program.Traefik2, StockTraefik: true}
 	if options.Argo {
 		stack.Argo = program.Argo19
@@ -51,7 +51,7 @@ func stock(ctx context.Context, shop *lab.Namespace, options lab.Options) error 
 			return err
 		}
 	}
-	// Traefik lags behind the takeover, which is the very outage that signalbox exists to prevent.
+	// Traefik lags behind the takeover, and requests fail until it catches up.
 	return lab.Await(ctx, func(ctx context.Context) error {
 		reply, err := shop.Get(ctx, sample.Host("cart"))
 		if err == nil && !strings.HasPrefix(reply.Pod, "cart-primary-") {

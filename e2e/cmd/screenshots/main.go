@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	filmFile = "demo.gif"
-	// filmLimit keeps the README quick to load.
-	filmLimit = 1_000_000
+	gifFile = "demo.gif"
+	// gifLimit keeps the README quick to load.
+	gifLimit = 1_000_000
 
-	// Cell widths, in pixels. Stills are sharp on dense displays; the film gives that up for size.
+	// Cell widths, in pixels. PNGs are sharp on dense displays. The GIF uses less to stay small.
 	stillCellWidth = 16
-	filmCellWidth  = 10
+	gifCellWidth   = 10
 )
 
 func main() {
@@ -29,18 +29,18 @@ func main() {
 		os.Exit(2)
 	}
 	var j job
-	defer j.tidy()
+	defer j.cleanUp()
 
 	tour := startTour(&j, demoCommand(&j))
 	for _, scene := range scenes() {
 		tour.play(scene)
 	}
-	files, err := develop(tour.stills, tour.frames)
+	files, err := render(tour.stills, tour.frames)
 	j.must(err)
 	j.must(save(os.Args[1], files))
 }
 
-// job owns the terminal as a test would: its first failure tidies up and ends the command.
+// job implements [terminal.Owner]. Its first failure cleans up and ends the command.
 type job struct{ cleanups []func() }
 
 func (j *job) Helper() {}
@@ -49,7 +49,7 @@ func (j *job) Cleanup(cleanup func()) { j.cleanups = append(j.cleanups, cleanup)
 
 func (j *job) Fatalf(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "screenshots:", fmt.Sprintf(format, args...))
-	j.tidy()
+	j.cleanUp()
 	os.Exit(1)
 }
 
@@ -59,7 +59,7 @@ func (j *job) must(err error) {
 	}
 }
 
-func (j *job) tidy() {
+func (j *job) cleanUp() {
 	for _, cleanup := range slices.Backward(j.cleanups) {
 		cleanup()
 	}
@@ -93,8 +93,8 @@ type file struct {
 	content []byte
 }
 
-// develop draws everything before anything is saved, so that a failure leaves the old set whole.
-func develop(stills []still, frames []frame) ([]file, error) {
+// render draws everything before anything is saved, so that a failure leaves the old files alone.
+func render(stills []still, frames []frame) ([]file, error) {
 	large, err := newTypeface(stillCellWidth)
 	if err != nil {
 		return nil, err
@@ -112,22 +112,22 @@ func develop(stills []still, frames []frame) ([]file, error) {
 		files = append(files, file{s.file, content.Bytes()})
 	}
 
-	small, err := newTypeface(filmCellWidth)
+	small, err := newTypeface(gifCellWidth)
 	if err != nil {
 		return nil, err
 	}
-	film, err := animate(frames, small, dark())
+	animation, err := animate(frames, small, dark())
 	if err != nil {
-		return nil, fmt.Errorf("draw %s: %w", filmFile, err)
+		return nil, fmt.Errorf("draw %s: %w", gifFile, err)
 	}
 	var content bytes.Buffer
-	if err := gif.EncodeAll(&content, film); err != nil {
-		return nil, fmt.Errorf("encode %s: %w", filmFile, err)
+	if err := gif.EncodeAll(&content, animation); err != nil {
+		return nil, fmt.Errorf("encode %s: %w", gifFile, err)
 	}
-	if content.Len() > filmLimit {
-		return nil, fmt.Errorf("%s has %d bytes, over the limit of %d: film fewer frames", filmFile, content.Len(), filmLimit)
+	if content.Len() > gifLimit {
+		return nil, fmt.Errorf("%s has %d bytes, over the limit of %d: record fewer frames", gifFile, content.Len(), gifLimit)
 	}
-	return append(files, file{filmFile, content.Bytes()}), nil
+	return append(files, file{gifFile, content.Bytes()}), nil
 }
 
 func save(dir string, files []file) error {

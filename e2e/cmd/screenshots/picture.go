@@ -24,13 +24,13 @@ func paint(s screen, face typeface, colours scheme) (*image.RGBA, error) {
 
 	// All backgrounds come first, or each would cut off what overhangs from the glyph before.
 	for i, cell := range s.cells {
-		_, paper := colours.colours(cell.Style)
-		fill(canvas, box(i), paper)
+		_, background := colours.colours(cell.Style)
+		fill(canvas, box(i), background)
 	}
 	for i, cell := range s.cells {
-		ink, _ := colours.colours(cell.Style)
+		foreground, _ := colours.colours(cell.Style)
 		for _, r := range cell.Content {
-			if err := face.draw(canvas, box(i), r, cell.Style.Attrs&uv.AttrBold != 0, ink); err != nil {
+			if err := face.draw(canvas, box(i), r, cell.Style.Attrs&uv.AttrBold != 0, foreground); err != nil {
 				return nil, fmt.Errorf("row %d, column %d: %w", i/s.columns+1, i%s.columns+1, err)
 			}
 		}

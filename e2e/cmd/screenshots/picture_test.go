@@ -44,7 +44,7 @@ func TestEverySymbolOfTheConsoleHasAGlyph(t *testing.T) {
 	if len(sources) == 0 {
 		t.Fatal("found no source of the console")
 	}
-	face := typefaceOf(t, filmCellWidth)
+	face := typefaceOf(t, gifCellWidth)
 	for _, path := range sources {
 		source, err := os.ReadFile(path)
 		if err != nil {
@@ -62,14 +62,14 @@ func TestEverySymbolOfTheConsoleHasAGlyph(t *testing.T) {
 }
 
 func TestAMissingGlyphIsNamed(t *testing.T) {
-	_, err := paint(screenOf(6, "ok", "a 世"), typefaceOf(t, filmCellWidth), dark())
+	_, err := paint(screenOf(6, "ok", "a 世"), typefaceOf(t, gifCellWidth), dark())
 	if want := `row 2, column 3: no font has a glyph for '世' (U+4E16)`; err == nil || err.Error() != want {
 		t.Errorf("error = %v, want %s", err, want)
 	}
 }
 
 func TestLinesAndBarsHaveNoSeams(t *testing.T) {
-	for _, cellWidth := range []int{stillCellWidth, filmCellWidth} {
+	for _, cellWidth := range []int{stillCellWidth, gifCellWidth} {
 		face := typefaceOf(t, cellWidth)
 		across, down := image.Pt(1, 0), image.Pt(0, 1)
 		for glyph, step := range map[string]image.Point{"─": across, "█": across, "░": across, "│": down, "┃": down} {
@@ -90,14 +90,14 @@ func TestLinesAndBarsHaveNoSeams(t *testing.T) {
 	}
 }
 
-func TestTheFilmLeavesNoTraceOfAnEarlierFrame(t *testing.T) {
-	face, last := typefaceOf(t, filmCellWidth), screenOf(12, "\x1b[32m✓ ok")
-	film, err := animate([]frame{{screenOf(12, "\x1b[31m✗ harming"), look}, {last, look}}, face, dark())
+func TestTheGIFLeavesNoTraceOfAnEarlierFrame(t *testing.T) {
+	face, last := typefaceOf(t, gifCellWidth), screenOf(12, "\x1b[32m✓ ok")
+	animation, err := animate([]frame{{screenOf(12, "\x1b[31m✗ harming"), normal}, {last, normal}}, face, dark())
 	if err != nil {
 		t.Fatal(err)
 	}
-	played := image.NewRGBA(film.Image[0].Rect)
-	for _, layer := range film.Image {
+	played := image.NewRGBA(animation.Image[0].Rect)
+	for _, layer := range animation.Image {
 		draw.Draw(played, played.Rect, layer, image.Point{}, draw.Over)
 	}
 	want, palette := pictureOf(t, last, face), dark().palette()

@@ -2,33 +2,33 @@ package main
 
 import "time"
 
-// scene is one PNG, and the part of the film around it.
+// scene is one PNG, and the part of the GIF around it.
 type scene struct {
 	file string
 	// size is the terminal's for the PNG. Choose a height that leaves few rows empty.
 	size   size
 	scheme scheme
-	// arrive leads to the screen from where the scene before ended, and leave goes on from it.
-	// Either may be nil.
-	arrive, leave func(*tour)
+	// before leads to the screen from where the last scene ended, and after goes on from it. Either
+	// may be nil.
+	before, after func(*tour)
 }
 
-// How long the film shows a frame.
+// How long the GIF shows a frame.
 const (
-	glance = 500 * time.Millisecond
-	look   = 1500 * time.Millisecond
-	read   = 3500 * time.Millisecond
+	brief  = 500 * time.Millisecond
+	normal = 1500 * time.Millisecond
+	long   = 3500 * time.Millisecond
 )
 
 // scenes are played in order, in one run of the demo.
 func scenes() []scene {
 	return []scene{
-		{file: "fleet.png", size: size{120, 20}, scheme: dark(), arrive: awaitIncident},
+		{file: "fleet.png", size: size{120, 20}, scheme: dark(), before: awaitIncident},
 		{file: "fleet-light.png", size: size{80, 24}, scheme: light()},
-		{file: "release.png", size: size{120, 25}, scheme: dark(), arrive: openIncident, leave: backToFleet},
-		{file: "inbox.png", size: size{120, 16}, scheme: dark(), arrive: openInbox},
-		{file: "approve.png", size: size{120, 22}, scheme: dark(), arrive: planApproval, leave: approve},
-		{file: "migrate.png", size: size{120, 23}, scheme: dark(), arrive: startMigration, leave: finishMigration},
+		{file: "release.png", size: size{120, 25}, scheme: dark(), before: openIncident, after: backToFleet},
+		{file: "inbox.png", size: size{120, 16}, scheme: dark(), before: openInbox},
+		{file: "approve.png", size: size{120, 22}, scheme: dark(), before: planApproval, after: approve},
+		{file: "migrate.png", size: size{120, 23}, scheme: dark(), before: startMigration, after: finishMigration},
 	}
 }
 
@@ -36,35 +36,35 @@ func awaitIncident(t *tour) {
 	t.WaitFor("✗ shop/cart")
 	t.Press("home")
 	t.WaitFor("▸ ✗ shop/cart")
-	t.film(read)
+	t.record(long)
 }
 
 func openIncident(t *tour) {
 	t.Press("enter")
 	t.WaitFor("TIMELINE")
-	t.film(read + look)
+	t.record(long + normal)
 }
 
 func backToFleet(t *tour) {
 	t.Press("esc")
 	t.WaitFor("q quit")
-	t.film(glance)
+	t.record(brief)
 }
 
 func openInbox(t *tour) {
 	t.Press("i")
 	t.WaitFor("▸ ◆ shop/search")
-	t.film(read)
+	t.record(long)
 }
 
 func planApproval(t *tour) {
 	t.Press("a")
 	t.WaitFor("[ Approve ]")
-	t.film(read)
+	t.record(long)
 }
 
 func approve(t *tour) {
-	agree(t, "Approve")
+	confirm(t, "Approve")
 	closeWhenDone(t)
 	backToFleet(t)
 }
@@ -73,33 +73,33 @@ func startMigration(t *tour) {
 	t.Press("m")
 	for _, question := range []string{"▸ shop/checkout", "To which manifest?", "kind: Canary", "A URL to probe"} {
 		t.WaitFor(question)
-		t.film(look)
+		t.record(normal)
 		t.Press("enter")
 	}
 	t.WaitFor("[ Migrate ]")
-	t.film(read)
-	agree(t, "Migrate")
-	t.filmUntil("▸ Drain")
+	t.record(long)
+	confirm(t, "Migrate")
+	t.recordUntil("▸ Drain")
 }
 
 func finishMigration(t *tour) {
 	closeWhenDone(t)
 	t.WaitFor("✓ shop/checkout")
-	t.film(look)
+	t.record(normal)
 }
 
-func agree(t *tour, verb string) {
+func confirm(t *tour, verb string) {
 	t.Press("tab")
 	t.WaitFor("▸[ " + verb + " ]")
-	t.film(glance)
+	t.record(brief)
 	t.Press("enter")
 }
 
-// closeWhenDone refuses to pass off a failed action as the tour.
+// closeWhenDone fails if the action did, so that the tour never shows a failure.
 func closeWhenDone(t *tour) {
-	t.filmUntil("[ Close ]")
-	t.refuse("│ ✗")
-	t.film(read)
+	t.recordUntil("[ Close ]")
+	t.failIfShown("│ ✗")
+	t.record(long)
 	t.Press("enter")
 	t.WaitForGone("[ Close ]")
 }

@@ -32,16 +32,16 @@ func rgb(hex uint32) color.RGBA {
 }
 
 // colours returns the colour of a cell's text, and of what lies behind it.
-func (s scheme) colours(style uv.Style) (ink, paper color.RGBA) {
+func (s scheme) colours(style uv.Style) (foreground, background color.RGBA) {
 	const faintness = 0.6
-	ink, paper = s.resolve(style.Fg, s.foreground), s.resolve(style.Bg, s.background)
+	foreground, background = s.resolve(style.Fg, s.foreground), s.resolve(style.Bg, s.background)
 	if style.Attrs&uv.AttrFaint != 0 {
-		ink = blend(paper, ink, faintness)
+		foreground = blend(background, foreground, faintness)
 	}
 	if style.Attrs&uv.AttrReverse != 0 {
-		return paper, ink
+		return background, foreground
 	}
-	return ink, paper
+	return foreground, background
 }
 
 func (s scheme) resolve(c color.Color, unset color.RGBA) color.RGBA {
@@ -59,9 +59,9 @@ func (s scheme) resolve(c color.Color, unset color.RGBA) color.RGBA {
 func (s scheme) palette() color.Palette {
 	const shades = 12
 	palette := color.Palette{s.background}
-	for _, ink := range append(s.basic[:], s.foreground) {
+	for _, foreground := range append(s.basic[:], s.foreground) {
 		for shade := range shades {
-			palette = append(palette, blend(s.background, ink, float64(shade+1)/shades))
+			palette = append(palette, blend(s.background, foreground, float64(shade+1)/shades))
 		}
 	}
 	return palette

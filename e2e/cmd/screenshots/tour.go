@@ -12,7 +12,7 @@ import (
 )
 
 // The terminal has this size except while a still is taken.
-const filmColumns, filmRows = 120, 24
+const gifColumns, gifRows = 120, 24
 
 // tour is a running console, and what has been captured of it.
 type tour struct {
@@ -29,23 +29,23 @@ type still struct {
 }
 
 type frame struct {
-	screen screen
-	hold   time.Duration
+	screen   screen
+	duration time.Duration
 }
 
 func startTour(owner terminal.Owner, cmd *exec.Cmd) *tour {
-	return &tour{Terminal: terminal.Start(owner, cmd, filmColumns, filmRows), owner: owner}
+	return &tour{Terminal: terminal.Start(owner, cmd, gifColumns, gifRows), owner: owner}
 }
 
 func (t *tour) play(s scene) {
-	if s.arrive != nil {
-		s.arrive(t)
+	if s.before != nil {
+		s.before(t)
 	}
 	t.redrawAt(s.size)
 	t.stills = append(t.stills, still{s.file, t.capture(), s.scheme})
-	t.redrawAt(size{filmColumns, filmRows})
-	if s.leave != nil {
-		s.leave(t)
+	t.redrawAt(size{gifColumns, gifRows})
+	if s.after != nil {
+		s.after(t)
 	}
 }
 
@@ -62,7 +62,7 @@ func (t *tour) redrawAt(to size) {
 	})
 }
 
-// capture waits for two looks to agree, because a frame can arrive in pieces and has no end mark.
+// capture waits for two copies to be equal, because a frame can arrive in pieces and has no end mark.
 func (t *tour) capture() screen {
 	const pause = 50 * time.Millisecond
 	var last screen
@@ -74,26 +74,26 @@ func (t *tour) capture() screen {
 		}
 		last = now
 	}
-	t.owner.Fatalf("the screen did not hold still within %s:\n%s", t.Timeout, t.Screen())
+	t.owner.Fatalf("the screen did not stop changing within %s:\n%s", t.Timeout, t.Screen())
 	return last
 }
 
-// film adds the screen to the film, to be shown for hold.
-func (t *tour) film(hold time.Duration) {
-	t.frames = append(t.frames, frame{t.capture(), hold})
+// record adds the screen to the GIF, to be shown for duration.
+func (t *tour) record(duration time.Duration) {
+	t.frames = append(t.frames, frame{t.capture(), duration})
 }
 
-// filmUntil films each change, at an even pace, until text is on the screen.
-func (t *tour) filmUntil(text string) {
+// recordUntil records each change, at an even pace, until text is on the screen.
+func (t *tour) recordUntil(text string) {
 	const pace = 250 * time.Millisecond
 	t.WaitUntil("show "+text, func(shown string) bool {
-		t.film(pace)
+		t.record(pace)
 		return strings.Contains(shown, text)
 	})
 }
 
-// refuse fails if text is on the screen.
-func (t *tour) refuse(text string) {
+// failIfShown fails if text is on the screen.
+func (t *tour) failIfShown(text string) {
 	if shown := t.Screen(); strings.Contains(shown, text) {
 		t.owner.Fatalf("the screen shows %q:\n%s", text, shown)
 	}

@@ -50,8 +50,8 @@ func newTypeface(cellWidth int) (typeface, error) {
 }
 
 // draw centres r in box, or fails if no face has it.
-func (t typeface) draw(canvas *image.RGBA, box image.Rectangle, r rune, bold bool, ink color.Color) error {
-	source := image.NewUniform(ink)
+func (t typeface) draw(canvas *image.RGBA, box image.Rectangle, r rune, bold bool, foreground color.Color) error {
+	source := image.NewUniform(foreground)
 	if cover, ok := blockCover(r); ok {
 		draw.DrawMask(canvas, box, source, image.Point{}, image.NewUniform(cover), image.Point{}, draw.Over)
 		return nil

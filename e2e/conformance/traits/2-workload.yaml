@@ -1,16 +1,16 @@
 # Names, pods, configs and autoscalers.
 
-- {name: a Service of another name, takes: [name], names: {$SERVICE: $ID-web}}
-- {name: the label name, takes: [label], names: {$LABEL: name}}
-- {name: the recommended label, takes: [label], names: {$LABEL: app.kubernetes.io/name}}
-- {name: a label that is not the name, takes: [name], names: {$VALUE: $ID-pods}}
-- {name: a name of 55 characters, takes: [name], names: {$APP: $ID-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx}}
-- {name: a name of 56 characters, rare: true, for: [flagger], takes: [name], names: {$APP: $ID-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx}}
-- {name: a long label, rare: true, for: [flagger], takes: [name], names: {$VALUE: $ID-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx}}
+- {name: a Service of another name, sets: [name], names: {$SERVICE: $ID-web}}
+- {name: the label name, sets: [label], names: {$LABEL: name}}
+- {name: the recommended label, sets: [label], names: {$LABEL: app.kubernetes.io/name}}
+- {name: a label that is not the name, sets: [name], names: {$VALUE: $ID-pods}}
+- {name: a name of 55 characters, sets: [name], names: {$APP: $ID-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx}}
+- {name: a name of 56 characters, rare: true, for: [flagger], sets: [name], names: {$APP: $ID-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx}}
+- {name: a long label, rare: true, for: [flagger], sets: [name], names: {$VALUE: $ID-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx}}
 - name: a name of 63 characters
   rare: true
   for: [argo-traefik, argo-nginx]
-  takes: [name]
+  sets: [name]
   names: {$APP: $ID-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx}
 - name: a selector of two labels
   app:
@@ -123,7 +123,7 @@
             volumes+: [{name: gone, configMap: {name: $ID-gone, optional: true}}, {name: needed, configMap: {name: $ID-gone}}]
 
 - name: an HPA
-  takes: [scaler]
+  sets: [scaler]
   split: true
   for: [flagger]
   app: &hpa
@@ -136,21 +136,21 @@
         metrics: [{type: External, external: {metric: {name: queue}, target: {type: Value, value: "30"}}}]
         behavior: {scaleDown: {stabilizationWindowSeconds: 60}}
   release: {autoscalerRef: &hpaRef {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: $APP}}
-- {name: an HPA for the Rollout, takes: [scaler], for: [argo], app: *hpa}
+- {name: an HPA for the Rollout, sets: [scaler], for: [argo], app: *hpa}
 - name: other bounds for the primary
-  takes: [scaler]
+  sets: [scaler]
   rare: true
   for: [flagger]
   app: *hpa
   release: {autoscalerRef: {<<: *hpaRef, primaryScalerReplicas: {maxReplicas: 9}}}
 - name: bounds that cross
-  takes: [scaler]
+  sets: [scaler]
   rare: true
   for: [flagger]
   app: *hpa
   release: {autoscalerRef: {<<: *hpaRef, primaryScalerReplicas: {minReplicas: 5}}}
 - name: an HPA with an adapter's annotation
-  takes: [scaler]
+  sets: [scaler]
   rare: true
   for: [flagger]
   app:
@@ -159,7 +159,7 @@
       spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: $APP}, maxReplicas: 4}
   release: {autoscalerRef: *hpaRef}
 - name: a ScaledObject
-  takes: [scaler]
+  sets: [scaler]
   split: true
   for: [flagger]
   app: &keda
@@ -176,22 +176,22 @@
         advanced: {restoreToOriginalReplicaCount: true, horizontalPodAutoscalerConfig: {behavior: {scaleDown: {stabilizationWindowSeconds: 60}}}}
         triggers: [{type: prometheus, name: load, metricType: Value, metadata: {query: sum(load)}, authenticationRef: {name: login}}]
   release: {autoscalerRef: &kedaRef {apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: $APP}}
-- {name: a ScaledObject for the Rollout, takes: [scaler], for: [argo], app: *keda}
+- {name: a ScaledObject for the Rollout, sets: [scaler], for: [argo], app: *keda}
 - name: a query of the primary's own
-  takes: [scaler]
+  sets: [scaler]
   rare: true
   for: [flagger]
   app: *keda
   release: {autoscalerRef: {<<: *kedaRef, primaryScalerQueries: {load: sum(other)}}}
 - name: a query that names the app
-  takes: [scaler]
+  sets: [scaler]
   rare: true
   for: [flagger]
   app:
     ScaledObject: {spec: {scaleTargetRef: {name: $APP}, triggers: [{type: prometheus, metadata: {query: 'sum(load{app="$APP"})'}}]}}
   release: {autoscalerRef: *kedaRef}
 - name: newer fields of KEDA
-  takes: [scaler]
+  sets: [scaler]
   rare: true
   for: [flagger]
   app:

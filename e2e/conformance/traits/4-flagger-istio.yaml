@@ -2,7 +2,7 @@
 
 - name: two routes alike
   for: &on [flagger-istio]
-  takes: [match]
+  sets: [match]
   split: true
   app:
     VirtualService:
@@ -13,33 +13,33 @@
   release: {service: {match: [{uri: {prefix: /api}}, {uri: {exact: /shop}}]}}
 - name: a route that the next one covers
   for: *on
-  takes: [match, rewrite]
+  sets: [match, rewrite]
   app: {VirtualService: {spec: {http: [{match: [{uri: {prefix: /api}}]}, {route: *route}]}}}
 - name: two routes that differ
   for: *on
   rare: true
-  takes: [match, timeout]
+  sets: [match, timeout]
   app: {VirtualService: {spec: {http: [{match: [{uri: {prefix: /api}}], timeout: 30s}, {route: *route}]}}}
   release: {service: {timeout: 30s}}
 - name: a redirect
   for: *on
   rare: true
-  takes: [match, rewrite, timeout, retries, cors, headers, destination]
+  sets: [match, rewrite, timeout, retries, cors, headers, destination]
   app: {VirtualService: {spec: {http: [{match: [{uri: {exact: /old}}], route: null, redirect: {uri: /new}}, {route: *route}]}}}
 - name: a route to another app
   for: *on
   rare: true
-  takes: [match, destination]
+  sets: [match, destination]
   app: {VirtualService: {spec: {http: [{match: [{uri: {prefix: /api}}]}, {route: [{destination: {host: other}}]}]}}}
 - name: a namesake in another namespace
   for: *on
   rare: true
-  takes: [match, destination]
+  sets: [match, destination]
   app: {VirtualService: {spec: {http: [{route: [{destination: {host: $SERVICE.other.svc.cluster.local}}]}]}}}
 - name: a route for each port
   for: *on
   rare: true
-  takes: [match, destination, ports, hosts]
+  sets: [match, destination, ports, hosts]
   app:
     Deployment: &metrics {spec: {template: {spec: {containers: [{ports+: [{name: metrics, containerPort: 9090}]}]}}}}
     Service: &two {spec: {ports+: [{name: metrics, port: 9090}]}}
@@ -52,7 +52,7 @@
 - name: a gateway's route to the second port
   for: *on
   rare: true
-  takes: [match, destination, ports, hosts]
+  sets: [match, destination, ports, hosts]
   app:
     Deployment: *metrics
     Service: *two
@@ -61,7 +61,7 @@
 - name: the mesh before a gateway, with two ports
   for: *on
   rare: true
-  takes: [match, destination, ports, hosts]
+  sets: [match, destination, ports, hosts]
   app:
     Deployment: *metrics
     Service: *two
@@ -71,7 +71,7 @@
   for: *on
   rare: true
   split: true
-  takes: &everything [match, rewrite, timeout, retries, cors, headers, destination, protocol, strategy]
+  sets: &everything [match, rewrite, timeout, retries, cors, headers, destination, protocol, strategy]
   app:
     Service: {spec: {ports: [{appProtocol: TCP}]}}
     VirtualService: {spec: {http: null, tcp: [{match: [{port: 80}], route: *route}]}}
@@ -79,7 +79,7 @@
 - name: a TLS route
   for: *on
   rare: true
-  takes: [hosts]
+  sets: [hosts]
   app: {VirtualService: {spec: {tls: [{match: [{sniHosts: [$SERVICE]}], route: *route}]}}}
 - name: no VirtualService
   for: *on
@@ -96,43 +96,43 @@
 
 - name: a gateway
   for: *on
-  takes: [hosts]
+  sets: [hosts]
   split: true
   app: {VirtualService: {spec: {hosts: [shop.example], gateways: [edge/public]}}}
   release: {service: {hosts: [shop.example], gateways: [edge/public]}}
 - name: a gateway and the mesh
   for: *on
-  takes: [hosts]
+  sets: [hosts]
   app: {VirtualService: {spec: {hosts: [$SERVICE.$NAMESPACE.svc.cluster.local, shop.example], gateways: [public, mesh]}}}
   release: {service: {hosts: [shop.example], gateways: [public, mesh]}}
 - name: any host
   for: *on
-  takes: [hosts]
+  sets: [hosts]
   app: {VirtualService: {spec: {hosts: ["*"], gateways: [public]}}}
   release: {service: {hosts: ["*"], gateways: [public]}}
 - name: another host in the mesh
   for: *on
   rare: true
-  takes: [hosts]
+  sets: [hosts]
   app: {VirtualService: {spec: {hosts: [shop.example]}}}
   release: {service: {hosts: [shop.example]}}
 - name: delegation
   for: *on
-  takes: [hosts]
+  sets: [hosts]
   split: true
   app: {VirtualService: {spec: {hosts: null}}}
   release: {service: {delegation: true}}
-- {name: delegation with hosts, for: *on, rare: true, takes: [hosts], release: {service: {delegation: true, hosts: [shop.example]}}}
+- {name: delegation with hosts, for: *on, rare: true, sets: [hosts], release: {service: {delegation: true, hosts: [shop.example]}}}
 - {name: exportTo, for: *on, rare: true, app: {VirtualService: {spec: {exportTo: [.]}}}}
 - name: a full host, a port and a weight
   for: *on
-  takes: [destination, ports]
+  sets: [destination, ports]
   app: {VirtualService: {spec: {http*: {route: [{destination: {host: $SERVICE.$NAMESPACE.svc.cluster.local, port: {number: 80}}, weight: 100}]}}}}
 
-- {name: the prefix /, for: *on, takes: [match, rewrite], app: {VirtualService: {spec: {http: [{match: [{uri: {prefix: /}}]}]}}}}
+- {name: the prefix /, for: *on, sets: [match, rewrite], app: {VirtualService: {spec: {http: [{match: [{uri: {prefix: /}}]}]}}}}
 - name: every kind of match
   for: *on
-  takes: [match]
+  sets: [match]
   split: true
   app:
     VirtualService:
@@ -146,37 +146,37 @@
 - name: conditions that change places
   for: *on
   rare: true
-  takes: [match]
+  sets: [match]
   app: {VirtualService: {spec: {http: [{match: [{uri: {prefix: /a}, method: {exact: GET}}, {uri: {prefix: /b}, method: {exact: PUT}}]}]}}}
   release: {service: {match: [{uri: {prefix: /a}, method: {exact: PUT}}, {uri: {prefix: /b}, method: {exact: GET}}]}}
 - name: a rewrite
   for: *on
-  takes: [rewrite]
+  sets: [rewrite]
   split: true
   app: {VirtualService: {spec: {http*: {rewrite: {uri: /v2, authority: inner.example}}}}}
   release: {service: {rewrite: {uri: /v2, authority: inner.example, type: ReplacePrefixMatch}}}
 - name: a rewrite by regex
   for: *on
   rare: true
-  takes: [rewrite]
+  sets: [rewrite]
   app: {VirtualService: {spec: {http*: {rewrite: {uriRegexRewrite: {match: ^/a, rewrite: /b}}}}}}
 - name: a timeout
   for: *on
-  takes: [timeout]
+  sets: [timeout]
   split: true
   app: {VirtualService: {spec: {http*: {timeout: 60s}}}}
   release: {service: {timeout: 1m}}
-- {name: a timeout that is no duration, for: *on, rare: true, takes: [timeout], release: {service: {timeout: soon}}}
+- {name: a timeout that is no duration, for: *on, rare: true, sets: [timeout], release: {service: {timeout: soon}}}
 - name: retries
   for: *on
-  takes: [retries]
+  sets: [retries]
   split: true
   app: {VirtualService: {spec: {http*: {retries: &retries {attempts: 3, perTryTimeout: 1s, retryOn: 5xx}}}}}
   release: {service: {retries: *retries}}
-- {name: no retries, for: *on, rare: true, takes: [retries], app: {VirtualService: {spec: {http*: {retries: {attempts: 0}}}}}}
+- {name: no retries, for: *on, rare: true, sets: [retries], app: {VirtualService: {spec: {http*: {retries: {attempts: 0}}}}}}
 - name: CORS
   for: *on
-  takes: [cors]
+  sets: [cors]
   split: true
   app:
     VirtualService:
@@ -192,7 +192,7 @@
   release: {service: {corsPolicy: *cors}}
 - name: headers
   for: *on
-  takes: [headers]
+  sets: [headers]
   split: true
   app:
     VirtualService:
@@ -215,7 +215,7 @@
 
 - name: a traffic policy
   for: *on
-  takes: [policy]
+  sets: [policy]
   split: true
   app:
     DestinationRule:
@@ -241,7 +241,7 @@
   release: {service: {trafficPolicy: *policy}}
 - name: hashing by header
   for: *on
-  takes: [policy]
+  sets: [policy]
   app:
     DestinationRule:
       spec:
@@ -250,35 +250,35 @@
   release: {service: {trafficPolicy: *hash}}
 - name: hashing by cookie
   for: *on
-  takes: [policy]
+  sets: [policy]
   app: {DestinationRule: {spec: {host: $SERVICE, trafficPolicy: &cookie {loadBalancer: {consistentHash: {httpCookie: {name: id, path: /, ttl: 60s}}}}}}}
   release: {service: {trafficPolicy: *cookie}}
 - name: hashing by a cookie with no ttl
   for: *on
   rare: true
-  takes: [policy]
+  sets: [policy]
   app: {DestinationRule: {spec: {host: $SERVICE, trafficPolicy: &session {loadBalancer: {consistentHash: {httpCookie: {name: id}}}}}}}
   release: {service: {trafficPolicy: *session}}
 - name: hashing by query parameter
   for: *on
   rare: true
-  takes: [policy]
+  sets: [policy]
   app: {DestinationRule: {spec: {host: $SERVICE, trafficPolicy: &query {loadBalancer: {consistentHash: {httpQueryParameterName: user}}}}}}
   release: {service: {trafficPolicy: *query}}
 - name: locality turned off
   for: *on
   rare: true
-  takes: [policy]
+  sets: [policy]
   app: {DestinationRule: {spec: {host: $SERVICE, trafficPolicy: &local {loadBalancer: {simple: RANDOM, localityLbSetting: {enabled: false}}}}}}
   release: {service: {trafficPolicy: *local}}
 - name: a TCP pool
   for: *on
   rare: true
-  takes: [policy]
+  sets: [policy]
   app: {DestinationRule: {spec: {host: $SERVICE, trafficPolicy: {connectionPool: {tcp: {maxConnections: 10}}}}}}
 - name: a subset's policy
   for: *on
-  takes: [policy, destination]
+  sets: [policy, destination]
   split: true
   app:
     VirtualService: {spec: {http*: {route: [{destination: {subset: web}}]}}}

@@ -2,7 +2,7 @@
 
 - name: two rules alike
   for: &on [flagger-gateway]
-  takes: [match]
+  sets: [match]
   split: true
   app:
     HTTPRoute: &twoRules
@@ -13,23 +13,23 @@
   release: {service: {match: &twoMatches [{uri: {prefix: /api}}, {uri: {prefix: /shop}}]}}
 - name: a rule that the next one covers
   for: *on
-  takes: [match]
+  sets: [match]
   app: {HTTPRoute: {spec: {rules: [{matches: [{path: {type: Exact, value: /api}}]}, {backendRefs: *backends}]}}}
 - name: two rules that differ
   for: *on
   rare: true
-  takes: [match, timeout]
+  sets: [match, timeout]
   app: {HTTPRoute: {spec: {rules: [{matches: [{path: {value: /api}}], timeouts: {request: 30s}}, {backendRefs: *backends}]}}}
   release: {service: {timeout: 30s}}
 - name: a redirect rule
   for: *on
   rare: true
-  takes: [match, rewrite]
+  sets: [match, rewrite]
   app: {HTTPRoute: {spec: {rules+: [{matches: [{path: {value: /old}}], filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]}]}}}
 - name: a rule to another app
   for: *on
   rare: true
-  takes: [match]
+  sets: [match]
   app: {HTTPRoute: {spec: {rules+: [{matches: [{path: {value: /other}}], backendRefs: [{name: other, port: 80}]}]}}}
 - name: a backend in another namespace
   for: *on
@@ -38,23 +38,23 @@
 - name: a rule to the second port
   for: *on
   rare: true
-  takes: [match, ports]
+  sets: [match, ports]
   app:
     Deployment: &metrics {spec: {template: {spec: {containers: [{ports+: [{name: metrics, containerPort: 9090}]}]}}}}
     Service: &two {spec: {ports: [{name: main, port: 8080}, {name: metrics, port: 9090}]}}
     HTTPRoute: {spec: {rules: [{backendRefs: [{port: 9090}]}]}}
   release: &first {service: {port: 8080, portName: main, portDiscovery: true}}
 - {name: no HTTPRoute, for: *on, rare: true, alone: true, app: {HTTPRoute: null}}
-- {name: no gatewayRefs, for: *on, rare: true, takes: [parents], release: {service: {gatewayRefs: null}}}
+- {name: no gatewayRefs, for: *on, rare: true, sets: [parents], release: {service: {gatewayRefs: null}}}
 - name: two parents
   for: *on
-  takes: [parents]
+  sets: [parents]
   split: true
   app: {HTTPRoute: {spec: {parentRefs: [{sectionName: https, port: 443}, {name: inner, namespace: gateways}]}}}
   release: {service: {gatewayRefs!: [{name: inner, namespace: gateways}, {name: edge, namespace: $NAMESPACE, sectionName: https, port: 443}]}}
 - name: a Service as the parent
   for: *on
-  takes: [parents]
+  sets: [parents]
   app: {HTTPRoute: {spec: {parentRefs!: &mesh [{group: "", kind: Service, name: $SERVICE, port: 80}]}}}
   release: {service: {gatewayRefs!: *mesh}}
 - name: hostnames
@@ -64,7 +64,7 @@
   release: {service: {hosts: ["*.shop.example", shop.example]}}
 - name: every kind of HTTP match
   for: *on
-  takes: [match]
+  sets: [match]
   split: true
   app:
     HTTPRoute:
@@ -81,13 +81,13 @@
         - {uri: {exact: /shop}, scheme: {exact: https}}
         - {uri: {regex: /v1/.*}, method: {exact: GET}}
         - {headers: {x-site: {exact: never-shown}, x-key: {regex: never-shown}}, queryParams: {key: {exact: never-shown}, id: {regex: never-shown}}}
-- {name: a match that only Istio has, for: *on, rare: true, takes: [match], release: {service: {match: [{authority: {exact: shop.example}}]}}}
-- {name: a header match by prefix, for: *on, rare: true, takes: [match], release: {service: {match: [{headers: {x-site: {prefix: e}}}]}}}
-- {name: a method match by regex, for: *on, rare: true, takes: [match], release: {service: {match: [{method: {regex: GET|PUT}}]}}}
-- {name: a path with no slash, for: *on, rare: true, takes: [match], release: {service: {match: [{uri: {prefix: api}}]}}}
+- {name: a match that only Istio has, for: *on, rare: true, sets: [match], release: {service: {match: [{authority: {exact: shop.example}}]}}}
+- {name: a header match by prefix, for: *on, rare: true, sets: [match], release: {service: {match: [{headers: {x-site: {prefix: e}}}]}}}
+- {name: a method match by regex, for: *on, rare: true, sets: [match], release: {service: {match: [{method: {regex: GET|PUT}}]}}}
+- {name: a path with no slash, for: *on, rare: true, sets: [match], release: {service: {match: [{uri: {prefix: api}}]}}}
 - name: a prefix rewrite
   for: *on
-  takes: [match, rewrite]
+  sets: [match, rewrite]
   split: true
   app:
     HTTPRoute:
@@ -97,13 +97,13 @@
 - name: a prefix rewrite with no type
   for: *on
   rare: true
-  takes: [match, rewrite]
+  sets: [match, rewrite]
   app: {HTTPRoute: {spec: {rules: [{matches: [{path: {value: /api}}], filters+: [*prefix]}]}}}
   release: {service: {match: [{uri: {prefix: /api}}], rewrite: {uri: /}}}
 - name: a prefix rewrite on two rules
   for: *on
   rare: true
-  takes: [match, rewrite]
+  sets: [match, rewrite]
   app:
     HTTPRoute:
       spec:
@@ -113,33 +113,33 @@
   release: {service: {match: *twoMatches, rewrite: {uri: /, type: ReplacePrefixMatch}}}
 - name: a full rewrite
   for: *on
-  takes: [rewrite]
+  sets: [rewrite]
   split: true
   app: {HTTPRoute: {spec: {rules*: {filters+: [{type: URLRewrite, urlRewrite: {hostname: inner.example, path: {type: ReplaceFullPath, replaceFullPath: /v2}}}]}}}}
   release: {service: {rewrite: {uri: /v2, authority: inner.example}}}
 - name: a host rewrite
   for: *on
-  takes: [rewrite]
+  sets: [rewrite]
   app: {HTTPRoute: {spec: {rules*: {filters+: [{type: URLRewrite, urlRewrite: {hostname: inner.example}}]}}}}
   release: {service: {rewrite: {authority: inner.example}}}
 - name: timeouts
   for: *on
-  takes: [timeout]
+  sets: [timeout]
   split: true
   app: {HTTPRoute: &timeouts {spec: {rules*: {timeouts: {request: 60s, backendRequest: 2s}}}}}
   release: {service: {timeout: 1m, backendTimeout: 2s}}
-- {name: a timeout in fractions, for: *on, rare: true, takes: [timeout], release: {service: {timeout: 1.5s}}}
-- {name: a backendTimeout that is too long, for: *on, rare: true, takes: [timeout], release: {service: {timeout: 1s, backendTimeout: 2s}}}
+- {name: a timeout in fractions, for: *on, rare: true, sets: [timeout], release: {service: {timeout: 1.5s}}}
+- {name: a backendTimeout that is too long, for: *on, rare: true, sets: [timeout], release: {service: {timeout: 1s, backendTimeout: 2s}}}
 - name: timeouts on v1beta1
   for: *on
   rare: true
-  takes: [timeout, version]
+  sets: [timeout, version]
   app: {HTTPRoute: *timeouts}
   release: {provider: "gatewayapi:v1beta1", service: {timeout: 1m, backendTimeout: 2s}}
-- {name: v1beta1, for: *on, takes: [version], release: {provider: "gatewayapi:v1beta1"}}
+- {name: v1beta1, for: *on, sets: [version], release: {provider: "gatewayapi:v1beta1"}}
 - name: a CORS filter
   for: *on
-  takes: [cors]
+  sets: [cors]
   split: true
   app:
     HTTPRoute:
@@ -154,12 +154,12 @@
 - name: CORS origins in Istio's form
   for: *on
   rare: true
-  takes: [cors]
+  sets: [cors]
   app: {HTTPRoute: {spec: {rules*: {filters+: [{type: CORS, cors: {allowOrigins: ["https://a.example"]}}]}}}}
   release: {service: {corsPolicy: {allowOrigins: [{exact: "https://a.example"}]}}}
 - name: mirrors
   for: *on
-  takes: [mirror]
+  sets: [mirror]
   split: true
   app:
     HTTPRoute:
@@ -172,7 +172,7 @@
 - name: a mirror of some requests
   for: *on
   rare: true
-  takes: [mirror]
+  sets: [mirror]
   app: {HTTPRoute: {spec: {rules*: {filters+: [{type: RequestMirror, requestMirror: {<<: *shadow, percent: 10}}]}}}}
   release: {service: {mirror: [*shadow]}}
 - name: header filters
@@ -203,25 +203,25 @@
 
 - name: a backend's defaults
   for: &traefik [flagger-traefik]
-  takes: [backend]
+  sets: [backend]
   app: {TraefikService: {spec: {weighted: {services: [{kind: Service, namespace: $NAMESPACE, passHostHeader: true, scheme: http, weight: null}]}}}}
-- {name: a port by name, for: *traefik, rare: true, takes: [port name, ports], app: {TraefikService: {spec: {weighted: {services: [{port: http}]}}}}}
-- {name: a quoted port, for: *traefik, rare: true, takes: [ports], app: {TraefikService: {spec: {weighted: {services: [{port: "80"}]}}}}}
+- {name: a port by name, for: *traefik, rare: true, sets: [port name, ports], app: {TraefikService: {spec: {weighted: {services: [{port: http}]}}}}}
+- {name: a quoted port, for: *traefik, rare: true, sets: [ports], app: {TraefikService: {spec: {weighted: {services: [{port: "80"}]}}}}}
 - name: a backend on the second port
   for: *traefik
   rare: true
-  takes: [ports, port name]
+  sets: [ports, port name]
   app: {Deployment: *metrics, Service: *two, TraefikService: {spec: {weighted: {services: [{port: 9090}]}}}}
   release: *first
 - {name: sticky sessions, for: *traefik, rare: true, app: {TraefikService: {spec: {weighted: {sticky: {cookie: {name: id}}}}}}}
-- {name: h2c, for: *traefik, rare: true, takes: [backend], app: {TraefikService: {spec: {weighted: {services: [{scheme: h2c}]}}}}}
-- {name: no host header, for: *traefik, rare: true, takes: [backend], app: {TraefikService: {spec: {weighted: {services: [{passHostHeader: false}]}}}}}
+- {name: h2c, for: *traefik, rare: true, sets: [backend], app: {TraefikService: {spec: {weighted: {services: [{scheme: h2c}]}}}}}
+- {name: no host header, for: *traefik, rare: true, sets: [backend], app: {TraefikService: {spec: {weighted: {services: [{passHostHeader: false}]}}}}}
 - {name: two backends, for: *traefik, rare: true, app: {TraefikService: {spec: {weighted: {services+: [{name: other, port: 80, weight: 1}]}}}}}
 - {name: no TraefikService, for: *traefik, rare: true, alone: true, app: {TraefikService: null}}
 
 - name: an Ingress with more
   for: [flagger-nginx, argo-nginx]
-  takes: [rules]
+  sets: [rules]
   app:
     Ingress:
       metadata: {labels: {team: shop}, annotations: {nginx.ingress.kubernetes.io/rewrite-target: /}}
@@ -231,7 +231,7 @@
 - name: an Ingress with only a default backend
   for: [flagger-nginx, argo-nginx]
   rare: true
-  takes: [rules]
+  sets: [rules]
   app: {Ingress: {spec: {rules: null, defaultBackend: {service: {name: $SERVICE, port: {number: 80}}}}}}
 - {name: no ingressRef, for: [flagger-nginx], rare: true, release: {ingressRef: null}}
 - name: an Ingress in the way

@@ -77,7 +77,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	}
 	informer := coreinformers.NewPodInformer(client, metav1.NamespaceAll, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
 	logger := textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(config.Log))) // keeps client-go off stderr
-	life, cancel := context.WithCancel(klog.NewContext(context.WithoutCancel(ctx), logger))
+	lifetime, cancel := context.WithCancel(klog.NewContext(context.WithoutCancel(ctx), logger))
 	n := &Node{
 		config: config,
 		client: client,
@@ -88,8 +88,8 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 		lastIP: config.Pods.Addr().Next(),
 	}
 	_, err = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(object any) { n.observe(life, object) },
-		UpdateFunc: func(old, object any) { n.replace(life, old, object) },
+		AddFunc:    func(object any) { n.observe(lifetime, object) },
+		UpdateFunc: func(old, object any) { n.replace(lifetime, old, object) },
 		DeleteFunc: n.forget,
 	})
 	if err := errors.Join(err, n.register(ctx)); err != nil {
@@ -100,7 +100,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 		cancel()
 		return nil, err
 	}
-	n.running.Go(func() { informer.RunWithContext(life) })
+	n.running.Go(func() { informer.RunWithContext(lifetime) })
 	return n, nil
 }
 

@@ -26,7 +26,7 @@ func Init() (inside bool, err error) {
 	if stage == "" {
 		return false, nil
 	}
-	err = raiseNetwork()
+	err = setUpNetwork()
 	if stage == stageProbe {
 		if err != nil {
 			fmt.Fprintln(os.Stderr, err)

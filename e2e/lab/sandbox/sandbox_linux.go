@@ -30,7 +30,7 @@ func isolate(cmd *exec.Cmd) error {
 	return nil
 }
 
-func raiseNetwork() error {
+func setUpNetwork() error {
 	lo, err := netlink.LinkByName("lo")
 	if err != nil {
 		return fmt.Errorf("find the loopback device: %w", err)

@@ -12,8 +12,8 @@ func dieWithParent(*exec.Cmd) {}
 
 func detach(*exec.Cmd) {}
 
-func isolate(*exec.Cmd) error { return raiseNetwork() }
+func isolate(*exec.Cmd) error { return setUpNetwork() }
 
-func raiseNetwork() error {
+func setUpNetwork() error {
 	return errors.New("network namespaces need Linux, and this is " + runtime.GOOS)
 }

@@ -38,8 +38,8 @@ func (c testCase) resource(kind string) schema.GroupVersionResource {
 	return resource
 }
 
-// twin is one copy of a case, in a namespace that it shares with other cases.
-type twin struct {
+// instance is one copy of a case, in a namespace that it shares with other cases.
+type instance struct {
 	testCase
 	*lab.Namespace
 	app     objects
@@ -47,17 +47,17 @@ type twin struct {
 	removed bool
 }
 
-func newTwin(c testCase, namespace *lab.Namespace) *twin {
-	t := &twin{testCase: c, Namespace: namespace}
+func newInstance(c testCase, namespace *lab.Namespace) *instance {
+	t := &instance{testCase: c, Namespace: namespace}
 	t.app, t.release = c.render(namespace.Name)
 	return t
 }
 
-func (t *twin) client(kind string) dynamic.ResourceInterface {
+func (t *instance) client(kind string) dynamic.ResourceInterface {
 	return t.Cluster.Dynamic.Resource(t.resource(kind)).Namespace(t.Name)
 }
 
-func (t *twin) create(ctx context.Context, o object) error {
+func (t *instance) create(ctx context.Context, o object) error {
 	options := metav1.CreateOptions{FieldManager: "kubectl-create", FieldValidation: metav1.FieldValidationStrict}
 	if _, err := t.client(field[string](o, "kind")).Create(ctx, &unstructured.Unstructured{Object: o}, options); err != nil {
 		return fmt.Errorf("create %s: %w", keyOf(o), err)
@@ -65,15 +65,15 @@ func (t *twin) create(ctx context.Context, o object) error {
 	return nil
 }
 
-func (t *twin) patch(ctx context.Context, o, patch object) error {
+func (t *instance) patch(ctx context.Context, o, patch object) error {
 	options := metav1.PatchOptions{FieldManager: "kubectl-patch"}
-	if _, err := t.client(field[string](o, "kind")).Patch(ctx, nameOf(o), types.MergePatchType, []byte(text(patch)), options); err != nil {
+	if _, err := t.client(field[string](o, "kind")).Patch(ctx, nameOf(o), types.MergePatchType, []byte(toJSON(patch)), options); err != nil {
 		return fmt.Errorf("patch %s: %w", keyOf(o), err)
 	}
 	return nil
 }
 
-func (t *twin) get(ctx context.Context, kind, name string) (object, error) {
+func (t *instance) get(ctx context.Context, kind, name string) (object, error) {
 	found, err := t.client(kind).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("read %s %s: %w", kind, name, err)
@@ -81,10 +81,10 @@ func (t *twin) get(ctx context.Context, kind, name string) (object, error) {
 	return found.Object, nil
 }
 
-// await polls slowly, since CPU is what limits the suite. The error holds the last state.
+// await polls slowly, since CPU is what limits the suite. The error includes the last state.
 func await(ctx context.Context, check func(context.Context) (done bool, state string, err error)) error {
 	var last string
-	err := wait.PollUntilContextTimeout(ctx, time.Second, lab.Patience, false, func(ctx context.Context) (done bool, err error) {
+	err := wait.PollUntilContextTimeout(ctx, time.Second, lab.Timeout, false, func(ctx context.Context) (done bool, err error) {
 		done, last, err = check(ctx)
 		return done, err
 	})
@@ -95,7 +95,7 @@ func await(ctx context.Context, check func(context.Context) (done bool, state st
 }
 
 // deploy runs the plain app, and returns its objects as the cluster has them.
-func (t *twin) deploy(ctx context.Context) (objects, error) {
+func (t *instance) deploy(ctx context.Context) (objects, error) {
 	for _, o := range t.app {
 		if err := t.create(ctx, o); err != nil {
 			return nil, err
@@ -103,7 +103,7 @@ func (t *twin) deploy(ctx context.Context) (objects, error) {
 	}
 	err := await(ctx, func(ctx context.Context) (bool, string, error) {
 		deployment, err := t.get(ctx, "Deployment", nameOf(t.release))
-		return field[int64](deployment, "status", "availableReplicas") == 1, text(deployment["status"]), err
+		return field[int64](deployment, "status", "availableReplicas") == 1, toJSON(deployment["status"]), err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("wait for the app: %w", err)
@@ -112,7 +112,7 @@ func (t *twin) deploy(ctx context.Context) (objects, error) {
 }
 
 // kinds are those of which the case or its controller may make an object.
-func (t *twin) kinds() []string {
+func (t *instance) kinds() []string {
 	kinds := []string{t.releaseKind()}
 	for _, o := range t.app {
 		kinds = append(kinds, field[string](o, "kind"))
@@ -124,7 +124,7 @@ func (t *twin) kinds() []string {
 	return slices.Compact(kinds)
 }
 
-func (t *twin) snapshot(ctx context.Context) (objects, error) {
+func (t *instance) snapshot(ctx context.Context) (objects, error) {
 	found := objects{}
 	for _, kind := range t.kinds() {
 		list, err := t.client(kind).List(ctx, metav1.ListOptions{})
@@ -140,8 +140,8 @@ func (t *twin) snapshot(ctx context.Context) (objects, error) {
 	return found, nil
 }
 
-// remove frees the controller and the node of the case.
-func (t *twin) remove(ctx context.Context) error {
+// remove deletes the case's objects, so that they no longer load the controller and the node.
+func (t *instance) remove(ctx context.Context) error {
 	if t.removed {
 		return nil
 	}
@@ -155,8 +155,8 @@ func (t *twin) remove(ctx context.Context) error {
 	return err
 }
 
-// takeOver is what the controller made of a plain apply.
-type takeOver struct {
+// applyResult is how the controller responded to a kubectl apply.
+type applyResult struct {
 	// rejection is why it did not take the app over, or "".
 	rejection string
 	// missing is its complaint about a reference that it went on without, or "".
@@ -164,14 +164,14 @@ type takeOver struct {
 }
 
 // apply hands the release to the controller, as a person would without signalbox.
-func (t *twin) apply(ctx context.Context) (takeOver, error) {
+func (t *instance) apply(ctx context.Context) (applyResult, error) {
 	if !t.isFlagger() {
 		return t.applyRollout(ctx)
 	}
 	if err := t.create(ctx, t.release); err != nil {
-		return takeOver{}, err
+		return applyResult{}, err
 	}
-	var result takeOver
+	var result applyResult
 	err := await(ctx, func(ctx context.Context) (bool, string, error) {
 		canary, err := t.get(ctx, "Canary", nameOf(t.release))
 		if err != nil {
@@ -194,8 +194,8 @@ func (t *twin) apply(ctx context.Context) (takeOver, error) {
 	return result, err
 }
 
-// warnings counts the release's, but for the conflicts that a controller gets over.
-func (t *twin) warnings(ctx context.Context) (map[string]int32, error) {
+// warnings counts the release's Warning Events, except for conflicts that the controller retries.
+func (t *instance) warnings(ctx context.Context) (map[string]int32, error) {
 	events, err := t.Cluster.Client.CoreV1().Events(t.Name).List(ctx, metav1.ListOptions{
 		FieldSelector: "type=Warning,involvedObject.kind=" + t.releaseKind() + ",involvedObject.name=" + nameOf(t.release), ResourceVersion: "0",
 	})
@@ -211,20 +211,20 @@ func (t *twin) warnings(ctx context.Context) (map[string]int32, error) {
 	return counts, nil
 }
 
-func (t *twin) applyRollout(ctx context.Context) (takeOver, error) {
-	for key, prepared := range prepareByHand(t.app, t.release, t.expand("$SERVICE", t.Name)) {
+func (t *instance) applyRollout(ctx context.Context) (applyResult, error) {
+	for key, prepared := range prepareManually(t.app, t.release, t.expand("$SERVICE", t.Name)) {
 		var err error
 		if t.app[key] == nil {
 			err = t.create(ctx, prepared)
-		} else if text(prepared) != text(t.app[key]) {
+		} else if toJSON(prepared) != toJSON(t.app[key]) {
 			err = t.patch(ctx, prepared, prepared)
 		}
 		if err != nil {
-			return takeOver{}, err
+			return applyResult{}, err
 		}
 	}
 	if err := t.create(ctx, t.release); err != nil {
-		return takeOver{}, err
+		return applyResult{}, err
 	}
 	result, err := t.awaitRollout(ctx)
 	if err == nil && result.rejection != "" {
@@ -239,7 +239,7 @@ func (t *twin) applyRollout(ctx context.Context) (takeOver, error) {
 	return result, t.patch(ctx, t.app["Deployment/"+nameOf(t.release)], object{"spec": object{"replicas": int64(0)}})
 }
 
-func (t *twin) awaitRollout(ctx context.Context) (result takeOver, err error) {
+func (t *instance) awaitRollout(ctx context.Context) (result applyResult, err error) {
 	err = await(ctx, func(ctx context.Context) (bool, string, error) {
 		rollout, err := t.get(ctx, "Rollout", nameOf(t.release))
 		status := field[object](rollout, "status")
@@ -262,13 +262,14 @@ func (t *twin) awaitRollout(ctx context.Context) (result takeOver, err error) {
 				result.rejection = message
 			}
 		}
-		return result.rejection != "", fmt.Sprint(text(status), warnings), err
+		return result.rejection != "", fmt.Sprint(toJSON(status), warnings), err
 	})
 	return result, err
 }
 
-// blueprint has a line for each part of each object, but for what differs from one twin to the next.
-func (t *twin) blueprint(built objects) []string {
+// normalizedLines has a line for each top-level field of each object, without what differs between
+// instances.
+func (t *instance) normalizedLines(built objects) []string {
 	var lines []string
 	for key, o := range built {
 		o = without(o, "status", "metadata uid", "metadata resourceVersion", "metadata generation", "metadata creationTimestamp", "metadata managedFields",
@@ -291,7 +292,7 @@ func (t *twin) blueprint(built objects) []string {
 			}
 		}
 		for part, value := range o {
-			lines = append(lines, strings.ReplaceAll(key+" "+part+": "+text(value), t.Name, "NAMESPACE"))
+			lines = append(lines, strings.ReplaceAll(key+" "+part+": "+toJSON(value), t.Name, "NAMESPACE"))
 		}
 	}
 	slices.Sort(lines)
@@ -299,5 +300,5 @@ func (t *twin) blueprint(built objects) []string {
 }
 
 func sortItems(parent object, list string) {
-	slices.SortFunc(field[[]any](parent, list), func(a, b any) int { return strings.Compare(text(a), text(b)) })
+	slices.SortFunc(field[[]any](parent, list), func(a, b any) int { return strings.Compare(toJSON(a), toJSON(b)) })
 }

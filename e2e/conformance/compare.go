@@ -35,37 +35,37 @@ func (c change) isHarmless() bool {
 	return slices.Contains([]change{addedPort, addedPolicy, changedAppLabel, tunedScaler}, c)
 }
 
-// verdict has an example of each change that was seen.
-type verdict map[change]string
+// changes has an example of each change that was seen.
+type changes map[change]string
 
-func (v verdict) compare(c change, before, after string) {
+func (v changes) compare(c change, before, after string) {
 	if before != after {
 		v[c] = before + " became " + after
 	}
 }
 
-// judge compares an app's objects before and after a controller took it over.
-type judge struct {
+// comparer compares an app's objects before and after a controller took it over.
+type comparer struct {
 	before, after             objects
 	namespace, service, label string
-	verdict                   verdict
+	changes                   changes
 }
 
-func (c testCase) judge(namespace string, before, after objects) verdict {
-	j := judge{before: before, after: after, namespace: namespace, service: c.expand("$SERVICE", namespace), label: c.expand("$LABEL", namespace), verdict: verdict{}}
-	j.ports()
-	j.routers()
+func (c testCase) compare(namespace string, before, after objects) changes {
+	cp := comparer{before: before, after: after, namespace: namespace, service: c.expand("$SERVICE", namespace), label: c.expand("$LABEL", namespace), changes: changes{}}
+	cp.ports()
+	cp.routers()
 	if c.isFlagger() {
-		j.copies()
+		cp.copies()
 	}
-	return j.verdict
+	return cp.changes
 }
 
-func (j judge) ports() {
-	pod := field[object](j.before.named("Deployment")[0], "spec", "template", "spec")
+func (cp comparer) ports() {
+	pod := field[object](cp.before.named("Deployment")[0], "spec", "template", "spec")
 	describe := func(from objects) map[int64]string {
 		ports := map[int64]string{}
-		for _, port := range items(from["Service/"+j.service], "spec", "ports") {
+		for _, port := range items(from["Service/"+cp.service], "spec", "ports") {
 			resolved := without(port)
 			for _, container := range items(pod, "containers") {
 				for _, declared := range items(container, "ports") {
@@ -74,39 +74,39 @@ func (j judge) ports() {
 					}
 				}
 			}
-			ports[field[int64](port, "port")] = text(resolved)
+			ports[field[int64](port, "port")] = toJSON(resolved)
 		}
 		return ports
 	}
-	before, after := describe(j.before), describe(j.after)
+	before, after := describe(cp.before), describe(cp.after)
 	for number, port := range before {
-		j.verdict.compare(changedPort, port, after[number])
+		cp.changes.compare(changedPort, port, after[number])
 	}
 	for number, port := range after {
 		switch {
 		case before[number] != "":
 		case strings.Contains(port, "nodePort"):
-			j.verdict[changedPort] = "opened " + port
+			cp.changes[changedPort] = "opened " + port
 		default:
-			j.verdict[addedPort] = port
+			cp.changes[addedPort] = port
 		}
 	}
 }
 
-func (j judge) metadata(before, after object) {
+func (cp comparer) metadata(before, after object) {
 	for _, key := range lostEntries(before, after, "labels") {
-		if key == j.label {
-			j.verdict[changedAppLabel] = key
+		if key == cp.label {
+			cp.changes[changedAppLabel] = key
 		} else {
-			j.verdict[changedLabels] = key
+			cp.changes[changedLabels] = key
 		}
 	}
 	for _, key := range lostEntries(before, after, "annotations") {
-		j.verdict[changedAnnotations] = key
+		cp.changes[changedAnnotations] = key
 	}
 }
 
-// lostEntries leaves out the two marks of tools that the traits use.
+// lostEntries ignores the keys of Helm and kubectl that the traits use.
 func lostEntries(before, after object, part string) []string {
 	return slices.DeleteFunc(slices.Collect(maps.Keys(field[object](before, "metadata", part))), func(key string) bool {
 		return key == "helm.sh/chart" || key == "kubectl.kubernetes.io/last-applied-configuration" ||
@@ -115,27 +115,27 @@ func lostEntries(before, after object, part string) []string {
 }
 
 // copies compares each config and autoscaler with the one that Flagger's primary gets.
-func (j judge) copies() {
-	content := func(o object) string { return text(without(o, "metadata", "status", "immutable")) }
-	for key, original := range j.before {
+func (cp comparer) copies() {
+	content := func(o object) string { return toJSON(without(o, "metadata", "status", "immutable")) }
+	for key, original := range cp.before {
 		if strings.HasSuffix(key, "-primary") || strings.HasSuffix(key, "-canary") {
-			j.verdict.compare(overwrote, content(original), content(j.after[key]))
+			cp.changes.compare(overwrote, content(original), content(cp.after[key]))
 			continue
 		}
-		switch copied := j.after[key+"-primary"]; original["kind"] {
+		switch copied := cp.after[key+"-primary"]; original["kind"] {
 		case "ConfigMap", "Secret":
 			if copied != nil {
-				j.verdict.compare(changedConfig, content(original), content(copied))
+				cp.changes.compare(changedConfig, content(original), content(copied))
 			}
 		case "HorizontalPodAutoscaler", "ScaledObject":
-			j.scaler(original, copied)
+			cp.scaler(original, copied)
 		}
 	}
 }
 
-func (j judge) scaler(original, copied object) {
+func (cp comparer) scaler(original, copied object) {
 	if copied == nil {
-		j.verdict[changedScaler] = "the primary has none"
+		cp.changes[changedScaler] = "the primary has none"
 		return
 	}
 	split := func(scaler object) (rules, tuning string) {
@@ -147,18 +147,18 @@ func (j judge) scaler(original, copied object) {
 		}
 		// Flagger adds these two, empty.
 		merge(spec, object{"advanced": object{"horizontalPodAutoscalerConfig": object{}}})
-		return text(spec), tuning
+		return toJSON(spec), tuning
 	}
 	rulesBefore, tuningBefore := split(original)
 	rulesAfter, tuningAfter := split(copied)
-	j.verdict.compare(changedScaler, rulesBefore, rulesAfter)
-	j.verdict.compare(tunedScaler, tuningBefore, tuningAfter)
-	j.metadata(original, copied)
+	cp.changes.compare(changedScaler, rulesBefore, rulesAfter)
+	cp.changes.compare(tunedScaler, tuningBefore, tuningAfter)
+	cp.metadata(original, copied)
 }
 
-// meaning writes alike what a router reads alike: the order of a list, the case of a
-// name, the unit of a duration, and the object's own namespace count for nothing.
-func (j judge) meaning(value any) string {
+// canonical gives the same text for values that a router treats the same. It ignores the order of
+// a list, the case of a name, the unit of a duration, and the object's own namespace.
+func (cp comparer) canonical(value any) string {
 	var parts []string
 	switch value := value.(type) {
 	case object:
@@ -166,13 +166,13 @@ func (j judge) meaning(value any) string {
 			if name, is := part.(string); is && key == "name" {
 				part = strings.ToLower(name)
 			}
-			if key != "namespace" || part != j.namespace {
-				parts = append(parts, key+": "+j.meaning(part))
+			if key != "namespace" || part != cp.namespace {
+				parts = append(parts, key+": "+cp.canonical(part))
 			}
 		}
 	case []any:
 		for _, item := range value {
-			parts = append(parts, j.meaning(item))
+			parts = append(parts, cp.canonical(item))
 		}
 	case string:
 		if duration, err := time.ParseDuration(value); err == nil {

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// prepareByHand edits an app as Argo Rollouts' manual has a person do before applying a
+// prepareManually edits an app as Argo Rollouts' documentation tells a user to before applying a
 // Rollout: a second Service or subset, and a destination with no weight in each route.
-func prepareByHand(app objects, rollout object, service string) objects {
+func prepareManually(app objects, rollout object, service string) objects {
 	prepared := objects{}
 	for key, o := range app {
 		prepared[key] = without(o)
@@ -70,9 +70,9 @@ func prepareRoutes(virtualService, listed object, service, second string, subset
 
 func isListed(listed object, protocol string, route object) bool {
 	if protocol == "http" {
-		return listed["routes"] == nil || slices.Contains(words(listed, "routes"), field[string](route, "name"))
+		return listed["routes"] == nil || slices.Contains(stringList(listed, "routes"), field[string](route, "name"))
 	}
-	return listed[protocol+"Routes"] == nil || text(listed[protocol+"Routes"]) == text(route["match"])
+	return listed[protocol+"Routes"] == nil || toJSON(listed[protocol+"Routes"]) == toJSON(route["match"])
 }
 
 // addDestination appends a copy of the first, with no weight.

@@ -12,21 +12,21 @@ import (
 func animate(frames []frame, face typeface, colours scheme) (*gif.GIF, error) {
 	const gifTick = 10 * time.Millisecond
 	var (
-		film     gif.GIF
-		previous *image.RGBA
-		palette  = append(color.Palette{color.Transparent}, colours.palette()...)
+		animation gif.GIF
+		previous  *image.RGBA
+		palette   = append(color.Palette{color.Transparent}, colours.palette()...)
 	)
 	for i, f := range frames {
 		picture, err := paint(f.screen, face, colours)
 		if err != nil {
 			return nil, fmt.Errorf("frame %d: %w", i+1, err)
 		}
-		film.Image = append(film.Image, changes(previous, picture, palette))
-		film.Delay = append(film.Delay, int(f.hold/gifTick))
-		film.Disposal = append(film.Disposal, gif.DisposalNone)
+		animation.Image = append(animation.Image, changes(previous, picture, palette))
+		animation.Delay = append(animation.Delay, int(f.duration/gifTick))
+		animation.Disposal = append(animation.Disposal, gif.DisposalNone)
 		previous = picture
 	}
-	return &film, nil
+	return &animation, nil
 }
 
 // changes leaves the pixels that previous already shows at the palette's first colour. That one is

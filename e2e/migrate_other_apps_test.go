@@ -11,8 +11,8 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
-// deployNeighbour runs another workload whose pods carry an app's label, and answer on its port.
-func deployNeighbour(s *scenario.Scenario, name, app string) {
+// deployOtherWorkload runs another workload whose pods carry an app's label, and answer on its port.
+func deployOtherWorkload(s *scenario.Scenario, name, app string) {
 	s.Apply(fmt.Sprintf(`
 apiVersion: apps/v1
 kind: Deployment
@@ -43,14 +43,14 @@ func selectWeb(s *scenario.Scenario, services ...string) {
 func deployBesideAWorker(s *scenario.Scenario, app sample.App) {
 	s.Apply(asWeb(app.YAML()))
 	selectWeb(s, app.Name)
-	deployNeighbour(s, app.Name+"-worker", app.Name)
+	deployOtherWorkload(s, app.Name+"-worker", app.Name)
 	s.AwaitAvailable(app.Name)
 	s.AwaitAnswer(app.Name)
 }
 
 func TestMigrationsBesideOtherApps(t *testing.T) {
 	t.Parallel()
-	start, wait := suite.New(t, scenario.Flagger(program.Flagger144)).Beside()
+	start, wait := suite.New(t, scenario.Flagger(program.Flagger144)).Parallel()
 	defer wait()
 
 	start("a worker on the Deployment's selector", func(t *testing.T, s *scenario.Scenario) {
@@ -62,7 +62,7 @@ func TestMigrationsBesideOtherApps(t *testing.T) {
 		awaitSteady(s, "front")
 		traffic := s.LoadAt(lightRate, "front")
 
-		s.Expect(0, briskly([]string{"eject", "front"})...)
+		s.Expect(0, withShortDrain([]string{"eject", "front"})...)
 
 		wantAnswersFrom(t, wantNoLoss(t, s, traffic, lightRate), "front:1")
 		wantField(t, s, "svc/front", "{.spec.selector}", `{"app":"front","role":"web"}`)
@@ -76,7 +76,7 @@ func TestMigrationsBesideOtherApps(t *testing.T) {
 	})
 	start("one Service before two Deployments", func(t *testing.T, s *scenario.Scenario) {
 		s.Deploy(sample.App{Name: "pair"})
-		deployNeighbour(s, "pair-b", "pair")
+		deployOtherWorkload(s, "pair-b", "pair")
 		before, traffic := inventory(t, s, "pair"), s.LoadAt(lightRate, "pair")
 		wantText(t, s.Expect(1, migrateOnTraefik(s, "pair")...), "cut-off-pods", "2 ready pods of Deployment pair-b")
 
@@ -102,14 +102,14 @@ func TestMigrationsBesideOtherApps(t *testing.T) {
 func TestRolloutMigrationsBesideOtherApps(t *testing.T) {
 	t.Parallel()
 	stack := scenario.Argo(program.Argo19)
-	start, wait := suite.New(t, stack).Beside()
+	start, wait := suite.New(t, stack).Parallel()
 	defer wait()
 
 	start("another Deployment has the Rollout's selector", func(t *testing.T, s *scenario.Scenario) {
 		r := sample.Rollout{Name: "shop", Strategy: sample.Traefik, TraefikGroup: stack.TraefikGroup()}
 		s.Apply(r.Routing(), asWeb(r.YAML()))
 		s.AwaitRollout("shop", "Healthy")
-		deployNeighbour(s, "mailer", "shop")
+		deployOtherWorkload(s, "mailer", "shop")
 		awaitSteady(s, "shop")
 		traffic := s.LoadAt(lightRate, "shop")
 
@@ -125,7 +125,7 @@ func TestRolloutMigrationsBesideOtherApps(t *testing.T) {
 	start("one Service before two Deployments", func(t *testing.T, s *scenario.Scenario) {
 		r := sample.Rollout{Name: "pair", Strategy: sample.Traefik, WorkloadRef: true}
 		deployPlainFor(s, r)
-		deployNeighbour(s, "pair-b", "pair")
+		deployOtherWorkload(s, "pair-b", "pair")
 		wantText(t, s.Expect(1, migrateRollout(s, r)...), "cut-off-pods", "2 ready pods of Deployment pair-b")
 	})
 	start("pods on the same labels that are not the Deployment's", func(t *testing.T, s *scenario.Scenario) {
@@ -133,7 +133,7 @@ func TestRolloutMigrationsBesideOtherApps(t *testing.T) {
 		r := sample.Rollout{Name: "busy", Strategy: sample.Traefik, WorkloadRef: true}
 		s.Apply(byExpression.Replace(asWeb(sample.App{Name: "busy", TraefikGroup: stack.TraefikGroup()}.YAML())))
 		selectWeb(s, "busy")
-		deployNeighbour(s, "busy-worker", "busy")
+		deployOtherWorkload(s, "busy-worker", "busy")
 		for name, phase := range map[string]string{"evicted": "Failed", "finished": "Succeeded"} {
 			s.Kubectl("run", name, "--image=job:1", "--labels=app=busy,role=web", `--overrides={"spec": {"nodeSelector": {"node": "gone"}}}`)
 			s.Kubectl("patch", "pod/"+name, "--subresource=status", "-p", `{"status": {"phase": "`+phase+`"}}`)
@@ -142,7 +142,7 @@ func TestRolloutMigrationsBesideOtherApps(t *testing.T) {
 		s.AwaitAnswer("busy")
 		traffic := s.LoadAt(lightRate, "busy")
 
-		s.Expect(0, briskly([]string{"migrate", "-f", s.File("busy.yaml", byExpression.Replace(r.YAML()))})...)
+		s.Expect(0, withShortDrain([]string{"migrate", "-f", s.File("busy.yaml", byExpression.Replace(r.YAML()))})...)
 		s.Expect(0, ejectRollout("busy")...)
 
 		wantAnswersFrom(t, wantNoLoss(t, s, traffic, lightRate), "busy:1")

@@ -14,7 +14,8 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
-// addSecondBackend first sees the backend answer: Traefik drops a whole route for one that it thinks empty.
+// addSecondBackend waits for the backend to answer first: Traefik drops a whole route if one
+// backend is empty.
 func addSecondBackend(s *scenario.Scenario, app string) {
 	s.Deploy(sample.App{Name: app + "-spare"})
 	s.Kubectl("patch", "traefikservices.traefik.io/"+app, "--type=json",
@@ -25,10 +26,10 @@ func addSecondBackend(s *scenario.Scenario, app string) {
 func TestFlaggerMigrationAvoidsTheKnownTraps(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, scenario.Flagger(program.Flagger144))
-	start, wait := s.Beside()
+	start, wait := s.Parallel()
 	defer wait()
 	migrate := func(s *scenario.Scenario, canary sample.Canary) []string {
-		return briskly([]string{"migrate", "-f", s.File(canary.Name+".yaml", canary.YAML())})
+		return withShortDrain([]string{"migrate", "-f", s.File(canary.Name+".yaml", canary.YAML())})
 	}
 
 	start("skipAnalysis and revertOnDeletion", func(t *testing.T, s *scenario.Scenario) {
@@ -36,7 +37,7 @@ func TestFlaggerMigrationAvoidsTheKnownTraps(t *testing.T) {
 		before, traffic := inventory(t, s, "skip"), s.LoadAt(lightRate, "skip")
 		s.Expect(0, migrate(s, sample.Canary{Name: "skip", SkipAnalysis: true, RevertOnDeletion: true})...)
 		awaitPods(s, "skip", underFlagger)
-		s.Expect(0, briskly([]string{"eject", "skip"})...)
+		s.Expect(0, withShortDrain([]string{"eject", "skip"})...)
 		awaitPods(s, "skip", outOfFlagger)
 		wantNoLoss(t, s, traffic, lightRate)
 		wantSameObjects(t, inventory(t, s, "skip"), before)
@@ -45,7 +46,7 @@ func TestFlaggerMigrationAvoidsTheKnownTraps(t *testing.T) {
 		s.Deploy(sample.App{Name: "ports", PortName: "web", ServiceType: "NodePort"})
 		ports, traffic := jsonPath(s, "svc/ports", ".spec.ports"), s.LoadAt(lightRate, "ports")
 		wantText(t, s.Expect(1, migrate(s, sample.Canary{Name: "ports"})...), "port-mismatch", "nodePort", "spec.service.portName: web")
-		for _, command := range [][]string{migrate(s, sample.Canary{Name: "ports", PortName: "web"}), briskly([]string{"eject", "ports"})} {
+		for _, command := range [][]string{migrate(s, sample.Canary{Name: "ports", PortName: "web"}), withShortDrain([]string{"eject", "ports"})} {
 			s.Expect(0, command...)
 			if now := jsonPath(s, "svc/ports", ".spec.ports"); now != ports {
 				t.Errorf("%s changed the ports from %s to %s", command[0], ports, now)
@@ -71,7 +72,7 @@ func TestFlaggerMigrationAvoidsTheKnownTraps(t *testing.T) {
 		s.AwaitPhase("failed", "Progressing")
 		wantText(t, s.Expect(1, "eject", "failed", "--yes"), "mid-release")
 		s.AwaitPhase("failed", "Failed")
-		s.Expect(0, briskly([]string{"eject", "failed"})...)
+		s.Expect(0, withShortDrain([]string{"eject", "failed"})...)
 		awaitPods(s, "failed", outOfFlagger)
 		if report := wantNoLoss(t, s, traffic, lightRate); report.Images["failed:2"] > 0 {
 			t.Errorf("the revision that failed came back: %s", report)
@@ -82,9 +83,9 @@ func TestFlaggerMigrationAvoidsTheKnownTraps(t *testing.T) {
 			r, app := onIngress(provider), provider
 			r.deploy(s, app)
 			before, traffic := inventory(t, s, app), s.LoadAt(lightRate, app)
-			s.Expect(0, briskly(r.migrate(s, app))...)
+			s.Expect(0, withShortDrain(r.migrate(s, app))...)
 			awaitPods(s, app, underFlagger)
-			s.Expect(0, briskly([]string{"eject", app})...)
+			s.Expect(0, withShortDrain([]string{"eject", app})...)
 			awaitPods(s, app, outOfFlagger)
 			awaitInventory(t, s, app, before)
 			wantNoLoss(t, s, traffic, lightRate)
@@ -94,9 +95,9 @@ func TestFlaggerMigrationAvoidsTheKnownTraps(t *testing.T) {
 		r := onIstio()
 		r.deploy(s, "mesh")
 		before, observed := inventory(t, s, "mesh"), s.ObserveIstio("mesh", 2)
-		s.Expect(0, briskly(r.migrate(s, "mesh"))...)
+		s.Expect(0, withShortDrain(r.migrate(s, "mesh"))...)
 		awaitPods(s, "mesh", underFlagger)
-		s.Expect(0, briskly([]string{"eject", "mesh"})...)
+		s.Expect(0, withShortDrain([]string{"eject", "mesh"})...)
 		awaitPods(s, "mesh", outOfFlagger)
 		if violations := observed(); len(violations) > 0 {
 			t.Errorf("the observer saw %q", violations)
@@ -109,7 +110,7 @@ func TestControlPlainFlagger(t *testing.T) {
 	t.Parallel()
 	s := suite.New(t, scenario.Flagger(program.Flagger144))
 	hazards := watchHazards(s)
-	start, wait := s.Beside()
+	start, wait := s.Parallel()
 	loses := func(t *testing.T, s *scenario.Scenario, app string, harm func()) {
 		traffic := s.LoadAt(lightRate, app)
 		if report := traffic.Report(); report.Failed > 0 {
@@ -157,7 +158,8 @@ func TestControlPlainFlagger(t *testing.T) {
 		s.Kubectl("delete", "canary/mesh")
 		s.AwaitPodsGone("mesh-primary")
 		violations := append(observed(), s.ObserveIstio("mesh", 2)()...)
-		if t.Log(violations); len(violations) == 0 {
+		t.Log(violations)
+		if len(violations) == 0 {
 			t.Error("the observer saw nothing")
 		}
 	})
@@ -171,7 +173,7 @@ func TestControlPlainFlagger(t *testing.T) {
 	}
 }
 
-const furnishings = `
+const extraObjects = `
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: APP-settings, labels: {team: shop}}
@@ -198,7 +200,7 @@ metadata: {name: APP}
 spec: {maxUnavailable: 1, selector: {matchExpressions: [{key: app, operator: In, values: [APP, APP-primary]}]}}
 `
 
-const furnishedPod = `    spec:
+const extraPodSpec = `    spec:
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
@@ -214,19 +216,19 @@ const furnishedPod = `    spec:
           envFrom: [{configMapRef: {name: APP-settings}}, {configMapRef: {name: APP-untracked}}]
 `
 
-// furnish deploys an app with configs, an autoscaler, a disruption budget and anti-affinity, and returns its Canary.
-func furnish(s *scenario.Scenario, app, traefikGroup string) string {
+// deployWithExtras deploys an app with configs, an autoscaler, a disruption budget and anti-affinity, and returns its Canary.
+func deployWithExtras(s *scenario.Scenario, app, traefikGroup string) string {
 	plain := sample.App{Name: app, TraefikGroup: traefikGroup}.YAML()
-	furnished := strings.Replace(plain, "    spec:\n      containers:\n        - name: app\n", furnishedPod, 1)
-	s.Apply(strings.ReplaceAll(furnishings+"---\n"+furnished, "APP", app))
+	withExtras := strings.Replace(plain, "    spec:\n      containers:\n        - name: app\n", extraPodSpec, 1)
+	s.Apply(strings.ReplaceAll(extraObjects+"---\n"+withExtras, "APP", app))
 	s.AwaitAvailable(app)
 	s.AwaitAnswer(app)
 	return sample.Canary{Name: app, Provider: "traefik"}.YAML() +
 		"  autoscalerRef: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: " + app + "}\n"
 }
 
-// blueprint is every field of an app's objects, but those that differ from one copy to the next.
-func blueprint(t *testing.T, s *scenario.Scenario, app string) (lines []string) {
+// normalizedLines is every field of an app's objects, except those that differ from one copy to the next.
+func normalizedLines(t *testing.T, s *scenario.Scenario, app string) (lines []string) {
 	t.Helper()
 	for _, resource := range []string{
 		"deployments.v1.apps", "services.v1.", "configmaps.v1.", "secrets.v1.", "horizontalpodautoscalers.v2.autoscaling",
@@ -260,20 +262,20 @@ func TestFlaggerMigrationBuildsWhatFlaggerWould(t *testing.T) {
 			t.Parallel()
 			stack := scenario.Flagger(version)
 			s := suite.New(t, stack)
-			s.Apply(furnish(s, "byhand", stack.TraefikGroup()))
-			manifest := s.File("canary.yaml", furnish(s, "moved", stack.TraefikGroup()))
+			s.Apply(deployWithExtras(s, "byhand", stack.TraefikGroup()))
+			manifest := s.File("canary.yaml", deployWithExtras(s, "moved", stack.TraefikGroup()))
 			before, template, traffic := inventory(t, s, "moved"), jsonPath(s, "deploy/moved", ".spec.template"), s.LoadAt(lightRate, "moved")
 
-			s.Expect(0, briskly([]string{"migrate", "-f", manifest})...)
+			s.Expect(0, withShortDrain([]string{"migrate", "-f", manifest})...)
 
 			s.AwaitPhase("byhand", "Initialized")
 			awaitPods(s, "byhand", underFlagger)
 			awaitPods(s, "moved", underFlagger)
-			if err := differences(blueprint(t, s, "moved"), blueprint(t, s, "byhand")); err != nil {
+			if err := differences(normalizedLines(t, s, "moved"), normalizedLines(t, s, "byhand")); err != nil {
 				t.Error(err)
 			}
 
-			s.Expect(0, briskly([]string{"eject", "moved"})...)
+			s.Expect(0, withShortDrain([]string{"eject", "moved"})...)
 			awaitPods(s, "moved", outOfFlagger)
 			wantSameObjects(t, inventory(t, s, "moved"), before)
 			if now := jsonPath(s, "deploy/moved", ".spec.template"); now != template {

@@ -49,7 +49,7 @@ func TestArgoRefusesARolloutThatWouldStartNoPods(t *testing.T) {
 
 func TestArgoMigrationStopsSafely(t *testing.T) {
 	t.Parallel()
-	start, wait := suite.New(t, scenario.Argo(program.Argo19)).Beside()
+	start, wait := suite.New(t, scenario.Argo(program.Argo19)).Parallel()
 	defer wait()
 	// Each fault stops a migration, which is then undone.
 	for app, fault := range map[string]func(*testing.T, *scenario.Scenario, sample.Rollout){

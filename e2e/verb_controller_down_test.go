@@ -12,13 +12,14 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
-// testWithArgoDown aborts Rollouts whose controller has stopped: first those for which it is
-// out of signalbox's sight, and then the rest. Once it runs again, it must agree.
+// testWithArgoDown aborts Rollouts whose controller has stopped: unseen ones before signalbox can
+// find its Deployment, and seen ones after. Once the controller runs again, it must keep them
+// aborted.
 func testWithArgoDown(t *testing.T, unseen, seen []sample.Rollout) {
 	t.Helper()
 	s := suite.New(t, scenario.Argo(program.Argo19))
 	each := func(phase string, rollouts []sample.Rollout, test func(*testing.T, *scenario.Scenario, sample.Rollout)) {
-		start, wait := s.Beside()
+		start, wait := s.Parallel()
 		for _, r := range rollouts {
 			start(r.Name+" "+phase, func(t *testing.T, s *scenario.Scenario) { test(t, s, r) })
 		}
@@ -41,7 +42,7 @@ func testWithArgoDown(t *testing.T, unseen, seen []sample.Rollout) {
 	stopController(t, s)
 
 	each("is aborted", unseen, forceAbortOfRollout)
-	showController(s, "argo-rollouts", "argo-rollouts:v1.9.0", "--namespaced")
+	addControllerDeployment(s, "argo-rollouts", "argo-rollouts:v1.9.0", "--namespaced")
 	each("is aborted", seen, func(t *testing.T, s *scenario.Scenario, r sample.Rollout) {
 		wantText(t, s.Expect(1, "abort", r.Name, "--yes"), "Argo Rollouts has no ready pod", "--force")
 		wantField(t, s, "rollout/"+r.Name, "{.status.abort}", "")
@@ -133,7 +134,7 @@ func TestAForcedAbortMovesACanarysTrafficWithFlaggerDown(t *testing.T) {
 	}
 	force("unseen")
 
-	showController(s, "flagger", "flagger:1.44.0", "-mesh-provider=traefik, -namespace="+s.Namespace)
+	addControllerDeployment(s, "flagger", "flagger:1.44.0", "-mesh-provider=traefik, -namespace="+s.Namespace)
 	wantText(t, s.Expect(1, "abort", "seen", "--yes"), "Flagger has no ready pod")
 	wantText(t, s.Expect(1, "promote", "seen", "--full", "--yes"), "Flagger has no ready pod")
 	force("seen")

@@ -18,22 +18,22 @@ import (
 // outage is how long the API server is out of reach.
 const outage = 10 * time.Second
 
-// blow runs a migrate or an eject, strikes it, and returns once it has ended.
-type blow func(t *testing.T, s *scenario.Scenario, app string, args []string) scenario.Result
+// interruption runs a migrate or an eject, disturbs it, and returns once it has ended.
+type interruption func(t *testing.T, s *scenario.Scenario, app string, args []string) scenario.Result
 
-func killAt(stage string) blow {
+func killAt(stage string) interruption {
 	return func(_ *testing.T, s *scenario.Scenario, _ string, args []string) scenario.Result {
 		return s.SignalAt(stage, os.Kill, args...).Wait()
 	}
 }
 
-// A run that is cut off goes on by itself.
-func cutOffAt(stage string) blow {
+// cutOffAt cuts the connection to the API server for a while. The run must continue by itself.
+func cutOffAt(stage string) interruption {
 	return func(t *testing.T, s *scenario.Scenario, _ string, args []string) scenario.Result {
 		relay := startRelay(t, s)
-		result := s.StrikeAt(stage, func(*scenario.Process) {
+		result := s.StartAndCallAt(stage, func(*scenario.Process) {
 			relay.Cut()
-			time.AfterFunc(outage, relay.Mend)
+			time.AfterFunc(outage, relay.Restore)
 		}, append(slices.Clone(args), "--server", relay.URL)...).Wait()
 		if result.ExitCode != 0 {
 			t.Errorf("it stopped: %s", result)
@@ -42,13 +42,13 @@ func cutOffAt(stage string) blow {
 	}
 }
 
-// failNewPodsBefore fails the pods that a run has brought up and seen ready, at the very start of a
-// stage of its journal. The run must stop. With heal, they then recover.
-func failNewPodsBefore(stage int, heal bool) blow {
+// failNewPodsBefore fails the pods that a run has brought up and seen ready, at the very start of
+// a stage of its journal. The run must stop. If recovers is set, they then become ready again.
+func failNewPodsBefore(stage int, recovers bool) interruption {
 	return func(t *testing.T, s *scenario.Scenario, app string, args []string) scenario.Result {
-		old, release := podNames(s, app), holdBefore(t, s, app, stage)
+		old, release := podNames(s, app), blockBefore(t, s, app, stage)
 		run := s.Start(args...)
-		run.WaitFor("held by the test")
+		run.WaitFor("blocked by the test")
 
 		fresh := slices.DeleteFunc(podNames(s, app), func(name string) bool { return slices.Contains(old, name) })
 		setReady := func(ready bool) {
@@ -60,7 +60,7 @@ func failNewPodsBefore(stage int, heal bool) blow {
 
 		result := run.Wait()
 		wantStopped(t, result, "traffic was not switched", "0 of 2 pods ready")
-		if heal {
+		if recovers {
 			setReady(true)
 		}
 		return result
@@ -74,9 +74,9 @@ func podNames(s *scenario.Scenario, app string) (names []string) {
 	return names
 }
 
-// holdBefore has the API server refuse the journal's note of a stage, which keeps a run at the very
-// start of that stage until the result is called.
-func holdBefore(t *testing.T, s *scenario.Scenario, app string, stage int) (release func()) {
+// blockBefore has the API server reject the journal's update for a stage, which keeps a run at the
+// very start of that stage until release is called.
+func blockBefore(t *testing.T, s *scenario.Scenario, app string, stage int) (release func()) {
 	name, note := s.Namespace+"-"+app, fmt.Sprintf(`"stage":%d,`, stage)
 	s.Apply(fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
@@ -90,7 +90,7 @@ spec:
     - expression: |
         !object.data['journal.json'].contains('%[4]s')
       reason: Forbidden
-      message: held by the test
+      message: blocked by the test
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
