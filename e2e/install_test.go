@@ -29,7 +29,7 @@ func TestKubectlRunsAndCompletesThePlugin(t *testing.T) {
 	for command, want := range map[string]string{
 		"signalbox get --help": "kubectl signalbox get -A",
 		"signalbox check -n pay -f ../kube/offline/dump/testdata/cluster.yaml": "Releases: 1.",
-		"__complete signalbox get -o w":                                "wide",
+		"__complete signalbox get -o w":                                        "wide",
 	} {
 		cmd := exec.CommandContext(t.Context(), kubectl, strings.Fields(command)...)
 		cmd.Env = []string{"HOME=" + dir, "PATH=" + dir}

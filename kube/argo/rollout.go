@@ -207,7 +207,7 @@ func (r *Rollout) Deadline() time.Duration {
 	return cmp.Or(time.Duration(max(0, r.Spec.ProgressDeadlineSeconds))*time.Second, DefaultDeadline)
 }
 
-// WorkloadGenerationAnnotation holds the generation of a workloadRef's object.
+// WorkloadGenerationAnnotation stores the generation of a workloadRef's object.
 const WorkloadGenerationAnnotation = "rollout.argoproj.io/workload-generation"
 
 // Observed reports whether the controller has seen the current spec.

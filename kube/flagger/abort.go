@@ -111,6 +111,7 @@ func (c *Canary) unreadyWorkload(read model.Reader) *model.Workload {
 	return nil
 }
 
+// forcedAbortMessage marks a status that a forced abort wrote. It is stored in Canaries, so it must not change.
 const forcedAbortMessage = "Aborted by signalbox."
 
 // FailedStatus is the status of a run that has been rolled back. Flagger does not

@@ -33,7 +33,7 @@ var appMeshDriver = driver{
 
 // AppMesh routes by a VirtualRouter, whose VirtualNodes lead to Services.
 type AppMesh struct {
-	// Object is the VirtualRouter, or a VirtualService that names or holds one.
+	// Object is the VirtualRouter, or a VirtualService that names or contains one.
 	Object model.Ref
 	// StableNode and CanaryNode are set if the release names its sides by VirtualNode.
 	StableNode, CanaryNode string

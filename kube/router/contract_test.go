@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -67,11 +68,25 @@ func contracts() []contract {
 func TestContract(t *testing.T) {
 	for _, c := range contracts() {
 		t.Run(c.fixture, func(t *testing.T) {
+			c.testNamedByFlagger(t)
 			c.testAsWritten(t)
 			c.testWeights(t)
 			c.testUnreadable(t)
 			c.testWrongTypes(t)
 		})
+	}
+}
+
+// testNamedByFlagger relies on a fixture being named for its app, and the app for its provider.
+func (c contract) testNamedByFlagger(t *testing.T) {
+	app, byFlagger := strings.CutPrefix(c.fixture, "flagger-")
+	if !byFlagger {
+		return
+	}
+	provider := strings.NewReplacer("-affinity", "", "gateway", "gatewayapi:v1", "appmesh", "appmesh:v1beta2").Replace(app)
+	names := router.Canary{Namespace: "shop", Service: app, Target: app, Route: app, Ingress: app, CanaryIngress: app + "-canary"}
+	if got := names.Router(provider); !reflect.DeepEqual(got, c.routing) {
+		t.Errorf("provider %s is %#v, want %#v", provider, got, c.routing)
 	}
 }
 

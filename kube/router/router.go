@@ -1,5 +1,5 @@
 // Package router reads and edits the objects that divide traffic. Each router has one file,
-// which holds its kinds, what its weights mean (absent ones included), and how it is edited.
+// with its kinds, what its weights mean (absent ones included), and how it is edited.
 package router
 
 import (

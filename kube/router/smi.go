@@ -18,7 +18,9 @@ const KindTrafficSplit model.Kind = "TrafficSplit"
 var smiDriver = driver{
 	providers: []string{"smi", "linkerd", "osm"},
 	forCanary: func(c Canary) model.Router { return SMI{c.Namespace, c.Service} },
-	resources: []decode.Resource{resource(KindTrafficSplit, "split.smi-spec.io", "trafficsplits", decode.Custom(decodeTrafficSplit), "v1alpha4", "v1alpha3", "v1alpha2", "v1alpha1")},
+	resources: []decode.Resource{
+		resource(KindTrafficSplit, "split.smi-spec.io", "trafficsplits", decode.Custom(decodeTrafficSplit), "v1alpha4", "v1alpha3", "v1alpha2", "v1alpha1"),
+	},
 }
 
 // SMI routes by a TrafficSplit.
