@@ -6,29 +6,30 @@ import "time"
 type Analysis struct {
 	Meta
 	// Purpose says what it is run for, as in "step 3" or "background".
-	Purpose string
+	Purpose string `json:"purpose,omitempty"`
 	// Phase is the controller's word, as in "Running" or "Inconclusive".
-	Phase   string
-	Message string
-	// Pin is the hash of the revision that it judges.
-	Pin     string
-	Metrics []Metric
+	Phase   string `json:"phase,omitempty"`
+	Message string `json:"message,omitempty"`
+	// Pin is the hash of the revision that it measures.
+	Pin     string   `json:"pin,omitempty"`
+	Metrics []Metric `json:"metrics,omitempty"`
 }
 
 // Metric is one measured quantity of an AnalysisRun, or one template of an Experiment.
 type Metric struct {
-	Name    string
-	Phase   string
-	Message string
+	Name    string `json:"name,omitempty"`
+	Phase   string `json:"phase,omitempty"`
+	Message string `json:"message,omitempty"`
 	// Measured and Failed count all measurements. Measurements holds the latest,
 	// oldest first.
-	Measured, Failed int
-	Measurements     []Measurement
+	Measured     int           `json:"measured,omitempty"`
+	Failed       int           `json:"failed,omitempty"`
+	Measurements []Measurement `json:"measurements,omitempty"`
 }
 
 // Measurement is one reading of a [Metric].
 type Measurement struct {
-	At    time.Time
-	Phase string
-	Value string
+	At    time.Time `json:"at,omitzero"`
+	Phase string    `json:"phase,omitempty"`
+	Value string    `json:"value,omitempty"`
 }

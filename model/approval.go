@@ -8,7 +8,7 @@ import (
 // ApprovalFormat is the version of the stored form of an [Approval].
 const ApprovalFormat = 1
 
-// Approval is a person's word on one gate. It is stored on the release, so its
+// Approval is a person's decision on one gate. It is stored on the release, so its
 // JSON is a format: add to it, and never change what is there.
 type Approval struct {
 	Format int `json:"format"`
@@ -21,7 +21,7 @@ type Approval struct {
 	Tracked string `json:"tracked,omitempty"`
 	// Run tells this run of the revision from any other.
 	Run string `json:"run"`
-	// Gate, Phase and Step say where the release stood.
+	// Gate, Phase and Step say where in its run the release was.
 	Gate  GateType `json:"gate"`
 	Phase string   `json:"phase"`
 	Step  int      `json:"step"`
@@ -39,25 +39,14 @@ type Approval struct {
 // Why is the reason that came with the approval, or "".
 func (a Approval) Why() string { return cmp.Or(a.Override, a.Reason) }
 
-// Approvals is what people have said about a release's current run.
+// Approvals holds the approvals of a release's current run.
 type Approvals struct {
 	// Template is what an approval given now would name. It is zero if that is unknown.
-	Template Approval
+	Template Approval `json:"blank,omitzero"`
 	// Given holds the approvals that still cover the run.
-	Given map[GateType]Approval
+	Given map[GateType]Approval `json:"given,omitempty"`
 	// Invalidated says why a stored approval no longer does.
-	Invalidated map[GateType]string
+	Invalidated map[GateType]string `json:"lapsed,omitempty"`
 	// Unapproved is set if the revision must pass confirm-rollout, and has not.
-	Unapproved bool
-}
-
-// LoadtesterGates is what a loadtester said of a release when it was last asked. Each is
-// open if it is open on any pod.
-type LoadtesterGates struct{ Confirm, Rollback GateState }
-
-// SetFlags records a loadtester's answer. The zero Flags forgets it.
-func (w *World) SetFlags(release Ref, flags LoadtesterGates) {
-	if t := w.releases[release]; t != nil && t.flags != flags {
-		t.flags, t.dirty = flags, true
-	}
+	Unapproved bool `json:"unapproved,omitempty"`
 }

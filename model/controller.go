@@ -4,24 +4,24 @@ package model
 type Controller struct {
 	Meta
 	// Reconciles is the kind of release that it reconciles.
-	Reconciles Kind
+	Reconciles Kind `json:"drives,omitempty"`
 	// Watches is the one namespace that it serves, or "" for all.
-	Watches string
-	// Version is its version, from the image tag.
-	Version        string
-	Provider       string
-	SelectorLabels []string
+	Watches string `json:"watches,omitempty"`
+	// Version comes from the image tag.
+	Version        string   `json:"build,omitempty"`
+	Provider       string   `json:"provider,omitempty"`
+	SelectorLabels []string `json:"selectorLabels,omitempty"`
 	// CopiedLabels are the prefixes of the labels that Flagger gives its copies.
-	CopiedLabels []string
+	CopiedLabels []string `json:"copiedLabels,omitempty"`
 	// IgnoresConfigs is set if Flagger makes no copies of ConfigMaps and Secrets.
-	IgnoresConfigs bool
+	IgnoresConfigs bool `json:"ignoresConfigs,omitempty"`
 	// IngressPrefix replaces ingress-nginx's usual annotation prefix, unless it is "".
-	IngressPrefix string
-	Ready         Count
+	IngressPrefix string `json:"ingressPrefix,omitempty"`
+	Ready         Count  `json:"ready,omitzero"`
 }
 
 // ControllerFor picks the controller that serves a release, or nil. One that
-// is dedicated to the release's namespace beats one that serves all.
+// is dedicated to the release's namespace is preferred to one that serves all.
 func ControllerFor(release Ref, controllers []*Controller) *Controller {
 	var general *Controller
 	for _, c := range controllers {

@@ -9,15 +9,16 @@ import (
 // Event is a Kubernetes Event.
 type Event struct {
 	Meta
-	Subject    Ref
-	SubjectUID string
-	Reason     string
-	Message    string
-	Reporter   string
-	Warning    bool
+	Subject    Ref    `json:"subject,omitzero"`
+	SubjectUID string `json:"subjectUID,omitempty"`
+	Reason     string `json:"reason,omitempty"`
+	Message    string `json:"message,omitempty"`
+	Reporter   string `json:"reporter,omitempty"`
+	Warning    bool   `json:"warning,omitempty"`
 	// First and Last are its first and latest occurrence, of Count in all.
-	First, Last time.Time
-	Count       int
+	First time.Time `json:"first,omitzero"`
+	Last  time.Time `json:"last,omitzero"`
+	Count int       `json:"count,omitempty"`
 }
 
 // Tags implements [Object].

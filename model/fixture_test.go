@@ -22,13 +22,13 @@ func kinds() []model.Kind {
 	}
 }
 
-// subject is a release whose claim is whatever the test says.
-type subject struct {
+// fakeRelease is a release whose controller status is whatever the test says.
+type fakeRelease struct {
 	model.Meta
-	claim model.ControllerStatus
+	status model.ControllerStatus
 }
 
-func (s *subject) ControllerStatus(model.Inputs) model.ControllerStatus { return s.claim }
+func (s *fakeRelease) ControllerStatus(model.Inputs) model.ControllerStatus { return s.status }
 
 // router is a router whose rules are whatever the test says.
 type router struct {
@@ -54,42 +54,44 @@ func (at routerAt) Split(read model.Reader) model.Split {
 	return model.Split{Rules: rules}
 }
 
-// scene is a world and its clock. Its helpers act on one release, named app.
-type scene struct {
+// fixture is a world and its clock. Its helpers act on one release, named app.
+type fixture struct {
 	*model.World
 	app string
 	now time.Time
 }
 
-// emptyScene has live sources and no objects.
-func emptyScene(mode model.Mode) *scene {
-	s := &scene{World: model.NewWorld(mode), app: "cart", now: epoch()}
+// emptyFixture has live sources and no objects.
+func emptyFixture(mode model.Mode) *fixture { return fixtureWith(model.Options{Mode: mode}) }
+
+func fixtureWith(options model.Options) *fixture {
+	s := &fixture{World: model.NewWorld(options), app: "cart", now: epoch()}
 	for _, kind := range kinds() {
 		s.source(kind, model.Live)
 	}
 	return s
 }
 
-// newScene holds a healthy release at the second of the steps 20, 40, 60.
-func newScene(mode model.Mode) *scene {
-	s := emptyScene(mode)
+// newFixture holds a healthy release at the second of the steps 20, 40, 60.
+func newFixture(mode model.Mode) *fixture {
+	s := emptyFixture(mode)
 	s.install(4, 2)
 	return s
 }
 
-func (s *scene) install(stable, canary int) {
-	s.claim(func(*model.ControllerStatus) {})
+func (s *fixture) install(stable, canary int) {
+	s.status(func(*model.ControllerStatus) {})
 	s.service(s.app, s.primary())
 	s.service(s.primary(), s.primary())
 	s.service(s.canary(), s.app)
 	s.scaleStable(stable, stable)
 	s.scaleCanary(canary, canary)
-	s.weigh(40)
+	s.setWeight(40)
 }
 
-func (s *scene) primary() string { return s.app + "-primary" }
+func (s *fixture) primary() string { return s.app + "-primary" }
 
-func (s *scene) canary() string { return s.app + "-canary" }
+func (s *fixture) canary() string { return s.app + "-canary" }
 
 func ref(kind model.Kind, name string) model.Ref {
 	return model.Ref{Kind: kind, Namespace: "shop", Name: name}
@@ -99,27 +101,27 @@ func meta(kind model.Kind, name string) model.Meta {
 	return model.Meta{Ref: ref(kind, name), Created: epoch().Add(-time.Hour)}
 }
 
-func (s *scene) put(object model.Object) { s.Put(object, s.now) }
+func (s *fixture) put(object model.Object) { s.Put(object, s.now) }
 
 // change puts a changed copy of an object, since those in a world are immutable.
 func change[T any, P interface {
 	*T
 	model.Object
-}](s *scene, object P, edit func(P)) {
+}](s *fixture, object P, edit func(P)) {
 	edited := P(new(*object))
 	edit(edited)
 	s.put(edited)
 }
 
-func (s *scene) remove(kind model.Kind, name string) { s.Remove(ref(kind, name), s.now) }
+func (s *fixture) remove(kind model.Kind, name string) { s.Remove(ref(kind, name), s.now) }
 
-func (s *scene) source(kind model.Kind, state model.SourceState) {
+func (s *fixture) source(kind model.Kind, state model.SourceState) {
 	s.SetSource(model.Scope{Kind: kind}, model.Source{Resource: string(kind), State: state})
 }
 
-// claim puts the release, with the default claim as edit leaves it.
-func (s *scene) claim(edit func(*model.ControllerStatus)) *subject {
-	release := &subject{Meta: meta(model.KindCanary, s.app), claim: model.ControllerStatus{
+// status puts the release, with the default status as edit leaves it.
+func (s *fixture) status(edit func(*model.ControllerStatus)) *fakeRelease {
+	release := &fakeRelease{Meta: meta(model.KindCanary, s.app), status: model.ControllerStatus{
 		Reported:     model.Reported{Phase: "Progressing", Lifecycle: model.Running, Strategy: model.StrategyCanary},
 		Capabilities: model.Capabilities{FollowsRouter: true, SetsEntrySelector: true, RestartsOnConfigChange: true},
 		Stable:       model.SideRefs{Workload: ref(model.KindDeployment, s.primary()), Service: ref(model.KindService, s.primary())},
@@ -128,18 +130,18 @@ func (s *scene) claim(edit func(*model.ControllerStatus)) *subject {
 		Routers:      []model.Router{routerAt(ref(kindRouter, s.app))},
 	}}
 	for _, weight := range []float64{20, 40, 60} {
-		release.claim.Steps = append(release.claim.Steps, model.Step{Type: model.StepWeight, Weight: model.Known(weight)})
+		release.status.Steps = append(release.status.Steps, model.Step{Type: model.StepWeight, Weight: model.Known(weight)})
 	}
-	edit(&release.claim)
+	edit(&release.status)
 	s.put(release)
 	return release
 }
 
-func (s *scene) stage(stage model.Lifecycle) {
-	s.claim(func(c *model.ControllerStatus) { c.Lifecycle = stage })
+func (s *fixture) lifecycle(lifecycle model.Lifecycle) {
+	s.status(func(c *model.ControllerStatus) { c.Lifecycle = lifecycle })
 }
 
-func (s *scene) service(name, selects string) *model.Service {
+func (s *fixture) service(name, selects string) *model.Service {
 	service := &model.Service{
 		Meta: meta(model.KindService, name), Selector: model.Labels{"app": selects},
 		Ports: []model.ServicePort{{Name: "http", Port: 80}},
@@ -149,7 +151,7 @@ func (s *scene) service(name, selects string) *model.Service {
 }
 
 // endpoints puts one of a Service's EndpointSlices.
-func (s *scene) endpoints(service, family string, ready int) *model.EndpointSlice {
+func (s *fixture) endpoints(service, family string, ready int) *model.EndpointSlice {
 	part := &model.EndpointSlice{
 		Meta: meta(model.KindEndpointSlice, service+"-"+family), Service: service, Ports: map[string]int{"http": 8080},
 		Endpoints: []model.Endpoint{{Name: "unready", IsPod: true}},
@@ -162,7 +164,7 @@ func (s *scene) endpoints(service, family string, ready int) *model.EndpointSlic
 }
 
 // workload puts a Deployment, its ReplicaSet and its pods.
-func (s *scene) workload(name string, ready, desired int) *model.Workload {
+func (s *fixture) workload(name string, ready, desired int) *model.Workload {
 	labels := model.Labels{"app": name}
 	deployment := &model.Workload{
 		Meta: meta(model.KindDeployment, name), Selector: labels, Template: model.Template{Digest: "9f2c41ab00", Labels: labels},
@@ -180,13 +182,13 @@ func (s *scene) workload(name string, ready, desired int) *model.Workload {
 	return deployment
 }
 
-func (s *scene) scaleStable(ready, desired int) *model.Workload {
+func (s *fixture) scaleStable(ready, desired int) *model.Workload {
 	s.endpoints(s.app, "v4", ready)
 	s.endpoints(s.primary(), "v4", ready)
 	return s.workload(s.primary(), ready, desired)
 }
 
-func (s *scene) scaleCanary(ready, desired int) *model.Workload {
+func (s *fixture) scaleCanary(ready, desired int) *model.Workload {
 	s.endpoints(s.canary(), "v4", ready)
 	return s.workload(s.app, ready, desired)
 }
@@ -197,17 +199,17 @@ func to(service string, weight float64) model.Target {
 
 func rule(targets ...model.Target) model.Rule { return model.Rule{Name: "weighted", Targets: targets} }
 
-func (s *scene) route(rules ...model.Rule) {
+func (s *fixture) route(rules ...model.Rule) {
 	s.put(&router{Meta: meta(kindRouter, s.app), rules: rules})
 }
 
-func (s *scene) weigh(canary float64) {
+func (s *fixture) setWeight(canary float64) {
 	s.route(rule(to(s.primary(), 100-canary), to(s.canary(), canary)))
 }
 
-func (s *scene) look() *model.Release { return s.after(0) }
+func (s *fixture) release() *model.Release { return s.after(0) }
 
-func (s *scene) after(d time.Duration) *model.Release {
+func (s *fixture) after(d time.Duration) *model.Release {
 	s.now = s.now.Add(d)
 	return s.Snapshot(s.now).Find(model.ID{Ref: ref(model.KindCanary, s.app)})
 }
@@ -215,20 +217,20 @@ func (s *scene) after(d time.Duration) *model.Release {
 // hazardCase is one state of a rule's row in the table of hazards.
 type hazardCase struct {
 	name  string
-	given func(*scene)
+	given func(*fixture)
 	// want lists "severity object". It is empty where the rule stays quiet.
 	want []string
 }
 
-// testHazard checks one rule at a glance, and after a watch as long as wait.
+// testHazard checks one rule in one look, and after a watch as long as wait.
 func testHazard(t *testing.T, code model.Code, wait time.Duration, cases []hazardCase) {
 	t.Helper()
 	for _, tc := range cases {
-		for name, mode := range map[string]model.Mode{"glance": model.OneShot, "watch": model.Watch} {
+		for name, mode := range map[string]model.Mode{"one-shot": model.OneShot, "watch": model.Watch} {
 			t.Run(tc.name+"/"+name, func(t *testing.T) {
-				s := newScene(mode)
+				s := newFixture(mode)
 				tc.given(s)
-				s.look()
+				s.release()
 				var got []string
 				for _, hazard := range s.after(wait).Hazards {
 					if hazard.Code == code {

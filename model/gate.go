@@ -37,13 +37,13 @@ const (
 // GateHandler is what answers for a gate. The values are public interface.
 type GateHandler string
 
-// The keepers.
+// The handlers.
 const (
 	// HandlerForeign is a webhook that signalbox knows nothing of, and never calls.
 	HandlerForeign GateHandler = "foreign"
-	// HandlerLoadtester is a flag in Flagger's loadtester.
+	// HandlerLoadtester is a gate in Flagger's loadtester.
 	HandlerLoadtester GateHandler = "loadtester"
-	// HandlerSignalbox is the gate server, which goes by an [Approval].
+	// HandlerSignalbox is the gate server, which answers from an [Approval].
 	HandlerSignalbox GateHandler = "signalbox"
 	// HandlerReadiness is the gate server on a route that needs no person.
 	HandlerReadiness GateHandler = "readiness"
@@ -55,24 +55,24 @@ const (
 
 // Gate is a point at which a release asks for permission.
 type Gate struct {
-	Name  string
-	Type  GateType
-	State GateState
-	// Waiting is set on the gate that holds the release up, from Since.
-	Waiting bool
-	Since   time.Time
+	Name  string    `json:"name,omitempty"`
+	Type  GateType  `json:"type,omitempty"`
+	State GateState `json:"state,omitempty"`
+	// Waiting is set on the gate at which the release has waited from Since.
+	Waiting bool      `json:"waiting,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
 	// Until is when it should have been passed with no more help; zero if it needs a person.
-	Until time.Time
+	Until time.Time `json:"until,omitzero"`
 	// Reruns is set if passing it has an inconclusive analysis run again, and does not skip it.
-	Reruns bool
+	Reruns bool `json:"reruns,omitempty"`
 	// URL has no credentials and no query, and its path is masked unless it is a known gate's.
-	URL     string
-	Handler GateHandler
+	URL     string      `json:"url,omitempty"`
+	Handler GateHandler `json:"keeper,omitempty"`
 	// Service and Port are where the URL leads, if that is inside the cluster.
-	Service Ref
-	Port    int
+	Service Ref `json:"service,omitzero"`
+	Port    int `json:"port,omitempty"`
 	// ApprovedBy is who gave the approval that covers this run, if it is on record.
-	ApprovedBy string
+	ApprovedBy string `json:"approvedBy,omitempty"`
 }
 
 // Operable reports whether signalbox can open the gate.
@@ -99,7 +99,7 @@ func (t GateType) WaitsFor() string {
 	}
 }
 
-// GateTimeout is how long a controller that looks every interval may take to pass a
+// GateTimeout is how long a controller with that interval may take to pass a
 // gate that is open. Blue/green asks for promotion twice, on every second tick.
 func GateTimeout(gate GateType, interval time.Duration) time.Duration {
 	const slack = 20 * time.Second

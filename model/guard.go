@@ -58,7 +58,7 @@ func GuardReturn(r *Release) Verdict {
 	}
 }
 
-// GuardAnswering judges who would answer behind a Service that is to get all the traffic: it
+// GuardAnswering judges the pods behind a Service that is to get all the traffic: it
 // must lead to the pods of stable, and to no other ready pod. selected are the pods that it selects.
 func GuardAnswering(r *Release, service *Service, stable *Workload, selected []*Pod) Verdict {
 	ports := map[string]int{}
@@ -68,7 +68,7 @@ func GuardAnswering(r *Release, service *Service, stable *Workload, selected []*
 	after := Topology{Services: []*Service{service}, Pods: []PodClass{{Workload: stable.Ref, Labels: stable.Template.Labels, Ports: ports}}}
 	for _, pod := range selected {
 		if pod.Ready && !slices.ContainsFunc(r.Stable.Groups, func(g PodGroup) bool { return g.Owner == pod.Owner }) {
-			// A pod's own ports are not kept, so it is taken to have those that count.
+			// A pod's own ports are not kept, so assume that it has the app's.
 			after = after.WithPods(PodClass{Workload: pod.Ref, Labels: pod.Labels, Ports: ports, Ready: 1})
 		}
 	}
@@ -104,6 +104,33 @@ func GuardRestart(r *Release) Verdict {
 		return verdict
 	}
 	return guardSide(RoleStable, r.Stable.Ready, Known(spare))
+}
+
+// GuardSwitch judges whether a set of pods can take all the traffic: enough of them
+// must be ready, both in their status and among a Service's ready endpoints, and
+// no other pod may be left among those endpoints.
+func GuardSwitch(pods []*Pod, endpoints []string, required int) Verdict {
+	ready, ours := 0, 0
+	for _, pod := range pods {
+		if slices.Contains(endpoints, pod.Name) {
+			ours++
+			if pod.Ready {
+				ready++
+			}
+		}
+	}
+	reason := fmt.Sprintf("%d of %d pods ready", ready, required)
+	switch {
+	case ready < max(1, required):
+		if pod := firstUnready([]PodGroup{{Pods: pods}}); pod != nil {
+			reason += fmt.Sprintf("; %s: %s", pod.Name, pod.Why())
+		}
+		return Verdict{Unsafe, reason}
+	case len(endpoints) > ours:
+		return Verdict{Unsafe, fmt.Sprintf("%s, with %d others still among the endpoints", reason, len(endpoints)-ours)}
+	default:
+		return Verdict{Safe, reason}
+	}
 }
 
 // CanaryRequired is how many canary pods must be ready before the release moves on.

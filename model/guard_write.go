@@ -58,9 +58,9 @@ func (w Write) Damage() []Damage {
 	for _, path := range slices.SortedFunc(maps.Keys(after), Path.Compare) {
 		was, existed := before[path]
 		if !existed {
-			was = w.precedent(path, before)
+			was = w.baseline(path, before)
 		}
-		for _, damage := range slices.Concat(w.mixing(path, was, after[path], existed), w.shortage(path, was, after[path])) {
+		for _, damage := range slices.Concat(w.foreignDamage(path, was, after[path], existed), w.ownDamage(path, was, after[path])) {
 			// The ports of one Service, and the routes to it, mostly fail alike.
 			if !slices.ContainsFunc(found, damage.repeats) {
 				found = append(found, damage)
@@ -70,8 +70,8 @@ func (w Write) Damage() []Damage {
 	return found
 }
 
-// precedent is what a new path is held to: the paths that its object has now, or else the app's Service.
-func (w Write) precedent(path Path, before map[Path]Answer) Answer {
+// baseline is what a new path is compared with: the paths that its object has now, or else the app's Service.
+func (w Write) baseline(path Path, before map[Path]Answer) Answer {
 	was := Answer{}
 	for other, answer := range before {
 		if other.Through == path.Through {
@@ -89,7 +89,8 @@ func (w Write) precedent(path Path, before map[Path]Answer) Answer {
 	return was
 }
 
-func (w Write) mixing(path Path, was, is Answer, existed bool) []Damage {
+// foreignDamage finds the pods of other workloads that a path would gain or lose.
+func (w Write) foreignDamage(path Path, was, is Answer, existed bool) []Damage {
 	_, wasOurs := was.Of(w.Own)
 	_, isOurs := is.Of(w.Own)
 	others := is.Others(w.Own)
@@ -110,7 +111,8 @@ func (w Write) mixing(path Path, was, is Answer, existed bool) []Damage {
 	return found
 }
 
-func (w Write) shortage(path Path, was, is Answer) []Damage {
+// ownDamage finds whether a path would have too few of the app's own pods.
+func (w Write) ownDamage(path Path, was, is Answer) []Damage {
 	had, _ := was.Of(w.Own)
 	has, _ := is.Of(w.Own)
 	if has >= min(had, w.Required) || (slices.Contains(w.Idle, path.Service) && path.Through == path.Service) {

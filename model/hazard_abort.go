@@ -1,28 +1,26 @@
 package model
 
-import (
-	"fmt"
-)
+import "fmt"
 
-// ignoredStop finds a revision that was aborted, and still gets traffic.
-func (j *join) ignoredStop() []finding {
-	r, stop := j.release, j.claim.Abort
-	// A gradual return is slow, but it needs a controller that scales.
-	returning := stop.Gradual && !r.Suspended && !stop.Unacknowledged && r.Control.Inactive == ""
-	if !stop.Requested || returning || !r.Share.IsPositive() {
+// ignoredAbort finds a revision that was aborted, and still gets traffic.
+func ignoredAbort(e *evidence) []finding {
+	r, abort := e.release, e.status.Abort
+	// A gradual return is slow, but it is under way only if the controller is working.
+	returning := abort.Gradual && !r.Suspended && !abort.Unacknowledged && r.Control.Inactive == ""
+	if !abort.Requested || returning || !r.Share.IsPositive() {
 		return nil
 	}
 	timeout := 2 * r.Interval
-	if j.mode == OneShot && !stop.At.IsZero() && j.now.Sub(stop.At) < timeout {
+	if e.isOneShot() && !abort.At.IsZero() && e.now.Sub(abort.At) < timeout {
 		return nil
 	}
 	f := finding{after: timeout, Hazard: Hazard{
-		Code: IgnoredStop, Severity: Critical, Object: r.Ref, Since: stop.At, Brief: fmt.Sprintf("aborted, yet still at %s%%", r.Share),
+		Code: IgnoredStop, Severity: Critical, Object: r.Ref, Since: abort.At, Brief: fmt.Sprintf("aborted, yet still at %s%%", r.Share),
 		Message: fmt.Sprintf("an abort was asked for, and the canary still gets %s%%", r.Share), Cause: r.Control.IgnoresAbort,
 		Remedy: fmt.Sprintf("Run `signalbox abort %s -n %s`, which says what is in the way", r.Name, r.Namespace),
 	}}
-	if j.mode == OneShot && !stop.At.IsZero() {
-		// The cluster dates the abort, so one look is enough to know that it has lasted.
+	if e.isOneShot() && !abort.At.IsZero() {
+		// The abort has a timestamp, so one look shows that it has lasted.
 		f.after = 0
 	}
 	switch {
@@ -37,8 +35,8 @@ func (j *join) ignoredStop() []finding {
 }
 
 // unfinishedAbort finds what a forced abort leaves to be done, once the traffic is back.
-func (j *join) unfinishedAbort() []finding {
-	r := j.release
+func unfinishedAbort(e *evidence) []finding {
+	r := e.release
 	hazard := Hazard{Code: Stalled, Severity: Warning, Object: r.Ref, Since: r.Abort.At}
 	switch {
 	case r.Lifecycle != Failed || r.Share.IsPositive():
@@ -49,7 +47,7 @@ func (j *join) unfinishedAbort() []finding {
 	case r.Abort.Unacknowledged && r.Control.IgnoresAbort != "":
 		hazard.Brief, hazard.Message = "the abort is unanswered", "the controller has not finished the abort of "+r.String()
 		hazard.Cause, hazard.Remedy = r.Control.IgnoresAbort, "Get the controller running"
-		if j.claim.Invalid {
+		if e.status.Invalid {
 			hazard.Remedy = "Correct the spec of " + r.String()
 		}
 	default:

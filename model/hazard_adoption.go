@@ -14,11 +14,11 @@ type Risk struct {
 }
 
 // unsafeAdoptions finds what a new release will do to an app that is serving.
-func (j *join) unsafeAdoptions() []finding {
+func unsafeAdoptions(e *evidence) []finding {
 	var found []finding
-	for _, risk := range j.claim.Risks {
+	for _, risk := range e.status.Risks {
 		found = append(found, finding{Hazard: Hazard{
-			Code: UnsafeAdoption, Severity: Critical, Object: risk.Object, Since: j.release.Created, Brief: "unsafe take-over: " + risk.Name,
+			Code: UnsafeAdoption, Severity: Critical, Object: risk.Object, Since: e.release.Created, Brief: "unsafe take-over: " + risk.Name,
 			Message: risk.Message, Remedy: risk.Fix + ", and move live apps with `signalbox migrate`",
 		}})
 	}
@@ -26,12 +26,12 @@ func (j *join) unsafeAdoptions() []finding {
 }
 
 // unsafeRemovals finds what will be left without pods once a release is gone.
-func (j *join) unsafeRemovals() []finding {
-	r := j.release
-	if !r.Deleting || r.Orphaning || j.entry == nil || j.entry.service == nil || j.entry.service.Deleting {
+func unsafeRemovals(e *evidence) []finding {
+	r := e.release
+	if !r.Deleting || r.Orphaning || e.entry == nil || e.entry.service == nil || e.entry.service.Deleting {
 		return nil
 	}
-	ready, survives := j.survivors()
+	ready, survives := readyAfterRemoval(e)
 	if !survives {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (j *join) unsafeRemovals() []finding {
 		}}
 	}
 	var found []finding
-	if entry := j.entry.service; entry.Owner != r.Ref && ready.known && r.Size.known && ready.value < r.Size.value {
+	if entry := e.entry.service; entry.Owner != r.Ref && ready.known && r.Size.known && ready.value < r.Size.value {
 		found = append(found, unsafe(entry.Ref, fmt.Sprintf("the release is being deleted, which leaves %s with %s of %s pods ready", entry.Ref, ready, r.Size)))
 	}
 	for _, route := range r.Routes {
@@ -55,17 +55,17 @@ func (j *join) unsafeRemovals() []finding {
 	return found
 }
 
-// survivors counts the ready pods that outlive the release. It reports false if their
+// readyAfterRemoval counts the ready pods that outlive the release. It reports false if their
 // workload goes too, since then the whole app is being deleted.
-func (j *join) survivors() (ready Count, survives bool) {
-	plain := slices.Clone(j.claim.ReplacedWorkloads)
-	if p := j.pool(RoleCanary); p != nil && p.Owner != j.release.Ref {
-		plain = append(plain, p.Workload)
-	} else if !j.claim.OwnsReplicaSets {
+func readyAfterRemoval(e *evidence) (ready Count, survives bool) {
+	remaining := slices.Clone(e.status.ReplacedWorkloads)
+	if w := e.workload(RoleCanary); w != nil && w.Owner != e.release.Ref {
+		remaining = append(remaining, w.Workload)
+	} else if !e.status.OwnsReplicaSets {
 		return ready, false
 	}
 	ready = Known(0)
-	for _, workload := range plain {
+	for _, workload := range remaining {
 		if workload.Deleting {
 			return ready, false
 		}

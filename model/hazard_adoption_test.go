@@ -2,67 +2,49 @@ package model_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/signalbox-console/signalbox/model"
 )
 
 func TestUnsafeAdoption(t *testing.T) {
 	testHazard(t, model.UnsafeAdoption, model.Grace, []hazardCase{
-		{name: "a risk to a live app", want: []string{"critical Service/cart"}, given: func(s *scene) {
-			s.claim(func(c *model.ControllerStatus) { c.Risks = []model.Risk{{Name: "port-mismatch", Object: c.Entry}} })
+		{name: "a risk to a live app", want: []string{"critical Service/cart"}, given: func(s *fixture) {
+			s.status(func(c *model.ControllerStatus) { c.Risks = []model.Risk{{Name: "port-mismatch", Object: c.Entry}} })
 		}},
-		{name: "no risk", given: func(s *scene) { s.stage(model.Initializing) }},
+		{name: "no risk", given: func(s *fixture) { s.lifecycle(model.Initializing) }},
 	})
 }
 
 func TestUnsafeRemoval(t *testing.T) {
-	deleting := func(s *scene, edit func(*subject)) {
-		s.weigh(0)
-		change(s, s.claim(func(c *model.ControllerStatus) { c.Lifecycle = model.Terminating }), func(release *subject) {
+	deleting := func(s *fixture, edit func(*fakeRelease)) {
+		s.setWeight(0)
+		change(s, s.status(func(c *model.ControllerStatus) { c.Lifecycle = model.Terminating }), func(release *fakeRelease) {
 			release.Deleting = true
 			edit(release)
 		})
 	}
-	plainly := func(*subject) {}
+	unchanged := func(*fakeRelease) {}
 	testHazard(t, model.UnsafeRemoval, model.Grace, []hazardCase{
-		{name: "the Deployment is at 0", want: []string{"critical Service/cart"}, given: func(s *scene) {
+		{name: "the Deployment is at 0", want: []string{"critical Service/cart"}, given: func(s *fixture) {
 			s.scaleCanary(0, 0)
-			deleting(s, plainly)
+			deleting(s, unchanged)
 		}},
-		{name: "the router outlives the primary's Service", want: []string{"critical Router/cart"}, given: func(s *scene) {
+		{name: "the router outlives the primary's Service", want: []string{"critical Router/cart"}, given: func(s *fixture) {
 			s.scaleCanary(4, 4)
 			change(s, s.service(s.primary(), s.primary()), func(service *model.Service) { service.Owner = ref(model.KindCanary, s.app) })
-			deleting(s, plainly)
+			deleting(s, unchanged)
 		}},
-		{name: "the Deployment is back at full size", given: func(s *scene) {
+		{name: "the Deployment is back at full size", given: func(s *fixture) {
 			s.scaleCanary(4, 4)
-			deleting(s, plainly)
+			deleting(s, unchanged)
 		}},
-		{name: "the deletion orphans", given: func(s *scene) {
+		{name: "the deletion orphans", given: func(s *fixture) {
 			s.scaleCanary(0, 0)
-			deleting(s, func(release *subject) { release.Orphaning = true })
+			deleting(s, func(release *fakeRelease) { release.Orphaning = true })
 		}},
-		{name: "the whole app is being deleted", given: func(s *scene) {
+		{name: "the whole app is being deleted", given: func(s *fixture) {
 			s.remove(model.KindDeployment, s.app)
-			deleting(s, plainly)
+			deleting(s, unchanged)
 		}},
 	})
-}
-
-func TestAWeightStepKeepsTheShareThatArrivesJustAfterIt(t *testing.T) {
-	s := newScene(model.Watch)
-	at := func(step int) {
-		s.claim(func(c *model.ControllerStatus) {
-			c.FollowsRouter, c.Step, c.Steps = false, step, []model.Step{c.Steps[2], {Type: model.StepPause}}
-		})
-		s.look()
-	}
-	at(1)
-	at(2)
-	s.weigh(60)
-	equal(t, "at once", s.look().Steps[0].Share, model.Known(60.0))
-	s.after(time.Minute)
-	s.weigh(10)
-	equal(t, "after a later drift", s.look().Steps[0].Share, model.Known(60.0))
 }

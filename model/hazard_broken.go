@@ -6,42 +6,40 @@ import (
 )
 
 // brokenReferences finds traffic that is sent to something that is not there.
-func (j *join) brokenReferences() []finding {
-	if j.firstInstall() {
+func brokenReferences(e *evidence) []finding {
+	if isFirstInstall(e) {
 		return nil
 	}
 	var found []finding
-	for _, route := range j.release.Routes {
+	for _, route := range e.release.Routes {
 		switch {
 		case route.source.Rejected != "":
-			found = append(found, rejected(route))
-		case route.source.weightless():
-			found = append(found, weightless(route))
+			found = append(found, rejectedRoute(route))
+		case route.source.hasOnlyZeroWeights():
+			found = append(found, allWeightsZero(route))
 		}
 		for _, b := range route.Backends {
-			if b.Share.IsPositive() && b.Problem != "" && !j.awaited(b) {
+			if b.Share.IsPositive() && b.Problem != "" && !isYetToBeCreated(e, b) {
 				found = append(found, brokenBackend(route, b))
 			}
 		}
 	}
-	if entry := j.entry; entry != nil && entry.Problem != "" && j.entryRoutes() && !j.awaited(*entry) {
+	noRouter := len(e.status.Routers) == 0 && e.status.UnknownRouter == nil
+	if entry := e.entry; entry != nil && entry.Problem != "" && noRouter && !isYetToBeCreated(e, *entry) {
 		found = append(found, finding{Hazard: Hazard{
 			Code: BrokenReference, Severity: Critical, Object: entry.Object,
-			Message: fmt.Sprintf("%s, by which clients know the app, %s", entry.Object, entry.Problem),
+			Message: fmt.Sprintf("%s, which clients call, %s", entry.Object, entry.Problem),
 			Brief:   "its Service " + entry.Problem,
-			Cause:   fmt.Sprintf("%s names it, and it was deleted or never created", j.release.Ref),
+			Cause:   fmt.Sprintf("%s names it, and it was deleted or never created", e.release.Ref),
 			Remedy:  "Create " + entry.Object.String() + ", or correct the name",
 		}})
 	}
 	return found
 }
 
-// entryRoutes reports whether the release's own Service alone decides where traffic goes.
-func (j *join) entryRoutes() bool { return len(j.claim.Routers) == 0 && j.claim.UnknownRouter == nil }
-
-// awaited reports whether a backend is the Service that the controller creates last.
-func (j *join) awaited(b Backend) bool {
-	return j.claim.Lifecycle == Initializing && b.Object == j.claim.Entry && b.service == nil
+// isYetToBeCreated reports whether a backend is the Service that the controller creates last.
+func isYetToBeCreated(e *evidence, b Backend) bool {
+	return e.status.Lifecycle == Initializing && b.Object == e.status.Entry && b.service == nil
 }
 
 func brokenBackend(route Route, b Backend) finding {
@@ -58,17 +56,17 @@ func brokenBackend(route Route, b Backend) finding {
 	return f
 }
 
-func rejected(route Route) finding {
+func rejectedRoute(route Route) finding {
 	return finding{Hazard: Hazard{
 		Code: BrokenReference, Severity: Critical, Object: route.Object,
 		Message: route.Object.String() + " is not accepted, so the proxy does not serve it",
 		Brief:   "the route is not accepted",
 		Cause:   "Its status says: " + route.source.Rejected,
-		Remedy:  "Mend what the status of " + route.Object.String() + " names",
+		Remedy:  "Fix the error in the status of " + route.Object.String(),
 	}}
 }
 
-func weightless(route Route) finding {
+func allWeightsZero(route Route) finding {
 	return finding{Hazard: Hazard{
 		Code: BrokenReference, Severity: Critical, Object: route.Object, Since: route.source.Object.Changed,
 		Message: fmt.Sprintf("rule %s of %s sends its traffic nowhere", route.Rule, route.Object),
@@ -78,8 +76,8 @@ func weightless(route Route) finding {
 	}}
 }
 
-// weightless reports whether the rule has backends that could answer, and gives none a weight.
-func (r Rule) weightless() bool {
+// hasOnlyZeroWeights reports whether the rule has backends that could answer, and gives none a weight.
+func (r Rule) hasOnlyZeroWeights() bool {
 	return slices.ContainsFunc(r.Targets, func(t Target) bool { return !t.Mirror }) &&
 		!slices.ContainsFunc(r.Targets, func(t Target) bool { return !t.Mirror && t.Weight > 0 })
 }

@@ -6,57 +6,59 @@ import (
 	"strings"
 )
 
-// bypasses finds Services that the release knows nothing of, and that select its pods.
-func (j *join) bypasses() []finding {
-	if j.read.world.frugal || j.claim.Lifecycle == Terminating || j.claim.ScaledElsewhere || j.firstInstall() {
+// bypasses finds Services that the release does not name, and that select its pods.
+func bypasses(e *evidence) []finding {
+	if e.read.view.SkipNamespaceLists || e.status.Lifecycle == Terminating || e.status.ScaledElsewhere || isFirstInstall(e) {
 		return nil
 	}
 	var found []finding
-	pods := j.release.Template.Labels
-	stable := j.pool(RoleStable)
-	for _, service := range j.strangers(pods) {
+	pods := e.release.Template.Labels
+	stable := e.workload(RoleStable)
+	for _, service := range otherServices(e, pods) {
 		switch {
-		case j.claim.OwnsReplicaSets:
-			if j.divides() && !j.claim.HasRootService {
-				found = append(found, j.aroundTheSplit(service))
+		case e.status.OwnsReplicaSets:
+			if splitsTraffic(e) && !e.status.HasRootService {
+				found = append(found, bypassesSplit(e, service))
 			}
 		case stable == nil:
 		case service.Selector.Selects(stable.Template.Labels):
-			found = append(found, j.aroundTheSplit(service))
+			found = append(found, bypassesSplit(e, service))
 		default:
-			found = append(found, j.aboutToEmpty(service, j.claim.Canary.Workload))
+			found = append(found, missesStablePods(e, service, e.status.Canary.Workload))
 		}
 	}
-	for _, original := range j.claim.ReplacedWorkloads {
+	for _, original := range e.status.ReplacedWorkloads {
 		if !original.active() {
 			continue
 		}
-		for _, service := range j.strangers(original.Template.Labels) {
+		for _, service := range otherServices(e, original.Template.Labels) {
 			if !service.Selector.Selects(pods) {
-				found = append(found, j.aboutToEmpty(service, original.Ref))
+				found = append(found, missesStablePods(e, service, original.Ref))
 			}
 		}
 	}
 	return found
 }
 
-// divides reports whether something other than pod counts keeps traffic from new pods.
-func (j *join) divides() bool {
-	return j.claim.Strategy == StrategyBlueGreen || (len(j.claim.Routers) > 0 && j.release.Share.known)
+// splitsTraffic reports whether something other than pod counts keeps traffic from new pods.
+func splitsTraffic(e *evidence) bool {
+	return e.status.Strategy == StrategyBlueGreen || (len(e.status.Routers) > 0 && e.release.Share.known)
 }
 
-// strangers lists the Services that carry users to such pods, and are not the release's.
-func (j *join) strangers(pods Labels) []*Service {
-	services, _ := ServicesSelecting(j.read.Optional(), j.release.Namespace, pods)
+// otherServices lists the Services that send users to pods with these labels, and are not the release's.
+func otherServices(e *evidence, pods Labels) []*Service {
+	services, _ := ServicesSelecting(e.read.Optional(), e.release.Namespace, pods)
 	return slices.DeleteFunc(services, func(s *Service) bool {
-		return j.isClaimed(s.Ref) || s.Headless || s.ExternalName != "" || isPreview(s) || isForMetrics(s) ||
-			slices.ContainsFunc(j.resolved, func(b Backend) bool { return b.Object == s.Ref })
+		return isReleaseService(e, s.Ref) || s.Headless || s.ExternalName != "" || isPreview(s) || isForMetrics(s)
 	})
 }
 
-func (j *join) isClaimed(service Ref) bool {
-	claim := &j.claim
-	return service == claim.Entry || service == claim.Stable.Service || service == claim.Canary.Service || slices.Contains(claim.Previews, service)
+// isReleaseService reports whether the release or its router names a Service.
+func isReleaseService(e *evidence, service Ref) bool {
+	status := &e.status
+	return service == status.Entry || service == status.Stable.Service || service == status.Canary.Service || slices.Contains(status.Previews, service) ||
+		slices.ContainsFunc(e.backends, func(b Backend) bool { return b.Object == service }) ||
+		slices.ContainsFunc(e.release.Routes, func(r Route) bool { return slices.Contains(r.source.Required, service) })
 }
 
 func isForMetrics(service *Service) bool {
@@ -68,29 +70,29 @@ func suggestsMetrics(name string) bool {
 	return slices.ContainsFunc([]string{"metrics", "prometheus", "monitor", "exporter"}, func(word string) bool { return strings.Contains(name, word) })
 }
 
-func (j *join) aroundTheSplit(service *Service) finding {
+func bypassesSplit(e *evidence, service *Service) finding {
 	return finding{Hazard: Hazard{
 		Code: Bypass, Severity: Warning, Object: service.Ref,
 		Message: service.String() + " reaches new pods around the split, whatever the weight",
 		Brief:   service.Name + " bypasses the split",
 		Cause:   fmt.Sprintf("Its selector %s matches both stable and new pods", service.Selector),
-		Remedy:  j.redirect(service),
+		Remedy:  redirectRemedy(e, service),
 	}}
 }
 
-func (j *join) aboutToEmpty(service *Service, workload Ref) finding {
+func missesStablePods(e *evidence, service *Service, workload Ref) finding {
 	return finding{Hazard: Hazard{
 		Code: Bypass, Severity: Warning, Object: service.Ref,
 		Message: fmt.Sprintf("%s selects only the pods of %s, which has none while the release is idle", service.Ref, workload),
 		Brief:   service.Name + " misses the stable pods",
 		Cause:   fmt.Sprintf("Its selector %s does not match the stable pods", service.Selector),
-		Remedy:  j.redirect(service),
+		Remedy:  redirectRemedy(e, service),
 	}}
 }
 
-func (j *join) redirect(service *Service) string {
-	if j.claim.Entry.IsZero() {
+func redirectRemedy(e *evidence, service *Service) string {
+	if e.status.Entry.IsZero() {
 		return "Send the clients of " + service.String() + " through the router"
 	}
-	return fmt.Sprintf("Send the clients of %s through the router or to %s", service.Ref, j.claim.Entry)
+	return fmt.Sprintf("Send the clients of %s through the router or to %s", service.Ref, e.status.Entry)
 }

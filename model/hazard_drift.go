@@ -10,21 +10,21 @@ import (
 const driftTolerance = 1
 
 // weightDrift finds a router that does not do what the controller says.
-func (j *join) weightDrift() []finding {
-	claim, share := &j.claim, j.release.Share
-	if claim.Strategy != StrategyCanary || claim.Lifecycle == Promoting || claim.Lifecycle == Terminating ||
-		!claim.Weight.known || !share.known || math.Abs(claim.Weight.value-share.value) <= driftTolerance {
+func weightDrift(e *evidence) []finding {
+	status, share := &e.status, e.release.Share
+	if status.Strategy != StrategyCanary || status.Lifecycle == Promoting || status.Lifecycle == Terminating ||
+		!status.Weight.known || !share.known || math.Abs(status.Weight.value-share.value) <= driftTolerance {
 		return nil
 	}
-	at := slices.IndexFunc(j.release.Routes, func(route Route) bool { return !route.Selective && route.CanaryShare() == share })
+	at := slices.IndexFunc(e.release.Routes, func(route Route) bool { return !route.Selective && route.CanaryShare() == share })
 	if at < 0 {
 		return nil
 	}
-	route := j.release.Routes[at]
-	f := finding{after: 2 * claim.Interval, Hazard: Hazard{
+	route := e.release.Routes[at]
+	f := finding{after: 2 * status.Interval, Hazard: Hazard{
 		Code: WeightDrift, Severity: Warning, Object: route.Object,
-		Message: fmt.Sprintf("%s sends the canary %s%%, and the controller says %s%%", route.Object, share, claim.Weight),
-		Brief:   fmt.Sprintf("router %s%%, controller %s%%", share, claim.Weight),
+		Message: fmt.Sprintf("%s sends the canary %s%%, and the controller says %s%%", route.Object, share, status.Weight),
+		Brief:   fmt.Sprintf("router %s%%, controller %s%%", share, status.Weight),
 		Cause:   "The weights were last set" + by(" by ", route.source.Writers),
 		Remedy:  "Leave the weights to the controller, and see in its Events whether it can write them",
 	}}
@@ -32,7 +32,7 @@ func (j *join) weightDrift() []finding {
 		f.Cause = "The cluster does not say who set the weights"
 	}
 	if changed := route.source.Object.Changed; !changed.IsZero() {
-		f.Since = latest(changed, claim.Since)
+		f.Since = latest(changed, status.Since)
 	}
 	return []finding{f}
 }

@@ -7,13 +7,9 @@ import (
 	"strings"
 )
 
-// gateHazards finds gates that do not hold, and stops that are not obeyed.
-func (j *join) gateHazards() []finding {
-	return slices.Concat(j.gatesLeftOpen(), j.skipLeftOn(), j.unreliableGates(), j.ungatedRevision(), j.ignoredStop(), j.unfinishedAbort())
-}
-
-func (j *join) gatesLeftOpen() []finding {
-	r := j.release
+// gatesLeftOpen finds loadtester gates that are open between runs.
+func gatesLeftOpen(e *evidence) []finding {
+	r := e.release
 	if r.Lifecycle.InFlight() {
 		return nil
 	}
@@ -22,7 +18,7 @@ func (j *join) gatesLeftOpen() []finding {
 		if gate.Handler != HandlerLoadtester || gate.State != GateOpen {
 			continue
 		}
-		effect := "pass it unasked"
+		effect := "pass it without approval"
 		if gate.Type == GateRollback {
 			effect = "be rolled back"
 		}
@@ -35,12 +31,13 @@ func (j *join) gatesLeftOpen() []finding {
 	return found
 }
 
-func (j *join) skipLeftOn() []finding {
-	r := j.release
+// skipAnalysisLeftOn finds the setting of a full promotion that has ended.
+func skipAnalysisLeftOn(e *evidence) []finding {
+	r := e.release
 	if !r.SkipsAnalysis || (r.Lifecycle.InFlight() && r.Lifecycle != Queued) {
 		return nil
 	}
-	// A full promotion is still being seen through for a moment after it succeeds.
+	// A full promotion stays set for a moment after it succeeds.
 	return []finding{{after: r.Interval, Hazard: Hazard{
 		Code: GateLeftOpen, Severity: Warning, Object: r.Ref, Brief: "skipAnalysis is left on",
 		Message: "skipAnalysis is still set from a full promotion, so the next revision will skip every check",
@@ -48,13 +45,14 @@ func (j *join) skipLeftOn() []finding {
 	}}}
 }
 
-func (j *join) unreliableGates() []finding {
+// unreliableGates finds gates that cannot answer, or may answer wrongly.
+func unreliableGates(e *evidence) []finding {
 	var found []finding
-	for _, gate := range j.release.Gates {
+	for _, gate := range e.release.Gates {
 		if gate.Service.IsZero() || gate.Handler == HandlerForeign {
 			continue
 		}
-		if message, remedy := j.whyUnreliable(gate); message != "" {
+		if message, remedy := whyGateUnreliable(e, gate); message != "" {
 			found = append(found, finding{Hazard: Hazard{
 				Code: UnreliableGate, Severity: Warning, Object: gate.Service, Brief: "gate " + gate.Name + " is unreliable",
 				Message: message, Remedy: remedy,
@@ -64,14 +62,14 @@ func (j *join) unreliableGates() []finding {
 	return found
 }
 
-func (j *join) whyUnreliable(gate Gate) (message, remedy string) {
-	const useOurs = ", or use `signalbox gate serve`"
-	read := j.read.Optional()
+func whyGateUnreliable(e *evidence, gate Gate) (message, remedy string) {
+	const orUseGateServer = ", or use `signalbox gate serve`"
+	read := e.read.Optional()
 	service, known := Get[*Service](read, gate.Service)
 	if known && service == nil {
 		return fmt.Sprintf("gate %s cannot answer: Service %s does not exist", gate.Name, gate.Service.Path()), "Correct the webhook's URL"
 	}
-	parts, listed := List[*EndpointSlice](read, gate.Service.Beside(KindEndpointSlice, EndpointsOf(gate.Service.Name)))
+	parts, listed := endpointSlices(read, gate.Service)
 	pods := len(cmp.Or(service, &Service{}).ReadyEndpoints(parts, nil))
 	if listed && service != nil && service.ExternalName == "" && pods == 0 {
 		return fmt.Sprintf("gate %s cannot answer: %s has no ready pods", gate.Name, gate.Service.Path()), "Get its pods ready"
@@ -80,39 +78,31 @@ func (j *join) whyUnreliable(gate Gate) (message, remedy string) {
 		return "", ""
 	}
 	if pods > 1 {
-		return fmt.Sprintf("gate %s has %d loadtester pods, and each keeps its own answer", gate.Name, pods), "Run one loadtester pod" + useOurs
+		return fmt.Sprintf("gate %s has %d loadtester pods, and each keeps its own answer", gate.Name, pods), "Run one loadtester pod" + orUseGateServer
 	}
 	var sharing []string
-	for _, other := range j.release.Gates {
+	for _, other := range e.release.Gates {
 		if other.Handler == HandlerLoadtester && other.Service == gate.Service && other.Type != GateRollback {
 			sharing = append(sharing, other.Name)
 		}
 	}
 	if len(sharing) > 1 {
-		return fmt.Sprintf("gates %s share one flag, so opening one opens all", strings.Join(sharing, " and ")), "Keep one of them" + useOurs
+		return fmt.Sprintf("gates %s share one flag, so opening one opens all", strings.Join(sharing, " and ")), "Keep one of them" + orUseGateServer
 	}
 	return "", ""
 }
 
-func (j *join) ungatedRevision() []finding {
-	r, past := j.release, j.past
-	// Events tell of a restart from before signalbox looked, unless they were dropped.
+// ungatedRevision finds a revision that took over a run after confirm-rollout had passed.
+func ungatedRevision(e *evidence) []finding {
+	r, admitted := e.release, e.history.admitted
 	if r.Lifecycle != Running && r.Lifecycle != Promoting {
-		past.admitted = ""
 		return nil
 	}
-	switch stale := j.hasGap(CauseStale); {
-	case stale && past.admitted == r.Revision():
-		// This run may end unseen, and the next be admitted as it should.
-		past.admitted = ""
-	case !stale && past.admitted == "":
-		past.admitted = r.Revision()
-	}
-	replaced := past.admitted != "" && r.Revision() != "" && r.Revision() != past.admitted
-	changed := j.claim.Restarted || (r.Lifecycle == Running && replaced)
+	// Restarted comes from Events, which cover the time before the watch but may have been dropped.
+	changed := e.status.Restarted || (r.Lifecycle == Running && admitted != "" && r.Revision() != "" && r.Revision() != admitted)
 	_, approved := r.Approvals.Given[GateRollout]
 	gated := slices.ContainsFunc(r.Gates, func(g Gate) bool { return g.Type == GateRollout && g.Handler != HandlerFixed })
-	if !changed || !gated || approved || slices.ContainsFunc(r.Gates, j.asksLater) {
+	if !changed || !gated || approved || slices.ContainsFunc(r.Gates, r.asksLater) {
 		return nil
 	}
 	return []finding{{Hazard: Hazard{
@@ -123,14 +113,14 @@ func (j *join) ungatedRevision() []finding {
 	}}}
 }
 
-// asksLater reports whether a gate brings a revision that skipped confirm-rollout
-// before a person after all.
-func (j *join) asksLater(gate Gate) bool {
+// asksLater reports whether a gate will still ask a person about a revision that
+// skipped confirm-rollout.
+func (r *Release) asksLater(gate Gate) bool {
 	switch {
 	case gate.Type == GateRollout, gate.Type == GateRollback, gate.Handler == HandlerFixed:
 		return false
 	case gate.Handler == HandlerReadiness:
-		return j.release.Approvals.Unapproved
+		return r.Approvals.Unapproved
 	default:
 		return gate.State != GateOpen || gate.Handler == HandlerSignalbox
 	}

@@ -7,27 +7,27 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func gateOf(keeper model.GateHandler, kind model.GateType, state model.GateState) model.Gate {
-	return model.Gate{Name: string(kind), Type: kind, Handler: keeper, State: state, Service: ref(model.KindService, "keeper")}
+func gateOf(handler model.GateHandler, kind model.GateType, state model.GateState) model.Gate {
+	return model.Gate{Name: string(kind), Type: kind, Handler: handler, State: state, Service: ref(model.KindService, "gates")}
 }
 
 // gated gives the release gates, whose Service has some ready pods.
-func gated(stage model.Lifecycle, pods int, gates ...model.Gate) func(*scene) {
-	return func(s *scene) {
-		s.service("keeper", "keeper")
-		s.endpoints("keeper", "v4", pods)
-		s.claim(func(c *model.ControllerStatus) { c.Lifecycle, c.Gates = stage, gates })
+func gated(lifecycle model.Lifecycle, pods int, gates ...model.Gate) func(*fixture) {
+	return func(s *fixture) {
+		s.service("gates", "gates")
+		s.endpoints("gates", "v4", pods)
+		s.status(func(c *model.ControllerStatus) { c.Lifecycle, c.Gates = lifecycle, gates })
 	}
 }
 
 func TestGateLeftOpen(t *testing.T) {
 	open := gateOf(model.HandlerLoadtester, model.GateRollout, model.GateOpen)
-	skipping := func(stage model.Lifecycle) func(*scene) {
-		return func(s *scene) {
-			s.claim(func(c *model.ControllerStatus) { c.Lifecycle, c.SkipsAnalysis = stage, true })
+	skipping := func(lifecycle model.Lifecycle) func(*fixture) {
+		return func(s *fixture) {
+			s.status(func(c *model.ControllerStatus) { c.Lifecycle, c.SkipsAnalysis = lifecycle, true })
 		}
 	}
-	want := []string{"warning Service/keeper"}
+	want := []string{"warning Service/gates"}
 	testHazard(t, model.GateLeftOpen, model.Grace, []hazardCase{
 		{"an open gate at rest", gated(model.Succeeded, 1, open), want},
 		{"a rollback flag after a failure", gated(model.Failed, 1, gateOf(model.HandlerLoadtester, model.GateRollback, model.GateOpen)), want},
@@ -45,19 +45,19 @@ func TestUnreliableGate(t *testing.T) {
 	flag := func(kind model.GateType) model.Gate { return gateOf(model.HandlerLoadtester, kind, model.GateClosed) }
 	ours := func(kind model.GateType) model.Gate { return gateOf(model.HandlerSignalbox, kind, model.GateClosed) }
 	const running = model.Running
-	want := []string{"warning Service/keeper"}
+	want := []string{"warning Service/gates"}
 	testHazard(t, model.UnreliableGate, model.Grace, []hazardCase{
 		{"no endpoints", gated(running, 0, ours(model.GateRollout)), want},
-		{"no Service", func(s *scene) {
+		{"no Service", func(s *fixture) {
 			gated(running, 1, flag(model.GateRollout))(s)
-			s.remove(model.KindService, "keeper")
+			s.remove(model.KindService, "gates")
 		}, want},
 		{"two loadtester pods", gated(running, 2, flag(model.GateRollout)), want},
 		{"two confirm hooks on one flag", gated(running, 1, flag(model.GateRollout), flag(model.GatePromotion)), want},
 		{"a confirm hook and a rollback hook", gated(running, 1, flag(model.GateRollout), flag(model.GateRollback)), nil},
 		{"two gate servers with two hooks", gated(running, 2, ours(model.GateRollout), ours(model.GatePromotion)), nil},
 		{"a loadtester used only for load", gated(running, 2), nil},
-		{"endpoints that cannot be read", func(s *scene) {
+		{"endpoints that cannot be read", func(s *fixture) {
 			gated(running, 0, flag(model.GateRollout))(s)
 			s.source(model.KindEndpointSlice, model.Forbidden)
 		}, nil},
@@ -67,9 +67,9 @@ func TestUnreliableGate(t *testing.T) {
 func TestUngatedRevision(t *testing.T) {
 	start := gateOf(model.HandlerLoadtester, model.GateRollout, model.GatePassed)
 	ready := gateOf(model.HandlerReadiness, model.GateTrafficIncrease, model.GateUnknown)
-	restarted := func(consent model.Approvals, gates ...model.Gate) func(*scene) {
-		return func(s *scene) {
-			s.claim(func(c *model.ControllerStatus) { c.Restarted, c.Approvals, c.Gates = true, consent, gates })
+	restarted := func(approvals model.Approvals, gates ...model.Gate) func(*fixture) {
+		return func(s *fixture) {
+			s.status(func(c *model.ControllerStatus) { c.Restarted, c.Approvals, c.Gates = true, approvals, gates })
 		}
 	}
 	none, approved := model.Approvals{}, model.Approvals{Given: map[model.GateType]model.Approval{model.GateRollout: {}}}
@@ -88,25 +88,25 @@ func TestUngatedRevision(t *testing.T) {
 }
 
 func TestAWatchNeedsNoEventToSeeAnUngatedRevision(t *testing.T) {
-	s := newScene(model.Watch)
+	s := newFixture(model.Watch)
 	gated(model.Running, 1, gateOf(model.HandlerLoadtester, model.GateRollout, model.GatePassed))(s)
-	s.look()
+	s.release()
 	change(s, s.scaleCanary(2, 2), func(w *model.Workload) { w.Template.Digest = "0123456789" })
-	s.look()
+	s.release()
 	if hazards := s.after(model.Grace).Hazards; len(hazards) != 1 || hazards[0].Code != model.UngatedRevision {
 		t.Errorf("got %+v", hazards)
 	}
 }
 
 func TestARevisionThatCameDuringAGapMayHavePassedItsGate(t *testing.T) {
-	s := newScene(model.Watch)
+	s := newFixture(model.Watch)
 	gated(model.Running, 1, gateOf(model.HandlerLoadtester, model.GateRollout, model.GatePassed))(s)
-	s.look()
+	s.release()
 	s.source(kindRouter, model.Stale)
-	s.look()
+	s.release()
 	change(s, s.scaleCanary(2, 2), func(w *model.Workload) { w.Template.Digest = "0123456789" })
 	s.source(kindRouter, model.Live)
-	s.look()
+	s.release()
 	if hazards := s.after(model.Grace).Hazards; len(hazards) != 0 {
 		t.Errorf("got %+v", hazards)
 	}
@@ -115,7 +115,7 @@ func TestARevisionThatCameDuringAGapMayHavePassedItsGate(t *testing.T) {
 func TestIgnoredStop(t *testing.T) {
 	const interval = 10 * time.Second
 	for name, tc := range map[string]struct {
-		stop   model.AbortRequest
+		abort  model.AbortRequest
 		weight float64
 		wait   time.Duration
 		want   bool
@@ -127,13 +127,14 @@ func TestIgnoredStop(t *testing.T) {
 		"a gradual return that nobody began": {model.AbortRequest{Requested: true, Gradual: true, Unacknowledged: true}, 40, 2 * interval, true},
 		"nobody has asked":                   {model.AbortRequest{}, 40, 2 * interval, false},
 	} {
-		// A glance has no history, and goes by the abort's date.
+		// One look has no history, and goes by the abort's date.
 		for _, mode := range []model.Mode{model.OneShot, model.Watch} {
-			s := newScene(mode)
-			tc.stop.At = s.now
-			s.claim(func(c *model.ControllerStatus) { c.Abort, c.Interval = tc.stop, interval })
-			if s.weigh(tc.weight); mode == model.Watch {
-				s.look()
+			s := newFixture(mode)
+			tc.abort.At = s.now
+			s.status(func(c *model.ControllerStatus) { c.Abort, c.Interval = tc.abort, interval })
+			s.setWeight(tc.weight)
+			if mode == model.Watch {
+				s.release()
 			}
 			raised := false
 			for _, hazard := range s.after(tc.wait).Hazards {

@@ -7,90 +7,91 @@ import (
 	"strings"
 )
 
-// stalePins finds selectors and subsets that hold on to a revision of the past.
-func (j *join) stalePins() []finding {
-	if j.claim.Stable.Pin == "" {
+// stalePins finds selectors and subsets that still select an old revision.
+func stalePins(e *evidence) []finding {
+	if e.status.Stable.Pin == "" {
 		return nil
 	}
 	var found []finding
 	consider := func(b Backend, routed bool) {
-		if j.holdsStalePin(b, routed) {
-			found = append(found, j.stalePin(b, routed))
+		if hasStalePin(e, b, routed) {
+			found = append(found, stalePin(e, b, routed))
 		}
 	}
-	if j.entry != nil {
-		consider(*j.entry, true)
+	if e.entry != nil {
+		consider(*e.entry, true)
 	}
-	for _, route := range j.release.Routes {
+	for _, route := range e.release.Routes {
 		for _, b := range route.Backends {
 			consider(b, b.Share.IsPositive() && !b.Mirror)
 		}
 	}
-	for _, ref := range append([]Ref{j.claim.Stable.Service, j.claim.Canary.Service}, j.claim.Previews...) {
-		if service, _ := Get[*Service](j.read.Optional(), ref); service != nil {
+	for _, ref := range append([]Ref{e.status.Stable.Service, e.status.Canary.Service}, e.status.Previews...) {
+		if service, _ := Get[*Service](e.read.Optional(), ref); service != nil {
 			consider(Backend{Name: ref.Name, Object: ref, service: service, selector: service.Selector}, false)
 		}
 	}
 	return found
 }
 
-func (j *join) holdsStalePin(b Backend, routed bool) bool {
-	claim := j.claim
-	pin := b.selector[claim.PinLabel]
+func hasStalePin(e *evidence, b Backend, routed bool) bool {
+	status := &e.status
+	pin := b.selector[status.PinLabel]
 	// The controller repoints what has no traffic only once the new pods are ready.
-	if pin == "" || pin == claim.Stable.Pin || pin == claim.Canary.Pin || !j.pins(b) || (!routed && claim.Lifecycle.InFlight()) {
+	if pin == "" || pin == status.Stable.Pin || pin == status.Canary.Pin || !isPinnedByRelease(e, b) || (!routed && status.Lifecycle.InFlight()) {
 		return false
 	}
-	if !j.release.Stable.Desired.known {
+	if !e.release.Stable.Desired.known {
 		return false
 	}
-	at := slices.IndexFunc(j.release.History, func(set *Workload) bool { return set.Labels[claim.PinLabel] == pin })
+	at := slices.IndexFunc(e.release.History, func(set *Workload) bool { return set.Labels[status.PinLabel] == pin })
 	if at < 0 {
 		return true
 	}
-	set := j.release.History[at]
+	set := e.release.History[at]
 	// The newest ReplicaSet exists before the status names it.
-	return at > 0 && (!set.Ready.IsPositive() || (!set.AwaitsScaleDown && !claim.Lifecycle.InFlight()))
+	return at > 0 && (!set.Ready.IsPositive() || (!set.AwaitsScaleDown && !status.Lifecycle.InFlight()))
 }
 
-// pins reports whether the backend's hash is this release's to set, and not an
+// isPinnedByRelease reports whether the backend's hash is this release's to set, and not an
 // experiment's or another release's.
-func (j *join) pins(b Backend) bool {
-	return b.Object == j.claim.Entry && b.subset == nil || slices.Contains(j.claim.Previews, b.Object) ||
-		j.namedRole(Target{Service: b.Object, Subset: b.subset}) != ""
+func isPinnedByRelease(e *evidence, b Backend) bool {
+	return b.Object == e.status.Entry && b.subset == nil || slices.Contains(e.status.Previews, b.Object) ||
+		e.namedRole(Target{Service: b.Object, Subset: b.subset}) != ""
 }
 
-func (j *join) stalePin(b Backend, routed bool) finding {
-	pin := b.selector[j.claim.PinLabel]
-	holder, writers, what := &b.service.Meta, b.service.SelectorBy, b.Object.String()
-	if subset := b.subset; subset != nil && subset.Object != nil && subset.Labels[j.claim.PinLabel] == pin {
-		holder, writers, what = subset.Object, subset.Writers, fmt.Sprintf("subset %s of %s", subset.Name, subset.Object.Ref)
+func stalePin(e *evidence, b Backend, routed bool) finding {
+	pin := b.selector[e.status.PinLabel]
+	object, writers, what := &b.service.Meta, b.service.SelectorBy, b.Object.String()
+	if subset := b.subset; subset != nil && subset.Object != nil && subset.Labels[e.status.PinLabel] == pin {
+		object, writers, what = subset.Object, subset.Writers, fmt.Sprintf("subset %s of %s", subset.Name, subset.Object.Ref)
 	}
 	f := finding{Hazard: Hazard{
-		Code: StalePin, Severity: Critical, Object: holder.Ref,
+		Code: StalePin, Severity: Critical, Object: object.Ref,
 		Message: fmt.Sprintf("%s selects revision %s, which is neither stable nor current", what, pin),
 		Brief:   "pinned to an old revision",
-		Cause:   fmt.Sprintf("Its %s was set%s, and the stable revision is %s", j.claim.PinLabel, by(" by ", writers), j.claim.Stable.Pin),
-		Remedy:  fmt.Sprintf("Remove %s from %s and from its manifest, and let the controller set it", j.claim.PinLabel, what),
+		Cause:   fmt.Sprintf("Its %s was set%s, and the stable revision is %s", e.status.PinLabel, by(" by ", writers), e.status.Stable.Pin),
+		Remedy:  fmt.Sprintf("Remove %s from %s and from its manifest, and let the controller set it", e.status.PinLabel, what),
 	}}
 	if !routed {
-		f.Severity, f.after = Warning, 2*j.claim.Interval
+		f.Severity, f.after = Warning, 2*e.status.Interval
 	}
-	f.explains = []hazardID{{EmptyBackend, b.Object}, {ThinBackend, b.Object}, {EmptySibling, b.Object}, {SecondWriter, holder.Ref}}
+	f.explains = []hazardID{{EmptyBackend, b.Object}, {ThinBackend, b.Object}, {EmptySibling, b.Object}, {SecondWriter, object.Ref}}
 	return f
 }
 
-// outlivedPins finds whether a Service still holds the hash of a Rollout that is gone.
-func (j *join) outlivedPins(service *Service) []finding {
+// orphanedPin finds whether a Service still selects the hash of a Rollout that is gone.
+func orphanedPin(e *evidence, ref Ref) []finding {
+	service, _ := Get[*Service](e.read, ref)
 	// An experiment's Service has an owner, and goes with it.
-	if service.PinLabel == "" || !service.Owner.IsZero() || service.Deleting {
+	if service == nil || service.PinLabel == "" || !service.Owner.IsZero() || service.Deleting {
 		return nil
 	}
 	owner, query := "a Rollout", service.Beside(KindRollout, Tag{})
 	if !service.PinnedFor.IsZero() {
 		owner, query = service.PinnedFor.String(), service.PinnedFor.Query()
 	}
-	if rollouts, known := List[Object](j.read, query); len(rollouts) > 0 || !known {
+	if rollouts, known := List[Object](e.read, query); len(rollouts) > 0 || !known {
 		return nil
 	}
 	f := finding{Hazard: Hazard{
@@ -100,23 +101,23 @@ func (j *join) outlivedPins(service *Service) []finding {
 		Cause:   "Only a running controller takes its hash out of a selector, and none did",
 		Remedy:  fmt.Sprintf("Remove %s from the selector of %s", service.PinLabel, service.Ref),
 	}}
-	if cutOff := j.cutOff(service); cutOff != nil {
+	if missed := missedDeployment(e, service); missed != nil {
 		f.Severity = Critical
-		f.Message += fmt.Sprintf(", and so misses the ready pods of %s", cutOff.Ref)
+		f.Message += fmt.Sprintf(", and so misses the ready pods of %s", missed.Ref)
 	}
 	return []finding{f}
 }
 
-// cutOff finds the Deployment that an empty Service would reach but for its hash.
-// With no release to name a router, that stands in for the Service being routed.
-func (j *join) cutOff(service *Service) *Workload {
-	parts, known := List[*EndpointSlice](j.read, service.Beside(KindEndpointSlice, EndpointsOf(service.Name)))
+// missedDeployment finds the Deployment that an empty Service would reach but for its hash.
+// No release names a router, so this is the only sign that the Service has traffic.
+func missedDeployment(e *evidence, service *Service) *Workload {
+	parts, known := endpointSlices(e.read, service.Ref)
 	if !known || len(service.ReadyEndpoints(parts, nil)) > 0 || isPreview(service) {
 		return nil
 	}
 	selector := maps.Clone(service.Selector)
 	delete(selector, service.PinLabel)
-	deployments, _ := List[*Workload](j.read, service.Beside(KindDeployment, Tag{}))
+	deployments, _ := List[*Workload](e.read, service.Beside(KindDeployment, Tag{}))
 	for _, deployment := range deployments {
 		if deployment.Ready.IsPositive() && selector.Selects(deployment.Template.Labels) {
 			return deployment
@@ -129,10 +130,10 @@ func isPreview(service *Service) bool {
 	return strings.HasSuffix(service.Name, "-preview") || strings.HasSuffix(service.Name, "-canary")
 }
 
-// leftPins finds the selectors that a migration narrowed, and stopped before it could widen again.
-func (j *join) leftPins() []finding {
+// migrationPins finds the selectors that a migration pinned, and stopped before it could unpin.
+func migrationPins(e *evidence) []finding {
 	var found []finding
-	for _, risk := range j.claim.Risks {
+	for _, risk := range e.status.Risks {
 		found = append(found, finding{Hazard: Hazard{
 			Code: StalePin, Severity: Warning, Object: risk.Object, Brief: "pinned by a stopped migration",
 			Message: risk.Message, Cause: "signalbox pinned it for a migration, which stopped before it could take the pin away", Remedy: risk.Fix,

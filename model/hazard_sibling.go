@@ -7,21 +7,21 @@ import (
 
 // emptySiblings finds a backend with no traffic and no pods, in a router that
 // then stops serving the healthy ones too.
-func (j *join) emptySiblings() []finding {
-	if j.firstInstall() {
+func emptySiblings(e *evidence) []finding {
+	if isFirstInstall(e) {
 		return nil
 	}
 	var found []finding
-	for _, route := range j.release.Routes {
+	for _, route := range e.release.Routes {
 		if !slices.ContainsFunc(route.Backends, func(b Backend) bool { return b.Share.IsPositive() && b.Ready.IsPositive() }) {
 			continue
 		}
-		for _, vital := range route.source.Required {
+		for _, required := range route.source.Required {
 			// One that has a share is an empty backend.
-			if j.carries(vital) {
+			if hasTraffic(e, required) {
 				continue
 			}
-			if b := j.sibling(route, vital); b.Ready.IsKnownZero() {
+			if b := requiredBackend(e, route, required); b.Ready.IsKnownZero() {
 				found = append(found, emptySibling(route, b))
 			}
 		}
@@ -29,18 +29,18 @@ func (j *join) emptySiblings() []finding {
 	return found
 }
 
-// carries reports whether some route sends a Service requests that it must answer.
-func (j *join) carries(service Ref) bool {
-	return slices.ContainsFunc(j.release.Routes, func(route Route) bool {
+// hasTraffic reports whether some route sends a Service requests that it must answer.
+func hasTraffic(e *evidence, service Ref) bool {
+	return slices.ContainsFunc(e.release.Routes, func(route Route) bool {
 		return slices.ContainsFunc(route.Backends, func(b Backend) bool { return b.Object == service && b.Share.IsPositive() && !b.Mirror })
 	})
 }
 
-func (j *join) sibling(route Route, service Ref) Backend {
+func requiredBackend(e *evidence, route Route, service Ref) Backend {
 	if at := slices.IndexFunc(route.Backends, func(b Backend) bool { return b.Object == service }); at >= 0 {
 		return route.Backends[at]
 	}
-	return j.backend(Target{Service: service}, Known(0.0))
+	return e.backend(Target{Service: service}, Known(0.0))
 }
 
 func emptySibling(route Route, b Backend) finding {
@@ -54,8 +54,8 @@ func emptySibling(route Route, b Backend) finding {
 	if b.Role != RoleStable {
 		f.Remedy = fmt.Sprintf("Take %s out of %s, or give it a ready pod", b.Name, route.Object)
 	}
-	if !b.changed.IsZero() {
-		f.Since = latest(b.changed, route.source.Object.Changed)
+	if !b.endpointsChanged.IsZero() {
+		f.Since = latest(b.endpointsChanged, route.source.Object.Changed)
 	}
 	// A mirror is empty too, but that is the lesser harm.
 	f.explains = []hazardID{{EmptyBackend, b.Object}}

@@ -17,175 +17,167 @@ type obstacle struct {
 	slow bool
 }
 
-// stalls finds a release that should be moving and is not.
-func (j *join) stalls() []finding {
-	since, due := j.lastProgress()
-	if !due || since.IsZero() || j.claim.Interval == 0 {
+// stalled finds a release that should be moving and is not.
+func stalled(e *evidence) []finding {
+	since, due := lastProgress(e)
+	if !due || since.IsZero() || e.status.Interval == 0 {
 		return nil
 	}
-	o, found := j.obstacle()
-	if !found && (!j.release.Stable.Ready.known || !j.release.Canary.Ready.known) {
+	o, found := firstObstacle(e)
+	if !found && (!e.release.Stable.Ready.known || !e.release.Canary.Ready.known) {
 		return nil
 	}
 	if !found {
 		// Nothing is in the way now, but pods may have been until a moment ago.
-		for _, b := range j.resolved {
-			since = latest(since, b.changed)
+		for _, b := range e.backends {
+			since = latest(since, b.endpointsChanged)
 		}
 	}
-	timeout := stallIntervals * j.claim.Interval
+	timeout := stallIntervals * e.status.Interval
 	if o.slow {
-		timeout = cmp.Or(j.claim.Deadline, timeout)
+		timeout = cmp.Or(e.status.Deadline, timeout)
 	}
-	if end := since.Add(timeout); end.After(j.now) {
-		j.wakeAt(end)
+	if e.isBefore(since.Add(timeout)) {
 		return nil
 	}
-	if j.claim.Control.PromotesFully {
+	if e.status.Control.PromotesFully {
 		o.cause += "; a full promotion is pending"
-		o.remedy += ", or run `signalbox abort`, which takes the promotion back"
+		o.remedy += ", or run `signalbox abort`, which cancels the promotion"
 	}
-	return []finding{{dated: true, Hazard: Hazard{
-		Code: Stalled, Severity: Warning, Object: j.release.Ref, Since: since,
-		Message: j.release.String() + " is making no progress", Brief: "makes no progress",
+	return []finding{{exactSince: true, Hazard: Hazard{
+		Code: Stalled, Severity: Warning, Object: e.release.Ref, Since: since,
+		Message: e.release.String() + " is making no progress", Brief: "makes no progress",
 		Cause: o.cause, Remedy: o.remedy,
 	}}}
 }
 
 // lastProgress says when the release last moved, and whether more is due.
-func (j *join) lastProgress() (since time.Time, due bool) {
-	r, claim := j.release, &j.claim
+func lastProgress(e *evidence) (since time.Time, due bool) {
+	r, status := e.release, &e.status
 	// A manifest has no creation time, and no controller to wait for.
-	if r.Created.IsZero() || claim.Suspended || slices.ContainsFunc(j.read.trail.gaps, hidesProgress) {
+	if r.Created.IsZero() || status.Suspended || slices.ContainsFunc(e.read.log.gaps, hidesProgress) {
 		return since, false
 	}
-	since = latest(latest(r.Created, r.Changed), claim.Since)
+	since = latest(latest(r.Created, r.Changed), status.Since)
 	if gate, waiting := r.WaitingAt(); waiting {
 		if !gate.Until.IsZero() {
 			return latest(since, gate.Until), true
 		}
 		// The controller cannot tell a closed gate from one that does not answer.
-		_, unreachable := j.deadGate()
+		_, unreachable := gateDown(e)
 		return since, unreachable
 	}
-	if j.promotionUnfinished() {
-		return latest(since, j.pool(RoleStable).Changed), true
+	if e.promotionUnfinished() {
+		return latest(since, e.workload(RoleStable).Changed), true
 	}
-	moving := claim.Lifecycle == Initializing || claim.Lifecycle == Running || claim.Lifecycle == Promoting
-	return since, claim.Invalid || (moving && !j.analysing())
-}
-
-// promotionUnfinished is for Flagger under skipAnalysis, which reports success as soon as it
-// has given the primary the new template.
-func (j *join) promotionUnfinished() bool {
-	stable := j.pool(RoleStable)
-	return j.claim.Lifecycle == Succeeded && stable != nil && stable.Kind == KindDeployment && stable.Rolling && !stable.RolledOut
+	moving := status.Lifecycle == Initializing || status.Lifecycle == Running || status.Lifecycle == Promoting
+	return since, status.Invalid || (moving && !isAnalysing(e))
 }
 
 func hidesProgress(gap Gap) bool { return gap.Cause != CauseMissing && gap.Cause != CauseExternal }
 
-// analysing reports whether the step under way is an analysis that runs, or may.
-func (j *join) analysing() bool {
-	if !j.claim.isAt(StepAnalysis) && !j.claim.isAt(StepExperiment) {
+// isAnalysing reports whether the step under way is an analysis that runs, or may.
+func isAnalysing(e *evidence) bool {
+	if !e.status.isAt(StepAnalysis) && !e.status.isAt(StepExperiment) {
 		return false
 	}
-	_, pending := j.pendingAnalysis()
+	_, pending := pendingAnalysis(e)
 	return !pending
 }
 
-// obstacle names the first thing in the way, from the controller outwards.
-func (j *join) obstacle() (o obstacle, found bool) {
-	for _, look := range []func() (obstacle, bool){
-		j.deadController, j.deadGate, j.invalidSpec,
-		func() (obstacle, bool) { return j.unreadyPods(RoleStable) },
-		func() (obstacle, bool) { return j.unreadyPods(RoleCanary) },
-		j.unusableRouter, j.pendingAnalysis,
+// firstObstacle checks the controller first, then its gates, the spec, pods, router and analyses.
+func firstObstacle(e *evidence) (o obstacle, found bool) {
+	for _, check := range []func(*evidence) (obstacle, bool){
+		controllerDown, gateDown, invalidSpec,
+		func(e *evidence) (obstacle, bool) { return unreadyPods(e, RoleStable) },
+		func(e *evidence) (obstacle, bool) { return unreadyPods(e, RoleCanary) },
+		unusableRouter, pendingAnalysis,
 	} {
-		if o, found = look(); found {
+		if o, found := check(e); found {
 			return o, true
 		}
 	}
 	o = obstacle{
 		cause: "Its pods are ready, and the controller has not acted", remedy: "Check that the controller runs, and read its log",
 		// A controller that is known to run is likely to be waiting for a slow hook or plugin.
-		slow: (j.controller != nil && j.controller.Ready.IsPositive()) || j.claim.isAt(StepPlugin),
+		slow: (e.release.Controller != nil && e.release.Controller.Ready.IsPositive()) || e.status.isAt(StepPlugin),
 	}
-	if events := j.release.Events; len(events) > 0 {
-		if last := events[len(events)-1]; last.Warning && !last.Last.Before(j.claim.Since) {
-			o.cause, o.remedy = "The controller says: "+last.Message, "Fix what the controller names"
+	if events := e.release.Events; len(events) > 0 {
+		if last := events[len(events)-1]; last.Warning && !last.Last.Before(e.status.Since) {
+			o.cause, o.remedy = "The controller says: "+last.Message, "Fix the error that the controller reports"
 		}
 	}
 	return o, false
 }
 
-func (j *join) deadController() (obstacle, bool) {
-	if j.controller == nil || !j.controller.Ready.IsKnownZero() {
+func controllerDown(e *evidence) (obstacle, bool) {
+	if e.release.Controller == nil || !e.release.Controller.Ready.IsKnownZero() {
 		return obstacle{}, false
 	}
 	return obstacle{
-		cause:  fmt.Sprintf("The controller, Deployment %s, has no ready pod", j.controller.Path()),
+		cause:  fmt.Sprintf("The controller, Deployment %s, has no ready pod", e.release.Controller.Path()),
 		remedy: "Get the controller running",
 	}, true
 }
 
-func (j *join) deadGate() (obstacle, bool) {
-	gate, waiting := j.release.WaitingAt()
+func gateDown(e *evidence) (obstacle, bool) {
+	gate, waiting := e.release.WaitingAt()
 	if !waiting {
 		return obstacle{}, false
 	}
-	read := j.read.Optional()
+	read := e.read.Optional()
 	service, _ := Get[*Service](read, gate.Service)
 	if service == nil || service.ExternalName != "" {
 		return obstacle{}, false
 	}
-	parts, known := List[*EndpointSlice](read, service.Beside(KindEndpointSlice, EndpointsOf(service.Name)))
+	parts, known := endpointSlices(read, service.Ref)
 	return obstacle{
 		cause:  fmt.Sprintf("Gate %s asks Service %s, which has no ready pods", gate.Name, service.Path()),
 		remedy: "Get the gate's server running",
 	}, known && len(service.ReadyEndpoints(parts, nil)) == 0
 }
 
-func (j *join) invalidSpec() (obstacle, bool) {
-	if j.claim.Invalid {
-		return obstacle{cause: "The controller says: " + j.claim.Message, remedy: "Correct the spec of " + j.release.String()}, true
+func invalidSpec(e *evidence) (obstacle, bool) {
+	if e.status.Invalid {
+		return obstacle{cause: "The controller says: " + e.status.Message, remedy: "Correct the spec of " + e.release.String()}, true
 	}
-	target := j.claim.Canary.Workload
-	if !target.IsZero() && slices.Contains(j.read.trail.gaps, Missing(target)) {
-		return obstacle{cause: "Its target " + target.String() + " does not exist", remedy: "Create it, or correct the spec of " + j.release.String()}, true
+	target := e.status.Canary.Workload
+	if !target.IsZero() && slices.Contains(e.read.log.gaps, Missing(target)) {
+		return obstacle{cause: "Its target " + target.String() + " does not exist", remedy: "Create it, or correct the spec of " + e.release.String()}, true
 	}
 	return obstacle{}, false
 }
 
-func (j *join) unreadyPods(role Role) (obstacle, bool) {
-	p := j.pool(role)
-	if p == nil || (!p.Rolling && !(Readiness{Ready: p.Ready, Desired: p.Desired}).Short()) {
+func unreadyPods(e *evidence, role Role) (obstacle, bool) {
+	w := e.workload(role)
+	if w == nil || (!w.Rolling && !w.readiness().Short()) {
 		return obstacle{}, false
 	}
 	o := obstacle{
-		cause:  fmt.Sprintf("%s %s has not finished rolling out, with %s of %s pods ready", p.Kind, p.Name, p.Ready, p.Desired),
-		remedy: fmt.Sprintf("Get the pods of %s %s ready", p.Kind, p.Name), slow: true,
+		cause:  fmt.Sprintf("%s %s has not finished rolling out, with %s of %s pods ready", w.Kind, w.Name, w.Ready, w.Desired),
+		remedy: fmt.Sprintf("Get the pods of %s %s ready", w.Kind, w.Name), slow: true,
 	}
-	if pod := firstUnready(p.groups); pod != nil {
+	if pod := firstUnready(w.groups); pod != nil {
 		o.cause, o.slow = fmt.Sprintf("The %s pod %s is not ready: %s", role, pod.Name, pod.Why()), !pod.failing()
 	}
 	return o, true
 }
 
-func (j *join) unusableRouter() (obstacle, bool) {
-	if len(j.missingRouters) > 0 {
-		router := j.missingRouters[0]
-		return obstacle{cause: router.String() + " does not exist", remedy: "Create it, or correct the spec of " + j.release.String()}, true
+func unusableRouter(e *evidence) (obstacle, bool) {
+	if len(e.missingRouters) > 0 {
+		router := e.missingRouters[0]
+		return obstacle{cause: router.String() + " does not exist", remedy: "Create it, or correct the spec of " + e.release.String()}, true
 	}
-	for _, route := range j.release.Routes {
+	for _, route := range e.release.Routes {
 		if route.source.Rejected != "" {
-			return obstacle{cause: route.Object.String() + " is not accepted: " + route.source.Rejected, remedy: "Fix what its status names"}, true
+			return obstacle{cause: route.Object.String() + " is not accepted: " + route.source.Rejected, remedy: "Fix the error in its status"}, true
 		}
 	}
 	return obstacle{}, false
 }
 
-func (j *join) pendingAnalysis() (obstacle, bool) {
-	for _, analysis := range j.claim.Analyses {
+func pendingAnalysis(e *evidence) (obstacle, bool) {
+	for _, analysis := range e.status.Analyses {
 		if analysis.Phase == "Pending" {
 			return obstacle{cause: analysis.String() + " has not started", remedy: "Read its status and Events", slow: true}, true
 		}

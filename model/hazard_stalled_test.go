@@ -7,20 +7,20 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// moved has the release make its last progress now.
-func (s *scene) moved(edit func(*model.ControllerStatus)) {
-	s.claim(func(c *model.ControllerStatus) {
+// progressed has the release make its last progress now.
+func (s *fixture) progressed(edit func(*model.ControllerStatus)) {
+	s.status(func(c *model.ControllerStatus) {
 		c.Since, c.Interval, c.Deadline = s.now, 10*time.Second, 10*time.Minute
 		edit(c)
 	})
 }
 
-func (s *scene) controller(ready int) {
+func (s *fixture) controller(ready int) {
 	s.source(model.KindController, model.Live)
 	s.put(&model.Controller{Meta: meta(model.KindController, "flagger"), Reconciles: model.KindCanary, Ready: model.Known(ready)})
 }
 
-func (s *scene) canaryStarting() {
+func (s *fixture) canaryStarting() {
 	s.scaleCanary(1, 2)
 	pod := &model.Pod{Meta: meta(model.KindPod, "cart-1"), Reason: "ContainerCreating"}
 	pod.Owner = ref(model.KindReplicaSet, "cart")
@@ -40,18 +40,20 @@ func atAnalysis(phase string) func(*model.ControllerStatus) {
 
 func TestStalled(t *testing.T) {
 	stalled := []string{"warning Canary/cart"}
-	plain := func(*model.ControllerStatus) {}
-	with := func(edit func(*model.ControllerStatus)) func(*scene) { return func(s *scene) { s.moved(edit) } }
-	pauseUntil := func(d time.Duration) func(*scene) {
+	unchanged := func(*model.ControllerStatus) {}
+	with := func(edit func(*model.ControllerStatus)) func(*fixture) {
+		return func(s *fixture) { s.progressed(edit) }
+	}
+	pauseUntil := func(d time.Duration) func(*fixture) {
 		return with(func(c *model.ControllerStatus) { c.Gates = []model.Gate{{Waiting: true, Until: epoch().Add(d)}} })
 	}
-	starting := func(s *scene) { s.moved(plain); s.canaryStarting() }
-	slowHook := func(s *scene) { s.moved(plain); s.controller(1) }
+	starting := func(s *fixture) { s.progressed(unchanged); s.canaryStarting() }
+	slowHook := func(s *fixture) { s.progressed(unchanged); s.controller(1) }
 
-	testHazard(t, model.Stalled, 29*time.Second, []hazardCase{{"under three intervals", with(plain), nil}})
+	testHazard(t, model.Stalled, 29*time.Second, []hazardCase{{"under three intervals", with(unchanged), nil}})
 	testHazard(t, model.Stalled, 30*time.Second, []hazardCase{
-		{"three intervals", with(plain), stalled},
-		{"a crash loop", func(s *scene) { s.moved(plain); s.scaleCanary(1, 2) }, stalled},
+		{"three intervals", with(unchanged), stalled},
+		{"a crash loop", func(s *fixture) { s.progressed(unchanged); s.scaleCanary(1, 2) }, stalled},
 		{"a pause that should have ended", pauseUntil(0), stalled},
 		{"pods that are starting", starting, nil},
 		{"a running controller", slowHook, nil},
@@ -63,27 +65,27 @@ func TestStalled(t *testing.T) {
 		{"idle", with(func(c *model.ControllerStatus) { c.Lifecycle = model.Succeeded }), nil},
 		{"a timed pause", pauseUntil(time.Hour), nil},
 		{"suspended", with(func(c *model.ControllerStatus) { c.Suspended = true }), nil},
-		{"a closed gate", func(s *scene) { s.moved(atGate); s.service("gates", "gates"); s.endpoints("gates", "v4", 1) }, nil},
+		{"a closed gate", func(s *fixture) { s.progressed(atGate); s.service("gates", "gates"); s.endpoints("gates", "v4", 1) }, nil},
 		{"a running analysis", with(atAnalysis("Running")), nil},
-		{"workloads unreadable", func(s *scene) { s.moved(plain); s.source(model.KindDeployment, model.Forbidden) }, nil},
+		{"workloads unreadable", func(s *fixture) { s.progressed(unchanged); s.source(model.KindDeployment, model.Forbidden) }, nil},
 	})
 }
 
 // Each case keeps the faults of those before it, and must still come first.
 func TestStalledExplainsFromTheControllerOutwards(t *testing.T) {
-	s := newScene(model.OneShot)
+	s := newFixture(model.OneShot)
 	invalid := func(c *model.ControllerStatus) { c.Invalid, c.Message = true, "InvalidSpec" }
 	for _, tc := range []struct {
 		fault func()
 		cause string
 	}{
-		{func() { s.moved(atAnalysis("Pending")) }, "AnalysisRun/smoke has not started"},
+		{func() { s.progressed(atAnalysis("Pending")) }, "AnalysisRun/smoke has not started"},
 		{func() { s.remove(kindRouter, "cart") }, "Router/cart does not exist"},
 		{func() { s.scaleCanary(1, 2) }, "The canary pod cart-1 is not ready: CrashLoopBackOff"},
 		{func() { s.scaleStable(3, 4) }, "The stable pod cart-primary-3 is not ready: CrashLoopBackOff"},
-		{func() { s.moved(invalid) }, "The controller says: InvalidSpec"},
+		{func() { s.progressed(invalid) }, "The controller says: InvalidSpec"},
 		{func() {
-			s.moved(func(c *model.ControllerStatus) { invalid(c); atGate(c) })
+			s.progressed(func(c *model.ControllerStatus) { invalid(c); atGate(c) })
 			s.service("gates", "gates")
 		}, "Gate sign-off asks Service shop/gates, which has no ready pods"},
 		{func() { s.controller(0) }, "The controller, Deployment shop/flagger, has no ready pod"},

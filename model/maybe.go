@@ -1,12 +1,13 @@
 package model
 
 import (
+	"encoding/json"
 	"math"
 	"strconv"
 )
 
 // Maybe is a number that may be unknown. Its zero value is unknown, so that
-// evidence nobody could read never passes for zero.
+// evidence that could not be read is never taken for zero.
 type Maybe[T int | float64] struct {
 	value T
 	known bool
@@ -56,6 +57,20 @@ func (m Maybe[T]) String() string {
 		return "<0.1"
 	}
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+// MarshalJSON writes null for a number that is unknown, or that JSON cannot hold.
+func (m Maybe[T]) MarshalJSON() ([]byte, error) {
+	if value := float64(m.value); !m.known || math.IsNaN(value) || math.IsInf(value, 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(m.value)
+}
+
+// UnmarshalJSON reads null as unknown.
+func (m *Maybe[T]) UnmarshalJSON(text []byte) error {
+	*m = Maybe[T]{known: string(text) != "null"}
+	return json.Unmarshal(text, &m.value)
 }
 
 // Needed is how many of a release's full size it takes to carry a share.

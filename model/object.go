@@ -12,7 +12,7 @@ import (
 // usual one carries its group after a dot, as in "Service.serving.knative.dev".
 type Kind string
 
-// The kinds that the join itself reads. Routers declare their own.
+// The kinds that the model itself reads. Routers declare their own.
 const (
 	KindCanary        Kind = "Canary"
 	KindRollout       Kind = "Rollout"
@@ -25,7 +25,7 @@ const (
 	// KindMigration is the journal of an unfinished migration, which shows as a release.
 	KindMigration Kind = "Migration"
 	// KindController and KindKustomizedController are a rollout controller's own
-	// Deployment. Its installers label it in two ways, and one watch finds one.
+	// Deployment. Its installers label it in two ways, and a watch can select only one.
 	KindController           Kind = "Controller"
 	KindKustomizedController Kind = "Controller.kustomize"
 )
@@ -43,14 +43,14 @@ func (k Kind) Short() string {
 // IsRelease reports whether objects of this kind are releases.
 func (k Kind) IsRelease() bool { return k.IsControlled() || k == KindMigration }
 
-// IsControlled reports whether a rollout controller drives objects of this kind.
+// IsControlled reports whether a rollout controller reconciles objects of this kind.
 func (k Kind) IsControlled() bool { return k == KindCanary || k == KindRollout }
 
 // Ref names one object.
 type Ref struct {
-	Kind      Kind
-	Namespace string
-	Name      string
+	Kind      Kind   `json:"kind,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
 }
 
 // String is "Kind/name", as kubectl takes it.
@@ -59,7 +59,7 @@ func (r Ref) String() string { return r.Kind.Short() + "/" + r.Name }
 // Path is "namespace/name".
 func (r Ref) Path() string { return r.Namespace + "/" + r.Name }
 
-// IsKnownZero reports whether the reference names nothing.
+// IsZero reports whether the reference names nothing.
 func (r Ref) IsZero() bool { return r.Name == "" }
 
 // Sibling names another object in the same namespace.
@@ -116,20 +116,21 @@ func (w Writers) Latest() string {
 // Meta is what every object has.
 type Meta struct {
 	Ref
-	UID             string
-	ResourceVersion string // the resourceVersion
-	Labels          Labels
-	Owner           Ref // its controller, if it has one
-	Created         time.Time
+	UID             string `json:"uid,omitempty"`
+	ResourceVersion string `json:"version,omitempty"`
+	Labels          Labels `json:"labels,omitempty"`
+	// Owner is its controlling owner, if it has one.
+	Owner   Ref       `json:"owner,omitzero"`
+	Created time.Time `json:"created,omitzero"`
 	// Changed is the last write outside status; zero if the cluster does not say.
-	Changed  time.Time
-	Deleting bool
+	Changed  time.Time `json:"changed,omitzero"`
+	Deleting bool      `json:"deleting,omitempty"`
 	// Orphaning is set while it is deleted without what it owns.
-	Orphaning bool
+	Orphaning bool `json:"orphaning,omitempty"`
 	// Migrating is set while signalbox moves the object between a Deployment and a release.
-	Migrating bool
+	Migrating bool `json:"migrating,omitempty"`
 	// IgnoredBy lists the tools that have been told to leave the object alone.
-	IgnoredBy []GitOpsTool
+	IgnoredBy []GitOpsTool `json:"ignoredBy,omitempty"`
 }
 
 // Metadata makes every struct that embeds Meta an [Object].
@@ -143,15 +144,15 @@ func (m *Meta) Tags() []Tag {
 	return []Tag{OwnedBy(m.Owner)}
 }
 
-// Object is a cluster object, trimmed to what the join needs. It must not be
+// Object is a cluster object, trimmed to what evaluation needs. It must not be
 // changed once it is in a [World].
 type Object interface {
 	Metadata() *Meta
 	Tags() []Tag
 }
 
-// Malformed stands in for an object that could not be decoded, so that it
-// spoils only the releases that depend on it.
+// Malformed replaces an object that could not be decoded, so that it
+// affects only the releases that depend on it.
 type Malformed struct {
 	Meta
 	Problem string

@@ -17,20 +17,20 @@ type Query struct {
 // look-up, which is how the [World] knows which releases a change touches and
 // what has to be fetched, and it notes every gap in the evidence.
 type Reader struct {
-	world    *World
-	trail    *trail
+	view     *view
+	log      *readLog
 	optional bool
 }
 
-// trail is what one evaluation read, and failed to.
-type trail struct {
+// readLog is what one evaluation read, and what it could not.
+type readLog struct {
 	queries []Query
 	gaps    []Gap
 	// staleSince is when all the evidence was last current; zero while it is.
 	staleSince time.Time
 }
 
-// Optional reads evidence that a release can be judged without.
+// Optional reads evidence that a release can be evaluated without. It notes no gaps.
 func (r Reader) Optional() Reader {
 	r.optional = true
 	return r
@@ -38,20 +38,27 @@ func (r Reader) Optional() Reader {
 
 // Unknown notes a gap in the evidence.
 func (r Reader) Unknown(gap Gap) {
-	if !r.optional && !slices.Contains(r.trail.gaps, gap) {
-		r.trail.gaps = append(r.trail.gaps, gap)
+	if !r.optional && !slices.Contains(r.log.gaps, gap) {
+		r.log.gaps = append(r.log.gaps, gap)
 	}
 }
 
 // AwaitsController reports whether a controller may yet be found, and if so notes the gap.
 func (r Reader) AwaitsController() bool {
 	for _, kind := range ControllerKinds() {
-		if gap, _ := r.world.source(Scope{Kind: kind}).gap(); gap.Cause == CauseSyncing {
+		if gap, _ := r.source(Scope{Kind: kind}).gap(); gap.Cause == CauseSyncing {
 			r.Unknown(gap)
 			return true
 		}
 	}
 	return false
+}
+
+func (r Reader) source(scope Scope) Source {
+	if source, exists := r.view.source(scope); exists {
+		return source
+	}
+	return Source{Resource: scope.Kind.Short(), State: Syncing}
 }
 
 // Get finds one object. If known is true and the object is nil, it is certain
@@ -70,13 +77,13 @@ func Get[T Object](r Reader, ref Ref) (object T, known bool) {
 // List finds the objects under a key, ordered by name. known is false if there
 // may be others.
 func List[T Object](r Reader, query Query) (objects []T, known bool) {
-	if !slices.Contains(r.trail.queries, query) {
-		r.trail.queries = append(r.trail.queries, query)
+	if !slices.Contains(r.log.queries, query) {
+		r.log.queries = append(r.log.queries, query)
 	}
-	source := r.world.source(query.Scope)
+	source := r.source(query.Scope)
 	var found []Object
 	if source.readable() {
-		found = r.world.objects.find(query.Key)
+		found = r.view.objects.find(query.Key)
 	}
 	// Even a partial source is sure of an object that it has.
 	if source.State == Partial && query.By == ByName && len(found) > 0 {
@@ -86,7 +93,7 @@ func List[T Object](r Reader, query Query) (objects []T, known bool) {
 		r.Unknown(gap)
 	}
 	if source.State == Stale && !r.optional {
-		r.trail.staleSince = earliest(r.trail.staleSince, source.Since)
+		r.log.staleSince = earliest(r.log.staleSince, source.Since)
 	}
 	known = source.readable() && source.State != Partial
 	for _, object := range found {

@@ -10,15 +10,15 @@ import (
 func TestPodsWithoutTheTargetPortAreNotReady(t *testing.T) {
 	for name, left := range map[string]map[string]int{"no port resolves": nil, "only the metrics port does": {"metrics": 9090}} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(model.OneShot)
-			s.weigh(20)
-			s.claim(func(c *model.ControllerStatus) { c.Port = "80" })
+			s := newFixture(model.OneShot)
+			s.setWeight(20)
+			s.status(func(c *model.ControllerStatus) { c.Port = "80" })
 			service := s.service(s.canary(), s.app)
 			service.Ports = []model.ServicePort{{Name: "http", Port: 80, Target: "web"}, {Name: "metrics", Port: 9090}}
 			s.scaleCanary(2, 2)
 			s.endpoints(s.canary(), "v4", 2).Ports = left
 
-			r := s.look()
+			r := s.release()
 
 			equal(t, "ready", r.Canary.Ready, model.Known(0))
 			equal(t, "guard", model.GuardReadiness(r, model.GateTrafficIncrease).Outcome, model.Unsafe)
@@ -32,12 +32,12 @@ func TestPodsWithoutTheTargetPortAreNotReady(t *testing.T) {
 // Before a blue/green switch, no Service lists the new pods.
 func TestARevisionThatDropsTheTargetPortIsNotReady(t *testing.T) {
 	for port, want := range map[string]int{"http": 0, "metrics": 2} {
-		s := newScene(model.OneShot)
-		s.claim(func(c *model.ControllerStatus) { c.Canary.Service, c.Routers = model.Ref{}, nil })
+		s := newFixture(model.OneShot)
+		s.status(func(c *model.ControllerStatus) { c.Canary.Service, c.Routers = model.Ref{}, nil })
 		s.service(s.app, s.primary()).Ports = []model.ServicePort{{Name: port, Port: 80, Target: "web"}}
 		s.scaleStable(2, 2).Template.PortNames = []string{"web"}
 		s.scaleCanary(2, 2).Template.PortNames = []string{"renamed"}
 
-		equal(t, "ready without the port "+port, s.look().Canary.Ready, model.Known(want))
+		equal(t, "ready without the port "+port, s.release().Canary.Ready, model.Known(want))
 	}
 }

@@ -37,44 +37,52 @@ func (id ID) Compare(other ID) int {
 }
 
 // Release is a Canary or Rollout, joined to its routes and its ready pods.
+//
+// Its JSON tags, and those of the types in it, are the format of a recording: never rename
+// one. Tag a field "-" if it could hold a secret.
 type Release struct {
 	Meta
-	Context string
+	Context string `json:"context,omitempty"`
 	Reported
-	State State
+	// State is signalbox's own summary, whereas Phase is the controller's.
+	State State `json:"state,omitempty"`
 	// Summary says in one sentence why it is in that state, and Since from when.
 	// Since is zero if that is unknown or of no interest.
-	Summary string
-	Since   time.Time
+	Summary string    `json:"summary,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
 
 	// Controller is nil if it is not known.
-	Controller *Controller
+	Controller *Controller `json:"controller,omitempty"`
 	// Template is the newest revision's; its digest is empty if it is unknown.
-	Template Template
+	Template Template `json:"template,omitzero"`
 
 	// Share is what the router sends to the canary. If ShareOf is set, it is a
 	// share of only the requests that match that condition.
-	Share   Percent
-	ShareOf string
-	// Size is the number of pods that carry all the traffic.
-	Size           Count
-	Stable, Canary Side
+	Share   Percent `json:"share,omitzero"`
+	ShareOf string  `json:"shareOf,omitempty"`
+	// Size is the number of pods that it takes to serve all the traffic.
+	Size   Count `json:"size,omitzero"`
+	Stable Side  `json:"stable,omitzero"`
+	Canary Side  `json:"canary,omitzero"`
 
 	// Step is the step under way, from 1. It is 0 if none is.
-	Step  int
-	Steps []Step
+	Step  int    `json:"step,omitempty"`
+	Steps []Step `json:"steps,omitempty"`
 	// History is the ReplicaSets of the revisions that are kept, newest first.
-	History []*Workload
-	Routes  []Route
-	Hazards []Hazard
-	// Unknown lists the gaps that keep the release from being judged.
-	Unknown []Gap
+	History []*Workload `json:"history,omitempty"`
+	Routes  []Route     `json:"routes,omitempty"`
+	Hazards []Hazard    `json:"hazards,omitempty"`
+	// Unknown lists the gaps that make the release's state uncertain.
+	Unknown []Gap `json:"unknown,omitempty"`
 
-	// Changes and Events come oldest first. [Release.Timeline] merges them.
-	Changes []Change
-	Events  []*Event
+	// Changes and Events come oldest first. [Release.Timeline] merges them. A recording
+	// stores these two and Samples apart, as differences.
+	Changes []Change `json:"-"`
+	Events  []*Event `json:"-"`
 	// Samples are the moments at which share or readiness changed, oldest first.
-	Samples []Sample
+	Samples []Sample `json:"-"`
+	// Polled is for the screens and for guards. Recordings leave it out.
+	Polled Polled `json:"-"`
 }
 
 // ID identifies the release.
@@ -83,17 +91,18 @@ func (r *Release) ID() ID { return ID{r.Context, r.Ref} }
 // Revision identifies the pod template being released, or is "" if unknown.
 func (r *Release) Revision() string { return r.Template.Revision() }
 
-// SummaryIsHazard reports whether Summary is the message of the first hazard.
-func (r *Release) SummaryIsHazard() bool {
-	return len(r.Hazards) > 0 && (r.State == StateHarming || r.State == StateIdle || r.State == StateProgressing)
-}
-
 // Brief is Summary, shortened for a list if it can be.
 func (r *Release) Brief() string {
-	if r.SummaryIsHazard() && r.Hazards[0].Brief != "" {
-		return r.Hazards[0].Brief
+	if r.SummaryIsHazard() {
+		return cmp.Or(r.Hazards[0].Brief, r.Summary)
 	}
 	return r.Summary
+}
+
+// SummaryIsHazard reports whether Summary is the first hazard's message. In the other
+// states, the reason for the state matters more than a warning.
+func (r *Release) SummaryIsHazard() bool {
+	return len(r.Hazards) > 0 && (r.State == StateHarming || r.State == StateIdle || r.State == StateProgressing)
 }
 
 // Harming reports whether a critical hazard is active.
@@ -101,7 +110,7 @@ func (r *Release) Harming() bool {
 	return slices.ContainsFunc(r.Hazards, func(h Hazard) bool { return h.Severity == Critical })
 }
 
-// WaitingAt returns the gate that holds the release up.
+// WaitingAt returns the gate at which the release waits.
 func (r *Release) WaitingAt() (Gate, bool) {
 	for _, gate := range r.Gates {
 		if gate.Waiting {
@@ -111,22 +120,56 @@ func (r *Release) WaitingAt() (Gate, bool) {
 	return Gate{}, false
 }
 
+// CanaryRouted reports whether any route sends or mirrors requests to the canary.
+func (r *Release) CanaryRouted() bool { return slices.ContainsFunc(r.Routes, Route.ReachesCanary) }
+
+// PodGroups lists each group of the release's pods once: the canary's, the stable
+// side's, then any other that a route leads to.
+func (r *Release) PodGroups() []PodGroup {
+	var groups []PodGroup
+	add := func(more []PodGroup) {
+		for _, group := range more {
+			if !slices.ContainsFunc(groups, func(g PodGroup) bool { return g.Owner == group.Owner }) {
+				groups = append(groups, group)
+			}
+		}
+	}
+	add(r.Canary.Groups)
+	add(r.Stable.Groups)
+	for _, route := range r.Routes {
+		for _, backend := range route.Backends {
+			add(backend.Groups)
+		}
+	}
+	return groups
+}
+
 // Side is the stable or the canary half of a release.
 type Side struct {
-	Workload Ref
-	Images   []string
-	Groups   []PodGroup
+	Workload Ref        `json:"workload,omitzero"`
+	Images   []string   `json:"images,omitempty"`
+	Groups   []PodGroup `json:"groups,omitempty"`
 	// Changed is when its endpoints last changed; zero if the cluster does not say.
-	Changed time.Time
+	Changed time.Time `json:"changed,omitzero"`
 	Readiness
+}
+
+// PodGroup is the pods of one ReplicaSet or DaemonSet.
+type PodGroup struct {
+	Owner  Ref      `json:"owner,omitzero"`
+	Images []string `json:"images,omitempty"`
+	Readiness
+	// Pods is empty, and PodsKnown false, if pods cannot be read.
+	Pods      []*Pod `json:"pods,omitempty"`
+	PodsKnown bool   `json:"podsKnown,omitempty"`
 }
 
 // Readiness compares the pods that are ready with those there should be.
 type Readiness struct {
-	Ready   Count
-	Desired Count
+	Ready   Count `json:"ready,omitzero"`
+	Desired Count `json:"desired,omitzero"`
 	// Needed is how many pods the share of traffic calls for.
-	Needed Count
+	Needed Count `json:"needed,omitzero"`
 }
 
 // Wanted is Desired, or Needed where traffic calls for more.

@@ -1,14 +1,17 @@
 package model
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Route is one rule of a router, joined to what is ready behind it.
 type Route struct {
-	Object    Ref
-	Rule      string
-	Match     string
-	Selective bool
-	Backends  []Backend
+	Object    Ref       `json:"object,omitzero"`
+	Rule      string    `json:"rule,omitempty"`
+	Match     string    `json:"match,omitempty"`
+	Selective bool      `json:"selective,omitempty"`
+	Backends  []Backend `json:"backends,omitempty"`
 
 	source Rule
 }
@@ -24,102 +27,13 @@ func (r Route) CanaryShare() Percent {
 	return share
 }
 
-func newRoute(rule Rule) Route {
-	return Route{Object: rule.Object.Ref, Rule: rule.Name, Match: rule.Match, Selective: rule.Selective, source: rule}
-}
-
-// joinRoutes reads the release's routers and resolves every backend.
-func (j *join) joinRoutes() {
-	r := j.release
-	if !j.claim.Entry.IsZero() {
-		j.entry = new(j.backend(Target{Service: j.claim.Entry}, Known(100.0)))
-	}
-	complete := j.claim.UnknownRouter == nil
-	if !complete {
-		j.read.Unknown(*j.claim.UnknownRouter)
-	}
-	for _, router := range j.claim.Routers {
-		complete = j.addRouter(router) && complete
-	}
-	if len(r.Routes) == 0 && complete {
-		complete = j.addUnrouted()
-	}
-	if complete {
-		r.Share, r.ShareOf = j.canaryShare()
-	}
-}
-
-// addRouter adds one router's routes, and reports whether it knows them all.
-func (j *join) addRouter(router Router) bool {
-	split := router.Split(j.read)
-	// Controllers create the router last, so at first its absence says nothing.
-	if !split.Missing.IsZero() && j.claim.Lifecycle != Initializing {
-		j.missingRouters = append(j.missingRouters, split.Missing)
-		j.read.Unknown(Missing(split.Missing))
-		return false
-	}
-	// A router object may serve other apps too. If none of its rules is this
-	// release's, seeing all of them is the way to find out why.
-	shared := slices.ContainsFunc(split.Rules, j.isOurs)
-	for _, rule := range split.Rules {
-		if shared && !j.isOurs(rule) {
-			continue
-		}
-		route := newRoute(rule)
-		for i, share := range rule.shares() {
-			backend := j.backend(rule.Targets[i], share)
-			// Nobody knows how many requests match or are copied, only that some may be.
-			if (rule.Selective || backend.Mirror) && share.IsPositive() {
-				backend.Needed = Known(1)
-			}
-			route.Backends = append(route.Backends, backend)
-		}
-		j.release.Routes = append(j.release.Routes, route)
-	}
-	return !split.Partial
-}
-
-func (j *join) isOurs(rule Rule) bool {
-	return slices.ContainsFunc(rule.Targets, func(target Target) bool {
-		return j.namedRole(target) != "" || target.Service == j.claim.Entry
-	})
-}
-
-// canaryShare picks the one share that stands for the release: the highest among
-// the routes that its strategy shifts.
-func (j *join) canaryShare() (share Percent, of string) {
-	share = Known(0.0)
-	for _, route := range j.release.Routes {
-		matched := j.claim.Strategy == StrategyAB || j.claim.ShiftsMatched
-		if (route.Selective && !matched) || (len(route.Backends) == 1 && route.Backends[0].hasOnlyStablePods()) {
-			continue
-		}
-		candidate := route.CanaryShare()
-		if !candidate.known {
-			return Percent{}, ""
-		}
-		if candidate.value > share.value {
-			share, of = candidate, ""
-			if route.Selective {
-				of = route.Match
-			}
-		}
-	}
-	return share, of
-}
-
-// CanaryRouted reports whether any route sends or copies requests to the canary.
-func (r *Release) CanaryRouted() bool {
-	return slices.ContainsFunc(r.Routes, Route.ReachesCanary)
-}
-
-// ReachesCanary reports whether the route sends or copies requests to the canary.
+// ReachesCanary reports whether the route sends or mirrors requests to the canary.
 func (r Route) ReachesCanary() bool {
 	weighted := r.IsWeighted()
 	return slices.ContainsFunc(r.Backends, func(b Backend) bool {
 		// A user's own route or mirror keeps its backend when the canary's pods are no longer behind it.
-		vacated := (b.Mirror || !weighted) && (b.hasOnlyStablePods() || (r.Selective && b.Desired.IsKnownZero()))
-		return b.Role == RoleCanary && b.Share.IsPositive() && !vacated
+		noCanaryPods := (b.Mirror || !weighted) && (b.hasOnlyStablePods() || (r.Selective && b.Desired.IsKnownZero()))
+		return b.Role == RoleCanary && b.Share.IsPositive() && !noCanaryPods
 	})
 }
 
@@ -128,7 +42,52 @@ func (r Route) IsWeighted() bool {
 	return slices.ContainsFunc(r.Backends, func(b Backend) bool { return b.Role == RoleStable })
 }
 
+// Role is the part that a backend plays. The values are public interface.
+type Role string
+
+// The roles.
+const (
+	RoleStable Role = "stable"
+	RoleCanary Role = "canary"
+	RoleOther  Role = "other"
+)
+
+// Backend is one destination of a route.
+type Backend struct {
+	Readiness
+	Name string `json:"name,omitempty"`
+	// Object is what a hazard about this backend points at.
+	Object Ref  `json:"object,omitzero"`
+	Role   Role `json:"role,omitempty"`
+	// Share is a percentage of the route. A mirror's is a copy, on top of the 100.
+	Share  Percent `json:"share,omitzero"`
+	Mirror bool    `json:"mirror,omitempty"`
+	// Problem says what is broken about the reference, as in "does not exist".
+	Problem string     `json:"problem,omitempty"`
+	Groups  []PodGroup `json:"groups,omitempty"`
+
+	service *Service
+	subset  *Subset
+	// port is the name or number that the route gives, or "".
+	port string
+	// selector is the Service's, narrowed by the subset.
+	selector  Labels
+	workloads []*ownWorkload
+	endpoints []string
+	// endpointsChanged and endpointsVersion are those of the EndpointSlice written last.
+	endpointsChanged time.Time
+	endpointsVersion string
+}
+
+// SubsetOwner is the object that defines the backend's subset, or the zero Ref.
+func (b Backend) SubsetOwner() Ref {
+	if b.subset == nil || b.subset.Object == nil {
+		return Ref{}
+	}
+	return b.subset.Object.Ref
+}
+
 // hasOnlyStablePods is true of a Rollout's canary Service too, between releases.
 func (b Backend) hasOnlyStablePods() bool {
-	return len(b.pools) > 0 && !slices.ContainsFunc(b.pools, func(p *pool) bool { return p.role != RoleStable })
+	return len(b.workloads) > 0 && !slices.ContainsFunc(b.workloads, func(w *ownWorkload) bool { return w.role != RoleStable })
 }

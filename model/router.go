@@ -7,13 +7,13 @@ type Router interface {
 	Split(Reader) Split
 }
 
-// Split is a router's account of itself.
+// Split is where a router sends traffic.
 type Split struct {
 	Rules []Rule
 	// Missing names the router's object if it is known not to exist.
 	Missing Ref
-	// Partial is set if traffic may take ways that Rules does not show. The reader
-	// has then been told why.
+	// Partial is set if traffic may take ways that Rules does not show. The gap
+	// has then been noted on the Reader.
 	Partial bool
 }
 
@@ -48,7 +48,7 @@ type Target struct {
 	// percentage of requests copied.
 	Weight float64
 	Mirror bool
-	// Name and Role are for a router that knows better than the Service's name.
+	// Name and Role overrule what the Service's name suggests.
 	Name string
 	Role Role
 	// Outside explains why the target's readiness cannot be seen from here.

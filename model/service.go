@@ -64,9 +64,13 @@ type EndpointSlice struct {
 // Tags implements [Object].
 func (s *EndpointSlice) Tags() []Tag { return []Tag{EndpointsOf(s.Service)} }
 
+func endpointSlices(read Reader, service Ref) (parts []*EndpointSlice, known bool) {
+	return List[*EndpointSlice](read, service.Beside(KindEndpointSlice, EndpointsOf(service.Name)))
+}
+
 // Endpoint is one address behind a Service.
 type Endpoint struct {
-	// Name is the pod's name, or the address if no pod stands behind it.
+	// Name is the pod's name, or the address if no pod is behind it.
 	Name  string
 	IsPod bool
 	// Ready means ready, serving and not terminating.

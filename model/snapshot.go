@@ -6,25 +6,26 @@ import (
 	"time"
 )
 
-// Snapshot is the whole picture at one moment. Nothing in it ever changes, and
+// Snapshot is every release at one moment. Nothing in it ever changes, and
 // a release that did not change keeps its pointer from one snapshot to the next.
 type Snapshot struct {
-	At time.Time
+	At time.Time `json:"at"`
 	// Releases come most urgent first.
-	Releases []*Release
+	Releases []*Release `json:"-"`
 	// Hazards are those that belong to no release.
-	Hazards []Hazard
+	Hazards []Hazard `json:"hazards,omitempty"`
 	// Unknown lists the sources that could not be read, or are stale.
-	Unknown []Gap
+	Unknown []Gap `json:"unknown,omitempty"`
 	// Pending of Sources are still being listed.
-	Pending, Sources int
+	Pending int `json:"pending,omitempty"`
+	Sources int `json:"sources"`
 	// StaleSince is when the data was last current; zero while it is.
-	StaleSince time.Time
-	// Expires is when a verdict changes even if no object does; zero for never.
-	Expires time.Time
+	StaleSince time.Time `json:"staleSince,omitzero"`
+	// Expires is when the snapshot would change even if no object does; zero for never.
+	Expires time.Time `json:"-"`
 	// Unlisted is set if there may be releases that could not be listed.
-	Unlisted    bool
-	WhyUnlisted Gap
+	Unlisted    bool `json:"unlisted,omitempty"`
+	WhyUnlisted Gap  `json:"whyUnlisted,omitzero"`
 }
 
 // Synced reports whether every source has answered, one way or another.

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Scope is one kind in one namespace, or in all if Namespace is "".
 type Scope struct {
@@ -23,13 +26,17 @@ const (
 	CauseExternal    Cause = "external"
 )
 
-// Gap is a piece of evidence that could not be had.
+// Gap is a piece of evidence that could not be read.
 type Gap struct {
 	// Source is a resource, as in "endpointslices.discovery.k8s.io", or an object.
-	Source string
-	Cause  Cause
+	Source string `json:"source,omitempty"`
+	Cause  Cause  `json:"cause,omitempty"`
 	// Detail is a clause for people, as in "may not list pods in shop".
-	Detail string
+	Detail string `json:"detail,omitempty"`
+}
+
+func hasCause(gaps []Gap, cause Cause) bool {
+	return slices.ContainsFunc(gaps, func(gap Gap) bool { return gap.Cause == cause })
 }
 
 // String is the gap as a clause.

@@ -16,7 +16,7 @@ type Inputs struct {
 	Controller *Controller
 	// Events are those about the release, oldest first.
 	Events []*Event
-	Flags  LoadtesterGates
+	Polled Polled
 	Read   Reader
 	Now    time.Time
 }

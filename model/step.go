@@ -2,8 +2,6 @@ package model
 
 import (
 	"cmp"
-	"math"
-	"slices"
 	"time"
 )
 
@@ -40,98 +38,41 @@ const (
 	StepCurrent StepState = "current"
 	StepDone    StepState = "done"
 	StepFailed  StepState = "failed"
-	// StepUnknown is a step of a failed run that nobody saw.
+	// StepUnknown is a step of a failed run that was not watched.
 	StepUnknown StepState = "unknown"
 )
 
 // Step is one step of a release's plan, and what was seen at it.
 type Step struct {
-	Type  StepType
-	State StepState
+	Type  StepType  `json:"type,omitempty"`
+	State StepState `json:"state,omitempty"`
 	// Weight is the share that the step gives the canary; unknown if it sets none.
-	Weight Percent
+	Weight Percent `json:"weight,omitzero"`
 	// Label describes a step that is more than its weight, as in "pause 5m".
-	Label string
+	Label string `json:"label,omitempty"`
 	// NeedsApproval is set if only a person can end the step.
-	NeedsApproval bool
+	NeedsApproval bool `json:"holds,omitempty"`
 	Observation
 }
 
 // Observation is the last that was seen while a step was current. For a step that
-// ran before signalbox looked, readiness is unknown; the rest may come from Events.
+// ran before the watch began, readiness is unknown; the rest may come from Events.
 type Observation struct {
-	Started time.Time
+	Started time.Time `json:"started,omitzero"`
 	// Share is what the router sent to the canary.
-	Share          Percent
-	Stable, Canary Readiness
+	Share  Percent   `json:"share,omitzero"`
+	Stable Readiness `json:"stable,omitzero"`
+	Canary Readiness `json:"canary,omitzero"`
 }
 
-// locate finds the step under way.
-func (j *join) locate() int {
-	claim := j.claim
-	if claim.Lifecycle != Running && claim.Lifecycle != Promoting {
-		return 0
-	}
-	share, known := j.release.Share.Get()
-	if !claim.FollowsRouter || !known {
-		return claim.Step
-	}
-	// The nearest step, not an equal one: a router may skew a weight, as Traefik
-	// does when it reads an absent 0 as 1.
-	step, distance := claim.Step, math.Inf(1)
-	if claim.Lifecycle == Running && !claim.isAt(StepMirror) {
-		step, distance = 0, share
-	}
-	for i, planned := range claim.Steps {
-		if (planned.Type == StepPromotion) != (claim.Lifecycle == Promoting) {
-			continue
-		}
-		if d := math.Abs(planned.Weight.value - share); d < distance {
-			step, distance = i+1, d
-		}
-	}
-	return step
-}
-
-// joinSteps places the release among its steps, and adds what was seen at each.
-func (j *join) joinSteps() {
-	r := j.release
-	r.Steps = slices.Clone(j.claim.Steps)
-	if r.Step = j.locate(); r.Step > len(r.Steps) {
-		r.Step = 0
-	}
-	j.recordSighting()
-
-	reached := len(j.past.sightings)
-	for i, step := range r.Steps {
-		if !step.Started.IsZero() {
-			reached = max(reached, i+1)
-		}
-	}
-	for i := range r.Steps {
-		step := &r.Steps[i]
-		step.State = j.stepState(i+1, reached)
-		switch {
-		case step.State == StepPending:
-			step.Observation = Observation{}
-		case i < len(j.past.sightings) && j.past.sightings[i] != (Observation{}):
-			claimed := step.Started
-			step.Observation = j.past.sightings[i]
-			if step.Started.IsZero() {
-				step.Started = claimed
-			}
-		}
-	}
-}
-
-func (j *join) stepState(step, reached int) StepState {
-	current := j.release.Step
-	switch stage := j.claim.Lifecycle; {
-	case step == current:
+// stepState takes a step and the furthest that the run is known to have reached, both from 1.
+func (r *Release) stepState(step, reached int) StepState {
+	switch {
+	case step == r.Step:
 		return StepCurrent
-	case step < current, stage == Succeeded, stage == Promoting && current == 0:
+	case step < r.Step, r.Lifecycle == Succeeded, r.Lifecycle == Promoting && r.Step == 0:
 		return StepDone
-	case stage != Failed:
+	case r.Lifecycle != Failed:
 		return StepPending
 	case reached == 0:
 		return StepUnknown
@@ -141,45 +82,6 @@ func (j *join) stepState(step, reached int) StepState {
 		return StepFailed
 	default:
 		return StepPending
-	}
-}
-
-// recordSighting remembers the current step. Sightings outlive a fall to step 0,
-// because a rollback resets the router before the status says that it failed.
-func (j *join) recordSighting() {
-	r, past := j.release, j.past
-	restarted := r.Lifecycle == Running && r.Step == 0 && r.Revision() != "" && r.Revision() != past.revision
-	if restarted || (r.Lifecycle.InFlight() && !past.stage.InFlight()) {
-		past.sightings = nil
-	}
-	if r.Step > 0 {
-		if r.Step != past.step || len(past.sightings) != r.Step {
-			kept := min(len(past.sightings), r.Step-1)
-			past.sightings = append(past.sightings[:kept], make([]Observation, r.Step-kept)...)
-			past.revision = r.Revision()
-			if past.judged {
-				past.sightings[r.Step-1].Started = j.now
-			}
-		}
-		past.revision = cmp.Or(past.revision, r.Revision())
-		seen := &past.sightings[r.Step-1]
-		seen.Share, seen.Stable, seen.Canary = r.Share, r.Stable.Readiness, r.Canary.Readiness
-		j.completeSighting(*seen)
-	}
-	past.stage, past.step = r.Lifecycle, r.Step
-}
-
-// completeSighting is for a controller that leaves a step the moment it has set the
-// weight. The status can arrive before the router does, and the step would keep the
-// share from before it.
-func (j *join) completeSighting(seen Observation) {
-	r := j.release
-	if r.Step < 2 || r.Steps[r.Step-1].Weight.known || seen.Started.IsZero() || j.now.Sub(seen.Started) > Grace {
-		return
-	}
-	if previous := &j.past.sightings[r.Step-2]; r.Steps[r.Step-2].Weight.known {
-		seen.Started = previous.Started
-		*previous = seen
 	}
 }
 

@@ -6,34 +6,32 @@ import (
 )
 
 // summarize gives the release its state, and one sentence of why.
-func (j *join) summarize() {
-	r := j.release
+func summarize(e *evidence) {
+	r := e.release
 	gate, waiting := r.WaitingAt()
 	switch {
 	case r.Harming():
-		r.State, r.Summary, r.Since = StateHarming, r.Hazards[0].Message, r.Hazards[0].Since
-		return
-	case j.hasGap(CauseStale), r.Lifecycle == LifecycleUnknown:
-		r.State, r.Summary = StateUnknown, j.whyUnknown()
-		return
-	case j.claim.ActionNeeded != "":
-		r.State, r.Summary, r.Since = StateWaiting, j.claim.ActionNeeded, j.claim.Since
-	case j.claim.Degraded:
-		r.State, r.Summary = StateFailed, j.claim.Message
+		r.State = StateHarming
+	case e.hasGap(CauseStale), r.Lifecycle == LifecycleUnknown:
+		r.State, r.Summary = StateUnknown, whyUnknown(e)
+	case e.status.ActionNeeded != "":
+		r.State, r.Summary, r.Since = StateWaiting, e.status.ActionNeeded, e.status.Since
+	case e.status.Degraded:
+		r.State, r.Summary = StateFailed, e.status.Message
 	case waiting && gate.IsManual():
 		r.State, r.Summary, r.Since = StateWaiting, waitingFor(gate), gate.Since
 	case r.Suspended && r.Lifecycle.InFlight():
 		r.State, r.Summary = StateWaiting, "paused by hand in mid-release"
 	case r.Lifecycle == Failed:
-		r.State, r.Summary = StateFailed, j.whyFailed()
+		r.State, r.Summary = StateFailed, whyFailed(e)
 	case len(r.Unknown) > 0:
-		r.State, r.Summary = StateUnknown, j.whyUnknown()
+		r.State, r.Summary = StateUnknown, whyUnknown(e)
 	case r.Lifecycle == Initialized, r.Lifecycle == Succeeded:
-		r.State, r.Summary = StateIdle, j.whyIdle()
+		r.State, r.Summary = StateIdle, whyIdle(e)
 	default:
-		r.State, r.Summary = StateProgressing, j.whyProgressing()
+		r.State, r.Summary = StateProgressing, whyProgressing(e)
 	}
-	if len(r.Hazards) > 0 && (r.State == StateIdle || r.State == StateProgressing) {
+	if r.SummaryIsHazard() {
 		r.Summary, r.Since = r.Hazards[0].Message, r.Hazards[0].Since
 	}
 }
@@ -45,11 +43,11 @@ func waitingFor(gate Gate) string {
 	return "waits for " + gate.Type.WaitsFor()
 }
 
-func (j *join) whyFailed() string {
-	r, why := j.release, cmp.Or(j.claim.Message, "the last release failed")
+func whyFailed(e *evidence) string {
+	r, why := e.release, cmp.Or(e.status.Message, "the last release failed")
 	switch {
 	case r.Abort.By != "":
-		why = r.Abort.credit()
+		why = r.Abort.describe()
 	case r.SuspendedByAbort:
 		why = "aborted by force"
 	}
@@ -63,27 +61,27 @@ func (j *join) whyFailed() string {
 	}
 }
 
-func (j *join) whyUnknown() string {
-	gaps := j.release.Unknown
+func whyUnknown(e *evidence) string {
+	gaps := e.release.Unknown
 	switch {
-	case j.hasGap(CauseStale):
+	case e.hasGap(CauseStale):
 		return "cannot tell: the data is stale"
-	case j.hasGap(CauseSyncing):
+	case e.hasGap(CauseSyncing):
 		return "loading"
 	case len(gaps) > 0:
 		return "cannot tell: " + gaps[0].String()
 	default:
-		return fmt.Sprintf("cannot tell: phase %q is new to signalbox", j.claim.Phase)
+		return fmt.Sprintf("cannot tell: signalbox does not know phase %q", e.status.Phase)
 	}
 }
 
-func (j *join) whyIdle() string {
-	switch r := j.release; {
+func whyIdle(e *evidence) string {
+	switch r := e.release; {
 	case r.Suspended:
 		return "suspended"
 	case r.Stable.Short():
 		return "stable has " + r.Stable.Fraction() + " pods ready"
-	case j.promotionUnfinished():
+	case e.promotionUnfinished():
 		return "promoted, but " + r.Stable.Workload.Name + " has not rolled out yet"
 	case r.Lifecycle == Succeeded:
 		return "promoted"
@@ -92,13 +90,13 @@ func (j *join) whyIdle() string {
 	}
 }
 
-func (j *join) whyProgressing() string {
-	gate, waiting := j.release.WaitingAt()
-	switch r := j.release; {
+func whyProgressing(e *evidence) string {
+	gate, waiting := e.release.WaitingAt()
+	switch r := e.release; {
 	case r.Lifecycle == Terminating:
 		return "being deleted"
 	case r.Abort.Requested && r.Abort.By != "":
-		return "being " + r.Abort.credit()
+		return "being " + r.Abort.describe()
 	case r.Abort.Requested:
 		return "aborting"
 	case waiting && gate.ApprovedBy != "":
@@ -106,21 +104,21 @@ func (j *join) whyProgressing() string {
 	case waiting && gate.Handler == HandlerReadiness:
 		return "waits at " + gate.Name + ": " + GuardReadiness(r, gate.Type).Reason
 	case r.Lifecycle == Initializing:
-		return cmp.Or(j.claim.Message, "being set up") + j.unreadyReason(RoleStable)
+		return cmp.Or(e.status.Message, "being set up") + unreadyReason(e, RoleStable)
 	case r.Lifecycle == Promoting && r.Share.IsKnownZero():
-		return "promoting: the canary's pods go next"
+		return "promoting: the canary is scaled down next"
 	case r.Lifecycle == Promoting:
 		return "promoting: the new revision becomes the stable one"
 	case r.Canary.Short():
-		return "canary has " + r.Canary.Fraction() + " pods ready" + j.unreadyReason(RoleCanary)
+		return "canary has " + r.Canary.Fraction() + " pods ready" + unreadyReason(e, RoleCanary)
 	case r.Checks.Failed > 0:
 		text := fmt.Sprintf("%d of %d checks failed", r.Checks.Failed, r.Checks.Threshold)
 		if r.Checks.LastFailure != "" {
 			text += ": " + r.Checks.LastFailure
 		}
 		return text
-	case j.claim.Message != "":
-		return j.claim.Message
+	case e.status.Message != "":
+		return e.status.Message
 	case r.Step == 0:
 		return "starting"
 	default:
@@ -128,9 +126,9 @@ func (j *join) whyProgressing() string {
 	}
 }
 
-func (j *join) unreadyReason(role Role) string {
-	if p := j.pool(role); p != nil {
-		if pod := firstUnready(p.groups); pod != nil {
+func unreadyReason(e *evidence, role Role) string {
+	if w := e.workload(role); w != nil {
+		if pod := firstUnready(w.groups); pod != nil {
 			return ": " + pod.Reason
 		}
 	}

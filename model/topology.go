@@ -58,7 +58,7 @@ func (t Topology) ScaledToZero(workload Ref) Topology {
 
 // WithService adds or replaces a Service.
 func (t Topology) WithService(service *Service) Topology {
-	t.Services = append(t.Without(service.Ref).Services, service)
+	t.Services = slices.Concat(t.Without(service.Ref).Services, []*Service{service})
 	return t
 }
 
@@ -104,7 +104,7 @@ type Path struct {
 // Answer counts the ready pods of each workload that a path leads to.
 type Answer map[Ref]int
 
-// Answers says who would answer on every path.
+// Answers says which pods would answer on every path.
 func (t Topology) Answers() map[Path]Answer {
 	answers := map[Path]Answer{}
 	add := func(through, ref Ref, subset, port string) {

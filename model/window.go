@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Window sums up the snapshots of a spell of watching. Its zero value is empty.
+// Window sums up the snapshots of a period of watching. Its zero value is empty.
 type Window struct {
 	releases map[ID]*windowEntry
 	hazards  []Hazard
@@ -21,27 +21,27 @@ type windowEntry struct {
 }
 
 // Empty reports whether no snapshot has been added.
-func (s *Window) Empty() bool { return s.releases == nil }
+func (w *Window) Empty() bool { return w.releases == nil }
 
 // Add takes one more snapshot into account.
-func (s *Window) Add(snapshot *Snapshot) {
-	if s.Empty() {
-		s.releases = map[ID]*windowEntry{}
+func (w *Window) Add(snapshot *Snapshot) {
+	if w.Empty() {
+		w.releases = map[ID]*windowEntry{}
 	}
 	if snapshot.Pending > 0 {
-		// A source that starts to sync on the way is no blind spot.
-		snapshot = &Snapshot{Releases: slices.DeleteFunc(slices.Clone(snapshot.Releases), awaitsSource)}
+		// A source that starts to sync during the watch leaves no gap.
+		snapshot = &Snapshot{Releases: slices.DeleteFunc(slices.Clone(snapshot.Releases), isStillSyncing)}
 	}
 	if snapshot.Unlisted {
-		s.unlisted = &snapshot.WhyUnlisted
+		w.unlisted = &snapshot.WhyUnlisted
 	}
-	s.hazards = withHazards(s.hazards, snapshot.Hazards)
-	s.unknown = withGaps(s.unknown, snapshot.Unknown)
+	w.hazards = withHazards(w.hazards, snapshot.Hazards)
+	w.unknown = withGaps(w.unknown, snapshot.Unknown)
 	for _, release := range snapshot.Releases {
-		entry := s.releases[release.ID()]
+		entry := w.releases[release.ID()]
 		if entry == nil {
 			entry = &windowEntry{}
-			s.releases[release.ID()] = entry
+			w.releases[release.ID()] = entry
 		}
 		if entry.latest != release {
 			entry.add(release)
@@ -49,26 +49,26 @@ func (s *Window) Add(snapshot *Snapshot) {
 	}
 }
 
-func awaitsSource(release *Release) bool {
-	return len(release.Hazards) == 0 && slices.ContainsFunc(release.Unknown, func(gap Gap) bool { return gap.Cause == CauseSyncing })
+func isStillSyncing(release *Release) bool {
+	return len(release.Hazards) == 0 && hasCause(release.Unknown, CauseSyncing)
 }
 
 func (e *windowEntry) add(release *Release) {
 	e.latest = release
 	e.hazards = withHazards(e.hazards, release.Hazards)
-	// An object that one watch has and another lacks for a moment is no blind spot.
+	// An object that one watch has and another lacks for a moment is no lasting gap.
 	lasting := slices.DeleteFunc(slices.Clone(release.Unknown), func(gap Gap) bool { return gap.Cause == CauseMissing })
 	e.gaps = withGaps(e.gaps, lasting)
 }
 
-// Sum is each release as last seen, with every hazard and blind spot of the spell.
-func (s *Window) Sum(now time.Time) *Snapshot {
-	sum := &Snapshot{At: now, Hazards: s.hazards, Unknown: s.unknown}
-	if s.unlisted != nil {
-		sum.Unlisted, sum.WhyUnlisted = true, *s.unlisted
+// Sum is each release as last seen, with every hazard and gap of the period.
+func (w *Window) Sum(now time.Time) *Snapshot {
+	sum := &Snapshot{At: now, Hazards: w.hazards, Unknown: w.unknown}
+	if w.unlisted != nil {
+		sum.Unlisted, sum.WhyUnlisted = true, *w.unlisted
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(s.releases), ID.Compare) {
-		entry := s.releases[id]
+	for _, id := range slices.SortedFunc(maps.Keys(w.releases), ID.Compare) {
+		entry := w.releases[id]
 		release := *entry.latest
 		release.Hazards, release.Unknown = entry.hazards, withGaps(slices.Clone(entry.gaps), release.Unknown)
 		sum.Releases = append(sum.Releases, &release)
@@ -76,7 +76,7 @@ func (s *Window) Sum(now time.Time) *Snapshot {
 	return sum
 }
 
-// withHazards keeps each episode once, at its worst.
+// withHazards keeps each hazard once, at its worst.
 func withHazards(hazards, more []Hazard) []Hazard {
 	for _, hazard := range more {
 		if at := slices.IndexFunc(hazards, hazard.SameOccurrence); at < 0 {

@@ -8,23 +8,23 @@ const revisionLength = 8
 // Workload is a Deployment, DaemonSet or ReplicaSet.
 type Workload struct {
 	Meta
-	Selector Labels
-	Template Template
-	Desired  Count
-	// Running and Ready are the workload's own claim; unknown without a status.
-	Running Count
-	Ready   Count
+	Selector Labels   `json:"selector,omitempty"`
+	Template Template `json:"template,omitzero"`
+	Desired  Count    `json:"desired,omitzero"`
+	// Running and Ready come from the status, and are unknown without one.
+	Running Count `json:"running,omitzero"`
+	Ready   Count `json:"ready,omitzero"`
 	// RolledOut is set once a rollout of this workload has completed.
-	RolledOut bool
-	ScaledBy  Writers
+	RolledOut bool    `json:"proven,omitempty"`
+	ScaledBy  Writers `json:"scaledBy,omitempty"`
 	// Rolling is set while pods are being replaced, or are ready but not yet available.
 	// MaxUnavailable is how many a rolling update may then take away.
-	Rolling        bool
-	MaxUnavailable int
+	Rolling        bool `json:"rolling,omitempty"`
+	MaxUnavailable int  `json:"maxUnavailable,omitempty"`
 	// AwaitsScaleDown is set on a ReplicaSet that only waits out its scale-down delay.
-	AwaitsScaleDown bool
+	AwaitsScaleDown bool `json:"retiring,omitempty"`
 	// Revision numbers a ReplicaSet among its owner's. A Deployment has that of its newest.
-	Revision int
+	Revision int `json:"revision,omitempty"`
 }
 
 // Tags implements [Object].
@@ -38,14 +38,16 @@ func (w *Workload) Tags() []Tag {
 // active reports whether the workload has pods, or wants some.
 func (w *Workload) active() bool { return w.Desired.IsPositive() || w.Running.IsPositive() }
 
-// Template is what matters of a pod template.
+func (w *Workload) readiness() Readiness { return Readiness{Ready: w.Ready, Desired: w.Desired} }
+
+// Template is the part of a pod template that signalbox uses.
 type Template struct {
 	// Digest covers the whole template and nothing else.
-	Digest string
-	Labels Labels
-	Images []string
+	Digest string   `json:"digest,omitempty"`
+	Labels Labels   `json:"labels,omitempty"`
+	Images []string `json:"images,omitempty"`
 	// PortNames are those of the containers' ports.
-	PortNames []string
+	PortNames []string `json:"portNames,omitempty"`
 }
 
 // Revision is the short form of the digest.
@@ -54,13 +56,13 @@ func (t Template) Revision() string { return t.Digest[:min(len(t.Digest), revisi
 // Pod is one pod.
 type Pod struct {
 	Meta
-	Ready    bool
-	Restarts int
+	Ready    bool `json:"ready,omitempty"`
+	Restarts int  `json:"restarts,omitempty"`
 	// Reason says in a word why it is not ready, as in "CrashLoopBackOff".
-	Reason string
+	Reason string `json:"reason,omitempty"`
 	// Detail is the cluster's longer explanation of Reason.
-	Detail     string
-	Containers []string
+	Detail     string   `json:"detail,omitempty"`
+	Containers []string `json:"containers,omitempty"`
 }
 
 // failing tells a pod that has gone wrong from one that is still starting.

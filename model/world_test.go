@@ -6,11 +6,9 @@ import (
 	"maps"
 	"math"
 	"os"
-	"reflect"
 	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -26,18 +24,18 @@ func TestMain(m *testing.M) {
 
 // versionsOf collects several versions of each object of the release cart.
 func versionsOf(t *rapid.T) []model.Object {
-	s := emptyScene(model.OneShot)
+	s := emptyFixture(model.OneShot)
 	var objects []model.Object
 	for range 2 {
 		n := rapid.IntRange(0, 2).Draw(t, "pods")
 		selects := rapid.SampledFrom([]string{"cart", "cart-primary"}).Draw(t, "selects")
-		stage := rapid.SampledFrom([]model.Lifecycle{
+		lifecycle := rapid.SampledFrom([]model.Lifecycle{
 			model.LifecycleUnknown, model.Initializing, model.Initialized, model.Queued, model.Running,
 			model.Promoting, model.Succeeded, model.Failed, model.Terminating,
 		}).Draw(t, "lifecycle")
 		set, pod := *s.scaleCanary(n, 2), &model.Pod{Meta: meta(model.KindPod, "p"), Ready: n > 0}
 		set.Kind, set.Owner, pod.Owner = model.KindReplicaSet, ref(model.KindDeployment, selects), ref(model.KindReplicaSet, "cart")
-		objects = append(objects, &set, pod, s.scaleCanary(n, n), s.scaleStable(n, 2), s.claim(func(c *model.ControllerStatus) { c.Lifecycle = stage }),
+		objects = append(objects, &set, pod, s.scaleCanary(n, n), s.scaleStable(n, 2), s.status(func(c *model.ControllerStatus) { c.Lifecycle = lifecycle }),
 			&router{Meta: meta(kindRouter, "cart"), rules: []model.Rule{rule(to("cart-primary", 1), to("cart-canary", float64(n)))}})
 		for _, name := range []string{"cart", "cart-primary", "cart-canary"} {
 			objects = append(objects, s.service(name, selects), s.endpoints(name, "v4", n))
@@ -47,12 +45,11 @@ func versionsOf(t *rapid.T) []model.Object {
 }
 
 func TestIncrementalWorldEqualsAFreshOne(t *testing.T) {
-	everything := cmp.Exporter(func(reflect.Type) bool { return true })
 	rapid.Check(t, func(t *rapid.T) {
 		versions := versionsOf(t)
 		object, kind := rapid.SampledFrom(versions), rapid.SampledFrom(kinds())
-		s, held, states := emptyScene(model.OneShot), map[model.Ref]model.Object{}, map[model.Kind]model.SourceState{}
-		put := func(o model.Object) { s.put(o); held[o.Metadata().Ref] = o }
+		s, objects, states := emptyFixture(model.OneShot), map[model.Ref]model.Object{}, map[model.Kind]model.SourceState{}
+		put := func(o model.Object) { s.put(o); objects[o.Metadata().Ref] = o }
 		for _, o := range versions[:len(versions)/2] {
 			put(o)
 		}
@@ -61,15 +58,15 @@ func TestIncrementalWorldEqualsAFreshOne(t *testing.T) {
 			"remove": func(t *rapid.T) {
 				gone := object.Draw(t, "object").Metadata().Ref
 				s.Remove(gone, s.now)
-				delete(held, gone)
+				delete(objects, gone)
 			},
 			"replace": func(t *rapid.T) {
 				k := kind.Draw(t, "kind")
 				list := slices.DeleteFunc(rapid.SliceOfN(object, 0, 20).Draw(t, "list"), func(o model.Object) bool { return o.Metadata().Kind != k })
 				s.Replace(model.Scope{Kind: k}, list, s.now)
-				maps.DeleteFunc(held, func(r model.Ref, _ model.Object) bool { return r.Kind == k })
+				maps.DeleteFunc(objects, func(r model.Ref, _ model.Object) bool { return r.Kind == k })
 				for _, o := range list {
-					held[o.Metadata().Ref] = o
+					objects[o.Metadata().Ref] = o
 				}
 			},
 			"source": func(t *rapid.T) {
@@ -78,14 +75,14 @@ func TestIncrementalWorldEqualsAFreshOne(t *testing.T) {
 				s.source(k, states[k])
 			},
 			"compare": func(t *rapid.T) {
-				fresh := emptyScene(model.OneShot)
+				fresh := emptyFixture(model.OneShot)
 				for k, state := range states {
 					fresh.source(k, state)
 				}
-				for _, o := range held {
+				for _, o := range objects {
 					fresh.put(o)
 				}
-				equal(t, "snapshot", s.Snapshot(s.now), fresh.Snapshot(s.now), everything)
+				equal(t, "snapshot", s.Snapshot(s.now), fresh.Snapshot(s.now), unexportedToo())
 			},
 		})
 	})
@@ -93,12 +90,13 @@ func TestIncrementalWorldEqualsAFreshOne(t *testing.T) {
 
 func TestUntouchedReleasesKeepTheirPointer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := emptyScene(model.Watch)
+		s := emptyFixture(model.Watch)
 		s.app = "search"
 		s.install(2, 1)
-		before := s.look()
+		before := s.release()
 		for _, o := range rapid.SliceOf(rapid.SampledFrom(versionsOf(t))).Draw(t, "objects") {
-			if s.put(o); rapid.Bool().Draw(t, "remove") {
+			s.put(o)
+			if rapid.Bool().Draw(t, "remove") {
 				s.Remove(o.Metadata().Ref, s.now)
 			}
 			if s.after(model.Grace) != before {
@@ -114,10 +112,10 @@ func TestSharesSumToAHundred(t *testing.T) {
 		for _, weight := range rapid.SliceOf(rapid.Uint32()).Draw(t, "weights") {
 			targets = append(targets, to("cart-canary", float64(weight)))
 		}
-		s := newScene(model.OneShot)
+		s := newFixture(model.OneShot)
 		s.route(rule(targets...))
 		sum := model.Known(0.0)
-		for _, backend := range s.look().Routes[0].Backends {
+		for _, backend := range s.release().Routes[0].Backends {
 			sum = sum.Plus(backend.Share)
 		}
 		if got, _ := sum.Get(); math.Abs(got-100) > 1e-9 {
@@ -142,12 +140,12 @@ func TestNeededGrowsWithShareAndSize(t *testing.T) {
 }
 
 func BenchmarkOneChangeAmongAThousandReleases(b *testing.B) {
-	s := emptyScene(model.Watch)
+	s := emptyFixture(model.Watch)
 	for i := range 1000 {
 		s.app = fmt.Sprint("app", i)
 		s.install(8, 2)
 	}
-	s.look()
+	s.release()
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		s.endpoints(s.canary(), "v4", 1+i%2)

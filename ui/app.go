@@ -24,7 +24,6 @@ type app struct {
 	width, height int
 	screens       []screen
 	modal         modal
-	inquiry       inquiry
 	alerter       alerter
 	// watch is the pending read of the next snapshot.
 	watch request
@@ -80,7 +79,8 @@ func (a *app) Init() tea.Cmd {
 // Update implements [tea.Model].
 func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := a.handle(msg)
-	return a, tea.Batch(cmd, a.measure(), a.askGates(), a.player.schedule(a.clock()), a.draw())
+	a.demandPolls()
+	return a, tea.Batch(cmd, a.player.schedule(a.clock()), a.draw())
 }
 
 // View implements [tea.Model].

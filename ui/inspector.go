@@ -9,8 +9,6 @@ import (
 // Inspector reads what snapshots leave out. It uses the network, so it never runs
 // on the goroutine that draws.
 type Inspector interface {
-	// Usage measures the release's pods.
-	Usage(ctx context.Context, release *model.Release) (model.Usages, error)
 	// YAML returns an object, with what may be secret masked unless reveal is set.
 	YAML(ctx context.Context, object model.Ref, reveal bool) (string, error)
 	// Diff compares two workloads' pod templates, masked in the same way. Changed

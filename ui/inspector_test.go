@@ -23,22 +23,6 @@ type fakeInspector struct {
 	logs func(ctx context.Context, emit func(string))
 }
 
-// Usage measures the pods that are ready.
-func (f *fakeInspector) Usage(_ context.Context, r *model.Release) (model.Usages, error) {
-	if f.err != nil {
-		return nil, f.err
-	}
-	usages := model.Usages{}
-	for i, group := range r.PodGroups() {
-		for _, pod := range group.Pods {
-			if pod.Ready {
-				usages[pod.Ref] = model.Usage{Millicores: model.Known(300 - 100*float64(i)), Bytes: model.Known(380.0 * (1 << 20))}
-			}
-		}
-	}
-	return usages, nil
-}
-
 func (f *fakeInspector) YAML(_ context.Context, object model.Ref, reveal bool) (string, error) {
 	value := map[bool]string{false: "<masked>", true: "hunter2"}[reveal]
 	return cmp.Or(f.text, fmt.Sprintf("metadata:\n  name: %s\nenv:\n- name: TOKEN\n  value: %s\n", object.Name, value)), f.err
@@ -61,8 +45,6 @@ func (f *fakeInspector) Logs(ctx context.Context, pod model.Ref, container strin
 	emit("\x1b[31mpanic:\x1b[0m\t" + strings.Repeat("long ", 20))
 	return f.err
 }
-
-func (h *harness) measured() *harness { return h.send(h.measure()()) }
 
 func TestLogsGoToTheWorstPod(t *testing.T) {
 	h := start(t, synced(crashing())).keys("enter", "l").settle().sees("web-canary-5b7f9-001 app previous=false", "CrashLoopBackOff")
@@ -138,31 +120,8 @@ func TestAFileHasNothingToInspect(t *testing.T) {
 	for _, key := range []string{"y", "d", "l"} {
 		h.keys("enter", key).sees("reads from a cluster, and this is a file")
 	}
-	if h.measure() != nil {
-		t.Error("it polls for metrics")
-	}
-}
-
-func TestOnlyTheReleaseOnScreenIsMeasured(t *testing.T) {
-	h := start(t, fleet())
-	if h.measure() != nil {
-		t.Fatal("it polls for the fleet")
-	}
-	late := h.keys("enter").measure()
-	if h.measure() != nil {
-		t.Fatal("it asks again before it has an answer")
-	}
-	current := h.keys("esc", "j", "enter").measure()
-	h.send(late()).lacks("per pod").send(current()).sees("stable 200m 380Mi · canary 300m 380Mi · CPU +50%")
-
-	h.inspector.err = errors.New("no metrics API")
-	h.send(usageDueMsg{h.state.usage.round}).measured().lacks("per pod").sees("search-canary")
-	h.keys("o").lacks("MEMORY").sees("no metrics API")
-}
-
-func TestAnUnmeasuredSideIsUnknown(t *testing.T) {
-	h := start(t, synced(running("shop", "web", ready(3, 3, 2), ready(0, 2, 2))))
-	h.keys("enter").measured().sees("stable 200m 380Mi · canary ? ?")
+	h.demandPolls()
+	h.lacks("per pod")
 }
 
 func TestTheChartKeepsEveryBlip(t *testing.T) {

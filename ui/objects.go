@@ -61,14 +61,14 @@ func (o *objectsScreen) view(s state, width, height int) []text.Line {
 	var detail []text.Line
 	if selected.Kind == model.KindPod && !selected.pods[0].Ready {
 		detail = text.Clip(append([]text.Line{nil}, whyNotReady(selected.pods[0]).Wrap(width)...), height/2)
-	} else if err := s.usage.err; err != nil {
-		detail = text.Clip(append([]text.Line{nil}, text.Faint.Line("No CPU or memory: "+err.Error()).Wrap(width)...), height/4)
+	} else if failure := release.Polled.Usage.Detail; failure != "" {
+		detail = text.Clip(append([]text.Line{nil}, text.Faint.Line("No CPU or memory: "+failure).Wrap(width)...), height/4)
 	}
-	table := text.ScrollingTable(&o.viewport, o.columns(s, selected, width), o.rows, o.cursor, width, height-len(title)-len(detail))
+	table := text.ScrollingTable(&o.viewport, o.columns(selected, width), o.rows, o.cursor, width, height-len(title)-len(detail))
 	return slices.Concat(title, table, detail)
 }
 
-func (o *objectsScreen) columns(s state, selected object, width int) []text.Column[object] {
+func (o *objectsScreen) columns(selected object, width int) []text.Column[object] {
 	name := text.Column[object]{Title: "  OBJECT", Max: width * 3 / 5, Cell: func(row object) text.Line {
 		cursor, t := rowCursor(row.Ref == selected.Ref)
 		return text.Concat(cursor, text.Spaces(2*row.depth), t.Line(row.String()).ShrinkableAtStart())
@@ -77,13 +77,13 @@ func (o *objectsScreen) columns(s state, selected object, width int) []text.Colu
 		name.Min = max(name.Min, 2+2*row.depth+len(row.String()))
 	}
 	columns := []text.Column[object]{name}
-	if s.usage.pods != nil {
+	if usage := o.listed.Polled.Usage; usage.State == model.Live {
 		measure := func(title string, cell func(model.Usage) text.Line) text.Column[object] {
 			return text.Column[object]{Title: title, Min: len("1000m"), Right: true, Drop: 1, Cell: func(row object) text.Line {
 				if row.Kind != model.KindPod {
 					return nil
 				}
-				return cell(s.usage.pods[row.Ref])
+				return cell(usage.Value[row.Ref])
 			}}
 		}
 		columns = append(columns, measure("CPU", cpu), measure("MEMORY", memory))

@@ -12,7 +12,6 @@ type state struct {
 	options  Options
 	snapshot *model.Snapshot
 	now      time.Time
-	usage    usage
 	// lastMigration is the one that was planned last in this cluster.
 	lastMigration Migration
 	// generated keeps the generated manifests, which may have no file, for resume and undo.
@@ -21,7 +20,7 @@ type state struct {
 
 // reset drops everything that was read from a cluster.
 func (s *state) reset() {
-	s.snapshot, s.usage, s.lastMigration = &model.Snapshot{}, usage{round: s.usage.round + 1}, Migration{}
+	s.snapshot, s.lastMigration = &model.Snapshot{}, Migration{}
 }
 
 // current reports whether the snapshot is complete and up to date.

@@ -1,12 +1,9 @@
 package ui
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"testing"
-
-	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/verb"
@@ -115,28 +112,4 @@ func TestGatesSayWhoAnswersThem(t *testing.T) {
 	if strings.Index(h.frame, "pre-rollout") > strings.Index(h.frame, "✓ 1") {
 		t.Fatalf("pre-rollout is not before the first step:\n%s", h.frame)
 	}
-}
-
-type askingFeed struct {
-	staticFeed
-	asked chan func(*model.Release) bool
-}
-
-func (f askingFeed) PollGates(ctx context.Context, chosen func(*model.Release) bool) {
-	f.asked <- chosen
-	<-ctx.Done()
-}
-
-func TestGatesAreAskedOnlyWhileTheirReleaseIsOnScreen(t *testing.T) {
-	h, feed := start(t, fleet()), askingFeed{asked: make(chan func(*model.Release) bool)}
-	if h.state.options.Feed = feed; h.askGates() != nil {
-		t.Fatal("it asks on the fleet")
-	}
-	ask, ended := h.keys("enter").askGates(), make(chan tea.Msg)
-	go func() { ended <- ask() }()
-	if chosen := <-feed.asked; !chosen(harming()) || chosen(waiting("search")) || h.askGates() != nil {
-		t.Fatal("it does not ask once, about the release on screen alone")
-	}
-	h.keys("esc").askGates()
-	<-ended
 }

@@ -57,7 +57,7 @@ func (s fixture) release(t *testing.T) *model.Release {
 }
 
 func worldOf(manifests ...string) (*model.World, error) {
-	world, resources := model.NewWorld(model.OneShot), slices.Concat(argo.Resources(), decode.Builtins())
+	world, resources := model.NewWorld(model.Options{}), slices.Concat(argo.Resources(), decode.Builtins())
 	for _, resource := range resources {
 		world.SetSource(model.Scope{Kind: resource.Kind}, model.Source{State: model.Live})
 	}

@@ -31,6 +31,8 @@ var ErrCrashed = errors.New("a bug in signalbox stopped the watch")
 type Feed struct {
 	cluster   *kube.Cluster
 	selection Selection
+	gates     *poller[model.LoadtesterGates]
+	usage     *poller[model.Usages]
 	// dirty has room for one signal, so that a burst of changes costs one snapshot.
 	dirty   chan struct{}
 	running sync.WaitGroup
@@ -53,7 +55,8 @@ type Feed struct {
 // that every release needs, and adds others as releases turn out to use them.
 func Watch(ctx context.Context, c *kube.Cluster, selection Selection) *Feed {
 	f := &Feed{
-		cluster: c, selection: selection, world: selection.NewWorld(model.Watch),
+		cluster: c, selection: selection, world: model.NewWorld(selection.worldOptions(c, model.Watch)),
+		gates: gatePoller(c, selection.ReadGates), usage: usagePoller(c),
 		dirty: make(chan struct{}, 1), published: make(chan struct{}), crashed: make(chan struct{}),
 	}
 	kinds := []model.Kind{model.KindService, model.KindEndpointSlice, model.KindDeployment, model.KindReplicaSet, model.KindPod}
@@ -69,6 +72,8 @@ func Watch(ctx context.Context, c *kube.Cluster, selection Selection) *Feed {
 	})
 	f.Go(func() { f.publish(ctx) })
 	f.Go(func() { f.probe(ctx) })
+	f.Go(func() { f.gates.run(ctx, f) })
+	f.Go(func() { f.usage.run(ctx, f) })
 	return f
 }
 

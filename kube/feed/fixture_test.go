@@ -23,7 +23,7 @@ import (
 
 func cart() model.Ref { return model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: "cart"} }
 
-func cartID() model.ID { return model.ID{Ref: cart()} }
+func cartID() model.ID { return model.ID{Context: "sim", Ref: cart()} }
 
 // fixture is a simulated cluster with two idle Canaries, seen through a tap.
 type fixture struct {

@@ -22,16 +22,13 @@ const parallelLists = 8
 // cannot be reached is an error.
 func Read(ctx context.Context, c *kube.Cluster, selection Selection) (*model.Snapshot, error) {
 	r := reading{
-		cluster: c, selection: selection, world: selection.NewWorld(model.OneShot),
+		cluster: c, selection: selection, world: model.NewWorld(selection.worldOptions(c, model.OneShot)),
 		done: map[kube.ListRequest]bool{}, failed: map[model.Scope]bool{},
 	}
 	for _, kind := range releaseKinds() {
 		if selection.covers(kind) {
 			r.want(model.Ref{Namespace: selection.Namespace}.Beside(kind, model.Named(selection.Name)))
 		}
-	}
-	if selection.Name != "" {
-		r.world.SkipNamespaceLists()
 	}
 	if selection.coversEveryRollout() {
 		r.want(model.Ref{Namespace: selection.Namespace}.Beside(model.KindService, model.Tag{}))
@@ -45,7 +42,7 @@ func Read(ctx context.Context, c *kube.Cluster, selection Selection) (*model.Sna
 			r.want(query)
 		}
 		if len(r.wanted) == 0 {
-			return r.withFlags(ctx, snapshot), nil
+			return r.withGates(ctx, snapshot), nil
 		}
 	}
 }
@@ -60,13 +57,12 @@ type reading struct {
 	failed    map[model.Scope]bool
 }
 
-func (r *reading) withFlags(ctx context.Context, snapshot *model.Snapshot) *model.Snapshot {
+func (r *reading) withGates(ctx context.Context, snapshot *model.Snapshot) *model.Snapshot {
 	if !r.selection.ReadGates {
 		return snapshot
 	}
-	for ref, flags := range readGates(ctx, r.cluster, snapshot, func(*model.Release) bool { return true }) {
-		r.world.SetFlags(ref, flags)
-	}
+	gates := gatePoller(r.cluster, true)
+	gates.store(r.world, nil, gates.readAll(ctx, snapshot, model.ID{}))
 	return r.world.Snapshot(time.Now())
 }
 

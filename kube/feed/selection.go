@@ -3,6 +3,7 @@ package feed
 import (
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -10,7 +11,7 @@ import (
 type Selection struct {
 	model.Ref
 	Labels labels.Selector
-	// ReadGates has [Read] ask each release's loadtester for its flags.
+	// ReadGates has every release's loadtester gates read: once by [Read], and repeatedly by [Watch].
 	ReadGates bool
 	// Kinds, if set, are the only ones that [Read] may list. The rest read as forbidden.
 	Kinds []model.Kind
@@ -34,15 +35,11 @@ func (s Selection) Includes(object model.Object) bool {
 		(s.Labels == nil || s.Labels.Matches(labels.Set(meta.Labels)))
 }
 
-// NewWorld returns a world for the selected releases. Only if every Rollout is among
-// them can it tell what a deleted one left behind.
-func (s Selection) NewWorld(mode model.Mode) *model.World {
-	world := model.NewWorld(mode)
-	world.Mute(s.Mutes)
-	if s.coversEveryRollout() {
-		world.CheckOrphanedServices()
+func (s Selection) worldOptions(c *kube.Cluster, mode model.Mode) model.Options {
+	return model.Options{
+		Mode: mode, Context: c.Context, Mutes: s.Mutes,
+		CheckOrphanedServices: s.coversEveryRollout(), SkipNamespaceLists: mode == model.OneShot && s.Name != "",
 	}
-	return world
 }
 
 func (s Selection) coversEveryRollout() bool {

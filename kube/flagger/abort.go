@@ -20,7 +20,7 @@ const PausedReplicasAnnotation = "autoscaling.keda.sh/paused-replicas"
 // fillAbort says who has aborted the run, and whether Flagger would act on an abort.
 func (c *Canary) fillAbort(out *model.ControllerStatus, inputs model.Inputs) {
 	abort, stored := out.Approvals.Given[model.GateRollback]
-	out.Abort.Requested = stored || (inputs.Flags.Rollback == model.GateOpen && out.Lifecycle == model.Running)
+	out.Abort.Requested = stored || (inputs.Polled.Gates.Value.Rollback == model.GateOpen && out.Lifecycle == model.Running)
 	if last := c.own.approvals[model.GateRollback]; out.Lifecycle == model.Failed && c.failedBy(last, out.Approvals.Template) {
 		abort = last
 	}

@@ -40,7 +40,7 @@ func (a approved) approvals(t *testing.T) model.Approvals {
 		Meta:     model.Meta{Ref: canary.Metadata().Sibling(model.KindDeployment, "cart")},
 		Template: model.Template{Digest: cmp.Or(a.revision, "9f2c41ab00")}, Revision: 2 + a.replaced,
 	}
-	world, now := model.NewWorld(model.OneShot), time.Date(2026, 3, 2, 14, 1, 0, 0, time.UTC).Add(a.elapsed)
+	world, now := model.NewWorld(model.Options{}), time.Date(2026, 3, 2, 14, 1, 0, 0, time.UTC).Add(a.elapsed)
 	for _, object := range []model.Object{canary, target} {
 		world.SetSource(model.Scope{Kind: object.Metadata().Kind}, model.Source{State: model.Live})
 		world.Put(object, now)

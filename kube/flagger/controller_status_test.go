@@ -41,7 +41,7 @@ func (s fixture) object(t *testing.T) model.Object {
 func (s fixture) release(t *testing.T) *model.Release {
 	t.Helper()
 	start := time.Date(2026, 3, 2, 14, 0, 0, 0, time.UTC)
-	world, canary := model.NewWorld(model.OneShot), s.object(t)
+	world, canary := model.NewWorld(model.Options{}), s.object(t)
 	meta := func(kind model.Kind, name string) model.Meta {
 		return model.Meta{Ref: canary.Metadata().Sibling(kind, name)}
 	}

@@ -112,7 +112,7 @@ func (c *Canary) fillGates(out *model.ControllerStatus, inputs model.Inputs, eve
 	for _, hook := range c.Spec.Analysis.Webhooks {
 		if hook.isGate() {
 			gate := hook.gate(inputs.Controller)
-			gate.State = gateState(gate, out, inputs.Flags)
+			gate.State = gateState(gate, out, inputs.Polled.Gates.Value)
 			if approval, given := out.Approvals.Given[gate.Type]; given && gate.Handler == model.HandlerSignalbox {
 				gate.ApprovedBy = approval.By
 			}

@@ -34,7 +34,7 @@ func deploymentOf(name string, replicas int) string {
 func routed(t *testing.T, spec string, manifests ...string) *model.Release {
 	t.Helper()
 	canary := inShop("flagger.app/v1beta1 Canary", "cart", "spec: {targetRef: {name: cart}, "+spec+"}, status: {phase: Progressing}")
-	world := model.NewWorld(model.OneShot)
+	world := model.NewWorld(model.Options{})
 	for _, kind := range model.ControllerKinds() {
 		world.SetSource(model.Scope{Kind: kind}, model.Source{State: model.Forbidden})
 	}

@@ -1,5 +1,5 @@
 // Package inspect reads on demand what the watches leave out: whole objects, pod
-// templates, logs and metrics. It keeps nothing, and it only reads.
+// templates and logs. It keeps nothing, and it only reads.
 package inspect
 
 import (
@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/signalbox-console/signalbox/kube"
-	"github.com/signalbox-console/signalbox/kube/metrics"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -20,11 +19,6 @@ type Inspector struct{ cluster *kube.Cluster }
 
 // New returns an inspector that uses the cluster's connection.
 func New(cluster *kube.Cluster) *Inspector { return &Inspector{cluster} }
-
-// Usage measures a release's pods.
-func (i *Inspector) Usage(ctx context.Context, release *model.Release) (model.Usages, error) {
-	return metrics.PodUsage(ctx, i.cluster, release)
-}
 
 // YAML returns an object without its managedFields. Values that may be secret are
 // masked unless reveal is set.

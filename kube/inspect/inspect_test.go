@@ -179,24 +179,6 @@ spec:
 	}
 }
 
-func TestUsage(t *testing.T) {
-	group := model.PodGroup{}
-	for _, name := range []string{"a", "b", "unmeasured"} {
-		group.Pods = append(group.Pods, &model.Pod{Meta: model.Meta{Ref: ref(model.KindPod, name)}})
-	}
-	release := &model.Release{Meta: model.Meta{Ref: ref(model.KindCanary, "cart")}, Stable: model.Side{Groups: []model.PodGroup{group}}}
-	usages, err := serving(t, map[string]string{"/apis/metrics.k8s.io/v1beta1/namespaces/shop/pods": `
-items:
-- {metadata: {name: a}, containers: [{usage: {cpu: 250m, memory: 1Ki}}, {usage: {cpu: 500000000n, memory: 1Ki}}]}
-- {metadata: {name: b}, containers: [{usage: {cpu: 250m}}]}`}).Usage(t.Context(), release)
-	if mean := usages.Mean(group); err != nil || mean.Millicores.String() != "500" || mean.Bytes.String() != "2048" {
-		t.Errorf("got %v, %v", mean, err)
-	}
-	if _, err := serving(t, nil).Usage(t.Context(), release); err == nil || !strings.Contains(err.Error(), "does not serve metrics.k8s.io") {
-		t.Errorf("without the API: %v", err)
-	}
-}
-
 func TestTheUnreadyContainerComesFirst(t *testing.T) {
 	got, err := serving(t, map[string]string{"/cart": `
 kind: Pod

@@ -40,17 +40,17 @@ type Object struct {
 	Name string     `json:"name"`
 }
 
-// Journal is one migration: what it is of, how far it got, and all that it takes to
-// go back. It holds no pod template and no Secret.
+// Journal is one migration: what is being moved, how far it got, and all that is needed
+// to undo it. It holds no pod template and no Secret.
 type Journal struct {
 	Format  int     `json:"format"`
 	Command Command `json:"command"`
 	Undoing bool    `json:"undoing,omitempty"`
-	// GitOps is set while the hand-over is left to Git.
+	// GitOps is set if Git is to deliver the release.
 	GitOps  bool   `json:"gitOps,omitempty"`
 	Release Object `json:"release"`
-	// Deployment is the plain one, Revision the digest of its template, and Service
-	// the one by which clients know it.
+	// Deployment is the app's own, Revision is the digest of its template, and Service
+	// is the one that clients call.
 	Deployment string `json:"deployment"`
 	Revision   string `json:"revision"`
 	Service    string `json:"service,omitempty"`
@@ -59,7 +59,7 @@ type Journal struct {
 	By       string    `json:"by"`
 	Started  time.Time `json:"started"`
 
-	// Stages and Stage, counted from 1, are for people: a resumed run goes by the cluster.
+	// Stages and Stage, counted from 1, are only shown. A resumed run finds its place from the cluster.
 	Stages []string `json:"stages"`
 	Stage  int      `json:"stage"`
 	// Counterpart is the workload that holds the release's pods, once it is known.
@@ -79,7 +79,7 @@ type Journal struct {
 	Marks []string `json:"marks,omitempty"`
 	// Pins are the selector labels that are only there for the drain.
 	Pins []Pin `json:"pins,omitempty"`
-	// Owned are the release's own objects, which go when it has.
+	// Owned are the release's own objects, which are deleted with it.
 	Owned []Object `json:"owned,omitempty"`
 	// Ejected is the release as it was, without its pod template.
 	Ejected json.RawMessage `json:"ejected,omitempty"`
@@ -115,7 +115,7 @@ type Minimum struct {
 	Replicas *int `json:"replicas,omitempty"`
 }
 
-// Inward reports whether the app is on its way under the controller.
+// Inward reports whether the app is moving to the controller, and not away from it.
 func (j *Journal) Inward() bool { return (j.Command == Migrate) != j.Undoing }
 
 // Parse reads a stored journal.

@@ -36,7 +36,7 @@ type evaluation struct {
 
 // evaluate joins a router to objects, with some kinds forbidden.
 func evaluate(routing model.Router, objects []unstructured.Unstructured, forbidden ...model.Kind) evaluation {
-	world, now := model.NewWorld(model.OneShot), time.Time{}
+	world, now := model.NewWorld(model.Options{}), time.Time{}
 	for _, kind := range []model.Kind{model.KindCanary, model.KindService} {
 		world.SetSource(model.Scope{Kind: kind}, model.Source{State: model.Live})
 	}

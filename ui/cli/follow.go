@@ -13,9 +13,6 @@ func follow(ctx context.Context, cluster *kube.Cluster, selection feed.Selection
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	watcher := feed.Watch(ctx, cluster, selection)
-	if selection.ReadGates {
-		watcher.Go(func() { watcher.PollGates(ctx, func(*model.Release) bool { return true }) })
-	}
 	synced := false
 	return eachSnapshot(ctx, watcher, func(snapshot *model.Snapshot) error {
 		if !synced {

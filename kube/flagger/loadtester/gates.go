@@ -2,6 +2,7 @@ package loadtester
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/signalbox-console/signalbox/kube"
@@ -12,8 +13,9 @@ import (
 // readTimeout allows for the pod proxy, port-forward, and the proxy once more.
 const readTimeout = 3 * proxyPatience
 
-// ReadGates asks a release's loadtesters for the state of its gates.
-func ReadGates(ctx context.Context, c *kube.Cluster, release *model.Release) (flags model.LoadtesterGates) {
+// ReadGates asks a release's loadtesters for the state of its gates. After an error, it
+// still returns the states that are known.
+func ReadGates(ctx context.Context, c *kube.Cluster, release *model.Release) (flags model.LoadtesterGates, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	asked := map[*model.GateState]model.Ref{}
@@ -33,7 +35,12 @@ func ReadGates(ctx context.Context, c *kube.Cluster, release *model.Release) (fl
 			*state = ""
 		}
 	}
-	return flags
+	for state := range asked {
+		if *state == "" {
+			return flags, errors.New("the loadtester's pods did not all answer, or did not agree")
+		}
+	}
+	return flags, nil
 }
 
 // readAllPods is "" if a pod gave no answer and no other said open.

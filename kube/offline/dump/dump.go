@@ -41,10 +41,9 @@ func (d Dump) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot,
 // selection's, or else in "default".
 func Load(paths []string, stdin io.Reader, selection feed.Selection) (Dump, error) {
 	l := loader{
-		selection: selection, world: model.NewWorld(model.OneShot), resources: map[schema.GroupKind][]decode.Resource{},
+		selection: selection, world: model.NewWorld(model.Options{Mutes: selection.Mutes}), resources: map[schema.GroupKind][]decode.Resource{},
 		present: map[model.Scope]bool{}, dumped: map[string]bool{},
 	}
-	l.world.Mute(selection.Mutes)
 	for _, resource := range feed.WatchedResources() {
 		l.resources[resource.GroupKind()] = append(l.resources[resource.GroupKind()], resource)
 	}

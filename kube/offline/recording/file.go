@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
 	"time"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -13,17 +14,6 @@ import (
 // Format is the version of the file. Fields may be added within a version, and
 // none may be renamed, removed or given another meaning.
 const Format = 1
-
-// A file past one of these limits is refused, and a [Writer] stops short of them.
-const (
-	// MaxLineBytes bounds one line, which holds one release.
-	MaxLineBytes = 8 << 20
-	// MaxUnpackedBytes bounds the uncompressed text and the lists that it unpacks to, together.
-	MaxUnpackedBytes = 1 << 30
-)
-
-// ErrTooLarge means that a recording has passed a limit.
-var ErrTooLarge = errors.New("the recording is too large")
 
 const fileKind = "signalbox.dev/Recording"
 
@@ -35,45 +25,50 @@ type header struct {
 	Namespace string `json:"namespace"`
 }
 
-// entry is any later line, and has one field. Releases count from the frame that
+// entry is any later line, and has one field set. Releases take effect with the frame that
 // follows them, so a frame that a crash cut in two is left out whole.
 type entry struct {
-	Release *fileRelease `json:"release,omitempty"`
-	Frame   *fileFrame   `json:"frame,omitempty"`
-	End     time.Time    `json:"end,omitzero"`
+	Release *storedRelease `json:"release,omitempty"`
+	Frame   *frame         `json:"frame,omitempty"`
+	End     time.Time      `json:"end,omitzero"`
 }
 
-type fileFrame struct {
-	At          time.Time    `json:"at"`
-	Gone        []fileID     `json:"gone,omitempty"`
-	Hazards     []fileHazard `json:"hazards,omitempty"`
-	Unknown     []fileGap    `json:"unknown,omitempty"`
-	Sources     int          `json:"sources"`
-	Pending     int          `json:"pending,omitempty"`
-	StaleSince  time.Time    `json:"staleSince,omitzero"`
-	Unlisted    bool         `json:"unlisted,omitempty"`
-	WhyUnlisted fileGap      `json:"whyUnlisted,omitzero"`
+// storedRelease is a release by the model's JSON tags, with only what is new in its timeline.
+type storedRelease struct {
+	model.Release
+	Changes delta[model.Change] `json:"changes,omitzero"`
+	Events  delta[*model.Event] `json:"events,omitzero"`
+	Samples delta[model.Sample] `json:"samples,omitzero"`
 }
 
-func (f *fileFrame) carry(c *carrier, m *frame) {
-	charge[frame](c, 1)
-	moment(c, &f.At, &m.At)
-	list(c, &f.Gone, &m.gone)
-	list(c, &f.Hazards, &m.Hazards)
-	list(c, &f.Unknown, &m.Unknown)
-	same(c, &f.Sources, &m.Sources)
-	same(c, &f.Pending, &m.Pending)
-	moment(c, &f.StaleSince, &m.StaleSince)
-	same(c, &f.Unlisted, &m.Unlisted)
-	f.WhyUnlisted.carry(c, &m.WhyUnlisted)
+func store(r, before *model.Release) *storedRelease {
+	return &storedRelease{*r, deltaOf(before.Changes, r.Changes), deltaOf(before.Events, r.Events), deltaOf(before.Samples, r.Samples)}
 }
 
-// orBlank is what a release's first appearance is told against.
-func (f fleet) orBlank(id model.ID) *model.Release {
-	if release := f[id]; release != nil {
-		return release
+func (s *storedRelease) restore(before *model.Release) *model.Release {
+	r := s.Release
+	r.Changes, r.Events, r.Samples = s.Changes.apply(before.Changes), s.Events.apply(before.Events), s.Samples.apply(before.Samples)
+	return &r
+}
+
+// walk visits v, and then each stored field, element and pointer target within it.
+func walk(v reflect.Value, visit func(reflect.Value)) {
+	visit(v)
+	switch v.Kind() {
+	case reflect.Pointer:
+		walk(v.Elem(), visit)
+	case reflect.Slice:
+		for i := range v.Len() {
+			walk(v.Index(i), visit)
+		}
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if field.IsExported() && field.Tag != `json:"-"` {
+				walk(value, visit)
+			}
+		}
+	default:
 	}
-	return &model.Release{}
 }
 
 // Create makes a file that only its owner can read. It never replaces one.

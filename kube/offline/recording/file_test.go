@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -30,17 +32,51 @@ func unpacked(t *testing.T, file []byte) string {
 	return string(all)
 }
 
-func TestEveryPublicFieldIsCarried(t *testing.T) {
-	if d := diff(full(), recorded(t, full()).Snapshot(0)); d != "" {
-		t.Fatalf("add what is lost to the file's types (-recorded +read):\n%s", d)
+// An untagged field would be written under its Go name, with whatever secret it holds.
+func TestEveryFieldSaysWhetherItIsRecorded(t *testing.T) {
+	s := full()
+	e := entry{Release: store(s.Releases[0], &model.Release{}), Frame: &frame{Snapshot: *s}}
+	walk(reflect.ValueOf(e), func(v reflect.Value) {
+		if v.Kind() != reflect.Struct {
+			return
+		}
+		for field := range v.Type().Fields() {
+			if field.IsExported() && !field.Anonymous && field.Tag.Get("json") == "" {
+				t.Errorf(`%s.%s needs a JSON name, or "-" if it could hold a secret`, v.Type(), field.Name)
+			}
+		}
+	})
+}
+
+func TestANullInAListReadsAsAnEmptyItem(t *testing.T) {
+	r, err := Read(strings.NewReader(firstLine + `{"release":{"name":"a","history":[null],"events":{"add":[null]}}}` + "\n" + `{"frame":{}}`))
+	must(t, err)
+	if got := r.Last().Releases[0]; got.History[0] == nil || got.Events[0] == nil {
+		t.Fatalf("it reads as %+v", got)
 	}
-	for _, stage := range []model.Lifecycle{
+}
+
+func TestOneNameInTwoClustersIsTwoReleases(t *testing.T) {
+	here, there := release("cart"), release("cart")
+	there.Context = "prod-us"
+	r := recorded(t, snapshot(0, here, there), snapshot(1, there))
+	if last := r.Last(); len(r.Snapshot(0).Releases) != 2 || last.Find(here.ID()) != nil || last.Find(there.ID()) == nil {
+		t.Fatalf("it ends with %+v", last.Releases)
+	}
+}
+
+func TestEveryOtherFieldIsReadBack(t *testing.T) {
+	if d := diff(full(), recorded(t, full()).Snapshot(0)); d != "" {
+		t.Fatalf("tag what is lost, or leave it out of full (-recorded +read):\n%s", d)
+	}
+	for _, lifecycle := range []model.Lifecycle{
 		model.LifecycleUnknown, model.Initializing, model.Initialized, model.Queued, model.Running,
 		model.Promoting, model.Succeeded, model.Failed, model.Terminating,
 	} {
 		r := release("cart")
-		if r.Lifecycle = stage; recorded(t, snapshot(0, r)).Last().Releases[0].Lifecycle != stage {
-			t.Errorf("stage %q is lost", stage)
+		r.Lifecycle = lifecycle
+		if recorded(t, snapshot(0, r)).Last().Releases[0].Lifecycle != lifecycle {
+			t.Errorf("lifecycle %q is lost", lifecycle)
 		}
 	}
 }
@@ -54,6 +90,16 @@ func TestUnknownStaysApartFromZero(t *testing.T) {
 	}
 }
 
+func decodeLines(t *testing.T, text string) (lines []any) {
+	t.Helper()
+	for line := range strings.Lines(text) {
+		var decoded any
+		must(t, json.Unmarshal([]byte(line), &decoded))
+		lines = append(lines, decoded)
+	}
+	return lines
+}
+
 // The sample has every field with which format 1 began, and is never regenerated: a
 // field that is renamed or removed is lost on the way through.
 func TestFormat1IsStillRead(t *testing.T) {
@@ -63,7 +109,7 @@ func TestFormat1IsStillRead(t *testing.T) {
 	must(t, err)
 	var again bytes.Buffer
 	must(t, r.Write(&again))
-	if d := diff(strings.Split(strings.ReplaceAll(string(sample), "\r", ""), ","), strings.Split(unpacked(t, again.Bytes()), ",")); d != "" {
+	if d := diff(decodeLines(t, string(sample)), decodeLines(t, unpacked(t, again.Bytes()))); d != "" {
 		t.Fatalf("(-sample +written again):\n%s", d)
 	}
 	if first := r.Snapshot(0).Releases[0]; r.Context != "prod-eu" || first.Lifecycle != model.Running || len(r.Last().Releases) != 0 {
@@ -165,21 +211,21 @@ func TestAWriterStopsWhereAReaderWould(t *testing.T) {
 	w, err := NewWriter(&out, origin())
 	must(t, err)
 	must(t, w.Add(full()))
-	counted := w.carrier.unpacked
-	w.carrier.unpacked = MaxUnpackedBytes
+	counted := w.size
+	w.size = MaxUnpackedBytes
 	if err := w.Add(full()); !errors.Is(err, ErrTooLarge) {
 		t.Fatalf("past the limit: %v", err)
 	}
 	must(t, w.Close(second(9)))
 
-	r := reader{lines: bufio.NewScanner(strings.NewReader(unpacked(t, out.Bytes()))), releases: fleet{}}
+	r := reader{lines: bufio.NewScanner(strings.NewReader(unpacked(t, out.Bytes()))), releases: releaseSet{}}
 	for must(t, r.readHeader()); r.lines.Scan(); {
 		must(t, r.readEntry(r.lines.Bytes()))
 	}
-	if r.carrier.unpacked != counted || !r.ended {
-		t.Fatalf("the writer counted %d bytes, and the reader %d", counted, r.carrier.unpacked)
+	if r.size != counted || !r.ended {
+		t.Fatalf("the writer counted %d bytes, and the reader %d", counted, r.size)
 	}
-	r.ended, r.carrier.unpacked = false, MaxUnpackedBytes
+	r.ended, r.size = false, MaxUnpackedBytes
 	if err := r.readEntry([]byte(`{"frame":{}}`)); !errors.Is(err, ErrTooLarge) {
 		t.Fatalf("reading past the limit: %v", err)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -19,11 +20,11 @@ func second(n int) time.Time { return time.Date(2026, 3, 2, 14, 0, n, 0, time.UT
 func origin() Origin { return Origin{Context: "prod-eu", Namespace: "shop"} }
 
 func canary(name string) model.ID {
-	return model.ID{Ref: model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: name}}
+	return model.ID{Context: origin().Context, Ref: model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: name}}
 }
 
 func release(name string, hazards ...model.Hazard) *model.Release {
-	return &model.Release{Meta: model.Meta{Ref: canary(name).Ref}, State: model.StateIdle, Hazards: hazards}
+	return &model.Release{Meta: model.Meta{Ref: canary(name).Ref}, Context: origin().Context, State: model.StateIdle, Hazards: hazards}
 }
 
 func snapshot(at int, releases ...*model.Release) *model.Snapshot {
@@ -81,11 +82,13 @@ func (f *filler) fillKind(v reflect.Value) {
 	}
 }
 
-// full has nothing left at its zero value, but for Expires, which is for a feed's timer.
+// full has every field set, but for those that a recording leaves out on purpose.
 func full() *model.Snapshot {
 	var s model.Snapshot
 	new(filler).fill(reflect.ValueOf(&s).Elem())
-	s.Expires, s.Releases[0].Step, s.Releases[0].Migration = time.Time{}, 1, nil
+	r := s.Releases[0]
+	r.Step = 1
+	s.Expires, r.Migration, r.Polled = time.Time{}, nil, model.Polled{}
 	return &s
 }
 
@@ -129,21 +132,21 @@ func must(t rapid.TB, err error) {
 // history draws releases that come, go, and gain and lose entries of their timelines.
 func history(t *rapid.T) []*model.Snapshot {
 	var snapshots []*model.Snapshot
-	releases := fleet{}
+	releases := releaseSet{}
 	for at := range rapid.IntRange(1, 12).Draw(t, "frames") {
 		for _, name := range rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 0, 3).Draw(t, "changed") {
-			if rapid.IntRange(0, 5).Draw(t, "fate") == 5 {
+			if rapid.IntRange(0, 5).Draw(t, "deleted") == 5 {
 				delete(releases, canary(name))
 				continue
 			}
-			before, next := releases.orBlank(canary(name)), release(name)
+			before, next := releases.orEmpty(canary(name)), release(name)
 			drop := []int{rapid.IntRange(0, 4).Draw(t, "dropped")}
-			next.Changes = append(without(before.Changes, drop), model.Change{At: second(at), New: rapid.String().Draw(t, "value")})
-			next.Events = append(without(before.Events, drop), &model.Event{Count: at})
-			next.Samples = append(without(before.Samples, drop), model.Sample{Share: model.Known(float64(at % 2))})
+			next.Changes = delta[model.Change]{drop, []model.Change{{At: second(at), New: rapid.String().Draw(t, "value")}}}.apply(slices.Clone(before.Changes))
+			next.Events = delta[*model.Event]{drop, []*model.Event{{Count: at}}}.apply(slices.Clone(before.Events))
+			next.Samples = delta[model.Sample]{drop, []model.Sample{{Share: model.Known(float64(at % 2))}}}.apply(slices.Clone(before.Samples))
 			releases[next.ID()] = next
 		}
-		snapshots = append(snapshots, releases.with(frame{Snapshot: *snapshot(at)}))
+		snapshots = append(snapshots, releases.snapshot(frame{Snapshot: *snapshot(at)}))
 	}
 	return snapshots
 }

@@ -29,8 +29,7 @@ func (r *Recording) WithFullTimeline(id model.ID) *model.Release {
 		if release == nil {
 			continue
 		}
-		_, added := difference(before.Changes, release.Changes)
-		changes = append(changes, added...)
+		changes = append(changes, deltaOf(before.Changes, release.Changes).Add...)
 		for _, event := range release.Events {
 			if at, known := index[event.Ref]; known {
 				events[at] = event

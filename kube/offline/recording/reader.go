@@ -9,11 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
+	"strings"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -39,7 +42,7 @@ func Sniff(in *bufio.Reader) bool {
 	return string(got) == start
 }
 
-// unpack allows for a file that a browser or a person has decompressed, and an editor has saved.
+// unpack also takes a file that has been decompressed, as browsers do, or saved by an editor.
 func unpack(in *bufio.Reader) (io.Reader, error) {
 	if magic, _ := in.Peek(2); string(magic) != "\x1f\x8b" {
 		return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), nil
@@ -54,7 +57,7 @@ func Read(in io.Reader) (*Recording, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotRecording, err)
 	}
-	r := reader{raw: raw, lines: bufio.NewScanner(text), releases: fleet{}}
+	r := reader{raw: raw, lines: bufio.NewScanner(text), releases: releaseSet{}}
 	r.lines.Buffer(nil, MaxLineBytes+len("\r\n"))
 	r.lines.Split(wholeLines)
 	if err := r.readHeader(); err != nil {
@@ -76,10 +79,10 @@ func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
 type reader struct {
 	raw       *bufio.Reader
 	lines     *bufio.Scanner
-	carrier   carrier
+	size      unpackedSize
 	recording Recording
-	releases  fleet
-	// changed waits for its frame.
+	releases  releaseSet
+	// changed holds the releases of the frame that is still to come.
 	changed []*model.Release
 	ended   bool
 }
@@ -101,13 +104,13 @@ func (r *reader) readHeader() error {
 		return ErrNotRecording
 	}
 	r.recording.Origin = Origin{Context: h.Context, Namespace: h.Namespace}
-	return r.carrier.admit(r.lines.Bytes())
+	return r.size.add(r.lines.Bytes(), 0)
 }
 
 func (r *reader) readEntry(line []byte) error {
 	var e entry
 	if len(bytes.TrimSpace(line)) == 0 {
-		return r.carrier.admit(line)
+		return r.size.add(line, 0)
 	}
 	if r.ended {
 		return errors.New("it comes after the recording's end")
@@ -115,35 +118,46 @@ func (r *reader) readEntry(line []byte) error {
 	if err := json.Unmarshal(line, &e); err != nil {
 		return fmt.Errorf("it is damaged: %w", err)
 	}
-	switch {
-	case !e.End.IsZero():
+	if !e.End.IsZero() {
+		// A writer that has reached a limit still writes this line, so it is not counted.
 		r.advance(e.End)
 		r.ended = true
-		// A writer that has reached a limit still writes this line.
 		return nil
+	}
+	walk(reflect.ValueOf(&e), sanitize)
+	if err := r.size.add(line, e.decodedBytes(r.releases)); err != nil {
+		return err
+	}
+	switch {
 	case e.Release != nil:
-		if err := r.readRelease(e.Release); err != nil {
-			return err
+		release := e.Release.restore(r.releases.orEmpty(e.Release.ID()))
+		if release.IsZero() || release.Step < 0 || release.Step > len(release.Steps) {
+			return fmt.Errorf("it is damaged: release %q is at step %d of %d", release.Name, release.Step, len(release.Steps))
 		}
+		r.changed = append(r.changed, release)
 	case e.Frame != nil:
-		var f frame
-		e.Frame.carry(&r.carrier, &f)
+		f := *e.Frame
 		f.At, f.Releases, r.changed = r.advance(f.At), r.changed, nil
 		r.releases.apply(f)
 		r.recording.frames = append(r.recording.frames, f)
 	}
-	return r.carrier.admit(line)
+	return nil
 }
 
-func (r *reader) readRelease(stored *fileRelease) error {
-	release := &model.Release{}
-	stored.carry(&r.carrier, release)
-	stored.carryPast(&r.carrier, r.releases.orBlank(release.ID()), release)
-	if release.IsZero() || release.Step < 0 || release.Step > len(release.Steps) {
-		return fmt.Errorf("it is damaged: release %q is at step %d of %d", release.Name, release.Step, len(release.Steps))
+// sanitize makes a value from a file safe to show.
+func sanitize(v reflect.Value) {
+	switch {
+	case v.Kind() == reflect.String && strings.Contains(v.String(), "://"):
+		// Older recordings have a hook's whole path, in its gate and in any text that quotes it.
+		v.SetString(decode.MaskPaths(v.String()))
+	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Pointer:
+		// The model's lists never hold nil.
+		for _, item := range v.Seq2() {
+			if item.IsNil() {
+				item.Set(reflect.New(item.Type().Elem()))
+			}
+		}
 	}
-	r.changed = append(r.changed, release)
-	return nil
 }
 
 // advance keeps time in order where the recorder's clock was set back.
@@ -163,7 +177,7 @@ func (r *reader) failure() error {
 	case err == nil, corrupt && onlyZeros(r.raw), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil
 	case errors.Is(err, bufio.ErrTooLong):
-		return lineTooLong()
+		return errLineTooLong
 	case corrupt, errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader):
 		return fmt.Errorf("it is damaged: %w", err)
 	default:

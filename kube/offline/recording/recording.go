@@ -26,32 +26,39 @@ type Recording struct {
 	cutShort bool
 }
 
-// frame is a snapshot, less the releases that are as they were in the one before.
+// frame is a snapshot without the releases that have not changed since the one before.
 type frame struct {
 	// Snapshot has only the releases that changed.
 	model.Snapshot
-	gone []model.ID
+	Gone []model.ID `json:"gone,omitempty"`
 }
 
-// fleet is every release at one moment.
-type fleet map[model.ID]*model.Release
+// releaseSet is every release at one moment.
+type releaseSet map[model.ID]*model.Release
 
-func (f fleet) apply(next frame) {
-	for _, ref := range next.gone {
-		delete(f, ref)
+func (s releaseSet) orEmpty(id model.ID) *model.Release {
+	if release := s[id]; release != nil {
+		return release
+	}
+	return &model.Release{}
+}
+
+func (s releaseSet) apply(next frame) {
+	for _, id := range next.Gone {
+		delete(s, id)
 	}
 	for _, release := range next.Releases {
-		f[release.ID()] = release
+		s[release.ID()] = release
 	}
 }
 
 // frameTo compares pointers alone, since a release that did not change keeps its own.
-func (f fleet) frameTo(snapshot *model.Snapshot) frame {
+func (s releaseSet) frameTo(snapshot *model.Snapshot) frame {
 	next := frame{Snapshot: *snapshot}
 	next.Releases = nil
 	kept := 0
 	for _, release := range snapshot.Releases {
-		before := f[release.ID()]
+		before := s[release.ID()]
 		if before != nil {
 			kept++
 		}
@@ -59,20 +66,20 @@ func (f fleet) frameTo(snapshot *model.Snapshot) frame {
 			next.Releases = append(next.Releases, release)
 		}
 	}
-	if kept < len(f) {
-		gone := maps.Clone(f)
+	if kept < len(s) {
+		gone := maps.Clone(s)
 		for _, release := range snapshot.Releases {
 			delete(gone, release.ID())
 		}
-		next.gone = slices.SortedFunc(maps.Keys(gone), model.ID.Compare)
+		next.Gone = slices.SortedFunc(maps.Keys(gone), model.ID.Compare)
 	}
 	return next
 }
 
-// with is the whole snapshot of a frame that has been applied.
-func (f fleet) with(applied frame) *model.Snapshot {
+// snapshot is the whole snapshot of a frame that has been applied.
+func (s releaseSet) snapshot(applied frame) *model.Snapshot {
 	snapshot := applied.Snapshot
-	snapshot.Releases = slices.Collect(maps.Values(f))
+	snapshot.Releases = slices.Collect(maps.Values(s))
 	model.SortByUrgency(snapshot.Releases)
 	return &snapshot
 }
@@ -99,16 +106,16 @@ func (r *Recording) FrameAt(moment time.Time) int {
 	return max(0, sort.Search(len(r.frames), func(i int) bool { return r.frames[i].At.After(moment) })-1)
 }
 
-// Snapshot is the whole picture at a frame.
+// Snapshot is every release at a frame.
 func (r *Recording) Snapshot(frame int) *model.Snapshot {
-	releases := fleet{}
+	releases := releaseSet{}
 	for _, f := range r.frames[:frame+1] {
 		releases.apply(f)
 	}
-	return releases.with(r.frames[frame])
+	return releases.snapshot(r.frames[frame])
 }
 
-// Last is the picture as recording stopped.
+// Last is the snapshot as recording stopped.
 func (r *Recording) Last() *model.Snapshot {
 	last := r.Snapshot(len(r.frames) - 1)
 	last.At = r.end
@@ -117,21 +124,21 @@ func (r *Recording) Last() *model.Snapshot {
 
 // Touches reports whether a release came, changed or went in a frame.
 func (r *Recording) Touches(frame int, release model.ID) bool {
-	return r.frames[frame].Find(release) != nil || slices.Contains(r.frames[frame].gone, release)
+	return r.frames[frame].Find(release) != nil || slices.Contains(r.frames[frame].Gone, release)
 }
 
-// Sum is every release that was ever there, as last seen, with all its blind spots
+// Sum is every release that was ever there, as last seen, with all its gaps
 // and with the hazard of each of its spans, in their order.
 func (r *Recording) Sum() *model.Snapshot {
-	var spell model.Window
+	var window model.Window
 	for _, f := range r.frames {
-		spell.Add(&f.Snapshot)
+		window.Add(&f.Snapshot)
 	}
 	hazards := map[model.ID][]model.Hazard{}
 	for _, span := range r.Spans() {
 		hazards[span.Release] = append(hazards[span.Release], span.Hazard)
 	}
-	sum := spell.Sum(r.end)
+	sum := window.Sum(r.end)
 	sum.Hazards = hazards[model.ID{}]
 	for _, release := range sum.Releases {
 		release.Hazards = hazards[release.ID()]
@@ -142,14 +149,14 @@ func (r *Recording) Sum() *model.Snapshot {
 // Spans lists every hazard, in the order in which they were raised.
 func (r *Recording) Spans() []model.HazardSpan {
 	var spans []model.HazardSpan
-	// lasting indexes spans that have not ended.
-	lasting := map[model.ID][]int{}
-	see := func(release model.ID, hazards []model.Hazard, now time.Time) {
-		before := lasting[release]
+	// open holds the indexes of the spans that have not ended.
+	open := map[model.ID][]int{}
+	update := func(release model.ID, hazards []model.Hazard, now time.Time) {
+		before := open[release]
 		for _, i := range before {
 			spans[i].Until = now
 		}
-		lasting[release] = nil
+		open[release] = nil
 		for _, hazard := range hazards {
 			i := len(spans)
 			if at := slices.IndexFunc(before, func(i int) bool { return spans[i].SameOccurrence(hazard) }); at >= 0 {
@@ -161,36 +168,36 @@ func (r *Recording) Spans() []model.HazardSpan {
 				spans[i].Hazard = hazard
 			}
 			spans[i].Until = time.Time{}
-			lasting[release] = append(lasting[release], i)
+			open[release] = append(open[release], i)
 		}
 	}
 	for _, f := range r.frames {
-		see(model.ID{}, f.Hazards, f.At)
-		for _, ref := range f.gone {
-			see(ref, nil, f.At)
+		update(model.ID{}, f.Hazards, f.At)
+		for _, id := range f.Gone {
+			update(id, nil, f.At)
 		}
 		for _, release := range f.Releases {
-			see(release.ID(), release.Hazards, f.At)
+			update(release.ID(), release.Hazards, f.At)
 		}
 	}
 	return spans
 }
 
 // Narrow leaves out the releases, and the hazards of no release, that are not wanted.
-func (r *Recording) Narrow(wanted func(*model.Release) bool, wantedStray func(model.Hazard) bool) *Recording {
+func (r *Recording) Narrow(wanted func(*model.Release) bool, wantedHazard func(model.Hazard) bool) *Recording {
 	narrow := *r
 	narrow.frames = make([]frame, len(r.frames))
-	shown := fleet{}
+	shown := releaseSet{}
 	for i, f := range r.frames {
 		next := frame{Snapshot: f.Snapshot}
 		next.Releases = nil
-		next.Hazards = slices.DeleteFunc(slices.Clone(f.Hazards), func(h model.Hazard) bool { return !wantedStray(h) })
-		next.gone = slices.DeleteFunc(slices.Clone(f.gone), func(ref model.ID) bool { return shown[ref] == nil })
+		next.Hazards = slices.DeleteFunc(slices.Clone(f.Hazards), func(h model.Hazard) bool { return !wantedHazard(h) })
+		next.Gone = slices.DeleteFunc(slices.Clone(f.Gone), func(id model.ID) bool { return shown[id] == nil })
 		for _, release := range f.Releases {
 			if wanted(release) {
 				next.Releases = append(next.Releases, release)
 			} else if shown[release.ID()] != nil {
-				next.gone = append(next.gone, release.ID())
+				next.Gone = append(next.Gone, release.ID())
 			}
 		}
 		shown.apply(next)

@@ -17,8 +17,8 @@ func hazard(severity model.Severity, since int) model.Hazard {
 }
 
 func TestSpansHaveAStartAndAnEnd(t *testing.T) {
-	stray := snapshot(30, release("web", hazard(model.Warning, 28)))
-	stray.Hazards = []model.Hazard{hazard(model.Critical, 27)}
+	last := snapshot(30, release("web", hazard(model.Warning, 28)))
+	last.Hazards = []model.Hazard{hazard(model.Critical, 27)}
 	recovering := hazard(model.Critical, 1)
 	recovering.Cause = "a pod is starting"
 	r := recorded(t,
@@ -29,7 +29,7 @@ func TestSpansHaveAStartAndAnEnd(t *testing.T) {
 		snapshot(6, release("cart", hazard(model.Warning, 1))),
 		snapshot(9, release("cart")),
 		snapshot(22, release("cart", hazard(model.Critical, 20))),
-		stray,
+		last,
 	)
 	want := []model.HazardSpan{
 		{Hazard: hazard(model.Critical, 1), Release: canary("cart"), Raised: second(3), Until: second(9)},
@@ -40,23 +40,23 @@ func TestSpansHaveAStartAndAnEnd(t *testing.T) {
 	if d := diff(want, r.Spans()); d != "" {
 		t.Error(d)
 	}
-	if first, last := r.Length(want[0]), r.Length(want[3]); first != "8s" || last != "at least 3s" {
-		t.Errorf("the lengths are %q and %q", first, last)
+	if ended, open := r.Length(want[0]), r.Length(want[3]); ended != "8s" || open != "at least 3s" {
+		t.Errorf("the lengths are %q and %q", ended, open)
 	}
 	if cart := r.Sum().Find(canary("cart")); len(cart.Hazards) != 2 {
 		t.Errorf("the sum has %+v for a release that was deleted", cart)
 	}
 }
 
-func TestASourceThatSyncsOnTheWayIsNoBlindSpot(t *testing.T) {
-	blind := func(cause model.Cause, pending int) bool {
+func TestASourceThatSyncsDuringTheWatchLeavesNoGap(t *testing.T) {
+	hasGap := func(cause model.Cause, pending int) bool {
 		r := release("cart")
 		r.Unknown = []model.Gap{{Source: "traefikservices", Cause: cause}}
 		between := snapshot(1, r)
 		between.Pending = pending
 		return len(recorded(t, snapshot(0), between, snapshot(2, release("cart"))).Sum().Releases[0].Unknown) > 0
 	}
-	if blind(model.CauseSyncing, 1) || !blind(model.CauseStale, 0) || !blind(model.CauseStale, 1) {
+	if hasGap(model.CauseSyncing, 1) || !hasGap(model.CauseStale, 0) || !hasGap(model.CauseStale, 1) {
 		t.Fatal("only stale data should count")
 	}
 }
@@ -74,8 +74,9 @@ func TestNarrowFollowsAReleaseOutOfTheSelection(t *testing.T) {
 func TestTheRecentPastIsAnExactTail(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		snapshots, recent := history(t), NewRecent(origin())
-		if recent.Add(&model.Snapshot{Sources: 5, Pending: 1}); recent.Until(second(0)) != nil {
-			t.Fatal("there is a past before the first whole picture")
+		recent.Add(&model.Snapshot{Sources: 5, Pending: 1})
+		if recent.Until(second(0)) != nil {
+			t.Fatal("something is kept from before the first synced snapshot")
 		}
 		for _, s := range snapshots {
 			recent.Add(s)

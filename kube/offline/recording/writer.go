@@ -13,14 +13,14 @@ import (
 // Writer writes a recording as it happens.
 type Writer struct {
 	packed  *gzip.Writer
-	carrier carrier
-	written fleet
+	size    unpackedSize
+	written releaseSet
 }
 
 // NewWriter begins a recording.
 func NewWriter(out io.Writer, origin Origin) (*Writer, error) {
-	w := &Writer{packed: gzip.NewWriter(out), carrier: carrier{toFile: true}, written: fleet{}}
-	return w, writeLine(w, header{Kind: fileKind, Format: Format, Context: origin.Context, Namespace: origin.Namespace})
+	w := &Writer{packed: gzip.NewWriter(out), written: releaseSet{}}
+	return w, writeLine(w, header{Kind: fileKind, Format: Format, Context: origin.Context, Namespace: origin.Namespace}, 0)
 }
 
 // Add writes the next snapshot, and flushes it: once Add has returned, the frame
@@ -32,7 +32,7 @@ func (w *Writer) Add(snapshot *model.Snapshot) error {
 	return wrapWrite(w.packed.Flush())
 }
 
-// Close marks the recording as whole. It leaves the underlying writer open.
+// Close marks the recording as complete. It leaves the underlying writer open.
 func (w *Writer) Close(end time.Time) error {
 	if err := json.NewEncoder(w.packed).Encode(entry{End: end.UTC()}); err != nil {
 		return wrapWrite(err)
@@ -42,25 +42,22 @@ func (w *Writer) Close(end time.Time) error {
 
 func (w *Writer) writeFrame(f frame) error {
 	for _, release := range f.Releases {
-		var stored fileRelease
-		stored.carry(&w.carrier, release)
-		stored.carryPast(&w.carrier, w.written.orBlank(release.ID()), release)
-		if err := writeLine(w, entry{Release: &stored}); err != nil {
+		e := entry{Release: store(release, w.written.orEmpty(release.ID()))}
+		if err := writeLine(w, e, e.decodedBytes(w.written)); err != nil {
 			return err
 		}
 	}
 	w.written.apply(f)
-	var stored fileFrame
-	stored.carry(&w.carrier, &f)
-	return writeLine(w, entry{Frame: &stored})
+	e := entry{Frame: &f}
+	return writeLine(w, e, e.decodedBytes(w.written))
 }
 
-func writeLine[Line header | entry](w *Writer, line Line) error {
+func writeLine[Line header | entry](w *Writer, line Line, decodedBytes int) error {
 	text, err := json.Marshal(line)
 	if err != nil {
 		return wrapWrite(err)
 	}
-	if err := w.carrier.admit(text); err != nil {
+	if err := w.size.add(text, decodedBytes); err != nil {
 		return err
 	}
 	_, err = w.packed.Write(append(text, '\n'))

@@ -1,6 +1,27 @@
 package model
 
-// Usage is what one pod consumes, or the mean of several.
+// Polled holds what is known of a release from sources that cannot be watched. They are
+// polled only on demand, and enter the model through [World.SetPolled].
+type Polled struct {
+	Gates Poll[LoadtesterGates]
+	Usage Poll[Usages]
+}
+
+// Poll is the latest answer from one source. Its State is [Syncing] until the source has
+// been polled, and [Live] after a whole answer. After a failure, Detail says why.
+type Poll[T any] struct {
+	Source
+	Value T
+}
+
+// Demand names the release that each source is to be polled for, or none if it is zero.
+type Demand struct{ Gates, Usage ID }
+
+// LoadtesterGates is the state of a release's two gates in Flagger's loadtester. Each is
+// open if it is open on any pod, and "" if it is unknown.
+type LoadtesterGates struct{ Confirm, Rollback GateState }
+
+// Usage is the CPU and memory of one pod, or the mean of several.
 type Usage struct {
 	Millicores, Bytes Maybe[float64]
 }

@@ -19,18 +19,18 @@ const KindLease model.Kind = "Lease"
 func Resources() []decode.Resource {
 	v1 := []string{"v1"}
 	return []decode.Resource{
-		{Kind: model.KindMigration, APIKind: "ConfigMap", Plural: "configmaps", Versions: v1, LabelSelector: Label, Decoder: decode.Typed(decodeEntry)},
+		{Kind: model.KindMigration, APIKind: "ConfigMap", Plural: "configmaps", Versions: v1, LabelSelector: Label, Decoder: decode.Typed(decodeJournal)},
 		{Kind: KindLease, Group: coordinationv1.GroupName, Plural: "leases", Versions: v1, LabelSelector: Label, Decoder: decode.Typed(decodeLease)},
 	}
 }
 
-// entry is a journal, shown as a release.
-type entry struct {
+// release is a journal, shown among the Canaries and Rollouts.
+type release struct {
 	model.Meta
 	journal *Journal
 }
 
-func decodeEntry(meta model.Meta, object *corev1.ConfigMap) model.Object {
+func decodeJournal(meta model.Meta, object *corev1.ConfigMap) model.Object {
 	if _, marked := object.Labels[Label]; !marked {
 		return nil
 	}
@@ -38,8 +38,9 @@ func decodeEntry(meta model.Meta, object *corev1.ConfigMap) model.Object {
 	if err != nil {
 		return &model.Malformed{Meta: meta, Problem: err.Error()}
 	}
+	// The saved objects are large, and only a resumed run needs them.
 	journal.Saved, journal.Entry, journal.Ejected = nil, nil, nil
-	return &entry{Meta: meta, journal: journal}
+	return &release{Meta: meta, journal: journal}
 }
 
 type lease struct {
@@ -64,59 +65,59 @@ func Expiry(l *coordinationv1.Lease) time.Time {
 
 // ControllerStatus implements [model.ReleaseObject]. The plain Deployment is one side, and the
 // release's pods the other; the canary side is the one that traffic is moving to.
-func (e *entry) ControllerStatus(around model.Inputs) model.ControllerStatus {
-	j := e.journal
-	claim := model.ControllerStatus{Since: e.Changed, Step: j.Stage, Reported: model.Reported{
+func (r *release) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
+	j := r.journal
+	status := model.ControllerStatus{Since: r.Changed, Step: j.Stage, Reported: model.Reported{
 		Phase: j.phase(), Lifecycle: model.Running, Strategy: model.StrategyBlueGreen,
-		Migration: &model.Migration{Release: e.Sibling(j.Release.Kind, j.Release.Name), Eject: j.Command == Eject, Undoing: j.Undoing},
+		Migration: &model.Migration{Release: r.Sibling(j.Release.Kind, j.Release.Name), Eject: j.Command == Eject, Undoing: j.Undoing},
 	}}
 	for _, title := range j.Stages {
-		claim.Steps = append(claim.Steps, model.Step{Type: model.StepStage, Label: title})
+		status.Steps = append(status.Steps, model.Step{Type: model.StepStage, Label: title})
 	}
 	if j.Service != "" {
-		claim.Entry = e.Sibling(model.KindService, j.Service)
+		status.Entry = r.Sibling(model.KindService, j.Service)
 	}
-	from, to := e.side(around.Read, Object{model.KindDeployment, j.Deployment}), e.side(around.Read, j.Counterpart)
-	if claim.Stable, claim.Canary = from, to; !j.Inward() {
-		claim.Stable, claim.Canary = to, from
+	status.Stable, status.Canary = r.side(inputs.Read, Object{model.KindDeployment, j.Deployment}), r.side(inputs.Read, j.Counterpart)
+	if !j.Inward() {
+		status.Stable, status.Canary = status.Canary, status.Stable
 	}
-	claim.Size = model.Known(j.Replicas)
+	status.Size = model.Known(j.Replicas)
 	if j.Stage >= 1 && j.Stage <= len(j.Stages) {
-		claim.Message = j.Stages[j.Stage-1]
+		status.Message = j.Stages[j.Stage-1]
 	}
-	held, known := model.Get[*lease](around.Read.Optional(), e.Sibling(KindLease, Name(j.Deployment)))
+	lock, known := model.Get[*lease](inputs.Read.Optional(), r.Sibling(KindLease, Name(j.Deployment)))
 	switch {
-	case held != nil && held.expires.After(around.Now):
-		claim.ValidUntil = held.expires
+	case lock != nil && lock.expires.After(inputs.Now):
+		status.ValidUntil = lock.expires
 	case known:
-		claim.ActionNeeded = fmt.Sprintf("half done: run `signalbox %s` again, or with --undo", j.Command)
-		claim.Risks = e.leftPins(around.Read)
+		status.ActionNeeded = fmt.Sprintf("half done: run `signalbox %s` again, or with --undo", j.Command)
+		status.Risks = r.remainingPins(inputs.Read)
 		for _, raised := range j.Minimums {
-			claim.ActionNeeded += fmt.Sprintf("; %s %s still has a raised minimum", raised.Kind, raised.Name)
+			status.ActionNeeded += fmt.Sprintf("; %s %s still has a raised minimum", raised.Kind, raised.Name)
 		}
 	default:
-		claim.ActionNeeded = fmt.Sprintf("half done, unless %s is still running it", j.By)
+		status.ActionNeeded = fmt.Sprintf("half done, unless %s is still running it", j.By)
 	}
-	return claim
+	return status
 }
 
-// leftPins finds the pins of a run that has ended without removing them.
-func (e *entry) leftPins(read model.Reader) (risks []model.Risk) {
-	for _, pin := range e.journal.Pins {
-		if service, _ := model.Get[*model.Service](read, e.Sibling(model.KindService, pin.Service)); service != nil && pin.IsOn(service) {
+// remainingPins finds the pins that a stopped run has left on Services.
+func (r *release) remainingPins(read model.Reader) (risks []model.Risk) {
+	for _, pin := range r.journal.Pins {
+		if service, _ := model.Get[*model.Service](read, r.Sibling(model.KindService, pin.Service)); service != nil && pin.IsOn(service) {
 			risks = append(risks, model.Risk{
 				Object:  service.Ref,
 				Message: fmt.Sprintf("%s still selects %s, and would go empty at the next change of template", service.Ref, pin.Label),
-				Fix:     fmt.Sprintf("Run `signalbox %s` again or with --undo, or `%s`", e.journal.Command, pin.Removal(e.Namespace)),
+				Fix:     fmt.Sprintf("Run `signalbox %s` again or with --undo, or `%s`", r.journal.Command, pin.Removal(r.Namespace)),
 			})
 		}
 	}
 	return risks
 }
 
-// side leaves out a workload that does not exist, which in a migration is no gap.
-func (e *entry) side(read model.Reader, object Object) model.SideRefs {
-	ref := e.Sibling(object.Kind, object.Name)
+// side leaves out a workload that does not exist, which is normal during a migration.
+func (r *release) side(read model.Reader, object Object) model.SideRefs {
+	ref := r.Sibling(object.Kind, object.Name)
 	if workload, known := model.Get[*model.Workload](read, ref); workload == nil && known {
 		return model.SideRefs{}
 	}

@@ -1,0 +1,23 @@
+package ui
+
+import "github.com/signalbox-console/signalbox/model"
+
+// Poller is a [Feed] that can poll what cannot be watched. The answers arrive in snapshots.
+type Poller interface {
+	// Poll replaces the last demand. It must not block.
+	Poll(model.Demand)
+}
+
+// demandPolls has only the release on screen polled, since each poll costs requests.
+func (a *app) demandPolls() {
+	var demand model.Demand
+	switch s := a.screens[len(a.screens)-1].(type) {
+	case *releaseScreen:
+		demand = model.Demand{Gates: s.ref, Usage: s.ref}
+	case *objectsScreen:
+		demand = model.Demand{Usage: s.ref}
+	}
+	if poller, is := a.state.options.Feed.(Poller); is {
+		poller.Poll(demand)
+	}
+}
