@@ -35,6 +35,11 @@ func TestMigrateToAGeneratedManifestAndUndoIt(t *testing.T) {
 	}
 }
 
+func TestAPickerTruncatesDetailsBeforeLabels(t *testing.T) {
+	h := start(t, fleet()).resize(60, 24).keys("m").settle().sees("▸ shop/checkout ")
+	h.keys("enter").sees("▸ A Canary, for Flagger ", "A Rollout, for Argo Rollouts  generated")
+}
+
 func TestEjectAndResumeIt(t *testing.T) {
 	h := start(t, fleet()).keys("e", "enter").settle()
 	if got := h.operator.migration.Eject; got != harming().Ref {

@@ -79,7 +79,7 @@ func (l *objectList) addGroups(groups []model.PodGroup, owner model.Ref, depth i
 		if group.Owner == owner {
 			own--
 		}
-		l.add(object{group.Owner, own, text.Spaced(readiness(group.Readiness), imageNames(group.Images)), group.Pods})
+		l.add(object{group.Owner, own, text.Spaced(readiness(group.Readiness), imageNames(group.Images).ShrinkableAtStart()), group.Pods})
 		for _, pod := range group.Pods {
 			l.add(object{pod.Ref, own + 1, podCondition(pod), []*model.Pod{pod}})
 		}

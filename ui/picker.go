@@ -115,11 +115,9 @@ func (p *picker) view(_ state, width, height int) []text.Line {
 	}
 	rows := make([]text.Line, len(shown))
 	for i, c := range shown {
-		cursor, t := rowCursor(i == p.cursor)
-		rows[i] = text.Concat(cursor, t.Line(c.label).ShrinkableAtStart().Fit(labelWidth))
-		if c.detail != "" {
-			rows[i] = text.Spaced(rows[i].Pad(cursor.Width()+labelWidth), text.Faint.Line(c.detail)).Fit(width)
-		}
+		cursor, tone := rowCursor(i == p.cursor)
+		label := text.Concat(cursor, tone.Line(c.label).ShrinkableAtStart().Pad(labelWidth))
+		rows[i] = text.Spaced(label, text.Faint.Line(c.detail).Fit(width-label.Width()-text.Gutter))
 	}
 	room := min(len(rows), height-len(top)-len(bottom))
 	p.viewport.Resize(len(rows), room)
