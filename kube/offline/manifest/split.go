@@ -20,6 +20,7 @@ func (c chunk) from(offset int) chunk {
 	return chunk{c.text[offset:], c.line + countLines(c.text[:offset])}
 }
 
+// lines keeps the capacity of the text in each line, which extend needs.
 func (c chunk) lines() iter.Seq[chunk] {
 	return func(yield func(chunk) bool) {
 		for line := range bytes.Lines(c.text) {
@@ -55,13 +56,15 @@ func documents(text []byte) (docs []chunk) {
 	skipping, inDocument := isHelm && !bytes.Contains(preamble, []byte("apiVersion")), false
 	for line := range (chunk{text, 1}).lines() {
 		// YAML allows a byte order mark before each document.
-		switch bare := (chunk{bytes.TrimPrefix(line.text, []byte("\uFEFF")), line.line}); {
+		bare := chunk{bytes.TrimPrefix(line.text, []byte("\uFEFF")), line.line}
+		switch {
 		case isHelm && line.startsWith("NAME:", "NOTES:", "HOOKS:", "MANIFEST:"):
 			skipping, inDocument = line.startsWith("NAME:", "NOTES:"), false
 		case skipping:
 		case bare.startsWith("---", "..."):
 			rest := bare.from(len("---"))
-			if inDocument = !rest.isBlank(); inDocument {
+			inDocument = !rest.isBlank()
+			if inDocument {
 				docs = append(docs, rest)
 			}
 		case inDocument:

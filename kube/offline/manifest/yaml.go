@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"regexp"
 	"sort"
 	"strconv"
@@ -30,6 +29,7 @@ var (
 	parserError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(unknown anchor|.*)`)
 )
 
+// readYAML applies the size limit to each item of a list, and to the rest of it.
 func (r *reader) readYAML(doc chunk) error {
 	rest, items := splitItems(doc)
 	restBytes := len(doc.text)
@@ -169,8 +169,11 @@ func (c converter) mapping(node *yaml.Node, children []any) (map[string]any, err
 		if !isMapping {
 			return nil, c.refuse(node, `"<<" can merge only mappings`)
 		}
-		maps.Copy(defaults, fields)
-		fields = defaults
+		for name, value := range defaults {
+			if _, isSet := fields[name]; !isSet {
+				fields[name] = value
+			}
+		}
 	}
 	return fields, nil
 }
