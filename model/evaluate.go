@@ -66,6 +66,14 @@ func earliest(a, b time.Time) time.Time {
 	return a
 }
 
+// latestIfKnown is zero if a is, since b alone would then be only a lower bound.
+func latestIfKnown(a, b time.Time) time.Time {
+	if a.IsZero() {
+		return a
+	}
+	return latest(a, b)
+}
+
 func latest(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b

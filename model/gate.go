@@ -17,7 +17,7 @@ const (
 	GateRollback GateType = "rollback"
 	// GatePause is a pause step, or the pause before a blue/green switch.
 	GatePause GateType = "pause"
-	// GateInconclusive is an analysis that leaves the verdict to a person.
+	// GateInconclusive is an analysis that leaves the decision to a person.
 	GateInconclusive GateType = "inconclusive"
 )
 

@@ -22,7 +22,7 @@ type Verdict struct {
 	Reason  string
 }
 
-// GuardGate judges whether a release may be let through a gate, and refuses on
+// GuardGate checks whether a release may be let through a gate, and refuses on
 // any gap in the evidence.
 func GuardGate(r *Release, gate GateType) Verdict {
 	if len(r.Unknown) > 0 {
@@ -44,7 +44,7 @@ func GuardReadiness(r *Release, gate GateType) Verdict {
 	}
 }
 
-// GuardReturn judges whether the stable side can take all the traffic back.
+// GuardReturn checks whether the stable side can take all the traffic back.
 func GuardReturn(r *Release) Verdict {
 	switch {
 	case len(r.Unknown) > 0:
@@ -58,7 +58,7 @@ func GuardReturn(r *Release) Verdict {
 	}
 }
 
-// GuardAnswering judges the pods behind a Service that is to get all the traffic: it
+// GuardAnswering checks the pods behind a Service that is to get all the traffic: it
 // must lead to the pods of stable, and to no other ready pod. selected are the pods that it selects.
 func GuardAnswering(r *Release, service *Service, stable *Workload, selected []*Pod) Verdict {
 	ports := map[string]int{}
@@ -82,7 +82,7 @@ func GuardAnswering(r *Release, service *Service, stable *Workload, selected []*
 	return Verdict{Safe, "only the stable side's pods would answer"}
 }
 
-// GuardRolledOut judges whether a revision may skip its remaining steps: every pod that
+// GuardRolledOut checks whether a revision may skip its remaining steps: every pod that
 // it has been given must be ready, and there must be one.
 func GuardRolledOut(r *Release) Verdict {
 	if len(r.Unknown) > 0 {
@@ -94,7 +94,7 @@ func GuardRolledOut(r *Release) Verdict {
 	return guardSide(RoleCanary, r.Canary.Ready, required(r.Canary.Desired, r.Canary.Desired))
 }
 
-// GuardRestart judges whether each side that has traffic can spare a pod.
+// GuardRestart checks whether each side that has traffic can spare a pod.
 func GuardRestart(r *Release) Verdict {
 	const spare = 2
 	if len(r.Unknown) > 0 {
@@ -106,7 +106,7 @@ func GuardRestart(r *Release) Verdict {
 	return guardSide(RoleStable, r.Stable.Ready, Known(spare))
 }
 
-// GuardSwitch judges whether a set of pods can take all the traffic: enough of them
+// GuardSwitch checks whether a set of pods can take all the traffic: enough of them
 // must be ready, both in their status and among a Service's ready endpoints, and
 // no other pod may be left among those endpoints.
 func GuardSwitch(pods []*Pod, endpoints []string, required int) Verdict {

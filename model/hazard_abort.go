@@ -10,17 +10,16 @@ func ignoredAbort(e *evidence) []finding {
 	if !abort.Requested || returning || !r.Share.IsPositive() {
 		return nil
 	}
-	timeout := 2 * r.Interval
-	if e.isOneShot() && !abort.At.IsZero() && e.now.Sub(abort.At) < timeout {
-		return nil
-	}
-	f := finding{after: timeout, Hazard: Hazard{
+	f := finding{after: 2 * r.Interval, Hazard: Hazard{
 		Code: IgnoredStop, Severity: Critical, Object: r.Ref, Since: abort.At, Brief: fmt.Sprintf("aborted, yet still at %s%%", r.Share),
 		Message: fmt.Sprintf("an abort was asked for, and the canary still gets %s%%", r.Share), Cause: r.Control.IgnoresAbort,
 		Remedy: fmt.Sprintf("Run `signalbox abort %s -n %s`, which says what is in the way", r.Name, r.Namespace),
 	}}
 	if e.isOneShot() && !abort.At.IsZero() {
-		// The abort has a timestamp, so one look shows that it has lasted.
+		// The abort has a timestamp, so one look shows whether it has lasted.
+		if e.now.Sub(abort.At) < f.after {
+			return nil
+		}
 		f.after = 0
 	}
 	switch {

@@ -31,8 +31,6 @@ func weightDrift(e *evidence) []finding {
 	if route.source.Writers.Latest() == "" {
 		f.Cause = "The cluster does not say who set the weights"
 	}
-	if changed := route.source.Object.Changed; !changed.IsZero() {
-		f.Since = latest(changed, status.Since)
-	}
+	f.Since = latestIfKnown(route.source.Object.Changed, status.Since)
 	return []finding{f}
 }

@@ -43,9 +43,7 @@ func emptyRoutedBackend(e *evidence, route Route, b Backend) finding {
 	if b.Mirror {
 		f.Severity = Warning
 	}
-	if !f.Since.IsZero() {
-		f.Since = latest(f.Since, route.source.Object.Changed)
-	}
+	f.Since = latestIfKnown(f.Since, route.source.Object.Changed)
 	return f
 }
 

@@ -21,13 +21,10 @@ func flapping(e *evidence) []finding {
 		name, part string
 	}
 	var order []field
-	var series map[field][]Change
+	series := map[field][]Change{}
 	for _, change := range e.history.changes {
 		if !mayFlap(e, change) {
 			continue
-		}
-		if series == nil {
-			series = map[field][]Change{}
 		}
 		f := field{change.Object, change.Field, change.Part}
 		if series[f] == nil {
@@ -38,7 +35,7 @@ func flapping(e *evidence) []finding {
 	var found []finding
 	for _, f := range order {
 		if flaps := lastFlaps(series[f]); flaps != nil && !isIntended(e, flaps) && mayContinue(e, flaps) {
-			found = append(found, flappingField(e, flaps))
+			found = append(found, flappingField(flaps))
 		}
 	}
 	return found
@@ -91,7 +88,7 @@ func mayContinue(e *evidence, flaps []Change) bool {
 	return e.isBefore(earliest(last.Add(max(flapSettleTime, 2*last.Sub(first))), first.Add(flapWindow)))
 }
 
-func flappingField(e *evidence, flaps []Change) finding {
+func flappingField(flaps []Change) finding {
 	first := flaps[0]
 	field := strings.TrimSpace(first.Part + " " + first.Field)
 	f := finding{exactSince: true, Hazard: Hazard{

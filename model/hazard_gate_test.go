@@ -29,9 +29,9 @@ func TestGateLeftOpen(t *testing.T) {
 	}
 	want := []string{"warning Service/gates"}
 	testHazard(t, model.GateLeftOpen, model.Grace, []hazardCase{
-		{"an open gate at rest", gated(model.Succeeded, 1, open), want},
+		{"an open gate while idle", gated(model.Succeeded, 1, open), want},
 		{"a rollback flag after a failure", gated(model.Failed, 1, gateOf(model.HandlerLoadtester, model.GateRollback, model.GateOpen)), want},
-		{"our skipAnalysis at rest", skipping(model.Succeeded), []string{"warning Canary/cart"}},
+		{"our skipAnalysis while idle", skipping(model.Succeeded), []string{"warning Canary/cart"}},
 		{"our skipAnalysis before the next run", skipping(model.Queued), []string{"warning Canary/cart"}},
 		{"our skipAnalysis at work", skipping(model.Running), nil},
 		{"an open gate in a run", gated(model.Running, 1, open), nil},
@@ -82,7 +82,7 @@ func TestUngatedRevision(t *testing.T) {
 		{"/gate/approve", restarted(none, gateOf(model.HandlerFixed, model.GateRollout, model.GateOpen)), nil},
 		{"no restart", gated(model.Running, 1, start), nil},
 		{"a later gate", restarted(none, start, gateOf(model.HandlerLoadtester, model.GatePromotion, model.GateClosed)), nil},
-		{"held by /v1/ready", restarted(model.Approvals{Unapproved: true}, start, ready), nil},
+		{"stopped by /v1/ready", restarted(model.Approvals{Unapproved: true}, start, ready), nil},
 		{"approved since", restarted(approved, start, ready), nil},
 	})
 }

@@ -29,9 +29,7 @@ func leftoverWorkloads(e *evidence) []finding {
 		if size := e.release.Size; w.role == RoleOther && size.known && size.value < w.Desired.value {
 			f.Remedy = fmt.Sprintf("Check that %s is a large enough size for %s, then scale %s %s to 0", size, e.release.Ref, w.Kind, w.Name)
 		}
-		if !w.Changed.IsZero() {
-			f.Since = latest(w.Changed, e.status.Since)
-		}
+		f.Since = latestIfKnown(w.Changed, e.status.Since)
 		found = append(found, f)
 	}
 	return found

@@ -48,7 +48,7 @@ func (s *fixture) pin(name, hash string, ready int) {
 
 func TestStalePin(t *testing.T) {
 	running := func(s *fixture) { s.rollout(func(*model.ControllerStatus) {}) }
-	atRest := func(s *fixture) {
+	idle := func(s *fixture) {
 		s.rollout(func(c *model.ControllerStatus) { c.Lifecycle = model.Succeeded })
 		s.setWeight(0)
 	}
@@ -56,8 +56,8 @@ func TestStalePin(t *testing.T) {
 	testHazard(t, model.StalePin, model.Grace, []hazardCase{
 		{"routed to a revision that is gone", func(s *fixture) { running(s); s.pin("cart-canary", "gone", 0) }, []string{"critical Service/cart-canary"}},
 		{"routed to a revision with no pods", func(s *fixture) { running(s); s.pin("cart-primary", "old", 0) }, stable},
-		{"an old revision still serves", func(s *fixture) { atRest(s); s.revision(1, "old", 4); s.pin("cart-primary", "old", 4) }, stable},
-		{"unrouted only warns", func(s *fixture) { atRest(s); s.pin("cart-canary", "old", 0) }, []string{"warning Service/cart-canary"}},
+		{"an old revision still serves", func(s *fixture) { idle(s); s.revision(1, "old", 4); s.pin("cart-primary", "old", 4) }, stable},
+		{"unrouted only warns", func(s *fixture) { idle(s); s.pin("cart-canary", "old", 0) }, []string{"warning Service/cart-canary"}},
 		{"a subset", func(s *fixture) {
 			s.rollout(func(c *model.ControllerStatus) { c.Canary.Subset = "canary" })
 			target := to("root", 40)
@@ -68,12 +68,12 @@ func TestStalePin(t *testing.T) {
 
 		{"healthy", running, nil},
 		{"scale-down delay", func(s *fixture) {
-			atRest(s)
+			idle(s)
 			change(s, s.revision(1, "old", 4), func(w *model.Workload) { w.AwaitsScaleDown = true })
 			s.pin("cart-primary", "old", 4)
 		}, nil},
 		{"not yet repointed to a replacement canary", func(s *fixture) { running(s); s.setWeight(0); s.pin("cart-canary", "old", 0) }, nil},
-		{"ahead of the status", func(s *fixture) { atRest(s); s.revision(4, "newer", 0); s.pin("cart-canary", "newer", 0) }, nil},
+		{"ahead of the status", func(s *fixture) { idle(s); s.revision(4, "newer", 0); s.pin("cart-canary", "newer", 0) }, nil},
 		{"an experiment", func(s *fixture) {
 			running(s)
 			s.pin("trial", "trial", 1)

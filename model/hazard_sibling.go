@@ -54,9 +54,7 @@ func emptySibling(route Route, b Backend) finding {
 	if b.Role != RoleStable {
 		f.Remedy = fmt.Sprintf("Take %s out of %s, or give it a ready pod", b.Name, route.Object)
 	}
-	if !b.endpointsChanged.IsZero() {
-		f.Since = latest(b.endpointsChanged, route.source.Object.Changed)
-	}
+	f.Since = latestIfKnown(b.endpointsChanged, route.source.Object.Changed)
 	// A mirror is empty too, but that is the lesser harm.
 	f.explains = []hazardID{{EmptyBackend, b.Object}}
 	return f

@@ -47,7 +47,7 @@ func TestEmptyBackend(t *testing.T) {
 			installingSlowly(s)
 			change(s, s.scaleCanary(0, 0), func(w *model.Workload) { w.RolledOut = true })
 		}, stable},
-		{"autoscaler awake", func(s *fixture) { scaledToZero(s); s.scaleStable(0, 1) }, stable},
+		{"autoscaled up again", func(s *fixture) { scaledToZero(s); s.scaleStable(0, 1) }, stable},
 		{"mirror only warns", func(s *fixture) {
 			s.scaleCanary(0, 0)
 			s.route(rule(to("cart-primary", 1), model.Target{Service: ref(model.KindService, "cart-canary"), Weight: 50, Mirror: true}))
@@ -58,8 +58,8 @@ func TestEmptyBackend(t *testing.T) {
 		{"unrouted preview", func(s *fixture) { s.scaleCanary(0, 2); s.route(rule(to("cart-primary", 1))) }, nil},
 		{"first install", func(s *fixture) { installing(s) }, nil},
 		{"slow first install", installingSlowly, nil},
-		{"autoscaler at rest", scaledToZero, nil},
-		{"autoscaler perhaps at rest", func(s *fixture) { scaledToZero(s); s.source(model.KindDeployment, model.Syncing) }, nil},
+		{"autoscaled to zero", scaledToZero, nil},
+		{"perhaps autoscaled to zero", func(s *fixture) { scaledToZero(s); s.source(model.KindDeployment, model.Syncing) }, nil},
 		{"ExternalName", func(s *fixture) {
 			s.scaleCanary(0, 0)
 			change(s, s.service("cart-canary", "cart"), func(v *model.Service) { v.ExternalName = "cart.example" })

@@ -69,9 +69,7 @@ func thinBackend(e *evidence, route Route, b Backend) finding {
 		Message: fmt.Sprintf("%s %s, which has %s of the %s ready pods that it needs", route.sends(b), b.Name, b.Ready, b.Needed),
 		Brief:   fmt.Sprintf("%s%% goes to %s of %s pods", b.Share, b.Ready, b.Needed),
 	}}
-	if !b.endpointsChanged.IsZero() {
-		f.Since = latest(b.endpointsChanged, route.source.Object.Changed)
-	}
+	f.Since = latestIfKnown(b.endpointsChanged, route.source.Object.Changed)
 	if 2*b.Ready.value < min(b.Needed.value, b.Desired.value) {
 		f.Severity = Critical
 	}

@@ -16,7 +16,7 @@ type Snapshot struct {
 	Hazards []Hazard `json:"hazards,omitempty"`
 	// Unknown lists the sources that could not be read, or are stale.
 	Unknown []Gap `json:"unknown,omitempty"`
-	// Pending of Sources are still being listed.
+	// Pending counts the sources that are still being listed, of Sources in all.
 	Pending int `json:"pending,omitempty"`
 	Sources int `json:"sources"`
 	// StaleSince is when the data was last current; zero while it is.

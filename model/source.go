@@ -86,20 +86,9 @@ func (s Source) readable() bool {
 
 // gap describes what is wrong with the source, if anything is.
 func (s Source) gap() (Gap, bool) {
-	gap := Gap{Source: s.Resource, Detail: s.Detail}
-	switch s.State {
-	case Live, Absent:
+	if s.State == Live || s.State == Absent {
 		return Gap{}, false
-	case Syncing:
-		gap.Cause = CauseSyncing
-	case Stale:
-		gap.Cause = CauseStale
-	case Forbidden:
-		gap.Cause = CauseForbidden
-	case Unreachable:
-		gap.Cause = CauseUnreachable
-	case Partial:
-		gap.Cause = CauseMissing
 	}
-	return gap, true
+	causes := [...]Cause{Syncing: CauseSyncing, Stale: CauseStale, Forbidden: CauseForbidden, Unreachable: CauseUnreachable, Partial: CauseMissing}
+	return Gap{Source: s.Resource, Cause: causes[s.State], Detail: s.Detail}, true
 }

@@ -28,7 +28,8 @@ func Printable(text string) string {
 // Age is a duration in its largest one or two units, as in "41s" or "3h12m".
 func Age(d time.Duration) string {
 	const day = 24 * time.Hour
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < time.Minute:
 		return fmt.Sprintf("%ds", d/time.Second)
 	case d < time.Hour:

@@ -42,9 +42,10 @@ type view struct {
 
 // source falls back from one namespace to the kind's source for all.
 func (v *view) source(scope Scope) (source Source, exists bool) {
-	if source, exists = v.sources[scope]; !exists {
-		source, exists = v.sources[Scope{Kind: scope.Kind}]
+	if source, exists := v.sources[scope]; exists {
+		return source, true
 	}
+	source, exists = v.sources[Scope{Kind: scope.Kind}]
 	return source, exists
 }
 

@@ -23,7 +23,7 @@ func sample(t testing.TB) string {
 	return compact.String()
 }
 
-// The sample stands for journals in users' clusters: it must never change.
+// Journals like the sample exist in users' clusters, so it must never change.
 func TestFormat1OpensWhole(t *testing.T) {
 	parsed, err := journal.Parse(sample(t))
 	if err != nil {

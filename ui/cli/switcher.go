@@ -29,6 +29,9 @@ type switcher struct {
 	drain     *time.Duration
 }
 
+// The console finds this by a type assertion, which would otherwise fail silently.
+var _ ui.Poller = (*feed.Feed)(nil)
+
 // watch starts the watches. They outlive ctx, so that the console stays live while an
 // interrupted action cleans up.
 func (s switcher) watch(ctx context.Context) ui.Connection {

@@ -57,7 +57,7 @@ func (r *Recent) forget(now time.Time) {
 	for len(r.ring) > 0 && (r.changes > RecentChanges || now.Sub(r.ring[0].At) > RecentSpan) {
 		r.changes -= r.ring[0].changeCount()
 		r.makeFirst(r.ring[0])
-		// The array outlives the reslicing, and must not hold on to releases.
+		// The array outlives the reslicing, and must not keep releases alive.
 		r.ring[0] = frame{}
 		r.ring = r.ring[1:]
 	}
