@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -37,6 +38,15 @@ func EventsAbout(subject model.Kind) Resource {
 			return event(meta, subject, e)
 		}),
 	}
+}
+
+// EventTime is when an Event last happened, whatever it is about. It is zero for a malformed one.
+func EventTime(object runtime.Object) time.Time {
+	var e corev1.Event
+	if Into(object, &e) != nil {
+		return time.Time{}
+	}
+	return event(Meta("", &e), "", &e).Last
 }
 
 func event(meta model.Meta, subject model.Kind, e *corev1.Event) *model.Event {

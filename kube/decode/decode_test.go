@@ -159,6 +159,15 @@ func TestWhyAPodIsNotReady(t *testing.T) {
 	}
 }
 
+func TestRestartsCountSidecarsButNotOtherInitContainers(t *testing.T) {
+	pod := decoded[*model.Pod](t, model.KindPod, `
+spec: {initContainers: [{name: proxy, restartPolicy: Always}, {name: migrate}]}
+status:
+  initContainerStatuses: [{name: proxy, restartCount: 4}, {name: migrate, restartCount: 2}]
+  containerStatuses: [{name: app, restartCount: 1}]`)
+	equal(t, "restarts", pod.Restarts, 5)
+}
+
 func TestControllerFlags(t *testing.T) {
 	for _, tc := range []struct{ container, want string }{
 		{`image: "r.example:5000/flagger"`, `"" istio "" [app name app.kubernetes.io/name]`},

@@ -19,6 +19,11 @@ func Pod(meta model.Meta, pod *corev1.Pod) model.Object {
 	for _, status := range pod.Status.ContainerStatuses {
 		trimmed.Restarts += int(status.RestartCount)
 	}
+	for _, status := range pod.Status.InitContainerStatuses {
+		if isSidecar(pod, status.Name) {
+			trimmed.Restarts += int(status.RestartCount)
+		}
+	}
 	trimmed.Ready = !meta.Deleting && condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 	if !trimmed.Ready {
 		reason, detail := whyUnready(pod)

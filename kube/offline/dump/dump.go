@@ -75,6 +75,10 @@ func (l *loader) add(document manifest.Document) error {
 	if err := l.checkKind(kind); err != nil {
 		return fmt.Errorf("%s: %w", document.Where(), err)
 	}
+	if kind == (schema.GroupKind{Kind: "Event"}) {
+		// In a quiet namespace, an Event about some other object may be the only recent time.
+		l.noteTime(decode.EventTime(object))
+	}
 	for _, resource := range l.resources[kind] {
 		if selector, err := labels.Parse(resource.LabelSelector); err != nil || !selector.Matches(labels.Set(object.GetLabels())) {
 			continue
@@ -138,18 +142,17 @@ func isFromCluster(object *unstructured.Unstructured) bool {
 }
 
 func (l *loader) updateLatest(object *unstructured.Unstructured, decoded model.Object) {
-	times := []time.Time{decoded.Metadata().Created, decoded.Metadata().Changed}
-	if event, is := decoded.(*model.Event); is {
-		times = append(times, event.Last)
-	}
+	l.noteTime(decoded.Metadata().Created)
+	l.noteTime(decoded.Metadata().Changed)
 	if text, _, _ := unstructured.NestedString(object.Object, "status", "lastTransitionTime"); text != "" {
 		transition, _ := time.Parse(time.RFC3339, text)
-		times = append(times, transition)
+		l.noteTime(transition)
 	}
-	for _, t := range times {
-		if t.After(l.latest) {
-			l.latest = t
-		}
+}
+
+func (l *loader) noteTime(t time.Time) {
+	if t.After(l.latest) {
+		l.latest = t
 	}
 }
 

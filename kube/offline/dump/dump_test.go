@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/labels"
@@ -70,6 +71,16 @@ func TestADumpReadsAlikeHoweverItWasSaved(t *testing.T) {
 		"tidied":              regexp.MustCompile(`(?m)^ +resourceVersion: .*\n`).ReplaceAllString(text, ""),
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, load(t, saved, feed.Selection{}), harmingCart, idleLedger) })
+	}
+}
+
+func TestAnEventAboutAnyKindDatesADump(t *testing.T) {
+	const event = `
+---
+{apiVersion: v1, kind: Event, metadata: {name: a, namespace: shop}, involvedObject: {kind: CronJob}, lastTimestamp: "2040-01-02T03:04:05Z"}`
+	at := load(t, read(t, "cluster.yaml")+event, feed.Selection{}).Snapshot.At
+	if want := time.Date(2040, time.January, 2, 3, 4, 5, 0, time.UTC); !at.Equal(want) {
+		t.Errorf("the dump is dated %s, want %s", at, want)
 	}
 }
 
