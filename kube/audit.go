@@ -22,7 +22,7 @@ type Permission struct {
 	Namespace   string
 }
 
-// MissingPermission names the permission if our credentials do not have it, or else is "".
+// MissingPermission describes the permission if our credentials lack it, and is "" if they have it.
 func (c *Cluster) MissingPermission(ctx context.Context, p Permission) (string, error) {
 	resource := c.resources[p.Kind]
 	review, err := c.Typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
@@ -53,13 +53,13 @@ func (c *Cluster) User(ctx context.Context) string {
 	return review.Status.UserInfo.Username
 }
 
-// CreateEvent leaves an Event on a release.
+// CreateEvent records an Event on a release.
 func (c *Cluster) CreateEvent(ctx context.Context, release *model.Meta, reason, message string) error {
 	gvr, err := c.Locate(ctx, release.Kind)
 	if err != nil {
 		return err
 	}
-	now := metav1.Now()
+	now := metav1.NewTime(c.Now())
 	_, err = c.Typed.CoreV1().Events(release.Namespace).Create(ctx, &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: release.Name + ".", Namespace: release.Namespace},
 		InvolvedObject: corev1.ObjectReference{

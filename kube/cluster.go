@@ -3,20 +3,19 @@
 package kube
 
 import (
-	"context"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/connrotation"
-	"k8s.io/klog/v2"
 	metrics "k8s.io/metrics/pkg/client/clientset/versioned"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
@@ -39,16 +38,24 @@ type Cluster struct {
 	Dynamic dynamic.Interface
 	Metrics metrics.Interface
 
-	client    *http.Client
-	plugin    *plugin
-	server    string
-	timeout   time.Duration
-	dialer    *connrotation.Dialer
+	metadata metadata.Interface
+	// untyped is the REST client beneath Dynamic.
+	untyped *rest.RESTClient
+	client  *http.Client
+	config  *rest.Config
+	dialer  *connrotation.Dialer
+	// plugin is nil unless the credentials come from an exec plugin.
+	plugin  *execPlugin
+	timeout time.Duration
+	clock   serverClock
+
 	resources map[model.Kind]decode.Resource
-	versions  versionCache
+	// located maps a [model.Kind] to the GroupVersionResource that serves it. A kind's
+	// absence is not kept, so that a CRD installed later is noticed.
+	located sync.Map
 }
 
-// Identity says which cluster a configuration leads to, and on what terms.
+// Identity says which cluster a configuration leads to, and whether it may be written to.
 type Identity struct {
 	// Context is the kubeconfig context's name, and Namespace its default one.
 	Context, Namespace string
@@ -57,17 +64,16 @@ type Identity struct {
 
 // New prepares a connection that knows the given kinds. It sends nothing yet.
 func New(config *rest.Config, identity Identity, resources []decode.Resource) (*Cluster, error) {
+	config = rest.CopyConfig(config)
 	c := &Cluster{
-		Identity: identity,
-		server:   decode.Message(config.Host), timeout: defaultRequestTimeout, resources: map[model.Kind]decode.Resource{},
+		Identity: identity, config: config, timeout: defaultRequestTimeout, resources: map[model.Kind]decode.Resource{},
 		dialer: connrotation.NewDialer((&net.Dialer{Timeout: dialTimeout}).DialContext),
 	}
 	for _, resource := range slices.Concat(resources, unwatchedResources()) {
 		c.resources[resource.Kind] = resource
 	}
 
-	config = rest.CopyConfig(config)
-	// The client's own timeout would cut watches too.
+	// The transport applies the timeout, because client-go's own would cut watches too.
 	if config.Timeout > 0 {
 		c.timeout, config.Timeout = config.Timeout, 0
 	}
@@ -78,39 +84,32 @@ func New(config *rest.Config, identity Identity, resources []decode.Resource) (*
 	config.ContentType = runtime.ContentTypeJSON
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return &transport{next: next, readOnly: c.ReadOnly, timeout: c.timeout}
+		return &transport{next: next, readOnly: c.ReadOnly, timeout: c.timeout, clock: &c.clock}
 	})
 
-	var err error
-	if c.client, c.plugin, err = httpClient(config); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
-	}
-	if c.Typed, err = kubernetes.NewForConfigAndClient(config, c.client); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
-	}
-	if c.Dynamic, err = dynamic.NewForConfigAndClient(config, c.client); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
-	}
-	if c.Metrics, err = metrics.NewForConfigAndClient(config, c.client); err != nil {
+	if err := c.newClients(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
 	}
 	return c, nil
 }
 
-// Resource describes a kind that the connection knows.
-func (c *Cluster) Resource(kind model.Kind) decode.Resource { return c.resources[kind] }
-
-// CloseConnections drops every open connection, so that the next request dials anew.
-func (c *Cluster) CloseConnections() { c.dialer.CloseAll() }
-
-// Ping checks that the API server answers, and takes our credentials.
-func (c *Cluster) Ping(ctx context.Context) error {
-	err := c.Typed.Discovery().RESTClient().Get().AbsPath("/api").MaxRetries(0).Do(ctx).Error()
-	if err != nil {
-		return c.Unreachable(err)
+func (c *Cluster) newClients() (err error) {
+	if c.client, c.plugin, err = newHTTPClient(c.config); err != nil {
+		return err
 	}
-	return nil
+	if c.Typed, err = kubernetes.NewForConfigAndClient(c.config, c.client); err != nil {
+		return err
+	}
+	if c.Metrics, err = metrics.NewForConfigAndClient(c.config, c.client); err != nil {
+		return err
+	}
+	if c.metadata, err = metadata.NewForConfigAndClient(c.config, c.client); err != nil {
+		return err
+	}
+	c.untyped, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(c.config), c.client)
+	c.Dynamic = dynamic.New(c.untyped)
+	return err
 }
 
-// DiscardLogs keeps client-go's logging off the terminal, for the whole process.
-func DiscardLogs() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }
+// Resource describes a kind that the connection knows.
+func (c *Cluster) Resource(kind model.Kind) decode.Resource { return c.resources[kind] }

@@ -59,7 +59,7 @@ func (c *Config) Connect(resources []decode.Resource) (*Cluster, error) {
 func (c *Config) loadingRules() *clientcmd.ClientConfigLoadingRules {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = c.path
-	// Loading must not move old files about.
+	// client-go would otherwise copy a legacy kubeconfig to the default path.
 	rules.MigrationRules = nil
 	return rules
 }

@@ -1,12 +1,10 @@
 package kube
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
@@ -20,8 +18,8 @@ func (c *Config) Contexts() ([]string, error) {
 	return slices.Sorted(maps.Keys(raw.Contexts)), nil
 }
 
-// PinContext is the same configuration, held to one context even if the kubeconfig's
-// current one changes.
+// PinContext is the same configuration with --context set, so that it does not follow
+// a change of the kubeconfig's current context.
 func (c *Config) PinContext(name string) Config {
 	next := *c
 	next.overrides.CurrentContext = name
@@ -29,7 +27,7 @@ func (c *Config) PinContext(name string) Config {
 }
 
 // SwitchContext is the configuration for another context. The flags that name a server,
-// a namespace or credentials were meant for the first, and are left behind.
+// a namespace or credentials were meant for the first, and are dropped.
 func (c *Config) SwitchContext(name string) Config {
 	next, user := *c, c.overrides.AuthInfo
 	next.overrides = clientcmd.ConfigOverrides{
@@ -37,17 +35,4 @@ func (c *Config) SwitchContext(name string) Config {
 		AuthInfo: clientcmdapi.AuthInfo{Impersonate: user.Impersonate, ImpersonateUID: user.ImpersonateUID, ImpersonateGroups: user.ImpersonateGroups},
 	}
 	return next
-}
-
-// Namespaces lists the cluster's namespaces, by name.
-func (c *Cluster) Namespaces(ctx context.Context) ([]string, error) {
-	list, err := c.Typed.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("list namespaces: %w", err)
-	}
-	names := make([]string, len(list.Items))
-	for i := range list.Items {
-		names[i] = list.Items[i].Name
-	}
-	return names, nil
 }

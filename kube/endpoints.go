@@ -25,14 +25,14 @@ func (c *Cluster) ReadyPods(ctx context.Context, ref model.Ref, port int) ([]Pod
 	if !exists {
 		return nil, nil
 	}
-	parts, err := FindAll[*model.EndpointSlice](ctx, c, ref.Beside(model.KindEndpointSlice, model.EndpointsOf(ref.Name)))
+	endpointSlices, err := FindAll[*model.EndpointSlice](ctx, c, ref.Beside(model.KindEndpointSlice, model.EndpointsOf(ref.Name)))
 	if err != nil {
 		return nil, err
 	}
 	var pods []PodPort
-	for _, part := range parts {
-		for _, endpoint := range part.Endpoints {
-			pod := PodPort{Namespace: ref.Namespace, Pod: endpoint.Name, Port: part.Ports[servicePort.Name]}
+	for _, slice := range endpointSlices {
+		for _, endpoint := range slice.Endpoints {
+			pod := PodPort{Namespace: ref.Namespace, Pod: endpoint.Name, Port: slice.Ports[servicePort.Name]}
 			if endpoint.IsPod && endpoint.Ready && pod.Port != 0 && !slices.Contains(pods, pod) {
 				pods = append(pods, pod)
 			}

@@ -19,19 +19,36 @@ var (
 	ErrReadOnly     = errors.New("--readonly forbids every write")
 )
 
+var (
+	errPluginTimeout = errors.New("the credential plugin has not finished")
+	// errSpuriousNotFound is not itself a NotFound, which callers take to prove absence.
+	errSpuriousNotFound = apierrors.NewServiceUnavailable("the server or a proxy answered 404 for a path that should exist")
+)
+
 // Unreachable wraps a failed request's error in [ErrUnreachable], and says what to try.
 func (c *Cluster) Unreachable(err error) error {
-	if errors.Is(err, context.Canceled) {
+	advice := "check the network and --context"
+	switch {
+	case errors.Is(err, context.Canceled):
 		return err
+	case apierrors.IsUnauthorized(err), apierrors.IsForbidden(err), errors.Is(err, errPluginTimeout):
+		advice = "log in again"
+	case apierrors.IsTooManyRequests(err):
+		advice = "wait until it is less busy"
+	case Answered(err):
+		advice = "check the API server, any proxy in front of it, and --context"
 	}
-	next := "check the network and --context"
-	if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
-		next = "log in again"
-	}
-	return fmt.Errorf("%w %s at %s: %s; %s", ErrUnreachable, c.Context, c.server, ErrorMessage(err), next)
+	return fmt.Errorf("%w %s at %s: %s; %s", ErrUnreachable, c.Context, decode.Message(c.config.Host), ErrorMessage(err), advice)
 }
 
-// ErrorMessage is an error's message without the request's URL, which adds nothing.
+// Answered reports whether err is an HTTP error for one request, as opposed to a
+// failure of the connection or the credentials, which every request would share.
+func Answered(err error) bool {
+	_, is := errors.AsType[*apierrors.StatusError](err)
+	return is && !apierrors.IsUnauthorized(err)
+}
+
+// ErrorMessage is a request's error as people should see it: short, and without the URL.
 func ErrorMessage(err error) string {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "no answer in time"

@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/decode"
 )
 
 // handlerTransport answers requests without a socket.
@@ -22,7 +23,7 @@ func (h handlerTransport) RoundTrip(request *http.Request) (*http.Response, erro
 
 func connect(t *testing.T, identity kube.Identity, handler http.HandlerFunc) *kube.Cluster {
 	t.Helper()
-	cluster, err := kube.New(&rest.Config{Host: "http://cluster.invalid", Transport: handlerTransport(handler)}, identity, nil)
+	cluster, err := kube.New(&rest.Config{Host: "http://cluster.invalid", Transport: handlerTransport(handler)}, identity, decode.Builtins())
 	if err != nil {
 		t.Fatal(err)
 	}

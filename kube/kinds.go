@@ -21,19 +21,19 @@ const (
 
 // unwatchedResources says where those kinds are served. They have no decoder.
 func unwatchedResources() []decode.Resource {
-	at := func(kind model.Kind, group, plural string, versions ...string) decode.Resource {
+	resource := func(kind model.Kind, group, plural string, versions ...string) decode.Resource {
 		return decode.Resource{Kind: kind, Group: group, Plural: plural, Versions: versions, Decoder: decode.Decoder{Typed: group == ""}}
 	}
 	return []decode.Resource{
-		at(KindConfigMap, "", "configmaps", "v1"),
-		at(KindSecret, "", "secrets", "v1"),
-		at(KindAutoscaler, "autoscaling", "horizontalpodautoscalers", "v2"),
-		at(KindScaledObject, "keda.sh", "scaledobjects", "v1alpha1"),
-		at(KindAuthorizationPolicy, "security.istio.io", "authorizationpolicies", "v1", "v1beta1"),
-		at(KindPeerAuthentication, "security.istio.io", "peerauthentications", "v1", "v1beta1"),
-		at(KindIngressRoute, "traefik.io", "ingressroutes", "v1alpha1"),
-		at(KindLegacyIngressRoute, "traefik.containo.us", "ingressroutes", "v1alpha1"),
-		at(KindAnalysisTemplate, "argoproj.io", "analysistemplates", "v1alpha1"),
-		at(KindClusterAnalysisTemplate, "argoproj.io", "clusteranalysistemplates", "v1alpha1"),
+		resource(KindConfigMap, "", "configmaps", "v1"),
+		resource(KindSecret, "", "secrets", "v1"),
+		resource(KindAutoscaler, "autoscaling", "horizontalpodautoscalers", "v2"),
+		resource(KindScaledObject, "keda.sh", "scaledobjects", "v1alpha1"),
+		resource(KindAuthorizationPolicy, "security.istio.io", "authorizationpolicies", "v1", "v1beta1"),
+		resource(KindPeerAuthentication, "security.istio.io", "peerauthentications", "v1", "v1beta1"),
+		resource(KindIngressRoute, "traefik.io", "ingressroutes", "v1alpha1"),
+		resource(KindLegacyIngressRoute, "traefik.containo.us", "ingressroutes", "v1alpha1"),
+		resource(KindAnalysisTemplate, "argoproj.io", "analysistemplates", "v1alpha1"),
+		resource(KindClusterAnalysisTemplate, "argoproj.io", "clusteranalysistemplates", "v1alpha1"),
 	}
 }

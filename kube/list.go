@@ -8,9 +8,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -19,16 +19,15 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/pager"
 
-	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 // pageSize is how many objects one request lists.
 const pageSize = 250
 
-// ListRequest is one list or watch, as the API server is asked for it.
+// ListRequest is a scope, narrowed by label and field selectors.
 type ListRequest struct {
 	model.Scope
 	labels, fields string
@@ -63,9 +62,9 @@ func Find[T model.Object](ctx context.Context, c *Cluster, ref model.Ref) (objec
 // FindAll reads the objects that answer a query, fresh from the server. For a query
 // by owner it returns all that match the query's selector.
 func FindAll[T model.Object](ctx context.Context, c *Cluster, query model.Query) ([]T, error) {
-	objects, err := c.List(ctx, ListRequestFor(query))
+	objects, _, err := c.List(ctx, ListRequestFor(query))
 	if err != nil && !errors.Is(err, ErrNotInstalled) {
-		return nil, err
+		return nil, fmt.Errorf("list %s: %w", c.resources[query.Kind].Name(), err)
 	}
 	var found []T
 	for _, object := range objects {
@@ -79,60 +78,80 @@ func FindAll[T model.Object](ctx context.Context, c *Cluster, query model.Query)
 	return found, nil
 }
 
-// List reads and decodes the objects that a request matches.
-func (c *Cluster) List(ctx context.Context, l ListRequest) ([]model.Object, error) {
-	source, err := c.ListWatch(ctx, l)
+// List reads and decodes the objects that a request matches. It also returns the
+// resourceVersion from which to watch them.
+func (c *Cluster) List(ctx context.Context, l ListRequest) (objects []model.Object, version string, err error) {
+	gvr, err := c.Locate(ctx, l.Kind)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	resource := c.resources[l.Kind]
-	objects, _, err := ListPages(ctx, source, resource)
-	if err != nil {
-		return nil, fmt.Errorf("list %s: %w", resource.Name(), c.ExplainNotFound(l.Kind, err))
-	}
-	return objects, nil
-}
-
-// ListPages decodes page by page, so that whole objects never pile up. It also
-// returns the version from which to watch.
-func ListPages(ctx context.Context, source *cache.ListWatch, resource decode.Resource) (objects []model.Object, version string, err error) {
-	for options := (metav1.ListOptions{Limit: pageSize}); ; {
-		page, err := source.ListWithContext(ctx, options)
-		if err != nil {
-			return nil, "", err
+	// Each page is decoded here and the pager gets none of its items, so that whole
+	// objects never pile up.
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		if options.Continue == "" {
+			// The pager starts again if its continue token expires.
+			objects = nil
 		}
-		err = meta.EachListItem(page, func(item runtime.Object) error {
-			if object := resource.Decode(item); object != nil {
-				objects = appendSharing(objects, object)
-			}
-			return nil
-		})
+		page, err := readPage(ctx, c.request(gvr, l, options), resource.Typed)
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
 		position, err := meta.ListAccessor(page)
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
-		if options.Continue = position.GetContinue(); options.Continue == "" {
-			return objects, position.GetResourceVersion(), nil
-		}
+		version = position.GetResourceVersion()
+		err = meta.EachListItem(page, func(item runtime.Object) error {
+			if object := resource.Decode(item); object != nil {
+				objects = appendSharingLabels(objects, object)
+			}
+			return nil
+		})
+		return &metav1.List{ListMeta: metav1.ListMeta{Continue: position.GetContinue()}}, err
+	})
+	if _, _, err := pages.List(ctx, metav1.ListOptions{Limit: pageSize}); err != nil {
+		return nil, "", c.checkNotFound(ctx, l.Kind, err)
 	}
+	return objects, version, nil
 }
 
-// appendSharing keeps one copy of the labels of a workload's pods, which a list has side by side.
-func appendSharing(objects []model.Object, object model.Object) []model.Object {
-	if len(objects) > 0 {
-		if last, next := objects[len(objects)-1].Metadata(), object.Metadata(); len(next.Labels) > 0 && maps.Equal(last.Labels, next.Labels) {
-			next.Labels = last.Labels
-		}
+// Watch watches a scope from a resourceVersion, and asks the server to end the watch after timeout.
+func (c *Cluster) Watch(ctx context.Context, scope model.Scope, version string, timeout time.Duration) (watch.Interface, error) {
+	gvr, err := c.Locate(ctx, scope.Kind)
+	if err != nil {
+		return nil, err
 	}
-	return append(objects, object)
+	options := metav1.ListOptions{Watch: true, ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(timeout / time.Second))}
+	// client-go would retry a 429 ten times, while the caller took its data to be current.
+	watcher, err := c.request(gvr, ListRequest{Scope: scope}, options).MaxRetries(0).Watch(ctx)
+	return watcher, c.checkNotFound(ctx, scope.Kind, err)
 }
 
-// listRaw leaves each item as JSON. The dynamic client would build maps, only for
-// the decoder to turn them back.
-func listRaw(ctx context.Context, request *rest.Request) (runtime.Object, error) {
+func (c *Cluster) request(gvr schema.GroupVersionResource, l ListRequest, options metav1.ListOptions) *rest.Request {
+	resource := c.resources[l.Kind]
+	options.LabelSelector = joinSelectors(resource.LabelSelector, l.labels)
+	options.FieldSelector = joinSelectors(resource.FieldSelector, l.fields)
+
+	var client rest.Interface = c.untyped
+	if resource.Typed {
+		// The core client decodes every built-in group, since they share one scheme.
+		client = c.Typed.CoreV1().RESTClient()
+	}
+	root := "/apis"
+	if gvr.Group == "" {
+		root = "/api"
+	}
+	return client.Get().AbsPath(root, gvr.Group, gvr.Version).NamespaceIfScoped(l.Namespace, l.Namespace != "").Resource(gvr.Resource).
+		SpecificallyVersionedParams(&options, scheme.ParameterCodec, schema.GroupVersion{Version: "v1"})
+}
+
+// readPage leaves each custom resource as JSON. The dynamic client would build maps,
+// only for the decoder to turn them back.
+func readPage(ctx context.Context, request *rest.Request, typed bool) (runtime.Object, error) {
+	if typed {
+		return request.Do(ctx).Get()
+	}
 	result := request.SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, err
@@ -148,52 +167,14 @@ func listRaw(ctx context.Context, request *rest.Request) (runtime.Object, error)
 	return &list, nil
 }
 
-// ExplainNotFound turns the error of a list whose CRD is gone into [ErrNotInstalled].
-func (c *Cluster) ExplainNotFound(kind model.Kind, err error) error {
-	if !apierrors.IsNotFound(err) {
-		return err
+// appendSharingLabels saves memory: a workload's pods have equal labels, and are listed side by side.
+func appendSharingLabels(objects []model.Object, object model.Object) []model.Object {
+	if len(objects) > 0 {
+		if last, next := objects[len(objects)-1].Metadata(), object.Metadata(); len(next.Labels) > 0 && maps.Equal(last.Labels, next.Labels) {
+			next.Labels = last.Labels
+		}
 	}
-	c.versions.forget(kind)
-	return ErrNotInstalled
-}
-
-// ListWatch lists and watches the objects that a request matches.
-func (c *Cluster) ListWatch(ctx context.Context, l ListRequest) (*cache.ListWatch, error) {
-	gvr, err := c.Locate(ctx, l.Kind)
-	if err != nil {
-		return nil, err
-	}
-	resource := c.resources[l.Kind]
-	narrow := func(options *metav1.ListOptions) {
-		options.LabelSelector = joinSelectors(resource.LabelSelector, l.labels)
-		options.FieldSelector = joinSelectors(resource.FieldSelector, l.fields)
-	}
-	loose := c.Dynamic.Resource(gvr).Namespace(l.Namespace)
-	return &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			if narrow(&options); resource.Typed {
-				return c.typedRequest(gvr, l.Namespace, options).Do(ctx).Get()
-			}
-			return listRaw(ctx, c.typedRequest(gvr, l.Namespace, options))
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			if narrow(&options); resource.Typed {
-				options.Watch = true
-				return c.typedRequest(gvr, l.Namespace, options).Watch(ctx)
-			}
-			return loose.Watch(ctx, options)
-		},
-	}, nil
-}
-
-// typedRequest works for any built-in group: all their clients share one scheme.
-func (c *Cluster) typedRequest(gvr schema.GroupVersionResource, namespace string, options metav1.ListOptions) *rest.Request {
-	request := c.Typed.CoreV1().RESTClient().Get()
-	if gvr.Group != "" {
-		request = request.AbsPath("/apis", gvr.Group, gvr.Version)
-	}
-	return request.NamespaceIfScoped(namespace, namespace != "").Resource(gvr.Resource).
-		VersionedParams(&options, scheme.ParameterCodec)
+	return append(objects, object)
 }
 
 func joinSelectors(selectors ...string) string {

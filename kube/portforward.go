@@ -2,12 +2,12 @@ package kube
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strconv"
 
@@ -15,26 +15,24 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/portforward"
+	"k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
-	"k8s.io/streaming/pkg/httpstream/spdy"
 )
 
-// maxForwardedReply is far more than a gate's answer or an API status needs.
-const maxForwardedReply = 64 << 10
+// maxForwardedResponse is far more than a gate's answer needs.
+const maxForwardedResponse = 64 << 10
 
 // PortForward sends one HTTP request to a pod by port-forward. It opens no local port.
 func (c *Cluster) PortForward(ctx context.Context, pod PodPort, request *http.Request) (status int, body []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	conn, err := c.tunnel(ctx, pod)
+	closeConnection := func(connection httpstream.Connection) { _ = connection.Close() }
+	connection, err := interruptible(ctx, func() (httpstream.Connection, error) { return c.dialPod(ctx, pod) }, closeConnection)
 	if err != nil {
 		return 0, nil, err
 	}
-	connection, err := spdy.NewClientConnection(conn)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer connection.Close()
+	context.AfterFunc(ctx, func() { closeConnection(connection) })
 
 	// The kubelet forwards nothing until it has both streams of a pair.
 	var stream httpstream.Stream
@@ -50,7 +48,7 @@ func (c *Cluster) PortForward(ctx context.Context, pod PodPort, request *http.Re
 	if err := request.Write(stream); err != nil {
 		return 0, nil, err
 	}
-	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(stream, maxForwardedReply)), request)
+	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(stream, maxForwardedResponse)), request)
 	if err != nil {
 		return 0, nil, fmt.Errorf("port %d gave no answer: %w", pod.Port, err)
 	}
@@ -59,45 +57,51 @@ func (c *Cluster) PortForward(ctx context.Context, pod PodPort, request *http.Re
 	return response.StatusCode, body, err
 }
 
-// tunnel upgrades a request on the ordinary client, so that read-only mode and the
-// kubeconfig's proxy apply to it. The connection lasts until ctx ends.
-func (c *Cluster) tunnel(ctx context.Context, pod PodPort) (net.Conn, error) {
-	client, is := c.Typed.CoreV1().RESTClient().(*rest.RESTClient)
-	if !is {
+// dialPod tries WebSocket and then SPDY, as kubectl does. Both go through [transport].
+func (c *Cluster) dialPod(ctx context.Context, pod PodPort) (httpstream.Connection, error) {
+	if c.config.Transport != nil {
+		// The dialers would ignore it, and take the simulated server's name to the network.
 		return nil, errors.ErrUnsupported
 	}
-	address := client.Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Pod).SubResource("portforward").URL()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), http.NoBody)
+	config := rest.CopyConfig(c.config)
+	// The dialers take no context, though ctx may carry a write check. They also reduce
+	// errors to text, though callers must tell a pod that is gone from a forbidden one.
+	var lastErr error
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripperFunc(func(request *http.Request) (response *http.Response, _ error) {
+			response, lastErr = withStatusError(next.RoundTrip(request.WithContext(ctx)))
+			return response, lastErr
+		})
+	})
+	address := c.Typed.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Pod).SubResource("portforward").URL()
+	overWebSocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(address, config)
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set(httpstream.HeaderConnection, httpstream.HeaderUpgrade)
-	request.Header.Set(httpstream.HeaderUpgrade, spdy.HeaderSpdy31)
-	request.Header.Set(httpstream.HeaderProtocolVersion, "portforward.k8s.io")
-	response, err := client.Client.Do(request)
+	upgrading, upgrader, err := spdy.RoundTripperFor(config)
 	if err != nil {
 		return nil, err
 	}
-	context.AfterFunc(ctx, func() { _ = response.Body.Close() })
-	upgraded, is := response.Body.(io.ReadWriter)
-	if !is || response.StatusCode != http.StatusSwitchingProtocols {
-		return nil, refusalIn(response)
-	}
-	// The streams need a net.Conn, which net/http does not hand back.
-	near, far := net.Pipe()
-	pump := func(to io.Writer, from io.Reader) {
-		_, _ = io.Copy(to, from)
-		_ = far.Close()
-	}
-	go pump(upgraded, far)
-	go pump(far, upgraded)
-	return near, nil
+	overSPDY := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: upgrading}, http.MethodPost, address)
+	connection, _, err := portforward.NewFallbackDialerForStreaming(overWebSocket, overSPDY, func(err error) bool {
+		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
+	}).Dial(portforward.PortForwardProtocolV1Name)
+	return connection, cmp.Or(lastErr, err)
 }
 
-func refusalIn(response *http.Response) error {
-	var status metav1.Status
-	if json.NewDecoder(io.LimitReader(response.Body, maxForwardedReply)).Decode(&status) != nil || status.Message == "" {
-		return fmt.Errorf("the server answered %s", response.Status)
+// withStatusError turns an error response into an API error.
+func withStatusError(response *http.Response, err error) (*http.Response, error) {
+	if err != nil || response.StatusCode < http.StatusBadRequest {
+		return response, err
 	}
-	return &apierrors.StatusError{ErrStatus: status}
+	defer response.Body.Close()
+	var status metav1.Status
+	if json.NewDecoder(io.LimitReader(response.Body, maxForwardedResponse)).Decode(&status) != nil || status.Message == "" {
+		return nil, fmt.Errorf("the server answered %s", response.Status)
+	}
+	return nil, &apierrors.StatusError{ErrStatus: status}
 }
+
+type roundTripperFunc func(*http.Request) (*http.Response, error)
+
+func (f roundTripperFunc) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }

@@ -6,11 +6,9 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -33,26 +31,26 @@ func Annotate(key string, value any) Field {
 	return Set(value, "metadata", "annotations", key)
 }
 
-// Patch sets fields of the very object that was read: the server answers Conflict
-// if anyone has written to it since. It returns the object as stored.
+// Patch sets fields of an object as it was read: the server answers Conflict if
+// anyone has written to it since. It returns the object as stored.
 func (c *Cluster) Patch(ctx context.Context, object *model.Meta, fields ...Field) (*unstructured.Unstructured, error) {
-	return c.merge(ctx, object, patchOptions(), fields)
+	return c.mergePatch(ctx, object, patchOptions(), fields)
 }
 
 // DryRunPatch returns what [Cluster.Patch] would store, and stores nothing.
 func (c *Cluster) DryRunPatch(ctx context.Context, object *model.Meta, fields ...Field) (*unstructured.Unstructured, error) {
 	options := patchOptions()
 	options.DryRun = []string{metav1.DryRunAll}
-	return c.merge(ctx, object, options, fields)
+	return c.mergePatch(ctx, object, options, fields)
 }
 
 // PatchStatus is [Cluster.Patch] on the status subresource.
 func (c *Cluster) PatchStatus(ctx context.Context, object *model.Meta, fields ...Field) error {
-	_, err := c.merge(ctx, object, patchOptions(), fields, "status")
+	_, err := c.mergePatch(ctx, object, patchOptions(), fields, "status")
 	return err
 }
 
-func (c *Cluster) merge(
+func (c *Cluster) mergePatch(
 	ctx context.Context, object *model.Meta, options metav1.PatchOptions, fields []Field, subresource ...string,
 ) (*unstructured.Unstructured, error) {
 	body := map[string]any{"metadata": map[string]any{"resourceVersion": object.ResourceVersion}}
@@ -83,7 +81,7 @@ func (c *Cluster) merge(
 	return stored, nil
 }
 
-// ReplaceTemplate replaces the pod template of the very object that was read. It sends
+// ReplaceTemplate replaces the pod template of an object as it was read. It sends
 // a JSON patch, because a merge patch would keep the fields that template leaves out.
 func (c *Cluster) ReplaceTemplate(ctx context.Context, object *model.Meta, template *corev1.PodTemplateSpec) error {
 	patch, err := json.Marshal([]map[string]any{
@@ -103,20 +101,13 @@ func (c *Cluster) ReplaceTemplate(ctx context.Context, object *model.Meta, templ
 	return nil
 }
 
-func patchOptions() metav1.PatchOptions { return metav1.PatchOptions{FieldManager: FieldManager} }
-
-// Get reads a whole object.
-func (c *Cluster) Get(ctx context.Context, ref model.Ref) (*unstructured.Unstructured, error) {
-	client, err := c.Client(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	object, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", ref, err)
-	}
-	return object, nil
+// SetOwners replaces the ownerReferences of an object that [Cluster.Metadata] read.
+func (c *Cluster) SetOwners(ctx context.Context, ref model.Ref, read metav1.Object, owners []metav1.OwnerReference) error {
+	_, err := c.Patch(ctx, &model.Meta{Ref: ref, ResourceVersion: read.GetResourceVersion()}, Set(owners, "metadata", "ownerReferences"))
+	return err
 }
+
+func patchOptions() metav1.PatchOptions { return metav1.PatchOptions{FieldManager: FieldManager} }
 
 // Update writes back a whole object, unless it has changed since it was read.
 func (c *Cluster) Update(ctx context.Context, ref model.Ref, object *unstructured.Unstructured) error {
@@ -128,13 +119,4 @@ func (c *Cluster) Update(ctx context.Context, ref model.Ref, object *unstructure
 		return fmt.Errorf("change %s: %w", ref, err)
 	}
 	return nil
-}
-
-// Client is the dynamic client for the kind and namespace of ref.
-func (c *Cluster) Client(ctx context.Context, ref model.Ref) (dynamic.ResourceInterface, error) {
-	gvr, err := c.Locate(ctx, ref.Kind)
-	if err != nil {
-		return nil, err
-	}
-	return c.Dynamic.Resource(gvr).Namespace(ref.Namespace), nil
 }

@@ -10,19 +10,12 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-const (
-	// frameGap is the least time between snapshots while objects keep changing.
-	frameGap = 15 * time.Millisecond
-	// A watch on a hung server looks like a quiet one, so a probe tells when data is stale.
-	probeInterval = 3 * time.Second
-	probeTimeout  = 5 * time.Second
-)
+// snapshotInterval is the least time between snapshots while objects keep changing.
+const snapshotInterval = 15 * time.Millisecond
 
 // ErrCrashed wraps a panic in one of a feed's goroutines.
 var ErrCrashed = errors.New("a bug in signalbox stopped the watch")
@@ -98,8 +91,8 @@ func (f *Feed) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot
 	}
 }
 
-// Go runs work beside the feed. A panic in it becomes the error of [Feed.Next], so
-// that the reader can restore the terminal before it is reported.
+// Go runs work in a goroutine that [Feed.Wait] waits for. A panic in it becomes the error
+// of [Feed.Next], so that the reader can restore the terminal before it is reported.
 func (f *Feed) Go(work func()) {
 	f.running.Go(func() {
 		defer func() {
@@ -114,18 +107,21 @@ func (f *Feed) Go(work func()) {
 	})
 }
 
+// Now is the time on the clock that dates the snapshots, which is the API server's.
+func (f *Feed) Now() time.Time { return f.cluster.Now() }
+
 // Wait returns once the feed's context has ended and all its watches have stopped.
 func (f *Feed) Wait() { f.running.Wait() }
 
-// update changes the world, and has a snapshot follow.
+// update changes the world under the lock, and schedules a snapshot.
 func (f *Feed) update(change func(now time.Time)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	change(time.Now())
+	change(f.Now())
 	signal(f.dirty)
 }
 
-// signal never blocks: one signal that is waiting stands for all.
+// signal never blocks: if a signal is already waiting, another adds nothing.
 func signal(to chan<- struct{}) {
 	select {
 	case to <- struct{}{}:
@@ -144,9 +140,9 @@ func (f *Feed) publish(ctx context.Context) {
 		}
 		expired = nil
 		if expires := f.takeSnapshot(ctx); !expires.IsZero() {
-			expired = time.After(time.Until(expires))
+			expired = time.After(expires.Sub(f.Now()))
 		}
-		sleep(ctx, frameGap)
+		sleep(ctx, snapshotInterval)
 	}
 }
 
@@ -154,13 +150,13 @@ func (f *Feed) publish(ctx context.Context) {
 func (f *Feed) takeSnapshot(ctx context.Context) time.Time {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	snapshot := f.world.Snapshot(time.Now())
+	snapshot := f.world.Snapshot(f.Now())
 	if scopes := f.world.MissingSources(); len(scopes) > 0 {
 		for _, scope := range scopes {
 			f.follow(ctx, f.selection.widen(scope))
 		}
-		// The first would pass for synced, with sources still to come.
-		snapshot = f.world.Snapshot(time.Now())
+		// The first snapshot would read as synced, though these scopes are not listed yet.
+		snapshot = f.world.Snapshot(f.Now())
 	}
 	f.latest = snapshot
 	close(f.published)
@@ -175,7 +171,7 @@ func (f *Feed) follow(ctx context.Context, scope model.Scope) {
 			return
 		}
 	}
-	s := &stream{feed: f, scope: scope, stop: func() {}, apiChanged: make(chan struct{}, 1)}
+	s := &stream{feed: f, scope: scope, stop: func() {}, discoveryChanged: make(chan struct{}, 1)}
 	f.streams = append(f.streams, s)
 	s.setSource(model.Source{Resource: f.cluster.Resource(scope.Kind).Name()})
 	if f.outage != nil {
@@ -183,64 +179,6 @@ func (f *Feed) follow(ctx context.Context, scope model.Scope) {
 		return
 	}
 	s.start(ctx)
-}
-
-// probe stops every stream when the server stops answering, and starts them
-// afresh when it is back. It also tells them when a CRD may have appeared.
-func (f *Feed) probe(ctx context.Context) {
-	var catalogue string
-	for lastAnswer := time.Now(); sleep(ctx, probeInterval); {
-		version, err := f.ask(ctx, catalogue)
-		if version != catalogue {
-			catalogue = version
-			f.announceAPIChange()
-		}
-		if err == nil {
-			lastAnswer = time.Now()
-		}
-		// Only this goroutine writes outage.
-		if (err == nil) != (f.outage == nil) && ctx.Err() == nil {
-			f.update(func(time.Time) { f.setOutage(ctx, err, lastAnswer) })
-		}
-	}
-}
-
-func (f *Feed) ask(ctx context.Context, known string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	version, err := f.cluster.DiscoveryVersion(ctx, known)
-	if apierrors.IsUnauthorized(err) {
-		// That answer had the credential plugin renew an expired token.
-		version, err = f.cluster.DiscoveryVersion(ctx, known)
-	}
-	if err == nil {
-		return version, nil
-	}
-	if !answered(err) {
-		// A connection that hangs would otherwise be used again.
-		f.cluster.CloseConnections()
-	}
-	return known, f.cluster.Unreachable(err)
-}
-
-func (f *Feed) announceAPIChange() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, s := range f.streams {
-		signal(s.apiChanged)
-	}
-}
-
-func (f *Feed) setOutage(ctx context.Context, outage error, since time.Time) {
-	f.outage = outage
-	for _, s := range f.streams {
-		if outage == nil {
-			s.start(ctx)
-		} else {
-			s.stop()
-			s.fail(outage, since)
-		}
-	}
 }
 
 // sleep reports false if ctx ended first.

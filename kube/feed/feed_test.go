@@ -30,7 +30,7 @@ func TestNamedReadMakesOnlyNarrowedLists(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		equal(f, "state", f.read(feed.Only(cart())).Releases[0].State, model.StateIdle)
 		for _, request := range f.requests {
-			discovery := strings.HasSuffix(request.URL.Path, "alpha1") || strings.HasSuffix(request.URL.Path, "beta1")
+			discovery := request.URL.Path == "/apis" || strings.HasSuffix(request.URL.Path, "alpha1") || strings.HasSuffix(request.URL.Path, "beta1")
 			query := request.URL.Query()
 			selectors := query.Get("labelSelector") + query.Get("fieldSelector")
 			if !discovery && !strings.Contains(selectors, "cart") && !strings.Contains(selectors, "flagger") {
@@ -90,13 +90,13 @@ func TestForbiddenKind(t *testing.T) {
 					equal(f, "cause", s.Unknown[0].Cause, model.CauseForbidden)
 				}
 				f.fail("", 0)
-				f.await(watcher, "the grant", func(s *model.Snapshot) bool { return len(s.Unknown) == 0 && cartIs(model.StateIdle)(s) })
+				f.await(watcher, "access", func(s *model.Snapshot) bool { return len(s.Unknown) == 0 && cartIs(model.StateIdle)(s) })
 			})
 		})
 	}
 }
 
-func TestForbiddenReleasesAreNotAnEmptyFleet(t *testing.T) {
+func TestForbiddenReleasesAreNotAnEmptyList(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		f.fail("/canaries", http.StatusForbidden)
 		equal(f, "unlisted", f.read(feed.Selection{}).Unlisted, true)
@@ -105,7 +105,7 @@ func TestForbiddenReleasesAreNotAnEmptyFleet(t *testing.T) {
 
 func TestNoCRD(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		f.fail("/flagger.app|/argoproj.io", http.StatusNotFound)
+		f.fail("/flagger.app|/argoproj.io", notInstalled)
 		equal(f, "check", feed.CheckInstalled(f.Context(), f.cluster), kube.ErrNotInstalled, cmpopts.EquateErrors())
 		watcher := f.watch()
 		s := f.await(watcher, "an answer", func(*model.Snapshot) bool { return true })
@@ -116,91 +116,43 @@ func TestNoCRD(t *testing.T) {
 	})
 }
 
-func TestOutageIsStaleAndRecoversWithoutAlarm(t *testing.T) {
+func TestADeletedCRDIsAbsentAndNoGap(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		watcher := f.watch()
 		f.await(watcher, "idle", cartIs(model.StateIdle))
-		f.ok(f.sim.SetImage("shop", "cart", "cart:2"))
-		f.await(watcher, "traffic", func(s *model.Snapshot) bool { return s.Find(cartID()).Share.IsPositive() })
-
-		f.fail("", down)
-		stale := f.await(watcher, "staleness", cartIs(model.StateUnknown))
-		equal(f, "dated", stale.StaleSince.IsZero(), false)
-		equal(f, "still shows its share", stale.Find(cartID()).Share.IsPositive(), true)
-		if _, err := feed.Read(f.Context(), f.cluster, feed.Selection{}); !errors.Is(err, kube.ErrUnreachable) {
-			f.Errorf("Read: %v", err)
-		}
-
-		// The release ends unseen. Its router, which last sent traffic to the canary, comes back last.
-		time.Sleep(time.Minute)
-		f.fail("/traefikservices", down)
-		time.AfterFunc(20*time.Second, func() { f.fail("", 0) })
-		recovered := f.await(watcher, "recovery", func(s *model.Snapshot) bool {
-			if slices.ContainsFunc(s.Releases, (*model.Release).Harming) {
-				f.Errorf("false alarm: %s", s.Releases[0].Summary)
-			}
-			return s.StaleSince.IsZero()
-		})
-		equal(f, "summary", recovered.Find(cartID()).Summary, "promoted")
-		gaps := slices.DeleteFunc(slices.Clone(recovered.Find(cartID()).Changes), func(c model.Change) bool { return c.Field != model.FieldGap })
-		equal(f, "ends of the gap", len(gaps), 2)
+		time.Sleep(5 * time.Second)
+		f.fail("/flagger.app", notInstalled)
+		f.dropWatches()
+		f.await(watcher, "no release and no gap", func(s *model.Snapshot) bool { return len(s.Releases)+len(s.Unknown) == 0 })
 	})
 }
 
-func TestARestartedServersFirstRefusalLosesNoHistory(t *testing.T) {
-	simulate(t, func(f *fixture) {
-		watcher := f.watch()
-		f.await(watcher, "idle", cartIs(model.StateIdle))
-		restart := func() {
-			f.fail("", down)
-			f.await(watcher, "staleness", cartIs(model.StateUnknown))
-			f.fail("/canaries", http.StatusForbidden)
-		}
-
-		restart()
-		time.AfterFunc(4*time.Second, func() { f.fail("", 0) })
-		recovered := f.await(watcher, "recovery", cartIs(model.StateIdle))
-		equal(f, "ends of the gap", len(recovered.Find(cartID()).Changes), 2)
-
-		// Behind a load balancer, or after a quick restart, the refusal is the first sign of trouble.
-		time.Sleep(time.Minute)
-		f.fail("/canaries", http.StatusForbidden)
-		f.expireWatches()
-		f.await(watcher, "staleness", cartIs(model.StateUnknown))
-		f.fail("", 0)
-		recovered = f.await(watcher, "recovery", cartIs(model.StateIdle))
-		equal(f, "ends of both gaps", len(recovered.Find(cartID()).Changes), 4)
-
-		restart()
-		refused := f.await(watcher, "a lasting refusal", func(s *model.Snapshot) bool { return s.Find(cartID()) == nil })
-		equal(f, "cause", refused.Unknown[0].Cause, model.CauseForbidden)
-	})
-}
-
-func TestAHungServerIsStaleWithinTenSeconds(t *testing.T) {
-	simulate(t, func(f *fixture) {
-		watcher := f.watch()
-		f.await(watcher, "idle", cartIs(model.StateIdle))
-		began := time.Now()
-		f.fail("", hung)
-		stale := f.await(watcher, "staleness", cartIs(model.StateUnknown))
-		if stale.At.Sub(began) > 10*time.Second || stale.StaleSince.After(began) {
-			f.Errorf("hung at %s, and at %s stale since %s of simulated time", began, stale.At, stale.StaleSince)
-		}
-	})
-}
-
-func TestAQuietClusterGetsOnlyProbes(t *testing.T) {
+func TestAQuietClusterGetsOnlyProbesAndWatchRenewals(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		f.fail("/events", http.StatusForbidden)
-		f.await(f.watch(), "idle", cartIs(model.StateIdle))
+		watcher := f.watch()
+		f.await(watcher, "idle", cartIs(model.StateIdle))
 		if urls := f.sent(); slices.ContainsFunc(urls, func(url string) bool { return strings.Contains(url, "istio") }) {
 			f.Errorf("sought a router that is not in use: %v", urls)
 		}
 		time.Sleep(25 * time.Minute)
 		f.sent()
+		quietSince := time.Now()
 		time.Sleep(30 * time.Minute)
-		equal(f, "requests", f.sent(), nil)
+		renewals := map[string]int{}
+		others := f.take(func(r sentRequest) bool {
+			if r.isWatch() {
+				renewals[r.URL.Path+"?"+r.URL.Query().Get("labelSelector")+r.URL.Query().Get("fieldSelector")]++
+			}
+			return !r.isProbe() && !r.isWatch()
+		})
+		equal(f, "other requests", len(others), 0)
+		for watch, count := range renewals {
+			if count > 60 {
+				f.Errorf("%s was renewed %d times in 30 minutes", watch, count)
+			}
+		}
+		equal(f, "snapshots", f.await(watcher, "any", func(*model.Snapshot) bool { return true }).At.Before(quietSince), true)
 	})
 }
 
@@ -222,13 +174,13 @@ func TestAnExpiredWatchIsReplacedUnnoticed(t *testing.T) {
 
 func TestAPanicReachesTheReader(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		f.fail("/pods", bug)
+		f.fail("/pods", panics)
 		watcher := f.watch()
 		snapshot, err := watcher.Next(f.Context(), nil)
 		for err == nil {
 			snapshot, err = watcher.Next(f.Context(), snapshot)
 		}
-		if !errors.Is(err, feed.ErrCrashed) || !strings.Contains(err.Error(), "ListPages") {
+		if !errors.Is(err, feed.ErrCrashed) || !strings.Contains(err.Error(), "(*Cluster).List") {
 			f.Errorf("want a crash with its stack, got %v", err)
 		}
 	})

@@ -2,18 +2,13 @@ package feed_test
 
 import (
 	"context"
-	"errors"
-	"io"
 	"net/http"
-	"regexp"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/client-go/rest"
 
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
@@ -25,10 +20,10 @@ func cart() model.Ref { return model.Ref{Kind: model.KindCanary, Namespace: "sho
 
 func cartID() model.ID { return model.ID{Context: "sim", Ref: cart()} }
 
-// fixture is a simulated cluster with two idle Canaries, seen through a tap.
+// fixture is a simulated cluster with two idle Canaries, seen through a faulty proxy.
 type fixture struct {
 	*testing.T
-	*tap
+	*proxy
 	sim     *demo.Cluster
 	cluster *kube.Cluster
 }
@@ -38,7 +33,7 @@ func simulate(t *testing.T, test func(f *fixture)) {
 	kube.DiscardLogs()
 	synctest.Test(t, func(t *testing.T) {
 		sim, err := demo.StartEmpty(t.Context())
-		f := &fixture{T: t, tap: &tap{}, sim: sim}
+		f := &fixture{T: t, proxy: &proxy{}, sim: sim}
 		f.ok(err)
 		for _, name := range []string{"cart", "search"} {
 			f.ok(sim.AddApp(demo.App{Namespace: "shop", Name: name}))
@@ -46,15 +41,14 @@ func simulate(t *testing.T, test func(f *fixture)) {
 			f.ok(sim.AddCanary(demo.Canary{Namespace: "shop", Name: name}))
 		}
 		time.Sleep(time.Minute)
-		f.connect(kube.Identity{Context: "sim"})
+		f.connect(sim.Config())
 		test(f)
 	})
 }
 
-func (f *fixture) connect(identity kube.Identity) {
-	config := f.sim.Config()
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { f.next = next; return f.tap })
-	cluster, err := kube.New(config, identity, feed.Resources())
+func (f *fixture) connect(config *rest.Config) {
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { f.next = next; return f.proxy })
+	cluster, err := kube.New(config, kube.Identity{Context: "sim"}, feed.Resources())
 	f.ok(err)
 	f.cluster = cluster
 }
@@ -105,104 +99,4 @@ func equal[T any](t testing.TB, what string, got, want T, options ...cmp.Option)
 	if diff := cmp.Diff(want, got, options...); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
-}
-
-// down is the status of a server that does not answer at all.
-const down = -1
-
-// hung is the status of a server that keeps every request waiting.
-const hung = -3
-
-// bug is the status of a request that panics.
-const bug = -2
-
-// tap notes requests, and fails those whose path matches a pattern.
-type tap struct {
-	next     http.RoundTripper
-	mu       sync.Mutex
-	requests []*http.Request
-	pattern  string
-	status   int
-	watches  []*expiring
-}
-
-// fail with status 0 lets every request through again.
-func (t *tap) fail(pattern string, status int) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.pattern, t.status = pattern, status
-}
-
-// sent returns the requests since the last call, but for the liveness probe.
-func (t *tap) sent() (urls []string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, request := range t.requests {
-		if request.URL.Path != "/apis" {
-			urls = append(urls, request.URL.String())
-		}
-	}
-	t.requests = nil
-	return urls
-}
-
-func (t *tap) RoundTrip(request *http.Request) (*http.Response, error) {
-	t.mu.Lock()
-	t.requests = append(t.requests, request)
-	pattern, status := t.pattern, t.status
-	t.mu.Unlock()
-	switch {
-	case request.URL.Path == "/apis" && status == http.StatusNotFound:
-		// What is not found is not in the server's catalogue either.
-		header := http.Header{"Etag": {pattern}}
-		return &http.Response{StatusCode: http.StatusOK, Header: header, Body: http.NoBody, Request: request}, nil
-	case status == 0 || !regexp.MustCompile(pattern).MatchString(request.URL.Path):
-		return t.pass(request)
-	case status == down:
-		return nil, errors.New("no route to host")
-	case status == hung:
-		<-request.Context().Done()
-		return nil, request.Context().Err()
-	case status == bug:
-		panic("a bug")
-	default:
-		return &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader("")), Request: request}, nil
-	}
-}
-
-func (t *tap) pass(request *http.Request) (*http.Response, error) {
-	response, err := t.next.RoundTrip(request)
-	if err == nil && request.URL.Query().Has("watch") {
-		body := &expiring{ReadCloser: response.Body, last: strings.NewReader(expiry)}
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		response.Body, t.watches = body, append(t.watches, body)
-	}
-	return response, err
-}
-
-func (t *tap) expireWatches() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, body := range t.watches {
-		body.expired.Store(true)
-		_ = body.Close()
-	}
-}
-
-const expiry = `{"type": "ERROR", "object": {"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Expired", "code": 410}}`
-
-// expiring is the body of a watch, which can end as the server ends one that is too old.
-type expiring struct {
-	io.ReadCloser
-	expired atomic.Bool
-	last    io.Reader
-}
-
-func (e *expiring) Read(p []byte) (int, error) {
-	n, err := e.ReadCloser.Read(p)
-	if n == 0 && e.expired.Load() {
-		return e.last.Read(p)
-	}
-	return n, err
 }

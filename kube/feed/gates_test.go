@@ -12,7 +12,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func TestLoadtesterFlags(t *testing.T) {
+func TestLoadtesterGates(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		f.ok(f.sim.AddLoadtester(2))
 		time.Sleep(time.Minute)
@@ -29,14 +29,14 @@ func TestLoadtesterFlags(t *testing.T) {
 			return open
 		}
 		f.ok(loadtester.SetOpen(f.Context(), f.cluster, pods[0], cart(), gate, true))
-		equal(f, "that flag, another pod's, the rollback flag",
+		equal(f, "that gate, another pod's, the rollback gate",
 			[]bool{isOpen(pods[0], gate), isOpen(pods[1], gate), isOpen(pods[0], rollback)}, []bool{true, false, false})
 		f.ok(loadtester.SetOpen(f.Context(), f.cluster, pods[0], cart(), gate, false))
 		equal(f, "open after closing", isOpen(pods[0], gate), false)
 
 		f.fail("/proxy", http.StatusForbidden)
 		if _, err := loadtester.IsOpen(f.Context(), f.cluster, pods[0], cart(), gate); err == nil {
-			f.Error("a forbidden proxy passed for a closed gate")
+			f.Error("a forbidden proxy was taken for a closed gate")
 		}
 	})
 }

@@ -14,14 +14,14 @@ import (
 // parallelLists bounds the requests that one Read has in flight.
 const parallelLists = 8
 
-// Read takes one fresh look at the selected releases. It evaluates them, fetches
+// Read reads the selected releases once. It evaluates them, fetches
 // what the evaluation asked for, and repeats until nothing new is asked, so a
 // named release costs a few small lists however large the cluster is.
 //
 // What is forbidden or not installed shows in the snapshot. Only a cluster that
 // cannot be reached is an error.
 func Read(ctx context.Context, c *kube.Cluster, selection Selection) (*model.Snapshot, error) {
-	r := reading{
+	r := reader{
 		cluster: c, selection: selection, world: model.NewWorld(selection.worldOptions(c, model.OneShot)),
 		done: map[kube.ListRequest]bool{}, failed: map[model.Scope]bool{},
 	}
@@ -37,7 +37,7 @@ func Read(ctx context.Context, c *kube.Cluster, selection Selection) (*model.Sna
 		if err := r.fetch(ctx); err != nil {
 			return nil, err
 		}
-		snapshot := r.world.Snapshot(time.Now())
+		snapshot := r.world.Snapshot(r.cluster.Now())
 		for _, query := range r.world.Queries() {
 			r.want(query)
 		}
@@ -47,8 +47,8 @@ func Read(ctx context.Context, c *kube.Cluster, selection Selection) (*model.Sna
 	}
 }
 
-// reading is one Read under way.
-type reading struct {
+// reader is the state of one Read.
+type reader struct {
 	cluster   *kube.Cluster
 	selection Selection
 	world     *model.World
@@ -57,16 +57,16 @@ type reading struct {
 	failed    map[model.Scope]bool
 }
 
-func (r *reading) withGates(ctx context.Context, snapshot *model.Snapshot) *model.Snapshot {
+func (r *reader) withGates(ctx context.Context, snapshot *model.Snapshot) *model.Snapshot {
 	if !r.selection.ReadGates {
 		return snapshot
 	}
 	gates := gatePoller(r.cluster, true)
 	gates.store(r.world, nil, gates.readAll(ctx, snapshot, model.ID{}))
-	return r.world.Snapshot(time.Now())
+	return r.world.Snapshot(r.cluster.Now())
 }
 
-func (r *reading) want(query model.Query) {
+func (r *reader) want(query model.Query) {
 	if kinds := r.selection.Kinds; kinds != nil && !slices.Contains(kinds, query.Kind) {
 		r.world.SetSource(query.Scope, model.Source{Resource: r.cluster.Resource(query.Kind).Name(), State: model.Forbidden})
 		return
@@ -81,13 +81,13 @@ func (r *reading) want(query model.Query) {
 	}
 }
 
-func (r *reading) fetch(ctx context.Context) error {
+func (r *reader) fetch(ctx context.Context) error {
 	objects, errs := make([][]model.Object, len(r.wanted)), make([]error, len(r.wanted))
 	var group errgroup.Group
 	group.SetLimit(parallelLists)
 	for i, l := range r.wanted {
 		group.Go(func() error {
-			objects[i], errs[i] = r.cluster.List(ctx, l)
+			objects[i], _, errs[i] = r.cluster.List(ctx, l)
 			return nil
 		})
 	}
@@ -95,10 +95,10 @@ func (r *reading) fetch(ctx context.Context) error {
 
 	for i, l := range r.wanted {
 		source := sourceAfter(r.cluster, l.Scope, errs[i])
-		if source.State == model.Unreachable && !answered(errs[i]) {
+		if source.State == model.Unreachable && !kube.Answered(errs[i]) {
 			return r.cluster.Unreachable(errs[i])
 		}
-		// One failed list spoils its scope, whatever the others return.
+		// A scope is unknown if any of its lists failed.
 		if !r.failed[l.Scope] {
 			r.failed[l.Scope] = errs[i] != nil
 			r.world.SetSource(l.Scope, source)

@@ -56,11 +56,14 @@ func CheckInstalled(ctx context.Context, c *kube.Cluster) error {
 		return err
 	}
 	for _, kind := range releaseKinds() {
-		switch _, err := c.Locate(ctx, kind); {
-		case !kind.IsControlled():
-		case err == nil:
+		if !kind.IsControlled() {
+			continue
+		}
+		_, err := c.Locate(ctx, kind)
+		if err == nil {
 			return nil
-		case !errors.Is(err, kube.ErrNotInstalled):
+		}
+		if !errors.Is(err, kube.ErrNotInstalled) {
 			return c.Unreachable(err)
 		}
 	}

@@ -15,15 +15,15 @@ type Selection struct {
 	ReadGates bool
 	// Kinds, if set, are the only ones that [Read] may list. The rest read as forbidden.
 	Kinds []model.Kind
-	// Mutes are for what people look at. A guard selects with [Only], which has none.
+	// Mutes hide hazards from people. Guards select with [Only], so that nothing is hidden from them.
 	Mutes []model.Mute
 }
 
 // Only selects one release.
 func Only(release model.Ref) Selection { return Selection{Ref: release} }
 
-// Includes reports whether an object belongs in the picture. Whatever is not a
-// release does: the selected releases may depend on it.
+// Includes reports whether an object is selected. Every object that is not a
+// release is: the selected releases may depend on it.
 func (s Selection) Includes(object model.Object) bool {
 	meta := object.Metadata()
 	if !meta.Kind.IsRelease() {

@@ -19,6 +19,8 @@ func sourceAfter(c *kube.Cluster, scope model.Scope, err error) model.Source {
 		source.State = model.Live
 	case errors.Is(err, kube.ErrNotInstalled):
 		source.State = model.Absent
+	case errors.Is(err, kube.ErrUnreachable):
+		source.State, source.Detail = model.Unreachable, err.Error()
 	case apierrors.IsForbidden(err):
 		where := "in all namespaces"
 		if scope.Namespace != "" {
@@ -29,10 +31,4 @@ func sourceAfter(c *kube.Cluster, scope model.Scope, err error) model.Source {
 		source.State, source.Detail = model.Unreachable, fmt.Sprintf("reading %s failed: %s", resource.Name(), kube.ErrorMessage(err))
 	}
 	return source
-}
-
-// answered tells a fault of one request from a fault of the connection.
-func answered(err error) bool {
-	_, is := errors.AsType[*apierrors.StatusError](err)
-	return is && !apierrors.IsUnauthorized(err)
 }

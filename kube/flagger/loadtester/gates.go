@@ -11,25 +11,26 @@ import (
 )
 
 // readTimeout allows for the pod proxy, port-forward, and the proxy once more.
-const readTimeout = 3 * proxyPatience
+const readTimeout = 3 * proxyTimeout
 
 // ReadGates asks a release's loadtesters for the state of its gates. After an error, it
 // still returns the states that are known.
-func ReadGates(ctx context.Context, c *kube.Cluster, release *model.Release) (flags model.LoadtesterGates, err error) {
+func ReadGates(ctx context.Context, c *kube.Cluster, release *model.Release) (gates model.LoadtesterGates, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	asked := map[*model.GateState]model.Ref{}
 	for _, gate := range release.Gates {
-		state := &flags.Confirm
+		state := &gates.Confirm
 		if gate.Type == model.GateRollback {
-			state = &flags.Rollback
+			state = &gates.Rollback
 		}
-		// Nobody asked for this call, so a path that looks right is not enough.
+		// This POST is automatic, so send it only to Services named loadtester.
 		if gate.Handler != model.HandlerLoadtester || !strings.Contains(gate.Service.Name, "loadtester") || asked[state] == gate.Service {
 			continue
 		}
 		// One state stands for all the gates, so loadtesters that disagree leave it unknown.
-		if answer := readAllPods(ctx, c, release.Ref, gate); asked[state].IsZero() {
+		answer := readAllPods(ctx, c, release.Ref, gate)
+		if asked[state].IsZero() {
 			*state, asked[state] = answer, gate.Service
 		} else if answer != *state {
 			*state = ""
@@ -37,10 +38,10 @@ func ReadGates(ctx context.Context, c *kube.Cluster, release *model.Release) (fl
 	}
 	for state := range asked {
 		if *state == "" {
-			return flags, errors.New("the loadtester's pods did not all answer, or did not agree")
+			return gates, errors.New("the loadtester's pods did not all answer, or did not agree")
 		}
 	}
-	return flags, nil
+	return gates, nil
 }
 
 // readAllPods is "" if a pod gave no answer and no other said open.
@@ -48,7 +49,8 @@ func readAllPods(ctx context.Context, c *kube.Cluster, release model.Ref, gate m
 	pods, _ := c.ReadyPods(ctx, gate.Service, gate.Port)
 	closed := 0
 	for _, pod := range pods {
-		switch open, err := IsOpen(ctx, c, pod, release, flagger.FlagOf(gate.Type)); {
+		open, err := IsOpen(ctx, c, pod, release, flagger.FlagOf(gate.Type))
+		switch {
 		case open:
 			return model.GateOpen
 		case err == nil:

@@ -65,7 +65,7 @@ func refusing(code int, reason string) http.HandlerFunc {
 	}
 }
 
-func TestPortForwardStandsInForThePodProxy(t *testing.T) {
+func TestPortForwardIsUsedWhenThePodProxyFails(t *testing.T) {
 	forbidden := refusing(http.StatusForbidden, "Forbidden")
 	silent := func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -106,7 +106,7 @@ func TestPortForwardStandsInForThePodProxy(t *testing.T) {
 			}
 			err = loadtester.SetOpen(t.Context(), cluster, kube.PodPort{Namespace: "test", Pod: "lt", Port: 8080}, model.Ref{Kind: model.KindCanary, Namespace: "shop", Name: "cart"}, flagger.FlagOf(model.GateRollout), true)
 			if !tc.want(err) || gate.open.Load() != (err == nil) {
-				t.Errorf("got %v, and the gate's being open is %t", err, gate.open.Load())
+				t.Errorf("got %v; gate open: %t", err, gate.open.Load())
 			}
 		})
 	}
