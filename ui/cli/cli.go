@@ -42,7 +42,8 @@ type app struct {
 	// settings reads the config file when first asked, which the demo never does.
 	settings func() (settings, error)
 	// ascii is --ascii.
-	ascii bool
+	ascii   bool
+	logFile logFile
 	// connect is replaced in tests.
 	connect func() (*kube.Cluster, error)
 }
@@ -82,8 +83,12 @@ func (a *app) run(ctx context.Context, args []string) int {
 			return err
 		}
 		started = true
+		if err := a.logFile.open(); err != nil {
+			return err
+		}
 		return a.presetDrain(cmd)
 	}
+	defer a.logFile.close()
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitFine
@@ -109,6 +114,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	a.config.AddFlags(root.PersistentFlags())
+	a.logFile.addFlag(root.PersistentFlags())
 	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.migrateCommand(), a.ejectCommand(), a.generateCommand(), a.gateCommand())
 	root.AddCommand(a.verbCommands()...)
 	root.AddCommand(a.recordCommand(), a.replayCommand(), a.timelineCommand(), a.versionCommand())

@@ -25,7 +25,8 @@ it needs ~--yes~ or ~--dry-run~.
 | 3 | cannot tell: unreachable, forbidden or timed out |
 
 Every command takes kubectl's connection flags, such as ~--kubeconfig~, ~--context~, ~-n~ and ~--as~. It also takes
-~--readonly~, which forbids every write, pod proxy and port-forward included.
+~--readonly~, which forbids every write, pod proxy and port-forward included, and ~--log-file FILE~, which appends
+signalbox's and client-go's log to a file.
 `
 
 func TestTheCommandReferenceIsCurrent(t *testing.T) {
