@@ -47,11 +47,17 @@ type app struct {
 
 func newApp(ctx context.Context, o Options, t text.Theme, clock func() time.Time) *app {
 	a := &app{
-		ctx: ctx, theme: t, clock: clock,
+		ctx: ctx, theme: t,
 		state:   state{options: o, snapshot: &model.Snapshot{}, generated: map[model.ID][]byte{}},
 		screens: []screen{newFleet()},
 		// The size of a terminal that does not report its own.
 		width: 80, height: 24,
+	}
+	a.clock = func() time.Time {
+		if feed, is := a.state.options.Feed.(ClockedFeed); is {
+			return feed.Now()
+		}
+		return clock()
 	}
 	if o.Recording != nil {
 		a.player = newPlayer(o.Recording, func(snapshot *model.Snapshot) { a.state.snapshot = snapshot })

@@ -25,6 +25,11 @@ type Feed interface {
 	Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot, error)
 }
 
+// ClockedFeed is a [Feed] whose times come from its cluster's clock, which may differ from this machine's.
+type ClockedFeed interface {
+	Now() time.Time
+}
+
 // Operator plans writes. Planning uses the network, so it never runs on the
 // goroutine that draws.
 type Operator interface {

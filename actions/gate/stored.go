@@ -27,7 +27,7 @@ func NewApproval(ctx context.Context, operation *actions.Operation, r *model.Rel
 	if gate != model.GateRollback {
 		approval.Tracked = ""
 	}
-	approval.At = time.Now().UTC().Truncate(time.Second)
+	approval.At = operation.Cluster.Now().UTC().Truncate(time.Second)
 	return approval
 }
 

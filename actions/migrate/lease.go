@@ -37,7 +37,9 @@ var errLeaseLost = errors.New("the Lease could not be renewed: another operator 
 // lease keeps two operators off one Deployment. Unlike leader election, it turns the
 // second one away at once, and leaves nothing behind.
 type lease struct {
-	client       coordinationclient.LeaseInterface
+	client coordinationclient.LeaseInterface
+	// now is the API server's clock.
+	now          func() time.Time
 	name, holder string
 	// subject is the name of the release.
 	subject string
@@ -48,8 +50,8 @@ type lease struct {
 
 func (m *migration) newLease(user string) *lease {
 	return &lease{
-		client: m.Cluster.Typed.CoordinationV1().Leases(m.Ref.Namespace),
-		name:   journal.Name(m.Journal.Deployment), holder: holderName(user), subject: m.Ref.Name,
+		client: m.Cluster.Typed.CoordinationV1().Leases(m.Ref.Namespace), now: m.Cluster.Now,
+		name: journal.Name(m.Journal.Deployment), holder: holderName(user), subject: m.Ref.Name,
 		renewing: semaphore.NewWeighted(1),
 	}
 }
@@ -68,7 +70,7 @@ func (m *migration) nothingToMove(ctx context.Context, plan actions.Plan) (actio
 	if at < 0 {
 		return actions.Sequence(plan), nil
 	}
-	left := &lease{client: client, name: held.Items[at].Name, holder: holderName(m.Cluster.User(ctx)), subject: m.Ref.Name}
+	left := &lease{client: client, now: m.Cluster.Now, name: held.Items[at].Name, holder: holderName(m.Cluster.User(ctx)), subject: m.Ref.Name}
 	return actions.Sequence(plan, actions.Stage{Title: "Clear the Lease of an earlier run", Run: func(ctx context.Context, report actions.Reporter) error {
 		defer left.release(ctx)
 		return left.acquire(ctx, report)
@@ -97,7 +99,7 @@ func (l *lease) acquire(ctx context.Context, report actions.Reporter) error {
 			}
 			// The holder's clock may be wrong, so it must also have been seen to miss renewals.
 			silent := time.Since(began)
-			if silent < leaseDuration && (silent < 2*leaseRenewal || time.Now().Before(journal.Expiry(held))) {
+			if silent < leaseDuration && (silent < 2*leaseRenewal || l.now().Before(journal.Expiry(held))) {
 				report.Detail("waiting for the Lease of " + holder + " to run out")
 				return false, nil
 			}
@@ -112,7 +114,7 @@ func (l *lease) acquire(ctx context.Context, report actions.Reporter) error {
 
 func (l *lease) write(ctx context.Context, held *coordinationv1.Lease) (err error) {
 	spec := coordinationv1.LeaseSpec{
-		HolderIdentity: &l.holder, RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(leaseDuration / time.Second)),
+		HolderIdentity: &l.holder, RenewTime: new(metav1.NewMicroTime(l.now())), LeaseDurationSeconds: new(int32(leaseDuration / time.Second)),
 	}
 	if held == nil {
 		meta := metav1.ObjectMeta{

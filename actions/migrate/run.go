@@ -141,7 +141,7 @@ func (r *run) begin(ctx context.Context, report actions.Reporter) error {
 	}
 	r.Journal.By, r.begun = user, true
 	if r.Journal.Started.IsZero() {
-		r.Journal.Started = time.Now().UTC().Truncate(time.Second)
+		r.Journal.Started = r.Cluster.Now().UTC().Truncate(time.Second)
 	}
 	if r.probe != nil {
 		r.watch(r.probe.watch)

@@ -23,7 +23,7 @@ func (p planner) retryCanary(ctx context.Context) (actions.Script, error) {
 		if err != nil {
 			return err
 		}
-		now := time.Now().UTC().Format(time.RFC3339)
+		now := p.Cluster.Now().UTC().Format(time.RFC3339)
 		_, err = p.Cluster.Patch(ctx, &workload.Meta, kube.Set(now, "spec", "template", "metadata", "annotations", retryAnnotation))
 		return err
 	})

@@ -108,7 +108,7 @@ func (p planner) rollBack(ctx context.Context, r *model.Release, canary *flagger
 }
 
 func (p planner) markFailed(ctx context.Context, r *model.Release) error {
-	return p.Cluster.PatchStatus(ctx, &r.Meta, kube.Set(flagger.FailedStatus(metav1.Now()), "status"))
+	return p.Cluster.PatchStatus(ctx, &r.Meta, kube.Set(flagger.FailedStatus(metav1.NewTime(p.Cluster.Now())), "status"))
 }
 
 // pauseScaler is the stage that keeps KEDA from bringing the canary's pods back, if there

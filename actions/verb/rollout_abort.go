@@ -68,7 +68,7 @@ func (p planner) setAbort() actions.Stage {
 		at = time.Time{}
 		// Do not put the operator's name on an abort that the controller has taken already.
 		if !r.Abort.Requested || r.Abort.Unacknowledged {
-			at = cmp.Or(r.Abort.At, time.Now()).UTC().Truncate(time.Second)
+			at = cmp.Or(r.Abort.At, p.Cluster.Now()).UTC().Truncate(time.Second)
 			fields = append(fields, kube.Set(at, "status", "abortedAt"))
 		}
 		return p.Cluster.PatchStatus(ctx, &r.Meta, fields...)

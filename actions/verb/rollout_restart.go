@@ -15,7 +15,7 @@ func (p planner) restartRollout(context.Context) (actions.Script, error) {
 	p.Guard = model.GuardRestart
 	var at time.Time
 	write := func(ctx context.Context, r *model.Release) error {
-		at = time.Now().UTC().Truncate(time.Second)
+		at = p.Cluster.Now().UTC().Truncate(time.Second)
 		return p.change(kube.Set(at, "spec", "restartAt"))(ctx, r)
 	}
 	restarted := p.WaitForController("Wait until every pod is new and ready", scalingTimeout, func(ctx context.Context, r *model.Release) (bool, error) {

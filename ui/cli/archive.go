@@ -33,7 +33,7 @@ func liveArchive(ctx context.Context, watcher *feed.Feed, origin recording.Origi
 			return nil
 		})
 	})
-	return archive{func() *recording.Recording { return recent.Until(time.Now()) }}
+	return archive{func() *recording.Recording { return recent.Until(watcher.Now()) }}
 }
 
 func fileArchive(recorded *recording.Recording) archive {

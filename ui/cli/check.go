@@ -91,7 +91,7 @@ func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selecti
 	case watched < c.duration:
 		line(c.Err, "Interrupted: this covers %s of the %s.", model.Age(watched), model.Duration(c.duration))
 	}
-	return window.Sum(time.Now()), nil
+	return window.Sum(cluster.Now()), nil
 }
 
 // finish prints the result, and returns the exit status as an error.

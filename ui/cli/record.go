@@ -89,7 +89,7 @@ func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selec
 	if err == nil && frames == 0 {
 		return 0, actions.CannotTell("the cluster's objects were not all listed in time, so nothing was recorded")
 	}
-	return frames, cmp.Or(err, writer.Close(time.Now()))
+	return frames, cmp.Or(err, writer.Close(cluster.Now()))
 }
 
 // begin reuses the timer that bounded the wait for the first snapshot, to end the recording.

@@ -43,7 +43,7 @@ func (s *Server) decide(ctx context.Context, route flagger.Route, c payload) (mo
 	case flagger.RoutePromotion:
 		return s.approvedAndReady(ctx, release, model.GatePromotion)
 	case flagger.RouteRollback:
-		return rollback(release, c.Metadata[RollbackAfterKey], time.Now())
+		return rollback(release, c.Metadata[RollbackAfterKey], s.cluster.Now())
 	default:
 		return s.ready(ctx, release)
 	}
