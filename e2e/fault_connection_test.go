@@ -24,7 +24,7 @@ func startRelay(t *testing.T, s *scenario.Scenario) *lab.Relay {
 }
 
 // awaitStale also makes sure that writes are off. That it takes under 10 s is
-// tested in package kube, on a simulated clock.
+// tested in kube/feed, on a simulated clock.
 func awaitStale(t *testing.T, console *terminal.Terminal) {
 	t.Helper()
 	began := time.Now()
