@@ -69,11 +69,7 @@ func (r Ref) Sibling(kind Kind, name string) Ref {
 
 // Compare orders references by namespace, name and kind.
 func (r Ref) Compare(other Ref) int {
-	return cmp.Or(
-		cmp.Compare(r.Namespace, other.Namespace),
-		cmp.Compare(r.Name, other.Name),
-		cmp.Compare(r.Kind, other.Kind),
-	)
+	return cmp.Or(strings.Compare(r.Namespace, other.Namespace), strings.Compare(r.Name, other.Name), cmp.Compare(r.Kind, other.Kind))
 }
 
 // Labels is a set of labels, or a selector that demands all of them.

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -33,7 +34,7 @@ type ID struct {
 
 // Compare orders IDs by reference, so that one app's releases in several clusters are adjacent.
 func (id ID) Compare(other ID) int {
-	return cmp.Or(id.Ref.Compare(other.Ref), cmp.Compare(id.Context, other.Context))
+	return cmp.Or(id.Ref.Compare(other.Ref), strings.Compare(id.Context, other.Context))
 }
 
 // Release is a Canary or Rollout, joined to its routes and its ready pods.
