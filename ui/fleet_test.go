@@ -2,6 +2,7 @@ package ui
 
 import (
 	"testing"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -43,6 +44,17 @@ func TestNothingIsOKUnlessCurrent(t *testing.T) {
 	start(t, fleet()).sees("1 ok", "live")
 	start(t, syncing).sees("syncing 5/8", "1 harming").lacks("1 ok").lacks("live")
 	start(t, stale()).sees("stale 1m").lacks("1 ok").lacks("live")
+}
+
+// laterFeed is of a cluster whose clock is five minutes ahead.
+type laterFeed struct{ Feed }
+
+func (laterFeed) Now() time.Time { return now().Add(5 * time.Minute) }
+
+func TestAgesGoByTheClustersClock(t *testing.T) {
+	h := start(t, fleet())
+	h.state.options.Feed = laterFeed{}
+	h.show(stale()).sees("stale 6m")
 }
 
 func TestALongContextLeavesFreshnessAndHarmInView(t *testing.T) {

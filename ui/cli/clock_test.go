@@ -20,8 +20,11 @@ import (
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
 	"github.com/signalbox-console/signalbox/kube/feed"
+	"github.com/signalbox-console/signalbox/ui"
 	"github.com/signalbox-console/signalbox/ui/server"
 )
+
+var _ ui.ClockedFeed = (*feed.Feed)(nil)
 
 var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
 
