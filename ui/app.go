@@ -63,7 +63,7 @@ func newApp(ctx context.Context, o Options, t text.Theme, clock func() time.Time
 		a.player = newPlayer(o.Recording, func(snapshot *model.Snapshot) { a.state.snapshot = snapshot })
 	}
 	if !o.Open.IsZero() {
-		a.screens = append(a.screens, &releaseScreen{ref: o.Open})
+		a.screens = append(a.screens, &releaseScreen{id: o.Open})
 	}
 	return a
 }
@@ -105,7 +105,7 @@ func (msg startedMsg) update(a *app) tea.Cmd {
 	case msg.err != nil:
 		return a.fail(msg.err)
 	case !msg.open.IsZero():
-		a.screens = slices.Insert(a.screens, 1, screen(&releaseScreen{ref: msg.open}))
+		a.screens = slices.Insert(a.screens, 1, screen(&releaseScreen{id: msg.open}))
 	}
 	return a.awaitSnapshot(nil)
 }

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -25,7 +24,7 @@ func recordKey() binding {
 	return binding{
 		Binding: keys("w"), doc: "Save recent history as a recording in the current directory",
 		blocked: func(s state) string {
-			return when(s.options.Archive == nil || s.fromFile(), "Only a live cluster can be recorded, and this is a file")
+			return when(s.fromFile(), "Only a live cluster can be recorded, and this is a file")
 		},
 		run: func(s state) message { return saveMsg{"the recording", s.options.Archive.SaveRecording} },
 	}
@@ -34,12 +33,10 @@ func recordKey() binding {
 func timelineKey(target func(state) *model.Release) binding {
 	return binding{
 		Binding: keys("t"), hint: "timeline", doc: "Save the timeline as a Markdown file in the current directory",
-		blocked: func(s state) string {
-			return cmp.Or(when(s.options.Archive == nil, "There is nowhere to save it"), whyNoRelease(target(s)))
-		},
+		blocked: func(s state) string { return whyNoRelease(target(s)) },
 		run: func(s state) message {
-			ref := target(s).ID()
-			return saveMsg{"the timeline", func() (string, error) { return s.options.Archive.SaveTimeline(ref) }}
+			id := target(s).ID()
+			return saveMsg{"the timeline", func() (string, error) { return s.options.Archive.SaveTimeline(id) }}
 		},
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -71,7 +70,7 @@ type Options struct {
 	Manifest string
 	// ASCII limits the output to ASCII, whatever the locale.
 	ASCII bool
-	// Input and Output are the terminal. They default to the process's own.
+	// Input and Output are the terminal. If Input is nil, Bubble Tea opens the terminal itself.
 	Input  io.Reader
 	Output io.Writer
 }
@@ -83,9 +82,6 @@ func Run(ctx context.Context, o Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	if o.Output == nil {
-		o.Output = os.Stdout
-	}
 	settings := []tea.ProgramOption{tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler(), tea.WithOutput(o.Output)}
 	if o.Input != nil {
 		settings = append(settings, tea.WithInput(o.Input))

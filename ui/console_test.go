@@ -14,7 +14,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// stillFeed has one snapshot, or fails.
+// staticFeed has one snapshot, or fails.
 type staticFeed struct {
 	snapshot *model.Snapshot
 	err      error

@@ -9,7 +9,7 @@ import (
 
 // objectsScreen lists a release's objects, to show the YAML or the logs of one.
 type objectsScreen struct {
-	ref      model.ID
+	id       model.ID
 	viewport text.Viewport
 
 	// rows were computed from the release in listed.
@@ -19,10 +19,10 @@ type objectsScreen struct {
 }
 
 func newObjectsScreen(r *model.Release) *objectsScreen {
-	return &objectsScreen{ref: r.ID(), rows: objectsOf(r), listed: r}
+	return &objectsScreen{id: r.ID(), rows: objectsOf(r), listed: r}
 }
 
-func (o *objectsScreen) release(s state) *model.Release { return s.snapshot.Find(o.ref) }
+func (o *objectsScreen) release(s state) *model.Release { return s.snapshot.Find(o.id) }
 
 func (o *objectsScreen) bindings() []binding {
 	return append(o.ownKeys(), moveKeys(&o.viewport, o.move)...)
@@ -53,7 +53,7 @@ func (o *objectsScreen) selected(r *model.Release) object {
 func (o *objectsScreen) view(s state, width, height int) []text.Line {
 	release := o.release(s)
 	if release == nil {
-		return (&releaseScreen{ref: o.ref, seen: true}).whyMissing(s, width)
+		return (&releaseScreen{id: o.id, seen: true}).whyMissing(s, width)
 	}
 	selected := o.selected(release)
 	title := []text.Line{text.Spaced(text.Bold.Line(release.Path()).Shrinkable(), text.Plain.Line("objects")).Fit(width), nil}

@@ -13,9 +13,9 @@ func (a *app) demandPolls() {
 	var demand model.Demand
 	switch s := a.screens[len(a.screens)-1].(type) {
 	case *releaseScreen:
-		demand = model.Demand{Gates: s.ref, Usage: s.ref}
+		demand = model.Demand{Gates: s.id, Usage: s.id}
 	case *objectsScreen:
-		demand = model.Demand{Usage: s.ref}
+		demand = model.Demand{Usage: s.id}
 	}
 	if poller, is := a.state.options.Feed.(Poller); is {
 		poller.Poll(demand)

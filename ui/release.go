@@ -9,7 +9,7 @@ import (
 
 // releaseScreen shows everything that is known of one release.
 type releaseScreen struct {
-	ref      model.ID
+	id       model.ID
 	viewport text.Viewport
 	// expanded shows every step and every pod.
 	expanded bool
@@ -25,7 +25,7 @@ type releasePage struct {
 	expanded bool
 }
 
-func (r *releaseScreen) release(s state) *model.Release { return s.snapshot.Find(r.ref) }
+func (r *releaseScreen) release(s state) *model.Release { return s.snapshot.Find(r.id) }
 
 func (r *releaseScreen) bindings() []binding {
 	return append(verbKeys(r.release, r.ownKeys()...), moveKeys(&r.viewport, r.viewport.Scroll)...)
@@ -61,7 +61,7 @@ func (r *releaseScreen) view(s state, width, height int) []text.Line {
 }
 
 func (r *releaseScreen) whyMissing(s state, width int) []text.Line {
-	name := r.ref.Kind.Short() + " " + r.ref.Path()
+	name := r.id.Kind.Short() + " " + r.id.Path()
 	var what string
 	switch {
 	case !s.snapshot.Synced():

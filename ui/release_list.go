@@ -64,7 +64,7 @@ func openKey(target func(state) *model.Release) binding {
 	return binding{
 		Binding: keys("enter"), hint: "open", doc: "Open the selected release",
 		blocked: func(s state) string { return whyNoRelease(target(s)) },
-		run:     func(s state) message { return pushMsg{&releaseScreen{ref: target(s).ID()}} },
+		run:     func(s state) message { return pushMsg{&releaseScreen{id: target(s).ID()}} },
 	}
 }
 

@@ -61,7 +61,8 @@ func collapsedSteps(first, last int) text.Line {
 func visibleSteps(r *model.Release, height int) (from, to int) {
 	const minHeight, collapsedRanges = 4, 2
 	total := len(r.Steps)
-	if height = max(height, minHeight); total <= height {
+	height = max(height, minHeight)
+	if total <= height {
 		return 0, total
 	}
 	focus := 0

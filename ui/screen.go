@@ -114,7 +114,7 @@ func (a *app) top() screen {
 // releaseOnScreen is zero on any screen but a release's own, which a modal may cover.
 func (a *app) releaseOnScreen() model.ID {
 	if s, is := a.screens[len(a.screens)-1].(*releaseScreen); is {
-		return s.ref
+		return s.id
 	}
 	return model.ID{}
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"time"
 
 	"github.com/signalbox-console/signalbox/kube/feed"
@@ -46,12 +46,7 @@ func (a archive) SaveRecording() (string, error) {
 
 func (a archive) SaveTimeline(release model.ID) (string, error) {
 	// A name from a file can contain anything, and must not lead out of the directory.
-	name := strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
-			return r
-		}
-		return '-'
-	}, release.Path())
+	name := regexp.MustCompile("[^a-z0-9]").ReplaceAllString(release.Path(), "-")
 	return a.save(fmt.Sprintf("%.100s", name), ".md", func(recorded *recording.Recording, out io.Writer) error {
 		return report.WriteTimeline(out, recorded, release)
 	})

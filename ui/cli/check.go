@@ -14,9 +14,6 @@ import (
 	"github.com/signalbox-console/signalbox/ui/report"
 )
 
-// syncTimeout bounds the wait for the first synced snapshot under --for.
-const syncTimeout = time.Minute
-
 type checkCommand struct {
 	*app
 	scope    scopeFlags
@@ -66,26 +63,15 @@ func (c *checkCommand) run(ctx context.Context, args []string) error {
 // watch returns every hazard seen during --for, counted from the first synced snapshot.
 // An interrupt ends it early, and is an error if it comes before [model.Grace] has passed.
 func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selection feed.Selection) (*model.Snapshot, error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	timer := time.AfterFunc(syncTimeout, stop)
-	defer timer.Stop()
 	var window model.Window
-	var began time.Time
-	err := follow(ctx, cluster, selection, func(snapshot *model.Snapshot) error {
-		if window.Empty() {
-			// No hazard is raised until it has lasted for model.Grace.
-			timer.Reset(max(c.duration, model.Grace+time.Second))
-			began = time.Now()
-		}
+	// No hazard is raised until it has lasted for model.Grace.
+	watched, err := followFor(ctx, cluster, selection, max(c.duration, model.Grace+time.Second), func(snapshot *model.Snapshot) error {
 		window.Add(snapshot)
 		return nil
 	})
-	switch watched := time.Since(began); {
+	switch {
 	case err != nil:
 		return nil, err
-	case window.Empty():
-		return nil, actions.CannotTell("the cluster's objects were not all listed in time")
 	case watched < model.Grace:
 		return nil, actions.CannotTell("interrupted before a hazard could be raised")
 	case watched < c.duration:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -80,18 +81,22 @@ func withSuggestion(err error, root *cobra.Command, word string) error {
 	return err
 }
 
+// browseFiles opens the console on a dump or a recording.
 func (a *app) browseFiles(ctx context.Context, scope scopeFlags, args []string) error {
 	scope.wholeRecording = true
 	v, err := a.list(ctx, scope, args)
 	if err != nil {
 		return err
 	}
-	if v.recording != nil {
-		return a.replay(ctx, v)
-	}
 	options := ui.Options{
 		Origin: ui.OriginFile, Selector: scope.selector,
-		Connection: ui.Connection{Context: v.context, Namespace: v.selection.Namespace, Feed: dump.Dump{Snapshot: v.snapshot}, Archive: fileArchive(v.asRecording())},
+		Connection: ui.Connection{Context: v.context, Namespace: v.selection.Namespace, Archive: fileArchive(v.asRecording())},
+	}
+	if v.recording != nil {
+		options.Origin, options.Recording = ui.OriginRecording, v.recording
+		options.Namespace = cmp.Or(options.Namespace, v.recording.Namespace)
+	} else {
+		options.Feed = dump.Dump{Snapshot: v.snapshot}
 	}
 	if v.selection.Name != "" && len(v.snapshot.Releases) == 1 {
 		options.Open = v.snapshot.Releases[0].ID()

@@ -12,7 +12,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube"
 )
 
-// moveFlags are the flags that migrate and eject share.
+// migrationFlags are the flags that migrate and eject share.
 type migrationFlags struct {
 	writeFlags
 	options migrate.Options

@@ -72,34 +72,18 @@ func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selec
 	if err != nil {
 		return 0, err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	timer := time.AfterFunc(syncTimeout, stop)
-	defer timer.Stop()
-	err = follow(ctx, cluster, selection, func(snapshot *model.Snapshot) error {
+	_, err = followFor(ctx, cluster, selection, r.duration, func(snapshot *model.Snapshot) error {
 		if frames == 0 {
-			r.begin(snapshot, selection, timer)
+			for _, gap := range snapshot.Unknown {
+				line(r.Err, "unknown: %s", gap)
+			}
+			line(r.Err, "Recording %s to %s; ctrl-c stops.", describeNamespace(selection.Namespace, "all namespaces"), r.path)
 		}
-		err := writer.Add(snapshot)
-		if err == nil {
-			frames++
+		if err := writer.Add(snapshot); err != nil {
+			return err
 		}
-		return err
+		frames++
+		return nil
 	})
-	if err == nil && frames == 0 {
-		return 0, actions.CannotTell("the cluster's objects were not all listed in time, so nothing was recorded")
-	}
 	return frames, cmp.Or(err, writer.Close(cluster.Now()))
-}
-
-// begin reuses the timer that bounded the wait for the first snapshot, to end the recording.
-func (r *recordCommand) begin(first *model.Snapshot, selection feed.Selection, timer *time.Timer) {
-	timer.Stop()
-	if r.duration > 0 {
-		timer.Reset(r.duration)
-	}
-	for _, gap := range first.Unknown {
-		line(r.Err, "unknown: %s", gap)
-	}
-	line(r.Err, "Recording %s to %s; ctrl-c stops.", describeNamespace(selection.Namespace, "all namespaces"), r.path)
 }

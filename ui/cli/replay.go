@@ -2,8 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
-	"context"
 	"os"
 	"slices"
 	"time"
@@ -14,7 +12,6 @@ import (
 	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
-	"github.com/signalbox-console/signalbox/ui"
 	"github.com/signalbox-console/signalbox/ui/report"
 )
 
@@ -27,36 +24,12 @@ func (a *app) replayCommand() *cobra.Command {
   signalbox replay night.jsonl.gz cart -n shop`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			selection, err := a.selectInFiles(scope, args[1:])
-			if err != nil {
-				return err
-			}
-			v, err := a.readRecording(args[0], selection)
-			if err != nil {
-				return err
-			}
-			return a.replay(cmd.Context(), v)
+			scope.files, scope.mustBeRecording = args[:1], true
+			return a.browseFiles(cmd.Context(), scope, args[1:])
 		},
 	}
 	scope.addFiltersTo(cmd)
 	return cmd
-}
-
-func (a *app) replay(ctx context.Context, v listing) error {
-	options := ui.Options{
-		Origin: ui.OriginRecording, Recording: v.recording,
-		Connection: ui.Connection{Context: v.context, Namespace: cmp.Or(v.selection.Namespace, v.recording.Namespace), Archive: fileArchive(v.recording)},
-	}
-	if v.selection.Name != "" {
-		sum := v.recording.Sum()
-		if err := checkNamed(sum, v.selection); err != nil {
-			return err
-		}
-		if len(sum.Releases) == 1 {
-			options.Open = sum.Releases[0].ID()
-		}
-	}
-	return a.show(ctx, options)
 }
 
 func (a *app) timelineCommand() *cobra.Command {

@@ -25,7 +25,9 @@ type scopeFlags struct {
 	readGates bool
 	// wholeRecording is set by the commands that cover all of a recording, not just its last frame.
 	wholeRecording bool
-	files          []string
+	// mustBeRecording refuses any other kind of file.
+	mustBeRecording bool
+	files           []string
 }
 
 func (s *scopeFlags) addTo(cmd *cobra.Command) {
@@ -75,7 +77,7 @@ func (a *app) readFiles(_ context.Context, scope scopeFlags, args []string) (lis
 	if err != nil {
 		return listing{}, err
 	}
-	if at := slices.IndexFunc(scope.files, a.isRecording); at >= 0 {
+	if at := slices.IndexFunc(scope.files, func(path string) bool { return scope.mustBeRecording || a.isRecording(path) }); at >= 0 {
 		if len(scope.files) > 1 {
 			return listing{}, actions.BadInput("%s is a recording, which cannot be read together with other files", scope.files[at])
 		}

@@ -77,17 +77,17 @@ type metricJSON struct {
 }
 
 type revisionJSON struct {
-	Revision int      `json:"revision"`
-	Name     string   `json:"name"`
-	Images   []string `json:"images"`
-	Ready    *int     `json:"ready"`
-	Desired  *int     `json:"desired"`
+	Revision int         `json:"revision"`
+	Name     string      `json:"name"`
+	Images   []string    `json:"images"`
+	Ready    model.Count `json:"ready"`
+	Desired  model.Count `json:"desired"`
 }
 
 type readinessJSON struct {
-	Ready   *int `json:"ready"`
-	Desired *int `json:"desired"`
-	Needed  *int `json:"needed"`
+	Ready   model.Count `json:"ready"`
+	Desired model.Count `json:"desired"`
+	Needed  model.Count `json:"needed"`
 }
 
 type sideJSON struct {
@@ -100,8 +100,8 @@ type stepJSON struct {
 	State        model.StepState `json:"state"`
 	Weight       *float64        `json:"weight"`
 	ActualWeight *float64        `json:"actualWeight"`
-	StableReady  *int            `json:"stableReady"`
-	CanaryReady  *int            `json:"canaryReady"`
+	StableReady  model.Count     `json:"stableReady"`
+	CanaryReady  model.Count     `json:"canaryReady"`
 	Label        string          `json:"label,omitempty"`
 }
 
@@ -166,9 +166,7 @@ func (l ReleaseList) AddEnds(sum *model.Snapshot, spans []model.HazardSpan) {
 		unfilled[release.ID()] = l.Items[i].Hazards
 	}
 	for _, span := range spans {
-		if !span.Until.IsZero() {
-			unfilled[span.Release][0].Until = new(span.Until.UTC().Truncate(time.Second))
-		}
+		unfilled[span.Release][0].Until = timestamp(span.Until)
 		unfilled[span.Release] = unfilled[span.Release][1:]
 	}
 }
@@ -204,22 +202,18 @@ func newAnalysis(a *model.Analysis) analysisJSON {
 
 func newRevision(w *model.Workload) revisionJSON {
 	return revisionJSON{
-		Revision: w.Revision, Name: w.Name, Images: append([]string{}, w.Template.Images...), Ready: count(w.Ready), Desired: count(w.Desired),
+		Revision: w.Revision, Name: w.Name, Images: append([]string{}, w.Template.Images...), Ready: w.Ready, Desired: w.Desired,
 	}
 }
 
 func newSide(s model.Side) sideJSON {
-	return sideJSON{Images: append([]string{}, s.Images...), readinessJSON: newReadiness(s.Readiness)}
-}
-
-func newReadiness(r model.Readiness) readinessJSON {
-	return readinessJSON{Ready: count(r.Ready), Desired: count(r.Desired), Needed: count(r.Needed)}
+	return sideJSON{Images: append([]string{}, s.Images...), readinessJSON: readinessJSON(s.Readiness)}
 }
 
 func newStep(s model.Step) stepJSON {
 	return stepJSON{
 		Type: s.Type, State: s.State, Weight: percent(s.Weight), ActualWeight: percent(s.Share),
-		StableReady: count(s.Stable.Ready), CanaryReady: count(s.Canary.Ready), Label: s.Label,
+		StableReady: s.Stable.Ready, CanaryReady: s.Canary.Ready, Label: s.Label,
 	}
 }
 
@@ -227,9 +221,7 @@ func newRoute(r model.Route) routeJSON {
 	return routeJSON{
 		Object: r.Object.String(), Namespace: r.Object.Namespace, Rule: r.Rule, Match: r.Match,
 		Backends: each(r.Backends, func(b model.Backend) backendJSON {
-			return backendJSON{
-				Name: b.Name, Role: b.Role, Share: percent(b.Share), readinessJSON: newReadiness(b.Readiness), Mirror: b.Mirror,
-			}
+			return backendJSON{Name: b.Name, Role: b.Role, Share: percent(b.Share), readinessJSON: readinessJSON(b.Readiness), Mirror: b.Mirror}
 		}),
 	}
 }
@@ -242,13 +234,9 @@ func newGate(g model.Gate) gateJSON {
 }
 
 func newHazard(h model.Hazard) hazardJSON {
-	entry := hazardJSON{
-		Code: h.Code, Severity: h.Severity, Object: h.Object.String(), Message: h.Message, Cause: h.Cause, Remedy: h.Remedy,
+	return hazardJSON{
+		Code: h.Code, Severity: h.Severity, Object: h.Object.String(), Since: timestamp(h.Since), Message: h.Message, Cause: h.Cause, Remedy: h.Remedy,
 	}
-	if !h.Since.IsZero() {
-		entry.Since = new(h.Since.UTC().Truncate(time.Second))
-	}
-	return entry
 }
 
 func newGap(g model.Gap) gapJSON { return gapJSON(g) }
@@ -262,11 +250,11 @@ func each[From, To any](items []From, convert func(From) To) []To {
 	return converted
 }
 
-func count(c model.Count) *int {
-	if value, known := c.Get(); known {
-		return &value
+func timestamp(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
 	}
-	return nil
+	return new(t.UTC().Truncate(time.Second))
 }
 
 // percent drops the noise of floating point, so that a script can compare with 40.

@@ -67,7 +67,8 @@ func Overlay(background, front []Line, width int) []Line {
 	margin := Spaces((width - front[0].Width()) / 2)
 	lines := make([]Line, len(background))
 	for i, l := range background {
-		if lines[i] = l.Faded(); i >= top && i < top+len(front) {
+		lines[i] = l.Faded()
+		if i >= top && i < top+len(front) {
 			lines[i] = Concat(margin, front[i-top])
 		}
 	}
