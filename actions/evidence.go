@@ -50,20 +50,11 @@ func CheckAccess(ctx context.Context, cluster *kube.Cluster, permissions ...kube
 	if cluster.ReadOnly {
 		findings = append(findings, Finding{Severity: Unsafe, Name: "read-only", Message: kube.ErrReadOnly.Error()})
 	}
-	var lacking []string
-	for _, permission := range permissions {
-		name, err := cluster.MissingPermission(ctx, permission)
-		if err != nil {
-			return nil, err
-		}
-		if name != "" {
-			lacking = append(lacking, name)
-		}
-	}
+	lacking, err := cluster.MissingPermissions(ctx, permissions...)
 	if len(lacking) > 0 {
 		findings = append(findings, Forbidden(lacking))
 	}
-	return findings, nil
+	return findings, err
 }
 
 // Forbidden is the finding for permissions that the credentials lack.

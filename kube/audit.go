@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"path"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -22,25 +23,23 @@ type Permission struct {
 	Namespace   string
 }
 
-// MissingPermission describes the permission if our credentials lack it, and is "" if they have it.
-func (c *Cluster) MissingPermission(ctx context.Context, p Permission) (string, error) {
-	resource := c.resources[p.Kind]
-	review, err := c.Typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
-		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: p.Verb, Group: resource.Group, Resource: resource.Plural, Subresource: p.Subresource, Namespace: p.Namespace,
-		}},
-	}, metav1.CreateOptions{})
-	if err != nil {
-		return "", fmt.Errorf("review access to %s: %w", resource.Name(), err)
+// MissingPermissions describes those of the permissions that our credentials lack.
+func (c *Cluster) MissingPermissions(ctx context.Context, permissions ...Permission) (missing []string, err error) {
+	for _, p := range permissions {
+		resource := c.resources[p.Kind]
+		review, err := c.Typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
+			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Verb: p.Verb, Group: resource.Group, Resource: resource.Plural, Subresource: p.Subresource, Namespace: p.Namespace,
+			}},
+		}, metav1.CreateOptions{})
+		if err != nil {
+			return nil, fmt.Errorf("review access to %s: %w", resource.Name(), err)
+		}
+		if !review.Status.Allowed {
+			missing = append(missing, fmt.Sprintf("%s %s in %s", p.Verb, path.Join(resource.Name(), p.Subresource), p.Namespace))
+		}
 	}
-	if review.Status.Allowed {
-		return "", nil
-	}
-	name := resource.Name()
-	if p.Subresource != "" {
-		name += "/" + p.Subresource
-	}
-	return fmt.Sprintf("%s %s in %s", p.Verb, name, p.Namespace), nil
+	return missing, nil
 }
 
 // User is the name by which the cluster knows our credentials.

@@ -44,19 +44,19 @@ func NewFlag(operation *actions.Operation, kind model.GateType) *Flag {
 	return f
 }
 
-// Locate says where the flag is, or else which permissions would give a way into the pods.
+// Locate says which pods have the flag, or else which permissions are missing to reach them.
 func (f *Flag) Locate(ctx context.Context) (where string, lacking []string, err error) {
 	namespace := f.gates[0].Service.Namespace
-	for _, way := range []string{"proxy", "portforward"} {
-		name, err := f.operation.Cluster.MissingPermission(ctx, kube.Permission{Verb: "create", Kind: model.KindPod, Subresource: way, Namespace: namespace})
+	for _, subresource := range []string{"proxy", "portforward"} {
+		missing, err := f.operation.Cluster.MissingPermissions(ctx, kube.Permission{Verb: "create", Kind: model.KindPod, Subresource: subresource, Namespace: namespace})
 		if err != nil {
 			return "", nil, err
 		}
-		if name == "" {
+		if missing == nil {
 			pods, err := f.pods(ctx)
 			return countPods(pods) + " of " + f.gates[0].Service.Path(), nil, err
 		}
-		lacking = append(lacking, name)
+		lacking = append(lacking, missing...)
 	}
 	return "", lacking, nil
 }

@@ -125,7 +125,7 @@ func (p planner) pauseScaler(ctx context.Context, canary *flagger.Canary) ([]act
 	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
-	lacking, lackErr := p.lacking(ctx, mayUpdate(scaler))
+	lacking, lackErr := p.Cluster.MissingPermissions(ctx, mayUpdate(scaler))
 	if err != nil || lacking != nil {
 		p.Add(actions.Finding{
 			Name: "scaler-not-paused", Message: fmt.Sprintf("you may not change %s, so KEDA may start the canary's pods again, with no traffic", scaler),

@@ -48,21 +48,6 @@ func mayUpdate(ref model.Ref) kube.Permission {
 	return kube.Permission{Verb: "update", Kind: ref.Kind, Namespace: ref.Namespace}
 }
 
-// lacking names those of the permissions that the credentials do not have.
-func (p planner) lacking(ctx context.Context, permissions ...kube.Permission) ([]string, error) {
-	var names []string
-	for _, permission := range permissions {
-		name, err := p.Cluster.MissingPermission(ctx, permission)
-		if err != nil {
-			return nil, err
-		}
-		if name != "" {
-			names = append(names, name)
-		}
-	}
-	return names, nil
-}
-
 // edit changes a whole object, unless someone else does so first.
 func (p planner) edit(ctx context.Context, ref model.Ref, change func(*unstructured.Unstructured)) error {
 	object, err := p.Cluster.Get(ctx, ref)

@@ -35,7 +35,7 @@ func (p planner) addTakeover(script *actions.Script, t takeover) {
 // takeover's stages, which run only if wait times out. If no takeover is possible it
 // returns none, and the plan goes on, since the controller may still act.
 func (p planner) fallbackStages(ctx context.Context, wait *actions.Stage, t takeover) ([]actions.Stage, error) {
-	lacking, err := p.lacking(ctx, t.permissions...)
+	lacking, err := p.Cluster.MissingPermissions(ctx, t.permissions...)
 	if err != nil {
 		return nil, err
 	}

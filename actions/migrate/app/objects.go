@@ -221,6 +221,6 @@ func (a *App) Denied(ctx context.Context, err error, verb string, ref model.Ref)
 	if !apierrors.IsForbidden(err) {
 		return false
 	}
-	lacking, err := a.Cluster.MissingPermission(ctx, kube.Permission{Verb: verb, Kind: ref.Kind, Namespace: ref.Namespace})
-	return err == nil && lacking != ""
+	lacking, err := a.Cluster.MissingPermissions(ctx, kube.Permission{Verb: verb, Kind: ref.Kind, Namespace: ref.Namespace})
+	return err == nil && lacking != nil
 }
