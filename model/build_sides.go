@@ -50,12 +50,8 @@ func (b builder) addReplicaSets() {
 	r := b.release
 	sets, known := owned[*Workload](b.read, KindReplicaSet, r.Ref, b.status.Selector)
 	withHash := func(hash string) *Workload {
-		for _, set := range sets {
-			if hash != "" && set.Labels[b.status.PinLabel] == hash {
-				return set
-			}
-		}
-		return nil
+		set, _ := find(sets, func(set *Workload) bool { return hash != "" && set.Labels[b.status.PinLabel] == hash })
+		return set
 	}
 	stable, canary := withHash(b.status.Stable.Pin), withHash(b.status.Canary.Pin)
 	r.Stable, r.Canary = b.addSide(stable, RoleStable, known), b.addSide(canary, RoleCanary, known)

@@ -31,12 +31,8 @@ type ownWorkload struct {
 
 // workload is nil if no workload has the role.
 func (e *evidence) workload(role Role) *ownWorkload {
-	for _, w := range e.workloads {
-		if w.role == role {
-			return w
-		}
-	}
-	return nil
+	w, _ := find(e.workloads, func(w *ownWorkload) bool { return w.role == role })
+	return w
 }
 
 func (e *evidence) isOneShot() bool { return e.read.view.Mode == OneShot }

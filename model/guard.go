@@ -122,7 +122,7 @@ func GuardSwitch(pods []*Pod, endpoints []string, required int) Verdict {
 	reason := fmt.Sprintf("%d of %d pods ready", ready, required)
 	switch {
 	case ready < max(1, required):
-		if pod := firstUnready([]PodGroup{{Pods: pods}}); pod != nil {
+		if pod, found := find(pods, (*Pod).IsUnready); found {
 			reason += fmt.Sprintf("; %s: %s", pod.Name, pod.Why())
 		}
 		return Verdict{Unsafe, reason}

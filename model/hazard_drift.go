@@ -3,7 +3,6 @@ package model
 import (
 	"fmt"
 	"math"
-	"slices"
 )
 
 // driftTolerance is in percentage points. It covers Traefik reading an absent 0 as 1.
@@ -16,11 +15,10 @@ func weightDrift(e *evidence) []finding {
 		!status.Weight.known || !share.known || math.Abs(status.Weight.value-share.value) <= driftTolerance {
 		return nil
 	}
-	at := slices.IndexFunc(e.release.Routes, func(route Route) bool { return !route.Selective && route.CanaryShare() == share })
-	if at < 0 {
+	route, found := find(e.release.Routes, func(route Route) bool { return !route.Selective && route.CanaryShare() == share })
+	if !found {
 		return nil
 	}
-	route := e.release.Routes[at]
 	f := finding{after: 2 * status.Interval, Hazard: Hazard{
 		Code: WeightDrift, Severity: Warning, Object: route.Object,
 		Message: fmt.Sprintf("%s sends the canary %s%%, and the controller says %s%%", route.Object, share, status.Weight),

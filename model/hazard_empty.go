@@ -102,14 +102,10 @@ func explainShortage(b Backend) (cause, remedy string) {
 }
 
 func unresolvedPort(b Backend, template Template) (ServicePort, bool) {
-	if b.service != nil {
-		for _, port := range b.service.Ports {
-			if (b.port == "" || port.is(b.port)) && !port.ResolvesOn(template) {
-				return port, true
-			}
-		}
+	if b.service == nil {
+		return ServicePort{}, false
 	}
-	return ServicePort{}, false
+	return find(b.service.Ports, func(port ServicePort) bool { return (b.port == "" || port.is(b.port)) && !port.ResolvesOn(template) })
 }
 
 // by names the latest writer after a lead-in, or is "" if there is none.
@@ -121,14 +117,8 @@ func by(lead string, writers Writers) string {
 }
 
 func firstUnready(groups []PodGroup) *Pod {
-	for _, group := range groups {
-		for _, pod := range group.Pods {
-			if !pod.Ready && !pod.Deleting {
-				return pod
-			}
-		}
-	}
-	return nil
+	pod, _ := find(PodsOf(groups...), (*Pod).IsUnready)
+	return pod
 }
 
 // isFirstInstall reports whether the app has never served, so that nobody is

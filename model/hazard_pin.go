@@ -118,12 +118,8 @@ func missedDeployment(e *evidence, service *Service) *Workload {
 	selector := maps.Clone(service.Selector)
 	delete(selector, service.PinLabel)
 	deployments, _ := List[*Workload](e.read, service.Beside(KindDeployment, Tag{}))
-	for _, deployment := range deployments {
-		if deployment.Ready.IsPositive() && selector.Selects(deployment.Template.Labels) {
-			return deployment
-		}
-	}
-	return nil
+	missed, _ := find(deployments, func(d *Workload) bool { return d.Ready.IsPositive() && selector.Selects(d.Template.Labels) })
+	return missed
 }
 
 func isPreview(service *Service) bool {

@@ -37,8 +37,8 @@ func hasTraffic(e *evidence, service Ref) bool {
 }
 
 func requiredBackend(e *evidence, route Route, service Ref) Backend {
-	if at := slices.IndexFunc(route.Backends, func(b Backend) bool { return b.Object == service }); at >= 0 {
-		return route.Backends[at]
+	if b, found := find(route.Backends, func(b Backend) bool { return b.Object == service }); found {
+		return b
 	}
 	return e.backend(Target{Service: service}, Known(0.0))
 }

@@ -10,7 +10,7 @@ import (
 // stallIntervals is how many of the controller's intervals may pass without progress.
 const stallIntervals = 3
 
-// obstacle is what keeps a release from moving on.
+// obstacle is what keeps a release from moving on. The check for each returns nil if it finds none.
 type obstacle struct {
 	cause, remedy string
 	// slow is set if it may well pass by itself, and so has until the progress deadline.
@@ -23,11 +23,12 @@ func stalled(e *evidence) []finding {
 	if !due || since.IsZero() || e.status.Interval == 0 {
 		return nil
 	}
-	o, found := firstObstacle(e)
-	if !found && (!e.release.Stable.Ready.known || !e.release.Canary.Ready.known) {
-		return nil
-	}
-	if !found {
+	o := cmp.Or(controllerDown(e), gateDown(e), invalidSpec(e), unreadyPods(e, RoleStable), unreadyPods(e, RoleCanary), unusableRouter(e), pendingAnalysis(e))
+	if o == nil {
+		if !e.release.Stable.Ready.known || !e.release.Canary.Ready.known {
+			return nil
+		}
+		o = controllerIdle(e)
 		// Nothing is in the way now, but pods may have been until a moment ago.
 		for _, b := range e.backends {
 			since = latest(since, b.endpointsChanged)
@@ -64,8 +65,7 @@ func lastProgress(e *evidence) (since time.Time, due bool) {
 			return latest(since, gate.Until), true
 		}
 		// The controller cannot tell a closed gate from one that does not answer.
-		_, unreachable := gateDown(e)
-		return since, unreachable
+		return since, gateDown(e) != nil
 	}
 	if e.promotionUnfinished() {
 		return latest(since, e.workload(RoleStable).Changed), true
@@ -78,26 +78,12 @@ func hidesProgress(gap Gap) bool { return gap.Cause != CauseMissing && gap.Cause
 
 // isAnalysing reports whether the step under way is an analysis that runs, or may.
 func isAnalysing(e *evidence) bool {
-	if !e.status.isAt(StepAnalysis) && !e.status.isAt(StepExperiment) {
-		return false
-	}
-	_, pending := pendingAnalysis(e)
-	return !pending
+	return (e.status.isAt(StepAnalysis) || e.status.isAt(StepExperiment)) && pendingAnalysis(e) == nil
 }
 
-// firstObstacle checks the controller first, then its gates, the spec, pods, router and analyses.
-func firstObstacle(e *evidence) (o obstacle, found bool) {
-	for _, check := range []func(*evidence) (obstacle, bool){
-		controllerDown, gateDown, invalidSpec,
-		func(e *evidence) (obstacle, bool) { return unreadyPods(e, RoleStable) },
-		func(e *evidence) (obstacle, bool) { return unreadyPods(e, RoleCanary) },
-		unusableRouter, pendingAnalysis,
-	} {
-		if o, found := check(e); found {
-			return o, true
-		}
-	}
-	o = obstacle{
+// controllerIdle is the explanation that is left when nothing else is in the way.
+func controllerIdle(e *evidence) *obstacle {
+	o := &obstacle{
 		cause: "Its pods are ready, and the controller has not acted", remedy: "Check that the controller runs, and read its log",
 		// A controller that is known to run is likely to be waiting for a slow hook or plugin.
 		slow: (e.release.Controller != nil && e.release.Controller.Ready.IsPositive()) || e.status.isAt(StepPlugin),
@@ -107,80 +93,79 @@ func firstObstacle(e *evidence) (o obstacle, found bool) {
 			o.cause, o.remedy = "The controller says: "+last.Message, "Fix the error that the controller reports"
 		}
 	}
-	return o, false
+	return o
 }
 
-func controllerDown(e *evidence) (obstacle, bool) {
+func controllerDown(e *evidence) *obstacle {
 	if e.release.Controller == nil || !e.release.Controller.Ready.IsKnownZero() {
-		return obstacle{}, false
+		return nil
 	}
-	return obstacle{
+	return &obstacle{
 		cause:  fmt.Sprintf("The controller, Deployment %s, has no ready pod", e.release.Controller.Path()),
 		remedy: "Get the controller running",
-	}, true
+	}
 }
 
-func gateDown(e *evidence) (obstacle, bool) {
+func gateDown(e *evidence) *obstacle {
 	gate, waiting := e.release.WaitingAt()
 	if !waiting {
-		return obstacle{}, false
+		return nil
 	}
 	read := e.read.Optional()
 	service, _ := Get[*Service](read, gate.Service)
 	if service == nil || service.ExternalName != "" {
-		return obstacle{}, false
+		return nil
 	}
-	parts, known := endpointSlices(read, service.Ref)
-	return obstacle{
-		cause:  fmt.Sprintf("Gate %s asks Service %s, which has no ready pods", gate.Name, service.Path()),
-		remedy: "Get the gate's server running",
-	}, known && len(service.ReadyEndpoints(parts, nil)) == 0
+	if parts, known := endpointSlices(read, service.Ref); !known || len(service.ReadyEndpoints(parts, nil)) > 0 {
+		return nil
+	}
+	return &obstacle{cause: fmt.Sprintf("Gate %s asks Service %s, which has no ready pods", gate.Name, service.Path()), remedy: "Get the gate's server running"}
 }
 
-func invalidSpec(e *evidence) (obstacle, bool) {
+func invalidSpec(e *evidence) *obstacle {
 	if e.status.Invalid {
-		return obstacle{cause: "The controller says: " + e.status.Message, remedy: "Correct the spec of " + e.release.String()}, true
+		return &obstacle{cause: "The controller says: " + e.status.Message, remedy: "Correct the spec of " + e.release.String()}
 	}
 	target := e.status.Canary.Workload
 	if !target.IsZero() && slices.Contains(e.read.log.gaps, Missing(target)) {
-		return obstacle{cause: "Its target " + target.String() + " does not exist", remedy: "Create it, or correct the spec of " + e.release.String()}, true
+		return &obstacle{cause: "Its target " + target.String() + " does not exist", remedy: "Create it, or correct the spec of " + e.release.String()}
 	}
-	return obstacle{}, false
+	return nil
 }
 
-func unreadyPods(e *evidence, role Role) (obstacle, bool) {
+func unreadyPods(e *evidence, role Role) *obstacle {
 	w := e.workload(role)
 	if w == nil || (!w.Rolling && !w.readiness().Short()) {
-		return obstacle{}, false
+		return nil
 	}
-	o := obstacle{
+	o := &obstacle{
 		cause:  fmt.Sprintf("%s %s has not finished rolling out, with %s of %s pods ready", w.Kind, w.Name, w.Ready, w.Desired),
 		remedy: fmt.Sprintf("Get the pods of %s %s ready", w.Kind, w.Name), slow: true,
 	}
 	if pod := firstUnready(w.groups); pod != nil {
 		o.cause, o.slow = fmt.Sprintf("The %s pod %s is not ready: %s", role, pod.Name, pod.Why()), !pod.failing()
 	}
-	return o, true
+	return o
 }
 
-func unusableRouter(e *evidence) (obstacle, bool) {
+func unusableRouter(e *evidence) *obstacle {
 	if len(e.missingRouters) > 0 {
 		router := e.missingRouters[0]
-		return obstacle{cause: router.String() + " does not exist", remedy: "Create it, or correct the spec of " + e.release.String()}, true
+		return &obstacle{cause: router.String() + " does not exist", remedy: "Create it, or correct the spec of " + e.release.String()}
 	}
 	for _, route := range e.release.Routes {
 		if route.source.Rejected != "" {
-			return obstacle{cause: route.Object.String() + " is not accepted: " + route.source.Rejected, remedy: "Fix the error in its status"}, true
+			return &obstacle{cause: route.Object.String() + " is not accepted: " + route.source.Rejected, remedy: "Fix the error in its status"}
 		}
 	}
-	return obstacle{}, false
+	return nil
 }
 
-func pendingAnalysis(e *evidence) (obstacle, bool) {
+func pendingAnalysis(e *evidence) *obstacle {
 	for _, analysis := range e.status.Analyses {
 		if analysis.Phase == "Pending" {
-			return obstacle{cause: analysis.String() + " has not started", remedy: "Read its status and Events", slow: true}, true
+			return &obstacle{cause: analysis.String() + " has not started", remedy: "Read its status and Events", slow: true}
 		}
 	}
-	return obstacle{}, false
+	return nil
 }

@@ -48,11 +48,9 @@ func excusedPods(e *evidence, b Backend) int {
 		if !isAutoscaled(e, w) {
 			continue
 		}
-		for _, group := range w.groups {
-			for _, pod := range group.Pods {
-				if !pod.Ready && !pod.Deleting && pod.Restarts == 0 && e.isBefore(pod.Created.Add(podStartupTime)) {
-					excused++
-				}
+		for _, pod := range PodsOf(w.groups...) {
+			if pod.IsUnready() && pod.Restarts == 0 && e.isBefore(pod.Created.Add(podStartupTime)) {
+				excused++
 			}
 		}
 	}

@@ -33,11 +33,9 @@ type Usages map[Ref]Usage
 // none. Terminating pods are left out: they take no traffic.
 func (u Usages) Mean(groups ...PodGroup) Usage {
 	var cpu, memory []Maybe[float64]
-	for _, group := range groups {
-		for _, pod := range group.Pods {
-			if !pod.Deleting {
-				cpu, memory = append(cpu, u[pod.Ref].Millicores), append(memory, u[pod.Ref].Bytes)
-			}
+	for _, pod := range PodsOf(groups...) {
+		if !pod.Deleting {
+			cpu, memory = append(cpu, u[pod.Ref].Millicores), append(memory, u[pod.Ref].Bytes)
 		}
 	}
 	return Usage{Millicores: meanOfKnown(cpu), Bytes: meanOfKnown(memory)}

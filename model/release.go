@@ -113,12 +113,7 @@ func (r *Release) Harming() bool {
 
 // WaitingAt returns the gate at which the release waits.
 func (r *Release) WaitingAt() (Gate, bool) {
-	for _, gate := range r.Gates {
-		if gate.Waiting {
-			return gate, true
-		}
-	}
-	return Gate{}, false
+	return find(r.Gates, func(g Gate) bool { return g.Waiting })
 }
 
 // CanaryRouted reports whether any route sends or mirrors requests to the canary.
@@ -163,6 +158,15 @@ type PodGroup struct {
 	// Pods is empty, and PodsKnown false, if pods cannot be read.
 	Pods      []*Pod `json:"pods,omitempty"`
 	PodsKnown bool   `json:"podsKnown,omitempty"`
+}
+
+// PodsOf lists the pods of some groups.
+func PodsOf(groups ...PodGroup) []*Pod {
+	var pods []*Pod
+	for _, group := range groups {
+		pods = append(pods, group.Pods...)
+	}
+	return pods
 }
 
 // Readiness compares the pods that are ready with those there should be.

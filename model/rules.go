@@ -90,15 +90,11 @@ func findingStart(e *evidence, f finding) time.Time {
 
 // withoutSymptoms leaves one finding for each fault. A warning never hides a critical finding.
 func withoutSymptoms(findings []finding) []finding {
-	var causes []finding
-	for _, f := range findings {
-		if !slices.ContainsFunc(findings, func(other finding) bool {
-			return (other.Severity == Critical || f.Severity != Critical) && slices.Contains(other.explains, f.id())
-		}) {
-			causes = append(causes, f)
-		}
-	}
-	return causes
+	return slices.DeleteFunc(slices.Clone(findings), func(f finding) bool {
+		return slices.ContainsFunc(findings, func(cause finding) bool {
+			return (cause.Severity == Critical || f.Severity != Critical) && slices.Contains(cause.explains, f.id())
+		})
+	})
 }
 
 func isMuted(e *evidence, f finding) bool {

@@ -44,12 +44,7 @@ func (p ServicePort) ResolvesOn(template Template) bool {
 
 // Port finds a port by name or by number.
 func (s *Service) Port(nameOrNumber string) (ServicePort, bool) {
-	for _, port := range s.Ports {
-		if port.is(nameOrNumber) {
-			return port, true
-		}
-	}
-	return ServicePort{}, false
+	return find(s.Ports, func(port ServicePort) bool { return port.is(nameOrNumber) })
 }
 
 // EndpointSlice is a part of a Service's endpoints.

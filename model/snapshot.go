@@ -33,12 +33,8 @@ func (s *Snapshot) Synced() bool { return s.Sources > 0 && s.Pending == 0 }
 
 // Find returns the release with that ID, or nil.
 func (s *Snapshot) Find(id ID) *Release {
-	for _, release := range s.Releases {
-		if release.ID() == id {
-			return release
-		}
-	}
-	return nil
+	release, _ := find(s.Releases, func(r *Release) bool { return r.ID() == id })
+	return release
 }
 
 // Count is the number of releases in a state.

@@ -85,10 +85,8 @@ func (t Topology) Without(refs ...Ref) Topology {
 
 // Service is nil if there is no such Service.
 func (t Topology) Service(ref Ref) *Service {
-	if at := slices.IndexFunc(t.Services, func(s *Service) bool { return s.Ref == ref }); at >= 0 {
-		return t.Services[at]
-	}
-	return nil
+	service, _ := find(t.Services, func(s *Service) bool { return s.Ref == ref })
+	return service
 }
 
 // Path is one way to pods: a port of a Service, called directly, narrowed by a subset, or
@@ -150,12 +148,8 @@ func (t Topology) Behind(ref Ref) Answer {
 }
 
 func (t Topology) subset(service Ref, name string) (labels Labels, defined bool) {
-	for _, subset := range t.Subsets {
-		if subset.Service == service && subset.Name == name {
-			return subset.Labels, true
-		}
-	}
-	return nil, name == ""
+	subset, found := find(t.Subsets, func(s ServiceSubset) bool { return s.Service == service && s.Name == name })
+	return subset.Labels, found || name == ""
 }
 
 func (t Topology) answer(selector, subset Labels, port ServicePort) Answer {

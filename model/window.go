@@ -9,9 +9,8 @@ import (
 // Window sums up the snapshots of a period of watching. Its zero value is empty.
 type Window struct {
 	releases map[ID]*windowEntry
-	hazards  []Hazard
-	unknown  []Gap
-	unlisted *Gap
+	// rest holds what belongs to no release.
+	rest Snapshot
 }
 
 type windowEntry struct {
@@ -33,10 +32,10 @@ func (w *Window) Add(snapshot *Snapshot) {
 		snapshot = &Snapshot{Releases: slices.DeleteFunc(slices.Clone(snapshot.Releases), isStillSyncing)}
 	}
 	if snapshot.Unlisted {
-		w.unlisted = &snapshot.WhyUnlisted
+		w.rest.Unlisted, w.rest.WhyUnlisted = true, snapshot.WhyUnlisted
 	}
-	w.hazards = withHazards(w.hazards, snapshot.Hazards)
-	w.unknown = withGaps(w.unknown, snapshot.Unknown)
+	w.rest.Hazards = withHazards(w.rest.Hazards, snapshot.Hazards)
+	w.rest.Unknown = withGaps(w.rest.Unknown, snapshot.Unknown)
 	for _, release := range snapshot.Releases {
 		entry := w.releases[release.ID()]
 		if entry == nil {
@@ -63,17 +62,15 @@ func (e *windowEntry) add(release *Release) {
 
 // Sum is each release as last seen, with every hazard and gap of the period.
 func (w *Window) Sum(now time.Time) *Snapshot {
-	sum := &Snapshot{At: now, Hazards: w.hazards, Unknown: w.unknown}
-	if w.unlisted != nil {
-		sum.Unlisted, sum.WhyUnlisted = true, *w.unlisted
-	}
+	sum := w.rest
+	sum.At = now
 	for _, id := range slices.SortedFunc(maps.Keys(w.releases), ID.Compare) {
 		entry := w.releases[id]
 		release := *entry.latest
 		release.Hazards, release.Unknown = entry.hazards, withGaps(slices.Clone(entry.gaps), release.Unknown)
 		sum.Releases = append(sum.Releases, &release)
 	}
-	return sum
+	return &sum
 }
 
 // withHazards keeps each hazard once, at its worst.

@@ -65,6 +65,9 @@ type Pod struct {
 	Containers []string `json:"containers,omitempty"`
 }
 
+// IsUnready reports whether the pod should be ready and is not. A terminating pod need not be.
+func (p *Pod) IsUnready() bool { return !p.Ready && !p.Deleting }
+
 // failing tells a pod that has gone wrong from one that is still starting.
 func (p *Pod) failing() bool {
 	return strings.Contains(p.Reason, "BackOff") || strings.Contains(p.Reason, "Err") || strings.Contains(p.Reason, "Invalid")

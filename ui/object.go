@@ -18,19 +18,11 @@ type object struct {
 	pods []*model.Pod
 }
 
-func podsOf(groups ...model.PodGroup) []*model.Pod {
-	var pods []*model.Pod
-	for _, group := range groups {
-		pods = append(pods, group.Pods...)
-	}
-	return pods
-}
-
 func findPod(r *model.Release, ref model.Ref) *model.Pod {
 	if r == nil {
 		return nil
 	}
-	for _, pod := range podsOf(r.PodGroups()...) {
+	for _, pod := range model.PodsOf(r.PodGroups()...) {
 		if pod.Ref == ref {
 			return pod
 		}
@@ -57,7 +49,7 @@ func worstPod(pods []*model.Pod) *model.Pod {
 }
 
 func releaseObject(r *model.Release) object {
-	return object{Ref: r.Ref, condition: text.Plain.Line(r.Phase), pods: podsOf(r.PodGroups()...)}
+	return object{Ref: r.Ref, condition: text.Plain.Line(r.Phase), pods: model.PodsOf(r.PodGroups()...)}
 }
 
 // objectList has each object once, where it was first added.
@@ -87,7 +79,7 @@ func (l *objectList) addGroups(groups []model.PodGroup, owner model.Ref, depth i
 }
 
 func (l *objectList) addSide(role model.Role, side model.Side) {
-	l.add(object{side.Workload, 0, text.Spaced(readiness(side.Readiness), text.Faint.Line(string(role))), podsOf(side.Groups...)})
+	l.add(object{side.Workload, 0, text.Spaced(readiness(side.Readiness), text.Faint.Line(string(role))), model.PodsOf(side.Groups...)})
 	l.addGroups(side.Groups, side.Workload, 1)
 }
 
@@ -103,7 +95,7 @@ func objectsOf(r *model.Release) []object {
 	for _, route := range r.Routes {
 		for _, b := range route.Backends {
 			l.add(object{Ref: b.SubsetOwner(), condition: text.Faint.Line("subsets")})
-			l.add(object{b.Object, 0, text.Spaced(readiness(b.Readiness), text.Bad.Line(b.Problem)), podsOf(b.Groups...)})
+			l.add(object{b.Object, 0, text.Spaced(readiness(b.Readiness), text.Bad.Line(b.Problem)), model.PodsOf(b.Groups...)})
 		}
 		l.add(object{Ref: route.Object})
 	}
