@@ -4,6 +4,8 @@ import (
 	"context"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/signalbox-console/signalbox/model"
 )
 
 // Connection is the console's access to one context and namespace, or to a file.
@@ -89,7 +91,7 @@ func (a *app) switchTo(connection Connection) tea.Cmd {
 	}
 	a.disconnect()
 	a.state.options.Connection = connection
-	a.state.reset()
+	a.state.snapshot, a.state.lastMigration = &model.Snapshot{}, Migration{}
 	a.screens, a.alerter = []screen{newFleet()}, alerter{}
 	a.switches++
 	return a.awaitSnapshot(nil)

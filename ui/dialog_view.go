@@ -26,7 +26,9 @@ func (d *dialog) view(s state, width, height int) []text.Line {
 		d.viewport.Reveal(newest.to - 1)
 		d.viewport.Reveal(newest.from)
 	}
-	return slices.Concat(d.viewport.Show(content, width, room), []text.Line{d.moreBelow()}, liveStatus, []text.Line{d.controls(s, width)})
+	visible := d.viewport.Show(content, width, room)
+	more := text.Caution.Line("↓ more below (j scrolls)").If(!d.viewport.AtBottom())
+	return slices.Concat(visible, []text.Line{more}, liveStatus, []text.Line{d.controls(s, width)})
 }
 
 // liveStatus is a migration's pod counts and probe results, which do not scroll.
@@ -39,14 +41,6 @@ func (d *dialog) liveStatus(s state, width int) []text.Line {
 		return nil
 	}
 	return text.Clip(liveStatus.Wrap(width), 2)
-}
-
-// moreBelow warns that a part of the plan is out of view.
-func (d *dialog) moreBelow() text.Line {
-	if d.viewport.AtBottom() {
-		return nil
-	}
-	return text.Caution.Line("↓ more below (j scrolls)")
 }
 
 // lineRange includes from and excludes to.
@@ -176,13 +170,8 @@ func (d *dialog) controls(s state, width int) text.Line {
 	case d.phase == planning:
 		buttons = button("Cancel", true)
 	default:
-		buttons = button("Close", !d.confirming)
-		if d.canForce() {
-			buttons = text.Spaced(buttons, button("Force…", d.confirming))
-		}
-		if d.plan.Blocked() != nil {
-			note = (text.Bad | text.Bold).Line("Blocked: nothing was written.").Shrinkable()
-		}
+		buttons = text.Spaced(button("Close", !d.confirming), button("Force…", d.confirming).If(d.canForce()))
+		note = (text.Bad | text.Bold).Line("Blocked: nothing was written.").Shrinkable().If(d.plan.Blocked() != nil)
 	}
 	return text.Spread(note, buttons, width)
 }

@@ -87,18 +87,8 @@ func (d *documentScreen) load(ctx context.Context, s state) tea.Cmd {
 func (d *documentScreen) bindings() []binding { return d.keysWith(d.ownKeys()) }
 
 func (d *documentScreen) ownKeys() []binding {
-	hint := "reveal"
-	if d.revealed {
-		hint = "mask"
-	}
 	return []binding{
-		{
-			Binding: keys("v"), hint: hint, doc: "Reveal the values that may be secret, or mask them again",
-			run: func(state) message {
-				d.revealed = !d.revealed
-				return loadMsg{}
-			},
-		},
+		toggleKey("v", &d.revealed, "reveal", "mask", "Reveal the values that may be secret, or mask them again", loadMsg{}),
 		{Binding: keys("ctrl+r"), hint: "reload", doc: "Read it again", run: send(loadMsg{})},
 		{
 			Binding: keys("c"), hint: "copy", doc: "Copy the text as it is shown, through the terminal (OSC 52)",

@@ -45,12 +45,12 @@ func (f *fleetScreen) bindings() []binding {
 }
 
 func (f *fleetScreen) ownKeys() []binding {
-	unfilter := binding{Binding: keys("esc"), doc: "Clear the filter, and the faults-only view", run: f.changeQuery(func() {
-		f.clearFilter()
-		f.query.faultsOnly = false
-	})}
-	if f.query.isFiltered() {
-		unfilter.hint = "clear"
+	unfilter := binding{
+		Binding: keys("esc"), hint: when(f.query.isFiltered(), "clear"), doc: "Clear the filter, and the faults-only view",
+		run: f.changeQuery(func() {
+			f.clearFilter()
+			f.query.faultsOnly = false
+		}),
 	}
 	sort := func(name string, order sortKey, doc string) binding {
 		return binding{Binding: keys(name), doc: doc + "; press again to reverse", run: f.changeQuery(func() { f.query.sortBy(order) })}

@@ -36,11 +36,8 @@ func (q *fleetQuery) isFiltered() bool { return q.filter != "" || q.faultsOnly }
 
 // describe names the settings that differ from the default, apart from the filter text.
 func (q *fleetQuery) describe() text.Line {
-	var order text.Line
-	if q.order != byState || q.reversed {
-		order = text.Plain.Line("by " + [...]string{byState: "state", byName: "name", byAge: "age"}[q.order] + when(q.reversed, ", reversed"))
-	}
-	return text.Dotted(text.Bold.Line(when(q.faultsOnly, "faults only")), order)
+	order := text.Plain.Line("by " + [...]string{byState: "state", byName: "name", byAge: "age"}[q.order] + when(q.reversed, ", reversed"))
+	return text.Dotted(text.Bold.Line("faults only").If(q.faultsOnly), order.If(q.order != byState || q.reversed))
 }
 
 // apply expects releases in their order of urgency.

@@ -95,10 +95,7 @@ func shareTone(r *model.Release) text.Tone {
 
 // shareCell marks with * a share of only some requests. releaseDetail says which.
 func shareCell(r *model.Release) text.Line {
-	if r.ShareOf != "" {
-		return text.Concat(text.Faint.Line("*"), percent(shareTone(r), r.Share))
-	}
-	return percent(shareTone(r), r.Share)
+	return text.Concat(text.Faint.Line("*").If(r.ShareOf != ""), percent(shareTone(r), r.Share))
 }
 
 func stepCell(r *model.Release) text.Line {
@@ -125,10 +122,7 @@ func summaryTone(r *model.Release) text.Tone {
 // warningMark flags a release with warnings, whatever its summary is about. A harming
 // release has its own mark already.
 func warningMark(r *model.Release) text.Line {
-	if len(r.Hazards) == 0 || r.Harming() {
-		return nil
-	}
-	return (text.Caution | text.Bold).Line("! ")
+	return (text.Caution | text.Bold).Line("! ").If(len(r.Hazards) > 0 && !r.Harming())
 }
 
 // unownedHazards lists the hazards that belong to no release. The help screen has them in full.
@@ -168,8 +162,5 @@ func releaseDetail(s state, r *model.Release, width int) []text.Line {
 }
 
 func shareCondition(r *model.Release) text.Line {
-	if r.ShareOf == "" {
-		return nil
-	}
-	return text.Plain.Linef("the canary gets %s%% of requests with %s", r.Share, r.ShareOf)
+	return text.Plain.Linef("the canary gets %s%% of requests with %s", r.Share, r.ShareOf).If(r.ShareOf != "")
 }

@@ -20,7 +20,7 @@ func header(s state, width int) []text.Line {
 // headline fits a narrow screen by dropping the program's name, then the words beside
 // the counts, then parts of the context and namespace.
 func headline(s state, width int) text.Line {
-	selector := text.Caution.Line(when(s.options.Selector != "", "-l "+s.options.Selector)).Shrinkable()
+	selector := text.Caution.Line("-l " + s.options.Selector).Shrinkable().If(s.options.Selector != "")
 	source := text.Dotted(text.Bold.Line(s.options.Context).ShrinkableAtStart(), text.Plain.Line(s.scope()).Shrinkable(), selector, freshness(s))
 	named := text.Spaced((text.Accent | text.Bold).Line("signalbox"), source)
 	words, glyphs := stateCounts(s)
@@ -33,32 +33,25 @@ func headline(s state, width int) text.Line {
 }
 
 func freshness(s state) text.Line {
-	var parts []text.Line
-	switch s.options.Origin {
-	case OriginDemo:
-		parts = append(parts, (text.Attention | text.Bold).Line("simulated"))
-	case OriginFile:
-		parts = append(parts, text.Attention.Line("file"))
-	case OriginRecording:
-		parts = append(parts, (text.Attention | text.Bold).Line("replay"))
-	case OriginLive:
-	}
+	origin := map[Origin]text.Line{
+		OriginDemo:      (text.Attention | text.Bold).Line("simulated"),
+		OriginFile:      text.Attention.Line("file"),
+		OriginRecording: (text.Attention | text.Bold).Line("replay"),
+	}[s.options.Origin]
+	var data text.Line
 	switch snapshot := s.snapshot; {
 	case s.stale():
-		parts = append(parts, text.Concat((text.Bad|text.Bold).Line("stale "), s.age(text.Bad|text.Bold, snapshot.StaleSince)))
+		data = text.Concat((text.Bad | text.Bold).Line("stale "), s.age(text.Bad|text.Bold, snapshot.StaleSince))
 	case snapshot.Sources == 0:
-		parts = append(parts, text.Caution.Line("connecting"))
+		data = text.Caution.Line("connecting")
 	case !snapshot.Synced():
-		parts = append(parts, text.Caution.Linef("syncing %d/%d", snapshot.Sources-snapshot.Pending, snapshot.Sources))
+		data = text.Caution.Linef("syncing %d/%d", snapshot.Sources-snapshot.Pending, snapshot.Sources)
 	case len(snapshot.Unknown) > 0:
-		parts = append(parts, text.Caution.Line("incomplete"))
+		data = text.Caution.Line("incomplete")
 	case s.options.Origin == OriginLive:
-		parts = append(parts, text.Good.Line("live"))
+		data = text.Good.Line("live")
 	}
-	if s.options.ReadOnly != "" && !s.fromFile() {
-		parts = append(parts, text.Caution.Line("read-only"))
-	}
-	return text.Dotted(parts...)
+	return text.Dotted(origin, data, text.Caution.Line("read-only").If(s.options.ReadOnly != "" && !s.fromFile()))
 }
 
 // stateCounts returns the counts in a long and a short form. So as not to suggest that
@@ -78,12 +71,9 @@ func stateCounts(s state) (words, glyphs text.Line) {
 		glyphs = text.Spaced(glyphs, brief)
 	}
 	if unowned := s.snapshot.Hazards; len(unowned) > 0 {
-		t, noun := text.Caution, "hazards"
+		t, noun := text.Caution, "hazard"+when(len(unowned) > 1, "s")
 		if slices.ContainsFunc(unowned, func(h model.Hazard) bool { return h.Severity == model.Critical }) {
 			t = text.Bad | text.Bold
-		}
-		if len(unowned) == 1 {
-			noun = "hazard"
 		}
 		words, glyphs = text.Spaced(t.Linef("%d %s", len(unowned), noun), words), text.Spaced(t.Linef("! %d", len(unowned)), glyphs)
 	}

@@ -62,10 +62,7 @@ func sourceHelp(s state, width int) []text.Line {
 func keyHelp(group keyGroup, width int) []text.Line {
 	lines := []text.Line{text.Bold.Line(group.title)}
 	for _, b := range group.bindings {
-		doc := text.Plain.Line(b.doc)
-		if b.writes {
-			doc = text.Concat(doc, text.Faint.Line(" (writes)"))
-		}
+		doc := text.Concat(text.Plain.Line(b.doc), text.Faint.Line(" (writes)").If(b.writes))
 		lines = append(lines, helpEntry(text.Accent.Line(strings.Join(b.names(), " ")), doc, width)...)
 	}
 	return lines
@@ -73,8 +70,8 @@ func keyHelp(group keyGroup, width int) []text.Line {
 
 func symbolHelp(width int) []text.Line {
 	lines := []text.Line{text.Bold.Line("Symbols")}
-	add := func(symbol text.Line, meaning string) {
-		lines = append(lines, helpEntry(symbol, text.Plain.Line(meaning), width)...)
+	add := func(term text.Line, meaning string) {
+		lines = append(lines, helpEntry(term, text.Plain.Line(meaning), width)...)
 	}
 	for _, style := range stateStyles() {
 		add(text.Concat(style.mark(), style.tone.Line(style.word)), style.meaning)

@@ -10,10 +10,7 @@ const howToResume = "Press m to resume or undo it."
 
 // resumeHint is empty unless the release is a migration that nobody is running.
 func resumeHint(s state, r *model.Release) text.Line {
-	if r.Migration == nil || r.State == model.StateProgressing || s.whyReadOnly() != "" {
-		return nil
-	}
-	return text.Bold.Line(howToResume)
+	return text.Bold.Line(howToResume).If(r.Migration != nil && r.State != model.StateProgressing && s.whyReadOnly() == "")
 }
 
 // unfinishedChoices offer to resume or undo each unfinished migration. If somebody is

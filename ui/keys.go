@@ -42,6 +42,18 @@ func do(change func()) func(state) message {
 	}
 }
 
+// toggleKey flips a setting, then sends a message, which may be nil. Its hint says what the next press does.
+func toggleKey(name string, setting *bool, turnOn, turnOff, doc string, then message) binding {
+	hint := turnOn
+	if *setting {
+		hint = turnOff
+	}
+	return binding{Binding: keys(name), hint: hint, doc: doc, run: func(state) message {
+		*setting = !*setting
+		return then
+	}}
+}
+
 // moveKeys move a cursor within a viewport, or the viewport itself.
 func moveKeys(viewport *text.Viewport, move func(by int)) []binding {
 	by := func(distance int) func(state) message { return do(func() { move(distance) }) }

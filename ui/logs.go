@@ -124,10 +124,6 @@ func (msg logMsg) update(*app) tea.Cmd {
 func (l *logScreen) bindings() []binding { return l.keysWith(l.ownKeys()) }
 
 func (l *logScreen) ownKeys() []binding {
-	run := "previous"
-	if l.previous {
-		run = "current"
-	}
 	return []binding{
 		{
 			Binding: keys("c"), hint: "container", doc: "Go to the pod's next container",
@@ -137,25 +133,17 @@ func (l *logScreen) ownKeys() []binding {
 				return loadMsg{}
 			},
 		},
-		{
-			Binding: keys("p"), hint: run, doc: "Show the previous container's log, as kubectl logs --previous does, or the current one again",
-			run: func(state) message {
-				l.previous = !l.previous
-				return loadMsg{}
-			},
-		},
+		toggleKey("p", &l.previous, "previous", "current", "Show the previous container's log, as kubectl logs --previous does, or the current one again", loadMsg{}),
 		{Binding: keys("ctrl+r"), doc: "Read it again, as after a restart", run: send(loadMsg{})},
 	}
 }
 
 func (l *logScreen) view(s state, width, height int) []text.Line {
-	var container, run text.Line
+	var container text.Line
 	if len(l.containers) > 0 {
 		container = text.Plain.Line(l.containers[0])
 	}
-	if l.previous {
-		run = text.Attention.Line("previous")
-	}
+	run := text.Attention.Line("previous").If(l.previous)
 	top := []text.Line{text.Spread(text.Dotted(text.Bold.Line(l.pod.String()).Shrinkable(), container, run), l.progress(), width)}
 	if pod := findPod(s.snapshot.Find(l.release), l.pod); pod != nil && !pod.Ready {
 		top = append(top, text.Clip(whyNotReady(pod).Wrap(width), height/4)...)

@@ -133,10 +133,7 @@ func (m Migration) title() string {
 	if !m.Eject.IsZero() {
 		title = "Eject " + m.Eject.Path()
 	}
-	if m.Undo {
-		return "Undo: " + title
-	}
-	return title
+	return when(m.Undo, "Undo: ") + title
 }
 
 // migrateMsg opens the dialog for a migration.

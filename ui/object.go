@@ -33,18 +33,8 @@ func findPod(r *model.Release, ref model.Ref) *model.Pod {
 // worstPod prefers a pod that is not ready, then the one with the most restarts, then
 // the first. A terminating pod comes last.
 func worstPod(pods []*model.Pod) *model.Pod {
-	rank := func(pod *model.Pod) int {
-		switch {
-		case pod.Deleting:
-			return 0
-		case pod.Ready:
-			return 1
-		default:
-			return 2
-		}
-	}
 	return slices.MaxFunc(pods, func(a, b *model.Pod) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Restarts, b.Restarts))
+		return cmp.Or(cmp.Compare(healthOf(a), healthOf(b)), cmp.Compare(a.Restarts, b.Restarts))
 	})
 }
 
@@ -103,7 +93,7 @@ func objectsOf(r *model.Release) []object {
 	l.addSide(model.RoleStable, r.Stable)
 	l.addGroups(r.PodGroups(), model.Ref{}, 0)
 	for _, analysis := range r.Analyses {
-		l.add(object{Ref: analysis.Ref, condition: text.Spaced(phaseTone(analysis.Phase).Line(analysis.Phase), text.Faint.Line(analysis.Purpose))})
+		l.add(object{Ref: analysis.Ref, condition: text.Spaced(phaseSymbol(analysis.Phase).tone.Line(analysis.Phase), text.Faint.Line(analysis.Purpose))})
 	}
 	for _, hazard := range r.Hazards {
 		l.add(object{Ref: hazard.Object, condition: text.Caution.Line(string(hazard.Code))})

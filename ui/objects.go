@@ -80,10 +80,7 @@ func (o *objectsScreen) columns(selected object, width int) []text.Column[object
 	if usage := o.listed.Polled.Usage; usage.State == model.Live {
 		measure := func(title string, cell func(model.Usage) text.Line) text.Column[object] {
 			return text.Column[object]{Title: title, Min: len("1000m"), Right: true, Drop: 1, Cell: func(row object) text.Line {
-				if row.Kind != model.KindPod {
-					return nil
-				}
-				return cell(usage.Value[row.Ref])
+				return cell(usage.Value[row.Ref]).If(row.Kind == model.KindPod)
 			}}
 		}
 		columns = append(columns, measure("CPU", cpu), measure("MEMORY", memory))

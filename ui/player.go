@@ -183,10 +183,7 @@ func (p *player) view(s state, width int) text.Line {
 	left := text.Spaced(mode, text.Bold.Line(s.now.Format("15:04:05.000")))
 	whole := p.length().Round(time.Second).String()
 	elapsed := p.now.Sub(p.Time(0)).Round(time.Second).String()
-	right := text.Faint.Linef("%*s/%s", len(whole), elapsed, whole)
-	if p.CutShort() {
-		right = text.Spaced(right, text.Caution.Line("cut short"))
-	}
+	right := text.Spaced(text.Faint.Linef("%*s/%s", len(whole), elapsed, whole), text.Caution.Line("cut short").If(p.CutShort()))
 	return text.Spaced(left, p.track(width-left.Width()-right.Width()-2*text.Gutter), right).Fit(width)
 }
 

@@ -32,19 +32,12 @@ func (r *releaseScreen) bindings() []binding {
 }
 
 func (r *releaseScreen) ownKeys() []binding {
-	hint := "expand"
-	if r.expanded {
-		hint = "collapse"
-	}
 	objects := binding{
 		Binding: keys("o"), hint: "objects", doc: "List the release's objects, to pick one",
 		blocked: func(s state) string { return whyNoRelease(r.release(s)) },
 		run:     func(s state) message { return pushMsg{newObjectsScreen(r.release(s))} },
 	}
-	expand := binding{
-		Binding: keys("x"), hint: hint, doc: "List every pod, step and revision, or collapse them again",
-		run: do(func() { r.expanded = !r.expanded }),
-	}
+	expand := toggleKey("x", &r.expanded, "expand", "collapse", "List every pod, step and revision, or collapse them again", nil)
 	return slices.Concat([]binding{objects}, inspectKeys(r.release, releaseObject), []binding{expand, timelineKey(r.release)})
 }
 
@@ -90,17 +83,10 @@ func (p releasePage) body(height int) []text.Line {
 // title stays in place while the rest scrolls.
 func (p releasePage) title() []text.Line {
 	r := p.release
-	var strategy, suspended, revision text.Line
 	// Omit the default strategy, which would read as "Canary · canary".
-	if r.Strategy != model.StrategyCanary {
-		strategy = text.Plain.Line(string(r.Strategy))
-	}
-	if r.Suspended {
-		suspended = text.Caution.Line("suspended")
-	}
-	if r.Revision() != "" {
-		revision = text.Concat(text.Faint.Line("revision "), text.Plain.Line(r.Revision()))
-	}
+	strategy := text.Plain.Line(string(r.Strategy)).If(r.Strategy != model.StrategyCanary)
+	suspended := text.Caution.Line("suspended").If(r.Suspended)
+	revision := text.Concat(text.Faint.Line("revision "), text.Plain.Line(r.Revision())).If(r.Revision() != "")
 	name := text.Spaced(text.Bold.Line(r.Path()).Shrinkable(), text.Dotted(
 		text.Plain.Line(r.Kind.Short()), text.Plain.Line(r.Provider), strategy, text.Bold.Line(r.Phase), suspended,
 	))
@@ -126,11 +112,10 @@ func (p releasePage) summary() []text.Line {
 	for i, gap := range r.Unknown {
 		lines = append(lines, text.WrapAfter(text.Caution.Line("? "), text.Plain.Line(when(unknown && i == 0, "cannot tell: ")+gap.String()), p.width)...)
 	}
-	if condition := shareCondition(r); condition != nil {
-		lines = append(lines, text.WrapAfter(text.Spaces(2), condition, p.width)...)
-	}
-	if advice := resumeHint(p.state, r); advice != nil {
-		lines = append(lines, text.WrapAfter(text.Spaces(2), advice, p.width)...)
+	for _, note := range []text.Line{shareCondition(r), resumeHint(p.state, r)} {
+		if note != nil {
+			lines = append(lines, text.WrapAfter(text.Spaces(2), note, p.width)...)
+		}
 	}
 	return append(lines, p.checks()...)
 }
@@ -161,8 +146,5 @@ func (p releasePage) checks() []text.Line {
 		return nil
 	}
 	line := text.Plain.Linef("Failed checks: %d of the %d that end the run", checks.Failed, checks.Threshold)
-	if checks.LastFailure != "" {
-		line = text.Concat(line, text.Plain.Line(". Last: "+checks.LastFailure))
-	}
-	return text.WrapAfter(text.Caution.Line("! "), line, p.width)
+	return text.WrapAfter(text.Caution.Line("! "), text.Join(text.Plain.Line(". Last: "), line, text.Plain.Line(checks.LastFailure)), p.width)
 }

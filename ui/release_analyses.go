@@ -13,38 +13,28 @@ const (
 	maxRevisions    = 3
 )
 
-// phaseStyle is how the phase of an AnalysisRun, a metric or a measurement is drawn.
-func phaseStyle(phase string) (tone text.Tone, glyph string) {
+// phaseSymbol is how the phase of an AnalysisRun, a metric or a measurement is drawn.
+func phaseSymbol(phase string) symbol {
 	switch phase {
 	case "Successful":
-		return text.Good, "✓"
+		return symbol{text.Good, "✓"}
 	case "Failed", "Error":
-		return text.Bad, "✗"
+		return symbol{text.Bad, "✗"}
 	case "Running", "Pending", "Progressing":
-		return text.Accent, "▸"
+		return symbol{text.Accent, "▸"}
 	default:
-		return text.Caution, "?"
+		return symbol{text.Caution, "?"}
 	}
-}
-
-func phaseTone(phase string) text.Tone {
-	tone, _ := phaseStyle(phase)
-	return tone
-}
-
-func phaseMark(phase string) text.Line {
-	tone, glyph := phaseStyle(phase)
-	return tone.Line(glyph + " ")
 }
 
 // analyses lists each run with what it measured, the oldest value first.
 func (p releasePage) analyses() []text.Line {
 	var lines []text.Line
 	for _, a := range p.release.Analyses {
-		heading := text.Dotted(text.Bold.Line(a.String()), text.Plain.Line(a.Purpose), phaseTone(a.Phase).Line(a.Phase), text.Plain.Line(a.Message))
-		lines = append(lines, text.WrapAfter(phaseMark(a.Phase), heading, p.width)...)
+		heading := text.Dotted(text.Bold.Line(a.String()), text.Plain.Line(a.Purpose), phaseSymbol(a.Phase).tone.Line(a.Phase), text.Plain.Line(a.Message))
+		lines = append(lines, text.WrapAfter(phaseSymbol(a.Phase).mark(), heading, p.width)...)
 		for _, m := range a.Metrics {
-			lines = append(lines, text.WrapAfter(text.Concat(text.Spaces(2), phaseMark(m.Phase)), p.metric(m), p.width)...)
+			lines = append(lines, text.WrapAfter(text.Concat(text.Spaces(2), phaseSymbol(m.Phase).mark()), p.metric(m), p.width)...)
 		}
 	}
 	return lines
@@ -55,10 +45,10 @@ func (p releasePage) metric(m model.Metric) text.Line {
 	if !p.expanded {
 		measurements = measurements[max(0, len(measurements)-maxMeasurements):]
 	}
-	var values, count text.Line
+	var values text.Line
 	for _, measurement := range measurements {
 		value := text.Plain.Line(measurement.Value)
-		switch t := phaseTone(measurement.Phase); {
+		switch t := phaseSymbol(measurement.Phase).tone; {
 		case measurement.Value == "":
 			value = t.Line(measurement.Phase)
 		case t == text.Bad:
@@ -66,9 +56,7 @@ func (p releasePage) metric(m model.Metric) text.Line {
 		}
 		values = text.Spaced(values, value)
 	}
-	if m.Measured > 0 {
-		count = text.Faint.Linef("%d of %d failed", m.Failed, m.Measured)
-	}
+	count := text.Faint.Linef("%d of %d failed", m.Failed, m.Measured).If(m.Measured > 0)
 	return text.Dotted(text.Spaced(text.Plain.Line(m.Name), values), count, text.Plain.Line(m.Message))
 }
 

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -81,8 +82,5 @@ func trueFirst(a, b bool) int {
 
 // oldestFirst puts unknown times last.
 func oldestFirst(a, b time.Time) int {
-	if a.IsZero() || b.IsZero() {
-		return trueFirst(b.IsZero(), a.IsZero())
-	}
-	return a.Compare(b)
+	return cmp.Or(trueFirst(!a.IsZero(), !b.IsZero()), a.Compare(b))
 }

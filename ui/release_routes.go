@@ -21,8 +21,8 @@ const (
 // or a later group of that backend.
 type branch struct {
 	backend model.Backend
-	// group is nil for a backend with no pods.
-	group *model.PodGroup
+	// group is zero for a backend with no pods.
+	group model.PodGroup
 	// later is set past a backend's first line, and last on the route's last backend.
 	later, last bool
 }
@@ -54,39 +54,27 @@ func branchesOf(route model.Route) []branch {
 		if len(backend.Groups) == 0 {
 			branches = append(branches, b)
 		}
-		for g := range backend.Groups {
-			b.group, b.later = &backend.Groups[g], g > 0
+		for g, group := range backend.Groups {
+			b.group, b.later = group, g > 0
 			branches = append(branches, b)
 		}
 	}
 	return branches
 }
 
+func (b branch) hasPods() bool { return len(b.backend.Groups) > 0 }
+
 func routeColumns(width int) []text.Column[branch] {
-	ofBackend := func(cell func(model.Backend) text.Line) func(branch) text.Line {
-		return func(b branch) text.Line {
-			if b.later {
-				return nil
-			}
-			return cell(b.backend)
-		}
-	}
-	ofGroup := func(cell func(*model.PodGroup) text.Line) func(branch) text.Line {
-		return func(b branch) text.Line {
-			if b.group == nil {
-				return nil
-			}
-			return cell(b.group)
-		}
-	}
 	return []text.Column[branch]{
 		{Cell: branch.share},
-		{Drop: 3, Cell: ofBackend(func(b model.Backend) text.Line { return shareBar(backendTone(b), b.Share, routeBarCells) })},
-		{Max: width / 3, Cell: ofBackend(backendName)},
-		{Right: true, Cell: ofBackend(func(b model.Backend) text.Line { return readiness(b.Readiness) })},
+		{Drop: 3, Cell: func(b branch) text.Line {
+			return shareBar(backendTone(b.backend), b.backend.Share, routeBarCells).If(!b.later)
+		}},
+		{Max: width / 3, Cell: func(b branch) text.Line { return backendName(b.backend).If(!b.later) }},
+		{Right: true, Cell: func(b branch) text.Line { return readiness(b.backend.Readiness).If(!b.later) }},
 		{Max: width * 2 / 5, Cell: branch.owner},
-		{Drop: 1, Cell: ofGroup(podDots)},
-		{Drop: 4, Cell: ofGroup(func(g *model.PodGroup) text.Line { return imageNames(g.Images) })},
+		{Drop: 1, Cell: func(b branch) text.Line { return podDots(b.group).If(b.hasPods()) }},
+		{Drop: 4, Cell: func(b branch) text.Line { return imageNames(b.group.Images) }},
 		{Cell: func(branch) text.Line { return nil }},
 	}
 }
@@ -116,9 +104,9 @@ func (b branch) owner() text.Line {
 	switch {
 	case b.backend.Problem != "" && !b.later:
 		return text.Bad.Line(b.backend.Problem)
-	case b.group == nil && b.backend.Ready.IsKnownZero():
+	case !b.hasPods() && b.backend.Ready.IsKnownZero():
 		return text.Concat(arrow, (backendTone(b.backend) &^ text.Bold).Line("no pods"))
-	case b.group == nil:
+	case !b.hasPods():
 		return text.Concat(arrow, text.Caution.Line("?"))
 	case b.group.Owner.Kind == model.KindReplicaSet:
 		return text.Concat(arrow, text.Plain.Line("rs/"+b.group.Owner.Name))
@@ -155,11 +143,7 @@ func backendTone(b model.Backend) text.Tone {
 }
 
 func backendName(b model.Backend) text.Line {
-	name := text.Plain.Line(b.Name).Shrinkable()
-	if b.Mirror {
-		return text.Concat(name, text.Faint.Line(" mirror"))
-	}
-	return name
+	return text.Concat(text.Plain.Line(b.Name).Shrinkable(), text.Faint.Line(" mirror").If(b.Mirror))
 }
 
 func imageNames(images []string) text.Line {
@@ -171,52 +155,40 @@ func imageNames(images []string) text.Line {
 }
 
 // podDots is a dot for each pod, or their counts where there are many.
-func podDots(g *model.PodGroup) text.Line {
+func podDots(g model.PodGroup) text.Line {
 	if !g.PodsKnown {
 		return text.Concat(readiness(g.Readiness), text.Caution.Line(" pods ?"))
 	}
-	var ready, terminating int
+	var counts [len(podSymbols)]int
 	for _, pod := range g.Pods {
-		switch {
-		case pod.Deleting:
-			terminating++
-		case pod.Ready:
-			ready++
-		}
+		counts[healthOf(pod)]++
 	}
 	// A desired pod that does not exist yet counts as not ready.
 	desired, _ := g.Desired.Get()
-	unready := max(len(g.Pods)-terminating, desired) - ready
-	many := ready+unready+terminating > maxDots
+	counts[podUnready] = max(counts[podUnready], desired-counts[podReady])
+	many := counts[podReady]+counts[podUnready]+counts[podTerminating] > maxDots
 
 	var all text.Line
-	add := func(t text.Tone, dot string, count int) {
-		switch {
-		case count == 0:
-		case many:
-			all = text.Join(text.Spaces(1), all, t.Linef("%s×%d", dot, count))
-		default:
-			all = text.Concat(all, t.Line(strings.Repeat(dot, count)))
+	for _, health := range []podHealth{podReady, podUnready, podTerminating} {
+		dot, count := podSymbols[health], counts[health]
+		if many {
+			all = text.Join(text.Spaces(1), all, dot.tone.Linef("%s×%d", dot.glyph, count).If(count > 0))
+		} else {
+			all = text.Concat(all, dot.tone.Line(strings.Repeat(dot.glyph, count)))
 		}
 	}
-	add(text.Good, "●", ready)
-	add(text.Bad, "○", unready)
-	add(text.Faint, "◌", terminating)
 	return all
 }
 
 // pods lists the pods that are not ready, or all of them on an expanded page.
 func (p releasePage) pods(b branch) []text.Line {
-	if b.group == nil {
-		return nil
-	}
 	indent := text.Concat(b.stem(), text.Spaces(4))
 	var lines, healthy []text.Line
 	unnamed := map[string]int{}
 	named := 0
 	for _, pod := range b.group.Pods {
 		switch {
-		case pod.Ready || pod.Deleting:
+		case !pod.IsUnready():
 			if p.expanded {
 				healthy = append(healthy, text.Concat(indent, p.podLine(pod)).Fit(p.width))
 			}
@@ -241,22 +213,35 @@ func (p releasePage) pods(b branch) []text.Line {
 
 func (p releasePage) podLine(pod *model.Pod) text.Line {
 	name := text.Concat(podDot(pod), text.Plain.Line(pod.Name))
-	if pod.Ready || pod.Deleting {
+	if !pod.IsUnready() {
 		return text.Spaced(name, podCondition(pod), p.podUsage(pod))
 	}
 	return text.Spaced(name, podCondition(pod), text.Faint.Line(pod.Detail))
 }
 
-func podDot(pod *model.Pod) text.Line {
+// podHealth is ordered by how much a pod needs attention.
+type podHealth int
+
+const (
+	podTerminating podHealth = iota
+	podReady
+	podUnready
+)
+
+var podSymbols = [...]symbol{podTerminating: {text.Faint, "◌"}, podReady: {text.Good, "●"}, podUnready: {text.Bad, "○"}}
+
+func healthOf(pod *model.Pod) podHealth {
 	switch {
 	case pod.Deleting:
-		return text.Faint.Line("◌ ")
+		return podTerminating
 	case pod.Ready:
-		return text.Good.Line("● ")
+		return podReady
 	default:
-		return text.Bad.Line("○ ")
+		return podUnready
 	}
 }
+
+func podDot(pod *model.Pod) text.Line { return podSymbols[healthOf(pod)].mark() }
 
 func podCondition(pod *model.Pod) text.Line {
 	condition := text.Bad.Line(pod.Reason)
@@ -266,10 +251,7 @@ func podCondition(pod *model.Pod) text.Line {
 	case pod.Ready:
 		condition = text.Faint.Line("ready")
 	}
-	if pod.Restarts == 0 {
-		return condition
-	}
-	return text.Spaced(condition, text.Caution.Linef("restarts: %d", pod.Restarts))
+	return text.Spaced(condition, text.Caution.Linef("restarts: %d", pod.Restarts).If(pod.Restarts > 0))
 }
 
 // whyNotReady is a pod's reason, restarts and latest message.

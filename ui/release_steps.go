@@ -14,6 +14,9 @@ type numberedStep struct {
 	number int
 }
 
+// started reports whether the step can have observations.
+func (s numberedStep) started() bool { return s.State != model.StepPending }
+
 // steps is the plan beside what was observed, with each gate at the point where it is
 // checked. Unless the page is expanded, steps far from the current one collapse to fit height.
 func (p releasePage) steps(height int) []text.Line {
@@ -84,22 +87,13 @@ func visibleSteps(r *model.Release, height int) (from, to int) {
 }
 
 func (p releasePage) stepColumns() []text.Column[numberedStep] {
-	// A pending step has no observations.
-	ifStarted := func(cell func(numberedStep) text.Line) func(numberedStep) text.Line {
-		return func(step numberedStep) text.Line {
-			if step.State == model.StepPending {
-				return nil
-			}
-			return cell(step)
-		}
-	}
 	return []text.Column[numberedStep]{
 		{Title: "  STEP", Cell: stepNumber},
 		{Title: "PLAN", Right: true, Cell: stepPlan},
-		{Title: "ROUTER", Right: true, Cell: ifStarted(func(s numberedStep) text.Line { return percent(stepTone(s), s.Share) })},
-		{Title: "STABLE", Right: true, Cell: ifStarted(func(s numberedStep) text.Line { return readiness(s.Stable) })},
-		{Title: "CANARY", Right: true, Cell: ifStarted(func(s numberedStep) text.Line { return readiness(s.Canary) })},
-		{Title: "SINCE", Drop: 1, Cell: ifStarted(func(s numberedStep) text.Line { return text.Plain.Line(p.clock(s.Started)) })},
+		{Title: "ROUTER", Right: true, Cell: func(s numberedStep) text.Line { return percent(stepTone(s), s.Share).If(s.started()) }},
+		{Title: "STABLE", Right: true, Cell: func(s numberedStep) text.Line { return readiness(s.Stable).If(s.started()) }},
+		{Title: "CANARY", Right: true, Cell: func(s numberedStep) text.Line { return readiness(s.Canary).If(s.started()) }},
+		{Title: "SINCE", Drop: 1, Cell: func(s numberedStep) text.Line { return text.Plain.Line(p.clock(s.Started)).If(s.started()) }},
 		{Cell: p.stepNote},
 	}
 }
@@ -196,19 +190,15 @@ func (p releasePage) gateCondition(g model.Gate) (mark, condition text.Line) {
 
 func (p releasePage) gate(g model.Gate) []text.Line {
 	mark, condition := p.gateCondition(g)
-	var name, approver, offer text.Line
 	// A controller's own pause is named after the step above it, so omit the name.
-	if g.Name != string(g.Type) && g.Handler != model.HandlerController {
-		name = text.Plain.Line(g.Name)
+	name := text.Plain.Line(g.Name).If(g.Name != string(g.Type) && g.Handler != model.HandlerController)
+	action := "approved by "
+	if g.Type == model.GateRollback {
+		action = "requested by "
 	}
-	if g.ApprovedBy != "" && g.Type == model.GateRollback {
-		approver = text.Plain.Line("requested by " + g.ApprovedBy)
-	} else if g.ApprovedBy != "" {
-		approver = text.Plain.Line("approved by " + g.ApprovedBy)
-	}
-	if g.Waiting && g.ApprovedBy == "" && verb.WhyNot(verb.Approve, p.release) == "" && p.whyReadOnly() == "" {
-		offer = text.Concat((text.Attention | text.Bold).Line("a"), text.Attention.Line(" approve"))
-	}
+	approver := text.Plain.Line(action + g.ApprovedBy).If(g.ApprovedBy != "")
+	canApprove := g.Waiting && g.ApprovedBy == "" && verb.WhyNot(verb.Approve, p.release) == "" && p.whyReadOnly() == ""
+	offer := text.Concat((text.Attention | text.Bold).Line("a"), text.Attention.Line(" approve")).If(canApprove)
 	lines := text.WrapAfter(mark, text.Dotted(text.Plain.Line(string(g.Type)), name, condition, approver, offer), p.width)
 	if !g.Operable() && g.Handler != model.HandlerReadiness {
 		t := text.Faint

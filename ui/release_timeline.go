@@ -19,7 +19,7 @@ func (p releasePage) timeline() []text.Line {
 			mark = (text.Caution | text.Bold).Line("! ")
 		}
 		lead := text.Concat(text.Faint.Line(p.clock(entry.At)).Pad(timeWidth+1), mark)
-		lines = append(lines, text.WrapAfter(lead, text.Spaced(text.Plain.Line(entry.Text), text.Faint.Line(when(entry.Writer != "", "by "+entry.Writer))), p.width)...)
+		lines = append(lines, text.WrapAfter(lead, text.Spaced(text.Plain.Line(entry.Text), text.Faint.Line("by "+entry.Writer).If(entry.Writer != "")), p.width)...)
 	}
 	return lines
 }

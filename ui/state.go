@@ -18,11 +18,6 @@ type state struct {
 	generated map[model.ID][]byte
 }
 
-// reset drops everything that was read from a cluster.
-func (s *state) reset() {
-	s.snapshot, s.lastMigration = &model.Snapshot{}, Migration{}
-}
-
 // current reports whether the snapshot is complete and up to date.
 func (s state) current() bool { return s.snapshot.Synced() && !s.stale() }
 
@@ -50,10 +45,7 @@ func (s state) whyReadOnly() string {
 // age is the time since a moment, or nothing if that is unknown. While one is on
 // screen, the app redraws every second.
 func (s state) age(t text.Tone, since time.Time) text.Line {
-	if since.IsZero() {
-		return nil
-	}
-	return t.Line(model.Age(s.now.Sub(since))).Ticking(!s.fromFile())
+	return t.Line(model.Age(s.now.Sub(since))).Ticking(!s.fromFile()).If(!since.IsZero())
 }
 
 // countdown is the time until a moment.
@@ -63,11 +55,8 @@ func (s state) countdown(t text.Tone, until time.Time) text.Line {
 
 // withAge is a sentence and its age. If they do not fit, the sentence is truncated first.
 func (s state) withAge(t text.Tone, sentence string, since time.Time) text.Line {
-	line := t.Line(sentence).Shrinkable()
-	if since.IsZero() {
-		return line
-	}
-	return text.Concat(line, text.Faint.Line(" ("), s.age(text.Faint, since), text.Faint.Line(")"))
+	age := text.Concat(text.Faint.Line(" ("), s.age(text.Faint, since), text.Faint.Line(")"))
+	return text.Concat(t.Line(sentence).Shrinkable(), age.If(!since.IsZero()))
 }
 
 // clock is a moment in local time, with its date unless it is recent.

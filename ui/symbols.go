@@ -8,23 +8,31 @@ import (
 	"github.com/signalbox-console/signalbox/ui/text"
 )
 
-// stateStyle is how a state is drawn. Each has its own glyph, so that colour is never
-// the only difference.
+// symbol is how a state or a phase is drawn. Each has its own glyph, so that colour is
+// never the only difference.
+type symbol struct {
+	tone  text.Tone
+	glyph string
+}
+
+func (s symbol) mark() text.Line { return s.tone.Line(s.glyph + " ") }
+
+// stateStyle is a release's state, with its symbol and its words.
 type stateStyle struct {
-	state                model.State
-	tone                 text.Tone
-	glyph, word, meaning string
+	state model.State
+	symbol
+	word, meaning string
 }
 
 // stateStyles lists the most urgent first.
 func stateStyles() []stateStyle {
 	return []stateStyle{
-		{model.StateHarming, text.Bad | text.Bold, "✗", "harming", "Users are being harmed now"},
-		{model.StateWaiting, text.Attention | text.Bold, "◆", "waiting", "Waiting for a person"},
-		{model.StateFailed, text.Bad, "▼", "failed", "The last release failed"},
-		{model.StateUnknown, text.Caution, "?", "unknown", "The data is missing or stale"},
-		{model.StateProgressing, text.Accent, "↑", "progressing", "A release is under way"},
-		{model.StateIdle, text.Good, "✓", "ok", "No release is under way"},
+		{model.StateHarming, symbol{text.Bad | text.Bold, "✗"}, "harming", "Users are being harmed now"},
+		{model.StateWaiting, symbol{text.Attention | text.Bold, "◆"}, "waiting", "Waiting for a person"},
+		{model.StateFailed, symbol{text.Bad, "▼"}, "failed", "The last release failed"},
+		{model.StateUnknown, symbol{text.Caution, "?"}, "unknown", "The data is missing or stale"},
+		{model.StateProgressing, symbol{text.Accent, "↑"}, "progressing", "A release is under way"},
+		{model.StateIdle, symbol{text.Good, "✓"}, "ok", "No release is under way"},
 	}
 }
 
@@ -36,8 +44,6 @@ func styleOf(s model.State) stateStyle {
 	}
 	return styleOf(model.StateUnknown)
 }
-
-func (s stateStyle) mark() text.Line { return s.tone.Line(s.glyph + " ") }
 
 // rowCursor returns the mark before a row of a list, and the tone of the row's name.
 func rowCursor(selected bool) (text.Line, text.Tone) {

@@ -27,10 +27,7 @@ func memory(u model.Usage) text.Line { return quantity(u.Bytes, 1<<20, "Mi") }
 // podUsage is empty on a cluster with no metrics.
 func (p releasePage) podUsage(pod *model.Pod) text.Line {
 	usage := p.release.Polled.Usage
-	if usage.State != model.Live {
-		return nil
-	}
-	return text.Spaced(cpu(usage.Value[pod.Ref]), memory(usage.Value[pod.Ref]))
+	return text.Spaced(cpu(usage.Value[pod.Ref]), memory(usage.Value[pod.Ref])).If(usage.State == model.Live)
 }
 
 // meanUsage compares the mean usage per pod of the two sides.
@@ -41,10 +38,7 @@ func (p releasePage) meanUsage() []text.Line {
 	}
 	stable, canary := usage.Value.Mean(r.Stable.Groups...), usage.Value.Mean(r.Canary.Groups...)
 	side := func(role model.Role, groups []model.PodGroup, mean model.Usage) text.Line {
-		if len(groups) == 0 {
-			return nil
-		}
-		return text.Join(text.Spaces(1), text.Plain.Line(string(role)), cpu(mean), memory(mean))
+		return text.Join(text.Spaces(1), text.Plain.Line(string(role)), cpu(mean), memory(mean)).If(len(groups) > 0)
 	}
 	return text.WrapAfter(text.Faint.Line("Mean per pod  "), text.Dotted(
 		side(model.RoleStable, r.Stable.Groups, stable), side(model.RoleCanary, r.Canary.Groups, canary),
@@ -60,8 +54,6 @@ func growth(name string, before, after model.Maybe[float64]) text.Line {
 	if !known || old <= 0 {
 		return nil
 	}
-	if change := (next - old) / old * 100; math.Abs(change) >= noise {
-		return text.Bold.Linef("%s %+.0f%%", name, change)
-	}
-	return nil
+	change := (next - old) / old * 100
+	return text.Bold.Linef("%s %+.0f%%", name, change).If(math.Abs(change) >= noise)
 }

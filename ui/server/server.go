@@ -165,9 +165,7 @@ func readPayload(w http.ResponseWriter, r *http.Request) (payload, error) {
 	return c, nil
 }
 
+// reply sends one line of plain text, which [http.Error] does for any status.
 func reply(w http.ResponseWriter, status int, text string) {
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(status)
-	fmt.Fprintln(w, model.Printable(text))
+	http.Error(w, model.Printable(text), status)
 }

@@ -67,6 +67,14 @@ func Spread(left, right Line, width int) Line {
 	return Concat(left, Spaces(max(2, width-left.Width()-right.Width())), right).Fit(width)
 }
 
+// If returns the line if the condition is true, and otherwise an empty one, which [Join] skips.
+func (l Line) If(condition bool) Line {
+	if !condition {
+		return nil
+	}
+	return l
+}
+
 // IsEmpty reports whether the line has no text.
 func (l Line) IsEmpty() bool {
 	return !slices.ContainsFunc(l, func(s span) bool { return s.text != "" })
@@ -139,25 +147,20 @@ func (l Line) Fit(width int) Line {
 	case width <= 0:
 		return nil
 	default:
-		head, _ := l.cut(width - 1)
-		return append(head, Faint.Line(ellipsis)...)
+		return Concat(l.slice(0, l.fitting(width-1)), Faint.Line(ellipsis))
 	}
 }
 
-// cut divides the line after at most width cells.
-func (l Line) cut(width int) (head, tail Line) {
-	for i, s := range l {
+// fitting is how many bytes of the line's text fit in width cells.
+func (l Line) fitting(width int) (length int) {
+	for _, s := range l {
 		cells := ansi.StringWidth(s.text)
-		if cells <= width {
-			width -= cells
-			continue
+		if cells > width {
+			return length + len(ansi.Truncate(s.text, width, ""))
 		}
-		before, after := s, s
-		before.text = ansi.Truncate(s.text, width, "")
-		after.text = strings.TrimPrefix(s.text, before.text)
-		return Concat(l[:i], Line{before}), Concat(Line{after}, l[i+1:])
+		length, width = length+len(s.text), width-cells
 	}
-	return slices.Clip(l), nil
+	return length
 }
 
 // Pad makes the line exactly width cells wide.
@@ -170,44 +173,29 @@ func (l Line) Pad(width int) Line {
 func (l Line) Wrap(width int) []Line {
 	width = max(width, 2) // room for a wide rune
 	var lines []Line
-	for {
-		head, tail := l.cut(width)
-		if tail == nil || head.IsEmpty() {
+	for text := l.text(); ; {
+		end := l.fitting(width)
+		if end == 0 || end == len(text) {
 			return append(lines, l)
 		}
-		if !strings.HasPrefix(tail[0].text, " ") {
-			if before, word, found := head.cutLastWord(); found {
-				head, tail = before, Concat(word, tail)
-			}
+		if space := strings.LastIndexByte(text[:end+1], ' '); space > 0 {
+			end = space
 		}
-		lines = append(lines, head)
-		l = tail.trimLeft()
-		if l == nil {
+		lines = append(lines, l.slice(0, end))
+		rest := strings.TrimLeft(text[end:], " ")
+		if rest == "" {
 			return lines
 		}
+		l, text = l.slice(len(text)-len(rest), len(text)), rest
 	}
 }
 
-func (l Line) cutLastWord() (before, word Line, found bool) {
-	for i, s := range slices.Backward(l) {
-		if at := strings.LastIndexByte(s.text, ' '); at >= 0 {
-			left, right := s, s
-			left.text, right.text = s.text[:at], s.text[at+1:]
-			before = Concat(l[:i], Line{left})
-			return before, Concat(Line{right}, l[i+1:]), !before.IsEmpty()
-		}
+func (l Line) text() string {
+	var text strings.Builder
+	for _, s := range l {
+		text.WriteString(s.text)
 	}
-	return nil, nil, false
-}
-
-func (l Line) trimLeft() Line {
-	for i, s := range l {
-		s.text = strings.TrimLeft(s.text, " ")
-		if s.text != "" {
-			return Concat(Line{s}, l[i+1:])
-		}
-	}
-	return nil
+	return text.String()
 }
 
 // slice is the part of a line between two byte offsets of its text.

@@ -107,8 +107,7 @@ func tableLine(columns []measuredColumn, row, width int) Line {
 		room -= c.width + Gutter
 	}
 	if room <= 0 {
-		l, _ = l.cut(width)
-		return l
+		return l.slice(0, l.fitting(width))
 	}
 	return append(l, columns[last].cells[row].Fit(room)...)
 }
