@@ -197,7 +197,7 @@ func RetryConflicts(ctx context.Context, attempt func(context.Context) error) er
 		return true, last
 	})
 	if errors.Is(err, ErrTimeout) {
-		return CannotTell("another writer keeps getting in first: %w", last)
+		return CannotTell("the write kept conflicting with another writer: %w", last)
 	}
 	return err
 }

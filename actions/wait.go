@@ -86,7 +86,8 @@ func (o *Operation) readResult(script Script) Stage {
 	return Stage{Title: "Read the result from the cluster", Run: run, Outcome: func() string { return outcome }}
 }
 
-// rereadUntilServing rereads the release, and if it must serve, gives a hazard some time to clear.
+// rereadUntilServing rereads the release. With mustServe it waits for critical hazards to
+// clear, and returns the last reading even if they do not.
 func (o *Operation) rereadUntilServing(ctx context.Context, mustServe bool) (r *model.Release, err error) {
 	err = Await(ctx, endpointsTimeout, func(ctx context.Context) (_ bool, err error) {
 		r, err = Reread(ctx, o.Cluster, o.Shown.Ref)

@@ -168,7 +168,7 @@ func TestIncidentTraefikServiceWithTwoBackends(t *testing.T) {
 	s.Apply(sample.Canary{Name: "cart", Provider: "traefik"}.YAML())
 
 	s.AwaitPhase("cart", "Initialized")
-	awaitCritical(s, "empty-backend", "Service/cart-canary", "No release is under way, yet TraefikService/cart gives it a weight")
+	awaitCritical(s, "empty-backend", "Service/cart-canary", "No run is under way, yet TraefikService/cart gives it a weight")
 	awaitLoss(t, s)
 }
 

@@ -139,7 +139,7 @@ func TestArgoMigrateSurvivesAtEveryStage(t *testing.T) {
 		plan.command = func(s *scenario.Scenario, app string) []string {
 			return []string{"migrate", "-f", s.File(app+".yaml", rolloutManifest(rollout(app)))}
 		}
-		plan.switchStage = "Give it its strategy"
+		plan.switchStage = "Add the Rollout's strategy"
 		plan.resumed, plan.undone = runsOn("Rollout"), runsOn("Deployment")
 		testSurvival(t, plan)
 	})

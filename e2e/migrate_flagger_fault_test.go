@@ -154,7 +154,7 @@ func gitOpsInterrupted(t *testing.T, s *scenario.Scenario) {
 	first := s.Start(args...)
 	first.WaitFor("commit now: add Canary " + app)
 
-	wantText(t, s.Expect(1, args...), s.Lab.Operator, "is moving this app right now")
+	wantText(t, s.Expect(1, args...), s.Lab.Operator, "is migrating or ejecting this app now")
 	wantText(t, s.Expect(0, "get"), app, "Migrating")
 
 	first.Signal(os.Kill)

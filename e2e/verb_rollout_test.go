@@ -316,7 +316,7 @@ func abortBesideTheUsersOwnRoute(t *testing.T, s *scenario.Scenario, app string)
 	wantCanaryScaledDown(t, s, app)
 	wantField(t, s, service, "{.spec.http[0].route[0].destination.host} {.spec.http[1].route[0].weight}", app+"-canary 100")
 	awaitPodsOf(s, app, map[string]int{app + ":1": 2})
-	wantText(t, s.Expect(1, "abort", app, "--dry-run"), "no release under way")
+	wantText(t, s.Expect(1, "abort", app, "--dry-run"), "no run to abort")
 }
 
 func undoWhilePaused(t *testing.T, s *scenario.Scenario, app string) {

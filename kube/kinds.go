@@ -5,7 +5,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// The kinds that migrations read or write, and that are never watched.
+// The kinds that actions read or write, and that are never watched.
 const (
 	KindConfigMap               model.Kind = "ConfigMap"
 	KindSecret                  model.Kind = "Secret"

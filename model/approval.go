@@ -8,7 +8,8 @@ import (
 // ApprovalFormat is the version of the stored form of an [Approval].
 const ApprovalFormat = 1
 
-// Approval is a person's decision on one gate. It is stored on the release, so its
+// Approval records a person's decision: an approval of one gate, an abort or a full promotion.
+// It is stored on the release, so its
 // JSON is a format: add to it, and never change what is there.
 type Approval struct {
 	Format int `json:"format"`

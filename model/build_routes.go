@@ -53,7 +53,7 @@ func (b builder) addRouter(router Router) bool {
 		route := newRoute(rule)
 		for i, share := range rule.shares() {
 			backend := b.backend(rule.Targets[i], share)
-			// The number of requests that match or are mirrored is unknown, so one pod must do.
+			// The number of requests that match or are mirrored is unknown, so require only one ready pod.
 			if (rule.Selective || backend.Mirror) && share.IsPositive() {
 				backend.Needed = Known(1)
 			}

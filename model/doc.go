@@ -1,4 +1,8 @@
-// Package model joins what a router says to what is ready.
+// Package model compares each router's weights with the ready pods behind them.
+//
+// A release is a Canary or a Rollout, and a run is one attempt to roll out a revision. A
+// side is its stable or its canary half. The entry is the Service that clients call. A pin
+// is a pod template hash in a selector. A gap is data that could not be read.
 //
 // Trimmed cluster objects and polled observations go into a [World], and immutable
 // [Snapshot] values come out. The package does no I/O and reads no clock, so a live

@@ -66,7 +66,7 @@ func earliest(a, b time.Time) time.Time {
 	return a
 }
 
-// latestIfKnown is zero if a is, since b alone would then be only a lower bound.
+// latestIfKnown is the later of a and b, or zero (unknown) if a is unknown.
 func latestIfKnown(a, b time.Time) time.Time {
 	if a.IsZero() {
 		return a

@@ -38,7 +38,7 @@ func eventsAbout(read Reader, subject *Meta) []*Event {
 }
 
 // compareVersions orders resourceVersions as the numbers that they are in etcd.
-// It only ever breaks ties for display.
+// It orders Events and timeline entries. No guard depends on it.
 func compareVersions(a, b string) int {
 	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 }

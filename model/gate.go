@@ -26,7 +26,7 @@ type GateState string
 
 // The gate states.
 const (
-	// GateUnknown has not been asked in this run.
+	// GateUnknown means that the gate's state has not been read, or cannot be.
 	GateUnknown GateState = "unknown"
 	GateClosed  GateState = "closed"
 	GateOpen    GateState = "open"

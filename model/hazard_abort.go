@@ -44,7 +44,7 @@ func unfinishedAbort(e *evidence) []finding {
 		hazard.Brief, hazard.Message = "suspended by a forced abort", "a forced abort has suspended "+r.String()+", so no new revision is released"
 		hazard.Remedy = fmt.Sprintf("Run `signalbox resume %s -n %s`", r.Name, r.Namespace)
 	case r.Abort.Unacknowledged && r.Control.IgnoresAbort != "":
-		hazard.Brief, hazard.Message = "the abort is unanswered", "the controller has not finished the abort of "+r.String()
+		hazard.Brief, hazard.Message = "abort not acknowledged", "the controller has not finished the abort of "+r.String()
 		hazard.Cause, hazard.Remedy = r.Control.IgnoresAbort, "Get the controller running"
 		if e.status.Invalid {
 			hazard.Remedy = "Correct the spec of " + r.String()

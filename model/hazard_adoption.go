@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// Risk is a way in which a controller that takes over a live app would harm it.
+// Risk is a problem with migrating an app: harm that a controller would do on taking it
+// over, a spec that it would reject, or a pin that a stopped migration left.
 type Risk struct {
 	// Name identifies the check, as in "port-mismatch".
 	Name         string

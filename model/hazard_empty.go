@@ -37,7 +37,7 @@ func emptyRoutedBackend(e *evidence, route Route, b Backend) finding {
 	f := emptyBackend(e, b, fmt.Sprintf("%s %s, which has no ready pods", route.sends(b), b.Name))
 	f.Brief = fmt.Sprintf("%s%% %s no ready pods", b.Share, b.verb())
 	if b.Role == RoleCanary && b.Desired.IsKnownZero() && e.status.Lifecycle != LifecycleUnknown && !e.status.Lifecycle.InFlight() {
-		f.Cause = fmt.Sprintf("No release is under way, yet %s gives it a weight%s", route.Object, by(", set by ", route.source.Writers))
+		f.Cause = fmt.Sprintf("No run is under way, yet %s gives it a weight%s", route.Object, by(", set by ", route.source.Writers))
 		f.Remedy = fmt.Sprintf("Take %s out of %s, or set its weight to 0", b.Name, route.Object)
 	}
 	if b.Mirror {

@@ -17,7 +17,7 @@ func emptySiblings(e *evidence) []finding {
 			continue
 		}
 		for _, required := range route.source.Required {
-			// One that has a share is an empty backend.
+			// If it gets traffic, the empty-backend rule reports it.
 			if hasTraffic(e, required) {
 				continue
 			}
@@ -48,7 +48,7 @@ func emptySibling(route Route, b Backend) finding {
 	f := finding{Hazard: Hazard{
 		Code: EmptySibling, Severity: Warning, Object: b.Object,
 		Message: fmt.Sprintf("%s has no ready pods, which can take down every backend of %s", b.Name, route.Object),
-		Brief:   "an empty backend endangers all",
+		Brief:   "empty backend may break route",
 		Cause:   cause, Remedy: remedy,
 	}}
 	if b.Role != RoleStable {

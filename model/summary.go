@@ -44,7 +44,7 @@ func waitingFor(gate Gate) string {
 }
 
 func whyFailed(e *evidence) string {
-	r, why := e.release, cmp.Or(e.status.Message, "the last release failed")
+	r, why := e.release, cmp.Or(e.status.Message, "the last run failed")
 	switch {
 	case r.Abort.By != "":
 		why = r.Abort.describe()
@@ -86,7 +86,7 @@ func whyIdle(e *evidence) string {
 	case r.Lifecycle == Succeeded:
 		return "promoted"
 	default:
-		return "no release yet"
+		return "no run yet"
 	}
 }
 

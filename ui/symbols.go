@@ -31,8 +31,8 @@ func stateStyles() []stateStyle {
 		{model.StateWaiting, symbol{text.Attention | text.Bold, "◆"}, "waiting", "Waiting for a person"},
 		{model.StateFailed, symbol{text.Bad, "▼"}, "failed", "The last release failed"},
 		{model.StateUnknown, symbol{text.Caution, "?"}, "unknown", "The data is missing or stale"},
-		{model.StateProgressing, symbol{text.Accent, "↑"}, "progressing", "A release is under way"},
-		{model.StateIdle, symbol{text.Good, "✓"}, "ok", "No release is under way"},
+		{model.StateProgressing, symbol{text.Accent, "↑"}, "progressing", "A run is under way"},
+		{model.StateIdle, symbol{text.Good, "✓"}, "ok", "No run is under way"},
 	}
 }
 

@@ -61,7 +61,7 @@ func TestK9sHabitsWriteNothing(t *testing.T) {
 
 func TestAVerbThatMakesNoSenseIsNotOfferedAndSaysWhy(t *testing.T) {
 	start(t, synced(idle("ledger"))).resize(160, 40).lacks("b abort").lacks("R restart").
-		keys("b").sees("no release under way").keys("R").sees("Flagger has no restart")
+		keys("b").sees("no run to abort").keys("R").sees("Flagger has no restart")
 	migration := harming()
 	migration.Kind = model.KindMigration
 	start(t, synced(migration)).lacks("p pause").keys("p").sees("not a Canary or a Rollout")

@@ -1,4 +1,5 @@
-// Package gate lets a release through the gate at which it waits.
+// Package gate approves a release at the gate where it waits. Package verb also uses its
+// loadtester flags and stored approvals.
 package gate
 
 import (
@@ -73,7 +74,8 @@ func CanApprove(r *model.Release) *actions.Finding {
 }
 
 // handlerOf is the handler that can open a gate, or "". Flagger reports only the first closed
-// gate, once. If that is a foreign one, it may have opened since, and ours be closed instead.
+// gate, once. If that is a third party's, it may have opened since, and the release may
+// now wait at one that signalbox can open.
 func handlerOf(r *model.Release, gate model.Gate) model.GateHandler {
 	if gate.Operable() {
 		return gate.Handler
@@ -143,7 +145,7 @@ func (a approval) passed(r *model.Release) bool {
 // awaitFlagger is the stage that waits for Flagger to go through the gate. meanwhile
 // runs on each poll until it has.
 func (a approval) awaitFlagger(meanwhile actions.Condition) actions.Stage {
-	title := fmt.Sprintf("See Flagger move on (it looks every %s)", model.Duration(a.Shown.Interval))
+	title := fmt.Sprintf("Wait for Flagger to go on (it checks every %s)", model.Duration(a.Shown.Interval))
 	return a.WaitForController(title, model.GateTimeout(a.gate.Type, a.Shown.Interval), func(ctx context.Context, r *model.Release) (bool, error) {
 		if r.Lifecycle == model.Failed {
 			return false, actions.Failed("the release failed meanwhile: %s", r.Summary)

@@ -66,13 +66,13 @@ var ErrNoPods = errors.New("no ready pod")
 
 func (f *Flag) pods(ctx context.Context) ([]kube.PodPort, error) {
 	var all []kube.PodPort
-	for _, handler := range f.gates {
-		pods, err := f.operation.Cluster.ReadyPods(ctx, handler.Service, handler.Port)
+	for _, gate := range f.gates {
+		pods, err := f.operation.Cluster.ReadyPods(ctx, gate.Service, gate.Port)
 		if err != nil {
 			return nil, err
 		}
 		if len(pods) == 0 {
-			return nil, fmt.Errorf("%w is behind port %d of Service %s", ErrNoPods, handler.Port, handler.Service.Path())
+			return nil, fmt.Errorf("%w is behind port %d of Service %s", ErrNoPods, gate.Port, gate.Service.Path())
 		}
 		for _, pod := range pods {
 			if !slices.Contains(all, pod) {

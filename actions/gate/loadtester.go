@@ -13,7 +13,7 @@ import (
 // Flagger has moved, and the release is watched all that time.
 func (a approval) openLoadtester(ctx context.Context, script *actions.Script) error {
 	if why := a.Shown.Control.Inactive; why != "" {
-		a.Add(*actions.Refusal("controller-inactive", "Get Flagger running", "%s, and a loadtester's gate cannot be left open for it", why))
+		a.Add(*actions.Refusal("controller-inactive", "Get Flagger running", "%s, and leaving the loadtester's gate open would let any revision through", why))
 		return nil
 	}
 	flag := NewFlag(a.Operation, a.gate.Type)

@@ -43,7 +43,7 @@ func (a approval) endPause(script *actions.Script) {
 	script.Permissions = []kube.Permission{a.May("patch", "status")}
 	script.Stages = []actions.Stage{
 		a.Write("End the pause", "Approved", a.eventMessage(), write),
-		a.WaitForController("See the controller move on", 2*time.Minute, moved),
+		a.WaitForController("Wait for the controller to go on", 2*time.Minute, moved),
 	}
 }
 

@@ -95,7 +95,7 @@ func (l *lease) acquire(ctx context.Context, report actions.Reporter) error {
 				first, began = held, time.Now()
 			}
 			if held.ResourceVersion != first.ResourceVersion {
-				return false, actions.Refuse("%s is moving this app right now; nothing was written", holder)
+				return false, actions.Refuse("%s is migrating or ejecting this app now; nothing was written", holder)
 			}
 			// The holder's clock may be wrong, so it must also have been seen to miss renewals.
 			silent := time.Since(began)

@@ -56,7 +56,7 @@ func (p *probe) baseline(ctx context.Context, report actions.Reporter) error {
 		if err := p.once(ctx); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			return actions.Refuse("the probe fails before anything has changed (%w), so it could show nothing; nothing was written", err)
+			return actions.Refuse("the probe fails before anything has changed (%w), so it could not detect harm; nothing was written", err)
 		}
 		report.Detail("")
 	}

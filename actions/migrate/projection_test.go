@@ -251,3 +251,18 @@ func TestOnlyAnAdaptersAnnotationOnTheAutoscalerBlocks(t *testing.T) {
 		})
 	}
 }
+
+func TestAPortThatTheIngressLeadsToCannotBeDroppedByForce(t *testing.T) {
+	for _, port := range []string{"number: 80", "name: http"} {
+		withPlainApp(t, func(f *fixture) {
+			f.create("ingresses", `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: cart},
+				spec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: cart, port: {`+port+`}}}}]}}]}}`)
+			kept := string(canaryWith("nginx", "portName: http", "")) + "\n  ingressRef: {apiVersion: networking.k8s.io/v1, kind: Ingress, name: cart}"
+			f.wantFindings(f.admin, []byte(kept))
+			dropped := strings.NewReplacer("port: 80,", "port: 8000,", "portName: http", "portName: web").Replace(kept)
+			if f.wantFindings(f.admin, []byte(dropped), "port-mismatch: drop port 80", "port-mismatch: Ingress cart").Overridable() {
+				f.Errorf("--force would break the Ingress with port %s", port)
+			}
+		})
+	}
+}

@@ -24,11 +24,11 @@ func (r *run) result(ctx context.Context, stopped error) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resultTimeout)
 	defer cancel()
-	next := fmt.Sprintf("%s again to go on, or add --undo to go back", r.Journal.Command)
+	next := fmt.Sprintf("run `signalbox %s` again to continue, or add --undo to reverse it", r.Journal.Command)
 	if r.Journal.Undoing {
-		next = "undo again to go on"
+		next = "run the same command again, with --undo, to continue"
 	}
-	state := fmt.Errorf("it stopped where the app still serves; %s", next)
+	state := fmt.Errorf("the run stopped, and the app still serves; %s", next)
 	if err := r.checkServes(ctx, actions.Discard); err != nil {
 		state = fmt.Errorf("%w; %s", err, next)
 	}

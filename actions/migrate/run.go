@@ -49,7 +49,7 @@ func (r *run) Plan() actions.Plan { return r.sequence().Plan() }
 func (r *run) sequence() actions.Action {
 	stages := []actions.Stage{{Title: "Take the Lease, and write the journal", Run: r.begin}}
 	if r.probe != nil {
-		stages = slices.Insert(stages, 0, actions.Stage{Title: "See that the probe passes", Run: r.probe.baseline})
+		stages = slices.Insert(stages, 0, actions.Stage{Title: "Check that the probe passes", Run: r.probe.baseline})
 	}
 	return actions.Sequence(r.plan, append(stages, r.journalled()...)...)
 }
@@ -80,7 +80,7 @@ func (r *run) journalled() []actions.Stage {
 			return stage.Run(ctx, report)
 		})
 	}
-	return append(stages, actions.Stage{Title: "Remove the journal, and see that the app serves", Run: retryTransient(r.end)})
+	return append(stages, actions.Stage{Title: "Remove the journal, and check that the app serves", Run: retryTransient(r.end)})
 }
 
 func (r *run) Apply(ctx context.Context, report actions.Reporter) error {

@@ -33,7 +33,7 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 	if err != nil {
 		return script, err
 	}
-	title := fmt.Sprintf("See the router return the traffic (Flagger looks every %s)", model.Duration(p.Shown.Interval))
+	title := fmt.Sprintf("Wait for the router to return the traffic (Flagger checks every %s)", model.Duration(p.Shown.Interval))
 	wait := p.WaitForController(title, p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
 		if done, err := p.trafficReturned(r); done || err != nil || r.Lifecycle != model.Running {
 			return done, err
@@ -52,7 +52,7 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 	} else {
 		wait.StateIfStopped = "The abort is stored. If Flagger is not running, " + forceHint + "."
 	}
-	script.Facts = []actions.Fact{{Label: "Through", Value: trigger.name}}
+	script.Facts = []actions.Fact{{Label: "Method", Value: trigger.name}}
 	script.Permissions = append(script.Permissions, trigger.permissions...)
 	script.Stages = slices.Concat(
 		[]actions.Stage{p.Write("Store the abort on the Canary", "Aborted", "aborted", p.storeAbort), wait}, trigger.reset, fallback)
@@ -110,7 +110,7 @@ func (p planner) chooseTrigger(ctx context.Context) (trigger, error) {
 		}
 	}
 	return trigger{
-		name: "the count of failed checks, as no rollback hook can be used", request: p.failChecks,
+		name: "raise the count of failed checks, as no rollback hook can be used", request: p.failChecks,
 		permissions: []kube.Permission{p.May("patch", "status")},
 	}, nil
 }

@@ -48,7 +48,7 @@ func cannotSuspend(running string) *actions.Finding {
 		"Flagger %s cannot be suspended: spec.suspend came with 1.32", running)
 }
 
-// suspend also catches an older CRD, which silently drops the field.
+// suspend sets spec.suspend. It tries a dry run first, because a CRD before 1.32 drops the field silently.
 func (p planner) suspend(ctx context.Context, r *model.Release, annotations ...kube.Field) error {
 	field := kube.Set(true, "spec", "suspend")
 	tried, err := p.Cluster.DryRunPatch(ctx, &r.Meta, field)

@@ -23,7 +23,7 @@ func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
 		return actions.Script{}, err
 	}
 	script := p.promoteScript("all traffic goes to the primary, whose pods are replaced with this revision's")
-	title := fmt.Sprintf("See Flagger promote it (it looks every %s)", model.Duration(r.Interval))
+	title := fmt.Sprintf("Wait for Flagger to promote it (it checks every %s)", model.Duration(r.Interval))
 	promoted := func(_ context.Context, r *model.Release) (bool, error) { return p.promoted(r) }
 	if canary.Spec.SkipAnalysis && !r.SkipsAnalysis {
 		// Nothing is written, so there is nothing to guard.
@@ -34,7 +34,7 @@ func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
 	}
 	p.Guard = guardSkip
 	if why := r.Control.Inactive; why != "" {
-		p.Add(*actions.Refusal("controller-inactive", "Get Flagger running", "%s, and skipAnalysis cannot be left set for it", why))
+		p.Add(*actions.Refusal("controller-inactive", "Get Flagger running", "%s, and leaving skipAnalysis set would let later revisions skip their checks", why))
 	}
 	skip := func(ctx context.Context, r *model.Release) error {
 		mark := kube.Annotate(flagger.SkipAnnotation, gate.NewApproval(ctx, p.Operation, r, model.GatePromotion))

@@ -46,9 +46,9 @@ func (p planner) resumeCanary(ctx context.Context) (actions.Script, error) {
 	}
 	if why := r.Control.Inactive; why != "" {
 		p.Add(*actions.Refusal("controller-inactive", "Get Flagger running first",
-			"%s, so nobody would see whether it leaves the aborted revision failed", why))
+			"%s, so signalbox cannot check that it does not restart the aborted revision", why))
 	}
-	script.Stages = append(script.Stages, actions.Stage{Title: "See that the aborted revision stays down", Run: p.keepFailed})
+	script.Stages = append(script.Stages, actions.Stage{Title: "Check that Flagger does not restart the aborted revision", Run: p.keepFailed})
 	script.Permissions = append(script.Permissions, p.May("patch", "status"))
 	return script, nil
 }
@@ -69,8 +69,8 @@ func forciblyAborted(ctx context.Context, cluster *kube.Cluster, r *model.Releas
 	return abort.Revision, nil
 }
 
-// keepFailed follows the resumption after a forced abort. Flagger takes a revision that it never
-// got to run for a new one, once. If that waits at a gate, it is marked as failed again.
+// keepFailed follows the resumption after a forced abort. Flagger may then treat the aborted
+// revision as new, once. If that waits at a gate, it is marked as failed again.
 // If it starts, the Canary must be suspended again before any traffic follows.
 func (p planner) keepFailed(ctx context.Context, report actions.Reporter) error {
 	for requeues := 0; ; requeues++ {

@@ -160,7 +160,7 @@ func TestAnAbortWaitsForNoPodsOnceTheControllerHasRemovedItsHeaderRoute(t *testi
 	const header = `{name: testers, match: [{headers: {x-beta: {exact: "yes"}}}], route: [{destination: {host: cart-canary}}]},`
 	standStill(t, replaced(pausedAt10("abortScaleDownDelaySeconds: 0"), "http: [", "http: ["+header), func(s still) {
 		s.create(pod("new"))
-		s.ok(s.applyWith(s.plan(verb.Abort, ""), "See the controller", func() {
+		s.ok(s.applyWith(s.plan(verb.Abort, ""), "Wait for the controller", func() {
 			s.patch("Rollout", "cart", `{"status": {"phase": "Degraded", "message": "RolloutAborted"}}`, "status")
 			s.patch("VirtualService", "cart", `{"spec": {"http": [{"name": "main", "route": [
 				{"destination": {"host": "cart"}, "weight": 100}, {"destination": {"host": "cart-canary"}, "weight": 0}]}]}}`)

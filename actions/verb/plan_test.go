@@ -41,7 +41,7 @@ func TestAUsersOwnRouteToTheCanaryServiceIsNoRun(t *testing.T) {
 				rollout("", istio, "phase: Degraded, message: RolloutAborted, abort: true, stableRS: old, currentPodHash: new, currentStepIndex: 0"),
 				replicaSet("old", 1, 6), replicaSet("new", 2, 0), split(route, "cart", 0),
 			}, service("cart", pinned("old"), 6), service("cart-canary", pinned("old"), 6)), func(s still) {
-				s.wantPlan(s.plan(verb.Abort, ""), true, "no release under way")
+				s.wantPlan(s.plan(verb.Abort, ""), true, "no run to abort")
 			})
 		})
 	}

@@ -26,7 +26,7 @@ func canAbort(r *model.Release, paused bool) *actions.Finding {
 	if r.Lifecycle.InFlight() || (r.Lifecycle == model.Failed && unfinished) {
 		return nil
 	}
-	return actions.Refusal("not-running", "", "%s has no release under way to abort", r.Path())
+	return actions.Refusal("not-running", "", "%s has no run to abort", r.Path())
 }
 
 func canRetry(r *model.Release) *actions.Finding {

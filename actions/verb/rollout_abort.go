@@ -35,13 +35,13 @@ func (p planner) abortRollout(ctx context.Context) (actions.Script, error) {
 		p.Note("full-promotion", "this also takes back the pending full promotion (promoteFull), under which the controller clears every abort")
 	}
 	if hasOwnRoute(r) && !rollout.SharesByPods() {
-		p.Note("own-route", "a route with no weight can reach the canary's pods until they go, after abortScaleDownDelaySeconds, and this waits for that unless the controller removes the route")
+		p.Note("own-route", "a route that leads only to the canary reaches its pods until they are scaled down, after abortScaleDownDelaySeconds; the abort waits for that, unless the controller removes the route")
 	}
 	script.Verify = p.verifyRolloutAbort
 	script.Permissions = []kube.Permission{p.May("patch", "status")}
 	script.Stages = []actions.Stage{p.setAbort()}
 	if !p.Override.Force {
-		answer := p.WaitForController("See the controller take the abort", acknowledgeTimeout, func(_ context.Context, r *model.Release) (bool, error) {
+		answer := p.WaitForController("Wait for the controller to acknowledge the abort", acknowledgeTimeout, func(_ context.Context, r *model.Release) (bool, error) {
 			return !r.Abort.Unacknowledged, p.checkStillAborted(r)
 		})
 		answer.StateIfStopped = "The abort is stored. If Argo Rollouts is not running, " + forceHint + "."
@@ -156,10 +156,10 @@ func (p planner) awaitReturn(rollout *argo.Rollout) actions.Stage {
 	}
 	await := p.WaitForController
 	if p.Override.Force && p.Shown.Control.IgnoresAbort != "" {
-		// The takeover has done the work, and the controller is not waited for.
+		// The forced abort has done the work, and the controller is not waited for.
 		await = p.WaitUntil
 	}
-	stage := await("See the router return the traffic", timeout, func(_ context.Context, r *model.Release) (bool, error) {
+	stage := await("Wait for the router to return the traffic", timeout, func(_ context.Context, r *model.Release) (bool, error) {
 		return p.rolloutReturned(r, rollout)
 	})
 	stage.StateIfStopped = "`signalbox check` says what is in the way."

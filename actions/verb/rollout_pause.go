@@ -29,7 +29,7 @@ func (p planner) pauseRollout(ctx context.Context) (actions.Script, error) {
 
 // untilObserved waits for a Rollout's controller to have read its new spec.
 func (p planner) untilObserved() actions.Stage {
-	return p.WaitForController("See the controller take it up", p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
+	return p.WaitForController("Wait for the controller to read the change", p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
 		rollout, err := find[*argo.Rollout](ctx, p, r.Ref)
 		return err == nil && rollout.Observed() && r.Control.Inactive == "", err
 	})

@@ -20,7 +20,7 @@ func (p planner) promoteRollout(context.Context) (actions.Script, error) {
 	write := p.Write("Skip the remaining steps", "Promoted", "fully promoted", func(ctx context.Context, r *model.Release) error {
 		return p.Cluster.PatchStatus(ctx, &r.Meta, kube.Set(true, "status", "promoteFull"))
 	})
-	confirm := p.WaitForController("See it become the stable revision", scalingTimeout, func(_ context.Context, r *model.Release) (bool, error) {
+	confirm := p.WaitForController("Wait until it is the stable revision", scalingTimeout, func(_ context.Context, r *model.Release) (bool, error) {
 		done, err := p.promoted(r)
 		return done && onlyStableServes(r), err
 	})

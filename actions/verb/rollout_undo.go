@@ -150,7 +150,7 @@ func (p planner) backToStable(script *actions.Script, stable model.Ref) {
 	script.Effect = fmt.Sprintf("canary goes %s%% → 0%%: the template is the stable one again, so no release follows", p.Shown.Share)
 	if p.Shown.Suspended {
 		// Unpausing before the controller has the template would let the canary's run go on.
-		script.Stages = append(script.Stages, p.waitUntil("See the controller take it up", atRest))
+		script.Stages = append(script.Stages, p.waitUntil("Wait for the controller to read the change", atRest))
 		p.unpause(script, func(r *model.Release) error {
 			if !atRest(r) {
 				return actions.Refuse("another revision has been pushed meanwhile")
@@ -178,7 +178,7 @@ func (p planner) releaseReplicaSet(script *actions.Script, set model.Ref, track 
 		p.awaitStable(script, set)
 		return
 	}
-	script.Stages = append(script.Stages, p.waitUntil("See the controller take it up", func(r *model.Release) bool {
+	script.Stages = append(script.Stages, p.waitUntil("Wait for the controller to read the change", func(r *model.Release) bool {
 		return newestOf(r) != newestOf(p.Shown) && newestOf(r) != p.Shown.Stable.Workload
 	}))
 }
@@ -186,7 +186,7 @@ func (p planner) releaseReplicaSet(script *actions.Script, set model.Ref, track 
 // awaitStable adds the stage that sees set get all the traffic, with no run in between.
 func (p planner) awaitStable(script *actions.Script, set model.Ref) {
 	script.MustServe = true
-	script.Stages = append(script.Stages, p.WaitForController("See all the traffic go to it", scalingTimeout, func(_ context.Context, r *model.Release) (bool, error) {
+	script.Stages = append(script.Stages, p.WaitForController("Wait until it has all the traffic", scalingTimeout, func(_ context.Context, r *model.Release) (bool, error) {
 		if canary := r.Canary.Workload; !canary.IsZero() && canary != set && canary != p.Shown.Canary.Workload {
 			return false, actions.Failed("the controller is releasing %s instead, through its steps", canary)
 		}

@@ -1,6 +1,7 @@
 // Package verb holds what a person can ask of a running release. Each verb shows its
 // effect, is guarded, writes on condition that nothing has changed, and then reads the
-// result from the cluster. This file dispatches; each controller has a file for each verb.
+// result from the cluster. This file dispatches. The scripts are in canary_VERB.go and
+// rollout_VERB.go, except that of approve, which is in package gate.
 package verb
 
 import (
@@ -40,7 +41,7 @@ type Request struct {
 	// Expiry is for Approve. Zero means [gate.DefaultExpiry].
 	Expiry time.Duration
 	// ToRevision is for Undo, and numbers an entry of the release's history. Zero
-	// means the stable one, or the one before if that is the newest.
+	// means the stable one or, if no newer one was tried, the one before it.
 	ToRevision int
 }
 

@@ -291,12 +291,25 @@ func (t *instance) normalizedLines(built objects) []string {
 				sortItems(match, "queryParams")
 			}
 		}
+		// Argo Rollouts adds these, empty, whenever it writes a Rollout back.
+		for _, step := range items(o, "spec", "strategy", "canary", "steps") {
+			deleteIfEmpty(field[object](step, "experiment"), "analysisRunMetadata")
+			for _, template := range items(step, "experiment", "templates") {
+				deleteIfEmpty(template, "metadata")
+			}
+		}
 		for part, value := range o {
 			lines = append(lines, strings.ReplaceAll(key+" "+part+": "+toJSON(value), t.Name, "NAMESPACE"))
 		}
 	}
 	slices.Sort(lines)
 	return lines
+}
+
+func deleteIfEmpty(parent object, key string) {
+	if len(field[object](parent, key)) == 0 {
+		delete(parent, key)
+	}
 }
 
 func sortItems(parent object, list string) {

@@ -155,7 +155,7 @@ func (f *Feed) takeSnapshot(ctx context.Context) time.Time {
 		for _, scope := range scopes {
 			f.follow(ctx, f.selection.widen(scope))
 		}
-		// The first snapshot would read as synced, though these scopes are not listed yet.
+		// The snapshot above would read as synced, though these scopes are not listed yet.
 		snapshot = f.world.Snapshot(f.Now())
 	}
 	f.latest = snapshot

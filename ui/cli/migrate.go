@@ -25,7 +25,7 @@ func (m *migrationFlags) addTo(cmd *cobra.Command) {
 	flags.DurationVar(&m.drain, "drain", 0, "How long the old pods keep running after the switch (default: by the router, 10s to 1m)")
 	flags.DurationVar(&m.options.Timeout, "timeout", 0, "How long the new pods may take to get ready (default: the release's progress deadline)")
 	flags.StringVar(&m.options.Probe, "probe", "", "A URL to request five times a second; if requests fail, switch the traffic back")
-	flags.StringVar(&m.options.Deployment, "deployment", "", "The Deployment, if a Rollout with a pod template of its own has another name")
+	flags.StringVar(&m.options.Deployment, "deployment", "", "The app's Deployment, if the Rollout has another name and no workloadRef")
 	flags.BoolVar(&m.options.Undo, "undo", false, "Undo a run that did not finish")
 }
 

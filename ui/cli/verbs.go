@@ -53,7 +53,7 @@ func (a *app) verbCommand(request *verb.Request, summary string) *cobra.Command 
 		},
 	}
 	write.addTo(cmd)
-	cmd.Flags().StringVar(&request.Expected.Revision, "revision", "", "Refuse unless this is the revision, as get prints it")
+	cmd.Flags().StringVar(&request.Expected.Revision, "revision", "", "Refuse unless the pod template has this digest, such as 9f2c41ab, as get prints it")
 	return cmd
 }
 
@@ -99,7 +99,7 @@ func (a *app) promoteCommand() *cobra.Command {
 func (a *app) undoCommand() *cobra.Command {
 	request := &verb.Request{Verb: verb.Undo}
 	cmd := a.verbCommand(request, "Restore an earlier pod template")
-	cmd.Flags().IntVar(&request.ToRevision, "to-revision", 0, "The number of an entry in the release's history (default: the stable one, or the one before if that is the newest)")
+	cmd.Flags().IntVar(&request.ToRevision, "to-revision", 0, "The number of an entry in the release's history (default: the stable one; if no newer one was tried, the one before it)")
 	return cmd
 }
 

@@ -92,7 +92,7 @@ func DecodeRelease[T model.Object](a *App) (release T, err error) {
 	case T:
 		return decoded, nil
 	default:
-		return release, a.BadRelease("it is no %s", a.Ref.Kind)
+		return release, a.BadRelease("it is not a %s", a.Ref.Kind)
 	}
 }
 

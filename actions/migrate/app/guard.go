@@ -22,7 +22,8 @@ type Status struct {
 	left time.Duration
 }
 
-// Guard judges fresh evidence.
+// Guard reads the cluster, and says whether it is safe to go on. Unlike the guards in
+// model, it can be polled.
 type Guard func(context.Context) (Status, error)
 
 // Enforce runs the guard just before a write. A refusal starts with notDone, as in "traffic

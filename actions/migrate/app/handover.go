@@ -39,8 +39,11 @@ func (a *App) VerifyRelease(ctx context.Context, report actions.Reporter, timeou
 	return release, err
 }
 
-// NotTakenOver is the error for a controller that did not take the app over in time.
+// NotTakenOver is the error for a release that is not serving under its controller in time.
 func NotTakenOver(release *model.Release, timeout time.Duration) error {
+	if release.Lifecycle != model.Initializing && release.Harming() {
+		return actions.Failed("the controller has taken over, but %s; `signalbox check` has the remedy", release.Hazards[0].Message)
+	}
 	return actions.CannotTell("the controller did not take over in %s: %s; is it running?", model.Duration(timeout), release.Summary)
 }
 

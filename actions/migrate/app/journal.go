@@ -53,7 +53,7 @@ func (a *App) CheckNotMoved(ctx context.Context) error {
 		moved = cmp.Or(live, &metav1.PartialObjectMetadata{}).UID != a.Release.GetUID()
 	}
 	if moved {
-		return actions.Refuse("someone else has moved this app since the plan was made; nothing was written")
+		return actions.Refuse("another migrate or eject of this app has run since the plan was made; nothing was written")
 	}
 	return nil
 }
@@ -101,7 +101,7 @@ func (a *App) Created(kind model.Kind, name string) bool {
 // Remember keeps an object as it is now, unless it has been kept already. A nil
 // object is remembered as not existing.
 func (a *App) Remember(ref model.Ref, object *unstructured.Unstructured) error {
-	saved := journal.Saved{Object: journal.Object{Kind: ref.Kind, Name: ref.Name}}
+	saved := journal.Saved{Object: ObjectOf(ref)}
 	if a.Journal.Undoing || slices.ContainsFunc(a.Journal.Saved, func(s journal.Saved) bool { return s.Object == saved.Object }) {
 		return nil
 	}

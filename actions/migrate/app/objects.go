@@ -100,7 +100,7 @@ func (a *App) Create(ctx context.Context, kind model.Kind, object metav1.Object)
 	return a.CreateUnchecked(ctx, kind, whole)
 }
 
-// CreateUnchecked creates an object, with no note in the journal and no projection.
+// CreateUnchecked creates an object, without recording it in the journal or checking its effect on Services.
 func (a *App) CreateUnchecked(ctx context.Context, kind model.Kind, object metav1.Object, dryRun ...string) error {
 	whole, err := a.asObject(ctx, kind, object)
 	if err != nil {
@@ -138,7 +138,7 @@ func (a *App) Edit(ctx context.Context, ref model.Ref, change func(*unstructured
 	return a.edit(ctx, ref, change, a.checkWrite)
 }
 
-// EditUnchecked is [App.Edit] without the projection, for restoring what the object's owner wrote.
+// EditUnchecked is [App.Edit] without that check, for restoring what the object's owner wrote.
 func (a *App) EditUnchecked(ctx context.Context, ref model.Ref, change func(*unstructured.Unstructured) error) error {
 	return a.edit(ctx, ref, change, func(context.Context, model.Ref, *unstructured.Unstructured) error { return nil })
 }
@@ -172,7 +172,8 @@ func Set[T any](object *unstructured.Unstructured, value T, path ...string) erro
 	return unstructured.SetNestedField(object.Object, wrapped["Value"], path...)
 }
 
-// Remove deletes the very object that was read, and leaves its pods to the garbage collector.
+// Remove deletes an object unless it has changed since it was read. dependents says what
+// happens to the objects that it owns.
 func (a *App) Remove(ctx context.Context, ref model.Ref, object metav1.Object, dependents metav1.DeletionPropagation) error {
 	if err := a.checkWrite(ctx, ref, nil); err != nil {
 		return err

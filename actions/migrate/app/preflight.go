@@ -18,7 +18,7 @@ import (
 // Findings are the result of a [Check].
 type Findings = []actions.Finding
 
-// Check finds what the safe order alone would not make safe.
+// Check is a preflight check. It reports problems that the order of the stages cannot prevent.
 type Check func(context.Context) (Findings, error)
 
 // Unsafe is a finding that nothing overrides.
@@ -146,8 +146,9 @@ func (a *App) CheckManifest(ctx context.Context) (Findings, error) {
 	}
 }
 
-// CheckGitOps finds a tool that would put back a field that is about to change. It
-// refuses only where that takes the app down and the opt-out can be seen to be missing.
+// CheckGitOps finds a tool that would put back a field that is about to change. reversal
+// completes "TOOL would ...". If fatal is set and the tool is Flux's kustomize-controller,
+// whose opt-out can be read, the finding blocks the plan. Otherwise it is a note.
 func (a *App) CheckGitOps(ref model.Ref, reversal string, fatal bool) Check {
 	return func(ctx context.Context) (Findings, error) {
 		object, err := a.Get(ctx, ref)

@@ -100,7 +100,7 @@ func stillOrProbably(unread error) string {
 
 // Warn records harm or a leftover that does not stop the run. The result reports it.
 func (a *App) Warn(format string, args ...any) {
-	warning := actions.Refuse(format, args...)
+	warning := actions.Failed(format, args...)
 	if !slices.ContainsFunc(a.Warnings, func(earlier error) bool { return earlier.Error() == warning.Error() }) {
 		a.Warnings = append(a.Warnings, warning)
 	}

@@ -35,7 +35,7 @@ func (a *App) Topology(ctx context.Context) (t model.Topology, err error) {
 	reads.Go(func() (err error) { deployments, err = a.Deployments(ctx); return err })
 	reads.Go(func() (err error) { pods, err = a.pods(ctx); return err })
 	reads.Go(func() (err error) {
-		// Roles leave out the routers that are not in use.
+		// A user's RBAC role may not cover routers that the cluster does not use.
 		if rules, err = a.List(ctx, router.KindDestinationRule); apierrors.IsForbidden(err) {
 			return nil
 		}

@@ -2,6 +2,7 @@ package argo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -20,7 +21,7 @@ import (
 )
 
 // StagesIn withholds the strategy until the pods are ready. Every version of the
-// controller then switches to ready pods, guarded or not.
+// controller then switches to ready pods, whether or not it checks readiness itself.
 func (m *Migration) StagesIn() []actions.Stage {
 	scaleDown := fmt.Sprintf("Scale Deployment %s to 0", m.Journal.Deployment)
 	if m.GitOps {
@@ -32,7 +33,7 @@ func (m *Migration) StagesIn() []actions.Stage {
 		{Title: "Create the Rollout, with no Service and no router yet", Run: m.createRollout},
 		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.awaitRollout, StateIfStopped: "Traffic was not switched."},
 		{Title: "Give the routers a canary backend with no weight", Run: m.prepareRouting},
-		{Title: "Give it its strategy, and switch every Service to its pods", Run: m.switchToRollout},
+		{Title: "Add the Rollout's strategy, and switch every Service to its pods", Run: m.switchToRollout},
 		{Title: "Confirm the switch from EndpointSlices", Run: func(ctx context.Context, report actions.Reporter) error {
 			if err := m.servedByRollout().Await(ctx, report, app.EndpointsTimeout, "the endpoints did not follow"); err != nil {
 				return err
@@ -103,19 +104,16 @@ func (m *Migration) createRollout(ctx context.Context, _ actions.Reporter) error
 		}
 	}
 	unstructured.RemoveNestedField(rollout.Object, "spec", "workloadRef", "scaleDown")
-	// One from an earlier Rollout is out of date, and the controller would not correct it.
+	// This annotation is out of date if it came from an earlier Rollout, and the controller would not correct it.
 	unstructured.RemoveNestedField(rollout.Object, "metadata", "annotations", argo.WorkloadGenerationAnnotation)
 	if _, inline, _ := unstructured.NestedSlice(rollout.Object, "spec", "template", "spec", "containers"); !inline && m.rollout.Spec.WorkloadRef.Name == "" {
 		if err := app.Set(rollout, m.template, "spec", "template"); err != nil {
 			return err
 		}
 	}
-	for _, err := range []error{
-		app.Set(rollout, m.podsOnlyStrategy(), "spec", "strategy"), app.Set(rollout, m.Journal.Replicas, "spec", "replicas"), markMigrating(rollout),
-	} {
-		if err != nil {
-			return err
-		}
+	err = errors.Join(app.Set(rollout, m.podsOnlyStrategy(), "spec", "strategy"), app.Set(rollout, m.Journal.Replicas, "spec", "replicas"), markMigrating(rollout))
+	if err != nil {
+		return err
 	}
 	return m.Create(ctx, m.Ref.Kind, rollout)
 }
@@ -291,7 +289,7 @@ func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) er
 		}
 	}
 	for _, saved := range m.Journal.Saved {
-		commit += fmt.Sprintf("; take %s %s as it is now", saved.Kind.Short(), saved.Name)
+		commit += fmt.Sprintf("; copy the live %s %s into Git", saved.Kind.Short(), saved.Name)
 	}
 	if m.Autoscaled {
 		commit += "; point the autoscaler at the Rollout"

@@ -41,7 +41,7 @@ func (m *Migration) StagesOut() []actions.Stage {
 		})},
 		{Title: "Delete the Rollout", Run: m.deleteRollout},
 		{Title: "Unpin the Services", Run: m.unpin, Always: true},
-		{Title: "Clear what is left", Run: m.finishOut},
+		{Title: "If undoing, restore what was changed and delete what was created", Run: m.finishOut},
 	}
 }
 
@@ -228,7 +228,7 @@ func (m *Migration) awaitDeployment(ctx context.Context, report actions.Reporter
 	return m.ReadyBehind(m.podsToEjectTo, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
 }
 
-// removeRouting gives the Rollout the bare strategy. Taking a pin away moves no traffic
+// removeRouting gives the Rollout the pods-only strategy. Taking a pin away moves no traffic
 // off ready pods, but the subsets must be free before their Service is pinned elsewhere.
 func (m *Migration) removeRouting(ctx context.Context, report actions.Reporter) error {
 	changed := false
@@ -308,7 +308,7 @@ func (m *Migration) switchToDeployment(ctx context.Context, report actions.Repor
 	if err != nil || !m.Journal.Undoing {
 		return err
 	}
-	// The routes go back first, and what they led to only after the drain.
+	// Restore the routes now, and the DestinationRule after the drain.
 	return m.Restore(ctx, func(kind model.Kind) bool { return kind != router.KindDestinationRule })
 }
 

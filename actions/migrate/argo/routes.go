@@ -135,7 +135,8 @@ func (m *Migration) commonLabels() model.Labels {
 	return m.rollout.Spec.Selector.MatchLabels
 }
 
-// weightedRouters lists where the objects that need a canary entry may be.
+// weightedRouters lists the VirtualServices and TraefikServices that need a canary backend.
+// A TraefikService is listed under both API groups.
 func (m *Migration) weightedRouters() []model.Ref {
 	var refs []model.Ref
 	for _, service := range m.routing.Istio.AllVirtualServices() {

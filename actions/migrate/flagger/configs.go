@@ -143,8 +143,8 @@ func (m *Migration) configRef(config flagger.Config, suffix string) model.Ref {
 	return m.RefTo(kube.KindConfigMap, *config.Name+suffix)
 }
 
-// checkConfigsUnchanged matters because Flagger takes the configs that it first sees
-// for promoted, and would never bring older copies up to date.
+// checkConfigsUnchanged refuses if a config changed after it was copied. Flagger assumes
+// that the configs it first sees are promoted, so it would never update the copies.
 func (m *Migration) checkConfigsUnchanged(ctx context.Context) (app.Findings, error) {
 	adoption, err := m.adopt(ctx)
 	if err != nil {

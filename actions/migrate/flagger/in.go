@@ -17,8 +17,8 @@ import (
 // flaggerID is the annotation by which Flagger has the primary's pods replaced.
 const flaggerID = "flagger-id"
 
-// StagesIn does the dangerous half of Flagger's take-over first, in the safe order.
-// What Flagger then does in one tick, with no waits, changes nothing that serves.
+// StagesIn creates the primary and switches the Service to it before the Canary exists.
+// Flagger would do both in one reconcile, without waiting for the proxies.
 func (m *Migration) StagesIn() []actions.Stage {
 	handOver := "Create the Canary; Flagger scales the old pods down"
 	if m.GitOps {
@@ -36,7 +36,7 @@ func (m *Migration) StagesIn() []actions.Stage {
 			return m.servedByPrimary().AwaitSteady(ctx, report, m.Drain, m.Timeout)
 		})},
 		{Title: handOver, Run: m.beforeHandOver(m.handOver)},
-		{Title: "See Flagger take over, and give it what it would have built", Run: m.verify},
+		{Title: "Wait for Flagger to take over, and make the Canary the owner of the copies", Run: m.verify},
 	}
 }
 

@@ -23,7 +23,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// lastTick outlasts a tick that Flagger had begun before its Canary went.
+// lastTick is how long to wait for a reconcile that Flagger began before the Canary was deleted.
 const lastTick = 2 * time.Second
 
 func (m *Migration) canaryIngress() model.Ref {
@@ -173,7 +173,7 @@ func (m *Migration) bringBackTarget(ctx context.Context, _ actions.Reporter) err
 		return nil
 	}
 	return m.Edit(ctx, m.RefTo(kube.KindScaledObject, scaler.Name), func(object *unstructured.Unstructured) error {
-		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "autoscaling.keda.sh/paused-replicas")
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", flagger.PausedReplicasAnnotation)
 		return nil
 	})
 }

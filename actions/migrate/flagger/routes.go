@@ -71,7 +71,7 @@ func (m *Migration) compareIstio(ctx context.Context, projected *projection.Proj
 	return differences, err
 }
 
-// checkIngress leaves a missing one to checkReferences.
+// checkIngress checks the app's Ingress. If it is missing, checkReferences reports that.
 func (m *Migration) checkIngress(ctx context.Context, projected *projection.Projection) (app.Findings, error) {
 	ingress, err := m.Ingress(ctx, m.canary.Spec.IngressRef.Name)
 	if err != nil || ingress == nil {

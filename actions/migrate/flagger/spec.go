@@ -70,7 +70,7 @@ func (m *Migration) checkNames(ctx context.Context) (app.Findings, error) {
 	case flagger.ProviderIstio:
 		refs = append(refs, m.RefTo(router.KindDestinationRule, m.primaryService), m.RefTo(router.KindDestinationRule, m.canaryService))
 	case flagger.ProviderNginx:
-		refs = append(refs, m.RefTo(router.KindIngress, m.canary.Spec.IngressRef.Name+flagger.CanarySuffix))
+		refs = append(refs, m.canaryIngress())
 	}
 	var found app.Findings
 	for _, ref := range refs {

@@ -12,6 +12,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
@@ -63,7 +64,7 @@ func (a liveApp) entryService(ctx context.Context) (string, error) {
 		router.KindVirtualService, router.KindHTTPRoute, router.KindTraefikService, router.KindLegacyTraefikService, router.KindIngress,
 	} {
 		objects, err := a.List(ctx, kind)
-		// Roles leave out the routers that are not in use.
+		// A user's RBAC role may not cover routers that the cluster does not use.
 		if err != nil && !apierrors.IsForbidden(err) {
 			return "", err
 		}
@@ -122,10 +123,7 @@ func (a liveApp) ingresses(ctx context.Context) ([]string, error) {
 		if err := decode.Into(&object, &ingress); err != nil {
 			return nil, fmt.Errorf("read Ingress %s: %w", object.GetName(), err)
 		}
-		class := ingress.Annotations["kubernetes.io/ingress.class"]
-		if ingress.Spec.IngressClassName != nil {
-			class = *ingress.Spec.IngressClassName
-		}
+		class := ptr.Deref(ingress.Spec.IngressClassName, ingress.Annotations["kubernetes.io/ingress.class"])
 		if class == "nginx" && slices.ContainsFunc(ingress.Spec.Rules, a.ruleLeadsHere) {
 			names = append(names, ingress.Name)
 		}

@@ -73,7 +73,7 @@ func review(ctx context.Context, cluster *kube.Cluster, manifest []byte) (obstac
 	for _, finding := range action.Plan().Findings {
 		switch {
 		case !finding.Blocks(), finding.Name == "read-only":
-		case finding.Severity == actions.Unknown, slices.Contains([]string{"forbidden", "controller-down", "quota", "gitops", "not-rolled-out"}, finding.Name):
+		case finding.Severity == actions.Unknown, slices.Contains([]string{"controller-down", "quota", "gitops", "not-rolled-out"}, finding.Name):
 			remarks = append(remarks, describe(finding))
 		default:
 			obstacles = append(obstacles, describe(finding))

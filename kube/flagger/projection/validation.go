@@ -146,7 +146,8 @@ func (m requestMatch) isIstioOnly() bool {
 		slices.ContainsFunc(slices.Collect(maps.Values(m.QueryParams)), unsupported)
 }
 
-// CheckIngress finds what keeps Flagger from making the canary's copy of the app's Ingress.
+// CheckIngress finds what keeps Flagger from making the canary's copy of the app's Ingress,
+// and a rule that would lead to no port.
 func (p *Projection) CheckIngress(ingress *networkingv1.Ingress) []Difference {
 	leads := false
 	for _, rule := range ingress.Spec.Rules {
@@ -154,7 +155,18 @@ func (p *Projection) CheckIngress(ingress *networkingv1.Ingress) []Difference {
 			return invalidSpec("Give that rule paths, or remove it", "Ingress %s has a rule with no paths, which crashes Flagger", ingress.Name)
 		}
 		for _, path := range rule.HTTP.Paths {
-			leads = leads || (path.Backend.Service != nil && path.Backend.Service.Name == p.Entry.Name)
+			backend := path.Backend.Service
+			if backend == nil || backend.Name != p.Entry.Name {
+				continue
+			}
+			leads = true
+			isUsed := func(port corev1.ServicePort) bool {
+				return port.Port == backend.Port.Number || (port.Name != "" && port.Name == backend.Port.Name)
+			}
+			if at := slices.IndexFunc(p.Entry.Spec.Ports, isUsed); at >= 0 && !slices.ContainsFunc(p.Ports(), isUsed) {
+				return difference(Outage, "port-mismatch", "Give spec.service that port and its name", []string{"- " + describePort(p.Entry.Spec.Ports[at])},
+					"Ingress %s leads to a port of Service %s that Flagger would not keep", ingress.Name, p.Entry.Name)
+			}
 		}
 	}
 	if leads {

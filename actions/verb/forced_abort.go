@@ -22,7 +22,7 @@ type takeover struct {
 	refusal *actions.Finding
 }
 
-// addTakeover adds a takeover to a script, for a controller that is known to ignore the abort.
+// addTakeover adds a forced abort to a script, for a controller that is known to ignore the abort.
 func (p planner) addTakeover(script *actions.Script, t takeover) {
 	if t.refusal != nil {
 		p.Add(*t.refusal)
@@ -32,7 +32,7 @@ func (p planner) addTakeover(script *actions.Script, t takeover) {
 }
 
 // fallbackStages is for a controller that is not known to ignore the abort. It returns the
-// takeover's stages, which run only if wait times out. If no takeover is possible it
+// forced abort's stages, which run only if wait times out. If no forced abort is possible it
 // returns none, and the plan goes on, since the controller may still act.
 func (p planner) fallbackStages(ctx context.Context, wait *actions.Stage, t takeover) ([]actions.Stage, error) {
 	lacking, err := p.Cluster.MissingPermissions(ctx, t.permissions...)
@@ -52,7 +52,7 @@ func (p planner) fallbackStages(ctx context.Context, wait *actions.Stage, t take
 		err := await(ctx, report)
 		if errors.Is(err, actions.ErrTimeout) {
 			timedOut = true
-			report.Detail("the controller has not, so signalbox takes over")
+			report.Detail("the controller has not acted, so signalbox returns the traffic itself")
 			return nil
 		}
 		return err
