@@ -81,8 +81,8 @@ func Refusal(name, fix, format string, args ...any) *Finding {
 	return &Finding{Severity: Unsafe, Name: name, Message: fmt.Sprintf(format, args...), Fix: fix}
 }
 
-// Applies checks the precondition, and reports whether planning may go on.
-func (o *Operation) Applies() bool {
+// CheckPrecondition checks the precondition, and reports whether planning may go on.
+func (o *Operation) CheckPrecondition() bool {
 	if !o.blocked() {
 		if refusal := o.Precondition(o.Shown); refusal != nil {
 			o.Add(*refusal)
@@ -93,8 +93,8 @@ func (o *Operation) Applies() bool {
 
 func (o *Operation) blocked() bool { return slices.ContainsFunc(o.findings, Finding.Blocks) }
 
-// May is the permission to do something to the release itself.
-func (o *Operation) May(verb, subresource string) kube.Permission {
+// Permission is the permission to do something to the release itself.
+func (o *Operation) Permission(verb, subresource string) kube.Permission {
 	return kube.Permission{Verb: verb, Kind: o.Shown.Kind, Subresource: subresource, Namespace: o.Shown.Namespace}
 }
 

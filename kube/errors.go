@@ -35,15 +35,15 @@ func (c *Cluster) Unreachable(err error) error {
 		advice = "log in again"
 	case apierrors.IsTooManyRequests(err):
 		advice = "wait until it is less busy"
-	case Answered(err):
+	case IsRequestError(err):
 		advice = "check the API server, any proxy in front of it, and --context"
 	}
 	return fmt.Errorf("%w %s at %s: %s; %s", ErrUnreachable, c.Context, decode.Message(c.config.Host), ErrorMessage(err), advice)
 }
 
-// Answered reports whether err is an HTTP error for one request, as opposed to a
+// IsRequestError reports whether err is an HTTP error for one request, as opposed to a
 // failure of the connection or the credentials, which every request would share.
-func Answered(err error) bool {
+func IsRequestError(err error) bool {
 	_, is := errors.AsType[*apierrors.StatusError](err)
 	return is && !apierrors.IsUnauthorized(err)
 }

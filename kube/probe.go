@@ -31,7 +31,7 @@ func (c *Cluster) Ping(ctx context.Context) error {
 		if err == nil {
 			return nil
 		}
-		if !Answered(err) || apierrors.IsForbidden(err) || backoff.Steps == 0 {
+		if !IsRequestError(err) || apierrors.IsForbidden(err) || backoff.Steps == 0 {
 			return c.Unreachable(err)
 		}
 		select {
@@ -56,7 +56,7 @@ func (c *Cluster) Probe(ctx context.Context, lastTag string) (tag string, err er
 		return tag, nil
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
-	case !Answered(err):
+	case !IsRequestError(err):
 		// A connection that hangs would otherwise be used again.
 		c.dialer.CloseAll()
 	}

@@ -31,7 +31,7 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request actions.Request, e
 	gate, _ := operation.Shown.WaitingAt()
 	operation.Expected, operation.Precondition = actions.Expect(operation.Shown), CanApprove
 	operation.Guard = func(r *model.Release) model.Verdict { return model.GuardGate(r, gate.Type) }
-	if !operation.Applies() {
+	if !operation.CheckPrecondition() {
 		return operation.Action(ctx, actions.Script{})
 	}
 	a := approval{Operation: operation, gate: gate, expiry: expiry}

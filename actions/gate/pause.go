@@ -40,7 +40,7 @@ func (a approval) endPause(script *actions.Script) {
 	if a.gate.Reruns {
 		script.Outcome = fmt.Sprintf("The analysis of revision %s was started again.", a.Shown.Revision())
 	}
-	script.Permissions = []kube.Permission{a.May("patch", "status")}
+	script.Permissions = []kube.Permission{a.Permission("patch", "status")}
 	script.Stages = []actions.Stage{
 		a.Write("End the pause", "Approved", a.eventMessage(), write),
 		a.WaitForController("Wait for the controller to go on", 2*time.Minute, moved),

@@ -62,7 +62,7 @@ func (a approval) store(ctx context.Context, script *actions.Script) error {
 
 	a.noteOtherGates(model.HandlerSignalbox)
 	script.Facts = append(script.Facts, actions.Fact{Label: "Configs", Value: strings.Join(slices.Sorted(maps.Keys(configs)), ", ")})
-	script.Permissions = []kube.Permission{a.May("patch", "")}
+	script.Permissions = []kube.Permission{a.Permission("patch", "")}
 	script.Stages = []actions.Stage{
 		a.Write(fmt.Sprintf("Store the approval on the Canary, good for %s", model.Duration(a.expiry)), "Approved", a.eventMessage(), write),
 		moved,

@@ -37,7 +37,7 @@ func (r *run) result(ctx context.Context, stopped error) error {
 
 // checkServes gives EndpointSlices a moment to follow the last write.
 func (r *run) checkServes(ctx context.Context, report actions.Reporter) error {
-	var last app.Status
+	var last app.GuardResult
 	err := actions.Await(ctx, resultTimeout/2, func(ctx context.Context) (_ bool, err error) {
 		last, err = r.Serves(ctx)
 		report.Detail(last.Reason)

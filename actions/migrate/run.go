@@ -136,7 +136,7 @@ func (r *run) begin(ctx context.Context, report actions.Reporter) error {
 		return err
 	}
 	r.watch(r.lease.keepRenewing)
-	if err := retryTransient(func(ctx context.Context, _ actions.Reporter) error { return r.CheckNotMoved(ctx) })(ctx, report); err != nil {
+	if err := retryTransient(func(ctx context.Context, _ actions.Reporter) error { return r.CheckNoOtherRun(ctx) })(ctx, report); err != nil {
 		return err
 	}
 	r.Journal.By, r.begun = user, true

@@ -19,13 +19,13 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 		return script, nil
 	}
 	script.Verify = p.verifyCanaryAbort
-	script.Permissions = []kube.Permission{p.May("patch", "")}
+	script.Permissions = []kube.Permission{p.Permission("patch", "")}
 	if p.Shown.Control.IgnoresAbort != "" {
-		t, err := p.takeOverCanary(ctx)
+		t, err := p.forcedCanaryAbort(ctx)
 		if err != nil {
 			return script, err
 		}
-		p.addTakeover(&script, t)
+		p.addForcedAbort(&script, t)
 		return script, p.warnOfGitOps(ctx, p.Shown.Ref, "spec.suspend")
 	}
 
@@ -42,7 +42,7 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 	})
 	var fallback []actions.Stage
 	if p.Override.Force {
-		t, err := p.takeOverCanary(ctx)
+		t, err := p.forcedCanaryAbort(ctx)
 		if err == nil {
 			fallback, err = p.fallbackStages(ctx, &wait, t)
 		}
@@ -111,7 +111,7 @@ func (p planner) chooseTrigger(ctx context.Context) (trigger, error) {
 	}
 	return trigger{
 		name: "raise the count of failed checks, as no rollback hook can be used", request: p.failChecks,
-		permissions: []kube.Permission{p.May("patch", "status")},
+		permissions: []kube.Permission{p.Permission("patch", "status")},
 	}, nil
 }
 

@@ -23,17 +23,17 @@ import (
 // tick that Flagger had begun before it was suspended.
 const drain = 5 * time.Second
 
-// takeOverCanary does Flagger's rollback for it: suspend it, return the traffic, mark
+// forcedCanaryAbort does Flagger's rollback for it: suspend it, return the traffic, mark
 // the run as failed so that resuming does not carry it on, and scale the canary down.
-func (p planner) takeOverCanary(ctx context.Context) (takeover, error) {
+func (p planner) forcedCanaryAbort(ctx context.Context) (forcedAbort, error) {
 	r := p.Shown
 	canary, err := find[*flagger.Canary](ctx, p, r.Ref)
 	if err != nil {
-		return takeover{}, err
+		return forcedAbort{}, err
 	}
-	t := takeover{permissions: []kube.Permission{p.May("patch", "status"), mayPatch(r.Canary.Workload)}}
+	t := forcedAbort{permissions: []kube.Permission{p.Permission("patch", "status"), patchPermission(r.Canary.Workload)}}
 	for _, ref := range routersToCanary(r) {
-		t.permissions = append(t.permissions, mayUpdate(ref))
+		t.permissions = append(t.permissions, updatePermission(ref))
 	}
 	t.refusal = p.checkSuspendable()
 	if t.refusal == nil {
@@ -125,7 +125,7 @@ func (p planner) pauseScaler(ctx context.Context, canary *flagger.Canary) ([]act
 	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
-	lacking, lackErr := p.Cluster.MissingPermissions(ctx, mayUpdate(scaler))
+	lacking, lackErr := p.Cluster.MissingPermissions(ctx, updatePermission(scaler))
 	if err != nil || lacking != nil {
 		p.Add(actions.Finding{
 			Name: "scaler-not-paused", Message: fmt.Sprintf("you may not change %s, so KEDA may start the canary's pods again, with no traffic", scaler),

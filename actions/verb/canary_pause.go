@@ -20,7 +20,7 @@ func (p planner) pauseCanary(ctx context.Context) (actions.Script, error) {
 		Effect:            fmt.Sprintf("the canary stays at %s%%, with no checks and no automatic rollback", p.Shown.Share),
 		Outcome:           "Flagger leaves " + p.Shown.Path() + " alone until it is resumed.",
 		NeedsNoController: true,
-		Permissions:       []kube.Permission{p.May("patch", "")},
+		Permissions:       []kube.Permission{p.Permission("patch", "")},
 		Stages: []actions.Stage{
 			p.Write("Suspend the Canary", "Paused", "paused", func(ctx context.Context, r *model.Release) error { return p.suspend(ctx, r) }),
 		},

@@ -40,7 +40,7 @@ func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
 		mark := kube.Annotate(flagger.SkipAnnotation, gate.NewApproval(ctx, p.Operation, r, model.GatePromotion))
 		return p.change(kube.Set(true, "spec", "skipAnalysis"), mark)(ctx, r)
 	}
-	script.Permissions = []kube.Permission{p.May("patch", "")}
+	script.Permissions = []kube.Permission{p.Permission("patch", "")}
 	script.Stages = []actions.Stage{
 		p.Write("Set skipAnalysis, marked as ours", "Promoted", "fully promoted", skip),
 		p.WaitForController(title, p.timeout(), promoted),

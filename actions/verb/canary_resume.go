@@ -33,7 +33,7 @@ func (p planner) resumeCanary(ctx context.Context) (actions.Script, error) {
 	}
 	script := actions.Script{
 		Effect: effect, Outcome: r.Path() + " is no longer suspended.", Verify: verifyPaused(false),
-		Permissions: []kube.Permission{p.May("patch", "")},
+		Permissions: []kube.Permission{p.Permission("patch", "")},
 		Stages:      []actions.Stage{p.Write("Resume the Canary", "Resumed", "resumed", p.change(fields...))},
 	}
 	aborted, err := forciblyAborted(ctx, p.Cluster, r)
@@ -49,7 +49,7 @@ func (p planner) resumeCanary(ctx context.Context) (actions.Script, error) {
 			"%s, so signalbox cannot check that it does not restart the aborted revision", why))
 	}
 	script.Stages = append(script.Stages, actions.Stage{Title: "Check that Flagger does not restart the aborted revision", Run: p.keepFailed})
-	script.Permissions = append(script.Permissions, p.May("patch", "status"))
+	script.Permissions = append(script.Permissions, p.Permission("patch", "status"))
 	return script, nil
 }
 

@@ -27,7 +27,7 @@ func (p planner) retryCanary(ctx context.Context) (actions.Script, error) {
 		_, err = p.Cluster.Patch(ctx, &workload.Meta, kube.Set(now, "spec", "template", "metadata", "annotations", retryAnnotation))
 		return err
 	})
-	script := p.retryScript(mayPatch(target), write)
+	script := p.retryScript(patchPermission(target), write)
 	if len(p.Shown.Steps) == 0 {
 		script.Effect = "the revision is " + promotedUnchecked
 	}

@@ -14,16 +14,16 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// takeover is how a forced abort returns the traffic without the controller.
-type takeover struct {
+// forcedAbort is how a forced abort returns the traffic without the controller.
+type forcedAbort struct {
 	stages      []actions.Stage
 	permissions []kube.Permission
 	// refusal says why it cannot be done, or is nil.
 	refusal *actions.Finding
 }
 
-// addTakeover adds a forced abort to a script, for a controller that is known to ignore the abort.
-func (p planner) addTakeover(script *actions.Script, t takeover) {
+// addForcedAbort adds a forced abort to a script, for a controller that is known to ignore the abort.
+func (p planner) addForcedAbort(script *actions.Script, t forcedAbort) {
 	if t.refusal != nil {
 		p.Add(*t.refusal)
 	}
@@ -34,7 +34,7 @@ func (p planner) addTakeover(script *actions.Script, t takeover) {
 // fallbackStages is for a controller that is not known to ignore the abort. It returns the
 // forced abort's stages, which run only if wait times out. If no forced abort is possible it
 // returns none, and the plan goes on, since the controller may still act.
-func (p planner) fallbackStages(ctx context.Context, wait *actions.Stage, t takeover) ([]actions.Stage, error) {
+func (p planner) fallbackStages(ctx context.Context, wait *actions.Stage, t forcedAbort) ([]actions.Stage, error) {
 	lacking, err := p.Cluster.MissingPermissions(ctx, t.permissions...)
 	if err != nil {
 		return nil, err

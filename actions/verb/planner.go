@@ -38,13 +38,13 @@ func (p planner) waitUntil(title string, done func(*model.Release) bool) actions
 // timeout is how long the controller may take to notice a write.
 func (p planner) timeout() time.Duration { return model.GateTimeout("", p.Shown.Interval) }
 
-// mayPatch is the permission to patch another object than the release.
-func mayPatch(ref model.Ref) kube.Permission {
+// patchPermission is the permission to patch another object than the release.
+func patchPermission(ref model.Ref) kube.Permission {
 	return kube.Permission{Verb: "patch", Kind: ref.Kind, Namespace: ref.Namespace}
 }
 
-// mayUpdate is the permission that [planner.edit] needs.
-func mayUpdate(ref model.Ref) kube.Permission {
+// updatePermission is the permission that [planner.edit] needs.
+func updatePermission(ref model.Ref) kube.Permission {
 	return kube.Permission{Verb: "update", Kind: ref.Kind, Namespace: ref.Namespace}
 }
 

@@ -17,8 +17,8 @@ import (
 const (
 	// acknowledgeTimeout is how long Argo Rollouts may take to report an abort. It allows for three nudges.
 	acknowledgeTimeout = 25 * time.Second
-	// takeoverAfter is how long a forced abort leaves the work to a controller that may be running.
-	takeoverAfter = 10 * time.Second
+	// forceAfter is how long a forced abort leaves the work to a controller that may be running.
+	forceAfter = 10 * time.Second
 )
 
 func (p planner) abortRollout(ctx context.Context) (actions.Script, error) {
@@ -34,11 +34,11 @@ func (p planner) abortRollout(ctx context.Context) (actions.Script, error) {
 	if r.Control.PromotesFully {
 		p.Note("full-promotion", "this also takes back the pending full promotion (promoteFull), under which the controller clears every abort")
 	}
-	if hasOwnRoute(r) && !rollout.SharesByPods() {
+	if hasCanaryOnlyRoute(r) && !rollout.SharesByPods() {
 		p.Note("own-route", "a route that leads only to the canary reaches its pods until they are scaled down, after abortScaleDownDelaySeconds; the abort waits for that, unless the controller removes the route")
 	}
 	script.Verify = p.verifyRolloutAbort
-	script.Permissions = []kube.Permission{p.May("patch", "status")}
+	script.Permissions = []kube.Permission{p.Permission("patch", "status")}
 	script.Stages = []actions.Stage{p.setAbort()}
 	if !p.Override.Force {
 		answer := p.WaitForController("Wait for the controller to acknowledge the abort", acknowledgeTimeout, func(_ context.Context, r *model.Release) (bool, error) {
@@ -128,7 +128,7 @@ func (p planner) rolloutReturned(r *model.Release, rollout *argo.Rollout) (bool,
 	switch {
 	case rollout.SharesByPods():
 		return done && r.Canary.Desired.IsKnownZero(), err
-	case hasOwnRoute(p.Shown) && keepsOwnRoute(r) && !r.Abort.Unacknowledged:
+	case hasCanaryOnlyRoute(p.Shown) && keepsCanaryOnlyRoute(r) && !r.Abort.Unacknowledged:
 		// Until they have gone, the controller points the canary's Service at each side in turn.
 		return done && len(r.Canary.Groups) == 0, err
 	default:
@@ -136,14 +136,14 @@ func (p planner) rolloutReturned(r *model.Release, rollout *argo.Rollout) (bool,
 	}
 }
 
-// hasOwnRoute reports whether a route leads to the canary with no weight that an abort would return.
-func hasOwnRoute(r *model.Release) bool {
+// hasCanaryOnlyRoute reports whether a route leads to the canary with no weight that an abort would return.
+func hasCanaryOnlyRoute(r *model.Release) bool {
 	return r.Strategy == model.StrategyCanary &&
 		slices.ContainsFunc(r.Routes, func(route model.Route) bool { return !route.IsWeighted() && route.ReachesCanary() })
 }
 
-// keepsOwnRoute reports whether such a route is still there. The controller removes those of setHeaderRoute.
-func keepsOwnRoute(r *model.Release) bool {
+// keepsCanaryOnlyRoute reports whether such a route is still there. The controller removes those of setHeaderRoute.
+func keepsCanaryOnlyRoute(r *model.Release) bool {
 	return slices.ContainsFunc(r.Routes, func(route model.Route) bool {
 		return !route.IsWeighted() && slices.ContainsFunc(route.Backends, isCanary)
 	})
@@ -151,7 +151,7 @@ func keepsOwnRoute(r *model.Release) bool {
 
 func (p planner) awaitReturn(rollout *argo.Rollout) actions.Stage {
 	timeout := p.timeout()
-	if p.Shown.ScalesFirst.Stable || hasOwnRoute(p.Shown) {
+	if p.Shown.ScalesFirst.Stable || hasCanaryOnlyRoute(p.Shown) {
 		timeout = scalingTimeout
 	}
 	await := p.WaitForController

@@ -18,16 +18,16 @@ import (
 // forceRolloutAbort adds the stages that return the traffic if Argo Rollouts does not. The
 // controller need not be stopped: they write what it would, so it agrees when it comes back.
 func (p planner) forceRolloutAbort(ctx context.Context, script *actions.Script, rollout *argo.Rollout) error {
-	t, err := p.takeOverRollout(ctx, rollout)
+	t, err := p.forcedRolloutAbort(ctx, rollout)
 	if err != nil {
 		return err
 	}
 	if p.Shown.Control.IgnoresAbort != "" {
-		p.addTakeover(script, t)
+		p.addForcedAbort(script, t)
 		return nil
 	}
-	title := fmt.Sprintf("Give the controller %s to act", model.Duration(takeoverAfter))
-	wait := p.WaitForController(title, takeoverAfter, func(_ context.Context, r *model.Release) (bool, error) {
+	title := fmt.Sprintf("Give the controller %s to act", model.Duration(forceAfter))
+	wait := p.WaitForController(title, forceAfter, func(_ context.Context, r *model.Release) (bool, error) {
 		done, _ := p.trafficReturned(r)
 		// A controller that returns traffic as the stable side grows would put its own weight back.
 		return !r.Abort.Unacknowledged && (done || r.Abort.Gradual), p.checkStillAborted(r)
@@ -39,11 +39,11 @@ func (p planner) forceRolloutAbort(ctx context.Context, script *actions.Script, 
 	return err
 }
 
-func (p planner) takeOverRollout(ctx context.Context, rollout *argo.Rollout) (t takeover, err error) {
+func (p planner) forcedRolloutAbort(ctx context.Context, rollout *argo.Rollout) (t forcedAbort, err error) {
 	r, routing := p.Shown, rollout.Routing()
 	if r.ScalesFirst.Stable {
 		t.stages = append(t.stages, p.scaleStableUp())
-		t.permissions = append(t.permissions, mayPatch(r.Stable.Workload))
+		t.permissions = append(t.permissions, patchPermission(r.Stable.Workload))
 	}
 	t.refusal = checkRouting(r, rollout)
 	if t.refusal == nil && r.CanaryRouted() && !r.ScalesFirst.Stable {
@@ -59,17 +59,17 @@ func (p planner) takeOverRollout(ctx context.Context, rollout *argo.Rollout) (t 
 	return t, err
 }
 
-func (p planner) addReroute(t *takeover, rollout *argo.Rollout) {
+func (p planner) addReroute(t *forcedAbort, rollout *argo.Rollout) {
 	r, routing := p.Shown, rollout.Routing()
 	if routing.CanarySubset != "" {
-		t.permissions = append(t.permissions, mayUpdate(routing.Repinned))
+		t.permissions = append(t.permissions, updatePermission(routing.Repinned))
 	} else {
-		t.permissions = append(t.permissions, mayPatch(routing.Repinned))
+		t.permissions = append(t.permissions, patchPermission(routing.Repinned))
 	}
 	title := fmt.Sprintf("Point %s at the stable pods", routing.Repinned)
 	for _, ref := range weightedToCanary(r) {
 		title += fmt.Sprintf(", and return the weight in %s", ref)
-		t.permissions = append(t.permissions, mayUpdate(ref))
+		t.permissions = append(t.permissions, updatePermission(ref))
 	}
 	t.stages = append(t.stages, actions.Stage{Title: title, Run: func(ctx context.Context, _ actions.Reporter) error {
 		return actions.RetryConflicts(ctx, func(ctx context.Context) error { return p.reroute(ctx, rollout) })

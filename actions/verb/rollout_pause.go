@@ -22,7 +22,7 @@ func (p planner) pauseRollout(ctx context.Context) (actions.Script, error) {
 	}
 	return actions.Script{
 		Effect: effect, Outcome: r.Path() + " stays paused until it is resumed.", Verify: verifyPaused(true),
-		Permissions: []kube.Permission{p.May("patch", "")},
+		Permissions: []kube.Permission{p.Permission("patch", "")},
 		Stages:      []actions.Stage{p.Write("Pause the Rollout", "Paused", "paused", p.change(kube.Set(true, "spec", "paused"))), p.untilObserved()},
 	}, p.warnOfGitOps(ctx, r.Ref, "spec.paused")
 }

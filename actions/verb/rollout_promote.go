@@ -26,7 +26,7 @@ func (p planner) promoteRollout(context.Context) (actions.Script, error) {
 	})
 	confirm.StateIfStopped = "A promotion that is still pending goes on; `signalbox abort` takes it back."
 	script := p.promoteScript(effect)
-	script.Permissions, script.Stages = []kube.Permission{p.May("patch", "status")}, []actions.Stage{write, confirm}
+	script.Permissions, script.Stages = []kube.Permission{p.Permission("patch", "status")}, []actions.Stage{write, confirm}
 	return script, nil
 }
 

@@ -27,7 +27,7 @@ func (p planner) restartRollout(context.Context) (actions.Script, error) {
 		Effect:      "the controller replaces every pod, a few at a time, and starts no release",
 		Outcome:     "Every pod has been replaced.",
 		MustServe:   true,
-		Permissions: []kube.Permission{p.May("patch", "")},
+		Permissions: []kube.Permission{p.Permission("patch", "")},
 		Stages:      []actions.Stage{p.Write("Set restartAt to now", "Restarted", "restarted", write), restarted},
 	}, nil
 }

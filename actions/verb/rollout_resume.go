@@ -16,7 +16,7 @@ func (p planner) resumeRollout(ctx context.Context) (actions.Script, error) {
 	r := p.Shown
 	script := actions.Script{
 		Effect: resumeEffect(r), Outcome: "The controller looks after " + r.Path() + " again.", Verify: verifyPaused(false),
-		Permissions: []kube.Permission{p.May("patch", "")},
+		Permissions: []kube.Permission{p.Permission("patch", "")},
 		Stages:      []actions.Stage{p.Write("Resume the Rollout", "Resumed", "resumed", p.change(kube.Set(false, "spec", "paused"))), p.untilObserved()},
 	}
 	if r.Abort.Requested && r.CanaryRouted() {
@@ -33,7 +33,7 @@ func (p planner) resumeRollout(ctx context.Context) (actions.Script, error) {
 // unpause adds a stage to a script that takes traffic from the canary, since the controller scales
 // and switches nothing while paused. check keeps it from resuming the run that was to end.
 func (p planner) unpause(script *actions.Script, check func(*model.Release) error) {
-	script.Permissions = append(script.Permissions, p.May("patch", ""))
+	script.Permissions = append(script.Permissions, p.Permission("patch", ""))
 	script.Stages = append(script.Stages, actions.Stage{
 		Title: "Unpause the Rollout, since nothing is scaled while it is paused",
 		Run: func(ctx context.Context, _ actions.Reporter) error {

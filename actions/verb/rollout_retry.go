@@ -21,7 +21,7 @@ func (p planner) retryRollout(ctx context.Context) (actions.Script, error) {
 		}
 		return p.Cluster.PatchStatus(ctx, &r.Meta, kube.Set(false, "status", "abort"))
 	})
-	script := p.retryScript(p.May("patch", "status"), p.thenAnnotate(write, func(_ context.Context, rollout *argo.Rollout) []kube.Field {
+	script := p.retryScript(p.Permission("patch", "status"), p.thenAnnotate(write, func(_ context.Context, rollout *argo.Rollout) []kube.Field {
 		if !rollout.HasAbortRecord() {
 			return nil
 		}

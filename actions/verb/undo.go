@@ -81,7 +81,7 @@ func (p planner) undoScript(
 		Facts:       []actions.Fact{{Label: "Back to", Value: fmt.Sprintf("%s (history %d)", strings.Join(set.Template.Images, ", "), set.Revision)}},
 		Effect:      "the earlier template is released like a new one, through its steps and gates",
 		Outcome:     fmt.Sprintf("%s has the earlier template again.", owner),
-		Permissions: []kube.Permission{mayPatch(owner)},
+		Permissions: []kube.Permission{patchPermission(owner)},
 		Stages:      []actions.Stage{p.Write("Put the template back on "+owner.String(), "Undone", "undid", write)},
 		Verify: func(r *model.Release) (string, error) {
 			switch {

@@ -97,7 +97,7 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.
 	definition := define(request.Verb, operation.Shown.Kind)
 	operation.Precondition = definition.precondition
 	var script actions.Script
-	if operation.Applies() {
+	if operation.CheckPrecondition() {
 		if script, err = definition.script(planner{operation, request.ToRevision}, ctx); err != nil {
 			return nil, err
 		}

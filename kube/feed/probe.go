@@ -38,7 +38,7 @@ func (f *Feed) probe(ctx context.Context) {
 		case !down && apierrors.IsTooManyRequests(err):
 			// The server is up, and dropping the watches would add lists to its load.
 			pause, lastAnswer = retryDelay(&backoff, err), time.Now()
-		case !down && kube.Answered(err) && time.Since(lastAnswer) < probeInterval+kube.ProbeTimeout:
+		case !down && kube.IsRequestError(err) && time.Since(lastAnswer) < probeInterval+kube.ProbeTimeout:
 			// A proxy may be restarting. The watches that it breaks report that themselves.
 			pause = probeInterval
 		default:

@@ -95,7 +95,7 @@ func (r *reader) fetch(ctx context.Context) error {
 
 	for i, l := range r.wanted {
 		source := sourceAfter(r.cluster, l.Scope, errs[i])
-		if source.State == model.Unreachable && !kube.Answered(errs[i]) {
+		if source.State == model.Unreachable && !kube.IsRequestError(errs[i]) {
 			return r.cluster.Unreachable(errs[i])
 		}
 		// A scope is unknown if any of its lists failed.

@@ -115,7 +115,7 @@ func (s *stream) fail(err error, since time.Time) {
 		source.State, source.Since = model.Stale, s.feed.cluster.ServerTime(since)
 	case was == model.Stale:
 		source.State, source.Since = model.Stale, s.source.Since
-	case was == model.Absent && !kube.Answered(err), was == model.Forbidden:
+	case was == model.Absent && !kube.IsRequestError(err), was == model.Forbidden:
 		return
 	}
 	s.setSource(source)

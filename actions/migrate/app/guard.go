@@ -12,8 +12,8 @@ import (
 // EndpointsTimeout is how long Kubernetes or a controller may take to follow a write.
 const EndpointsTimeout = time.Minute
 
-// Status is what a [Guard] found.
-type Status struct {
+// GuardResult is what a [Guard] found.
+type GuardResult struct {
 	Safe   bool
 	Reason string
 	// ScalingUp is set if all that is missing is pods that the app has just been given.
@@ -24,7 +24,7 @@ type Status struct {
 
 // Guard reads the cluster, and says whether it is safe to go on. Unlike the guards in
 // model, it can be polled.
-type Guard func(context.Context) (Status, error)
+type Guard func(context.Context) (GuardResult, error)
 
 // Enforce runs the guard just before a write. A refusal starts with notDone, as in "traffic
 // was not switched". It waits only for an app that is scaling up.
@@ -48,7 +48,7 @@ func (g Guard) Await(ctx context.Context, report actions.Reporter, timeout time.
 // AwaitSteady waits until the guard has passed for a whole period without a break.
 func (g Guard) AwaitSteady(ctx context.Context, report actions.Reporter, period, timeout time.Duration) error {
 	since := time.Now()
-	steady := Guard(func(ctx context.Context) (Status, error) {
+	steady := Guard(func(ctx context.Context) (GuardResult, error) {
 		status, err := g(ctx)
 		if !status.Safe {
 			since = time.Now()
@@ -61,7 +61,7 @@ func (g Guard) AwaitSteady(ctx context.Context, report actions.Reporter, period,
 }
 
 // poll starts the timeout again for as long as the app is scaling up, which has a limit of its own.
-func (g Guard) poll(ctx context.Context, report actions.Reporter, timeout time.Duration) (last Status, err error) {
+func (g Guard) poll(ctx context.Context, report actions.Reporter, timeout time.Duration) (last GuardResult, err error) {
 	for {
 		err = actions.Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
 			last, err = g(ctx)

@@ -15,12 +15,12 @@ const GitTimeout = 24 * time.Hour
 
 // AwaitingCommit checks the new pods while the run waits for a commit. It asks for the commit
 // only while that would be safe.
-func AwaitingCommit(ctx context.Context, serving Guard, commit string) (Status, error) {
+func AwaitingCommit(ctx context.Context, serving Guard, commit string) (GuardResult, error) {
 	status, err := serving(ctx)
 	if status.Safe {
-		return Status{Reason: commit}, err
+		return GuardResult{Reason: commit}, err
 	}
-	return Status{Reason: "do not commit yet: " + status.Reason}, err
+	return GuardResult{Reason: "do not commit yet: " + status.Reason}, err
 }
 
 // VerifyRelease waits until the controller manages the app, and the release has no critical hazard.

@@ -37,8 +37,8 @@ func (a *App) Load(ctx context.Context, command journal.Command) (err error) {
 	return nil
 }
 
-// CheckNotMoved refuses if another run has started, or finished, since the plan was made.
-func (a *App) CheckNotMoved(ctx context.Context) error {
+// CheckNoOtherRun refuses if another run has started, or finished, since the plan was made.
+func (a *App) CheckNoOtherRun(ctx context.Context) error {
 	stored, err := a.Get(ctx, a.JournalRef())
 	if err != nil {
 		return err

@@ -69,22 +69,22 @@ func ownedBy[T model.Object](ctx context.Context, cluster *kube.Cluster, kind mo
 }
 
 // Ready judges the set by its pods alone.
-func (s PodSet) Ready() Status {
+func (s PodSet) Ready() GuardResult {
 	names := make([]string, len(s.Pods))
 	for i, pod := range s.Pods {
 		names[i] = pod.Name
 	}
 	status := s.readyAmong(names)
 	if status.Safe && s.NotRolledOut != "" {
-		return Status{Reason: status.Reason + ", but " + s.NotRolledOut, ScalingUp: s.grownFrom > 0}
+		return GuardResult{Reason: status.Reason + ", but " + s.NotRolledOut, ScalingUp: s.grownFrom > 0}
 	}
 	return status
 }
 
 // readyAmong judges the set by a list of ready endpoints, in which no other pod may be.
-func (s PodSet) readyAmong(endpoints []string) Status {
+func (s PodSet) readyAmong(endpoints []string) GuardResult {
 	verdict := model.GuardSwitch(s.Pods, endpoints, s.Required)
-	status := Status{Safe: verdict.Outcome == model.Safe, Reason: verdict.Reason}
+	status := GuardResult{Safe: verdict.Outcome == model.Safe, Reason: verdict.Reason}
 	status.ScalingUp = !status.Safe && s.grownFrom > 0 && model.GuardSwitch(s.Pods, endpoints, s.grownFrom).Outcome == model.Safe
 	return status
 }
@@ -123,16 +123,16 @@ func (a *App) RequireServing(read PodSetReader) PodSetReader {
 // ReadyBehind is the guard that a set is ready, and among the endpoints of some Services. If
 // alone is set, no other pod of the app may be among them.
 func (a *App) ReadyBehind(read PodSetReader, alone bool, services ...string) Guard {
-	return func(ctx context.Context) (Status, error) {
+	return func(ctx context.Context) (GuardResult, error) {
 		set, err := read(ctx)
 		if err != nil {
-			return Status{}, err
+			return GuardResult{}, err
 		}
 		status := set.Ready()
 		for _, name := range services {
 			behind, err := a.readyBehindService(ctx, set, alone, name)
 			if err != nil {
-				return Status{}, err
+				return GuardResult{}, err
 			}
 			if status.Safe && !behind.Safe {
 				status = behind
@@ -144,21 +144,21 @@ func (a *App) ReadyBehind(read PodSetReader, alone bool, services ...string) Gua
 
 // readyBehindService judges a set by the endpoints of each port of a Service that its pods have.
 // A chart's Service often lists a port that no pod has. The projection catches a port that is lost.
-func (a *App) readyBehindService(ctx context.Context, set PodSet, alone bool, name string) (Status, error) {
+func (a *App) readyBehindService(ctx context.Context, set PodSet, alone bool, name string) (GuardResult, error) {
 	service, parts, err := a.endpoints(ctx, name)
 	switch {
 	case err != nil:
-		return Status{}, err
+		return GuardResult{}, err
 	case service == nil && name == a.Journal.Service:
-		return Status{}, UsersAffected("Service %s was deleted", name)
+		return GuardResult{}, UsersAffected("Service %s was deleted", name)
 	case service == nil:
-		return Status{}, actions.Refuse("Service %s was deleted meanwhile", name)
+		return GuardResult{}, actions.Refuse("Service %s was deleted meanwhile", name)
 	}
 	counts := set.has
 	if alone {
 		foreign, err := a.foreignPods(ctx, slices.DeleteFunc(service.ReadyEndpoints(parts, nil), set.has))
 		if err != nil {
-			return Status{}, err
+			return GuardResult{}, err
 		}
 		counts = func(pod string) bool { return !slices.Contains(foreign, pod) }
 	}
@@ -172,7 +172,7 @@ func (a *App) readyBehindService(ctx context.Context, set PodSet, alone bool, na
 			return status, nil
 		}
 	}
-	return Status{Safe: true}, nil
+	return GuardResult{Safe: true}, nil
 }
 
 func (a *App) endpoints(ctx context.Context, name string) (*model.Service, []*model.EndpointSlice, error) {
@@ -225,12 +225,12 @@ func (a *App) pods(ctx context.Context) ([]corev1.Pod, error) {
 
 // AwaitGone waits until a workload has no running pod.
 func (a *App) AwaitGone(ctx context.Context, report actions.Reporter, workload model.Ref) error {
-	gone := Guard(func(ctx context.Context) (Status, error) {
+	gone := Guard(func(ctx context.Context) (GuardResult, error) {
 		pods, err := a.RunningPods(ctx, workload)
 		if len(pods) > 0 {
-			return Status{Reason: fmt.Sprintf("%d old pods left", len(pods))}, err
+			return GuardResult{Reason: fmt.Sprintf("%d old pods left", len(pods))}, err
 		}
-		return Status{Safe: true}, err
+		return GuardResult{Safe: true}, err
 	})
 	return gone.Await(ctx, report, EndpointsTimeout, "the old pods did not go")
 }

@@ -14,32 +14,32 @@ import (
 
 // Serves is the guard that the app's Service has ready endpoints, and that each of its
 // routes leads to a ready pod. An app with no Service needs only a ready pod.
-func (a *App) Serves(ctx context.Context) (Status, error) {
+func (a *App) Serves(ctx context.Context) (GuardResult, error) {
 	t, err := a.Topology(ctx)
 	if err != nil {
-		return Status{}, err
+		return GuardResult{}, err
 	}
 	if a.Journal.Service == "" {
 		serves := slices.ContainsFunc(t.Pods, func(pods model.PodClass) bool { return pods.Ready > 0 && slices.Contains(a.Workloads(), pods.Workload) })
 		if !serves {
-			return Status{Reason: "it has no ready pod"}, nil
+			return GuardResult{Reason: "it has no ready pod"}, nil
 		}
-		return Status{Safe: true, Reason: "its pods are ready"}, nil
+		return GuardResult{Safe: true, Reason: "its pods are ready"}, nil
 	}
 	service, parts, err := a.endpoints(ctx, a.Journal.Service)
 	if err != nil || service == nil {
-		return Status{Reason: "Service " + a.Journal.Service + " does not exist"}, err
+		return GuardResult{Reason: "Service " + a.Journal.Service + " does not exist"}, err
 	}
 	ready := len(service.ReadyEndpoints(parts, nil))
 	if own, _ := t.Behind(service.Ref).Of(a.Workloads()); min(ready, own) == 0 {
-		return Status{Reason: "Service " + service.Name + " leads to no ready pod of the app"}, nil
+		return GuardResult{Reason: "Service " + service.Name + " leads to no ready pod of the app"}, nil
 	}
 	for _, router := range a.Routers {
 		if fault := a.routeFault(t, router); fault != "" {
-			return Status{Reason: fault}, nil
+			return GuardResult{Reason: fault}, nil
 		}
 	}
-	return Status{Safe: true, Reason: fmt.Sprintf("Service %s has %d ready pods", service.Name, ready)}, nil
+	return GuardResult{Safe: true, Reason: fmt.Sprintf("Service %s has %d ready pods", service.Name, ready)}, nil
 }
 
 // routeFault says how a router object fails the app, or is "". It may have routes of other apps too.

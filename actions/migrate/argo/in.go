@@ -163,10 +163,10 @@ func (m *Migration) readyBesideOldPods() app.Guard {
 // readyToSwitch is the guard that the Rollout's pods are ready, and that the Services are
 // still pinned to the Deployment's.
 func (m *Migration) readyToSwitch(services ...string) app.Guard {
-	return func(ctx context.Context) (app.Status, error) {
+	return func(ctx context.Context) (app.GuardResult, error) {
 		for name, pin := range m.pinned {
 			if err := m.CheckSelector(ctx, name, pin); err != nil {
-				return app.Status{}, err
+				return app.GuardResult{}, err
 			}
 		}
 		return m.ReadyBehind(m.rolloutPods, false, nonEmpty(services...)...)(ctx)
@@ -222,24 +222,24 @@ func (m *Migration) awaitRouted(ctx context.Context, report actions.Reporter) er
 	if strategy := m.rollout.Spec.Strategy.Canary; strategy == nil || strategy.TrafficRouting == nil || m.Journal.Undoing {
 		return nil
 	}
-	routed := app.Guard(func(ctx context.Context) (app.Status, error) {
+	routed := app.Guard(func(ctx context.Context) (app.GuardResult, error) {
 		live, err := m.liveRollout(ctx)
 		if err != nil || live == nil || live.Status.Canary.Weights != nil {
-			return app.Status{Safe: true}, err
+			return app.GuardResult{Safe: true}, err
 		}
 		events, err := kube.FindAll[*model.Event](ctx, m.Cluster, m.Ref.Beside(model.KindRollout.Events(), model.About(m.Ref)))
 		if err != nil && !apierrors.IsForbidden(err) {
-			return app.Status{}, err
+			return app.GuardResult{}, err
 		}
 		for _, event := range events {
 			// One such Event may be a lost race, which the controller retries at once.
 			if event.SubjectUID == live.UID && event.Reason == "TrafficRoutingError" && event.Count > 2 {
-				return app.Status{}, actions.Refuse("the controller cannot use its router (%s: %s); "+
+				return app.GuardResult{}, actions.Refuse("the controller cannot use its router (%s: %s); "+
 					"for Traefik, check that its --traefik-api-group is that of the TraefikService", event.Reason, event.Message)
 			}
 		}
 		m.nudger.Nudge(ctx, m.Cluster, &live.Meta)
-		return app.Status{Reason: "waiting for the controller to write the weights"}, nil
+		return app.GuardResult{Reason: "waiting for the controller to write the weights"}, nil
 	})
 	return routed.Await(ctx, report, app.EndpointsTimeout, "the controller did not take its router")
 }
@@ -295,9 +295,9 @@ func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) er
 		commit += "; point the autoscaler at the Rollout"
 	}
 	commit += "; commit no selector with a hash in it"
-	delivered := app.Guard(func(ctx context.Context) (app.Status, error) {
+	delivered := app.Guard(func(ctx context.Context) (app.GuardResult, error) {
 		if deployment, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || deployment == nil || app.ReplicasOf(deployment) == 0 {
-			return app.Status{Safe: true}, err
+			return app.GuardResult{Safe: true}, err
 		}
 		return app.AwaitingCommit(ctx, m.servedByRollout(), commit)
 	})

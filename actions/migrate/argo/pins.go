@@ -45,7 +45,7 @@ func (m *Migration) pin(ctx context.Context, services []string, label string, to
 	for _, name := range services {
 		err := m.Edit(ctx, m.RefTo(model.KindService, name), func(service *unstructured.Unstructured) error {
 			var set app.PodSet
-			ready := app.Guard(func(ctx context.Context) (_ app.Status, err error) {
+			ready := app.Guard(func(ctx context.Context) (_ app.GuardResult, err error) {
 				set, err = to(ctx)
 				return set.Ready(), err
 			})
@@ -100,21 +100,21 @@ func (m *Migration) removePins(ctx context.Context, pins []journal.Pin) error {
 
 // pinnedTo is the guard that every Service of the app leads to one pod set alone.
 func (m *Migration) pinnedTo(label string, to app.PodSetReader) app.Guard {
-	return func(ctx context.Context) (app.Status, error) {
+	return func(ctx context.Context) (app.GuardResult, error) {
 		set, err := m.RequireServing(to)(ctx)
 		if err != nil {
-			return app.Status{}, err
+			return app.GuardResult{}, err
 		}
 		narrowed := nonEmpty(m.stable, m.canary)
 		for _, pin := range m.pinsOf(label) {
 			if err := m.CheckSelector(ctx, pin.Service, model.Labels{label: set.ReplicaSet.Labels[label]}); err != nil {
-				return app.Status{}, err
+				return app.GuardResult{}, err
 			}
 			narrowed = append(narrowed, pin.Service)
 		}
 		services, err := m.Services(ctx)
 		if err != nil {
-			return app.Status{}, err
+			return app.GuardResult{}, err
 		}
 		var existing []string
 		for _, service := range services {
@@ -123,7 +123,7 @@ func (m *Migration) pinnedTo(label string, to app.PodSetReader) app.Guard {
 			}
 		}
 		if m.stable != "" && m.Journal.Inward() && !slices.Contains(existing, m.stable) {
-			return app.Status{}, app.UsersAffected("Service %s was deleted", m.stable)
+			return app.GuardResult{}, app.UsersAffected("Service %s was deleted", m.stable)
 		}
 		read := func(context.Context) (app.PodSet, error) { return set, nil }
 		status, err := m.ReadyBehind(read, true, existing...)(ctx)
@@ -137,18 +137,18 @@ func (m *Migration) pinnedTo(label string, to app.PodSetReader) app.Guard {
 // keepsPin adds to a guard that nobody takes the controller's pin off a Service.
 func keepsPin(service *app.ServiceWatch, g app.Guard) app.Guard {
 	pinned := false
-	return func(ctx context.Context) (app.Status, error) {
+	return func(ctx context.Context) (app.GuardResult, error) {
 		versions, err := service.Versions()
 		for _, version := range versions {
 			has := version.Spec.Selector[argo.PinLabel] != ""
 			// The annotation tells of a pin that was taken away before the watch began.
 			pinned = pinned || has || version.Annotations[argo.ManagedAnnotation] != ""
 			if pinned && !has {
-				return app.Status{}, app.SelectorOverwritten(version)
+				return app.GuardResult{}, app.SelectorOverwritten(version)
 			}
 		}
 		if err != nil {
-			return app.Status{}, err
+			return app.GuardResult{}, err
 		}
 		return g(ctx)
 	}

@@ -64,7 +64,7 @@ func (m *Migration) copyConfigs(ctx context.Context, adoption *projection.Adopti
 // checkConfigs finds what the primary's copies would lack or overwrite. Of a Secret it
 // reads only the metadata.
 func (m *Migration) checkConfigs(ctx context.Context) (app.Findings, error) {
-	adoption, err := m.adopt(ctx)
+	adoption, err := m.predictAdoption(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func (m *Migration) configRef(config flagger.Config, suffix string) model.Ref {
 // checkConfigsUnchanged refuses if a config changed after it was copied. Flagger assumes
 // that the configs it first sees are promoted, so it would never update the copies.
 func (m *Migration) checkConfigsUnchanged(ctx context.Context) (app.Findings, error) {
-	adoption, err := m.adopt(ctx)
+	adoption, err := m.predictAdoption(ctx)
 	if err != nil {
 		return nil, err
 	}

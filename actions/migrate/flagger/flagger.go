@@ -202,8 +202,8 @@ func (m *Migration) Permissions() []kube.Permission {
 	return permissions
 }
 
-// adopt projects Flagger's writes from the target as it is now.
-func (m *Migration) adopt(ctx context.Context) (*projection.Adoption, error) {
+// predictAdoption projects Flagger's writes from the target as it is now.
+func (m *Migration) predictAdoption(ctx context.Context) (*projection.Adoption, error) {
 	target, err := m.Deployment(ctx, m.Journal.Deployment)
 	if err != nil {
 		return nil, err

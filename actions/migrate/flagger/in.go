@@ -55,7 +55,7 @@ func (m *Migration) beforeHandOver(stage app.StageFunc) app.StageFunc {
 }
 
 func (m *Migration) bringUpPrimary(ctx context.Context, _ actions.Reporter) error {
-	adoption, err := m.adopt(ctx)
+	adoption, err := m.predictAdoption(ctx)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (m *Migration) writePrimary(ctx context.Context, adoption *projection.Adopt
 
 // primaryPods follows the target's size, and stops the run if its template has changed.
 func (m *Migration) primaryPods(ctx context.Context) (app.PodSet, error) {
-	if _, err := m.adopt(ctx); err != nil {
+	if _, err := m.predictAdoption(ctx); err != nil {
 		return app.PodSet{}, err
 	}
 	if err := m.MatchReplicas(ctx, m.canary.Target(), m.canary.Primary()); err != nil {
@@ -118,7 +118,7 @@ func (m *Migration) awaitPrimary(ctx context.Context, report actions.Reporter) e
 }
 
 func (m *Migration) switchToPrimary(ctx context.Context, _ actions.Reporter) error {
-	adoption, err := m.adopt(ctx)
+	adoption, err := m.predictAdoption(ctx)
 	if err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (m *Migration) annotateAsFlagger(entry *unstructured.Unstructured) {
 // servedByPrimary is the guard that the app's Service leads to the primary's pods alone.
 func (m *Migration) servedByPrimary() app.Guard {
 	return m.ReadyBehind(m.RequireServing(func(ctx context.Context) (app.PodSet, error) {
-		adoption, err := m.adopt(ctx)
+		adoption, err := m.predictAdoption(ctx)
 		if err != nil {
 			return app.PodSet{}, err
 		}
@@ -198,9 +198,9 @@ func (m *Migration) handOver(ctx context.Context, report actions.Reporter) error
 
 func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) error {
 	commit := fmt.Sprintf("commit now: add Canary %s as in %s, and remove spec.replicas from Deployment %s", m.Ref.Name, m.File.File, m.Journal.Deployment)
-	delivered := app.Guard(func(ctx context.Context) (app.Status, error) {
+	delivered := app.Guard(func(ctx context.Context) (app.GuardResult, error) {
 		if live, err := m.liveCanary(ctx); err != nil || live != nil {
-			return app.Status{Safe: true}, err
+			return app.GuardResult{Safe: true}, err
 		}
 		return app.AwaitingCommit(ctx, m.servedByPrimary(), commit)
 	})

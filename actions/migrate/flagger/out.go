@@ -23,8 +23,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// lastTick is how long to wait for a reconcile that Flagger began before the Canary was deleted.
-const lastTick = 2 * time.Second
+// reconcileGrace is how long to wait for a reconcile that Flagger began before the Canary was deleted.
+const reconcileGrace = 2 * time.Second
 
 func (m *Migration) canaryIngress() model.Ref {
 	return m.RefTo(router.KindIngress, m.canary.Spec.IngressRef.Name+flagger.CanarySuffix)
@@ -141,13 +141,13 @@ func (m *Migration) noteOwned(ctx context.Context, canary metav1.Object) error {
 }
 
 func (m *Migration) awaitCanaryGone(ctx context.Context, report actions.Reporter) error {
-	gone := app.Guard(func(ctx context.Context) (app.Status, error) {
+	gone := app.Guard(func(ctx context.Context) (app.GuardResult, error) {
 		if live, err := m.liveCanary(ctx); err != nil || live != nil {
-			return app.Status{Reason: "the Canary is still there"}, err
+			return app.GuardResult{Reason: "the Canary is still there"}, err
 		}
-		return app.Status{Safe: true, Reason: "the Canary is gone"}, nil
+		return app.GuardResult{Safe: true, Reason: "the Canary is gone"}, nil
 	})
-	return gone.AwaitSteady(ctx, report, lastTick, app.EndpointsTimeout)
+	return gone.AwaitSteady(ctx, report, reconcileGrace, app.EndpointsTimeout)
 }
 
 // bringBackTarget gives an ejected app the promoted template, since the target's own

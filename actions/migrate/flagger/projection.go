@@ -20,7 +20,7 @@ import (
 // checkTakeOver projects who would answer once Flagger has the app. It selects on one
 // label, so its Services can lead to far more pods than the app's own does.
 func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
-	adoption, err := m.adopt(ctx)
+	adoption, err := m.predictAdoption(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (m *Migration) ownLabelFix(adoption *projection.Adoption) string {
 }
 
 func (m *Migration) checkPoliciesIn(ctx context.Context) (app.Findings, error) {
-	adoption, err := m.adopt(ctx)
+	adoption, err := m.predictAdoption(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 
 // project is nil if the app has no Service, which checkEntry reports.
 func (m *Migration) project(ctx context.Context) (*projection.Projection, error) {
-	adoption, err := m.adopt(ctx)
+	adoption, err := m.predictAdoption(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (m *Migration) checkEntry(ctx context.Context) (app.Findings, error) {
 // checkReferences finds what the Canary or the pods name, and is not there. Flagger
 // before 1.33 finds out only after it has scaled the app down.
 func (m *Migration) checkReferences(ctx context.Context) (app.Findings, error) {
-	adoption, err := m.adopt(ctx)
+	adoption, err := m.predictAdoption(ctx)
 	if err != nil {
 		return nil, err
 	}
