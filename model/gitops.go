@@ -13,21 +13,16 @@ const (
 	ArgoCD        GitOpsTool = "Argo CD"
 )
 
-// GitOpsToolOf recognises a field manager. It is "" for any other writer.
-func GitOpsToolOf(writer string) GitOpsTool {
-	switch writer {
-	case "helm":
-		return Helm
-	case "helm-controller":
-		return FluxHelm
-	case "kustomize-controller":
-		return FluxKustomize
-	case "argocd-controller", "argocd-application-controller":
-		return ArgoCD
-	default:
-		return ""
-	}
+var toolsByManager = map[string]GitOpsTool{
+	"helm":                          Helm,
+	"helm-controller":               FluxHelm,
+	"kustomize-controller":          FluxKustomize,
+	"argocd-controller":             ArgoCD,
+	"argocd-application-controller": ArgoCD,
 }
+
+// GitOpsToolOf recognises a field manager. It is "" for any other writer.
+func GitOpsToolOf(writer string) GitOpsTool { return toolsByManager[writer] }
 
 // OptOut says how to make the tool leave a field alone.
 func (t GitOpsTool) OptOut() string {

@@ -60,14 +60,11 @@ func (w Write) Damage() []Damage {
 		if !existed {
 			was = w.baseline(path, before)
 		}
-		for _, damage := range slices.Concat(w.foreignDamage(path, was, after[path], existed), w.ownDamage(path, was, after[path])) {
-			// The ports of one Service, and the routes to it, mostly fail alike.
-			if !slices.ContainsFunc(found, damage.repeats) {
-				found = append(found, damage)
-			}
-		}
+		found = append(found, w.foreignDamage(path, was, after[path], existed)...)
+		found = append(found, w.ownDamage(path, was, after[path])...)
 	}
-	return found
+	// The ports of one Service, and the routes to it, mostly fail alike.
+	return appendNew(nil, found, Damage.repeats)
 }
 
 // baseline is what a new path is compared with: the paths that its object has now, or else the app's Service.

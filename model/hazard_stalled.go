@@ -108,12 +108,9 @@ func controllerDown(e *evidence) *obstacle {
 
 func gateDown(e *evidence) *obstacle {
 	gate, waiting := e.release.WaitingAt()
-	if !waiting {
-		return nil
-	}
 	read := e.read.Optional()
 	service, _ := Get[*Service](read, gate.Service)
-	if service == nil || service.ExternalName != "" {
+	if !waiting || service == nil || service.ExternalName != "" {
 		return nil
 	}
 	if parts, known := endpointSlices(read, service.Ref); !known || len(service.ReadyEndpoints(parts, nil)) > 0 {
@@ -153,19 +150,15 @@ func unusableRouter(e *evidence) *obstacle {
 		router := e.missingRouters[0]
 		return &obstacle{cause: router.String() + " does not exist", remedy: "Create it, or correct the spec of " + e.release.String()}
 	}
-	for _, route := range e.release.Routes {
-		if route.source.Rejected != "" {
-			return &obstacle{cause: route.Object.String() + " is not accepted: " + route.source.Rejected, remedy: "Fix the error in its status"}
-		}
+	if route, found := find(e.release.Routes, func(r Route) bool { return r.source.Rejected != "" }); found {
+		return &obstacle{cause: route.Object.String() + " is not accepted: " + route.source.Rejected, remedy: "Fix the error in its status"}
 	}
 	return nil
 }
 
 func pendingAnalysis(e *evidence) *obstacle {
-	for _, analysis := range e.status.Analyses {
-		if analysis.Phase == "Pending" {
-			return &obstacle{cause: analysis.String() + " has not started", remedy: "Read its status and Events", slow: true}
-		}
+	if analysis, found := find(e.status.Analyses, func(a *Analysis) bool { return a.Phase == "Pending" }); found {
+		return &obstacle{cause: analysis.String() + " has not started", remedy: "Read its status and Events", slow: true}
 	}
 	return nil
 }

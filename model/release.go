@@ -122,22 +122,19 @@ func (r *Release) CanaryRouted() bool { return slices.ContainsFunc(r.Routes, Rou
 // PodGroups lists each group of the release's pods once: the canary's, the stable
 // side's, then any other that a route leads to.
 func (r *Release) PodGroups() []PodGroup {
-	var groups []PodGroup
-	add := func(more []PodGroup) {
-		for _, group := range more {
-			if !slices.ContainsFunc(groups, func(g PodGroup) bool { return g.Owner == group.Owner }) {
-				groups = append(groups, group)
-			}
-		}
-	}
-	add(r.Canary.Groups)
-	add(r.Stable.Groups)
+	groups := slices.Concat(r.Canary.Groups, r.Stable.Groups)
 	for _, route := range r.Routes {
 		for _, backend := range route.Backends {
-			add(backend.Groups)
+			groups = append(groups, backend.Groups...)
 		}
 	}
-	return groups
+	return appendNew(nil, groups, func(a, b PodGroup) bool { return a.Owner == b.Owner })
+}
+
+// Pod is nil unless ref is one of the release's pods.
+func (r *Release) Pod(ref Ref) *Pod {
+	pod, _ := find(PodsOf(r.PodGroups()...), func(pod *Pod) bool { return pod.Ref == ref })
+	return pod
 }
 
 // Side is the stable or the canary half of a release.

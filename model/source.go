@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -40,12 +41,7 @@ func hasCause(gaps []Gap, cause Cause) bool {
 }
 
 // String is the gap as a clause.
-func (g Gap) String() string {
-	if g.Detail != "" {
-		return g.Detail
-	}
-	return g.Source + ": " + string(g.Cause)
-}
+func (g Gap) String() string { return cmp.Or(g.Detail, g.Source+": "+string(g.Cause)) }
 
 // SourceState is how far the objects of a scope can be trusted.
 type SourceState int

@@ -45,10 +45,6 @@ type store struct {
 	tagged map[Key][]Object
 }
 
-func newStore() *store {
-	return &store{kinds: map[Kind]map[Ref]Object{}, tagged: map[Key][]Object{}}
-}
-
 func (s *store) get(ref Ref) Object { return s.kinds[ref.Kind][ref] }
 
 // find returns objects in a stable order. The caller must not keep the slice.

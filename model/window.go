@@ -86,10 +86,5 @@ func withHazards(hazards, more []Hazard) []Hazard {
 }
 
 func withGaps(gaps, more []Gap) []Gap {
-	for _, gap := range more {
-		if !slices.ContainsFunc(gaps, func(g Gap) bool { return g.Source == gap.Source && g.Cause == gap.Cause }) {
-			gaps = append(gaps, gap)
-		}
-	}
-	return gaps
+	return appendNew(gaps, more, func(a, b Gap) bool { return a.Source == b.Source && a.Cause == b.Cause })
 }

@@ -72,8 +72,9 @@ type tracked struct {
 
 // NewWorld returns a world in which nothing is known yet.
 func NewWorld(options Options) *World {
+	objects := &store{kinds: map[Kind]map[Ref]Object{}, tagged: map[Key][]Object{}}
 	return &World{
-		view:    view{Options: options, objects: newStore(), sources: map[Scope]Source{}, polled: map[Ref]Polled{}},
+		view:    view{Options: options, objects: objects, sources: map[Scope]Source{}, polled: map[Ref]Polled{}},
 		tracked: map[Ref]*tracked{}, readers: map[Key][]*tracked{}, unseen: map[Ref]struct{}{}, queried: map[Scope]struct{}{},
 	}
 }

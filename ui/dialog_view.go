@@ -92,12 +92,10 @@ func (d *dialog) facts(s state, width int) []text.Line {
 		labelWidth = min(max(labelWidth, text.Plain.Line(fact.Label).Width()), width/3)
 	}
 	var lines []text.Line
-	for i, fact := range facts {
-		t := text.Plain
-		if i == 0 {
-			t = text.Bold
-		}
-		lines = append(lines, text.WrapAfter(text.Concat(text.Faint.Line(fact.Label).Pad(labelWidth), text.Spaces(text.Gutter)), t.Line(fact.Value), width)...)
+	tone := text.Bold // for the context alone
+	for _, fact := range facts {
+		lines = append(lines, text.WrapAfter(text.Concat(text.Faint.Line(fact.Label).Pad(labelWidth), text.Spaces(text.Gutter)), tone.Line(fact.Value), width)...)
+		tone = text.Plain
 	}
 	return lines
 }

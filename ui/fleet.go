@@ -114,7 +114,7 @@ func (f *fleetScreen) refresh(s state) {
 	}
 	rows, err := f.query.apply(s.snapshot.Releases)
 	f.snapshot, f.applied, f.err = s.snapshot, f.query, err
-	f.widths = measureFleet(s, s.snapshot.Releases)
+	f.widths = measureFleet(s)
 	f.setRows(rows, s.snapshot.Synced())
 }
 

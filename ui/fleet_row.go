@@ -22,9 +22,8 @@ const (
 // while it scrolls. Kubernetes names are ASCII, so their lengths will do.
 type fleetWidths struct{ name, kind int }
 
-func measureFleet(s state, releases []*model.Release) fleetWidths {
-	var w fleetWidths
-	for _, r := range releases {
+func measureFleet(s state) (w fleetWidths) {
+	for _, r := range s.snapshot.Releases {
 		w.name = max(w.name, len(fleetName(s, r)))
 		w.kind = max(w.kind, len(r.Kind.Short()))
 	}

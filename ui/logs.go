@@ -145,8 +145,10 @@ func (l *logScreen) view(s state, width, height int) []text.Line {
 	}
 	run := text.Attention.Line("previous").If(l.previous)
 	top := []text.Line{text.Spread(text.Dotted(text.Bold.Line(l.pod.String()).Shrinkable(), container, run), l.progress(), width)}
-	if pod := findPod(s.snapshot.Find(l.release), l.pod); pod != nil && !pod.Ready {
-		top = append(top, text.Clip(whyNotReady(pod).Wrap(width), height/4)...)
+	if r := s.snapshot.Find(l.release); r != nil {
+		if pod := r.Pod(l.pod); pod != nil && !pod.Ready {
+			top = append(top, text.Clip(whyNotReady(pod).Wrap(width), height/4)...)
+		}
 	}
 	if l.err != nil {
 		top = append(top, text.Clip(text.WrapAfter(text.Bad.Line("✗ "), text.Plain.Line(l.err.Error()), width), height/3)...)

@@ -53,7 +53,7 @@ func ejectKey(target func(state) *model.Release) binding {
 func deploymentPicker(s state) *picker {
 	return &picker{
 		heading: "Migrate", question: "Which Deployment? The plan is shown before anything is written.",
-		choices: append(unfinishedChoices(s), fileChoice(s, s.options.Namespace)), trailing: 1,
+		choices: unfinishedChoices(s), trailing: []choice{fileChoice(s, s.options.Namespace)},
 		ifNone: "Found no Deployment in " + s.scope() + " that has pods and no Canary or Rollout.",
 		fetch: func(ctx context.Context) ([]choice, error) {
 			deployments, err := s.options.Operator.Candidates(ctx, s.options.Namespace)

@@ -18,18 +18,6 @@ type object struct {
 	pods []*model.Pod
 }
 
-func findPod(r *model.Release, ref model.Ref) *model.Pod {
-	if r == nil {
-		return nil
-	}
-	for _, pod := range model.PodsOf(r.PodGroups()...) {
-		if pod.Ref == ref {
-			return pod
-		}
-	}
-	return nil
-}
-
 // worstPod prefers a pod that is not ready, then the one with the most restarts, then
 // the first. A terminating pod comes last.
 func worstPod(pods []*model.Pod) *model.Pod {

@@ -53,7 +53,7 @@ func (o *objectsScreen) selected(r *model.Release) object {
 func (o *objectsScreen) view(s state, width, height int) []text.Line {
 	release := o.release(s)
 	if release == nil {
-		return (&releaseScreen{id: o.id, seen: true}).whyMissing(s, width)
+		return whyMissing(s, o.id, true, width)
 	}
 	selected := o.selected(release)
 	title := []text.Line{text.Spaced(text.Bold.Line(release.Path()).Shrinkable(), text.Plain.Line("objects")).Fit(width), nil}

@@ -24,8 +24,8 @@ type picker struct {
 	choices           []choice
 	// fetch, if set, reads more choices.
 	fetch func(context.Context) ([]choice, error)
-	// trailing is how many of the initial choices go after the fetched ones.
-	trailing int
+	// trailing choices go after the fetched ones. They appear with them, so that no row moves under the cursor.
+	trailing []choice
 	// ifNone is the note to show if fetch finds nothing.
 	ifNone string
 
@@ -45,7 +45,7 @@ func (p *picker) load(ctx context.Context, _ state) tea.Cmd {
 	return func() tea.Msg {
 		choices, err := p.fetch(ctx)
 		return resultMsg(func() {
-			p.choices = slices.Insert(p.choices, len(p.choices)-p.trailing, choices...)
+			p.choices = slices.Concat(p.choices, choices, p.trailing)
 			p.loading, p.note = false, when(len(choices) == 0, p.ifNone)
 			if err != nil {
 				p.note = "Cannot list them: " + err.Error()
@@ -58,13 +58,9 @@ func (p *picker) title() string { return p.heading }
 
 func (p *picker) focused() *text.Field { return p.query }
 
-// shown returns the choices that match the filter, and keeps the cursor on one. The
-// trailing choices are hidden while loading, so that no row moves under the cursor.
+// shown returns the choices that match the filter, and keeps the cursor on one.
 func (p *picker) shown() []choice {
 	shown := slices.Clone(p.choices)
-	if p.loading {
-		shown = shown[:len(shown)-p.trailing]
-	}
 	if p.query != nil {
 		query := strings.ToLower(p.query.Value())
 		shown = slices.DeleteFunc(shown, func(c choice) bool { return !strings.Contains(strings.ToLower(c.label), query) })

@@ -44,7 +44,7 @@ func (r *releaseScreen) ownKeys() []binding {
 func (r *releaseScreen) view(s state, width, height int) []text.Line {
 	release := r.release(s)
 	if release == nil {
-		return r.whyMissing(s, width)
+		return whyMissing(s, r.id, r.seen, width)
 	}
 	r.seen = true
 	page := releasePage{state: s, release: release, width: width, expanded: r.expanded}
@@ -53,8 +53,9 @@ func (r *releaseScreen) view(s state, width, height int) []text.Line {
 	return append(title, r.viewport.Show(page.body(height), width, height)...)
 }
 
-func (r *releaseScreen) whyMissing(s state, width int) []text.Line {
-	name := r.id.Kind.Short() + " " + r.id.Path()
+// whyMissing explains a release that is not in the snapshot. seen is set if it once was.
+func whyMissing(s state, id model.ID, seen bool, width int) []text.Line {
+	name := id.Kind.Short() + " " + id.Path()
 	var what string
 	switch {
 	case !s.snapshot.Synced():
@@ -63,7 +64,7 @@ func (r *releaseScreen) whyMissing(s state, width int) []text.Line {
 		what = "Cannot tell whether " + name + " exists. Press ? to see why."
 	case s.options.Origin == OriginRecording:
 		what = name + " does not exist at this moment."
-	case r.seen:
+	case seen:
 		what = name + " was deleted."
 	default:
 		what = name + " does not exist."

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/signalbox-console/signalbox/actions/verb"
@@ -109,19 +110,15 @@ func stepTone(step numberedStep) text.Tone {
 	}
 }
 
+var stepSymbols = map[model.StepState]symbol{
+	model.StepPending: {text.Plain, " "},
+	model.StepCurrent: {text.Accent | text.Bold, "▸"},
+	model.StepDone:    {text.Good, "✓"},
+	model.StepFailed:  {text.Bad | text.Bold, "✗"},
+}
+
 func stepNumber(step numberedStep) text.Line {
-	mark := text.Caution.Line("? ")
-	switch step.State {
-	case model.StepDone:
-		mark = text.Good.Line("✓ ")
-	case model.StepCurrent:
-		mark = (text.Accent | text.Bold).Line("▸ ")
-	case model.StepFailed:
-		mark = (text.Bad | text.Bold).Line("✗ ")
-	case model.StepPending:
-		mark = text.Spaces(2)
-	case model.StepUnknown:
-	}
+	mark := cmp.Or(stepSymbols[step.State], symbol{text.Caution, "?"}).mark()
 	return text.Concat(mark, stepTone(step).Linef("%d", step.number))
 }
 

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -73,9 +74,4 @@ func (s state) clock(t time.Time) string {
 	}
 }
 
-func (s state) scope() string {
-	if s.options.Namespace == "" {
-		return "all namespaces"
-	}
-	return s.options.Namespace
-}
+func (s state) scope() string { return cmp.Or(s.options.Namespace, "all namespaces") }

@@ -38,9 +38,9 @@ const (
 
 // Server is the gate server.
 type Server struct {
+	http.Handler
 	cluster  *kube.Cluster
 	log      *slog.Logger
-	mux      *http.ServeMux
 	slots    chan struct{}
 	stopping atomic.Bool
 
@@ -50,8 +50,9 @@ type Server struct {
 
 // New makes a server that reads from cluster.
 func New(cluster *kube.Cluster, log *slog.Logger) *Server {
+	mux := http.NewServeMux()
 	s := &Server{
-		cluster: cluster, log: log, mux: http.NewServeMux(), slots: make(chan struct{}, maxConcurrent),
+		Handler: mux, cluster: cluster, log: log, slots: make(chan struct{}, maxConcurrent),
 		answers: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "signalbox_gate_answers_total", Help: "Calls answered, by route and by result: open, closed, unknown or invalid.",
 		}, []string{"route", "result"}),
@@ -65,16 +66,13 @@ func New(cluster *kube.Cluster, log *slog.Logger) *Server {
 		flagger.RouteRollout, flagger.RouteTrafficIncrease, flagger.RoutePromotion,
 		flagger.RoutePreRollout, flagger.RouteRollback, flagger.RouteReady,
 	} {
-		s.mux.HandleFunc("POST "+string(route), func(w http.ResponseWriter, r *http.Request) { s.answer(w, r, route) })
+		mux.HandleFunc("POST "+string(route), func(w http.ResponseWriter, r *http.Request) { s.answer(w, r, route) })
 	}
-	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, "ok") })
-	s.mux.HandleFunc("GET /readyz", s.readyz)
-	s.mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, "ok") })
+	mux.HandleFunc("GET /readyz", s.readyz)
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	return s
 }
-
-// ServeHTTP implements [http.Handler].
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
 // Serve answers until ctx ends. It then stays up for linger, while its Service drops
 // it, and finishes the calls under way.
