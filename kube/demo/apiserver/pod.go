@@ -16,37 +16,15 @@ type PodProxy func(pod *corev1.Pod, port, path string, body []byte) (status int,
 // PodLog returns a pod's whole log.
 type PodLog func(pod *corev1.Pod) string
 
-func (s *Server) proxyToPod(r *request) (*http.Response, error) {
+// servePod calls its handlers without the lock, so that they may call back into the server.
+func (s *Server) servePod(r *request) (*http.Response, error) {
 	_, name, port, valid := utilnet.SplitSchemeNamePort(r.name)
 	if !valid {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("invalid pod request %q", r.name))
 	}
-	pod, err := s.pod(r, name)
-	if err != nil {
-		return nil, err
-	}
-	if s.options.PodProxy == nil {
-		return nil, apierrors.NewServiceUnavailable("error trying to reach service: connection refused")
-	}
-	return textResponse(s.options.PodProxy(pod, port, r.tail, r.body)), nil
-}
-
-func (s *Server) podLog(r *request) (*http.Response, error) {
-	pod, err := s.pod(r, r.name)
-	if err != nil {
-		return nil, err
-	}
-	if s.options.PodLog == nil {
-		return textResponse(http.StatusOK, ""), nil
-	}
-	return textResponse(http.StatusOK, s.options.PodLog(pod)), nil
-}
-
-// pod releases the lock before it returns, so that a handler may call back into the server.
-func (s *Server) pod(r *request, name string) (*corev1.Pod, error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	stored, err := r.table.get(r.namespace, name)
+	s.mu.Unlock()
 	if err != nil {
 		return nil, err
 	}
@@ -54,5 +32,13 @@ func (s *Server) pod(r *request, name string) (*corev1.Pod, error) {
 	if err := json.Unmarshal(stored.encoded, pod); err != nil {
 		return nil, fmt.Errorf("decode pod %s: %w", name, err)
 	}
-	return pod, nil
+	switch {
+	case r.subresource == "log" && s.options.PodLog == nil:
+		return textResponse(http.StatusOK, ""), nil
+	case r.subresource == "log":
+		return textResponse(http.StatusOK, s.options.PodLog(pod)), nil
+	case s.options.PodProxy == nil:
+		return nil, apierrors.NewServiceUnavailable("error trying to reach service: connection refused")
+	}
+	return textResponse(s.options.PodProxy(pod, port, r.tail, r.body)), nil
 }

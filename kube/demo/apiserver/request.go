@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"strings"
@@ -24,6 +25,8 @@ type request struct {
 	name        string
 	subresource string
 	tail        string // the path after the subresource
+	labels      labels.Selector
+	fields      fields.Selector
 }
 
 func (s *Server) parse(req *http.Request, body []byte) (*request, error) {
@@ -53,6 +56,12 @@ func (s *Server) parse(req *http.Request, body []byte) (*request, error) {
 	if r.table == nil || !r.table.serves(r.subresource) || r.table.ClusterScoped && r.namespace != "" {
 		return nil, notFound
 	}
+	var labelErr, fieldErr error
+	r.labels, labelErr = labels.Parse(r.query.Get("labelSelector"))
+	r.fields, fieldErr = fields.ParseSelector(r.query.Get("fieldSelector"))
+	if err := cmp.Or(labelErr, fieldErr); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
 	return r, nil
 }
 
@@ -68,40 +77,24 @@ func (r *request) manager() string {
 }
 
 // view returns o as the addressed subresource shows it.
-func (r *request) view(o *object) ([]byte, error) {
+func (r *request) view(o *object) json.RawMessage {
 	if r.subresource == "scale" {
-		return scaleOf(o)
+		return encode(scaleOf(o))
 	}
-	return o.encoded, nil
+	return o.encoded
 }
 
-func (r *request) respond(o *object) (*http.Response, error) {
-	body, err := r.view(o)
-	if err != nil {
-		return nil, err
-	}
-	return rawResponse(http.StatusOK, body), nil
-}
+func (r *request) respond(o *object) *http.Response { return jsonResponse(http.StatusOK, r.view(o)) }
 
-// filter returns a test of the request's namespace and selectors. A nil object never matches.
+// selects tests an object against the request's namespace and selectors. A nil object never matches.
 // Any string field may be selected on, which is more than a real server allows.
-func (r *request) filter() (func(*object) bool, error) {
-	byLabel, err := labels.Parse(r.query.Get("labelSelector"))
-	if err != nil {
-		return nil, apierrors.NewBadRequest(err.Error())
+func (r *request) selects(o *object) bool {
+	if o == nil || r.namespace != "" && o.GetNamespace() != r.namespace || r.name != "" && o.GetName() != r.name {
+		return false
 	}
-	byField, err := fields.ParseSelector(r.query.Get("fieldSelector"))
-	if err != nil {
-		return nil, apierrors.NewBadRequest(err.Error())
+	values := fields.Set{}
+	for _, required := range r.fields.Requirements() {
+		values[required.Field], _, _ = unstructured.NestedString(o.Object, strings.Split(required.Field, ".")...)
 	}
-	return func(o *object) bool {
-		if o == nil || r.namespace != "" && o.GetNamespace() != r.namespace || r.name != "" && o.GetName() != r.name {
-			return false
-		}
-		values := fields.Set{}
-		for _, required := range byField.Requirements() {
-			values[required.Field], _, _ = unstructured.NestedString(o.Object, strings.Split(required.Field, ".")...)
-		}
-		return byField.Matches(values) && byLabel.Matches(labels.Set(o.GetLabels()))
-	}, nil
+	return r.fields.Matches(values) && r.labels.Matches(labels.Set(o.GetLabels()))
 }

@@ -54,24 +54,7 @@ func (r Resource) groupResource() schema.GroupResource {
 	return schema.GroupResource{Group: r.Group, Resource: r.Name}
 }
 
-func (r Resource) describe() []metav1.APIResource {
-	entries := []metav1.APIResource{{
-		Name: r.Name, SingularName: strings.ToLower(r.Kind), Kind: r.Kind, Namespaced: !r.ClusterScoped,
-		Verbs: metav1.Verbs{"create", "delete", "get", "list", "patch", "update", "watch"},
-	}}
-	verbs := metav1.Verbs{"get", "patch", "update"}
-	if r.Status {
-		entries = append(entries, metav1.APIResource{Name: r.Name + "/status", Kind: r.Kind, Namespaced: !r.ClusterScoped, Verbs: verbs})
-	}
-	if r.Scale {
-		entries = append(entries, metav1.APIResource{
-			Name: r.Name + "/scale", Group: "autoscaling", Version: "v1", Kind: "Scale", Namespaced: !r.ClusterScoped, Verbs: verbs,
-		})
-	}
-	return entries
-}
-
-// discoveryDocuments returns the legacy discovery documents by URL path.
+// discoveryDocuments returns the legacy discovery documents by URL path. They list no subresources.
 // The first version listed for a group is its preferred one.
 func discoveryDocuments(resources []Resource) map[string]any {
 	meta := func(kind string) metav1.TypeMeta { return metav1.TypeMeta{APIVersion: "v1", Kind: kind} }
@@ -83,11 +66,15 @@ func discoveryDocuments(resources []Resource) map[string]any {
 	lists := map[schema.GroupVersion]*metav1.APIResourceList{}
 	for _, r := range resources {
 		gv := r.GroupVersion()
+		entry := metav1.APIResource{
+			Name: r.Name, SingularName: strings.ToLower(r.Kind), Kind: r.Kind, Namespaced: !r.ClusterScoped,
+			Verbs: metav1.Verbs{"create", "delete", "get", "list", "patch", "update", "watch"},
+		}
 		if list, ok := lists[gv]; ok {
-			list.APIResources = append(list.APIResources, r.describe()...)
+			list.APIResources = append(list.APIResources, entry)
 			continue
 		}
-		lists[gv] = &metav1.APIResourceList{TypeMeta: meta("APIResourceList"), GroupVersion: gv.String(), APIResources: r.describe()}
+		lists[gv] = &metav1.APIResourceList{TypeMeta: meta("APIResourceList"), GroupVersion: gv.String(), APIResources: []metav1.APIResource{entry}}
 		if r.Group == "" {
 			documents["/api/"+r.Version] = lists[gv]
 			continue

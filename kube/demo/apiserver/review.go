@@ -19,7 +19,7 @@ const (
 	accessReviewPath = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 )
 
-func reviewSelf() (*http.Response, error) {
+func reviewSelf() *http.Response {
 	return jsonResponse(http.StatusCreated, authenticationv1.SelfSubjectReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: "authentication.k8s.io/v1", Kind: "SelfSubjectReview"},
 		Status: authenticationv1.SelfSubjectReviewStatus{
@@ -35,5 +35,5 @@ func reviewAccess(body []byte) (*http.Response, error) {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("decode SelfSubjectAccessReview as JSON: %v", err))
 	}
 	review.Status.Allowed = true
-	return jsonResponse(http.StatusCreated, review)
+	return jsonResponse(http.StatusCreated, review), nil
 }

@@ -10,19 +10,22 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// scaleOf returns the Scale of a workload.
-func scaleOf(workload *object) ([]byte, error) {
-	// A workload spells spec.replicas and status.replicas as a Scale does. Absent replicas mean 1.
-	scale := autoscalingv1.Scale{Spec: autoscalingv1.ScaleSpec{Replicas: 1}}
-	if err := json.Unmarshal(workload.encoded, &scale); err != nil {
-		return nil, fmt.Errorf("read scale of %s: %w", workload.GetName(), err)
+// scaleOf returns the Scale of a workload. Absent replicas mean 1.
+func scaleOf(workload *object) autoscalingv1.Scale {
+	desired, isSet, _ := unstructured.NestedInt64(workload.Object, "spec", "replicas")
+	if !isSet {
+		desired = 1
 	}
-	scale.TypeMeta = metav1.TypeMeta{APIVersion: "autoscaling/v1", Kind: "Scale"}
-	scale.ObjectMeta = metav1.ObjectMeta{
-		Namespace: scale.Namespace, Name: scale.Name, UID: scale.UID,
-		ResourceVersion: scale.ResourceVersion, CreationTimestamp: scale.CreationTimestamp,
+	running, _, _ := unstructured.NestedInt64(workload.Object, "status", "replicas")
+	return autoscalingv1.Scale{
+		TypeMeta: metav1.TypeMeta{APIVersion: "autoscaling/v1", Kind: "Scale"},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: workload.GetNamespace(), Name: workload.GetName(), UID: workload.GetUID(),
+			ResourceVersion: workload.GetResourceVersion(), CreationTimestamp: workload.GetCreationTimestamp(),
+		},
+		Spec:   autoscalingv1.ScaleSpec{Replicas: int32(desired)},
+		Status: autoscalingv1.ScaleStatus{Replicas: int32(running)},
 	}
-	return json.Marshal(scale)
 }
 
 // withScale returns a workload with the replicas and preconditions of the Scale in body.

@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
 )
@@ -59,7 +60,7 @@ func New(ctx context.Context, options Options) *Server {
 	}
 	s.documents["/version"] = version.Info{Major: "1", Minor: "34", GitVersion: "v1.34.0-simulated"}
 	for _, r := range options.Resources {
-		s.tables[r.GroupVersionResource()] = newTable(r)
+		s.tables[r.GroupVersionResource()] = &table{Resource: r, objects: map[string]*object{}, changed: make(chan struct{})}
 	}
 	return s
 }
@@ -90,9 +91,7 @@ func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := s.serve(req, body)
 	if err != nil {
 		status := statusOf(err)
-		if resp, err = jsonResponse(int(status.Code), status); err != nil {
-			return nil, err
-		}
+		resp = jsonResponse(int(status.Code), status)
 	}
 	resp.Request = req
 	return resp, nil
@@ -100,13 +99,13 @@ func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func (s *Server) serve(req *http.Request, body []byte) (*http.Response, error) {
 	if document, ok := s.documents[req.URL.Path]; ok {
-		return jsonResponse(http.StatusOK, document)
+		return jsonResponse(http.StatusOK, document), nil
 	}
 	switch req.URL.Path {
 	case "/readyz", "/livez", "/healthz":
 		return textResponse(http.StatusOK, "ok"), nil
 	case selfReviewPath:
-		return reviewSelf()
+		return reviewSelf(), nil
 	case accessReviewPath:
 		return reviewAccess(body)
 	}
@@ -115,10 +114,8 @@ func (s *Server) serve(req *http.Request, body []byte) (*http.Response, error) {
 		return nil, err
 	}
 	switch {
-	case r.subresource == "proxy":
-		return s.proxyToPod(r)
-	case r.subresource == "log":
-		return s.podLog(r)
+	case r.subresource == "proxy", r.subresource == "log":
+		return s.servePod(r)
 	case r.Method == http.MethodGet && r.flag("watch"):
 		return s.watch(r)
 	}
@@ -131,7 +128,7 @@ func (s *Server) serveStored(r *request) (*http.Response, error) {
 	if r.name == "" {
 		switch r.Method {
 		case http.MethodGet:
-			return s.list(r)
+			return s.list(r), nil
 		case http.MethodPost:
 			return s.create(r)
 		}
@@ -143,7 +140,7 @@ func (s *Server) serveStored(r *request) (*http.Response, error) {
 	}
 	switch r.Method {
 	case http.MethodGet:
-		return r.respond(current)
+		return r.respond(current), nil
 	case http.MethodPut:
 		return s.update(r, current, r.body)
 	case http.MethodPatch:
@@ -177,16 +174,15 @@ func textResponse(code int, text string) *http.Response {
 	return response(code, "text/plain; charset=utf-8", io.NopCloser(bytes.NewBufferString(text)))
 }
 
-func rawResponse(code int, body []byte) *http.Response {
-	return response(code, runtime.ContentTypeJSON, io.NopCloser(bytes.NewReader(body)))
+func jsonResponse(code int, value any) *http.Response {
+	return response(code, runtime.ContentTypeJSON, io.NopCloser(bytes.NewReader(encode(value))))
 }
 
-func jsonResponse(code int, value any) (*http.Response, error) {
-	body, err := json.Marshal(value)
-	if err != nil {
-		return nil, fmt.Errorf("encode response: %w", err)
-	}
-	return rawResponse(code, body), nil
+// encode is for API types and values that were decoded from JSON, which always encode.
+func encode(value any) json.RawMessage {
+	encoded, err := json.Marshal(value)
+	utilruntime.Must(err)
+	return encoded
 }
 
 func failure(code int32, reason metav1.StatusReason, message string) error {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -20,16 +21,10 @@ const historyLimit = 1000
 // object is one version of an object. It never changes once built, so readers need no lock.
 type object struct {
 	*unstructured.Unstructured
-	encoded []byte
+	encoded json.RawMessage
 }
 
-func newObject(u *unstructured.Unstructured) (*object, error) {
-	encoded, err := json.Marshal(u.Object)
-	if err != nil {
-		return nil, fmt.Errorf("encode %s %s: %w", u.GetKind(), u.GetName(), err)
-	}
-	return &object{u, encoded}, nil
-}
+func newObject(u *unstructured.Unstructured) *object { return &object{u, encode(u.Object)} }
 
 // change is one write. A creation has no before, and a deletion's after is the object's last state.
 type change struct {
@@ -46,10 +41,6 @@ type table struct {
 	compacted uint64        // the newest version dropped from history
 	latest    uint64        // the version of the last change
 	changed   chan struct{} // closed and replaced on every change
-}
-
-func newTable(r Resource) *table {
-	return &table{Resource: r, objects: map[string]*object{}, changed: make(chan struct{})}
 }
 
 func (t *table) serves(subresource string) bool {
@@ -86,13 +77,10 @@ func (t *table) matching(keep func(*object) bool) []*object {
 }
 
 // commit gives next a new resourceVersion, stores or deletes it, and wakes the watchers.
-func (s *Server) commit(t *table, next *unstructured.Unstructured, deleted bool) (*object, error) {
-	next.SetResourceVersion(formatVersion(s.version + 1))
-	after, err := newObject(next)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) commit(t *table, next *unstructured.Unstructured, deleted bool) *object {
 	s.version++
+	next.SetResourceVersion(formatVersion(s.version))
+	after := newObject(next)
 	k := key(next.GetNamespace(), next.GetName())
 	t.latest = s.version
 	t.history = append(t.history, change{version: s.version, before: t.objects[k], after: after, deleted: deleted})
@@ -107,7 +95,7 @@ func (s *Server) commit(t *table, next *unstructured.Unstructured, deleted bool)
 	close(t.changed)
 	close(s.changed)
 	t.changed, s.changed = make(chan struct{}), make(chan struct{})
-	return after, nil
+	return after
 }
 
 // Restore stores an object from a dump. Unlike a create request, it keeps the UID, the timestamps and the status.
@@ -116,8 +104,8 @@ func (s *Server) Restore(u *unstructured.Unstructured) error {
 	defer s.mu.Unlock()
 	for _, t := range s.tables {
 		if t.GroupVersion().WithKind(t.Kind) == u.GroupVersionKind() {
-			_, err := s.commit(t, u.DeepCopy(), false)
-			return err
+			s.commit(t, u.DeepCopy(), false)
+			return nil
 		}
 	}
 	return fmt.Errorf("restore %s %s: the kind is not served", u.GetKind(), u.GetName())
@@ -125,24 +113,16 @@ func (s *Server) Restore(u *unstructured.Unstructured) error {
 
 func formatVersion(version uint64) string { return strconv.FormatUint(version, 10) }
 
-func (s *Server) list(r *request) (*http.Response, error) {
-	keep, err := r.filter()
-	if err != nil {
-		return nil, err
+func (s *Server) list(r *request) *http.Response {
+	list := metav1.List{
+		TypeMeta: metav1.TypeMeta{APIVersion: r.table.GroupVersion().String(), Kind: r.table.Kind + "List"},
+		ListMeta: metav1.ListMeta{ResourceVersion: formatVersion(s.version)},
+		Items:    []runtime.RawExtension{},
 	}
-	items := []json.RawMessage{}
-	for _, o := range r.table.matching(keep) {
-		items = append(items, o.encoded)
+	for _, o := range r.table.matching(r.selects) {
+		list.Items = append(list.Items, runtime.RawExtension{Raw: o.encoded})
 	}
-	return jsonResponse(http.StatusOK, struct {
-		metav1.TypeMeta
-		Metadata metav1.ListMeta   `json:"metadata"`
-		Items    []json.RawMessage `json:"items"`
-	}{
-		metav1.TypeMeta{APIVersion: r.table.GroupVersion().String(), Kind: r.table.Kind + "List"},
-		metav1.ListMeta{ResourceVersion: formatVersion(s.version)},
-		items,
-	})
+	return jsonResponse(http.StatusOK, list)
 }
 
 // Changed returns a channel that the next write closes.

@@ -3,7 +3,6 @@ package apiserver
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -31,20 +30,15 @@ type stream struct {
 }
 
 func (s *Server) watch(r *request) (*http.Response, error) {
-	keep, err := r.filter()
-	if err != nil {
-		return nil, err
-	}
-	w := &stream{server: s, table: r.table, keep: keep}
+	w := &stream{server: s, table: r.table, keep: r.selects}
 	if from := r.query.Get("resourceVersion"); from != "" {
+		var err error
 		if w.cursor, err = strconv.ParseUint(from, 10, 64); err != nil {
 			return nil, apierrors.NewBadRequest(fmt.Sprintf("invalid resource version %q", from))
 		}
 	}
 	if bookmark := r.flag("sendInitialEvents"); bookmark || w.cursor == 0 {
-		if err := w.sendInitialEvents(bookmark); err != nil {
-			return nil, err
-		}
+		w.sendInitialEvents(bookmark)
 	}
 	ctx, stop := watchContext(r)
 	w.done, w.stop = ctx.Done(), stop
@@ -58,7 +52,7 @@ func watchContext(r *request) (context.Context, context.CancelFunc) {
 	return context.WithCancel(r.Context())
 }
 
-func (w *stream) sendInitialEvents(bookmark bool) error {
+func (w *stream) sendInitialEvents(bookmark bool) {
 	w.server.mu.Lock()
 	defer w.server.mu.Unlock()
 	w.cursor = w.server.version
@@ -66,15 +60,15 @@ func (w *stream) sendInitialEvents(bookmark bool) error {
 		w.send(watch.Added, o.encoded)
 	}
 	if !bookmark {
-		return nil
+		return
 	}
-	return w.sendValue(watch.Bookmark, metav1.PartialObjectMetadata{
+	w.send(watch.Bookmark, encode(metav1.PartialObjectMetadata{
 		TypeMeta: metav1.TypeMeta{APIVersion: w.table.GroupVersion().String(), Kind: w.table.Kind},
 		ObjectMeta: metav1.ObjectMeta{
 			ResourceVersion: formatVersion(w.cursor),
 			Annotations:     map[string]string{metav1.InitialEventsAnnotationKey: "true"},
 		},
-	})
+	}))
 }
 
 func (w *stream) Read(p []byte) (int, error) {
@@ -82,10 +76,7 @@ func (w *stream) Read(p []byte) (int, error) {
 		if w.expired {
 			return 0, io.EOF
 		}
-		changed, err := w.catchUp()
-		if err != nil {
-			return 0, err
-		}
+		changed := w.catchUp()
 		if w.pending.Len() > 0 {
 			break
 		}
@@ -106,14 +97,15 @@ func (w *stream) Close() error {
 }
 
 // catchUp queues the changes past the cursor, and returns a channel that the next one closes.
-func (w *stream) catchUp() (<-chan struct{}, error) {
+func (w *stream) catchUp() <-chan struct{} {
 	w.server.mu.Lock()
 	defer w.server.mu.Unlock()
 	t := w.table
 	if w.cursor < t.compacted {
 		w.expired = true
 		gone := apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", w.cursor, t.compacted))
-		return nil, w.sendValue(watch.Error, statusOf(gone))
+		w.send(watch.Error, encode(statusOf(gone)))
+		return nil
 	}
 	first := sort.Search(len(t.history), func(i int) bool { return t.history[i].version > w.cursor })
 	for _, c := range t.history[first:] {
@@ -128,18 +120,9 @@ func (w *stream) catchUp() (<-chan struct{}, error) {
 		}
 		w.cursor = c.version
 	}
-	return t.changed, nil
+	return t.changed
 }
 
 func (w *stream) send(event watch.EventType, encoded []byte) {
 	fmt.Fprintf(&w.pending, "{\"type\":%q,\"object\":%s}\n", event, encoded)
-}
-
-func (w *stream) sendValue(event watch.EventType, value any) error {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		return fmt.Errorf("encode %s event: %w", event, err)
-	}
-	w.send(event, encoded)
-	return nil
 }

@@ -71,11 +71,7 @@ func (s *Server) create(r *request) (*http.Response, error) {
 	next.SetUID(uuid.NewUUID())
 	next.SetCreationTimestamp(metav1.NewTime(s.options.Now()))
 	next.SetGeneration(1)
-	created, err := s.save(r, &unstructured.Unstructured{}, next)
-	if err != nil {
-		return nil, err
-	}
-	return rawResponse(http.StatusCreated, created.encoded), nil
+	return jsonResponse(http.StatusCreated, s.save(r, &unstructured.Unstructured{}, next).encoded), nil
 }
 
 func (s *Server) update(r *request, current *object, body []byte) (*http.Response, error) {
@@ -108,16 +104,12 @@ func (s *Server) update(r *request, current *object, body []byte) (*http.Respons
 	next.SetGeneration(current.GetGeneration())
 	next.SetManagedFields(current.GetManagedFields())
 	if reflect.DeepEqual(next.Object, current.Object) {
-		return r.respond(current)
+		return r.respond(current), nil
 	}
 	if !reflect.DeepEqual(next.Object["spec"], current.Object["spec"]) {
 		next.SetGeneration(current.GetGeneration() + 1)
 	}
-	updated, err := s.save(r, current.Unstructured, next)
-	if err != nil {
-		return nil, err
-	}
-	return r.respond(updated)
+	return r.respond(s.save(r, current.Unstructured, next)), nil
 }
 
 func copyStatus(to, from *unstructured.Unstructured) {
@@ -127,10 +119,8 @@ func copyStatus(to, from *unstructured.Unstructured) {
 	}
 }
 
-func (s *Server) save(r *request, previous, next *unstructured.Unstructured) (*object, error) {
-	if err := recordManager(previous, next, r.manager(), r.subresource, s.options.Now()); err != nil {
-		return nil, err
-	}
+func (s *Server) save(r *request, previous, next *unstructured.Unstructured) *object {
+	recordManager(previous, next, r.manager(), r.subresource, s.options.Now())
 	if r.dryRun() {
 		return newObject(next)
 	}
@@ -152,28 +142,27 @@ func (r *request) check(current *object, uid types.UID, version string) error {
 }
 
 func (s *Server) patch(r *request, current *object) (*http.Response, error) {
-	body, err := r.view(current)
-	if err != nil {
-		return nil, err
-	}
 	switch kind := types.PatchType(r.Header.Get("Content-Type")); kind {
 	case types.MergePatchType:
-		if body, err = jsonpatch.MergePatch(body, r.body); err != nil {
+		body, err := jsonpatch.MergePatch(r.view(current), r.body)
+		if err != nil {
 			return nil, apierrors.NewBadRequest(err.Error())
 		}
+		return s.update(r, current, body)
 	case types.JSONPatchType:
 		operations, err := jsonpatch.DecodePatch(r.body)
 		if err != nil {
 			return nil, apierrors.NewBadRequest(err.Error())
 		}
-		if body, err = operations.Apply(body); err != nil {
+		body, err := operations.Apply(r.view(current))
+		if err != nil {
 			return nil, failure(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, err.Error())
 		}
+		return s.update(r, current, body)
 	default:
 		return nil, failure(http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType,
 			fmt.Sprintf("the simulated API server takes merge and JSON patches, not %s", kind))
 	}
-	return s.update(r, current, body)
 }
 
 func (s *Server) delete(r *request, current *object) (*http.Response, error) {
@@ -189,21 +178,16 @@ func (s *Server) delete(r *request, current *object) (*http.Response, error) {
 		}
 	}
 	if !r.dryRun() && !slices.Contains(options.DryRun, metav1.DryRunAll) {
-		orphan := ptr.Deref(options.PropagationPolicy, "") == metav1.DeletePropagationOrphan
-		if err := s.remove(r.table, current, orphan); err != nil {
-			return nil, err
-		}
+		s.remove(r.table, current, ptr.Deref(options.PropagationPolicy, "") == metav1.DeletePropagationOrphan)
 	}
 	return jsonResponse(http.StatusOK, metav1.Status{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusSuccess,
-	})
+	}), nil
 }
 
 // remove deletes owner and, unless they are to be orphaned, the dependents that have no other owner.
-func (s *Server) remove(t *table, owner *object, orphan bool) error {
-	if _, err := s.commit(t, owner.DeepCopy(), true); err != nil {
-		return err
-	}
+func (s *Server) remove(t *table, owner *object, orphan bool) {
+	s.commit(t, owner.DeepCopy(), true)
 	uid := owner.GetUID()
 	isOwner := func(ref metav1.OwnerReference) bool { return ref.UID == uid }
 	for _, t := range s.tables {
@@ -212,18 +196,13 @@ func (s *Server) remove(t *table, owner *object, orphan bool) error {
 			if !slices.ContainsFunc(owners, isOwner) {
 				continue
 			}
-			var err error
 			if others := slices.DeleteFunc(owners, isOwner); len(others) == 0 && !orphan {
-				err = s.remove(t, dependent, false)
+				s.remove(t, dependent, false)
 			} else {
 				next := dependent.DeepCopy()
 				next.SetOwnerReferences(others)
-				_, err = s.commit(t, next, false)
-			}
-			if err != nil {
-				return err
+				s.commit(t, next, false)
 			}
 		}
 	}
-	return nil
 }
