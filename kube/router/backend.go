@@ -131,33 +131,27 @@ func (b backend) pointAt(side Side, weight int64) {
 // isHostOf reports whether a host is a Service's name, or starts with it and a dot.
 func isHostOf(host, service string) bool { return strings.HasPrefix(host+".", service+".") }
 
-type backendLists []backendList
-
 // withdraw gives the stable backend all the weight. Where there is none, it points the
 // canary's backend at the stable Service instead.
-func (lists backendLists) withdraw(stable, canary string) {
-	for _, list := range lists {
-		backends := list.backends()
-		from := slices.IndexFunc(backends, func(b backend) bool { return isHostOf(b.host(), canary) })
-		to := slices.IndexFunc(backends, func(b backend) bool { return isHostOf(b.host(), stable) })
-		switch {
-		case from < 0:
-		case to < 0:
-			backends[from].setHost(stable)
-		default:
-			backends[to].setWeight(100)
-			backends[from].setWeight(0)
-		}
+func (l backendList) withdraw(stable, canary string) {
+	backends := l.backends()
+	from := slices.IndexFunc(backends, func(b backend) bool { return isHostOf(b.host(), canary) })
+	to := slices.IndexFunc(backends, func(b backend) bool { return isHostOf(b.host(), stable) })
+	switch {
+	case from < 0:
+	case to < 0:
+		backends[from].setHost(stable)
+	default:
+		backends[to].setWeight(100)
+		backends[from].setWeight(0)
 	}
 }
 
-func (lists backendLists) returnWeight(stable, canary Destination) {
-	for _, list := range lists {
-		backends := list.backends()
-		if from, to := slices.IndexFunc(backends, canary.matches), slices.IndexFunc(backends, stable.matches); from >= 0 && to >= 0 {
-			backends[to].setWeight(max(1, backends[to].weightOr(0)+backends[from].weightOr(0)))
-			backends[from].setWeight(0)
-		}
+func (l backendList) returnWeight(stable, canary Destination) {
+	backends := l.backends()
+	if from, to := slices.IndexFunc(backends, canary.matches), slices.IndexFunc(backends, stable.matches); from >= 0 && to >= 0 {
+		backends[to].setWeight(max(1, backends[to].weightOr(0)+backends[from].weightOr(0)))
+		backends[from].setWeight(0)
 	}
 }
 

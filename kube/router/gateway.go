@@ -6,11 +6,10 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
@@ -39,7 +38,10 @@ var gatewayDriver = driver{
 	},
 	plugin:    "argoproj-labs/gatewayAPI",
 	newPlugin: func() Plugin { return new(gatewayPlugin) },
-	writer:    gatewayWriter{},
+	writer: &writer{
+		kinds:   []model.Kind{KindHTTPRoute, KindGRPCRoute, KindTCPRoute, KindTLSRoute},
+		targets: gatewayTargets, lists: gatewayLists, dropCanary: dropGatewayMirrors,
+	},
 }
 
 // GatewayAPI routes by one of Gateway API's routes.
@@ -310,13 +312,7 @@ func (g *gatewayPlugin) Routers(ownNamespace string) []model.Router {
 	return routers
 }
 
-type gatewayWriter struct{}
-
-func (gatewayWriter) kinds() []model.Kind {
-	return []model.Kind{KindHTTPRoute, KindGRPCRoute, KindTCPRoute, KindTLSRoute}
-}
-
-func (gatewayWriter) targets(object *unstructured.Unstructured) (targets []model.Target, err error) {
+func gatewayTargets(object *unstructured.Unstructured) (targets []model.Target, err error) {
 	spec, err := specOf[gatewayRouteSpec[struct{}]](object)
 	for _, rule := range spec.Rules {
 		targets = append(targets, rule.targets(object.GetNamespace())...)
@@ -324,22 +320,17 @@ func (gatewayWriter) targets(object *unstructured.Unstructured) (targets []model
 	return slices.DeleteFunc(targets, func(target model.Target) bool { return target.Outside != "" }), err
 }
 
-func (gatewayWriter) lists(object *unstructured.Unstructured) (lists backendLists) {
+func gatewayLists(object *unstructured.Unstructured) (lists []backendList) {
 	for _, rule := range specNode(object).items("rules") {
 		lists = append(lists, backendList{parent: rule, field: "backendRefs", hostField: "name", defaultWeight: 1, namespace: object.GetNamespace()})
 	}
 	return lists
 }
 
-func (w gatewayWriter) withdraw(object *unstructured.Unstructured, stable, canary string) {
-	w.lists(object).withdraw(stable, canary)
+func dropGatewayMirrors(object *unstructured.Unstructured, canary string) {
 	for _, rule := range specNode(object).items("rules") {
 		rule.removeItems("filters", func(filter node) bool {
 			return isHostOf(filter.child("requestMirror", "backendRef").text("name"), canary)
 		})
 	}
-}
-
-func (w gatewayWriter) returnWeight(object *unstructured.Unstructured, stable, canary Destination) {
-	w.lists(object).returnWeight(stable, canary)
 }

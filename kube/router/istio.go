@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
@@ -30,7 +29,7 @@ var istioDriver = driver{
 		resource(KindVirtualService, "networking.istio.io", "virtualservices", decode.Custom(decodeVirtualService), "v1", "v1beta1", "v1alpha3"),
 		resource(KindDestinationRule, "networking.istio.io", "destinationrules", decode.Custom(decodeDestinationRule), "v1", "v1beta1", "v1alpha3"),
 	},
-	writer: istioWriter{},
+	writer: &writer{kinds: []model.Kind{KindVirtualService}, targets: istioTargets, lists: istioLists, dropCanary: dropIstioMirrors},
 }
 
 // Istio routes by a VirtualService.
@@ -194,11 +193,7 @@ func (m istioMatch) describe() match {
 	return described
 }
 
-type istioWriter struct{}
-
-func (istioWriter) kinds() []model.Kind { return []model.Kind{KindVirtualService} }
-
-func (istioWriter) targets(object *unstructured.Unstructured) (targets []model.Target, err error) {
+func istioTargets(object *unstructured.Unstructured) (targets []model.Target, err error) {
 	spec, err := specOf[virtualServiceSpec](object)
 	for _, route := range slices.Concat(spec.HTTP, spec.TLS, spec.TCP) {
 		targets = append(targets, route.targets(object.GetNamespace())...)
@@ -206,7 +201,7 @@ func (istioWriter) targets(object *unstructured.Unstructured) (targets []model.T
 	return targets, err
 }
 
-func (istioWriter) lists(object *unstructured.Unstructured) (lists backendLists) {
+func istioLists(object *unstructured.Unstructured) (lists []backendList) {
 	for _, protocol := range []string{"http", "tcp", "tls"} {
 		for _, route := range specNode(object).items(protocol) {
 			var ports []int64
@@ -229,17 +224,11 @@ func sortedSet[T cmp.Ordered](items []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
-func (w istioWriter) withdraw(object *unstructured.Unstructured, stable, canary string) {
-	lists := w.lists(object)
-	lists.withdraw(stable, canary)
-	for _, list := range lists {
+func dropIstioMirrors(object *unstructured.Unstructured, canary string) {
+	for _, list := range istioLists(object) {
 		if route := list.parent; isHostOf(route.child("mirror").text("host"), canary) {
 			delete(route, "mirror")
 			delete(route, "mirrorPercentage")
 		}
 	}
-}
-
-func (w istioWriter) returnWeight(object *unstructured.Unstructured, stable, canary Destination) {
-	w.lists(object).returnWeight(stable, canary)
 }

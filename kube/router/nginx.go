@@ -21,7 +21,8 @@ var nginxDriver = driver{
 	providers: []string{"nginx"},
 	forCanary: func(c Canary) model.Router { return Nginx{c.Namespace, c.Ingress, c.CanaryIngress, c.IngressPrefix} },
 	resources: ingressResources,
-	writer:    nginxWriter{},
+	// The writer edits the canary Ingress, whose weight is in an annotation and not in a list.
+	writer: &writer{kinds: []model.Kind{KindIngress}, targets: nginxTargets, zeroWeight: zeroNginxWeight, dropCanary: dropNginxCanary},
 }
 
 // Nginx routes by two Ingresses: the canary one takes a part of the traffic of
@@ -149,12 +150,7 @@ func (p *nginxPolicy) addRules(to *table, main *ingress, paths []ingressPath, ca
 	to.add("canary", weighted)
 }
 
-// nginxWriter edits the canary Ingress, whose weight is in an annotation and not in a list.
-type nginxWriter struct{}
-
-func (nginxWriter) kinds() []model.Kind { return []model.Kind{KindIngress} }
-
-func (nginxWriter) targets(object *unstructured.Unstructured) (targets []model.Target, err error) {
+func nginxTargets(object *unstructured.Unstructured) (targets []model.Target, err error) {
 	spec, err := specOf[networkingv1.IngressSpec](object)
 	for _, path := range ingressPaths(spec) {
 		if to := path.backend; to.kind == "" && to.name != "" {
@@ -164,16 +160,14 @@ func (nginxWriter) targets(object *unstructured.Unstructured) (targets []model.T
 	return targets, err
 }
 
-func (nginxWriter) lists(*unstructured.Unstructured) backendLists { return nil }
-
-func (w nginxWriter) withdraw(object *unstructured.Unstructured, _, _ string) {
+func dropNginxCanary(object *unstructured.Unstructured, _ string) {
 	annotations := object.GetAnnotations()
 	maps.DeleteFunc(annotations, func(key, _ string) bool { return strings.Contains(key, "/canary-by-") })
 	object.SetAnnotations(annotations)
-	w.returnWeight(object, Destination{}, Destination{})
+	zeroNginxWeight(object)
 }
 
-func (nginxWriter) returnWeight(object *unstructured.Unstructured, _, _ Destination) {
+func zeroNginxWeight(object *unstructured.Unstructured) {
 	annotations := object.GetAnnotations()
 	for key := range annotations {
 		if strings.HasSuffix(key, "/canary-weight") {

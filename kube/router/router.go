@@ -39,7 +39,7 @@ type driver struct {
 	plugin    string
 	newPlugin func() Plugin
 	// writer is nil if signalbox only reads this router.
-	writer writer
+	writer *writer
 }
 
 func resource(kind model.Kind, group, plural string, decoder decode.Decoder, versions ...string) decode.Resource {

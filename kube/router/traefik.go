@@ -5,10 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
@@ -30,7 +29,8 @@ var traefikDriver = driver{
 		resource(KindTraefikService, "traefik.io", "traefikservices", decode.Custom(decodeTraefikService), "v1alpha1"),
 		resource(KindLegacyTraefikService, "traefik.containo.us", "traefikservices", decode.Custom(decodeTraefikService), "v1alpha1"),
 	},
-	writer: traefikWriter{},
+	// An IngressRoute is there for its targets. It has no list that a controller edits.
+	writer: &writer{kinds: []model.Kind{KindTraefikService, "IngressRoute"}, targets: traefikTargets, lists: traefikLists, dropCanary: dropTraefikCanary},
 }
 
 // Traefik routes by a TraefikService.
@@ -143,12 +143,7 @@ func (t *traefikService) resolve(read model.Reader, backend traefikBackend, shar
 // weight is 1 if absent, which is how Flagger's omitted 0 reaches Traefik.
 func (b traefikBackend) weight() float64 { return float64(ptr.Deref(b.Weight, 1)) }
 
-type traefikWriter struct{}
-
-// kinds includes the IngressRoute for its targets. It has no list that a controller edits.
-func (traefikWriter) kinds() []model.Kind { return []model.Kind{KindTraefikService, "IngressRoute"} }
-
-func (traefikWriter) targets(object *unstructured.Unstructured) (targets []model.Target, err error) {
+func traefikTargets(object *unstructured.Unstructured) (targets []model.Target, err error) {
 	spec, err := specOf[struct {
 		traefikSpec
 		Routes []traefikBackends `json:"routes"`
@@ -171,23 +166,17 @@ func (traefikWriter) targets(object *unstructured.Unstructured) (targets []model
 	return targets, err
 }
 
-func (traefikWriter) lists(object *unstructured.Unstructured) backendLists {
+func traefikLists(object *unstructured.Unstructured) []backendList {
 	weighted := specNode(object).child("weighted")
 	if weighted == nil {
 		return nil
 	}
-	return backendLists{{parent: weighted, field: "services", hostField: "name", defaultWeight: 1, namespace: object.GetNamespace()}}
+	return []backendList{{parent: weighted, field: "services", hostField: "name", defaultWeight: 1, namespace: object.GetNamespace()}}
 }
 
-// withdraw removes the canary's entry, since Traefik drops the whole list once one Service in it has no pods.
-func (w traefikWriter) withdraw(object *unstructured.Unstructured, stable, canary string) {
-	lists := w.lists(object)
-	lists.withdraw(stable, canary)
-	for _, list := range lists {
+// dropTraefikCanary removes the canary's entry, since Traefik drops the whole list once one Service in it has no pods.
+func dropTraefikCanary(object *unstructured.Unstructured, canary string) {
+	for _, list := range traefikLists(object) {
 		list.remove(func(b backend) bool { return isHostOf(b.host(), canary) })
 	}
-}
-
-func (w traefikWriter) returnWeight(object *unstructured.Unstructured, stable, canary Destination) {
-	w.lists(object).returnWeight(stable, canary)
 }

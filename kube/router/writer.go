@@ -11,31 +11,31 @@ import (
 )
 
 // A writer edits one router's objects in place, and keeps every field that it does not know.
-type writer interface {
-	// kinds are those that the other methods accept.
-	kinds() []model.Kind
+type writer struct {
+	// kinds are those that the functions accept.
+	kinds []model.Kind
 	// targets implements [Targets].
-	targets(object *unstructured.Unstructured) ([]model.Target, error)
-	// lists finds the object's weighted lists of backends.
-	lists(object *unstructured.Unstructured) backendLists
-	// withdraw implements [Withdraw].
-	withdraw(object *unstructured.Unstructured, stable, canary string)
-	// returnWeight implements [ReturnWeight].
-	returnWeight(object *unstructured.Unstructured, stable, canary Destination)
+	targets func(object *unstructured.Unstructured) ([]model.Target, error)
+	// lists finds the object's weighted lists of backends. A router that keeps the
+	// canary's weight elsewhere has zeroWeight instead.
+	lists      func(object *unstructured.Unstructured) []backendList
+	zeroWeight func(object *unstructured.Unstructured)
+	// dropCanary removes what would still reach the canary Service at a weight of 0.
+	dropCanary func(object *unstructured.Unstructured, canary string)
 }
 
 // writerOf is nil for an object that signalbox cannot edit.
-func writerOf(object *unstructured.Unstructured) writer {
+func writerOf(object *unstructured.Unstructured) *writer {
 	for _, d := range drivers {
-		if d.writer != nil && slices.Contains(d.writer.kinds(), model.Kind(object.GetKind())) {
+		if d.writer != nil && slices.Contains(d.writer.kinds, model.Kind(object.GetKind())) {
 			return d.writer
 		}
 	}
 	return nil
 }
 
-func listsOf(object *unstructured.Unstructured) backendLists {
-	if w := writerOf(object); w != nil {
+func listsOf(object *unstructured.Unstructured) []backendList {
+	if w := writerOf(object); w != nil && w.lists != nil {
 		return w.lists(object)
 	}
 	return nil
@@ -77,8 +77,11 @@ func specOf[Spec any](object *unstructured.Unstructured) (Spec, error) {
 
 // Withdraw edits an object as Flagger would on a rollback, so that the canary Service gets nothing.
 func Withdraw(object *unstructured.Unstructured, stable, canary string) {
+	for _, list := range listsOf(object) {
+		list.withdraw(stable, canary)
+	}
 	if w := writerOf(object); w != nil {
-		w.withdraw(object, stable, canary)
+		w.dropCanary(object, canary)
 	}
 }
 
@@ -105,8 +108,11 @@ type Destination struct {
 // abort. Unlike [Withdraw] it keeps every backend, since the controller fails on an object
 // that lacks the canary's.
 func ReturnWeight(object *unstructured.Unstructured, stable, canary Destination) {
-	if w := writerOf(object); w != nil {
-		w.returnWeight(object, stable, canary)
+	for _, list := range listsOf(object) {
+		list.returnWeight(stable, canary)
+	}
+	if w := writerOf(object); w != nil && w.zeroWeight != nil {
+		w.zeroWeight(object)
 	}
 }
 
