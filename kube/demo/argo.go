@@ -108,14 +108,9 @@ func (p *rolloutSync) syncRevision(template *corev1.PodTemplateSpec, selector *m
 	p.current = p.replicaSet(hash)
 	switch {
 	case p.current == nil:
-		pin := labels.Set{pinLabel: hash}
-		template, selector = template.DeepCopy(), selector.DeepCopy()
-		template.Labels, selector.MatchLabels = labels.Merge(template.Labels, pin), labels.Merge(selector.MatchLabels, pin)
-		meta := p.rollouts.child(p.ro, p.ro.Name+"-"+hash, template.Labels)
-		number(&meta, newest+1)
-		p.replicaSets.create(byArgo, &appsv1.ReplicaSet{
-			ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: new(int32), Selector: selector, Template: *template},
-		})
+		rs := newReplicaSet(p.rollouts.child(p.ro, p.ro.Name+"-"+hash, labels.Set{pinLabel: hash}), template, selector, 0)
+		number(&rs.ObjectMeta, newest+1)
+		p.replicaSets.create(byArgo, rs)
 	case rolloutRevision(p.current) < newest:
 		p.replicaSets.edit(byArgo, p.current, func(rs *appsv1.ReplicaSet) {
 			number(&rs.ObjectMeta, newest+1)

@@ -109,9 +109,6 @@ func (c *Cluster) switchService(ro *rollout, service *corev1.Service, hash strin
 
 func (c *Cluster) pinSubset(ro *rollout, name, hash string) {
 	rule := c.destinationRules.get(ro.Namespace, ro.routing().Istio.DestinationRule.Name)
-	if rule == nil {
-		return
-	}
 	c.destinationRules.edit(byArgo, rule, func(rule *destinationRule) {
 		metav1.SetMetaDataAnnotation(&rule.ObjectMeta, managedByAnnotation, ro.Name)
 		if i := slices.IndexFunc(rule.Spec.Subsets, func(s subset) bool { return s.Name == name }); i >= 0 {
@@ -126,25 +123,21 @@ func (p *rolloutSync) setWeight(weight int32) {
 	weights := map[string]int32{
 		cmp.Or(subsets.Stable, strategy.StableService): 100 - weight, cmp.Or(subsets.Canary, strategy.CanaryService): weight,
 	}
-	if router := p.routers.get(p.ro.Namespace, routing.Traefik.Name); router != nil {
-		p.routers.edit(byArgo, router, func(router *traefikService) {
-			for i, b := range router.Spec.Weighted.Services {
-				if weight, driven := weights[b.Name]; driven {
-					router.Spec.Weighted.Services[i].Weight = &weight
-				}
+	p.routers.edit(byArgo, p.routers.get(p.ro.Namespace, routing.Traefik.Name), func(router *traefikService) {
+		for i, b := range router.Spec.Weighted.Services {
+			if weight, driven := weights[b.Name]; driven {
+				router.Spec.Weighted.Services[i].Weight = &weight
 			}
-		})
-	}
-	if router := p.virtualServices.get(p.ro.Namespace, routing.Istio.VirtualService.Name); router != nil {
-		p.virtualServices.edit(byArgo, router, func(router *virtualService) {
-			for _, route := range router.Spec.HTTP {
-				for i, to := range route.Route {
-					host, _, _ := strings.Cut(to.Destination.Host, ".")
-					route.Route[i].Weight = weights[cmp.Or(to.Destination.Subset, host)]
-				}
+		}
+	})
+	p.virtualServices.edit(byArgo, p.virtualServices.get(p.ro.Namespace, routing.Istio.VirtualService.Name), func(router *virtualService) {
+		for _, route := range router.Spec.HTTP {
+			for i, to := range route.Route {
+				host, _, _ := strings.Cut(to.Destination.Host, ".")
+				route.Route[i].Weight = weights[cmp.Or(to.Destination.Subset, host)]
 			}
-		})
-	}
+		}
+	})
 }
 
 // unpinService unpins a Service whose Rollout is gone, or no longer names it.

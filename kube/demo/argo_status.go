@@ -3,7 +3,6 @@ package demo
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -25,7 +24,7 @@ func (p *rolloutSync) report() {
 		s.AbortedAt = metav1.Time{}
 	} else if !reportsAbort(p.ro.Status) {
 		s.AbortedAt = cmp.Or(s.AbortedAt, metav1.NewTime(p.now()))
-		p.record(p.subject(), byArgo, corev1.EventTypeWarning, "RolloutAborted", p.abortMessage())
+		p.record(p.rollouts.reference(p.ro), byArgo, corev1.EventTypeWarning, "RolloutAborted", p.abortMessage())
 	}
 	if !equality.Semantic.DeepEqual(*s, p.ro.Status) {
 		s.Conditions = p.conditions()
@@ -63,14 +62,11 @@ func (p *rolloutSync) phase() (phase, message string) {
 
 func (p *rolloutSync) conditions() []appsv1.DeploymentCondition {
 	next := func(kind appsv1.DeploymentConditionType, holds bool, reason string) appsv1.DeploymentCondition {
-		was, status := appsv1.DeploymentCondition{Type: kind}, corev1.ConditionFalse
-		if i := slices.IndexFunc(p.status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == kind }); i >= 0 {
-			was = p.status.Conditions[i]
-		}
+		status := corev1.ConditionFalse
 		if holds {
 			status = corev1.ConditionTrue
 		}
-		return p.transition(was, status, reason, "")
+		return p.transition(condition(p.status.Conditions, kind), status, reason, "")
 	}
 	progressing := next(appsv1.DeploymentProgressing, !p.status.Abort, "ReplicaSetUpdated")
 	progressing.LastUpdateTime = metav1.NewTime(p.now())

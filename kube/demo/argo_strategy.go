@@ -93,7 +93,7 @@ func (p *rolloutSync) syncBlueGreen() {
 
 func (p *rolloutSync) approved(strategy *blueGreenStrategy) bool {
 	pause := &pauseStep{}
-	if automatic := strategy.AutoPromotionEnabled; automatic == nil || *automatic {
+	if ptr.Deref(strategy.AutoPromotionEnabled, true) {
 		if strategy.AutoPromotionSeconds == 0 {
 			return true
 		}

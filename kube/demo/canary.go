@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -84,23 +85,15 @@ type canaryAnalysis struct {
 }
 
 type canaryStatus struct {
-	Phase              Phase             `json:"phase"`
-	CanaryWeight       int               `json:"canaryWeight"`
-	FailedChecks       int               `json:"failedChecks"`
-	Iterations         int               `json:"iterations"`
-	LastAppliedSpec    string            `json:"lastAppliedSpec,omitempty"`
-	LastPromotedSpec   string            `json:"lastPromotedSpec,omitempty"`
-	LastTransitionTime metav1.Time       `json:"lastTransitionTime,omitzero"`
-	Conditions         []canaryCondition `json:"conditions,omitempty"`
-}
-
-type canaryCondition struct {
-	Type               string                 `json:"type"`
-	Status             corev1.ConditionStatus `json:"status"`
-	Reason             Phase                  `json:"reason"`
-	Message            string                 `json:"message"`
-	LastUpdateTime     metav1.Time            `json:"lastUpdateTime"`
-	LastTransitionTime metav1.Time            `json:"lastTransitionTime"`
+	Phase              Phase       `json:"phase"`
+	CanaryWeight       int         `json:"canaryWeight"`
+	FailedChecks       int         `json:"failedChecks"`
+	Iterations         int         `json:"iterations"`
+	LastAppliedSpec    string      `json:"lastAppliedSpec,omitempty"`
+	LastPromotedSpec   string      `json:"lastPromotedSpec,omitempty"`
+	LastTransitionTime metav1.Time `json:"lastTransitionTime,omitzero"`
+	// A Canary's conditions have the shape of a Deployment's.
+	Conditions []appsv1.DeploymentCondition `json:"conditions,omitempty"`
 }
 
 func (cd *canary) apex() string        { return cmp.Or(cd.Spec.Service.Name, cd.Spec.TargetRef.Name) }
@@ -130,7 +123,7 @@ func (a canaryAnalysis) nextWeight(weight int) (int, bool) {
 
 // enter moves to a phase, with the side effects on the other fields that Flagger has.
 func (s *canaryStatus) enter(phase Phase, now metav1.Time) {
-	promoted := canaryCondition{Type: "Promoted", Status: corev1.ConditionUnknown, Reason: phase, LastUpdateTime: now, LastTransitionTime: now}
+	promoted := appsv1.DeploymentCondition{Type: "Promoted", Status: corev1.ConditionUnknown, Reason: string(phase), LastUpdateTime: now, LastTransitionTime: now}
 	s.Phase, s.Iterations = phase, 0
 	switch phase {
 	case Initializing:
@@ -161,5 +154,5 @@ func (s *canaryStatus) enter(phase Phase, now metav1.Time) {
 	if len(s.Conditions) > 0 && s.Conditions[0].Status == promoted.Status {
 		promoted.LastTransitionTime = s.Conditions[0].LastTransitionTime
 	}
-	s.Conditions = []canaryCondition{promoted}
+	s.Conditions = []appsv1.DeploymentCondition{promoted}
 }

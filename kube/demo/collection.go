@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -34,9 +35,12 @@ type writer struct {
 	err    error
 }
 
-func (w *writer) failed(err error) bool {
-	w.err = errors.Join(w.err, err)
-	return err != nil
+func (w *writer) failed(err error) { w.err = errors.Join(w.err, err) }
+
+func (w *writer) encode(object metav1.Object) []byte {
+	encoded, err := json.Marshal(object)
+	w.failed(err)
+	return encoded
 }
 
 func (w *writer) flush() error {
@@ -133,10 +137,15 @@ func (c *collection[T]) child(owner *T, name string, labels map[string]string) m
 	}
 }
 
-func (c *collection[T]) create(manager string, item *T) {
-	if body, err := json.Marshal(item); !c.writer.failed(err) {
-		c.send("create", c.writer.client.Post().Param("fieldManager", manager).Body(body), item)
+func (c *collection[T]) reference(item *T) corev1.ObjectReference {
+	meta := metaOf(item)
+	return corev1.ObjectReference{
+		APIVersion: c.resource.GroupVersion().String(), Kind: c.resource.Kind, Namespace: meta.GetNamespace(), Name: meta.GetName(), UID: meta.GetUID(),
 	}
+}
+
+func (c *collection[T]) create(manager string, item *T) {
+	c.send("create", c.writer.client.Post().Param("fieldManager", manager).Body(c.writer.encode(metaOf(item))), item)
 }
 
 func (c *collection[T]) delete(item *T) {
@@ -144,11 +153,20 @@ func (c *collection[T]) delete(item *T) {
 }
 
 // edit sends what change does to a copy of item as a merge patch, which keeps the fields that T does not know.
+// It does nothing if item is nil.
 func (c *collection[T]) edit(manager string, item *T, change func(*T)) {
-	patch, err := mergePatch(item, change)
-	if c.writer.failed(err) || string(patch) == "{}" {
+	if item == nil {
 		return
 	}
+	before, edited := c.writer.encode(metaOf(item)), new(T)
+	c.writer.failed(json.Unmarshal(before, edited))
+	change(edited)
+	after := c.writer.encode(metaOf(edited))
+	if bytes.Equal(before, after) {
+		return
+	}
+	patch, err := jsonpatch.CreateMergePatch(before, after)
+	c.writer.failed(err)
 	request := c.writer.client.Patch(types.MergePatchType).Name(metaOf(item).GetName())
 	c.send("patch", request.Param("fieldManager", manager).Body(patch), item)
 }
@@ -163,10 +181,8 @@ func (c *collection[T]) editStatus(manager string, item *T, change func(*T)) {
 
 // putStatus fails if the object has changed since the resourceVersion that item names.
 func (c *collection[T]) putStatus(manager string, item *T) {
-	if body, err := json.Marshal(item); !c.writer.failed(err) {
-		request := c.writer.client.Put().Name(metaOf(item).GetName()).SubResource("status")
-		c.send("update status of", request.Param("fieldManager", manager).Body(body), item)
-	}
+	request := c.writer.client.Put().Name(metaOf(item).GetName()).SubResource("status")
+	c.send("update status of", request.Param("fieldManager", manager).Body(c.writer.encode(metaOf(item))), item)
 }
 
 func (c *collection[T]) send(verb string, request *rest.Request, item *T) {
@@ -179,24 +195,4 @@ func (c *collection[T]) send(verb string, request *rest.Request, item *T) {
 	if err != nil {
 		c.writer.failed(fmt.Errorf("%s %s %s/%s: %w", verb, c.resource.Kind, meta.GetNamespace(), meta.GetName(), err))
 	}
-}
-
-func mergePatch[T any](item *T, change func(*T)) ([]byte, error) {
-	before, err := json.Marshal(item)
-	if err != nil {
-		return nil, err
-	}
-	var edited T
-	if err := json.Unmarshal(before, &edited); err != nil {
-		return nil, err
-	}
-	change(&edited)
-	after, err := json.Marshal(&edited)
-	if err != nil {
-		return nil, err
-	}
-	if bytes.Equal(before, after) { // the usual case, and far cheaper than a diff
-		return []byte("{}"), nil
-	}
-	return jsonpatch.CreateMergePatch(before, after)
 }

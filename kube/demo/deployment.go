@@ -95,7 +95,10 @@ func (c *Cluster) rollOut(d *appsv1.Deployment) {
 	room := max(0, min(desired, most-oldPods))
 	switch {
 	case current == nil:
-		c.replicaSets.create(byKubernetes, c.newReplicaSet(d, next, room))
+		hash := templateHash(d)
+		rs := newReplicaSet(c.deployments.child(d, d.Name+"-"+hash, labels.Set{hashLabel: hash}), &d.Spec.Template, d.Spec.Selector, room)
+		rs.Annotations = map[string]string{revisionAnnotation: strconv.Itoa(next)}
+		c.replicaSets.create(byKubernetes, rs)
 	case revision(current) < next:
 		c.replicaSets.edit(byKubernetes, current, func(rs *appsv1.ReplicaSet) {
 			metav1.SetMetaDataAnnotation(&rs.ObjectMeta, revisionAnnotation, strconv.Itoa(next))
@@ -111,12 +114,11 @@ func (c *Cluster) rollOut(d *appsv1.Deployment) {
 	}
 }
 
-func (c *Cluster) newReplicaSet(d *appsv1.Deployment, revision int, size int32) *appsv1.ReplicaSet {
-	hash := labels.Set{hashLabel: templateHash(d)}
-	template, selector := d.Spec.Template.DeepCopy(), d.Spec.Selector.DeepCopy()
-	template.Labels, selector.MatchLabels = labels.Merge(template.Labels, hash), labels.Merge(selector.MatchLabels, hash)
-	meta := c.deployments.child(d, d.Name+"-"+hash[hashLabel], template.Labels)
-	meta.Annotations = map[string]string{revisionAnnotation: strconv.Itoa(revision)}
+// newReplicaSet adds the labels in meta, which tell it from other revisions, to the template and the selector.
+func newReplicaSet(meta metav1.ObjectMeta, template *corev1.PodTemplateSpec, selector *metav1.LabelSelector, size int32) *appsv1.ReplicaSet {
+	template, selector = template.DeepCopy(), selector.DeepCopy()
+	template.Labels, selector.MatchLabels = labels.Merge(template.Labels, meta.Labels), labels.Merge(selector.MatchLabels, meta.Labels)
+	meta.Labels = template.Labels
 	return &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: &size, Selector: selector, Template: *template}}
 }
 
@@ -171,7 +173,7 @@ func (c *Cluster) reportDeployment(d *appsv1.Deployment) {
 }
 
 func (c *Cluster) availability(d *appsv1.Deployment, status appsv1.DeploymentStatus) appsv1.DeploymentCondition {
-	was := condition(d, appsv1.DeploymentAvailable)
+	was := condition(d.Status.Conditions, appsv1.DeploymentAvailable)
 	if _, fewest := rollingLimits(d); status.AvailableReplicas < fewest {
 		return c.transition(was, corev1.ConditionFalse, "MinimumReplicasUnavailable", "Deployment does not have minimum availability.")
 	}
@@ -179,7 +181,7 @@ func (c *Cluster) availability(d *appsv1.Deployment, status appsv1.DeploymentSta
 }
 
 func (c *Cluster) progress(d *appsv1.Deployment, status appsv1.DeploymentStatus, replicaSet string) appsv1.DeploymentCondition {
-	was, desired := condition(d, appsv1.DeploymentProgressing), replicas(d.Spec.Replicas)
+	was, desired := condition(d.Status.Conditions, appsv1.DeploymentProgressing), replicas(d.Spec.Replicas)
 	says := func(what string) string { return fmt.Sprintf("ReplicaSet %q %s.", replicaSet, what) }
 	rolledOut := says("has successfully progressed")
 	onlyNewPods := status.Replicas == status.UpdatedReplicas
@@ -198,8 +200,8 @@ func (c *Cluster) progress(d *appsv1.Deployment, status appsv1.DeploymentStatus,
 	return was
 }
 
-func condition(d *appsv1.Deployment, kind appsv1.DeploymentConditionType) appsv1.DeploymentCondition {
-	for _, found := range d.Status.Conditions {
+func condition(conditions []appsv1.DeploymentCondition, kind appsv1.DeploymentConditionType) appsv1.DeploymentCondition {
+	for _, found := range conditions {
 		if found.Type == kind {
 			return found
 		}

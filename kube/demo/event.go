@@ -8,23 +8,15 @@ import (
 )
 
 func (t *tick) info(format string, args ...any) {
-	t.record(reference(t.cd.TypeMeta, t.cd), byFlagger, corev1.EventTypeNormal, "Synced", fmt.Sprintf(format, args...))
+	t.record(t.canaries.reference(t.cd), byFlagger, corev1.EventTypeNormal, "Synced", fmt.Sprintf(format, args...))
 }
 
 func (t *tick) warn(format string, args ...any) {
-	t.record(reference(t.cd.TypeMeta, t.cd), byFlagger, corev1.EventTypeWarning, "Synced", fmt.Sprintf(format, args...))
+	t.record(t.canaries.reference(t.cd), byFlagger, corev1.EventTypeWarning, "Synced", fmt.Sprintf(format, args...))
 }
 
 func (p *rolloutSync) info(reason, format string, args ...any) {
-	p.record(p.subject(), byArgo, corev1.EventTypeNormal, reason, fmt.Sprintf(format, args...))
-}
-
-func (p *rolloutSync) subject() corev1.ObjectReference { return reference(p.ro.TypeMeta, p.ro) }
-
-func reference(kind metav1.TypeMeta, object metav1.Object) corev1.ObjectReference {
-	return corev1.ObjectReference{
-		APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(),
-	}
+	p.record(p.rollouts.reference(p.ro), byArgo, corev1.EventTypeNormal, reason, fmt.Sprintf(format, args...))
 }
 
 // record leaves an Event. A repeat bumps the count of the first, as client-go's recorder does.

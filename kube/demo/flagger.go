@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -146,9 +147,7 @@ func (t *tick) step(weight int) {
 
 func (t *tick) promote() {
 	t.info("Copying %s template spec to %s.%s", t.targetID, t.cd.primaryName(), t.cd.Namespace)
-	if primary := t.primary(); primary != nil {
-		t.deployments.edit(byFlagger, primary, func(d *appsv1.Deployment) { d.Spec.Template = t.primaryTemplate() })
-	}
+	t.deployments.edit(byFlagger, t.primary(), func(d *appsv1.Deployment) { d.Spec.Template = t.primaryTemplate() })
 }
 
 func (t *tick) rollBack() {
@@ -180,7 +179,7 @@ func unready(d *appsv1.Deployment) string {
 	switch s, desired := d.Status, replicas(d.Spec.Replicas); {
 	case s.ObservedGeneration < d.Generation:
 		return waiting + "observed deployment generation less than desired generation"
-	case condition(d, appsv1.DeploymentProgressing).Reason == reasonDeadlineExceeded:
+	case condition(d.Status.Conditions, appsv1.DeploymentProgressing).Reason == reasonDeadlineExceeded:
 		return fmt.Sprintf("deployment %q exceeded its progress deadline", d.Name)
 	case s.UpdatedReplicas < desired:
 		return waiting + fmt.Sprintf("%d out of %d new replicas have been updated", s.UpdatedReplicas, desired)
@@ -193,9 +192,9 @@ func unready(d *appsv1.Deployment) string {
 }
 
 func (t *tick) pastDeadline() bool {
-	available := condition(t.target, appsv1.DeploymentAvailable)
+	available := condition(t.target.Status.Conditions, appsv1.DeploymentAvailable)
 	deadline := seconds(ptr.Deref(t.cd.Spec.ProgressDeadlineSeconds, defaultDeadlineSeconds))
-	return condition(t.target, appsv1.DeploymentProgressing).Reason == reasonDeadlineExceeded ||
+	return condition(t.target.Status.Conditions, appsv1.DeploymentProgressing).Reason == reasonDeadlineExceeded ||
 		available.Status == corev1.ConditionFalse && t.now().Sub(available.LastUpdateTime.Time) > deadline
 }
 
@@ -215,7 +214,5 @@ func (t *tick) report(change func(*canaryStatus)) {
 		cd.Status.LastTransitionTime = metav1.NewTime(t.now())
 		change(&cd.Status)
 	})
-	if fresh := t.canaries.get(t.cd.Namespace, t.cd.Name); fresh != nil {
-		t.cd = fresh
-	}
+	t.cd = cmp.Or(t.canaries.get(t.cd.Namespace, t.cd.Name), t.cd)
 }

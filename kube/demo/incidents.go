@@ -29,9 +29,7 @@ func (c *Cluster) earlyScaleDown() []scriptEvent {
 	return []scriptEvent{
 		{nil, incidentGap, func() { c.canaries.create(byGitOps, spec.object()) }},
 		{nil, podStartup, func() {
-			if d := c.deployments.get(spec.Namespace, spec.Name); d != nil {
-				c.deployments.edit(byFlagger, d, func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32) })
-			}
+			c.deployments.edit(byFlagger, c.deployments.get(spec.Namespace, spec.Name), func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32) })
 		}},
 		{nil, incidentLength, func() {}},
 	}
@@ -63,9 +61,7 @@ func (c *Cluster) earlySubset() []scriptEvent {
 			c.pinSubset(ro, "canary", hash)
 		}),
 		{nil, incidentLength, func() {
-			if ro := c.rollouts.get(spec.Namespace, spec.Name); ro != nil {
-				c.rollouts.edit(byGitOps, ro, func(ro *rollout) { ro.Spec.Paused = false })
-			}
+			c.rollouts.edit(byGitOps, c.rollouts.get(spec.Namespace, spec.Name), func(ro *rollout) { ro.Spec.Paused = false })
 		}},
 		{nil, podStartup, func() { c.scale(spec.Namespace, spec.Name, 0) }},
 	}

@@ -39,10 +39,7 @@ func (l *loadtesters) serve(pod *corev1.Pod, port, path string, body []byte) (in
 	if !isLoadtester(pod) || isCreating(pod) || port != "" && port != strconv.Itoa(containerPort) {
 		return http.StatusServiceUnavailable, "error trying to reach service: connection refused"
 	}
-	var payload struct {
-		Name      string `json:"name"`
-		Namespace string `json:"namespace"`
-	}
+	var payload types.NamespacedName
 	if err := json.Unmarshal(body, &payload); err != nil {
 		return http.StatusBadRequest, ""
 	}

@@ -90,19 +90,19 @@ func (c *Cluster) playScenario(present time.Time) {
 	c.repeat(append([]scriptEvent{
 		{func() bool { return c.status(cart.namespace, cart.name).CanaryWeight >= 40 }, 15 * time.Second, func() { c.scale(cart.namespace, cart.name, 0) }},
 		{nil, time.Minute, func() { c.scale(cart.namespace, cart.name, cartReplicas) }},
-	}, c.redeploy(cart, 10*time.Second)...)...)
+	}, c.redeploy(cart, 10*time.Second)...))
 	c.playFor(cartHeadStart - catalogHeadStart)
 	c.deployNext(catalog)
 	c.deployNext(storefront)
 	c.playFor(catalogHeadStart)
 
-	c.repeat(c.redeploy(catalog, 20*time.Second)...)
-	c.repeat(c.redeploy(search, time.Minute)...)
-	c.repeat(c.redeploy(payments, 2*time.Minute)...)
-	c.repeat(c.redeploy(storefront, time.Minute)...)
-	c.repeat(c.redeploy(recommend, 2*time.Minute)...)
-	c.repeat(c.redeploy(thumbnails, 5*time.Minute)...)
-	c.playOnce(append([]scriptEvent{{nil, cartRecovery, func() {}}}, incidents...)...)
+	c.repeat(c.redeploy(catalog, 20*time.Second))
+	c.repeat(c.redeploy(search, time.Minute))
+	c.repeat(c.redeploy(payments, 2*time.Minute))
+	c.repeat(c.redeploy(storefront, time.Minute))
+	c.repeat(c.redeploy(recommend, 2*time.Minute))
+	c.repeat(c.redeploy(thumbnails, 5*time.Minute))
+	c.scripts = append(c.scripts, &script{events: append([]scriptEvent{{nil, cartRecovery, func() {}}}, incidents...)})
 }
 
 func (c *Cluster) deployNext(a *versionedApp) {

@@ -17,12 +17,8 @@ type script struct {
 	at     time.Time // when the next scriptEvent is due; zero until its condition holds
 }
 
-func (c *Cluster) repeat(events ...scriptEvent) {
+func (c *Cluster) repeat(events []scriptEvent) {
 	c.scripts = append(c.scripts, &script{events: events, loops: true})
-}
-
-func (c *Cluster) playOnce(events ...scriptEvent) {
-	c.scripts = append(c.scripts, &script{events: events})
 }
 
 func (c *Cluster) runScript(s *script) {

@@ -42,7 +42,7 @@ func (t *tick) backend(suffix string, weight int) backend {
 // syncRouter creates the TraefikService, or overwrites one that differs in more than its weights.
 func (t *tick) syncRouter() {
 	wanted := []backend{t.backend("-primary", 100)}
-	router := t.routers.get(t.cd.Namespace, t.cd.apex())
+	router := t.router()
 	if router == nil {
 		t.routers.create(byFlagger, newTraefikService(t.canaries.child(t.cd, t.cd.apex(), nil), wanted...))
 		return
@@ -69,15 +69,15 @@ func (t *tick) route(weight int) {
 	t.setBackends(backends)
 }
 
+func (t *tick) router() *traefikService { return t.routers.get(t.cd.Namespace, t.cd.apex()) }
+
 func (t *tick) setBackends(backends []backend) {
-	if router := t.routers.get(t.cd.Namespace, t.cd.apex()); router != nil {
-		t.routers.edit(byFlagger, router, func(r *traefikService) { r.Spec.Weighted.Services = backends })
-	}
+	t.routers.edit(byFlagger, t.router(), func(r *traefikService) { r.Spec.Weighted.Services = backends })
 }
 
 // routedWeight is the canary's weight as Flagger reads it: whatever the primary does not have.
 func (t *tick) routedWeight() int {
-	if router := t.routers.get(t.cd.Namespace, t.cd.apex()); router != nil {
+	if router := t.router(); router != nil {
 		for _, b := range router.Spec.Weighted.Services {
 			if b.Name == t.cd.apex()+"-primary" {
 				return 100 - int(ptr.Deref(b.Weight, 0))
