@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,9 +25,7 @@ func DeliveredBy(object metav1.Object) model.GitOpsTool {
 		tool = model.Helm
 	}
 	for _, entry := range object.GetManagedFields() {
-		if tool == "" {
-			tool = model.GitOpsToolOf(entry.Manager)
-		}
+		tool = cmp.Or(tool, model.GitOpsToolOf(entry.Manager))
 	}
 	if slices.Contains(ignoredBy(object), tool) {
 		return ""

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -107,8 +108,5 @@ func owns(fields []byte, path []string) bool {
 }
 
 func writtenAt(entry metav1.ManagedFieldsEntry) time.Time {
-	if entry.Time == nil {
-		return time.Time{}
-	}
-	return entry.Time.Time
+	return ptr.Deref(entry.Time, metav1.Time{}).Time
 }

@@ -3,6 +3,7 @@
 package decode
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,10 +46,7 @@ func (r Resource) Name() string {
 
 // GroupKind is the resource's type in manifests.
 func (r Resource) GroupKind() schema.GroupKind {
-	if r.APIKind != "" {
-		return schema.GroupKind{Group: r.Group, Kind: r.APIKind}
-	}
-	return schema.GroupKind{Group: r.Group, Kind: r.Kind.Short()}
+	return schema.GroupKind{Group: r.Group, Kind: cmp.Or(r.APIKind, r.Kind.Short())}
 }
 
 // Decode trims a typed, unstructured or raw object. One that cannot be read becomes

@@ -114,10 +114,7 @@ func isStored(object metav1.Object) bool {
 }
 
 func matchLabels(selector *metav1.LabelSelector) model.Labels {
-	if selector == nil {
-		return nil
-	}
-	return selector.MatchLabels
+	return ptr.Deref(selector, metav1.LabelSelector{}).MatchLabels
 }
 
 func count(n int32) model.Count { return model.Known(int(n)) }

@@ -7,6 +7,7 @@ import (
 	"path"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -117,7 +118,7 @@ const forcedAbortMessage = "Aborted by signalbox."
 // FailedStatus is the status of a run that has been rolled back. Flagger does not
 // try that revision again.
 func FailedStatus(now metav1.Time) Status {
-	return Status{Phase: phaseFailed, LastTransitionTime: now, Conditions: []condition{{
+	return Status{Phase: phaseFailed, LastTransitionTime: now, Conditions: []appsv1.DeploymentCondition{{
 		Type: "Promoted", Status: "False", Reason: "Failed", Message: forcedAbortMessage, LastUpdateTime: now, LastTransitionTime: now,
 	}}}
 }

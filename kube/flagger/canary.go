@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -122,18 +123,9 @@ type Status struct {
 	LastTransitionTime metav1.Time       `json:"lastTransitionTime"`
 	LastAppliedSpec    string            `json:"lastAppliedSpec,omitempty"`
 	TrackedConfigs     map[string]string `json:"trackedConfigs,omitempty"`
-	Conditions         []condition       `json:"conditions"`
-}
-
-// condition is Promoted, Flagger's only one. LastUpdateTime changes with the phase, and
-// LastTransitionTime when a run starts or ends.
-type condition struct {
-	Type               string      `json:"type"`
-	Status             string      `json:"status"`
-	Reason             string      `json:"reason"`
-	Message            string      `json:"message"`
-	LastUpdateTime     metav1.Time `json:"lastUpdateTime"`
-	LastTransitionTime metav1.Time `json:"lastTransitionTime"`
+	// Conditions has the shape of a Deployment's, and holds only Promoted. Its LastUpdateTime
+	// changes with the phase, and its LastTransitionTime when a run starts or ends.
+	Conditions []appsv1.DeploymentCondition `json:"conditions"`
 }
 
 func decodeCanary(meta model.Meta, doc *decode.Document[Spec, Status]) (model.Object, error) {
@@ -184,9 +176,9 @@ func (c *Canary) Deadline() time.Duration {
 	return cmp.Or(time.Duration(max(0, c.Spec.ProgressDeadlineSeconds))*time.Second, defaultDeadline)
 }
 
-func (s Status) promoted() condition {
+func (s Status) promoted() appsv1.DeploymentCondition {
 	if len(s.Conditions) == 0 {
-		return condition{LastUpdateTime: s.LastTransitionTime}
+		return appsv1.DeploymentCondition{LastUpdateTime: s.LastTransitionTime}
 	}
 	return s.Conditions[0]
 }

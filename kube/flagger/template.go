@@ -45,8 +45,7 @@ func withFluxOf(entries, from map[string]string) map[string]string {
 // WithoutFluxKeys drops Flux's labels or annotations, with which Flux would prune the copy. It is
 // never nil.
 func WithoutFluxKeys(entries map[string]string) map[string]string {
-	kept := map[string]string{}
-	maps.Copy(kept, entries)
+	kept := maps.Collect(maps.All(entries))
 	maps.DeleteFunc(kept, func(key, _ string) bool { return isFlux(key) })
 	return kept
 }

@@ -131,20 +131,13 @@ func (r istioRoute) targets(namespace string) []model.Target {
 		targets[0].Weight = 100
 	}
 	if r.Mirror != nil {
-		percent := r.MirrorPercentage.or(float64(ptr.Deref(r.MirrorPercent, 100)))
+		percent := ptr.Deref(r.MirrorPercentage, istioPercent{float64(ptr.Deref(r.MirrorPercent, 100))}).Value
 		targets = append(targets, mirrored(r.Mirror.target(namespace, percent)))
 	}
 	for _, mirror := range r.Mirrors {
-		targets = append(targets, mirrored(mirror.Destination.target(namespace, mirror.Percentage.or(100))))
+		targets = append(targets, mirrored(mirror.Destination.target(namespace, ptr.Deref(mirror.Percentage, istioPercent{100}).Value)))
 	}
 	return targets
-}
-
-func (p *istioPercent) or(absent float64) float64 {
-	if p == nil {
-		return absent
-	}
-	return p.Value
 }
 
 func (d istioDestination) target(namespace string, weight float64) model.Target {

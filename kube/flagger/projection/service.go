@@ -8,7 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/kube/flagger"
 )
@@ -37,14 +39,8 @@ func (a *Adoption) PrimaryService() *corev1.Service {
 
 // serviceMetadata is the metadata that Flagger makes of what the Canary asks for one Service.
 func (a *Adoption) serviceMetadata(requested *flagger.Metadata, service string) flagger.Metadata {
-	written := flagger.Metadata{Labels: map[string]string{}, Annotations: map[string]string{}}
-	if requested != nil {
-		maps.Copy(written.Labels, requested.Labels)
-		maps.Copy(written.Annotations, requested.Annotations)
-	}
-	written.Labels[a.Label] = service
-	maps.Copy(written.Annotations, ServiceAnnotations())
-	return written
+	own := ptr.Deref(requested, flagger.Metadata{})
+	return flagger.Metadata{Labels: labels.Merge(own.Labels, labels.Set{a.Label: service}), Annotations: labels.Merge(own.Annotations, ServiceAnnotations())}
 }
 
 // Ports is the whole port list that Flagger gives each of its Services. The Canary's

@@ -144,10 +144,9 @@ func isFromCluster(object *unstructured.Unstructured) bool {
 func (l *loader) updateLatest(object *unstructured.Unstructured, decoded model.Object) {
 	l.noteTime(decoded.Metadata().Created)
 	l.noteTime(decoded.Metadata().Changed)
-	if text, _, _ := unstructured.NestedString(object.Object, "status", "lastTransitionTime"); text != "" {
-		transition, _ := time.Parse(time.RFC3339, text)
-		l.noteTime(transition)
-	}
+	text, _, _ := unstructured.NestedString(object.Object, "status", "lastTransitionTime")
+	transition, _ := time.Parse(time.RFC3339, text)
+	l.noteTime(transition)
 }
 
 func (l *loader) noteTime(t time.Time) {

@@ -19,10 +19,9 @@ const fileKind = "signalbox.dev/Recording"
 
 // header is the first line of a file.
 type header struct {
-	Kind      string `json:"kind"`
-	Format    int    `json:"format"`
-	Context   string `json:"context"`
-	Namespace string `json:"namespace"`
+	Kind   string `json:"kind"`
+	Format int    `json:"format"`
+	Origin
 }
 
 // entry is any later line, and has one field set. Releases take effect with the frame that

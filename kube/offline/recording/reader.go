@@ -103,7 +103,7 @@ func (r *reader) readHeader() error {
 	case err != nil, h.Kind != fileKind, h.Format < 1:
 		return ErrNotRecording
 	}
-	r.recording.Origin = Origin{Context: h.Context, Namespace: h.Namespace}
+	r.recording.Origin = h.Origin
 	return r.size.add(r.lines.Bytes(), 0)
 }
 

@@ -3,6 +3,7 @@
 package recording
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sort"
@@ -13,9 +14,9 @@ import (
 
 // Origin says what was watched.
 type Origin struct {
-	Context string
+	Context string `json:"context"`
 	// Namespace is empty for all namespaces.
-	Namespace string
+	Namespace string `json:"namespace"`
 }
 
 // Recording is a series of frames, of which there is at least one. It never changes.
@@ -36,12 +37,7 @@ type frame struct {
 // releaseSet is every release at one moment.
 type releaseSet map[model.ID]*model.Release
 
-func (s releaseSet) orEmpty(id model.ID) *model.Release {
-	if release := s[id]; release != nil {
-		return release
-	}
-	return &model.Release{}
-}
+func (s releaseSet) orEmpty(id model.ID) *model.Release { return cmp.Or(s[id], &model.Release{}) }
 
 func (s releaseSet) apply(next frame) {
 	for _, id := range next.Gone {

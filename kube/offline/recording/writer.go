@@ -20,7 +20,7 @@ type Writer struct {
 // NewWriter begins a recording.
 func NewWriter(out io.Writer, origin Origin) (*Writer, error) {
 	w := &Writer{packed: gzip.NewWriter(out), written: releaseSet{}}
-	return w, writeLine(w, header{Kind: fileKind, Format: Format, Context: origin.Context, Namespace: origin.Namespace}, 0)
+	return w, writeLine(w, header{Kind: fileKind, Format: Format, Origin: origin}, 0)
 }
 
 // Add writes the next snapshot, and flushes it: once Add has returned, the frame
