@@ -17,7 +17,7 @@ func TestRoutingNamesTheControllersObjects(t *testing.T) {
 		"nginx: {stableIngresses: [a, b], annotationPrefix: p}": "nginx [{shop a cart-a-canary p} {shop b cart-b-canary p}]",
 		"alb: {ingress: a}":                                      "alb [{shop a stable }]",
 		"alb: {ingresses: [a], rootService: r}":                  "alb [{shop a r }]",
-		"smi: {}, traefik: {weightedTraefikServiceName: t}":      "traefik+smi [{shop t} {shop cart}]",
+		"smi: {}, traefik: {weightedTraefikServiceName: t}":      "traefik+smi [{shop t} {TrafficSplit shop cart}]",
 		"apisix: {route: {name: a}}, managedRoutes: [{name: h}]": "apisix [{shop a [h]}]",
 		"plugins: {argoproj-labs/gatewayAPI: {namespace: edge, httpRoute: a, grpcRoutes: [{name: b}], tcpRouteSelector: {matchLabels: {k: v}}}}": "gatewayapi " +
 			"[{HTTPRoute edge a} {GRPCRoute edge b} {TCPRoute edge " + (&metav1.LabelSelector{MatchLabels: map[string]string{"k": "v"}}).String() + "}]",

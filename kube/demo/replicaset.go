@@ -16,11 +16,8 @@ func (c *Cluster) replicate(rs *appsv1.ReplicaSet) {
 		pod.GenerateName, pod.Annotations, pod.Spec.NodeName = rs.Name+"-", rs.Spec.Template.Annotations, nodeName
 		c.pods.create(byKubernetes, pod)
 	}
-	if len(pods) <= desired {
-		return
-	}
 	slices.SortStableFunc(pods, keepFirst)
-	for _, pod := range pods[desired:] {
+	for _, pod := range pods[min(desired, len(pods)):] {
 		c.pods.delete(pod)
 	}
 }

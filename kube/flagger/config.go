@@ -104,10 +104,7 @@ func ConfigDigests(ctx context.Context, client kubernetes.Interface, target mode
 			return nil, fmt.Errorf("read ConfigMap %s: %w", *config.Name, err)
 		}
 		if Tracks(object) {
-			data, err := json.Marshal(object.Data)
-			if err != nil {
-				return nil, fmt.Errorf("digest ConfigMap %s: %w", *config.Name, err)
-			}
+			data, _ := json.Marshal(object.Data) // strings always encode
 			sum := sha256.Sum256(data)
 			digests[config.String()] = hex.EncodeToString(sum[:8])
 		}

@@ -14,16 +14,8 @@ const KindHTTPProxy model.Kind = "HTTPProxy"
 
 var contourDriver = driver{
 	providers: []string{"contour"},
-	forCanary: func(c Canary) model.Router { return Contour{c.Namespace, c.Service} },
+	forCanary: func(c Canary) model.Router { return Object{KindHTTPProxy, c.Namespace, c.Service} },
 	resources: []decode.Resource{resource(KindHTTPProxy, "projectcontour.io", "httpproxies", decode.Custom(decodeHTTPProxy), "v1")},
-}
-
-// Contour routes by an HTTPProxy.
-type Contour struct{ Namespace, Name string }
-
-// Split implements [model.Router].
-func (c Contour) Split(read model.Reader) model.Split {
-	return splitTable(read, model.Ref{Kind: KindHTTPProxy, Namespace: c.Namespace, Name: c.Name})
 }
 
 type httpProxySpec struct {

@@ -10,7 +10,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// Gloo's kinds.
+// Gloo's kinds. A RouteTable leads to Upstreams, and those lead to Services.
 const (
 	KindRouteTable model.Kind = "RouteTable"
 	KindUpstream   model.Kind = "Upstream"
@@ -18,19 +18,11 @@ const (
 
 var glooDriver = driver{
 	providers: []string{"gloo"},
-	forCanary: func(c Canary) model.Router { return Gloo{c.Namespace, c.Service} },
+	forCanary: func(c Canary) model.Router { return Object{KindRouteTable, c.Namespace, c.Service} },
 	resources: []decode.Resource{
 		resource(KindRouteTable, "gateway.solo.io", "routetables", decode.Custom(decodeRouteTable), "v1"),
 		resource(KindUpstream, "gloo.solo.io", "upstreams", decode.Custom(decodeUpstream), "v1"),
 	},
-}
-
-// Gloo routes by a RouteTable, whose Upstreams lead to Services.
-type Gloo struct{ Namespace, Name string }
-
-// Split implements [model.Router].
-func (g Gloo) Split(read model.Reader) model.Split {
-	return resolveAliases(read, splitTable(read, model.Ref{Kind: KindRouteTable, Namespace: g.Namespace, Name: g.Name}))
 }
 
 type routeTableSpec struct {

@@ -12,19 +12,11 @@ const KindTrafficRoute model.Kind = "TrafficRoute"
 
 var kumaDriver = driver{
 	providers: []string{"kuma"},
-	forCanary: func(c Canary) model.Router { return Kuma{c.Service} },
+	forCanary: func(c Canary) model.Router { return Object{Kind: KindTrafficRoute, Name: c.Service} },
 	resources: []decode.Resource{{
 		Kind: KindTrafficRoute, Group: "kuma.io", Plural: "trafficroutes", Versions: []string{"v1alpha1"}, ClusterScoped: true,
 		Decoder: decode.Custom(decodeTrafficRoute),
 	}},
-}
-
-// Kuma routes by a TrafficRoute.
-type Kuma struct{ Name string }
-
-// Split implements [model.Router].
-func (k Kuma) Split(read model.Reader) model.Split {
-	return splitTable(read, model.Ref{Kind: KindTrafficRoute, Name: k.Name})
 }
 
 type trafficRouteSpec struct {

@@ -17,18 +17,10 @@ const KindTrafficSplit model.Kind = "TrafficSplit"
 
 var smiDriver = driver{
 	providers: []string{"smi", "linkerd", "osm"},
-	forCanary: func(c Canary) model.Router { return SMI{c.Namespace, c.Service} },
+	forCanary: func(c Canary) model.Router { return Object{KindTrafficSplit, c.Namespace, c.Service} },
 	resources: []decode.Resource{
 		resource(KindTrafficSplit, "split.smi-spec.io", "trafficsplits", decode.Custom(decodeTrafficSplit), "v1alpha4", "v1alpha3", "v1alpha2", "v1alpha1"),
 	},
-}
-
-// SMI routes by a TrafficSplit.
-type SMI struct{ Namespace, Name string }
-
-// Split implements [model.Router].
-func (s SMI) Split(read model.Reader) model.Split {
-	return splitTable(read, model.Ref{Kind: KindTrafficSplit, Namespace: s.Namespace, Name: s.Name})
 }
 
 type trafficSplitSpec struct {

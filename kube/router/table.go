@@ -74,9 +74,19 @@ func splitBy[T model.Object](read model.Reader, candidates []model.Ref, split fu
 	return model.Split{Missing: candidates[0]}
 }
 
-// splitTable is the Split of a router that needs only one object.
-func splitTable(read model.Reader, candidates ...model.Ref) model.Split {
-	return splitBy(read, candidates, (*table).split)
+// Object routes by one object that decodes to rules, such as Contour's HTTPProxy.
+type Object struct {
+	Kind            model.Kind
+	Namespace, Name string
+}
+
+// Split implements [model.Router].
+func (o Object) Split(read model.Reader) model.Split {
+	return resolveAliases(read, splitTable(read, model.Ref(o)))
+}
+
+func splitTable(read model.Reader, ref model.Ref) model.Split {
+	return splitBy(read, []model.Ref{ref}, (*table).split)
 }
 
 func service(namespace, name string) model.Ref {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
@@ -212,7 +213,7 @@ func (p *Projection) canonicalHTTPRoute(route httpRoute) httpRoute {
 		canonical.Rules[i].Matches = dropCovered(rule.Matches, func(wide, narrow httpMatch) bool {
 			anyPath := wide.Path == valueMatch{Type: matchPrefix, Value: "/"} && !rule.replacesPrefix()
 			return (anyPath || wide.Path == narrow.Path) && (wide.Method == "" || wide.Method == narrow.Method) &&
-				containsAll(narrow.Headers, wide.Headers) && containsAll(narrow.QueryParams, wide.QueryParams)
+				sets.New(narrow.Headers...).HasAll(wide.Headers...) && sets.New(narrow.QueryParams...).HasAll(wide.QueryParams...)
 		})
 	}
 	return canonical
@@ -220,10 +221,6 @@ func (p *Projection) canonicalHTTPRoute(route httpRoute) httpRoute {
 
 func (r httpRule) replacesPrefix() bool {
 	return slices.ContainsFunc(r.Filters, func(f httpFilter) bool { return f.Rewrite != nil && f.Rewrite.Path.Type == replacePrefix })
-}
-
-func containsAll(tests, wanted []valueMatch) bool {
-	return !slices.ContainsFunc(wanted, func(test valueMatch) bool { return !slices.Contains(tests, test) })
 }
 
 func canonicalHTTPMatches(matches []httpMatch) []httpMatch {
