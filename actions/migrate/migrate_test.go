@@ -106,7 +106,7 @@ func TestAHalfDoneMigrationShowsAndKeepsOthersOut(t *testing.T) {
 		if running := f.fleet()[0]; running.Kind != model.KindMigration || running.State != model.StateProgressing || running.Share != model.Known(100.0) {
 			t.Errorf("while it drains, the fleet shows %s %s at %s%%: %s", running.Ref, running.State, running.Share, running.Summary)
 		}
-		if err := move(t.Context(), f.admin, manifest, slow, nil); !errors.Is(err, actions.ErrRefused) || !strings.Contains(err.Error(), "right now") {
+		if err := move(t.Context(), f.admin, manifest, slow, nil); !errors.Is(err, actions.ErrRefused) || !strings.Contains(err.Error(), "migrating or ejecting") {
 			t.Errorf("a second operator got %v", err)
 		}
 		if err := move(t.Context(), f.admin, nil, slow, nil); !errors.Is(err, actions.ErrRefused) {
