@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/signalbox-console/signalbox/kube"
 )
 
 const (
@@ -95,18 +97,8 @@ func Await(ctx context.Context, timeout time.Duration, check func(context.Contex
 		if late {
 			return ErrTimeout
 		}
-		if err := Sleep(ctx, pollInterval); err != nil {
+		if err := kube.Sleep(ctx, pollInterval); err != nil {
 			return err
 		}
-	}
-}
-
-// Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"context"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -32,5 +33,15 @@ func (c *serverClock) observe(header http.Header, sent time.Time) {
 	least, most := time.Until(date), date.Add(time.Second).Sub(sent)
 	if offset := c.offset(); offset < least-clockTolerance || offset > most+clockTolerance {
 		c.nanoseconds.Store(int64((least + most) / 2))
+	}
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }

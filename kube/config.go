@@ -44,12 +44,9 @@ func (c *Config) Connect(resources []decode.Resource) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w; check it with `kubectl config view`", ErrNoConfig, err)
 	}
-	namespace, _, err := loader.Namespace()
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
-	}
-	raw, err := loader.RawConfig()
-	if err != nil {
+	namespace, _, namespaceErr := loader.Namespace()
+	raw, rawErr := loader.RawConfig()
+	if err := cmp.Or(namespaceErr, rawErr); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
 	}
 	name := cmp.Or(c.overrides.CurrentContext, raw.CurrentContext, decode.Message(config.Host))

@@ -34,10 +34,7 @@ func (c *Cluster) Ping(ctx context.Context) error {
 		if !IsRequestError(err) || apierrors.IsForbidden(err) || backoff.Steps == 0 {
 			return c.Unreachable(err)
 		}
-		select {
-		case <-time.After(backoff.Step()):
-		case <-ctx.Done():
-		}
+		_ = Sleep(ctx, backoff.Step()) // the next request reports a context that has ended
 	}
 }
 

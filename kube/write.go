@@ -101,12 +101,6 @@ func (c *Cluster) ReplaceTemplate(ctx context.Context, object *model.Meta, templ
 	return nil
 }
 
-// SetOwners replaces the ownerReferences of an object that [Cluster.Metadata] read.
-func (c *Cluster) SetOwners(ctx context.Context, ref model.Ref, read metav1.Object, owners []metav1.OwnerReference) error {
-	_, err := c.Patch(ctx, &model.Meta{Ref: ref, ResourceVersion: read.GetResourceVersion()}, Set(owners, "metadata", "ownerReferences"))
-	return err
-}
-
 func patchOptions() metav1.PatchOptions { return metav1.PatchOptions{FieldManager: FieldManager} }
 
 // Update writes back a whole object, unless it has changed since it was read.

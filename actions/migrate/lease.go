@@ -131,7 +131,7 @@ func (l *lease) write(ctx context.Context, held *coordinationv1.Lease) (err erro
 // keepRenewing renews the Lease until ctx ends, or it is lost. One that has run out is still ours
 // until someone takes it, so a renewal that fails is only tried again.
 func (l *lease) keepRenewing(ctx context.Context) error {
-	for actions.Sleep(ctx, leaseRenewal) == nil {
+	for kube.Sleep(ctx, leaseRenewal) == nil {
 		if err := l.renew(ctx); errors.Is(err, errLeaseLost) {
 			return err
 		}

@@ -194,7 +194,7 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 		plan.Findings = append(plan.Findings, app.Note("gitops", "To keep waiting, run `signalbox migrate --gitops`",
 			"this migration was waiting for Git, and now signalbox will make the hand-over itself")...)
 	}
-	return newRun(m, c, plan, probe), nil
+	return &run{migration: m, controller: c, plan: plan, probe: probe}, nil
 }
 
 func verbOf(command journal.Command, undo bool) string {

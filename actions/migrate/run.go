@@ -40,10 +40,6 @@ type run struct {
 	begun, finished bool
 }
 
-func newRun(m *migration, c controller, plan actions.Plan, probe *probe) *run {
-	return &run{migration: m, controller: c, plan: plan, probe: probe}
-}
-
 func (r *run) Plan() actions.Plan { return r.sequence().Plan() }
 
 func (r *run) sequence() actions.Action {
@@ -231,7 +227,7 @@ func retryTransient(stage app.StageFunc) app.StageFunc {
 				return err
 			}
 			report.Detail("trying again: " + err.Error())
-			if err := actions.Sleep(ctx, time.Second); err != nil {
+			if err := kube.Sleep(ctx, time.Second); err != nil {
 				return err
 			}
 		}

@@ -20,7 +20,7 @@ func verifyPaused(want bool) func(*model.Release) (string, error) {
 func resumeEffect(r *model.Release) string {
 	// A timed pause, a readiness gate and a gate that is approved all open by themselves.
 	gate, waiting := r.WaitingAt()
-	if waiting && gate.Until.IsZero() && gate.Handler != model.HandlerReadiness && gate.ApprovedBy == "" {
+	if waiting && gate.IsManual() && gate.ApprovedBy == "" {
 		return "no traffic moves, and no gate is passed"
 	}
 	switch r.Lifecycle {

@@ -127,12 +127,8 @@ func (p planner) restore(ctx context.Context, rollout *argo.Rollout, owner, set 
 	if err != nil {
 		return nil, err
 	}
-	var current struct {
-		Spec struct {
-			Template corev1.PodTemplateSpec `json:"template"`
-		} `json:"spec"`
-	}
-	if err := decode.Into(object, &current); err != nil {
+	current, err := decode.PodTemplate(object)
+	if err != nil {
 		return nil, fmt.Errorf("read the template of %s: %w", owner, err)
 	}
 	var newest *appsv1.ReplicaSet
@@ -142,7 +138,7 @@ func (p planner) restore(ctx context.Context, rollout *argo.Rollout, owner, set 
 			return nil, err
 		}
 	}
-	return rollout.Restore(earlier, newest, &current.Spec.Template)
+	return rollout.Restore(earlier, newest, current)
 }
 
 func (p planner) backToStable(script *actions.Script, stable model.Ref) {

@@ -52,28 +52,20 @@ type definition struct {
 }
 
 func define(v Verb, kind model.Kind) definition {
-	if kind == model.KindRollout {
-		return map[Verb]definition{
-			Approve: {precondition: gate.CanApprove},
-			Abort:   {canAbortRollout, planner.abortRollout},
-			Retry:   {canRetry, planner.retryRollout},
-			Pause:   {canPause, planner.pauseRollout},
-			Resume:  {canResume, planner.resumeRollout},
-			Promote: {canPromote, planner.promoteRollout},
-			Undo:    {canUndo, planner.undoRollout},
-			Restart: {canRestartRollout, planner.restartRollout},
-		}[v]
-	}
-	return map[Verb]definition{
-		Approve: {precondition: gate.CanApprove},
-		Abort:   {canAbortCanary, planner.abortCanary},
-		Retry:   {canRetry, planner.retryCanary},
-		Pause:   {canPause, planner.pauseCanary},
-		Resume:  {canResume, planner.resumeCanary},
-		Promote: {canPromote, planner.promoteCanary},
-		Undo:    {canUndoCanary, planner.undoCanary},
-		Restart: {precondition: canRestartCanary},
+	definitions := map[Verb]struct{ canary, rollout definition }{
+		Approve: {definition{precondition: gate.CanApprove}, definition{precondition: gate.CanApprove}},
+		Abort:   {definition{canAbortCanary, planner.abortCanary}, definition{canAbortRollout, planner.abortRollout}},
+		Retry:   {definition{canRetry, planner.retryCanary}, definition{canRetry, planner.retryRollout}},
+		Pause:   {definition{canPause, planner.pauseCanary}, definition{canPause, planner.pauseRollout}},
+		Resume:  {definition{canResume, planner.resumeCanary}, definition{canResume, planner.resumeRollout}},
+		Promote: {definition{canPromote, planner.promoteCanary}, definition{canPromote, planner.promoteRollout}},
+		Undo:    {definition{canUndoCanary, planner.undoCanary}, definition{canUndo, planner.undoRollout}},
+		Restart: {definition{precondition: canRestartCanary}, definition{canRestartRollout, planner.restartRollout}},
 	}[v]
+	if kind == model.KindRollout {
+		return definitions.rollout
+	}
+	return definitions.canary
 }
 
 // WhyNot says why a verb makes no sense for a release as it is, or is "". It reads

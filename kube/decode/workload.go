@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -118,3 +119,9 @@ func matchLabels(selector *metav1.LabelSelector) model.Labels {
 }
 
 func count(n int32) model.Count { return model.Known(int(n)) }
+
+// PodTemplate reads spec.template from a whole object.
+func PodTemplate(object *unstructured.Unstructured) (*corev1.PodTemplateSpec, error) {
+	var document Document[struct{ Template corev1.PodTemplateSpec }, NoStatus]
+	return &document.Spec.Template, Into(object, &document)
+}

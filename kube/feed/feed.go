@@ -142,7 +142,7 @@ func (f *Feed) publish(ctx context.Context) {
 		if expires := f.takeSnapshot(ctx); !expires.IsZero() {
 			expired = time.After(expires.Sub(f.Now()))
 		}
-		sleep(ctx, snapshotInterval)
+		_ = kube.Sleep(ctx, snapshotInterval)
 	}
 }
 
@@ -179,14 +179,4 @@ func (f *Feed) follow(ctx context.Context, scope model.Scope) {
 		return
 	}
 	s.start(ctx)
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -103,7 +103,7 @@ func (p *poller[T]) keepPolling(ctx context.Context, f *Feed, release model.ID) 
 		replace(p.readAll(ctx, snapshot, release))
 		// With nothing to poll, look again at the next snapshot.
 		if len(stored) > 0 {
-			sleep(ctx, p.interval)
+			_ = kube.Sleep(ctx, p.interval)
 			snapshot = nil
 		}
 	}

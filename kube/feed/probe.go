@@ -21,7 +21,7 @@ func (f *Feed) probe(ctx context.Context) {
 	// The cap is low because a probe is cheap, and recovery waits for the next one.
 	afterError := wait.Backoff{Duration: probeInterval, Factor: 1.5, Jitter: 0.25, Cap: 8 * time.Second, Steps: math.MaxInt}
 	backoff, lastAnswer, lastTag := afterError, time.Now(), ""
-	for pause := probeInterval; sleep(ctx, pause); {
+	for pause := probeInterval; kube.Sleep(ctx, pause) == nil; {
 		tag, err := f.cluster.Probe(ctx, lastTag)
 		if tag != lastTag {
 			lastTag = tag

@@ -78,9 +78,9 @@ func (s *stream) run(ctx context.Context) {
 			case <-ctx.Done():
 			}
 		case !apierrors.IsForbidden(err):
-			sleep(ctx, retryDelay(&backoff, err))
+			_ = kube.Sleep(ctx, retryDelay(&backoff, err))
 		case forbidden.Steps > 0:
-			sleep(ctx, forbidden.Step())
+			_ = kube.Sleep(ctx, forbidden.Step())
 		default:
 			return
 		}

@@ -121,7 +121,7 @@ func (s *stream) staleUnlessOpened(ctx context.Context, at *cursor) (opened func
 	}
 	ctx, opened = context.WithCancel(ctx)
 	s.feed.Go(func() {
-		if sleep(ctx, grace) && s.isLive() {
+		if kube.Sleep(ctx, grace) == nil && s.isLive() {
 			s.update(ctx, func(time.Time) { s.fail(errReopening, since) })
 		}
 	})

@@ -226,7 +226,7 @@ func TestEventsFillInTheLatestRun(t *testing.T) {
 func TestWhyARunFailed(t *testing.T) {
 	const deadline = `canary deployment cart.shop not ready: deployment "cart" exceeded its progress deadline`
 	for want, events := range map[string][]string{
-		"the last run failed":             nil,
+		"the last run failed":                 nil,
 		"rolled back: manual webhook invoked": {"Rolling back cart.shop manual webhook invoked"},
 		deadline:                              {deadline, "Canary failed! Scaling down cart.shop"},
 		"promotion of cart.shop failed, primary not ready: no pods": {"Promotion of cart.shop failed, primary not ready: no pods"},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -71,7 +72,7 @@ func (g Guard) poll(ctx context.Context, report actions.Reporter, timeout time.D
 		if err != nil || last.Safe {
 			return last, err
 		}
-		if err := actions.Sleep(ctx, time.Second); err != nil {
+		if err := kube.Sleep(ctx, time.Second); err != nil {
 			return last, err
 		}
 	}

@@ -10,41 +10,48 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// GitTimeout is how long a commit may take to arrive.
-const GitTimeout = 24 * time.Hour
+// gitTimeout is how long a commit may take to arrive.
+const gitTimeout = 24 * time.Hour
 
-// AwaitingCommit checks the new pods while the run waits for a commit. It asks for the commit
-// only while that would be safe.
-func AwaitingCommit(ctx context.Context, serving Guard, commit string) (GuardResult, error) {
-	status, err := serving(ctx)
-	if status.Safe {
-		return GuardResult{Reason: commit}, err
-	}
-	return GuardResult{Reason: "do not commit yet: " + status.Reason}, err
+// AwaitCommit waits until delivered reports that Git has made the hand-over. Meanwhile it
+// asks for the commit, but only while the new pods are serving.
+func AwaitCommit(ctx context.Context, report actions.Reporter, serving Guard, commit string, delivered func(context.Context) (bool, error)) error {
+	return Guard(func(ctx context.Context) (GuardResult, error) {
+		if done, err := delivered(ctx); done || err != nil {
+			return GuardResult{Safe: true}, err
+		}
+		result, err := serving(ctx)
+		if result.Safe {
+			return GuardResult{Reason: commit}, err
+		}
+		return GuardResult{Reason: "do not commit yet: " + result.Reason}, err
+	}).Await(ctx, report, gitTimeout, "Git did not deliver the commit")
 }
 
 // VerifyRelease waits until the controller manages the app, and the release has no critical hazard.
 func (a *App) VerifyRelease(ctx context.Context, report actions.Reporter, timeout time.Duration) (*model.Release, error) {
-	var release *model.Release
-	err := actions.Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
-		if release, err = actions.Reread(ctx, a.Cluster, a.Ref); err != nil {
-			return false, err
-		}
-		report.Detail(fmt.Sprintf("%s; %s ready", release.Summary, release.Stable.Fraction()))
-		return release.Lifecycle != model.Initializing && len(release.Unknown) == 0 && !release.Harming(), nil
+	return a.AwaitRelease(ctx, report, timeout, func(_ context.Context, r *model.Release) (bool, error) {
+		return r.Lifecycle != model.Initializing && len(r.Unknown) == 0 && !r.Harming(), nil
 	})
-	if errors.Is(err, actions.ErrTimeout) {
-		return nil, NotTakenOver(release, timeout)
-	}
-	return release, err
 }
 
-// NotTakenOver is the error for a release that is not serving under its controller in time.
-func NotTakenOver(release *model.Release, timeout time.Duration) error {
-	if release.Lifecycle != model.Initializing && release.Harming() {
-		return actions.Failed("the controller has taken over, but %s; `signalbox check` has the remedy", release.Hazards[0].Message)
+// AwaitRelease rereads the release, while its controller takes over, until a condition is met.
+func (a *App) AwaitRelease(ctx context.Context, report actions.Reporter, timeout time.Duration, done actions.Condition) (r *model.Release, err error) {
+	err = actions.Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
+		if r, err = actions.Reread(ctx, a.Cluster, a.Ref); err != nil {
+			return false, err
+		}
+		report.Detail(fmt.Sprintf("%s; %s ready", r.Summary, r.Stable.Fraction()))
+		return done(ctx, r)
+	})
+	switch {
+	case !errors.Is(err, actions.ErrTimeout):
+		return r, err
+	case r.Lifecycle != model.Initializing && r.Harming():
+		return nil, actions.Failed("the controller has taken over, but %s; `signalbox check` has the remedy", r.Hazards[0].Message)
+	default:
+		return nil, actions.CannotTell("the controller did not take over in %s: %s; is it running?", model.Duration(timeout), r.Summary)
 	}
-	return actions.CannotTell("the controller did not take over in %s: %s; is it running?", model.Duration(timeout), release.Summary)
 }
 
 // CheckAtRest refuses in mid-release.

@@ -54,8 +54,13 @@ func Note(name, fix, format string, args ...any) Findings {
 	return Findings{{Name: name, Fix: fix, Message: fmt.Sprintf(format, args...)}}
 }
 
-// RiskFinding is the finding for a risk that nothing overrides.
-func RiskFinding(risk model.Risk) Findings { return Unsafe(risk.Name, risk.Fix, "%s", risk.Message) }
+// RiskFindings has a finding for each risk. Nothing overrides them.
+func RiskFindings(risks ...model.Risk) (found Findings) {
+	for _, risk := range risks {
+		found = append(found, *actions.Refusal(risk.Name, risk.Fix, "%s", risk.Message))
+	}
+	return found
+}
 
 // RunChecks gathers findings. A check that may not read its evidence is one too.
 func RunChecks(ctx context.Context, checks []Check) (Findings, error) {

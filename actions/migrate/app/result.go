@@ -75,8 +75,8 @@ func (a *App) Leftovers(ctx context.Context) error {
 		ref := a.RefTo(model.KindService, pin.Service)
 		service, err := kube.Find[*model.Service](ctx, a.Cluster, ref)
 		if err != nil || (service != nil && pin.IsOn(service)) {
-			left = append(left, fmt.Errorf("LEFT BEHIND: Service %s %s selects %s, and would go empty at the next change of template; remove it with `%s`",
-				pin.Service, stillOrProbably(err), pin.Label, pin.Removal(ref.Namespace)))
+			left = append(left, fmt.Errorf("LEFT BEHIND: Service %s may still select %s, and would go empty at the next change of template; remove it with `%s`",
+				pin.Service, pin.Label, pin.Removal(ref.Namespace)))
 		}
 	}
 	for _, own := range a.Journal.Minimums {
@@ -89,13 +89,6 @@ func (a *App) Leftovers(ctx context.Context) error {
 			own.Kind, own.Name, field, a.Ref.Namespace, own.Kind, own.Name, field, value))
 	}
 	return errors.Join(left...)
-}
-
-func stillOrProbably(unread error) string {
-	if unread != nil {
-		return "probably still"
-	}
-	return "still"
 }
 
 // Warn records harm or a leftover that does not stop the run. The result reports it.

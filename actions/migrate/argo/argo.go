@@ -143,16 +143,14 @@ func (m *Migration) readLiveTemplate(ctx context.Context) (*corev1.PodTemplateSp
 }
 
 func (m *Migration) templateIn(rollout *unstructured.Unstructured) (*corev1.PodTemplateSpec, error) {
-	var inline struct {
-		Spec struct{ Template corev1.PodTemplateSpec }
-	}
-	if err := decode.Into(rollout, &inline); err != nil {
+	template, err := decode.PodTemplate(rollout)
+	if err != nil {
 		return nil, m.BadRelease("%w", err)
 	}
-	if m.rollout.Spec.WorkloadRef.Name != "" || len(inline.Spec.Template.Spec.Containers) == 0 {
+	if m.rollout.Spec.WorkloadRef.Name != "" || len(template.Spec.Containers) == 0 {
 		return nil, nil
 	}
-	return &inline.Spec.Template, nil
+	return template, nil
 }
 
 // Images are those that the app will run.

@@ -2,11 +2,13 @@ package argo
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/kube/argo"
+	"github.com/signalbox-console/signalbox/model"
 )
 
 // ChecksIn are the preflight of a migration.
@@ -35,12 +37,7 @@ func (m *Migration) ChecksOut() []app.Check {
 }
 
 func (m *Migration) checkRollout(ctx context.Context) (app.Findings, error) {
-	var found app.Findings
-	for _, risk := range m.rollout.Risks(m.Journal.Replicas) {
-		if risk.Name != argo.LostReplicas {
-			found = append(found, app.RiskFinding(risk)...)
-		}
-	}
+	found := app.RiskFindings(slices.DeleteFunc(m.rollout.Risks(m.Journal.Replicas), func(r model.Risk) bool { return r.Name == argo.LostReplicas })...)
 	if wanted := m.rollout.Replicas(); wanted != m.Journal.Replicas && wanted > 0 {
 		found = append(found, app.Note("replicas", "Put that in the manifest too, unless an autoscaler sets it",
 			"the Rollout gets the live %d replicas, where the manifest would give it %d", m.Journal.Replicas, wanted)...)

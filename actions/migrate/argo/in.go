@@ -248,7 +248,7 @@ func (m *Migration) servedByRollout() app.Guard { return m.pinnedTo(argo.PinLabe
 
 // drainDeployment also checks that the controller's own pin stays.
 func (m *Migration) drainDeployment(ctx context.Context, report actions.Reporter) error {
-	if deployment, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || deployment == nil || app.ReplicasOf(deployment) == 0 {
+	if down, err := m.deploymentIsDown(ctx); down || err != nil {
 		return err
 	}
 	if m.stable == "" {
@@ -295,13 +295,12 @@ func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) er
 		commit += "; point the autoscaler at the Rollout"
 	}
 	commit += "; commit no selector with a hash in it"
-	delivered := app.Guard(func(ctx context.Context) (app.GuardResult, error) {
-		if deployment, err := m.Deployment(ctx, m.Journal.Deployment); err != nil || deployment == nil || app.ReplicasOf(deployment) == 0 {
-			return app.GuardResult{Safe: true}, err
-		}
-		return app.AwaitingCommit(ctx, m.servedByRollout(), commit)
-	})
-	return delivered.Await(ctx, report, app.GitTimeout, "Git did not scale the Deployment down")
+	return app.AwaitCommit(ctx, report, m.servedByRollout(), commit, m.deploymentIsDown)
+}
+
+func (m *Migration) deploymentIsDown(ctx context.Context) (bool, error) {
+	deployment, err := m.Deployment(ctx, m.Journal.Deployment)
+	return deployment == nil || app.ReplicasOf(deployment) == 0, err
 }
 
 func (m *Migration) finishIn(ctx context.Context, report actions.Reporter) error {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
+	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/kube/router"
@@ -292,7 +293,7 @@ func (m *Migration) removeRouting(ctx context.Context, report actions.Reporter) 
 	report.Detail("letting the proxies learn of the subsets")
 	// An undo may have no ready pod of the Deployment yet.
 	if m.Journal.Undoing {
-		return actions.Sleep(ctx, m.Drain)
+		return kube.Sleep(ctx, m.Drain)
 	}
 	return m.ReadyBehind(m.podsToEjectTo, false).AwaitSteady(ctx, report, m.Drain, m.Timeout)
 }

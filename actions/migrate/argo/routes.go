@@ -180,7 +180,7 @@ func (m *Migration) addCanary(object *unstructured.Unstructured) error {
 
 func (m *Migration) checkRouter(ref model.Ref, object *unstructured.Unstructured) app.Findings {
 	if _, rejections := m.managedLists(object); len(rejections) > 0 {
-		return riskFindings(rejections)
+		return app.RiskFindings(rejections...)
 	}
 	var found app.Findings
 	for _, list := range router.WeightedLists(object) {
@@ -277,7 +277,7 @@ func (m *Migration) checkIngresses(ctx context.Context) (app.Findings, error) {
 			found = append(found, app.Unsafe("missing-reference", "Name the app's Ingress", "there is no Ingress %s that leads to Service %s", name, m.stable)...)
 			continue
 		}
-		found = append(found, riskFindings(rolloutspec.IngressRejections(ingress, m.stable))...)
+		found = append(found, app.RiskFindings(rolloutspec.IngressRejections(ingress, m.stable)...)...)
 		taken, err := m.Ingress(ctx, m.rollout.CanaryIngress(name))
 		if err != nil {
 			return nil, err

@@ -41,15 +41,7 @@ func (m *Migration) checkSpec(context.Context) (app.Findings, error) {
 	if err != nil || len(manifest.Unsupported()) > 0 {
 		return found, err
 	}
-	return append(found, riskFindings(manifest.Rejections(m.template.Labels))...), nil
-}
-
-func riskFindings(risks []model.Risk) app.Findings {
-	var found app.Findings
-	for _, risk := range risks {
-		found = append(found, app.RiskFinding(risk)...)
-	}
-	return found
+	return append(found, app.RiskFindings(manifest.Rejections(m.template.Labels)...)...), nil
 }
 
 // checkServices finds a Service that the controller would pin, and so empty or take from another.
@@ -93,7 +85,7 @@ func (m *Migration) checkTemplates(ctx context.Context) (app.Findings, error) {
 		if err != nil {
 			return nil, err
 		}
-		found, missing = append(found, riskFindings(use.Rejections(templates))...), append(missing, absent...)
+		found, missing = append(found, app.RiskFindings(use.Rejections(templates)...)...), append(missing, absent...)
 	}
 	slices.SortFunc(missing, model.Ref.Compare)
 	for _, ref := range slices.Compact(missing) {

@@ -198,11 +198,8 @@ func (m *Migration) handOver(ctx context.Context, report actions.Reporter) error
 
 func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) error {
 	commit := fmt.Sprintf("commit now: add Canary %s as in %s, and remove spec.replicas from Deployment %s", m.Ref.Name, m.File.File, m.Journal.Deployment)
-	delivered := app.Guard(func(ctx context.Context) (app.GuardResult, error) {
-		if live, err := m.liveCanary(ctx); err != nil || live != nil {
-			return app.GuardResult{Safe: true}, err
-		}
-		return app.AwaitingCommit(ctx, m.servedByPrimary(), commit)
+	return app.AwaitCommit(ctx, report, m.servedByPrimary(), commit, func(ctx context.Context) (bool, error) {
+		live, err := m.liveCanary(ctx)
+		return live != nil, err
 	})
-	return delivered.Await(ctx, report, app.GitTimeout, "Git did not deliver the Canary")
 }

@@ -39,7 +39,7 @@ func (m *Migration) findings(differences []projection.Difference) app.Findings {
 		case projection.Loss:
 			finding = m.Overridable(d.Name, d.Fix, nil, "%s", d.Message)
 		case projection.Outage:
-			finding = app.RiskFinding(d.Risk)
+			finding = app.RiskFindings(d.Risk)
 		}
 		finding[0].Diff = d.Diff
 		found = append(found, finding...)

@@ -3,8 +3,6 @@ package flagger
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -33,12 +31,7 @@ func (m *Migration) awaitTakeOver(ctx context.Context, report actions.Reporter, 
 	}
 	defer entry.Stop()
 	looked := time.Now()
-	var release *model.Release
-	err = actions.Await(ctx, timeout, func(ctx context.Context) (_ bool, err error) {
-		if release, err = actions.Reread(ctx, m.Cluster, m.Ref); err != nil {
-			return false, err
-		}
-		report.Detail(fmt.Sprintf("%s; %s ready", release.Summary, release.Stable.Fraction()))
+	_, err = m.AwaitRelease(ctx, report, timeout, func(ctx context.Context, release *model.Release) (bool, error) {
 		stopped, err := m.oldPodsStopped(ctx, release)
 		if err != nil {
 			return false, err
@@ -50,9 +43,6 @@ func (m *Migration) awaitTakeOver(ctx context.Context, report actions.Reporter, 
 		looked = time.Now()
 		return stopped, err
 	})
-	if errors.Is(err, actions.ErrTimeout) {
-		return app.NotTakenOver(release, timeout)
-	}
 	return err
 }
 
@@ -125,7 +115,9 @@ func (m *Migration) setOwner(ctx context.Context, release *model.Release, object
 			if err != nil || found == nil || metav1.GetControllerOf(found) != nil {
 				return err
 			}
-			return m.Cluster.SetOwners(ctx, ref, found, append(slices.Clone(found.OwnerReferences), owner))
+			owners := kube.Set(append(slices.Clone(found.OwnerReferences), owner), "metadata", "ownerReferences")
+			_, err = m.Cluster.Patch(ctx, &model.Meta{Ref: ref, ResourceVersion: found.ResourceVersion}, owners)
+			return err
 		})
 		if m.Denied(ctx, err, "patch", ref) {
 			m.Warn("LEFT BEHIND: %s has no owner, as you may not patch it; delete it when the Canary goes", ref)
