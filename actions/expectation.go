@@ -59,7 +59,7 @@ func runOf(release *model.Release) string {
 	if gate, _ := release.WaitingAt(); gate.Handler == model.HandlerController {
 		return gate.Since.UTC().String()
 	}
-	return release.Approvals.Template.Run
+	return release.Approvals.Draft.Run
 }
 
 // ExpectRevision binds an action to a release's revision, wherever its run gets to.

@@ -25,7 +25,7 @@ func (c *Cluster) ReadyPods(ctx context.Context, ref model.Ref, port int) ([]Pod
 	if !exists {
 		return nil, nil
 	}
-	endpointSlices, err := FindAll[*model.EndpointSlice](ctx, c, ref.Beside(model.KindEndpointSlice, model.EndpointsOf(ref.Name)))
+	endpointSlices, err := FindAll[*model.EndpointSlice](ctx, c, ref.QueryInNamespace(model.KindEndpointSlice, model.EndpointsOf(ref.Name)))
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,8 @@ type Analysis struct {
 	// Phase is the controller's word, as in "Running" or "Inconclusive".
 	Phase   string `json:"phase,omitempty"`
 	Message string `json:"message,omitempty"`
-	// Pin is the hash of the revision that it measures.
-	Pin     string   `json:"pin,omitempty"`
+	// Hash is the hash of the revision that it measures.
+	Hash    string   `json:"pin,omitempty"`
 	Metrics []Metric `json:"metrics,omitempty"`
 }
 

@@ -42,8 +42,8 @@ func (a Approval) Why() string { return cmp.Or(a.Override, a.Reason) }
 
 // Approvals holds the approvals of a release's current run.
 type Approvals struct {
-	// Template is what an approval given now would name. It is zero if that is unknown.
-	Template Approval `json:"blank,omitzero"`
+	// Draft is what an approval given now would name. It is zero if that is unknown.
+	Draft Approval `json:"blank,omitzero"`
 	// Given holds the approvals that still cover the run.
 	Given map[GateType]Approval `json:"given,omitempty"`
 	// Invalidated says why a stored approval no longer does.

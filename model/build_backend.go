@@ -19,8 +19,8 @@ func (e *evidence) backend(target Target, share Percent) Backend {
 		read = read.Optional()
 	}
 	switch {
-	case target.Outside != "":
-		read.Unknown(b.externalGap(target.Outside))
+	case target.WhyExternal != "":
+		read.NoteGap(b.externalGap(target.WhyExternal))
 	case target.Broken != "":
 		b.Ready, b.Desired, b.Problem = Known(0), Known(0), target.Broken
 	default:
@@ -45,7 +45,7 @@ func (e *evidence) resolve(read Reader, b *Backend) {
 	}
 	b.service, b.selector = service, service.Selector
 	if service.ExternalName != "" {
-		read.Unknown(b.externalGap("is an alias of " + service.ExternalName))
+		read.NoteGap(b.externalGap("is an alias of " + service.ExternalName))
 		return
 	}
 	if b.subset != nil && len(b.subset.Labels) > 0 {

@@ -11,7 +11,7 @@ func (b builder) addRoutes() {
 	}
 	complete := b.status.UnknownRouter == nil
 	if !complete {
-		b.read.Unknown(*b.status.UnknownRouter)
+		b.read.NoteGap(*b.status.UnknownRouter)
 	}
 	for _, router := range b.status.Routers {
 		complete = b.addRouter(router) && complete
@@ -40,7 +40,7 @@ func (b builder) addRouter(router Router) bool {
 	// Controllers create the router last, so at first its absence says nothing.
 	if !split.Missing.IsZero() && b.status.Lifecycle != Initializing {
 		b.missingRouters = append(b.missingRouters, split.Missing)
-		b.read.Unknown(Missing(split.Missing))
+		b.read.NoteGap(Missing(split.Missing))
 		return false
 	}
 	// A router object may serve other apps too. Their rules are shown only if none is

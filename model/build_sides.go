@@ -22,7 +22,7 @@ func (b builder) addWorkloads() {
 	if b.status.Template != nil {
 		r.Template = *b.status.Template
 	}
-	slices.SortStableFunc(r.History, func(a, b *Workload) int { return cmp.Compare(b.Revision, a.Revision) })
+	slices.SortStableFunc(r.ReplicaSets, func(a, b *Workload) int { return cmp.Compare(b.Revision, a.Revision) })
 }
 
 func (b builder) addSideWorkloads() {
@@ -32,11 +32,11 @@ func (b builder) addSideWorkloads() {
 	r.Stable, r.Canary = b.addSide(stable, RoleStable, stableKnown), b.addSide(canary, RoleCanary, canaryKnown)
 	r.Size = r.Stable.Desired
 	if stable != nil && stable.Kind == KindDeployment {
-		r.History, _ = owned[*Workload](b.read.Optional(), KindReplicaSet, stable.Ref, stable.Selector)
+		r.ReplicaSets, _ = owned[*Workload](b.read.Optional(), KindReplicaSet, stable.Ref, stable.Selector)
 	}
 	if canary == nil {
 		if canaryKnown && !target.IsZero() {
-			b.read.Unknown(Missing(target))
+			b.read.NoteGap(Missing(target))
 		}
 		return
 	}
@@ -53,14 +53,14 @@ func (b builder) addReplicaSets() {
 		set, _ := find(sets, func(set *Workload) bool { return hash != "" && set.Labels[b.status.PinLabel] == hash })
 		return set
 	}
-	stable, canary := withHash(b.status.Stable.Pin), withHash(b.status.Canary.Pin)
+	stable, canary := withHash(b.status.Stable.Hash), withHash(b.status.Canary.Hash)
 	r.Stable, r.Canary = b.addSide(stable, RoleStable, known), b.addSide(canary, RoleCanary, known)
 	for _, set := range sets {
 		if set != stable && set != canary && set.active() {
 			b.addWorkload(set, RoleOther)
 		}
 	}
-	r.History = sets
+	r.ReplicaSets = sets
 }
 
 // addSide describes a side from its workload's status.

@@ -27,7 +27,7 @@ func (e *Event) Tags() []Tag { return []Tag{About(e.Subject)} }
 // eventsAbout lists an object's Events, oldest first, without those of an
 // earlier object of the same name.
 func eventsAbout(read Reader, subject *Meta) []*Event {
-	events, _ := List[*Event](read, subject.Beside(subject.Kind.Events(), About(subject.Ref)))
+	events, _ := List[*Event](read, subject.QueryInNamespace(subject.Kind.Events(), About(subject.Ref)))
 	events = slices.DeleteFunc(events, func(e *Event) bool {
 		return e.SubjectUID != "" && subject.UID != "" && e.SubjectUID != subject.UID
 	})

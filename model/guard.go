@@ -44,8 +44,8 @@ func GuardReadiness(r *Release, gate GateType) Verdict {
 	}
 }
 
-// GuardReturn checks whether the stable side can take all the traffic back.
-func GuardReturn(r *Release) Verdict {
+// GuardStableCapacity checks whether the stable side can take all the traffic back.
+func GuardStableCapacity(r *Release) Verdict {
 	switch {
 	case len(r.Unknown) > 0:
 		return Verdict{CannotTell, r.Unknown[0].String()}
@@ -58,9 +58,9 @@ func GuardReturn(r *Release) Verdict {
 	}
 }
 
-// GuardAnswering checks the pods behind a Service that is to get all the traffic: it
+// GuardSelectsStable checks the pods behind a Service that is to get all the traffic: it
 // must lead to the pods of stable, and to no other ready pod. selected are the pods that it selects.
-func GuardAnswering(r *Release, service *Service, stable *Workload, selected []*Pod) Verdict {
+func GuardSelectsStable(r *Release, service *Service, stable *Workload, selected []*Pod) Verdict {
 	ports := map[string]int{}
 	for _, name := range stable.Template.PortNames {
 		ports[name] = 0

@@ -33,7 +33,7 @@ func TestGuardsOfTheVerbs(t *testing.T) {
 		tc.given(s)
 		r := s.release()
 		equal(t, name, [...]model.Outcome{
-			model.GuardGate(r, model.GateTrafficIncrease).Outcome, model.GuardReturn(r).Outcome, model.GuardRolledOut(r).Outcome, model.GuardRestart(r).Outcome,
+			model.GuardGate(r, model.GateTrafficIncrease).Outcome, model.GuardStableCapacity(r).Outcome, model.GuardRolledOut(r).Outcome, model.GuardRestart(r).Outcome,
 		}, tc.want)
 	}
 }

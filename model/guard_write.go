@@ -8,36 +8,36 @@ import (
 	"strings"
 )
 
-// Harm is a kind of damage that a write would do. The values name findings, and are public interface.
-type Harm string
+// DamageKind is a kind of damage that a write would do. The values name findings, and are public interface.
+type DamageKind string
 
 // The harms.
 const (
 	// ForeignPods is a path that would mix the app's pods with another workload's.
-	ForeignPods Harm = "foreign-pods"
+	ForeignPods DamageKind = "foreign-pods"
 	// CutOffPods is another workload whose ready pods a path would stop leading to.
-	CutOffPods Harm = "cut-off-pods"
+	CutOffPods DamageKind = "cut-off-pods"
 	// LostPort is a named target port that the app's new pods do not have.
-	LostPort Harm = "port-mismatch"
+	LostPort DamageKind = "port-mismatch"
 	// OrphanedService and OrphanedPath are a Service, and a subset or a route, that would
 	// lead to none of the app's pods.
-	OrphanedService Harm = "orphaned-service"
-	OrphanedPath    Harm = "orphaned-subset"
+	OrphanedService DamageKind = "orphaned-service"
+	OrphanedPath    DamageKind = "orphaned-subset"
 	// TooFewPods is a path that would have fewer of the app's ready pods than it needs.
-	TooFewPods Harm = "not-ready"
+	TooFewPods DamageKind = "not-ready"
 )
 
 // Damage is one harm to one path.
 type Damage struct {
-	Harm Harm
+	Kind DamageKind
 	Path Path
 	// Others are the other workloads concerned.
 	Others  []Ref
 	Message string
 }
 
-// Write is a proposed change to an app, with the writes of a controller that follow from it.
-type Write struct {
+// TopologyChange is a proposed change to an app, with the writes of a controller that follow from it.
+type TopologyChange struct {
 	Before, After Topology
 	// Own are the app's workloads.
 	Own []Ref
@@ -52,8 +52,8 @@ type Write struct {
 // Damage lists what the write would do to each path, in a fixed order. It is empty if
 // every path keeps its port and enough of the app's ready pods, takes in no other
 // workload's pod, and cuts off none that serves.
-func (w Write) Damage() []Damage {
-	before, after := w.Before.Answers(), w.After.Answers()
+func (w TopologyChange) Damage() []Damage {
+	before, after := w.Before.ReadyByPath(), w.After.ReadyByPath()
 	var found []Damage
 	for _, path := range slices.SortedFunc(maps.Keys(after), Path.Compare) {
 		was, existed := before[path]
@@ -68,8 +68,8 @@ func (w Write) Damage() []Damage {
 }
 
 // baseline is what a new path is compared with: the paths that its object has now, or else the app's Service.
-func (w Write) baseline(path Path, before map[Path]Answer) Answer {
-	was := Answer{}
+func (w TopologyChange) baseline(path Path, before map[Path]ReadyByWorkload) ReadyByWorkload {
+	was := ReadyByWorkload{}
 	for other, answer := range before {
 		if other.Through == path.Through {
 			maps.Copy(was, answer)
@@ -87,7 +87,7 @@ func (w Write) baseline(path Path, before map[Path]Answer) Answer {
 }
 
 // foreignDamage finds the pods of other workloads that a path would gain or lose.
-func (w Write) foreignDamage(path Path, was, is Answer, existed bool) []Damage {
+func (w TopologyChange) foreignDamage(path Path, was, is ReadyByWorkload, existed bool) []Damage {
 	_, wasOurs := was.Of(w.Own)
 	_, isOurs := is.Of(w.Own)
 	others := is.Others(w.Own)
@@ -109,20 +109,20 @@ func (w Write) foreignDamage(path Path, was, is Answer, existed bool) []Damage {
 }
 
 // ownDamage finds whether a path would have too few of the app's own pods.
-func (w Write) ownDamage(path Path, was, is Answer) []Damage {
+func (w TopologyChange) ownDamage(path Path, was, is ReadyByWorkload) []Damage {
 	had, _ := was.Of(w.Own)
 	has, _ := is.Of(w.Own)
 	if has >= min(had, w.Required) || (slices.Contains(w.Idle, path.Service) && path.Through == path.Service) {
 		return nil
 	}
-	damage := Damage{Harm: OrphanedPath, Path: path, Message: path.String() + " selects only the old pods of the app, and would lead to none of the new ones"}
+	damage := Damage{Kind: OrphanedPath, Path: path, Message: path.String() + " selects only the old pods of the app, and would lead to none of the new ones"}
 	switch port, unresolved := w.unresolvedPort(path); {
 	case has > 0:
-		damage.Harm, damage.Message = TooFewPods, fmt.Sprintf("%s would have %d ready pods, and needs %d", path, has, min(had, w.Required))
+		damage.Kind, damage.Message = TooFewPods, fmt.Sprintf("%s would have %d ready pods, and needs %d", path, has, min(had, w.Required))
 	case unresolved:
-		damage.Harm, damage.Message = LostPort, fmt.Sprintf("port %d of %s leads to a container port named %s, which the new pods do not have", port.Port, path, port.Target)
+		damage.Kind, damage.Message = LostPort, fmt.Sprintf("port %d of %s leads to a container port named %s, which the new pods do not have", port.Port, path, port.Target)
 	case path.Through == path.Service:
-		damage.Harm = OrphanedService
+		damage.Kind = OrphanedService
 	case path.Port == 0:
 		damage.Message = path.String() + " would lead to a Service, port or subset that does not exist"
 	}
@@ -130,7 +130,7 @@ func (w Write) ownDamage(path Path, was, is Answer) []Damage {
 }
 
 // unresolvedPort reports whether a path selects ready pods of the app, and only its port is at fault.
-func (w Write) unresolvedPort(path Path) (ServicePort, bool) {
+func (w TopologyChange) unresolvedPort(path Path) (ServicePort, bool) {
 	service := w.After.Service(path.Service)
 	if service == nil {
 		return ServicePort{}, false
@@ -142,7 +142,7 @@ func (w Write) unresolvedPort(path Path) (ServicePort, bool) {
 }
 
 func (d Damage) repeats(earlier Damage) bool {
-	if d.Harm != earlier.Harm && (d.Harm != OrphanedPath || earlier.Harm != OrphanedService) {
+	if d.Kind != earlier.Kind && (d.Kind != OrphanedPath || earlier.Kind != OrphanedService) {
 		return false
 	}
 	if len(d.Others) > 0 {

@@ -18,8 +18,8 @@ func selecting(name string, selector model.Labels) *model.Service {
 	return &model.Service{Meta: meta(model.KindService, name), Selector: selector, Ports: []model.ServicePort{{Port: 80, Target: "http"}}}
 }
 
-func cartWrite(before, after model.Topology) model.Write {
-	return model.Write{
+func cartWrite(before, after model.Topology) model.TopologyChange {
+	return model.TopologyChange{
 		Before: before, After: after, Entry: ref(model.KindService, "cart"), Required: 2,
 		Own: []model.Ref{ref(model.KindDeployment, "cart"), ref(model.KindDeployment, "cart-primary")},
 	}
@@ -92,7 +92,7 @@ func TestWhoWouldAnswerAfterAWrite(t *testing.T) {
 			})
 			var got []string
 			for _, damage := range cartWrite(before, c.write(before)).Damage() {
-				got = append(got, fmt.Sprint(damage.Harm, " ", damage.Path))
+				got = append(got, fmt.Sprint(damage.Kind, " ", damage.Path))
 			}
 			equal(t, "damage", got, c.want)
 		})

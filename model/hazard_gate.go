@@ -94,7 +94,7 @@ func whyGateUnreliable(e *evidence, gate Gate) (message, remedy string) {
 
 // ungatedRevision finds a revision that took over a run after confirm-rollout had passed.
 func ungatedRevision(e *evidence) []finding {
-	r, admitted := e.release, e.history.admitted
+	r, admitted := e.release, e.history.firstRevisionOfRun
 	if r.Lifecycle != Running && r.Lifecycle != Promoting {
 		return nil
 	}

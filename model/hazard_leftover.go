@@ -10,7 +10,7 @@ func leftoverWorkloads(e *evidence) []finding {
 		return nil
 	}
 	// Until the stable side can take the traffic, the original is what serves.
-	if stable := e.release.Stable; !stable.Ready.IsPositive() || stable.Short() {
+	if stable := e.release.Stable; !stable.Ready.IsPositive() || stable.HasTooFewReady() {
 		return nil
 	}
 	var found []finding

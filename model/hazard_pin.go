@@ -9,7 +9,7 @@ import (
 
 // stalePins finds selectors and subsets that still select an old revision.
 func stalePins(e *evidence) []finding {
-	if e.status.Stable.Pin == "" {
+	if e.status.Stable.Hash == "" {
 		return nil
 	}
 	var found []finding
@@ -38,17 +38,17 @@ func hasStalePin(e *evidence, b Backend, routed bool) bool {
 	status := &e.status
 	pin := b.selector[status.PinLabel]
 	// The controller repoints what has no traffic only once the new pods are ready.
-	if pin == "" || pin == status.Stable.Pin || pin == status.Canary.Pin || !isPinnedByRelease(e, b) || (!routed && status.Lifecycle.InFlight()) {
+	if pin == "" || pin == status.Stable.Hash || pin == status.Canary.Hash || !isPinnedByRelease(e, b) || (!routed && status.Lifecycle.InFlight()) {
 		return false
 	}
 	if !e.release.Stable.Desired.known {
 		return false
 	}
-	at := slices.IndexFunc(e.release.History, func(set *Workload) bool { return set.Labels[status.PinLabel] == pin })
+	at := slices.IndexFunc(e.release.ReplicaSets, func(set *Workload) bool { return set.Labels[status.PinLabel] == pin })
 	if at < 0 {
 		return true
 	}
-	set := e.release.History[at]
+	set := e.release.ReplicaSets[at]
 	// The newest ReplicaSet exists before the status names it.
 	return at > 0 && (!set.Ready.IsPositive() || (!set.AwaitsScaleDown && !status.Lifecycle.InFlight()))
 }
@@ -70,7 +70,7 @@ func stalePin(e *evidence, b Backend, routed bool) finding {
 		Code: StalePin, Severity: Critical, Object: object.Ref,
 		Message: fmt.Sprintf("%s selects revision %s, which is neither stable nor current", what, pin),
 		Brief:   "pinned to an old revision",
-		Cause:   fmt.Sprintf("Its %s was set%s, and the stable revision is %s", e.status.PinLabel, by(" by ", writers), e.status.Stable.Pin),
+		Cause:   fmt.Sprintf("Its %s was set%s, and the stable revision is %s", e.status.PinLabel, by(" by ", writers), e.status.Stable.Hash),
 		Remedy:  fmt.Sprintf("Remove %s from %s and from its manifest, and let the controller set it", e.status.PinLabel, what),
 	}}
 	if !routed {
@@ -87,7 +87,7 @@ func orphanedPin(e *evidence, ref Ref) []finding {
 	if service == nil || service.PinLabel == "" || !service.Owner.IsZero() || service.Deleting {
 		return nil
 	}
-	owner, query := "a Rollout", service.Beside(KindRollout, Tag{})
+	owner, query := "a Rollout", service.QueryInNamespace(KindRollout, Tag{})
 	if !service.PinnedFor.IsZero() {
 		owner, query = service.PinnedFor.String(), service.PinnedFor.Query()
 	}
@@ -117,7 +117,7 @@ func missedDeployment(e *evidence, service *Service) *Workload {
 	}
 	selector := maps.Clone(service.Selector)
 	delete(selector, service.PinLabel)
-	deployments, _ := List[*Workload](e.read, service.Beside(KindDeployment, Tag{}))
+	deployments, _ := List[*Workload](e.read, service.QueryInNamespace(KindDeployment, Tag{}))
 	missed, _ := find(deployments, func(d *Workload) bool { return d.Ready.IsPositive() && selector.Selects(d.Template.Labels) })
 	return missed
 }

@@ -16,7 +16,7 @@ func (s *fixture) rollout(edit func(*model.ControllerStatus)) {
 	s.status(func(c *model.ControllerStatus) {
 		c.Capabilities, c.PinLabel, c.Size = model.Capabilities{OwnsReplicaSets: true}, pinLabel, model.Known(4)
 		c.Template = &model.Template{Labels: model.Labels{"app": s.app}}
-		c.Stable.Workload, c.Stable.Pin, c.Canary.Workload, c.Canary.Pin = model.Ref{}, "stable", model.Ref{}, "new"
+		c.Stable.Workload, c.Stable.Hash, c.Canary.Workload, c.Canary.Hash = model.Ref{}, "stable", model.Ref{}, "new"
 		c.Entry = c.Stable.Service
 		edit(c)
 	})

@@ -132,7 +132,7 @@ func invalidSpec(e *evidence) *obstacle {
 
 func unreadyPods(e *evidence, role Role) *obstacle {
 	w := e.workload(role)
-	if w == nil || (!w.Rolling && !w.readiness().Short()) {
+	if w == nil || (!w.Rolling && !w.readiness().HasTooFewReady()) {
 		return nil
 	}
 	o := &obstacle{

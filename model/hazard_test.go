@@ -65,7 +65,7 @@ func TestEmptyBackend(t *testing.T) {
 			change(s, s.service("cart-canary", "cart"), func(v *model.Service) { v.ExternalName = "cart.example" })
 		}, nil},
 		{"another cluster", func(s *fixture) {
-			s.route(rule(model.Target{Service: ref(model.KindService, "far"), Weight: 1, Outside: "is in another cluster"}))
+			s.route(rule(model.Target{Service: ref(model.KindService, "far"), Weight: 1, WhyExternal: "is in another cluster"}))
 		}, nil},
 	})
 }

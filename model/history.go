@@ -19,8 +19,8 @@ type history struct {
 	synced bool
 	// served is set once the app's Service has been seen with a ready pod.
 	served bool
-	// admitted is the revision with which the run was first seen.
-	admitted string
+	// firstRevisionOfRun is the revision with which the run was first seen.
+	firstRevisionOfRun string
 
 	lifecycle Lifecycle
 	step      int
@@ -111,12 +111,12 @@ func (h *history) recordAdmitted(e *evidence) {
 	r, stale := e.release, e.hasGap(CauseStale)
 	switch {
 	case r.Lifecycle != Running && r.Lifecycle != Promoting:
-		h.admitted = ""
-	case stale && h.admitted == r.Revision():
+		h.firstRevisionOfRun = ""
+	case stale && h.firstRevisionOfRun == r.Revision():
 		// While the data is stale, this run may end and the next pass its gate unseen.
-		h.admitted = ""
-	case !stale && h.admitted == "":
-		h.admitted = r.Revision()
+		h.firstRevisionOfRun = ""
+	case !stale && h.firstRevisionOfRun == "":
+		h.firstRevisionOfRun = r.Revision()
 	}
 }
 

@@ -38,10 +38,10 @@ func (h *history) recordChanges(e *evidence) {
 func (h *history) recordStaleness(e *evidence) {
 	switch since := e.read.log.staleSince; {
 	case !since.IsZero() && h.staleSince.IsZero():
-		h.record(Change{At: since, Object: e.release.Ref, Field: FieldGap})
+		h.record(Change{At: since, Object: e.release.Ref, Field: FieldStale})
 		h.staleSince = since
 	case since.IsZero() && !h.staleSince.IsZero():
-		h.record(Change{At: e.now, Object: e.release.Ref, Field: FieldGap, New: Age(e.now.Sub(h.staleSince))})
+		h.record(Change{At: e.now, Object: e.release.Ref, Field: FieldStale, New: Age(e.now.Sub(h.staleSince))})
 		h.staleSince = time.Time{}
 	}
 }

@@ -36,8 +36,8 @@ func (r Reader) Optional() Reader {
 	return r
 }
 
-// Unknown notes a gap in the evidence.
-func (r Reader) Unknown(gap Gap) {
+// NoteGap notes a gap in the evidence.
+func (r Reader) NoteGap(gap Gap) {
 	if !r.optional && !slices.Contains(r.log.gaps, gap) {
 		r.log.gaps = append(r.log.gaps, gap)
 	}
@@ -47,7 +47,7 @@ func (r Reader) Unknown(gap Gap) {
 func (r Reader) AwaitsController() bool {
 	for _, kind := range ControllerKinds() {
 		if gap, _ := r.source(Scope{Kind: kind}).gap(); gap.Cause == CauseSyncing {
-			r.Unknown(gap)
+			r.NoteGap(gap)
 			return true
 		}
 	}
@@ -90,7 +90,7 @@ func List[T Object](r Reader, query Query) (objects []T, known bool) {
 		source.State = Live
 	}
 	if gap, faulty := source.gap(); faulty {
-		r.Unknown(gap)
+		r.NoteGap(gap)
 	}
 	if source.State == Stale && !r.optional {
 		r.log.staleSince = earliest(r.log.staleSince, source.Since)
@@ -98,7 +98,7 @@ func List[T Object](r Reader, query Query) (objects []T, known bool) {
 	known = source.readable() && source.State != Partial
 	for _, object := range found {
 		if broken, is := object.(*Malformed); is {
-			r.Unknown(broken.gap())
+			r.NoteGap(broken.gap())
 			known = false
 		} else if typed, is := object.(T); is {
 			objects = append(objects, typed)
@@ -110,14 +110,14 @@ func List[T Object](r Reader, query Query) (objects []T, known bool) {
 // Query is the query for this one object.
 func (r Ref) Query() Query { return Query{Key: r.key()} }
 
-// Beside is a query for objects in the same namespace as r.
-func (r Ref) Beside(kind Kind, tag Tag) Query {
+// QueryInNamespace is a query for objects in the same namespace as r.
+func (r Ref) QueryInNamespace(kind Kind, tag Tag) Query {
 	return Query{Key: Key{Scope{kind, r.Namespace}, tag}}
 }
 
 // owned lists the objects of a kind that owner controls. They all match selector.
 func owned[T Object](r Reader, kind Kind, owner Ref, selector Labels) ([]T, bool) {
-	query := owner.Beside(kind, OwnedBy(owner))
+	query := owner.QueryInNamespace(kind, OwnedBy(owner))
 	query.Selector = selector.String()
 	return List[T](r, query)
 }

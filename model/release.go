@@ -69,10 +69,10 @@ type Release struct {
 	// Step is the step under way, from 1. It is 0 if none is.
 	Step  int    `json:"step,omitempty"`
 	Steps []Step `json:"steps,omitempty"`
-	// History is the ReplicaSets of the revisions that are kept, newest first.
-	History []*Workload `json:"history,omitempty"`
-	Routes  []Route     `json:"routes,omitempty"`
-	Hazards []Hazard    `json:"hazards,omitempty"`
+	// ReplicaSets is the ReplicaSets of the revisions that are kept, newest first.
+	ReplicaSets []*Workload `json:"history,omitempty"`
+	Routes      []Route     `json:"routes,omitempty"`
+	Hazards     []Hazard    `json:"hazards,omitempty"`
 	// Unknown lists the gaps that make the release's state uncertain.
 	Unknown []Gap `json:"unknown,omitempty"`
 
@@ -182,8 +182,8 @@ func (r Readiness) Wanted() Count {
 	return r.Desired
 }
 
-// Short reports whether fewer pods are known to be ready than are wanted.
-func (r Readiness) Short() bool {
+// HasTooFewReady reports whether fewer pods are known to be ready than are wanted.
+func (r Readiness) HasTooFewReady() bool {
 	wanted := r.Wanted()
 	return r.Ready.known && wanted.known && r.Ready.value < wanted.value
 }

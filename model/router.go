@@ -51,8 +51,8 @@ type Target struct {
 	// Name and Role overrule what the Service's name suggests.
 	Name string
 	Role Role
-	// Outside explains why the target's readiness cannot be seen from here.
-	Outside string
+	// WhyExternal explains why the target's readiness cannot be seen from here.
+	WhyExternal string
 	// Broken says what the target names that does not exist, as in "has no subset v2".
 	Broken string
 }

@@ -22,7 +22,7 @@ func selectorTag(selector Labels) []Tag {
 func selecting[T Object](read Reader, kind Kind, namespace string, pod Labels) (found []T, known bool) {
 	known = true
 	for _, pair := range pod.Pairs() {
-		objects, certain := List[T](read, Ref{Namespace: namespace}.Beside(kind, Tag{BySelector, pair}))
+		objects, certain := List[T](read, Ref{Namespace: namespace}.QueryInNamespace(kind, Tag{BySelector, pair}))
 		found, known = append(found, objects...), known && certain
 	}
 	slices.SortFunc(found, func(a, b T) int { return a.Metadata().Compare(b.Metadata().Ref) })

@@ -60,7 +60,7 @@ type EndpointSlice struct {
 func (s *EndpointSlice) Tags() []Tag { return []Tag{EndpointsOf(s.Service)} }
 
 func endpointSlices(read Reader, service Ref) (parts []*EndpointSlice, known bool) {
-	return List[*EndpointSlice](read, service.Beside(KindEndpointSlice, EndpointsOf(service.Name)))
+	return List[*EndpointSlice](read, service.QueryInNamespace(KindEndpointSlice, EndpointsOf(service.Name)))
 }
 
 // Endpoint is one address behind a Service.

@@ -173,7 +173,7 @@ func (s *ControllerStatus) isAt(kind StepType) bool {
 type SideRefs struct {
 	// The side's pods are those of Workload, or of the ReplicaSet whose hash is Pin.
 	Workload Ref
-	Pin      string
+	Hash     string
 	// Routers reach them by Service, or by Subset of a shared Service.
 	Service Ref
 	Subset  string

@@ -79,7 +79,7 @@ func whyIdle(e *evidence) string {
 	switch r := e.release; {
 	case r.Suspended:
 		return "suspended"
-	case r.Stable.Short():
+	case r.Stable.HasTooFewReady():
 		return "stable has " + r.Stable.Fraction() + " pods ready"
 	case e.promotionUnfinished():
 		return "promoted, but " + r.Stable.Workload.Name + " has not rolled out yet"
@@ -109,7 +109,7 @@ func whyProgressing(e *evidence) string {
 		return "promoting: the canary is scaled down next"
 	case r.Lifecycle == Promoting:
 		return "promoting: the new revision becomes the stable one"
-	case r.Canary.Short():
+	case r.Canary.HasTooFewReady():
 		return "canary has " + r.Canary.Fraction() + " pods ready" + unreadyReason(e, RoleCanary)
 	case r.Checks.Failed > 0:
 		text := fmt.Sprintf("%d of %d checks failed", r.Checks.Failed, r.Checks.Threshold)

@@ -18,9 +18,9 @@ const (
 	FieldNodePort = "nodePort"
 	FieldWeights  = "weights"
 	FieldSubset   = "subset"
-	// FieldGap marks where the data went stale or, with the gap's length in New, where it
+	// FieldStale marks where the data went stale or, with the gap's length in New, where it
 	// became current again.
-	FieldGap = "gap"
+	FieldStale = "gap"
 )
 
 // Change is one watched change to one field.
@@ -47,9 +47,9 @@ type TimelineEntry struct {
 // Text is the change in a line.
 func (c Change) Text() string {
 	switch {
-	case c.Field == FieldGap && c.New == "":
+	case c.Field == FieldStale && c.New == "":
 		return "gap begins: no updates from the cluster"
-	case c.Field == FieldGap:
+	case c.Field == FieldStale:
 		return "gap ends after " + c.New + ": changes within it show late, or not at all"
 	}
 	field := strings.TrimSpace(c.Part + " " + c.Field)
@@ -67,7 +67,7 @@ func (r *Release) Timeline() []TimelineEntry {
 		entries = append(entries, TimelineEntry{At: event.Last, Text: text, Writer: event.Reporter, Warning: event.Warning})
 	}
 	for _, change := range r.Changes {
-		entries = append(entries, TimelineEntry{At: change.At, Text: change.Text(), Writer: change.Writer, Warning: change.Field == FieldGap})
+		entries = append(entries, TimelineEntry{At: change.At, Text: change.Text(), Writer: change.Writer, Warning: change.Field == FieldStale})
 	}
 	slices.SortStableFunc(entries, func(a, b TimelineEntry) int { return a.At.Compare(b.At) })
 	slices.Reverse(entries)

@@ -99,12 +99,12 @@ type Path struct {
 	Port int
 }
 
-// Answer counts the ready pods of each workload that a path leads to.
-type Answer map[Ref]int
+// ReadyByWorkload counts the ready pods of each workload that a path leads to.
+type ReadyByWorkload map[Ref]int
 
-// Answers says which pods would answer on every path.
-func (t Topology) Answers() map[Path]Answer {
-	answers := map[Path]Answer{}
+// ReadyByPath says which pods would answer on every path.
+func (t Topology) ReadyByPath() map[Path]ReadyByWorkload {
+	answers := map[Path]ReadyByWorkload{}
 	add := func(through, ref Ref, subset, port string) {
 		service := t.Service(ref)
 		labels, defined := t.subset(ref, subset)
@@ -135,8 +135,8 @@ func (t Topology) Answers() map[Path]Answer {
 }
 
 // Behind counts the pods that a Service leads to, on the port at which each workload has most.
-func (t Topology) Behind(ref Ref) Answer {
-	all := Answer{}
+func (t Topology) Behind(ref Ref) ReadyByWorkload {
+	all := ReadyByWorkload{}
 	if service := t.Service(ref); service != nil {
 		for _, port := range service.portsOrNone() {
 			for workload, ready := range t.answer(service.Selector, nil, port) {
@@ -152,8 +152,8 @@ func (t Topology) subset(service Ref, name string) (labels Labels, defined bool)
 	return subset.Labels, found || name == ""
 }
 
-func (t Topology) answer(selector, subset Labels, port ServicePort) Answer {
-	answer := Answer{}
+func (t Topology) answer(selector, subset Labels, port ServicePort) ReadyByWorkload {
+	answer := ReadyByWorkload{}
 	for _, pods := range t.Pods {
 		_, declared := pods.Ports[port.Target]
 		if selector.Selects(pods.Labels) && (len(subset) == 0 || subset.Selects(pods.Labels)) && (declared || !port.isNamedTarget()) {
@@ -164,10 +164,10 @@ func (t Topology) answer(selector, subset Labels, port ServicePort) Answer {
 }
 
 // Workloads lists those of the answer, by name.
-func (a Answer) Workloads() []Ref { return slices.SortedFunc(maps.Keys(a), Ref.Compare) }
+func (a ReadyByWorkload) Workloads() []Ref { return slices.SortedFunc(maps.Keys(a), Ref.Compare) }
 
 // Of counts the ready pods of some workloads, and reports whether the path leads to any of them at all.
-func (a Answer) Of(workloads []Ref) (ready int, leads bool) {
+func (a ReadyByWorkload) Of(workloads []Ref) (ready int, leads bool) {
 	for _, workload := range workloads {
 		count, has := a[workload]
 		ready, leads = ready+count, leads || has
@@ -176,7 +176,7 @@ func (a Answer) Of(workloads []Ref) (ready int, leads bool) {
 }
 
 // Others is the answer without some workloads.
-func (a Answer) Others(workloads []Ref) Answer {
+func (a ReadyByWorkload) Others(workloads []Ref) ReadyByWorkload {
 	others := maps.Clone(a)
 	maps.DeleteFunc(others, func(workload Ref, _ int) bool { return slices.Contains(workloads, workload) })
 	return others

@@ -26,7 +26,7 @@ type app struct {
 	modal         modal
 	alerter       alerter
 	// watch is the pending read of the next snapshot.
-	watch request
+	watch pendingRead
 	// switches counts the changes of context or namespace, and switchRequests the
 	// requests for one. They identify the messages that have become obsolete.
 	switches, switchRequests int

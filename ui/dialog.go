@@ -26,7 +26,7 @@ const (
 // dialog is the modal that plans an action, shows the plan, and applies it if the user
 // confirms. Every write goes through one.
 type dialog struct {
-	request
+	pendingRead
 	// heading is the title until there is a plan.
 	heading  string
 	makePlan func(context.Context) (actions.Action, error)

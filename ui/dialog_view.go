@@ -36,7 +36,7 @@ func (d *dialog) liveStatus(s state, width int) []text.Line {
 	if d.task == nil {
 		return nil
 	}
-	liveStatus := text.Dotted(handover(s, d.plan), text.Plain.Line(d.task.progress().counter))
+	liveStatus := text.Dotted(migrationReadiness(s, d.plan), text.Plain.Line(d.task.progress().counter))
 	if liveStatus.IsEmpty() {
 		return nil
 	}

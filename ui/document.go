@@ -18,7 +18,7 @@ var yamlKey = regexp.MustCompile(`^[ -]*[\w./-]+:( |$)`)
 // the console keeps no secret value that it is not showing.
 type documentScreen struct {
 	pager
-	request
+	pendingRead
 	heading text.Line
 	fetch   func(ctx context.Context, inspector Inspector, reveal bool) (string, error)
 	// ifEmpty is shown in place of an empty document.

@@ -129,7 +129,7 @@ func rollout() *model.Release {
 		}}},
 	}}
 	for i, group := range r.PodGroups() {
-		r.History = append(r.History, &model.Workload{
+		r.ReplicaSets = append(r.ReplicaSets, &model.Workload{
 			Meta: model.Meta{Ref: group.Owner, Created: ago(600 + 9000*i)}, Revision: 3 - i,
 			Template: model.Template{Images: group.Images}, Ready: group.Ready, Desired: group.Desired,
 		})

@@ -48,8 +48,8 @@ func migrateAgain(s state, release model.Ref, undo bool) message {
 	return askProbe(s, again)
 }
 
-// handover is the readiness on both sides of the migration that a plan is about, if there is one.
-func handover(s state, plan actions.Plan) text.Line {
+// migrationReadiness is the readiness on both sides of the migration that a plan is about, if there is one.
+func migrationReadiness(s state, plan actions.Plan) text.Line {
 	side := func(name string, side model.Side) text.Line {
 		if side.Workload.IsZero() {
 			return text.Faint.Line("no " + name + " pods")

@@ -23,7 +23,7 @@ const (
 // logScreen follows the log of one container.
 type logScreen struct {
 	pager
-	request
+	pendingRead
 	release model.ID
 	pod     model.Ref
 	// containers is empty until the pod has been read. The first is the one shown.

@@ -13,7 +13,7 @@ import (
 
 // manifestPreview is a modal that shows a generated manifest before it is planned.
 type manifestPreview struct {
-	request
+	pendingRead
 	deployment model.Ref
 	kind       model.Kind
 	manifest   []byte

@@ -86,7 +86,7 @@ func objectsOf(r *model.Release) []object {
 	for _, hazard := range r.Hazards {
 		l.add(object{Ref: hazard.Object, condition: text.Caution.Line(string(hazard.Code))})
 	}
-	for _, revision := range r.History {
+	for _, revision := range r.ReplicaSets {
 		l.add(object{Ref: revision.Ref, condition: text.Faint.Linef("revision %d", revision.Revision)})
 	}
 	return l.objects

@@ -19,7 +19,7 @@ type choice struct {
 
 // picker is a modal that asks for one choice from a list.
 type picker struct {
-	request
+	pendingRead
 	heading, question string
 	choices           []choice
 	// fetch, if set, reads more choices.

@@ -63,10 +63,10 @@ func (p releasePage) metric(m model.Metric) text.Line {
 // history lists the revisions that are kept, once there is more than one.
 func (p releasePage) history() []text.Line {
 	r := p.release
-	if len(r.History) < 2 {
+	if len(r.ReplicaSets) < 2 {
 		return nil
 	}
-	shown := r.History
+	shown := r.ReplicaSets
 	if !p.expanded {
 		shown = shown[:min(len(shown), maxRevisions)]
 	}
@@ -80,7 +80,7 @@ func (p releasePage) history() []text.Line {
 		{Title: "CREATED", Drop: 1, Cell: func(w *model.Workload) text.Line { return text.Plain.Line(p.clock(w.Created)) }},
 		{Title: "IMAGES", Min: 16, Cell: func(w *model.Workload) text.Line { return imageNames(w.Template.Images) }},
 	}, shown, p.width)
-	if older := len(r.History) - len(shown); older > 0 {
+	if older := len(r.ReplicaSets) - len(shown); older > 0 {
 		rows = append(rows, text.Faint.Linef("⋮ %d older (x lists them)", older))
 	}
 	return append([]text.Line{heading}, rows...)

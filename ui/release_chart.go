@@ -82,7 +82,7 @@ func plotReady(cells [][]model.Sample, side func(model.Sample) model.Readiness) 
 			ready, known := r.Ready.Get()
 			fewest, complete = min(fewest, ready), complete && known
 			noReadyPods = noReadyPods || (r.Ready.IsKnownZero() && r.Needed.IsPositive())
-			if r.Short() {
+			if r.HasTooFewReady() {
 				t = text.Caution
 			}
 		}

@@ -37,16 +37,16 @@ type loader interface {
 	stop()
 }
 
-// request is a read in progress, which can be cancelled.
-type request struct{ cancel context.CancelFunc }
+// pendingRead is a read in progress, which can be cancelled.
+type pendingRead struct{ cancel context.CancelFunc }
 
-func (r *request) restart(ctx context.Context) context.Context {
+func (r *pendingRead) restart(ctx context.Context) context.Context {
 	r.stop()
 	ctx, r.cancel = context.WithCancel(ctx)
 	return ctx
 }
 
-func (r *request) stop() {
+func (r *pendingRead) stop() {
 	if r.cancel != nil {
 		r.cancel()
 	}

@@ -87,7 +87,7 @@ func readiness(r model.Readiness) text.Line {
 		return text.Caution.Line("?")
 	case r.Ready.IsKnownZero() && r.Needed.IsPositive():
 		return (text.Bad | text.Bold).Line(r.Fraction())
-	case r.Short(), !r.Ready.IsKnown():
+	case r.HasTooFewReady(), !r.Ready.IsKnown():
 		return text.Caution.Line(r.Fraction())
 	case r.Ready.IsKnownZero():
 		return text.Faint.Line(r.Fraction())

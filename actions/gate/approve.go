@@ -128,7 +128,7 @@ func DescribeScaling(r *model.Release, needed model.Count) string {
 
 // stepOf is the later of the steps that the router and Flagger's status show, so that
 // a router which hides a step cannot keep a gate open.
-func stepOf(r *model.Release) int { return max(r.Step, r.Approvals.Template.Step) }
+func stepOf(r *model.Release) int { return max(r.Step, r.Approvals.Draft.Step) }
 
 // passed reports whether Flagger has gone through the gate.
 func (a approval) passed(r *model.Release) bool {

@@ -17,7 +17,7 @@ import (
 
 // NewApproval fills in an approval of a gate for the release as it is, in the name of our credentials.
 func NewApproval(ctx context.Context, operation *actions.Operation, r *model.Release, gate model.GateType) model.Approval {
-	approval := r.Approvals.Template
+	approval := r.Approvals.Draft
 	approval.Gate, approval.By = gate, operation.Cluster.User(ctx)
 	if reason := decode.Message(operation.Override.Reason); operation.Override.Force {
 		approval.Override = reason

@@ -247,7 +247,7 @@ func (m *migration) describe(images string) []actions.Fact {
 }
 
 func (m *migration) outcome() string {
-	if m.Journal.Inward() {
+	if m.Journal.TowardController() {
 		return fmt.Sprintf("%s %s manages the app, and its pods serve.", m.Ref.Kind, m.Ref.Path())
 	}
 	return fmt.Sprintf("Deployment %s serves the app, and no release manages it.", m.Journal.Deployment)
@@ -255,7 +255,7 @@ func (m *migration) outcome() string {
 
 func (m *migration) stages(c controller) []actions.Stage {
 	stages := c.StagesOut()
-	if m.Journal.Inward() {
+	if m.Journal.TowardController() {
 		stages = c.StagesIn()
 	}
 	if m.Autoscaled {
@@ -275,7 +275,7 @@ func (m *migration) preflight(ctx context.Context, c controller) (app.Findings, 
 	}}
 	switch {
 	case m.Journal.Undoing:
-	case m.Journal.Inward():
+	case m.Journal.TowardController():
 		checks = append(checks, c.ChecksIn()...)
 	default:
 		checks = append(checks, c.ChecksOut()...)

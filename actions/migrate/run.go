@@ -152,7 +152,7 @@ func (r *run) writeJournal(ctx context.Context, report actions.Reporter) error {
 		}
 	}
 	// A controller copies the autoscaler that it finds, so first restore a minimum that a killed eject raised.
-	if r.Journal.Inward() {
+	if r.Journal.TowardController() {
 		if err := r.RestoreMinimums(ctx, report); err != nil {
 			return err
 		}
@@ -174,7 +174,7 @@ func (r *run) watch(watcher func(context.Context) error) {
 func (r *run) end(ctx context.Context, report actions.Reporter) error {
 	if !r.finished {
 		subject, message := r.RefTo(model.KindDeployment, r.Journal.Deployment), "ejected the app from "+r.Ref.String()
-		if r.Journal.Inward() {
+		if r.Journal.TowardController() {
 			subject, message = r.Ref, "migrated Deployment "+r.Journal.Deployment
 		}
 		if object, err := r.Cluster.Metadata(ctx, subject); err == nil {
@@ -191,8 +191,8 @@ func (r *run) end(ctx context.Context, report actions.Reporter) error {
 // undoAfterHarm undoes the run, if the pods that served before it are still all ready.
 // It always returns an error, which says what it did, to join to the one that stopped the run.
 func (r *run) undoAfterHarm(ctx context.Context, report actions.Reporter) error {
-	old := r.Journal.Counterpart
-	if r.Journal.Inward() {
+	old := r.Journal.ControllerWorkload
+	if r.Journal.TowardController() {
 		old = journal.Object{Kind: model.KindDeployment, Name: r.Journal.Deployment}
 	}
 	workload, err := kube.Find[*model.Workload](ctx, r.Cluster, r.RefTo(old.Kind, old.Name))

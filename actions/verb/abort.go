@@ -13,7 +13,7 @@ const forceHint = "`signalbox abort --force --reason TEXT` returns the traffic w
 // would ignore the abort and it is not forced, and then planning ends.
 func (p planner) abortScript() (script actions.Script, proceed bool) {
 	r := p.Shown
-	p.Guard = model.GuardReturn
+	p.Guard = model.GuardStableCapacity
 	script = actions.Script{
 		Effect:    fmt.Sprintf("canary goes %s%% → 0%%; stable has %s ready, %s needed", r.Share, r.Stable.Ready, r.Size),
 		Outcome:   fmt.Sprintf("Revision %s was aborted, and the router sends it nothing.", r.Revision()),

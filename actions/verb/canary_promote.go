@@ -56,7 +56,7 @@ func guardSkip(r *model.Release) model.Verdict {
 	if verdict := model.GuardRolledOut(r); verdict.Outcome != model.Safe {
 		return verdict
 	}
-	return model.GuardReturn(r)
+	return model.GuardStableCapacity(r)
 }
 
 // awaitPrimary is needed because Flagger, when it skips the analysis, reports success as
@@ -72,7 +72,7 @@ func (p planner) awaitPrimary(timeout time.Duration) []actions.Stage {
 			if progress.Stuck {
 				return false, actions.Failed("%s has passed its progress deadline", primary)
 			}
-			return progress.Done && !r.Stable.Short(), err
+			return progress.Done && !r.Stable.HasTooFewReady(), err
 		})
 	stage.StateIfStopped = "Flagger counts the revision as promoted, but old pods may still serve. `signalbox check` says what the primary waits for."
 	return []actions.Stage{stage}

@@ -14,7 +14,7 @@ import (
 // undoCanary goes by the primary's history, every revision of which was promoted.
 func (p planner) undoCanary(ctx context.Context) (actions.Script, error) {
 	r := p.Shown
-	target, stable := r.Canary.Workload, r.History[0]
+	target, stable := r.Canary.Workload, r.ReplicaSets[0]
 	candidates := p.candidates(stable)
 	if len(candidates) == 0 {
 		p.refuseNotKept()
@@ -51,7 +51,7 @@ func (p planner) undoCanary(ctx context.Context) (actions.Script, error) {
 }
 
 func (p planner) backToPrimary(script *actions.Script) {
-	p.Guard, script.NeedsNoController = model.GuardReturn, true
+	p.Guard, script.NeedsNoController = model.GuardStableCapacity, true
 	script.Effect = "the template is the stable one again, so no release follows"
 	if p.Shown.Lifecycle != model.Queued {
 		return

@@ -114,13 +114,13 @@ func (p planner) checkStablePods(ctx context.Context, r *model.Release, ref mode
 		return nil, err
 	}
 	service.Selector = model.Labels(labels.Merge(labels.Set(service.Selector), labels.Set(pin)))
-	query := ref.Beside(model.KindPod, model.Tag{})
+	query := ref.QueryInNamespace(model.KindPod, model.Tag{})
 	query.Selector = service.Selector.String()
 	pods, err := kube.FindAll[*model.Pod](ctx, p.Cluster, query)
 	if err != nil {
 		return nil, err
 	}
-	if verdict := model.GuardAnswering(r, service, stable, pods); verdict.Outcome != model.Safe {
+	if verdict := model.GuardSelectsStable(r, service, stable, pods); verdict.Outcome != model.Safe {
 		return actions.Refusal("wrong-pods", "Correct the Service, or the labels of the pods", "%s", verdict.Reason), nil
 	}
 	return nil, nil

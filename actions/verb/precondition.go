@@ -80,7 +80,7 @@ func canUndoCanary(r *model.Release) *actions.Finding {
 }
 
 func canUndo(r *model.Release) *actions.Finding {
-	if len(r.History) == 0 {
+	if len(r.ReplicaSets) == 0 {
 		return actions.Refusal("no-history", "", "no earlier revision of %s is kept, or can be read", r.Path())
 	}
 	return nil

@@ -15,7 +15,7 @@ func (p planner) pauseRollout(ctx context.Context) (actions.Script, error) {
 	effect := fmt.Sprintf("the canary stays at %s%%, and no step begins", r.Share)
 	_, waiting := r.WaitingAt()
 	switch {
-	case r.Lifecycle.InFlight() && !waiting && r.Canary.Short():
+	case r.Lifecycle.InFlight() && !waiting && r.Canary.HasTooFewReady():
 		effect = fmt.Sprintf("no step begins and nothing is scaled, but the canary's %s%% may still rise as the pods that it has get ready", r.Share)
 	case r.Lifecycle == model.Promoting:
 		effect = "nothing is scaled, but the promotion still ends if the canary has all its pods"

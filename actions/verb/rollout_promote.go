@@ -36,12 +36,12 @@ func onlyStableServes(r *model.Release) bool {
 	for _, route := range r.Routes {
 		for _, backend := range route.Backends {
 			for _, group := range backend.Groups {
-				earlier := slices.ContainsFunc(r.History, func(set *model.Workload) bool { return set.Ref == group.Owner && set.Ref != r.Stable.Workload })
+				earlier := slices.ContainsFunc(r.ReplicaSets, func(set *model.Workload) bool { return set.Ref == group.Owner && set.Ref != r.Stable.Workload })
 				if earlier && backend.Share.IsPositive() && !route.Selective {
 					return false
 				}
 			}
 		}
 	}
-	return atRest(r) && r.Phase == "Healthy" && !r.Share.IsPositive() && !r.Stable.Short()
+	return atRest(r) && r.Phase == "Healthy" && !r.Share.IsPositive() && !r.Stable.HasTooFewReady()
 }

@@ -39,5 +39,5 @@ func replacedSince(r *model.Release, at time.Time) bool {
 			return false
 		}
 	}
-	return !r.Stable.Short() && !r.Canary.Short()
+	return !r.Stable.HasTooFewReady() && !r.Canary.HasTooFewReady()
 }

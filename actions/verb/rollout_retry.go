@@ -38,7 +38,7 @@ func (p planner) retryRollout(ctx context.Context) (actions.Script, error) {
 func guardRetry(r *model.Release, rollout *argo.Rollout) model.Verdict {
 	set := inHistory(r, r.Canary.Workload)
 	checked := slices.ContainsFunc(r.Steps, func(s model.Step) bool { return s.Type == model.StepPause || s.Type == model.StepAnalysis })
-	if set != nil && checked && rollout.FastTrack(set, r.History) == argo.WithinDelay {
+	if set != nil && checked && rollout.FastTrack(set, r.ReplicaSets) == argo.WithinDelay {
 		return model.Verdict{Outcome: model.Unsafe, Reason: "the aborted pods have not been scaled down yet, so the controller would switch to them at once"}
 	}
 	return model.Verdict{Outcome: model.Safe}

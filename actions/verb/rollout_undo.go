@@ -44,10 +44,10 @@ func (p planner) undoRollout(ctx context.Context) (actions.Script, error) {
 		return actions.Script{}, err
 	}
 
-	track := rollout.FastTrack(set, r.History)
+	track := rollout.FastTrack(set, r.ReplicaSets)
 	script := p.undoScript(owner, template, set, func(ctx context.Context, r *model.Release) error {
 		rollout, err := find[*argo.Rollout](ctx, p, r.Ref)
-		if now := inHistory(r, set.Ref); err == nil && (now == nil || rollout.FastTrack(now, r.History) != track) {
+		if now := inHistory(r, set.Ref); err == nil && (now == nil || rollout.FastTrack(now, r.ReplicaSets) != track) {
 			return actions.Refuse("the controller would no longer release %s as the plan says; nothing was written", set.Ref)
 		}
 		return err
@@ -64,8 +64,8 @@ func (p planner) undoRollout(ctx context.Context) (actions.Script, error) {
 }
 
 func inHistory(r *model.Release, set model.Ref) *model.Workload {
-	if at := slices.IndexFunc(r.History, func(w *model.Workload) bool { return w.Ref == set }); at >= 0 {
-		return r.History[at]
+	if at := slices.IndexFunc(r.ReplicaSets, func(w *model.Workload) bool { return w.Ref == set }); at >= 0 {
+		return r.ReplicaSets[at]
 	}
 	return nil
 }
@@ -107,7 +107,7 @@ func (p planner) whyAborted(ctx context.Context, set *model.Workload) (string, e
 	if err != nil {
 		return "", err
 	}
-	query := set.Beside(argo.KindAnalysisRun, model.OwnedBy(p.Shown.Ref))
+	query := set.QueryInNamespace(argo.KindAnalysisRun, model.OwnedBy(p.Shown.Ref))
 	query.Selector = model.Labels{argo.PinLabel: set.Labels[argo.PinLabel]}.String()
 	analyses, err := kube.FindAll[*model.Analysis](ctx, p.Cluster, query)
 	if err != nil && !apierrors.IsForbidden(err) {
@@ -142,7 +142,7 @@ func (p planner) restore(ctx context.Context, rollout *argo.Rollout, owner, set 
 }
 
 func (p planner) backToStable(script *actions.Script, stable model.Ref) {
-	p.Guard = model.GuardReturn
+	p.Guard = model.GuardStableCapacity
 	script.Effect = fmt.Sprintf("canary goes %s%% → 0%%: the template is the stable one again, so no release follows", p.Shown.Share)
 	if p.Shown.Suspended {
 		// Unpausing before the controller has the template would let the canary's run go on.

@@ -19,16 +19,16 @@ import (
 // one than stable is being tried, or has failed, that is stable itself.
 func (p planner) candidates(stable *model.Workload) []*model.Workload {
 	r := p.Shown
-	at := slices.Index(r.History, stable)
+	at := slices.Index(r.ReplicaSets, stable)
 	switch {
 	case p.toRevision != 0:
-		return slices.DeleteFunc(slices.Clone(r.History), func(w *model.Workload) bool { return w.Revision != p.toRevision })
+		return slices.DeleteFunc(slices.Clone(r.ReplicaSets), func(w *model.Workload) bool { return w.Revision != p.toRevision })
 	case at < 0:
 		return nil
 	case atRest(r) && !unseenTemplate(r):
-		return r.History[at+1:]
+		return r.ReplicaSets[at+1:]
 	default:
-		return r.History[at : at+1]
+		return r.ReplicaSets[at : at+1]
 	}
 }
 

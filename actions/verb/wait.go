@@ -144,5 +144,5 @@ func (w *revisionWait) primaryHasTemplate(ctx context.Context, r *model.Release,
 		return false, err
 	}
 	same := equality.Semantic.DeepEqual(flagger.Original(primary, target, r.Canary.Workload.Name), target)
-	return same && !r.Stable.Short() && (reconciled || len(flagger.ConfigsOf(&target.Spec)) == 0), nil
+	return same && !r.Stable.HasTooFewReady() && (reconciled || len(flagger.ConfigsOf(&target.Spec)) == 0), nil
 }

@@ -96,7 +96,7 @@ func WhyAborted(set *model.Workload, abort Abort, events []*model.Event, analyse
 	}
 	var newest *model.Analysis
 	for _, analysis := range analyses {
-		if analysis.Pin == hash && (newest == nil || analysis.Created.After(newest.Created)) {
+		if analysis.Hash == hash && (newest == nil || analysis.Created.After(newest.Created)) {
 			newest = analysis
 		}
 	}

@@ -88,7 +88,7 @@ func newAnalysis(meta model.Meta, phase, message string) *model.Analysis {
 	}
 	return &model.Analysis{
 		Meta: meta, Purpose: cmp.Or(purpose, "experiment"), Phase: cmp.Or(phase, "Pending"),
-		Message: decode.Message(message), Pin: meta.Labels[PinLabel],
+		Message: decode.Message(message), Hash: meta.Labels[PinLabel],
 	}
 }
 
@@ -98,16 +98,16 @@ func (r *Rollout) fillAnalyses(out *model.ControllerStatus, read model.Reader) {
 		return
 	}
 	for _, kind := range []model.Kind{KindAnalysisRun, KindExperiment} {
-		query := r.Beside(kind, model.OwnedBy(r.Ref))
+		query := r.QueryInNamespace(kind, model.OwnedBy(r.Ref))
 		query.Selector = PinLabel + "=" + r.Status.CurrentPodHash
 		found, _ := model.List[*model.Analysis](read, query)
 		for _, analysis := range found {
-			if analysis.Pin != r.Status.CurrentPodHash {
+			if analysis.Hash != r.Status.CurrentPodHash {
 				continue
 			}
 			out.Analyses = append(out.Analyses, analysis)
 			if kind == KindExperiment {
-				runs, _ := model.List[*model.Analysis](read, r.Beside(KindAnalysisRun, model.OwnedBy(analysis.Ref)))
+				runs, _ := model.List[*model.Analysis](read, r.QueryInNamespace(KindAnalysisRun, model.OwnedBy(analysis.Ref)))
 				out.Analyses = append(out.Analyses, runs...)
 			}
 		}

@@ -24,7 +24,7 @@ func (r *Rollout) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 		FirstRevision: r.revision <= 1 && !r.Updating() && !r.wasAvailable(),
 		ScalesToZero:  strings.HasPrefix(r.scaledBy.Latest(), "keda"),
 		PinLabel:      PinLabel, Selector: r.Spec.Selector.MatchLabels, Size: model.Known(r.Replicas()),
-		Stable: model.SideRefs{Pin: cmp.Or(r.Status.StableRS, r.Status.CurrentPodHash)},
+		Stable: model.SideRefs{Hash: cmp.Or(r.Status.StableRS, r.Status.CurrentPodHash)},
 	}
 	// The stored phase lags behind a new spec, and behind a pause that was just ended.
 	resuming := r.Status.ControllerPause && len(r.Status.PauseConditions) == 0
@@ -33,7 +33,7 @@ func (r *Rollout) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 	}
 	out.Deadline, out.ScaledBy, out.Invalid = r.Deadline(), r.scaledBy, r.Status.condition("InvalidSpec").Status == "True"
 	if r.Updating() {
-		out.Canary.Pin = r.Status.CurrentPodHash
+		out.Canary.Hash = r.Status.CurrentPodHash
 	}
 	r.fillTemplate(&out, inputs.Read)
 	if r.Spec.Strategy.BlueGreen != nil {
@@ -91,7 +91,7 @@ func (r *Rollout) fillTemplate(out *model.ControllerStatus, read model.Reader) {
 		if deployment == nil {
 			out.Template = new(model.Template)
 			if known {
-				read.Unknown(model.Missing(source))
+				read.NoteGap(model.Missing(source))
 			}
 			return
 		}

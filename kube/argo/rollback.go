@@ -65,7 +65,7 @@ func (r *Rollout) rollingBack(out *model.ControllerStatus, read model.Reader) bo
 	if r.Spec.RollbackWindow.Revisions <= 0 || !r.Updating() {
 		return false
 	}
-	query := r.Beside(model.KindReplicaSet, model.OwnedBy(r.Ref))
+	query := r.QueryInNamespace(model.KindReplicaSet, model.OwnedBy(r.Ref))
 	query.Selector = out.Selector.String()
 	sets, _ := model.List[*model.Workload](read, query)
 	return r.withinWindow(withHash(sets, r.Status.CurrentPodHash), sets)

@@ -53,7 +53,7 @@ func Resources() []decode.Resource {
 	}
 }
 
-// Rollout is an Argo Rollout. Its pod template is reduced to a [model.Template].
+// Rollout is an Argo Rollout. Its pod template is reduced to a [model.Draft].
 type Rollout struct {
 	model.Meta
 	Spec   Spec

@@ -81,7 +81,7 @@ func TestOutageIsStaleAndRecoversWithoutAlarm(t *testing.T) {
 			return s.StaleSince.IsZero()
 		})
 		equal(f, "summary", recovered.Find(cartID()).Summary, "promoted")
-		gaps := slices.DeleteFunc(slices.Clone(recovered.Find(cartID()).Changes), func(c model.Change) bool { return c.Field != model.FieldGap })
+		gaps := slices.DeleteFunc(slices.Clone(recovered.Find(cartID()).Changes), func(c model.Change) bool { return c.Field != model.FieldStale })
 		equal(f, "ends of the gap", len(gaps), 2)
 	})
 }

@@ -27,11 +27,11 @@ func Read(ctx context.Context, c *kube.Cluster, selection Selection) (*model.Sna
 	}
 	for _, kind := range releaseKinds() {
 		if selection.covers(kind) {
-			r.want(model.Ref{Namespace: selection.Namespace}.Beside(kind, model.Named(selection.Name)))
+			r.want(model.Ref{Namespace: selection.Namespace}.QueryInNamespace(kind, model.Named(selection.Name)))
 		}
 	}
 	if selection.coversEveryRollout() {
-		r.want(model.Ref{Namespace: selection.Namespace}.Beside(model.KindService, model.Tag{}))
+		r.want(model.Ref{Namespace: selection.Namespace}.QueryInNamespace(model.KindService, model.Tag{}))
 	}
 	for {
 		if err := r.fetch(ctx); err != nil {

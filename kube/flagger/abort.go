@@ -22,7 +22,7 @@ const PausedReplicasAnnotation = "autoscaling.keda.sh/paused-replicas"
 func (c *Canary) fillAbort(out *model.ControllerStatus, inputs model.Inputs) {
 	abort, stored := out.Approvals.Given[model.GateRollback]
 	out.Abort.Requested = stored || (inputs.Polled.Gates.Value.Rollback == model.GateOpen && out.Lifecycle == model.Running)
-	if last := c.own.approvals[model.GateRollback]; out.Lifecycle == model.Failed && c.failedBy(last, out.Approvals.Template) {
+	if last := c.own.approvals[model.GateRollback]; out.Lifecycle == model.Failed && c.failedBy(last, out.Approvals.Draft) {
 		abort = last
 	}
 	out.Abort.At, out.Abort.By, out.Abort.Reason = abort.At, abort.By, abort.Why()

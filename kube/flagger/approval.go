@@ -55,7 +55,7 @@ func readOwnAnnotations(annotations map[string]string) ownAnnotations {
 func (c *Canary) fillApprovals(out *model.ControllerStatus, inputs model.Inputs) {
 	approvals := &out.Approvals
 	if target, _ := model.Get[*model.Workload](inputs.Read, c.Target()); target != nil {
-		approvals.Template = model.Approval{
+		approvals.Draft = model.Approval{
 			Format: model.ApprovalFormat, UID: c.UID, Revision: target.Template.Digest, Phase: c.status.Phase, Step: out.Step,
 			Tracked: c.trackedDigest(),
 			// The condition's time identifies the run. The Deployment's revision changes too if the template
@@ -81,7 +81,7 @@ func (c *Canary) fillApprovals(out *model.ControllerStatus, inputs model.Inputs)
 }
 
 func (c *Canary) whyInvalidated(approval model.Approval, out *model.ControllerStatus, now time.Time) string {
-	current := out.Approvals.Template
+	current := out.Approvals.Draft
 	switch {
 	case approval.Format != model.ApprovalFormat:
 		return "the stored approval cannot be read"

@@ -66,7 +66,7 @@ func (c *Canary) readySince(inputs model.Inputs) (since time.Time, ready bool) {
 		return since, false
 	}
 	since = c.status.LastTransitionTime.Time
-	endpoints := c.Beside(model.KindEndpointSlice, model.EndpointsOf(c.Service(CanarySuffix).Name))
+	endpoints := c.QueryInNamespace(model.KindEndpointSlice, model.EndpointsOf(c.Service(CanarySuffix).Name))
 	parts, _ := model.List[*model.EndpointSlice](inputs.Read, endpoints)
 	for _, part := range parts {
 		if part.Changed.After(since) {

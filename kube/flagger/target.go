@@ -50,7 +50,7 @@ func (c *Canary) fillServiceTarget(out *model.ControllerStatus, read model.Reade
 	if target == nil {
 		out.Template = new(model.Template)
 		if known {
-			read.Unknown(model.Missing(c.Target()))
+			read.NoteGap(model.Missing(c.Target()))
 		}
 		return
 	}
@@ -67,7 +67,7 @@ func selectedDeployment(read model.Reader, ref model.Ref) (only model.Ref) {
 	if service == nil {
 		return only
 	}
-	deployments, _ := model.List[*model.Workload](read, ref.Beside(model.KindDeployment, model.Tag{}))
+	deployments, _ := model.List[*model.Workload](read, ref.QueryInNamespace(model.KindDeployment, model.Tag{}))
 	for _, deployment := range deployments {
 		if !service.Selector.Selects(deployment.Template.Labels) {
 			continue

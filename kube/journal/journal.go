@@ -62,21 +62,21 @@ type Journal struct {
 	// Stages and Stage, counted from 1, are only shown. A resumed run finds its place from the cluster.
 	Stages []string `json:"stages"`
 	Stage  int      `json:"stage"`
-	// Counterpart is the workload that holds the release's pods, once it is known.
-	Counterpart Object `json:"counterpart,omitzero"`
+	// ControllerWorkload is the workload that holds the release's pods, once it is known.
+	ControllerWorkload Object `json:"counterpart,omitzero"`
 
-	// Made are the objects that the migration created, and Saved those that it, or
+	// Created are the objects that the migration created, and Saved those that it, or
 	// the controller, overwrites. Each is listed before it is written.
-	Made  []Object `json:"made,omitempty"`
-	Saved []Saved  `json:"saved,omitempty"`
+	Created   []Object `json:"made,omitempty"`
+	Originals []Saved  `json:"saved,omitempty"`
 	// Selector is what Service selected before.
 	Selector model.Labels `json:"selector,omitempty"`
 	// Entry is Service as it was, in case it is deleted meanwhile.
 	Entry *Saved `json:"entry,omitempty"`
 	// Minimums are those of the autoscalers whose minimum is raised until the drain is over.
 	Minimums []Minimum `json:"minimums,omitempty"`
-	// Marks are the annotations that the migration added to Service.
-	Marks []string `json:"marks,omitempty"`
+	// AddedAnnotations are the annotations that the migration added to Service.
+	AddedAnnotations []string `json:"marks,omitempty"`
 	// Pins are the selector labels that are only there for the drain.
 	Pins []Pin `json:"pins,omitempty"`
 	// Owned are the release's own objects, which are deleted with it.
@@ -115,8 +115,8 @@ type Minimum struct {
 	Replicas *int `json:"replicas,omitempty"`
 }
 
-// Inward reports whether the app is moving to the controller, and not away from it.
-func (j *Journal) Inward() bool { return (j.Command == Migrate) != j.Undoing }
+// TowardController reports whether the app is moving to the controller, and not away from it.
+func (j *Journal) TowardController() bool { return (j.Command == Migrate) != j.Undoing }
 
 // Parse reads a stored journal.
 func Parse(text string) (*Journal, error) {

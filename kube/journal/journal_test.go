@@ -29,8 +29,8 @@ func TestFormat1OpensWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if parsed.String() != sample(t) || !parsed.Inward() {
-		t.Errorf("read back as %s, inward %t", parsed, parsed.Inward())
+	if parsed.String() != sample(t) || !parsed.TowardController() {
+		t.Errorf("read back as %s, inward %t", parsed, parsed.TowardController())
 	}
 }
 

@@ -39,7 +39,7 @@ func decodeJournal(meta model.Meta, object *corev1.ConfigMap) model.Object {
 		return &model.Malformed{Meta: meta, Problem: err.Error()}
 	}
 	// The saved objects are large, and only a resumed run needs them.
-	journal.Saved, journal.Entry, journal.Ejected = nil, nil, nil
+	journal.Originals, journal.Entry, journal.Ejected = nil, nil, nil
 	return &release{Meta: meta, journal: journal}
 }
 
@@ -77,8 +77,8 @@ func (r *release) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 	if j.Service != "" {
 		status.Entry = r.Sibling(model.KindService, j.Service)
 	}
-	status.Stable, status.Canary = r.side(inputs.Read, Object{model.KindDeployment, j.Deployment}), r.side(inputs.Read, j.Counterpart)
-	if !j.Inward() {
+	status.Stable, status.Canary = r.side(inputs.Read, Object{model.KindDeployment, j.Deployment}), r.side(inputs.Read, j.ControllerWorkload)
+	if !j.TowardController() {
 		status.Stable, status.Canary = status.Canary, status.Stable
 	}
 	status.Size = model.Known(j.Replicas)

@@ -86,7 +86,7 @@ type albActionSpec struct {
 func (a albActionSpec) targets(namespace string) ([]model.Target, error) {
 	const outside = "is an AWS target group, not a Service"
 	if a.TargetGroupARN != "" {
-		return []model.Target{{Service: service(namespace, a.TargetGroupARN), Weight: 1, Outside: outside}}, nil
+		return []model.Target{{Service: service(namespace, a.TargetGroupARN), Weight: 1, WhyExternal: outside}}, nil
 	}
 	var targets []model.Target
 	for _, group := range a.ForwardConfig.TargetGroups {
@@ -98,7 +98,7 @@ func (a albActionSpec) targets(namespace string) ([]model.Target, error) {
 			Port:    port(group.ServicePort), Weight: float64(ptr.Deref(group.Weight, 1)),
 		}
 		if group.ServiceName == "" {
-			target.Outside = outside
+			target.WhyExternal = outside
 		}
 		targets = append(targets, target)
 	}

@@ -26,11 +26,11 @@ func resolveAliases(read model.Reader, split model.Split) model.Split {
 			switch found, known := model.Get[*alias](read, target.Service); {
 			case !known:
 				// The split is partial: this may be the canary, whose share would otherwise read as 0.
-				target.Outside, split.Partial = "cannot be followed to a Service", true
+				target.WhyExternal, split.Partial = "cannot be followed to a Service", true
 			case found == nil:
 				target.Broken = "does not exist"
 			case found.service.IsZero():
-				target.Outside = "does not lead to a Service"
+				target.WhyExternal = "does not lead to a Service"
 			default:
 				target.Service, target.Port = found.service, found.port
 			}

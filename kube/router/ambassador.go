@@ -93,7 +93,7 @@ func decodeMapping(meta model.Meta, doc *decode.Document[mappingSpec, decode.NoS
 	ref, inCluster := dnsHost(parsed.Hostname(), meta.Namespace)
 	m.target = model.Target{Service: ref, Port: parsed.Port()}
 	if !inCluster {
-		m.target.Name, m.target.Outside = parsed.Hostname(), "may be outside this cluster"
+		m.target.Name, m.target.WhyExternal = parsed.Hostname(), "may be outside this cluster"
 	}
 	return m, nil
 }

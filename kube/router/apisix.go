@@ -84,7 +84,7 @@ func decodeApisixRoute(meta model.Meta, doc *decode.Document[apisixRouteSpec, de
 		}
 		for _, upstream := range route.Upstreams {
 			rule.Targets = append(rule.Targets, model.Target{
-				Service: meta.Sibling("ApisixUpstream", upstream.Name), Weight: weight(upstream.Weight), Outside: "is not a Service",
+				Service: meta.Sibling("ApisixUpstream", upstream.Name), Weight: weight(upstream.Weight), WhyExternal: "is not a Service",
 			})
 		}
 		t.add("http", rule)

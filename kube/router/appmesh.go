@@ -120,7 +120,7 @@ func decodeAppMeshRoutes(meta model.Meta, doc *decode.Document[appMeshSpec, deco
 			weighted.Node.Name = cmp.Or(weighted.Node.Name, weighted.NodeName)
 			target := model.Target{Service: weighted.Node.resolve(KindVirtualNode, meta.Namespace), Weight: float64(*weighted.Weight)}
 			if weighted.NodeARN != "" {
-				target.Service, target.Outside = service(meta.Namespace, weighted.NodeARN), "is a node outside this cluster"
+				target.Service, target.WhyExternal = service(meta.Namespace, weighted.NodeARN), "is a node outside this cluster"
 			}
 			rule.Targets = append(rule.Targets, target)
 		}

@@ -174,7 +174,7 @@ func (s gatewayRouteStatus) rejection(parents []gatewayRef, ownNamespace string)
 func (r gatewayRef) target(namespace string, weight float64) model.Target {
 	target := model.Target{Service: service(cmp.Or(r.Namespace, namespace), r.Name), Port: port(r.Port), Weight: weight}
 	if kind := cmp.Or(r.Kind, "Service"); kind != "Service" || r.Group != "" && r.Group != "core" {
-		target.Service.Kind, target.Outside = model.Kind(kind+"."+r.Group), "is a "+kind+", whose readiness cannot be seen"
+		target.Service.Kind, target.WhyExternal = model.Kind(kind+"."+r.Group), "is a "+kind+", whose readiness cannot be seen"
 	}
 	return target
 }
@@ -191,7 +191,7 @@ func (r *gatewayRoute) splitWithGrants(read model.Reader) model.Split {
 	split := r.split()
 	for _, rule := range split.Rules {
 		for at, target := range rule.Targets {
-			if r.inMesh || target.Outside != "" || target.Service.Namespace == r.Namespace {
+			if r.inMesh || target.WhyExternal != "" || target.Service.Namespace == r.Namespace {
 				continue
 			}
 			grants, known := model.List[*referenceGrant](read, allIn(KindReferenceGrant, target.Service.Namespace))
@@ -200,7 +200,7 @@ func (r *gatewayRoute) splitWithGrants(read model.Reader) model.Split {
 			case known:
 				rule.Targets[at].Broken = "has no ReferenceGrant in " + target.Service.Namespace
 			default:
-				rule.Targets[at].Outside = "needs a ReferenceGrant, which cannot be read"
+				rule.Targets[at].WhyExternal = "needs a ReferenceGrant, which cannot be read"
 			}
 		}
 	}
@@ -317,7 +317,7 @@ func gatewayTargets(object *unstructured.Unstructured) (targets []model.Target, 
 	for _, rule := range spec.Rules {
 		targets = append(targets, rule.targets(object.GetNamespace())...)
 	}
-	return slices.DeleteFunc(targets, func(target model.Target) bool { return target.Outside != "" }), err
+	return slices.DeleteFunc(targets, func(target model.Target) bool { return target.WhyExternal != "" }), err
 }
 
 func gatewayLists(object *unstructured.Unstructured) (lists []backendList) {

@@ -85,7 +85,7 @@ func newIngressBackend(backend networkingv1.IngressBackend) ingressBackend {
 func (in *ingress) target(backend ingressBackend, weight float64) model.Target {
 	target := model.Target{Service: service(in.Namespace, backend.name), Port: backend.port, Weight: weight}
 	if backend.kind != "" || backend.name == "" {
-		target.Outside = "is not a Service"
+		target.WhyExternal = "is not a Service"
 	}
 	return target
 }

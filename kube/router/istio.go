@@ -50,7 +50,7 @@ func (i Istio) Split(read model.Reader) model.Split {
 	}
 	for _, rule := range split.Rules {
 		for at := range rule.Targets {
-			if target := &rule.Targets[at]; target.Subset != nil && target.Outside == "" {
+			if target := &rule.Targets[at]; target.Subset != nil && target.WhyExternal == "" {
 				i.defineSubset(read, target, own)
 			}
 		}
@@ -144,7 +144,7 @@ func (d istioDestination) target(namespace string, weight float64) model.Target 
 	ref, inCluster := istioHost(d.Host, namespace)
 	target := model.Target{Service: ref, Port: port(d.Port.Number), Weight: weight}
 	if !inCluster {
-		target.Name, target.Outside = d.Host, "is neither a Service's short name nor its full one"
+		target.Name, target.WhyExternal = d.Host, "is neither a Service's short name nor its full one"
 	}
 	if d.Subset != "" {
 		target.Subset = &model.Subset{Name: d.Subset}

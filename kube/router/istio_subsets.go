@@ -74,7 +74,7 @@ func (i Istio) defineSubset(read model.Reader, target *model.Target, own *destin
 	if certain {
 		target.Broken = "has no subset " + target.Subset.Name
 	} else {
-		target.Outside = "is a subset whose DestinationRule cannot be read"
+		target.WhyExternal = "is a subset whose DestinationRule cannot be read"
 	}
 }
 

@@ -39,7 +39,7 @@ func (k Knative) Split(read model.Reader) model.Split {
 	ref := model.Ref{Kind: KindKnativeService, Namespace: k.Namespace, Name: k.Name}
 	return splitBy(read, []model.Ref{ref}, func(s *KnativeService) model.Split {
 		if len(s.traffic) == 0 {
-			read.Unknown(model.Gap{Source: ref.String(), Cause: model.CauseMissing, Detail: "Knative reports no traffic for " + k.Name})
+			read.NoteGap(model.Gap{Source: ref.String(), Cause: model.CauseMissing, Detail: "Knative reports no traffic for " + k.Name})
 			return model.Split{Partial: true}
 		}
 		rule := model.Rule{Object: &s.Meta, Writers: s.writers, Name: "traffic"}
@@ -63,7 +63,7 @@ func (s *KnativeService) target(read model.Reader, traffic knativeTraffic) model
 	}
 	// The activator buffers requests for a revision at zero, so this is not an empty backend.
 	if pods, _ := model.Get[*model.Workload](read.Optional(), side.Workload); pods != nil && pods.Desired.IsKnownZero() {
-		target.Outside = "is scaled to zero, behind Knative's activator"
+		target.WhyExternal = "is scaled to zero, behind Knative's activator"
 	}
 	return target
 }

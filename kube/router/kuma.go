@@ -70,7 +70,7 @@ func kumaTarget(tags model.Labels, weight float64) model.Target {
 	name := tags["kuma.io/service"]
 	parts := strings.Split(name, "_")
 	if len(parts) != 4 || parts[2] != "svc" {
-		return model.Target{Service: service("", name), Weight: weight, Outside: "is not a Service of this cluster"}
+		return model.Target{Service: service("", name), Weight: weight, WhyExternal: "is not a Service of this cluster"}
 	}
 	target := model.Target{Service: service(parts[1], parts[0]), Port: parts[3], Weight: weight}
 	labels := model.Labels{}

@@ -103,7 +103,7 @@ func port(value intstr.IntOrString) string {
 
 // malformed reports a fault that the decoder cannot find, since it depends on the release's settings.
 func malformed(read model.Reader, object model.Ref, problem error) model.Split {
-	read.Unknown(model.Gap{
+	read.NoteGap(model.Gap{
 		Source: object.String(), Cause: model.CauseMalformed, Detail: fmt.Sprintf("%s is malformed: %v", object, problem),
 	})
 	return model.Split{Partial: true}

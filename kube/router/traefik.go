@@ -51,7 +51,7 @@ func (t Traefik) Split(read model.Reader) model.Split {
 		rule := model.Rule{Object: &service.Meta, Writers: service.writers, Name: service.rule, Targets: service.targets(read, 100, nil)}
 		partial := false
 		for _, target := range rule.Targets {
-			if target.Outside == "" {
+			if target.WhyExternal == "" {
 				// Traefik drops a whole TraefikService if one Service in it has no endpoints.
 				rule.Required = append(rule.Required, target.Service)
 			} else if _, known := model.Get[*traefikService](read, target.Service); !known {
@@ -137,7 +137,7 @@ func (t *traefikService) resolve(read model.Reader, backend traefikBackend, shar
 	if nested != nil && len(path) <= maxTraefikDepth && !slices.Contains(path, ref) {
 		return nested.targets(read, share, path)
 	}
-	return []model.Target{{Service: ref, Weight: share, Outside: "is a Traefik service that cannot be followed"}}
+	return []model.Target{{Service: ref, Weight: share, WhyExternal: "is a Traefik service that cannot be followed"}}
 }
 
 // weight is 1 if absent, which is how Flagger's omitted 0 reaches Traefik.

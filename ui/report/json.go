@@ -179,7 +179,7 @@ func newRelease(context string, r *model.Release) releaseJSON {
 		Stable: newSide(r.Stable), Canary: newSide(r.Canary),
 		Steps: each(r.Steps, newStep), Routes: each(r.Routes, newRoute), Gates: each(r.Gates, newGate),
 		Hazards: each(r.Hazards, newHazard), Unknown: each(r.Unknown, newGap),
-		Abort: newAbort(r.Abort), Checks: checksJSON(r.Checks), Analyses: each(r.Analyses, newAnalysis), History: each(r.History, newRevision),
+		Abort: newAbort(r.Abort), Checks: checksJSON(r.Checks), Analyses: each(r.Analyses, newAnalysis), History: each(r.ReplicaSets, newRevision),
 	}
 }
 

@@ -88,21 +88,21 @@ func (a *App) Save(ctx context.Context) error {
 // noteCreated lists only what the forward run makes: that is what an undo takes away.
 func (a *App) noteCreated(ctx context.Context, object journal.Object) error {
 	if !a.Journal.Undoing && !a.Created(object.Kind, object.Name) {
-		a.Journal.Made = append(a.Journal.Made, object)
+		a.Journal.Created = append(a.Journal.Created, object)
 	}
 	return a.Save(ctx)
 }
 
 // Created reports whether the journal lists an object as created by this migration.
 func (a *App) Created(kind model.Kind, name string) bool {
-	return slices.Contains(a.Journal.Made, journal.Object{Kind: kind, Name: name})
+	return slices.Contains(a.Journal.Created, journal.Object{Kind: kind, Name: name})
 }
 
 // Remember keeps an object as it is now, unless it has been kept already. A nil
 // object is remembered as not existing.
 func (a *App) Remember(ref model.Ref, object *unstructured.Unstructured) error {
 	saved := journal.Saved{Object: ObjectOf(ref)}
-	if a.Journal.Undoing || slices.ContainsFunc(a.Journal.Saved, func(s journal.Saved) bool { return s.Object == saved.Object }) {
+	if a.Journal.Undoing || slices.ContainsFunc(a.Journal.Originals, func(s journal.Saved) bool { return s.Object == saved.Object }) {
 		return nil
 	}
 	if object != nil {
@@ -112,13 +112,13 @@ func (a *App) Remember(ref model.Ref, object *unstructured.Unstructured) error {
 		}
 		saved.Spec, saved.Labels, saved.Annotations = spec, object.GetLabels(), object.GetAnnotations()
 	}
-	a.Journal.Saved = append(a.Journal.Saved, saved)
+	a.Journal.Originals = append(a.Journal.Originals, saved)
 	return nil
 }
 
 // Restore puts back the remembered objects of the chosen kinds.
 func (a *App) Restore(ctx context.Context, chosen func(model.Kind) bool) error {
-	for _, saved := range a.Journal.Saved {
+	for _, saved := range a.Journal.Originals {
 		if !chosen(saved.Kind) {
 			continue
 		}

@@ -49,7 +49,7 @@ func (a *App) Service(ctx context.Context, name string) (*corev1.Service, error)
 
 // Services lists the namespace's Services.
 func (a *App) Services(ctx context.Context) ([]*model.Service, error) {
-	return kube.FindAll[*model.Service](ctx, a.Cluster, a.Ref.Beside(model.KindService, model.Tag{}))
+	return kube.FindAll[*model.Service](ctx, a.Cluster, a.Ref.QueryInNamespace(model.KindService, model.Tag{}))
 }
 
 // Get reads a whole object.

@@ -62,7 +62,7 @@ func (a *App) ReadPodSet(ctx context.Context, owner model.Ref, selector model.La
 }
 
 func ownedBy[T model.Object](ctx context.Context, cluster *kube.Cluster, kind model.Kind, owner model.Ref, selector model.Labels) ([]T, error) {
-	query := owner.Beside(kind, model.OwnedBy(owner))
+	query := owner.QueryInNamespace(kind, model.OwnedBy(owner))
 	query.Selector = selector.String()
 	found, err := kube.FindAll[T](ctx, cluster, query)
 	return slices.DeleteFunc(found, func(object T) bool { return object.Metadata().Owner != owner }), err
@@ -180,7 +180,7 @@ func (a *App) endpoints(ctx context.Context, name string) (*model.Service, []*mo
 	if err != nil || service == nil {
 		return nil, nil, err
 	}
-	parts, err := kube.FindAll[*model.EndpointSlice](ctx, a.Cluster, a.Ref.Beside(model.KindEndpointSlice, model.EndpointsOf(name)))
+	parts, err := kube.FindAll[*model.EndpointSlice](ctx, a.Cluster, a.Ref.QueryInNamespace(model.KindEndpointSlice, model.EndpointsOf(name)))
 	return service, parts, err
 }
 

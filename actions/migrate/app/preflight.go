@@ -102,7 +102,7 @@ func (a *App) PermissionsFor(kind model.Kind, verbs ...string) []kube.Permission
 func (a *App) FindController(ctx context.Context) (*model.Controller, error) {
 	var controllers []*model.Controller
 	for _, kind := range model.ControllerKinds() {
-		found, err := kube.FindAll[*model.Controller](ctx, a.Cluster, model.Ref{}.Beside(kind, model.Tag{}))
+		found, err := kube.FindAll[*model.Controller](ctx, a.Cluster, model.Ref{}.QueryInNamespace(kind, model.Tag{}))
 		if err != nil && !apierrors.IsForbidden(err) {
 			return nil, err
 		}

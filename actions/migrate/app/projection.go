@@ -12,7 +12,7 @@ import (
 
 // Workloads lists the app's workloads: those that the release or the journal names.
 func (a *App) Workloads() []model.Ref {
-	return []model.Ref{a.Ref, a.RefTo(model.KindDeployment, a.Journal.Deployment), a.RefTo(a.Journal.Counterpart.Kind, a.Journal.Counterpart.Name)}
+	return []model.Ref{a.Ref, a.RefTo(model.KindDeployment, a.Journal.Deployment), a.RefTo(a.Journal.ControllerWorkload.Kind, a.Journal.ControllerWorkload.Name)}
 }
 
 // EntryService is the Service by which clients know the app.
@@ -25,7 +25,7 @@ func (a *App) Damage(before, after model.Topology) []model.Damage {
 	if a.Autoscaled {
 		required = 1
 	}
-	return model.Write{Before: before, After: after, Own: a.Workloads(), Entry: a.EntryService(), Required: required, Idle: a.IdleServices}.Damage()
+	return model.TopologyChange{Before: before, After: after, Own: a.Workloads(), Entry: a.EntryService(), Required: required, Idle: a.IdleServices}.Damage()
 }
 
 // TopologyBeforeRun is the topology without this migration's own changes to selectors, so
@@ -46,16 +46,16 @@ func (a *App) TopologyBeforeRun(ctx context.Context) (model.Topology, error) {
 }
 
 // DamageFindings turns damage into findings. fixes has the remedies that depend on the controller.
-func (a *App) DamageFindings(damages []model.Damage, fixes map[model.Harm]string) (found Findings) {
+func (a *App) DamageFindings(damages []model.Damage, fixes map[model.DamageKind]string) (found Findings) {
 	for _, damage := range damages {
-		fix, has := fixes[damage.Harm]
+		fix, has := fixes[damage.Kind]
 		if !has {
 			fix = usualFix(damage)
 		}
-		if a.acceptable(damage.Harm) {
-			found = append(found, a.Overridable(string(damage.Harm), fix, nil, "%s", damage.Message)...)
+		if a.acceptable(damage.Kind) {
+			found = append(found, a.Overridable(string(damage.Kind), fix, nil, "%s", damage.Message)...)
 		} else {
-			found = append(found, Unsafe(string(damage.Harm), fix, "%s", damage.Message)...)
+			found = append(found, Unsafe(string(damage.Kind), fix, "%s", damage.Message)...)
 		}
 	}
 	return found
@@ -63,7 +63,7 @@ func (a *App) DamageFindings(damages []model.Damage, fixes map[model.Harm]string
 
 func usualFix(damage model.Damage) string {
 	service := "Service " + damage.Path.Service.Name
-	switch damage.Harm {
+	switch damage.Kind {
 	case model.ForeignPods:
 		return "Add a label to the selector of " + service + " that tells the two workloads' pods apart"
 	case model.CutOffPods:
@@ -77,8 +77,8 @@ func usualFix(damage model.Damage) string {
 
 // acceptable reports whether a person may choose a harm. An eject gives the app back to
 // its owner's selectors, and the owner may mean those to be shared.
-func (a *App) acceptable(harm model.Harm) bool {
-	return harm == model.CutOffPods || harm == model.OrphanedService || (harm == model.ForeignPods && !a.Journal.Inward())
+func (a *App) acceptable(harm model.DamageKind) bool {
+	return harm == model.CutOffPods || harm == model.OrphanedService || (harm == model.ForeignPods && !a.Journal.TowardController())
 }
 
 // checkWrite projects one write, just before it is made. A nil object is a deletion.
@@ -103,9 +103,9 @@ func (a *App) checkWrite(ctx context.Context, ref model.Ref, object *unstructure
 func (a *App) RefuseDamage(ref model.Ref, damages []model.Damage) error {
 	for _, damage := range damages {
 		// An undo has no findings to accept, and must stay possible.
-		accepted := a.accepts(string(damage.Harm)) || (a.Journal.Undoing && damage.Harm != model.ForeignPods)
-		if !accepted || !a.acceptable(damage.Harm) {
-			return actions.Refuse("%s was not changed (%s): %s", ref, damage.Harm, damage.Message)
+		accepted := a.accepts(string(damage.Kind)) || (a.Journal.Undoing && damage.Kind != model.ForeignPods)
+		if !accepted || !a.acceptable(damage.Kind) {
+			return actions.Refuse("%s was not changed (%s): %s", ref, damage.Kind, damage.Message)
 		}
 	}
 	return nil

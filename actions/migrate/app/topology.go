@@ -48,7 +48,7 @@ func (a *App) Topology(ctx context.Context) (t model.Topology, err error) {
 		return t, err
 	}
 	// After the pods, so that a pod whose ReplicaSet is not listed has really lost it.
-	if sets, err = kube.FindAll[*model.Workload](ctx, a.Cluster, a.Ref.Beside(model.KindReplicaSet, model.Tag{})); err != nil {
+	if sets, err = kube.FindAll[*model.Workload](ctx, a.Cluster, a.Ref.QueryInNamespace(model.KindReplicaSet, model.Tag{})); err != nil {
 		return t, err
 	}
 	t.Pods = podClasses(pods, sets)
@@ -146,7 +146,7 @@ func (a *App) withObject(t model.Topology, ref model.Ref, object *unstructured.U
 	}
 	t = t.Without(ref)
 	for _, target := range targets {
-		if target.Weight > 0 && !target.Mirror && target.Outside == "" && target.Service.Namespace == ref.Namespace {
+		if target.Weight > 0 && !target.Mirror && target.WhyExternal == "" && target.Service.Namespace == ref.Namespace {
 			route := model.RouteTarget{Route: ref, Service: target.Service, Port: target.Port}
 			if target.Subset != nil {
 				route.Subset = target.Subset.Name

@@ -198,7 +198,7 @@ func (m *Migration) promotedTemplate(ctx context.Context) (*corev1.PodTemplateSp
 		return nil, err
 	}
 	var stored appsv1.ReplicaSet
-	m.Journal.Counterpart = app.ObjectOf(set.ReplicaSet.Ref)
+	m.Journal.ControllerWorkload = app.ObjectOf(set.ReplicaSet.Ref)
 	if err := decode.Into(whole, &stored); err != nil {
 		return nil, err
 	}

@@ -142,7 +142,7 @@ func (m *Migration) rolloutPods(ctx context.Context) (app.PodSet, error) {
 	}
 	set, err := m.stablePods(ctx, live)
 	if set.ReplicaSet != nil {
-		m.Journal.Counterpart = app.ObjectOf(set.ReplicaSet.Ref)
+		m.Journal.ControllerWorkload = app.ObjectOf(set.ReplicaSet.Ref)
 	}
 	if !live.Observed() || live.Status.Phase != "Healthy" {
 		m.nudger.Nudge(ctx, m.Cluster, &live.Meta)
@@ -227,7 +227,7 @@ func (m *Migration) awaitRouted(ctx context.Context, report actions.Reporter) er
 		if err != nil || live == nil || live.Status.Canary.Weights != nil {
 			return app.GuardResult{Safe: true}, err
 		}
-		events, err := kube.FindAll[*model.Event](ctx, m.Cluster, m.Ref.Beside(model.KindRollout.Events(), model.About(m.Ref)))
+		events, err := kube.FindAll[*model.Event](ctx, m.Cluster, m.Ref.QueryInNamespace(model.KindRollout.Events(), model.About(m.Ref)))
 		if err != nil && !apierrors.IsForbidden(err) {
 			return app.GuardResult{}, err
 		}
@@ -283,12 +283,12 @@ func (m *Migration) scaleDeploymentDown(ctx context.Context, report actions.Repo
 func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) error {
 	commit := fmt.Sprintf("commit now: add Rollout %s as in %s with replicas: %d, and set replicas: 0 on Deployment %s",
 		m.Ref.Name, m.File.File, m.Journal.Replicas, m.Journal.Deployment)
-	for _, made := range m.Journal.Made {
+	for _, made := range m.Journal.Created {
 		if made.Kind != m.Ref.Kind {
 			commit += fmt.Sprintf("; add %s %s", made.Kind.Short(), made.Name)
 		}
 	}
-	for _, saved := range m.Journal.Saved {
+	for _, saved := range m.Journal.Originals {
 		commit += fmt.Sprintf("; copy the live %s %s into Git", saved.Kind.Short(), saved.Name)
 	}
 	if m.Autoscaled {
@@ -317,5 +317,5 @@ func (m *Migration) finishIn(ctx context.Context, report actions.Reporter) error
 	if _, err := m.VerifyRelease(ctx, report, app.EndpointsTimeout); err != nil || !m.Journal.Undoing {
 		return err
 	}
-	return m.RemoveAll(ctx, m.Journal.Made)
+	return m.RemoveAll(ctx, m.Journal.Created)
 }

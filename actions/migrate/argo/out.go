@@ -85,7 +85,7 @@ func (m *Migration) runDeferred(ctx context.Context, report actions.Reporter) (s
 }
 
 func (m *Migration) rolloutServes(ctx context.Context) (bool, error) {
-	if m.Journal.Command == journal.Eject || len(m.pinsOf(argo.PinLabel)) > 0 || len(m.Journal.Saved) > 0 {
+	if m.Journal.Command == journal.Eject || len(m.pinsOf(argo.PinLabel)) > 0 || len(m.Journal.Originals) > 0 {
 		return true, nil
 	}
 	services, err := m.Services(ctx)
@@ -346,5 +346,5 @@ func (m *Migration) finishOut(ctx context.Context, _ actions.Reporter) error {
 	if err := m.Restore(ctx, func(model.Kind) bool { return true }); err != nil {
 		return err
 	}
-	return m.RemoveAll(ctx, m.Journal.Made)
+	return m.RemoveAll(ctx, m.Journal.Created)
 }

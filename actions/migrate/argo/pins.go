@@ -122,7 +122,7 @@ func (m *Migration) pinnedTo(label string, to app.PodSetReader) app.Guard {
 				existing = append(existing, service.Name)
 			}
 		}
-		if m.stable != "" && m.Journal.Inward() && !slices.Contains(existing, m.stable) {
+		if m.stable != "" && m.Journal.TowardController() && !slices.Contains(existing, m.stable) {
 			return app.GuardResult{}, app.UsersAffected("Service %s was deleted", m.stable)
 		}
 		read := func(context.Context) (app.PodSet, error) { return set, nil }

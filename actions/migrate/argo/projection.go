@@ -65,15 +65,15 @@ func (m *Migration) checkEject(ctx context.Context) (app.Findings, error) {
 		}
 	}
 	// For the drain the Services are pinned, which cuts off any other workload.
-	cutOff := slices.DeleteFunc(m.Damage(before, m.withPins(before, after)), func(d model.Damage) bool { return d.Harm != model.CutOffPods })
+	cutOff := slices.DeleteFunc(m.Damage(before, m.withPins(before, after)), func(d model.Damage) bool { return d.Kind != model.CutOffPods })
 	found := m.DamageFindings(cutOff, nil)
 	for _, damage := range m.Damage(before, after) {
 		switch {
-		case damage.Harm == model.OrphanedService:
-			found = append(found, app.Unsafe(string(damage.Harm), "Have it select only labels of the pod template",
+		case damage.Kind == model.OrphanedService:
+			found = append(found, app.Unsafe(string(damage.Kind), "Have it select only labels of the pod template",
 				"%s selects a label that only the controller sets", damage.Path)...)
 		case m.mayBeOldDeployment(after, damage):
-			found = append(found, m.DamageFindings([]model.Damage{damage}, map[model.Harm]string{damage.Harm: fmt.Sprintf(
+			found = append(found, m.DamageFindings([]model.Damage{damage}, map[model.DamageKind]string{damage.Kind: fmt.Sprintf(
 				"If that is this app's old Deployment, name it with --deployment %s", damage.Others[0].Name)})...)
 		default:
 			found = append(found, m.DamageFindings([]model.Damage{damage}, nil)...)
@@ -84,7 +84,7 @@ func (m *Migration) checkEject(ctx context.Context) (app.Findings, error) {
 
 // mayBeOldDeployment reports whether the other workload is a Deployment with no pods, and the app has none.
 func (m *Migration) mayBeOldDeployment(t model.Topology, damage model.Damage) bool {
-	if m.deployment != nil || damage.Harm != model.ForeignPods || len(damage.Others) != 1 {
+	if m.deployment != nil || damage.Kind != model.ForeignPods || len(damage.Others) != 1 {
 		return false
 	}
 	other := damage.Others[0]

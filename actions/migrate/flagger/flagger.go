@@ -77,7 +77,7 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 	if m.Resumed() {
 		return "", m.refreshRevision(ctx)
 	}
-	j.Deployment, j.Service, j.Counterpart = name, m.canary.Service("").Name, journal.Object{Kind: model.KindDeployment, Name: m.primary}
+	j.Deployment, j.Service, j.ControllerWorkload = name, m.canary.Service("").Name, journal.Object{Kind: model.KindDeployment, Name: m.primary}
 	j.Revision, j.Replicas = app.RevisionOf(m.target), max(1, app.ReplicasOf(m.target))
 	if j.Command == journal.Eject {
 		primary, err := m.Deployment(ctx, m.primary)

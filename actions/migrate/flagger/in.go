@@ -149,8 +149,8 @@ func (m *Migration) switchToPrimary(ctx context.Context, _ actions.Reporter) err
 func (m *Migration) annotateAsFlagger(entry *unstructured.Unstructured) {
 	annotations := projection.ServiceAnnotations()
 	for key := range annotations {
-		if _, has := entry.GetAnnotations()[key]; !has && !slices.Contains(m.Journal.Marks, key) {
-			m.Journal.Marks = append(m.Journal.Marks, key)
+		if _, has := entry.GetAnnotations()[key]; !has && !slices.Contains(m.Journal.AddedAnnotations, key) {
+			m.Journal.AddedAnnotations = append(m.Journal.AddedAnnotations, key)
 		}
 	}
 	maps.Copy(annotations, entry.GetAnnotations())

@@ -313,7 +313,7 @@ func (m *Migration) deleteOwned(ctx context.Context, report actions.Reporter) er
 	}
 	orphans := m.Journal.Owned
 	if m.Journal.Undoing {
-		orphans = slices.Concat(orphans, m.Journal.Made)
+		orphans = slices.Concat(orphans, m.Journal.Created)
 	}
 	if err := m.RemoveAll(ctx, orphans); err != nil {
 		return err
@@ -324,7 +324,7 @@ func (m *Migration) deleteOwned(ctx context.Context, report actions.Reporter) er
 		}
 	}
 	return m.EditUnchecked(ctx, m.EntryService(), func(entry *unstructured.Unstructured) error {
-		for _, key := range m.Journal.Marks {
+		for _, key := range m.Journal.AddedAnnotations {
 			unstructured.RemoveNestedField(entry.Object, "metadata", "annotations", key)
 		}
 		if m.Journal.Command == journal.Migrate && m.Journal.Selector != nil {

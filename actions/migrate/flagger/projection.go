@@ -38,7 +38,7 @@ func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
 	// A resumed run has made the primary's Service already.
 	damages := m.Damage(before.Without(stable.Ref, canary.Ref), after)
 	change := app.Relabelling{Before: target.Labels, After: primary.Labels}
-	return m.DamageFindings(damages, map[model.Harm]string{
+	return m.DamageFindings(damages, map[model.DamageKind]string{
 		model.ForeignPods: m.ownLabelFix(adoption), model.OrphanedService: change.Fix(), model.OrphanedPath: change.Fix(),
 	}), nil
 }
@@ -79,7 +79,7 @@ func (m *Migration) checkEject(ctx context.Context) (app.Findings, error) {
 	}
 	change := app.Relabelling{Before: primary.Spec.Template.Labels, After: promoted.Labels}
 	policies, err := m.CheckPolicies(change)(ctx)
-	return slices.Concat(m.DamageFindings(damages, map[model.Harm]string{
+	return slices.Concat(m.DamageFindings(damages, map[model.DamageKind]string{
 		model.ForeignPods:     "Give those other pods another value for a label that the Deployment's pods carry",
 		model.OrphanedService: change.Fix(), model.OrphanedPath: change.Fix(),
 	}), policies, m.CheckReplaced(m.target, promoted)), err
@@ -105,7 +105,7 @@ func (m *Migration) chooseSelector(ctx context.Context, template *corev1.PodTemp
 	selector = candidates[max(at, 0)]
 	// Other pods that match the primary's one label were never the app's, so cutting them off is no harm.
 	return selector, slices.DeleteFunc(m.Damage(before, after.WithSelector(m.EntryService(), selector)), func(d model.Damage) bool {
-		return d.Harm == model.CutOffPods && d.Path.Service == m.EntryService()
+		return d.Kind == model.CutOffPods && d.Path.Service == m.EntryService()
 	}), nil
 }
 

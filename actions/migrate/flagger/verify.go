@@ -101,7 +101,7 @@ func (m *Migration) verify(ctx context.Context, report actions.Reporter) error {
 	if m.Journal.Undoing {
 		return m.finishUndoneEject(ctx, release)
 	}
-	return m.setOwner(ctx, release, m.Journal.Made)
+	return m.setOwner(ctx, release, m.Journal.Created)
 }
 
 // setOwner makes the Canary the owner of what Flagger would have built for it.
@@ -141,5 +141,5 @@ func (m *Migration) finishUndoneEject(ctx context.Context, release *model.Releas
 			return err
 		}
 	}
-	return m.RemoveAll(ctx, m.Journal.Made)
+	return m.RemoveAll(ctx, m.Journal.Created)
 }

@@ -13,7 +13,9 @@ import (
 
 // Candidates lists the Deployments that have pods and that no release manages.
 func Candidates(ctx context.Context, cluster *kube.Cluster, namespace string) ([]*model.Workload, error) {
-	all := func(kind model.Kind) model.Query { return model.Ref{Namespace: namespace}.Beside(kind, model.Tag{}) }
+	all := func(kind model.Kind) model.Query {
+		return model.Ref{Namespace: namespace}.QueryInNamespace(kind, model.Tag{})
+	}
 	deployments, err := kube.FindAll[*model.Workload](ctx, cluster, all(model.KindDeployment))
 	if err != nil {
 		return nil, err

@@ -51,7 +51,7 @@ func TestEveryFieldSaysWhetherItIsRecorded(t *testing.T) {
 func TestANullInAListReadsAsAnEmptyItem(t *testing.T) {
 	r, err := Read(strings.NewReader(firstLine + `{"release":{"name":"a","history":[null],"events":{"add":[null]}}}` + "\n" + `{"frame":{}}`))
 	must(t, err)
-	if got := r.Last().Releases[0]; got.History[0] == nil || got.Events[0] == nil {
+	if got := r.Last().Releases[0]; got.ReplicaSets[0] == nil || got.Events[0] == nil {
 		t.Fatalf("it reads as %+v", got)
 	}
 }
