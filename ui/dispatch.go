@@ -16,6 +16,8 @@ type message interface {
 	update(a *app) tea.Cmd
 }
 
+var _ = []message{resultMsg(nil), tickMsg{}, playMsg{}}
+
 // resultMsg stores what a command has read, in the screen that asked for it.
 type resultMsg func()
 

@@ -166,6 +166,11 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 	if plan.Outcome != "" {
 		return m.nothingToMove(ctx, plan)
 	}
+	return m.planRun(ctx, c, plan, leavesGitOps)
+}
+
+// planRun completes the plan for an app that has something left to move.
+func (m *migration) planRun(ctx context.Context, c controller, plan actions.Plan, leavesGitOps bool) (actions.Action, error) {
 	if named := m.NamedDeployment; named != "" && named != m.Journal.Deployment {
 		return nil, actions.BadInput("--deployment says %s, but the app's Deployment is %s", named, m.Journal.Deployment)
 	}

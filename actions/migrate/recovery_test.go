@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -263,5 +264,31 @@ func TestTheLastWordIsRead(t *testing.T) {
 func reply(request *http.Request, status int, body string) *http.Response {
 	return &http.Response{
 		StatusCode: status, Request: request, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(body)),
+	}
+}
+
+func TestAProxys404IsNotTakenForADeletedObject(t *testing.T) {
+	for _, resource := range []string{"/services/", "/deployments/", "/configmaps/"} {
+		simulate(t, resource, func(f *fixture) {
+			manifest := f.deployForCanary()
+			var until atomic.Int64
+			cluster := f.connect(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if time.Now().UnixNano() >= until.Load() || !strings.Contains(request.URL.Path, resource) {
+					return next.RoundTrip(request)
+				}
+				return &http.Response{
+					StatusCode: http.StatusNotFound, Header: http.Header{"Content-Type": {"text/plain"}},
+					Body: io.NopCloser(strings.NewReader("404 page not found")), Request: request,
+				}, nil
+			})
+			f.ok(move(f.Context(), cluster, manifest, quick(), func(progress actions.Progress) {
+				if progress.Stage == 3 {
+					until.CompareAndSwap(0, time.Now().Add(2*time.Second).UnixNano())
+				}
+			}))
+			if fleet := f.fleet(); len(fleet) != 1 || fleet[0].Kind != model.KindCanary || fleet[0].Harming() {
+				f.Errorf("the fleet is %+v", fleet)
+			}
+		})
 	}
 }

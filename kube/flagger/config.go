@@ -104,7 +104,7 @@ func ConfigDigests(ctx context.Context, client kubernetes.Interface, target mode
 			return nil, fmt.Errorf("read ConfigMap %s: %w", *config.Name, err)
 		}
 		if Tracks(object) {
-			data, _ := json.Marshal(object.Data) // strings always encode
+			data, _ := json.Marshal(object.Data) //nolint:errchkjson // strings always encode
 			sum := sha256.Sum256(data)
 			digests[config.String()] = hex.EncodeToString(sum[:8])
 		}

@@ -78,8 +78,9 @@ func IgnoreNotFound[T any](object *T, err error) (*T, error) {
 	return object, nil
 }
 
+// ignoreAbsent believes only the API server's own 404. A proxy that is restarting sends one in plain text.
 func ignoreAbsent(err error) error {
-	if apierrors.IsNotFound(err) || errors.Is(err, kube.ErrNotInstalled) {
+	if (apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)) || errors.Is(err, kube.ErrNotInstalled) {
 		return nil
 	}
 	return err

@@ -139,7 +139,12 @@ func (a *App) withObject(t model.Topology, ref model.Ref, object *unstructured.U
 		t = t.Without(ref)
 		t.Subsets = append(t.Subsets, a.subsetsOf(object)...)
 		return t, nil
+	default:
+		return withRouter(t, ref, object)
 	}
+}
+
+func withRouter(t model.Topology, ref model.Ref, object *unstructured.Unstructured) (model.Topology, error) {
 	targets, err := router.Targets(object)
 	if err != nil {
 		return t, fmt.Errorf("read %s: %w", ref, err)

@@ -103,15 +103,17 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 	if m.Resumed() {
 		return "", nil
 	}
-	if j.Service, err = m.findEntryService(ctx); err != nil {
-		return "", err
+	return "", m.fillNewJournal(ctx)
+}
+
+func (m *Migration) fillNewJournal(ctx context.Context) (err error) {
+	m.Journal.Service, err = m.findEntryService(ctx)
+	if m.Journal.Command == journal.Migrate {
+		m.Journal.Replicas = max(1, app.ReplicasOf(m.deployment))
+		return err
 	}
-	if j.Command == journal.Migrate {
-		j.Replicas = max(1, app.ReplicasOf(m.deployment))
-		return "", nil
-	}
-	j.Replicas = max(1, m.rollout.Replicas())
-	return "", m.RememberRelease()
+	m.Journal.Replicas = max(1, m.rollout.Replicas())
+	return cmp.Or(err, m.RememberRelease())
 }
 
 func (m *Migration) findTemplate(ctx context.Context) (*corev1.PodTemplateSpec, error) {

@@ -58,7 +58,9 @@ func (m *Migration) checkDeploymentFits(context.Context) (app.Findings, error) {
 	const fix = "Choose another name with --deployment NAME"
 	selector, err := metav1.LabelSelectorAsSelector(d.Spec.Selector)
 	switch {
-	case err != nil || !selector.Matches(labels.Set(m.template.Labels)):
+	case err != nil:
+		return nil, fmt.Errorf("read the selector of Deployment %s: %w", d.Name, err)
+	case !selector.Matches(labels.Set(m.template.Labels)):
 		return app.Unsafe("name-taken", fix, "Deployment %s exists, and selects other pods", d.Name), nil
 	case m.rollout.Spec.WorkloadRef.Name == "" && !m.Resumed() && app.ReplicasOf(d) > 0 && !samePods(&d.Spec.Template, m.template):
 		return app.Unsafe("name-taken", fix+", or scale it to 0 if it is this app's", "Deployment %s exists, and runs other pods", d.Name), nil

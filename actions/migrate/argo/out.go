@@ -230,7 +230,7 @@ func (m *Migration) awaitDeployment(ctx context.Context, report actions.Reporter
 }
 
 // removeRouting gives the Rollout the pods-only strategy. Taking a pin away moves no traffic
-// off ready pods, but the subsets must be free before their Service is pinned elsewhere.
+// off ready pods, but the subsets must be unpinned before their Service is pinned elsewhere.
 func (m *Migration) removeRouting(ctx context.Context, report actions.Reporter) error {
 	changed := false
 	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
@@ -278,7 +278,12 @@ func (m *Migration) removeRouting(ctx context.Context, report actions.Reporter) 
 	if err := m.awaitObserved(ctx, report); err != nil || m.destinationRule().IsZero() {
 		return err
 	}
-	err = m.EditUnchecked(ctx, m.destinationRule(), func(rule *unstructured.Unstructured) error {
+	return m.unpinSubsets(ctx, report)
+}
+
+// unpinSubsets also gives the proxies time to follow.
+func (m *Migration) unpinSubsets(ctx context.Context, report actions.Reporter) error {
+	err := m.EditUnchecked(ctx, m.destinationRule(), func(rule *unstructured.Unstructured) error {
 		for name, labels := range router.Subsets(rule) {
 			if labels[argo.PinLabel] != "" {
 				router.SetSubset(rule, name, m.unpinned("", labels))

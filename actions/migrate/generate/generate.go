@@ -68,7 +68,7 @@ func review(ctx context.Context, cluster *kube.Cluster, manifest []byte) (obstac
 	case errors.Is(err, actions.ErrBadInput), errors.Is(err, actions.ErrRefused):
 		return []string{err.Error() + "."}, nil, nil
 	case err != nil:
-		return nil, []string{"Not checked: " + err.Error() + "."}, nil
+		return nil, []string{"Not checked: " + err.Error() + "."}, nil //nolint:nilerr // the manifest is printed with this remark
 	}
 	for _, finding := range action.Plan().Findings {
 		switch {
