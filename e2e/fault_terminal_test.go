@@ -143,7 +143,8 @@ func TestFaultCredentialsExpire(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Kubectl("delete", "serviceaccount", "person")
-	await("stale")
+	// The header also says stale for one kind that the release does not depend on.
+	await("gap begins")
 	awaitStale(t, console)
 	issue()
 	await("gap ends after")

@@ -11,7 +11,7 @@ import (
 // DamageKind is a kind of damage that a write would do. The values name findings, and are public interface.
 type DamageKind string
 
-// The harms.
+// The kinds of damage.
 const (
 	// ForeignPods is a path that would mix the app's pods with another workload's.
 	ForeignPods DamageKind = "foreign-pods"

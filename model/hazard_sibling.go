@@ -55,7 +55,7 @@ func emptySibling(route Route, b Backend) finding {
 		f.Remedy = fmt.Sprintf("Take %s out of %s, or give it a ready pod", b.Name, route.Object)
 	}
 	f.Since = latestIfKnown(b.endpointsChanged, route.source.Object.Changed)
-	// A mirror is empty too, but that is the lesser harm.
+	// If the Service is also a mirror, this finding replaces its empty-backend warning.
 	f.explains = []hazardID{{EmptyBackend, b.Object}}
 	return f
 }

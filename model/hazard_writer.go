@@ -49,7 +49,7 @@ func controllerSetsSelector(e *evidence, service Ref) bool {
 func competingTool(object *Meta, writers Writers, written bool) GitOpsTool {
 	for _, writer := range writers {
 		tool := GitOpsToolOf(writer)
-		// Argo CD's opt-out is in its Application. It shows here as a field that
+		// Argo CD's opt-out is in its Application, which is not read. Assume one for a field that
 		// the controller wrote and still owns.
 		if tool == ArgoCD && (!written || len(writers) > 1) {
 			continue

@@ -145,7 +145,7 @@ type ControllerStatus struct {
 	// Size and Template overrule those of the sides' workloads.
 	Size     Count
 	Template *Template
-	// ScaledBy own the field that Size comes from.
+	// ScaledBy lists the field managers of the field that Size comes from.
 	ScaledBy Writers
 	// ScalesToZero is set if an autoscaler may scale the app to no pods.
 	ScalesToZero bool

@@ -163,21 +163,21 @@ func (t Topology) answer(selector, subset Labels, port ServicePort) ReadyByWorkl
 	return answer
 }
 
-// Workloads lists those of the answer, by name.
-func (a ReadyByWorkload) Workloads() []Ref { return slices.SortedFunc(maps.Keys(a), Ref.Compare) }
+// Workloads lists the workloads, sorted by name.
+func (r ReadyByWorkload) Workloads() []Ref { return slices.SortedFunc(maps.Keys(r), Ref.Compare) }
 
 // Of counts the ready pods of some workloads, and reports whether the path leads to any of them at all.
-func (a ReadyByWorkload) Of(workloads []Ref) (ready int, leads bool) {
+func (r ReadyByWorkload) Of(workloads []Ref) (ready int, leads bool) {
 	for _, workload := range workloads {
-		count, has := a[workload]
+		count, has := r[workload]
 		ready, leads = ready+count, leads || has
 	}
 	return ready, leads
 }
 
-// Others is the answer without some workloads.
-func (a ReadyByWorkload) Others(workloads []Ref) ReadyByWorkload {
-	others := maps.Clone(a)
+// Others returns the counts without the given workloads.
+func (r ReadyByWorkload) Others(workloads []Ref) ReadyByWorkload {
+	others := maps.Clone(r)
 	maps.DeleteFunc(others, func(workload Ref, _ int) bool { return slices.Contains(workloads, workload) })
 	return others
 }

@@ -115,7 +115,7 @@ func (b branch) owner() text.Line {
 	}
 }
 
-// withShortfall explains a row whose count is out of the pods needed, and not of
+// withShortfall adds a note to a row whose denominator is the pods needed, and not
 // those desired: beside it, or below it on a narrow screen.
 func (p releasePage) withShortfall(row text.Line, b branch) []text.Line {
 	r := b.backend.Readiness

@@ -29,7 +29,7 @@ func stateStyles() []stateStyle {
 	return []stateStyle{
 		{model.StateHarming, symbol{text.Bad | text.Bold, "✗"}, "harming", "Users are being harmed now"},
 		{model.StateWaiting, symbol{text.Attention | text.Bold, "◆"}, "waiting", "Waiting for a person"},
-		{model.StateFailed, symbol{text.Bad, "▼"}, "failed", "The last release failed"},
+		{model.StateFailed, symbol{text.Bad, "▼"}, "failed", "The last run failed"},
 		{model.StateUnknown, symbol{text.Caution, "?"}, "unknown", "The data is missing or stale"},
 		{model.StateProgressing, symbol{text.Accent, "↑"}, "progressing", "A run is under way"},
 		{model.StateIdle, symbol{text.Good, "✓"}, "ok", "No run is under way"},

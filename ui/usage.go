@@ -46,7 +46,7 @@ func (p releasePage) meanUsage() []text.Line {
 	), p.width)
 }
 
-// growth is left out where it is within the noise.
+// growth is the change in percent, or empty if that is under 10%.
 func growth(name string, before, after model.Maybe[float64]) text.Line {
 	const noise = 10
 	old, _ := before.Get()

@@ -163,7 +163,7 @@ func (l *lease) renew(ctx context.Context) error {
 	return nil
 }
 
-// isLost is false if the server does not say at once.
+// isLost reports whether the Lease is gone or has another holder. It is false if that cannot be read in time.
 func (l *lease) isLost(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseRenewal)
 	defer cancel()

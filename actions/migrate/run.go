@@ -50,8 +50,8 @@ func (r *run) sequence() actions.Action {
 	return actions.Sequence(r.plan, append(stages, r.journalled()...)...)
 }
 
-// journalled is the controller's stages, each noted in the journal and tried again
-// through faults, and then the journal's end.
+// journalled returns the controller's stages, each noted in the journal and tried again
+// after API errors, followed by the stage that removes the journal.
 func (r *run) journalled() []actions.Stage {
 	stages := r.stages(r.controller)
 	r.Journal.Stages = nil

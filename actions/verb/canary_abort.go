@@ -21,11 +21,11 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 	script.Verify = p.verifyCanaryAbort
 	script.Permissions = []kube.Permission{p.Permission("patch", "")}
 	if p.Shown.Control.IgnoresAbort != "" {
-		t, err := p.forcedCanaryAbort(ctx)
+		forced, err := p.forcedCanaryAbort(ctx)
 		if err != nil {
 			return script, err
 		}
-		p.addForcedAbort(&script, t)
+		p.addForcedAbort(&script, forced)
 		return script, p.warnOfGitOps(ctx, p.Shown.Ref, "spec.suspend")
 	}
 
@@ -42,9 +42,9 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 	})
 	var fallback []actions.Stage
 	if p.Override.Force {
-		t, err := p.forcedCanaryAbort(ctx)
+		forced, err := p.forcedCanaryAbort(ctx)
 		if err == nil {
-			fallback, err = p.fallbackStages(ctx, &wait, t)
+			fallback, err = p.fallbackStages(ctx, &wait, forced)
 		}
 		if err != nil {
 			return script, err

@@ -31,14 +31,14 @@ func (p planner) forcedCanaryAbort(ctx context.Context) (forcedAbort, error) {
 	if err != nil {
 		return forcedAbort{}, err
 	}
-	t := forcedAbort{permissions: []kube.Permission{p.Permission("patch", "status"), patchPermission(r.Canary.Workload)}}
+	forced := forcedAbort{permissions: []kube.Permission{p.Permission("patch", "status"), patchPermission(r.Canary.Workload)}}
 	for _, ref := range routersToCanary(r) {
-		t.permissions = append(t.permissions, updatePermission(ref))
+		forced.permissions = append(forced.permissions, updatePermission(ref))
 	}
-	t.refusal = p.checkSuspendable()
-	if t.refusal == nil {
-		if t.refusal, err = p.checkPrimary(ctx, r, canary); err != nil {
-			return t, err
+	forced.refusal = p.checkSuspendable()
+	if forced.refusal == nil {
+		if forced.refusal, err = p.checkPrimary(ctx, r, canary); err != nil {
+			return forced, err
 		}
 	}
 
@@ -53,8 +53,8 @@ func (p planner) forcedCanaryAbort(ctx context.Context) (forcedAbort, error) {
 	for i := range rest {
 		rest[i].StateIfStopped = "The Canary is suspended. Run the same abort again to go on."
 	}
-	t.stages = append([]actions.Stage{p.Write("Suspend the Canary", "Aborted", "suspended Flagger and aborted", suspend)}, rest...)
-	return t, err
+	forced.stages = append([]actions.Stage{p.Write("Suspend the Canary", "Aborted", "suspended Flagger and aborted", suspend)}, rest...)
+	return forced, err
 }
 
 // checkPrimary says why the primary may not be given the canary's traffic, or returns nil.

@@ -16,7 +16,7 @@ const maxRequeues = 5
 
 func (p planner) resumeCanary(ctx context.Context) (actions.Script, error) {
 	r := p.Shown
-	// Flagger waits for unready pods by itself, but takes a canary of no pods for ready.
+	// Flagger waits for unready pods by itself, but treats a canary with no pods as ready.
 	p.Guard = func(r *model.Release) model.Verdict {
 		if r.Lifecycle != model.Running || !r.Suspended || r.Canary.Desired.IsPositive() {
 			return model.Verdict{Outcome: model.Safe}

@@ -23,27 +23,27 @@ type forcedAbort struct {
 }
 
 // addForcedAbort adds a forced abort to a script, for a controller that is known to ignore the abort.
-func (p planner) addForcedAbort(script *actions.Script, t forcedAbort) {
-	if t.refusal != nil {
-		p.Add(*t.refusal)
+func (p planner) addForcedAbort(script *actions.Script, forced forcedAbort) {
+	if forced.refusal != nil {
+		p.Add(*forced.refusal)
 	}
-	script.Stages = append(script.Stages, t.stages...)
-	script.Permissions = append(script.Permissions, t.permissions...)
+	script.Stages = append(script.Stages, forced.stages...)
+	script.Permissions = append(script.Permissions, forced.permissions...)
 }
 
 // fallbackStages is for a controller that is not known to ignore the abort. It returns the
 // forced abort's stages, which run only if wait times out. If no forced abort is possible it
 // returns none, and the plan goes on, since the controller may still act.
-func (p planner) fallbackStages(ctx context.Context, wait *actions.Stage, t forcedAbort) ([]actions.Stage, error) {
-	lacking, err := p.Cluster.MissingPermissions(ctx, t.permissions...)
+func (p planner) fallbackStages(ctx context.Context, wait *actions.Stage, forced forcedAbort) ([]actions.Stage, error) {
+	lacking, err := p.Cluster.MissingPermissions(ctx, forced.permissions...)
 	if err != nil {
 		return nil, err
 	}
-	if t.refusal == nil && lacking != nil {
-		t.refusal = new(actions.Forbidden(lacking))
+	if forced.refusal == nil && lacking != nil {
+		forced.refusal = new(actions.Forbidden(lacking))
 	}
-	if t.refusal != nil {
-		p.Note("no-takeover", "if the controller does not act, signalbox cannot return the traffic for it: %s", t.refusal.Message)
+	if forced.refusal != nil {
+		p.Note("cannot-force", "if the controller does not act, signalbox cannot return the traffic for it: %s", forced.refusal.Message)
 		return nil, nil
 	}
 
@@ -57,8 +57,8 @@ func (p planner) fallbackStages(ctx context.Context, wait *actions.Stage, t forc
 		}
 		return err
 	}
-	stages := slices.Clone(t.stages)
-	for i, stage := range t.stages {
+	stages := slices.Clone(forced.stages)
+	for i, stage := range forced.stages {
 		stages[i].Title += ", if the controller has not acted"
 		stages[i].Run = func(ctx context.Context, report actions.Reporter) error {
 			if !timedOut {

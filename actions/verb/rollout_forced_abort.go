@@ -18,12 +18,12 @@ import (
 // forceRolloutAbort adds the stages that return the traffic if Argo Rollouts does not. The
 // controller need not be stopped: they write what it would, so it agrees when it comes back.
 func (p planner) forceRolloutAbort(ctx context.Context, script *actions.Script, rollout *argo.Rollout) error {
-	t, err := p.forcedRolloutAbort(ctx, rollout)
+	forced, err := p.forcedRolloutAbort(ctx, rollout)
 	if err != nil {
 		return err
 	}
 	if p.Shown.Control.IgnoresAbort != "" {
-		p.addForcedAbort(script, t)
+		p.addForcedAbort(script, forced)
 		return nil
 	}
 	title := fmt.Sprintf("Give the controller %s to act", model.Duration(forceAfter))
@@ -32,46 +32,46 @@ func (p planner) forceRolloutAbort(ctx context.Context, script *actions.Script, 
 		// A controller that returns traffic as the stable side grows would put its own weight back.
 		return !r.Abort.Unacknowledged && (done || r.Abort.Gradual), p.checkStillAborted(r)
 	})
-	fallback, err := p.fallbackStages(ctx, &wait, t)
+	fallback, err := p.fallbackStages(ctx, &wait, forced)
 	if fallback != nil {
 		script.Stages = slices.Concat(script.Stages, []actions.Stage{wait}, fallback)
 	}
 	return err
 }
 
-func (p planner) forcedRolloutAbort(ctx context.Context, rollout *argo.Rollout) (t forcedAbort, err error) {
+func (p planner) forcedRolloutAbort(ctx context.Context, rollout *argo.Rollout) (forced forcedAbort, err error) {
 	r, routing := p.Shown, rollout.Routing()
 	if r.ScalesFirst.Stable {
-		t.stages = append(t.stages, p.scaleStableUp())
-		t.permissions = append(t.permissions, patchPermission(r.Stable.Workload))
+		forced.stages = append(forced.stages, p.scaleStableUp())
+		forced.permissions = append(forced.permissions, patchPermission(r.Stable.Workload))
 	}
-	t.refusal = checkRouting(r, rollout)
-	if t.refusal == nil && r.CanaryRouted() && !r.ScalesFirst.Stable {
-		t.refusal, err = p.checkStable(ctx, r, rollout)
+	forced.refusal = checkRouting(r, rollout)
+	if forced.refusal == nil && r.CanaryRouted() && !r.ScalesFirst.Stable {
+		forced.refusal, err = p.checkStable(ctx, r, rollout)
 	}
 	if !routing.Repinned.IsZero() {
-		p.addReroute(&t, rollout)
+		p.addReroute(&forced, rollout)
 	}
 	// Last, or the canary's Service would be left with no pods, and the abort would look finished.
 	if rollout.SharesByPods() {
-		t.stages = append(t.stages, p.scaleNewestDown(rollout))
+		forced.stages = append(forced.stages, p.scaleNewestDown(rollout))
 	}
-	return t, err
+	return forced, err
 }
 
-func (p planner) addReroute(t *forcedAbort, rollout *argo.Rollout) {
+func (p planner) addReroute(forced *forcedAbort, rollout *argo.Rollout) {
 	r, routing := p.Shown, rollout.Routing()
 	if routing.CanarySubset != "" {
-		t.permissions = append(t.permissions, updatePermission(routing.Repinned))
+		forced.permissions = append(forced.permissions, updatePermission(routing.Repinned))
 	} else {
-		t.permissions = append(t.permissions, patchPermission(routing.Repinned))
+		forced.permissions = append(forced.permissions, patchPermission(routing.Repinned))
 	}
 	title := fmt.Sprintf("Point %s at the stable pods", routing.Repinned)
 	for _, ref := range weightedToCanary(r) {
 		title += fmt.Sprintf(", and return the weight in %s", ref)
-		t.permissions = append(t.permissions, updatePermission(ref))
+		forced.permissions = append(forced.permissions, updatePermission(ref))
 	}
-	t.stages = append(t.stages, actions.Stage{Title: title, Run: func(ctx context.Context, _ actions.Reporter) error {
+	forced.stages = append(forced.stages, actions.Stage{Title: title, Run: func(ctx context.Context, _ actions.Reporter) error {
 		return actions.RetryConflicts(ctx, func(ctx context.Context) error { return p.reroute(ctx, rollout) })
 	}})
 }

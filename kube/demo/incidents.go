@@ -17,7 +17,7 @@ const (
 
 // prepareIncidents adds the apps that have the incidents, and returns the events that play them one after another.
 // The simulated controllers do not have these bugs, so the script makes the old versions' writes under their names.
-// The fifth incident, a canary with traffic and no pods, is shop/cart's.
+// Incident 4 of docs/hazards.md, a canary with traffic and no pods, is played by shop/cart.
 func (c *Cluster) prepareIncidents() []scriptEvent {
 	return slices.Concat(c.earlyScaleDown(), c.earlySelector(), c.earlySubset(), c.movingNodePort())
 }

@@ -65,7 +65,7 @@ type Journal struct {
 	// ControllerWorkload is the workload that holds the release's pods, once it is known.
 	ControllerWorkload Object `json:"counterpart,omitzero"`
 
-	// Created are the objects that the migration created, and Saved those that it, or
+	// Created are the objects that the migration created, and Originals those that it, or
 	// the controller, overwrites. Each is listed before it is written.
 	Created   []Object `json:"made,omitempty"`
 	Originals []Saved  `json:"saved,omitempty"`

@@ -134,7 +134,7 @@ func rollback(r *model.Release, after string, now time.Time) (model.Verdict, err
 	}
 	// The endpoints' last change is never earlier than the loss of the last ready pod.
 	if r.Canary.Changed.IsZero() {
-		return model.Verdict{Reason: "the canary has no ready pod, since a time that the cluster does not say"}, nil
+		return model.Verdict{Reason: "the canary has no ready pod, and the cluster does not say for how long"}, nil
 	}
 	empty := now.Sub(r.Canary.Changed)
 	if empty < limit {

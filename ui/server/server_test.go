@@ -192,7 +192,7 @@ func TestReadinessAndRollback(t *testing.T) {
 			f.want(route, aboutCart, 403, "0 ready, 1 needed")
 		}
 		// The simulated cluster does not date its endpoints.
-		f.want(flagger.RouteRollback, after("0s"), 503, "since a time that the cluster does not say")
+		f.want(flagger.RouteRollback, after("0s"), 503, "the cluster does not say for how long")
 		f.want(flagger.RouteRollback, after("soon"), 400, "not a duration")
 		f.want(flagger.RouteRollback, aboutCart, 403, "nobody has aborted")
 

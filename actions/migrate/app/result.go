@@ -46,9 +46,9 @@ func (a *App) Serves(ctx context.Context) (GuardResult, error) {
 func (a *App) routeFault(t model.Topology, router model.Ref) string {
 	// A route that names no port has a path for each, and any will do.
 	ready := map[model.Path]int{}
-	for path, answer := range t.ReadyByPath() {
+	for path, pods := range t.ReadyByPath() {
 		if path.Through == router {
-			own, _ := answer.Of(a.Workloads())
+			own, _ := pods.Of(a.Workloads())
 			path.Port = 0
 			ready[path] += own
 		}

@@ -115,7 +115,7 @@ func (a *App) subsetsOf(rule *unstructured.Unstructured) (subsets []model.Servic
 	return subsets
 }
 
-// affectsTopology reports whether [App.withObject] knows the object. What a release does is its controller's to project.
+// affectsTopology reports whether [App.withObject] handles the object. Packages flagger and argo predict the effect of a Canary or Rollout.
 func (a *App) affectsTopology(ref model.Ref) bool {
 	return slices.Contains([]model.Kind{model.KindService, model.KindDeployment, router.KindDestinationRule}, ref.Kind) ||
 		slices.Contains(a.Routers, ref)

@@ -22,7 +22,7 @@ func (m *Migration) pinsOf(label string) []journal.Pin {
 	return slices.DeleteFunc(slices.Clone(m.Journal.Pins), func(pin journal.Pin) bool { return pin.Label != label })
 }
 
-// unpinned is a selector without the controller's pin, or ours.
+// unpinned returns the selector with both the controller's pin and this migration's removed.
 func (m *Migration) unpinned(service string, selector model.Labels) model.Labels {
 	selector = maps.Clone(selector)
 	delete(selector, argo.PinLabel)
@@ -134,7 +134,7 @@ func (m *Migration) pinnedTo(label string, to app.PodSetReader) app.Guard {
 	}
 }
 
-// keepsPin adds to a guard that nobody takes the controller's pin off a Service.
+// keepsPin wraps a guard, so that it also fails if the controller's pin is taken off the Service.
 func keepsPin(service *app.ServiceWatch, g app.Guard) app.Guard {
 	pinned := false
 	return func(ctx context.Context) (app.GuardResult, error) {

@@ -63,7 +63,7 @@ func (m *Migration) checkDependency(ctx context.Context, needed projection.Depen
 	return app.Note("not-checked", "", "%s calls %s.%s, which is no Service, and is taken for a host outside the cluster", needed.User, needed.Name, needed.Namespace), nil
 }
 
-// answersOn is true of any port for a name that resolves straight to pods, or elsewhere.
+// answersOn reports whether the Service has the port. A headless or ExternalName Service counts as having every port.
 func answersOn(service *corev1.Service, port int32) bool {
 	return service.Spec.Type == corev1.ServiceTypeExternalName || service.Spec.ClusterIP == corev1.ClusterIPNone ||
 		slices.ContainsFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == port })

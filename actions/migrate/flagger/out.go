@@ -86,7 +86,7 @@ func (m *Migration) deleteCanaryOnly(ctx context.Context, report actions.Reporte
 		if err := m.CheckStillAtRest(ctx); err != nil {
 			return err
 		}
-		// Flagger rewrites a failed Canary's status on every tick, which those reads can outlast.
+		// Flagger rewrites a failed Canary's status on every tick. Take its latest version, so that the delete does not conflict.
 		if latest, err := m.Get(ctx, m.Ref); err == nil && latest != nil && runFingerprint(latest) == runFingerprint(canary) {
 			canary = latest
 		}

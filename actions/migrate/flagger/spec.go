@@ -12,7 +12,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// project is nil if the app has no Service, which checkEntry reports.
+// project predicts what Flagger will write. It returns nil if the app has no Service, which checkEntry reports.
 func (m *Migration) project(ctx context.Context) (*projection.Projection, error) {
 	adoption, err := m.predictAdoption(ctx)
 	if err != nil {

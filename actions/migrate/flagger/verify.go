@@ -67,7 +67,7 @@ func (m *Migration) oldPodsStopped(ctx context.Context, release *model.Release) 
 	return true, nil
 }
 
-// keepOnPrimary puts back a selector that another writer has changed since a time. Flagger would only on its next tick.
+// keepOnPrimary restores the Service's selector if another writer has changed it. Flagger would not do so until its next tick.
 func (m *Migration) keepOnPrimary(ctx context.Context, versions []*corev1.Service, since time.Time) error {
 	adoption, err := projection.Adopt(m.canary, m.target, m.controller)
 	if err != nil {
