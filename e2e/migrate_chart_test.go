@@ -187,8 +187,11 @@ func wantSwitchedAt(t *testing.T, run *scenario.Process, size int) {
 		t.Fatal(result)
 	}
 	_, rest, _ := strings.Cut(result.Stdout, "] Wait until its pods are ready")
-	waiting, _, _ := strings.Cut(rest, "\n[")
-	if !slices.ContainsFunc(regexp.MustCompile(`(?m)^ +(\d+) of (\d+) pods ready$`).FindAllStringSubmatch(waiting, -1), func(m []string) bool {
+	waiting, later, _ := strings.Cut(rest, "\n[")
+	// The wait may end on a size that it read before it was suspended. The check before the switch
+	// then waits instead, and prints nothing, so the first count after it must be the full one.
+	counts := regexp.MustCompile(`(?m)^ +.*?(\d+) of (\d+) pods ready`)
+	if !slices.ContainsFunc(append(counts.FindAllStringSubmatch(waiting, -1), counts.FindAllStringSubmatch(later, 1)...), func(m []string) bool {
 		ready, _ := strconv.Atoi(m[1])
 		return m[1] == m[2] && ready >= size
 	}) {

@@ -47,6 +47,8 @@ type TopologyChange struct {
 	Required int
 	// Idle are Services that may go empty, since nothing is sent to them.
 	Idle []Ref
+	// IdleSubset may go empty too, unless a route gives it weight. Its Port is 0.
+	IdleSubset Path
 }
 
 // Damage lists what the write would do to each path, in a fixed order. It is empty if
@@ -112,7 +114,9 @@ func (w TopologyChange) foreignDamage(path Path, was, is ReadyByWorkload, existe
 func (w TopologyChange) ownDamage(path Path, was, is ReadyByWorkload) []Damage {
 	had, _ := was.Of(w.Own)
 	has, _ := is.Of(w.Own)
-	if has >= min(had, w.Required) || (slices.Contains(w.Idle, path.Service) && path.Through == path.Service) {
+	idle := (slices.Contains(w.Idle, path.Service) && path.Through == path.Service) ||
+		w.IdleSubset == Path{Through: path.Through, Service: path.Service, Subset: path.Subset}
+	if has >= min(had, w.Required) || idle {
 		return nil
 	}
 	damage := Damage{Kind: OrphanedPath, Path: path, Message: path.String() + " selects only the old pods of the app, and would lead to none of the new ones"}

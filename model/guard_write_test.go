@@ -133,3 +133,26 @@ func TestAHarmlessWriteKeepsEveryPodThatAnswers(t *testing.T) {
 		equal(t, "the selector before", before.Services[0].Selector, was)
 	})
 }
+
+func TestAnIdleSubsetMayGoEmptyUnlessItIsRouted(t *testing.T) {
+	cart, rule := ref(model.KindService, "cart"), ref("DestinationRule", "cart")
+	stable, aborted := model.Labels{"app": "cart", "hash": "old"}, model.Labels{"app": "cart", "hash": "new"}
+	before := model.Topology{Subsets: []model.ServiceSubset{{Rule: rule, Service: cart, Name: "canary", Labels: aborted}}}.
+		WithPods(podsOf("cart", 2, stable)).WithPods(podsOf("cart", 1, aborted)).WithService(selecting("cart", model.Labels{"app": "cart"}))
+	damage := func(idle model.Path) []model.Damage {
+		change := cartWrite(before, before.WithSelector(cart, stable))
+		change.IdleSubset = idle
+		return change.Damage()
+	}
+	canary := model.Path{Through: rule, Service: cart, Subset: "canary"}
+	if got := damage(model.Path{}); len(got) != 1 || got[0].Kind != model.OrphanedPath {
+		t.Errorf("a subset in use: %v", got)
+	}
+	if got := damage(canary); len(got) > 0 {
+		t.Errorf("an idle subset: %v", got)
+	}
+	before.Routes = []model.RouteTarget{{Route: ref(kindRouter, "cart"), Service: cart, Subset: "canary"}}
+	if got := damage(canary); len(got) != 1 || got[0].Path.Through.Kind != kindRouter {
+		t.Errorf("a routed subset: %v", got)
+	}
+}

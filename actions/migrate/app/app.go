@@ -47,6 +47,8 @@ type App struct {
 	// Routers are the router objects that the release drives, and IdleServices the Services that
 	// nothing calls while it is at rest.
 	Routers, IdleServices []model.Ref
+	// IdleSubset is a Rollout's canary subset, which stays on an aborted revision's pods.
+	IdleSubset model.Path
 	// Warnings are those of [App.Warn].
 	Warnings []error
 

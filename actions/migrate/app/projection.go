@@ -25,7 +25,9 @@ func (a *App) Damage(before, after model.Topology) []model.Damage {
 	if a.Autoscaled {
 		required = 1
 	}
-	return model.TopologyChange{Before: before, After: after, Own: a.Workloads(), Entry: a.EntryService(), Required: required, Idle: a.IdleServices}.Damage()
+	return model.TopologyChange{
+		Before: before, After: after, Own: a.Workloads(), Entry: a.EntryService(), Required: required, Idle: a.IdleServices, IdleSubset: a.IdleSubset,
+	}.Damage()
 }
 
 // TopologyBeforeRun is the topology without this migration's own changes to selectors, so

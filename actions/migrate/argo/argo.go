@@ -100,10 +100,13 @@ func (m *Migration) LoadState(ctx context.Context) (done string, err error) {
 	if m.liveTemplate, err = m.readLiveTemplate(ctx); err != nil {
 		return "", err
 	}
-	if m.Resumed() {
-		return "", nil
+	if !m.Resumed() {
+		err = m.fillNewJournal(ctx)
 	}
-	return "", m.fillNewJournal(ctx)
+	if rule := m.destinationRule(); !rule.IsZero() {
+		m.IdleSubset = model.Path{Through: rule, Service: m.EntryService(), Subset: m.routing.Istio.DestinationRule.CanarySubsetName}
+	}
+	return "", err
 }
 
 func (m *Migration) fillNewJournal(ctx context.Context) (err error) {
