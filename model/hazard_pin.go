@@ -109,7 +109,7 @@ func orphanedPin(e *evidence, ref Ref) []finding {
 }
 
 // missedDeployment finds the Deployment that an empty Service would reach but for its hash.
-// No release names a router, so this is the only sign that the Service has traffic.
+// With the Rollout gone its router is unknown, so this is the only sign that the Service has traffic.
 func missedDeployment(e *evidence, service *Service) *Workload {
 	parts, known := endpointSlices(e.read, service.Ref)
 	if !known || len(service.ReadyEndpoints(parts, nil)) > 0 || isPreview(service) {

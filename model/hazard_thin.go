@@ -17,7 +17,7 @@ const (
 // thinBackends finds a share of traffic that goes to too few pods.
 func thinBackends(e *evidence) []finding {
 	size, known := e.release.Size.Get()
-	// A share by pod count is never more than its pods, and unrelated workloads have no common size.
+	// A share by pod count is never more than its pods, and sides that are scaled elsewhere have no common size.
 	if !known || e.byPods || e.status.ScaledElsewhere || isFirstInstall(e) {
 		return nil
 	}

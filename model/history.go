@@ -50,7 +50,7 @@ func advance(h history, e *evidence) history {
 	h.served = h.served || slices.ContainsFunc(e.backends, func(b Backend) bool { return e.isEntry(b) && b.Ready.IsPositive() })
 	h.recordStep(e)
 	h.recordSegment(e)
-	h.recordAdmitted(e)
+	h.recordFirstRevision(e)
 	if !e.isOneShot() {
 		h.recordChanges(e)
 		h.recordStaleness(e)
@@ -107,7 +107,7 @@ func (h *history) recordSegment(e *evidence) {
 	}
 }
 
-func (h *history) recordAdmitted(e *evidence) {
+func (h *history) recordFirstRevision(e *evidence) {
 	r, stale := e.release, e.hasGap(CauseStale)
 	switch {
 	case r.Lifecycle != Running && r.Lifecycle != Promoting:

@@ -14,7 +14,7 @@ type Maybe[T int | float64] struct {
 }
 
 type (
-	// Count is a number of pods.
+	// Count is a whole number, usually of pods.
 	Count = Maybe[int]
 	// Percent is a share of traffic, from 0 to 100.
 	Percent = Maybe[float64]

@@ -82,7 +82,7 @@ type Release struct {
 	Events  []*Event `json:"-"`
 	// Samples are the moments at which share or readiness changed, oldest first.
 	Samples []Sample `json:"-"`
-	// Polled is for the screens and for guards. Recordings leave it out.
+	// Polled is for the screens, and gives a loadtester's gates their state. Recordings leave it out.
 	Polled Polled `json:"-"`
 }
 

@@ -87,7 +87,7 @@ func (b Backend) SubsetOwner() Ref {
 	return b.subset.Object.Ref
 }
 
-// hasOnlyStablePods is true of a Rollout's canary Service too, between releases.
+// hasOnlyStablePods is true of a Rollout's canary Service too, between runs.
 func (b Backend) hasOnlyStablePods() bool {
 	return len(b.workloads) > 0 && !slices.ContainsFunc(b.workloads, func(w *ownWorkload) bool { return w.role != RoleStable })
 }

@@ -171,7 +171,7 @@ func (s *ControllerStatus) isAt(kind StepType) bool {
 
 // SideRefs names the objects of the stable or the canary side.
 type SideRefs struct {
-	// The side's pods are those of Workload, or of the ReplicaSet whose hash is Pin.
+	// The side's pods are those of Workload, or of the ReplicaSet whose pod template hash is Hash.
 	Workload Ref
 	Hash     string
 	// Routers reach them by Service, or by Subset of a shared Service.

@@ -16,6 +16,7 @@ type message interface {
 	update(a *app) tea.Cmd
 }
 
+// These are only ever sent as a tea.Msg, so nothing else checks that they are messages.
 var _ = []message{resultMsg(nil), tickMsg{}, playMsg{}}
 
 // resultMsg stores what a command has read, in the screen that asked for it.

@@ -74,8 +74,8 @@ func forciblyAborted(ctx context.Context, cluster *kube.Cluster, r *model.Releas
 // If it starts, the Canary must be suspended again before any traffic follows.
 func (p planner) keepFailed(ctx context.Context, report actions.Reporter) error {
 	for requeues := 0; ; requeues++ {
-		down, err := p.awaitTick(ctx, report, requeues < maxRequeues)
-		if down || err != nil {
+		settled, err := p.awaitTick(ctx, report, requeues < maxRequeues)
+		if settled || err != nil {
 			return err
 		}
 	}
@@ -83,14 +83,14 @@ func (p planner) keepFailed(ctx context.Context, report actions.Reporter) error 
 
 // awaitTick waits until a tick has left the revision failed, or has queued it and
 // it has been marked as failed again. It goes by Flagger's writes, as a tick can be late or slow.
-func (p planner) awaitTick(ctx context.Context, report actions.Reporter, mayQueue bool) (down bool, err error) {
+func (p planner) awaitTick(ctx context.Context, report actions.Reporter, mayQueue bool) (settled bool, err error) {
 	var before *flagger.Canary
 	err = p.WaitForController("", p.timeout(), func(ctx context.Context, r *model.Release) (bool, error) {
 		switch {
 		case r.Revision() == "":
 			return false, nil
 		case p.Expected.Replaced(r) != "":
-			down = true
+			settled = true
 			return true, nil
 		case r.Lifecycle == model.Queued && mayQueue:
 			err := p.markFailed(ctx, r)
@@ -100,12 +100,12 @@ func (p planner) awaitTick(ctx context.Context, report actions.Reporter, mayQueu
 		}
 		canary, err := kube.Find[*flagger.Canary](ctx, p.Cluster, r.Ref)
 		if canary != nil && before != nil {
-			down = canary.LeftFailedSince(before)
+			settled = canary.LeftFailedSince(before)
 		}
 		before = canary
-		return down, err
+		return settled, err
 	}).Run(ctx, report)
-	return down, err
+	return settled, err
 }
 
 func (p planner) suspendAgain(ctx context.Context, r *model.Release) error {

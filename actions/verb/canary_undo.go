@@ -71,5 +71,5 @@ func (p planner) releaseEarlier(script *actions.Script) {
 		script.Effect = "none until the Canary is resumed; then " + script.Effect
 		return
 	}
-	script.Stages = append(script.Stages, p.waitUntil("Wait for Flagger to read the change", func(r *model.Release) bool { return r.Lifecycle.InFlight() }))
+	script.Stages = append(script.Stages, p.untilControllerReaches("Wait for Flagger to read the change", func(r *model.Release) bool { return r.Lifecycle.InFlight() }))
 }

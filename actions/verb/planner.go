@@ -30,8 +30,8 @@ func (p planner) change(fields ...kube.Field) func(context.Context, *model.Relea
 	}
 }
 
-// waitUntil is the stage that waits for the controller to bring the release to a state.
-func (p planner) waitUntil(title string, done func(*model.Release) bool) actions.Stage {
+// untilControllerReaches is the stage that waits for the controller to bring the release to a state.
+func (p planner) untilControllerReaches(title string, done func(*model.Release) bool) actions.Stage {
 	return p.WaitForController(title, p.timeout(), func(_ context.Context, r *model.Release) (bool, error) { return done(r), nil })
 }
 

@@ -11,7 +11,7 @@ func (p planner) retryScript(permission kube.Permission, writes ...actions.Stage
 	return actions.Script{
 		Effect: "the run starts again from its first step, with all its gates", Outcome: "A new run has begun.",
 		Permissions: []kube.Permission{permission},
-		Stages: append(writes, p.waitUntil("Wait for the run to begin", func(r *model.Release) bool {
+		Stages: append(writes, p.untilControllerReaches("Wait for the run to begin", func(r *model.Release) bool {
 			return r.Lifecycle != model.Failed && r.Phase != p.Shown.Phase
 		})),
 	}

@@ -146,7 +146,7 @@ func (p planner) backToStable(script *actions.Script, stable model.Ref) {
 	script.Effect = fmt.Sprintf("canary goes %s%% → 0%%: the template is the stable one again, so no release follows", p.Shown.Share)
 	if p.Shown.Suspended {
 		// Unpausing before the controller has the template would let the canary's run go on.
-		script.Stages = append(script.Stages, p.waitUntil("Wait for the controller to read the change", atRest))
+		script.Stages = append(script.Stages, p.untilControllerReaches("Wait for the controller to read the change", atRest))
 		p.unpause(script, func(r *model.Release) error {
 			if !atRest(r) {
 				return actions.Refuse("another revision has been pushed meanwhile")
@@ -174,7 +174,7 @@ func (p planner) releaseReplicaSet(script *actions.Script, set model.Ref, track 
 		p.awaitStable(script, set)
 		return
 	}
-	script.Stages = append(script.Stages, p.waitUntil("Wait for the controller to read the change", func(r *model.Release) bool {
+	script.Stages = append(script.Stages, p.untilControllerReaches("Wait for the controller to read the change", func(r *model.Release) bool {
 		return newestOf(r) != newestOf(p.Shown) && newestOf(r) != p.Shown.Stable.Workload
 	}))
 }

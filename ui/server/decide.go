@@ -116,7 +116,7 @@ func (s *Server) checkApproval(ctx context.Context, r *model.Release, gate model
 	return allow("revision %s was approved by %s", r.Revision(), approval.By), nil
 }
 
-// rollback allows the call to make Flagger end the run. Missing data never does that.
+// rollback answers the rollback hook, where Safe makes Flagger end the run. Missing data never gives Safe.
 func rollback(r *model.Release, after string, now time.Time) (model.Verdict, error) {
 	if abort, aborted := r.Approvals.Given[model.GateRollback]; aborted {
 		return allow("revision %s was aborted by %s", r.Revision(), abort.By), nil

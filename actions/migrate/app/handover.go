@@ -72,7 +72,7 @@ func (a *App) CheckAtRest(ctx context.Context) (Findings, error) {
 	}
 }
 
-// CheckStillAtRest also applies to an undo, since a release may have begun after the hand-over.
+// CheckStillAtRest also applies to an undo, since a new revision may have begun to roll out after the hand-over.
 func (a *App) CheckStillAtRest(ctx context.Context) error {
 	found, err := a.CheckAtRest(ctx)
 	if len(found) > 0 && found[0].Severity == actions.Unsafe {

@@ -143,7 +143,7 @@ func (a *App) ReadyBehind(read PodSetReader, alone bool, services ...string) Gua
 }
 
 // readyBehindService judges a set by the endpoints of each port of a Service that its pods have.
-// A chart's Service often lists a port that no pod has. The projection catches a port that is lost.
+// A chart's Service often lists a port that no pod has. [App.Damage] catches a port that is lost.
 func (a *App) readyBehindService(ctx context.Context, set PodSet, alone bool, name string) (GuardResult, error) {
 	service, parts, err := a.endpoints(ctx, name)
 	switch {
@@ -185,7 +185,7 @@ func (a *App) endpoints(ctx context.Context, name string) (*model.Service, []*mo
 }
 
 // foreignPods picks, from some pods' names, those that belong to another workload. Whether
-// a Service should lead to them is for the projection to say.
+// a Service should lead to them is for [App.Damage] to say.
 func (a *App) foreignPods(ctx context.Context, names []string) (foreign []string, err error) {
 	if len(names) == 0 {
 		return nil, nil

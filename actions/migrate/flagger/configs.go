@@ -51,7 +51,7 @@ func (m *Migration) copyConfigs(ctx context.Context, adoption *projection.Adopti
 			_ = fill(fresh)
 			err = m.Create(ctx, ref.Kind, fresh)
 		case m.Created(ref.Kind, ref.Name):
-			// One that another Canary shares, or that was promoted, is left as it is.
+			// Update only a copy that this migration created: any other is shared with another Canary, or was promoted.
 			err = m.Edit(ctx, ref, fill)
 		}
 		if err != nil {
