@@ -3,7 +3,6 @@
 package kube
 
 import (
-	"fmt"
 	"net"
 	"net/http"
 	"slices"
@@ -88,7 +87,7 @@ func New(config *rest.Config, identity Identity, resources []decode.Resource) (*
 	})
 
 	if err := c.newClients(); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
+		return nil, badConfig(err)
 	}
 	return c, nil
 }

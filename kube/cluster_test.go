@@ -54,6 +54,7 @@ contexts: [{name: prod, context: {cluster: c, namespace: shop}}, {name: test, co
 		{name: "empty", problem: "signalbox demo"},
 		{name: "not YAML", file: "{", problem: "error loading config file"},
 		{name: "no such context", file: kubeconfig, flags: "--context nope", problem: "nope"},
+		{name: "a proxy's password", file: kubeconfig, flags: "--proxy-url ftp://ana:hunter2@proxy.invalid", problem: "ftp://proxy.invalid"},
 		{name: "no such file", flags: "--kubeconfig absent.yaml", problem: "absent.yaml"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

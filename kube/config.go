@@ -42,12 +42,12 @@ func (c *Config) Connect(resources []decode.Resource) (*Cluster, error) {
 		return nil, fmt.Errorf("%w: none was found; set KUBECONFIG or --kubeconfig, or try `signalbox demo`", ErrNoConfig)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w; check it with `kubectl config view`", ErrNoConfig, err)
+		return nil, fmt.Errorf("%w; check it with `kubectl config view`", badConfig(err))
 	}
 	namespace, _, namespaceErr := loader.Namespace()
 	raw, rawErr := loader.RawConfig()
 	if err := cmp.Or(namespaceErr, rawErr); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
+		return nil, badConfig(err)
 	}
 	name := cmp.Or(c.overrides.CurrentContext, raw.CurrentContext, decode.Message(config.Host))
 	return New(config, Identity{Context: name, Namespace: namespace, ReadOnly: c.ReadOnly || (c.ReadOnlyIn != nil && c.ReadOnlyIn(name))}, resources)

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -13,7 +12,7 @@ import (
 func (c *Config) Contexts() ([]string, error) {
 	raw, err := c.loadingRules().Load()
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoConfig, err)
+		return nil, badConfig(err)
 	}
 	return slices.Sorted(maps.Keys(raw.Contexts)), nil
 }

@@ -25,6 +25,11 @@ var (
 	errSpuriousNotFound = apierrors.NewServiceUnavailable("the server or a proxy answered 404 for a path that should exist")
 )
 
+// badConfig masks the URLs that client-go quotes, which may have a password.
+func badConfig(err error) error {
+	return fmt.Errorf("%w: %s", ErrNoConfig, decode.Message(err.Error()))
+}
+
 // Unreachable wraps a failed request's error in [ErrUnreachable], and says what to try.
 func (c *Cluster) Unreachable(err error) error {
 	advice := "check the network and --context"

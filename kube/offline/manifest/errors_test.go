@@ -67,8 +67,6 @@ func faults() []fault {
 		{"UTF-16LE with no byte order mark", encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM))(pod("a")), "f:1: invalid YAML: control characters"},
 		{"UTF-16BE with no byte order mark", encode(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM))(pod("a")), "f:1: invalid YAML: control characters"},
 		{"UTF-32", encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM))(pod("a")), "f:1: invalid YAML: control characters"},
-		{"byte order mark between JSON values", jsonPod("a") + "\uFEFF" + jsonPod("b"), "f:1: invalid JSON"},
-		{"comment between JSON values", jsonPod("a") + "\n# hunter2\n" + jsonPod("b"), "f:2: invalid JSON"},
 		{"gzip cut short", packed[:len(packed)-9], "cannot read: unexpected EOF"},
 		{"gzip damaged", packed[:len(packed)-8] + "hunter2!", "cannot read: gzip: invalid checksum"},
 		{"billion laughs", laughs, "aliases expand past the limit"},

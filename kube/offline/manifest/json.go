@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -14,7 +13,9 @@ import (
 )
 
 var (
-	jsonStart = regexp.MustCompile(`^[\s\[]*\{\s*"`)
+	jsonStart = regexp.MustCompile(`^[\s\[]*(\{\s*"|\{\}\s*\{)`)
+	// betweenValues is what files that were joined with cat may have between them.
+	betweenValues = regexp.MustCompile(`^(\s|\x{FEFF}|#.*)*`)
 	// quotedCharacter is the part of the input that a JSON syntax error quotes.
 	quotedCharacter = regexp.MustCompile(` '(\\'|[^'])+'`)
 )
@@ -25,23 +26,22 @@ func (r *reader) readDocument(doc chunk) error {
 		return r.readYAML(doc)
 	}
 	var values []json.RawMessage
-	for decoder := json.NewDecoder(bytes.NewReader(doc.text)); ; {
+	for rest := doc.text; len(rest) > 0; rest = rest[len(betweenValues.Find(rest)):] {
 		var value json.RawMessage
-		switch err := decoder.Decode(&value); {
-		case err == nil:
-			values = append(values, value)
-		case errors.Is(err, io.EOF):
-			return eachValue(doc, values, r.readJSON)
-		case len(doc.text) <= maxObjectBytes && checkYAML(doc.text) == nil:
-			return r.readYAML(doc)
-		default:
+		decoder := json.NewDecoder(bytes.NewReader(rest))
+		if err := decoder.Decode(&value); err != nil {
+			if len(doc.text) <= maxObjectBytes && checkYAML(doc.text) == nil {
+				return r.readYAML(doc)
+			}
 			end := len(bytes.TrimSpace(doc.text))
 			if syntax, is := errors.AsType[*json.SyntaxError](err); is {
-				end = min(end, int(syntax.Offset))
+				end = min(end, len(doc.text)-len(rest)+int(syntax.Offset))
 			}
 			return r.errorf(doc.from(end).line, "invalid JSON: %s", quotedCharacter.ReplaceAllString(err.Error(), ""))
 		}
+		values, rest = append(values, value), rest[decoder.InputOffset():]
 	}
+	return eachValue(doc, values, r.readJSON)
 }
 
 // eachValue finds the values in the chunk that they came from, to give each its line.

@@ -19,7 +19,7 @@ import (
 const (
 	// nodeBytes is what a value counts for against maxAliasBytes, besides its text.
 	nodeBytes = 16
-	// maxSearchBytes bounds the text that is parsed again to find the line of an error.
+	// maxSearchBytes bounds the text that is parsed more than once.
 	maxSearchBytes = 256 << 10
 )
 
@@ -42,16 +42,24 @@ func (r *reader) readYAML(doc chunk) error {
 	if err := r.checkSize(doc.line, restBytes); err != nil {
 		return err
 	}
-	return r.decodeYAML(doc, append([]chunk{rest}, items...))
+	parts := append([]chunk{rest}, items...)
+	// Splitting goes by indentation, which a quoted string or a flow value need not keep.
+	if len(doc.text) <= maxSearchBytes && checkYAML(asDocuments(parts)) != nil {
+		parts = []chunk{doc}
+	}
+	return r.decodeYAML(doc, parts)
+}
+
+func asDocuments(parts []chunk) (text []byte) {
+	for _, part := range parts {
+		text = append(append(text, "---\n"...), part.text...)
+	}
+	return text
 }
 
 // decodeYAML gives all the parts of a document to one parser, so that they share their anchors.
 func (r *reader) decodeYAML(doc chunk, parts []chunk) error {
-	var stream []io.Reader
-	for _, part := range parts {
-		stream = append(stream, strings.NewReader("---\n"), bytes.NewReader(part.text))
-	}
-	decoder := yaml.NewDecoder(io.MultiReader(stream...))
+	decoder := yaml.NewDecoder(bytes.NewReader(asDocuments(parts)))
 	var list *unstructured.Unstructured
 	for i := 0; ; i++ {
 		var node yaml.Node
