@@ -124,21 +124,18 @@ func (c *checkCommand) print(v listing) {
 		}
 		printHazards(c.Out, model.Ref{}, snapshot.Hazards, snapshot.At)
 	}
-	counts, unknown := map[model.Severity]int{}, 0
+	hazards, unknown := slices.Clone(snapshot.Hazards), 0
 	for _, release := range snapshot.Releases {
-		for _, hazard := range release.Hazards {
-			counts[hazard.Severity]++
-		}
+		hazards = append(hazards, release.Hazards...)
 		if isUnknown(release) {
 			unknown++
 		}
 	}
-	for _, hazard := range snapshot.Hazards {
-		counts[hazard.Severity]++
-	}
+	all := len(hazards)
+	warnings := len(slices.DeleteFunc(hazards, isCritical))
 	if snapshot.Unlisted {
 		line(c.Out, "unknown: %s", snapshot.WhyUnlisted)
 	}
 	line(c.Out, "Releases: %d. Critical hazards: %d. Warnings: %d. Releases that cannot be judged: %d.",
-		len(snapshot.Releases), counts[model.Critical], counts[model.Warning], unknown)
+		len(snapshot.Releases), all-warnings, warnings, unknown)
 }

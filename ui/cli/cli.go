@@ -41,9 +41,9 @@ type app struct {
 	config  kube.Config
 	// settings reads the config file when first asked, which the demo never does.
 	settings func() (settings, error)
-	// ascii is --ascii.
+	// ascii is --ascii, and logPath --log-file.
 	ascii   bool
-	logFile logFile
+	logPath string
 	// connect is replaced in tests.
 	connect func() (*kube.Cluster, error)
 }
@@ -77,18 +77,22 @@ func (a *app) run(ctx context.Context, args []string) int {
 	root.SetArgs(adaptToKubectl(root, a.program, args))
 	// An error before the command has started is a usage error.
 	started := false
+	var log *os.File
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		if err != nil {
 			return err
 		}
 		started = true
-		if err := a.logFile.open(); err != nil {
-			return err
+		if a.logPath != "" {
+			if log, err = os.OpenFile(a.logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+				return actions.BadInput("--log-file: %w", err)
+			}
+			kube.LogTo(log)
 		}
 		return a.presetDrain(cmd)
 	}
-	defer a.logFile.close()
+	defer func() { _ = log.Close() }()
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitFine
@@ -114,7 +118,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	a.config.AddFlags(root.PersistentFlags())
-	a.logFile.addFlag(root.PersistentFlags())
+	root.PersistentFlags().StringVar(&a.logPath, "log-file", "", "Append signalbox's and client-go's log to `FILE`")
 	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.migrateCommand(), a.ejectCommand(), a.generateCommand(), a.gateCommand())
 	root.AddCommand(a.verbCommands()...)
 	root.AddCommand(a.recordCommand(), a.replayCommand(), a.timelineCommand(), a.versionCommand())

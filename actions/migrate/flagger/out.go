@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -86,11 +87,17 @@ func (m *Migration) deleteCanaryOnly(ctx context.Context, report actions.Reporte
 		if err := m.CheckStillAtRest(ctx); err != nil {
 			return err
 		}
-		// Flagger rewrites a failed Canary's status on every tick. Take its latest version, so that the delete does not conflict.
-		if latest, err := m.Get(ctx, m.Ref); err == nil && latest != nil && runFingerprint(latest) == runFingerprint(canary) {
-			canary = latest
+		// Flagger rewrites a failed Canary's status on every tick. Such a conflict needs only its
+		// latest version, and not those checks again, which can outlast a tick.
+		for range 4 {
+			if latest, err := m.Get(ctx, m.Ref); err == nil && latest != nil && runFingerprint(latest) == runFingerprint(canary) {
+				canary = latest
+			}
+			if err = m.Remove(ctx, m.Ref, canary, metav1.DeletePropagationOrphan); !apierrors.IsConflict(err) {
+				break
+			}
 		}
-		return m.Remove(ctx, m.Ref, canary, metav1.DeletePropagationOrphan)
+		return err
 	})
 	if err != nil {
 		return err
