@@ -1,8 +1,10 @@
 package migrate_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -209,16 +211,19 @@ func TestAMigrationWakesASilentRolloutController(t *testing.T) {
 			var nudges atomic.Int32
 			counting := f.connect(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 				if request.Method == http.MethodPatch && strings.HasSuffix(request.URL.Path, "/rollouts/cart/status") {
-					nudges.Add(1)
+					// A nudge adds a space to the message. The patch that takes it off is not needed if the controller writes first.
+					body, _ := request.GetBody()
+					if patch, _ := io.ReadAll(body); bytes.Contains(patch, []byte(` "}`)) {
+						nudges.Add(1)
+					}
 				}
 				return next.RoundTrip(request)
 			})
 
 			f.ok(move(t.Context(), counting, manifest, migrate.Options{Drain: new(time.Second), Timeout: time.Minute}, nil))
 
-			// Each changes the status message, and puts it back.
-			if got := int(nudges.Load()); got != 2*want {
-				t.Errorf("with %s the status was patched %d times, want %d", image, got, 2*want)
+			if got := int(nudges.Load()); got != want {
+				t.Errorf("with %s the controller was nudged %d times, want %d", image, got, want)
 			}
 		})
 	}

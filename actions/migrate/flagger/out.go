@@ -89,15 +89,16 @@ func (m *Migration) deleteCanaryOnly(ctx context.Context, report actions.Reporte
 		}
 		// Flagger rewrites a failed Canary's status on every tick. Such a conflict needs only its
 		// latest version, and not those checks again, which can outlast a tick.
-		for range 4 {
-			if latest, err := m.Get(ctx, m.Ref); err == nil && latest != nil && runFingerprint(latest) == runFingerprint(canary) {
+		for tries := 20; ; tries-- {
+			latest, err := m.Get(ctx, m.Ref)
+			sameRun := err == nil && latest != nil && runFingerprint(latest) == runFingerprint(canary)
+			if sameRun {
 				canary = latest
 			}
-			if err = m.Remove(ctx, m.Ref, canary, metav1.DeletePropagationOrphan); !apierrors.IsConflict(err) {
-				break
+			if err := m.Remove(ctx, m.Ref, canary, metav1.DeletePropagationOrphan); !sameRun || tries == 0 || !apierrors.IsConflict(err) {
+				return err
 			}
 		}
-		return err
 	})
 	if err != nil {
 		return err
