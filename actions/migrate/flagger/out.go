@@ -87,23 +87,27 @@ func (m *Migration) deleteCanaryOnly(ctx context.Context, report actions.Reporte
 		if err := m.CheckStillAtRest(ctx); err != nil {
 			return err
 		}
-		// Flagger rewrites a failed Canary's status on every tick. Such a conflict needs only its
-		// latest version, and not those checks again, which can outlast a tick.
-		for tries := 20; ; tries-- {
-			latest, err := m.Get(ctx, m.Ref)
-			sameRun := err == nil && latest != nil && runFingerprint(latest) == runFingerprint(canary)
-			if sameRun {
-				canary = latest
-			}
-			if err := m.Remove(ctx, m.Ref, canary, metav1.DeletePropagationOrphan); !sameRun || tries == 0 || !apierrors.IsConflict(err) {
-				return err
-			}
-		}
+		return m.deleteSameRun(ctx, canary)
 	})
 	if err != nil {
 		return err
 	}
 	return m.awaitCanaryGone(ctx, report)
+}
+
+// deleteSameRun deletes the Canary that was checked. Flagger rewrites a failed one's status on
+// every tick. Such a conflict needs only the latest version, and not the checks, which can outlast a tick.
+func (m *Migration) deleteSameRun(ctx context.Context, canary *unstructured.Unstructured) error {
+	for tries := 20; ; tries-- {
+		latest, err := m.Get(ctx, m.Ref)
+		sameRun := err == nil && latest != nil && runFingerprint(latest) == runFingerprint(canary)
+		if sameRun {
+			canary = latest
+		}
+		if err := m.Remove(ctx, m.Ref, canary, metav1.DeletePropagationOrphan); !sameRun || tries == 0 || !apierrors.IsConflict(err) {
+			return err
+		}
+	}
 }
 
 // runFingerprint changes with a Canary's spec, its finalizers, its phase and the revision that it runs.
