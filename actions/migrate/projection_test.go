@@ -266,3 +266,13 @@ func TestAPortThatTheIngressLeadsToCannotBeDroppedByForce(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOrphanedServiceIsFoundWhileThePodsAreNotReady(t *testing.T) {
+	withPlainApp(t, func(f *fixture) {
+		f.create("services", `{apiVersion: v1, kind: Service, metadata: {name: metrics}, spec: {selector: {app: cart}, ports: [{port: 9090}]}}`)
+		f.ok(f.sim.Scale(namespace, app, 0))
+		time.Sleep(time.Minute)
+		f.ok(f.sim.Scale(namespace, app, 2))
+		f.wantFindings(f.admin, canaryWith("traefik", "", ""), "orphaned-service: Service metrics", "gitops")
+	})
+}

@@ -34,6 +34,12 @@ func (a *App) Damage(before, after model.Topology) []model.Damage {
 // that a resumed run is judged as a new one would be.
 func (a *App) TopologyBeforeRun(ctx context.Context) (model.Topology, error) {
 	t, err := a.Topology(ctx)
+	// The Deployment's pods may still be starting, and a Service that would lose them is harmed all the same.
+	for i, pods := range t.Pods {
+		if pods.Workload == a.RefTo(model.KindDeployment, a.Journal.Deployment) && a.Journal.TowardController() && !a.Resumed() {
+			t.Pods[i].Ready = max(pods.Ready, 1)
+		}
+	}
 	for _, pin := range a.Journal.Pins {
 		if service := t.Service(a.RefTo(model.KindService, pin.Service)); service != nil {
 			selector := maps.Clone(service.Selector)
