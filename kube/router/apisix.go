@@ -2,8 +2,10 @@ package router
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -32,28 +34,53 @@ type APISIX struct {
 // Split implements [model.Router].
 func (a APISIX) Split(read model.Reader) model.Split {
 	ref := model.Ref{Kind: KindApisixRoute, Namespace: a.Namespace, Name: a.Name}
-	split := splitTable(read, ref)
+	splitRoute := func(route *apisixRoute) model.Split {
+		split := route.split()
+		for _, gap := range route.gaps {
+			read.NoteGap(gap)
+			split.Partial = true
+		}
+		return split
+	}
+	split := splitBy(read, []model.Ref{ref}, splitRoute)
 	for _, name := range a.Transient {
-		extra := splitTable(read, ref.Sibling(KindApisixRoute, name))
+		extra := splitBy(read, []model.Ref{ref.Sibling(KindApisixRoute, name)}, splitRoute)
 		split.Rules, split.Partial = append(extra.Rules, split.Rules...), split.Partial || extra.Partial
 	}
 	return split
 }
 
+type apisixRoute struct {
+	table
+	// gaps name the settings that change where traffic goes, and are not followed.
+	gaps []model.Gap
+}
+
 type apisixRouteSpec struct {
-	HTTP []struct {
-		Name     string      `json:"name"`
-		Match    apisixMatch `json:"match"`
-		Backends []struct {
-			ServiceName string             `json:"serviceName"`
-			ServicePort intstr.IntOrString `json:"servicePort"`
-			Weight      *uint32            `json:"weight"`
-		} `json:"backends"`
-		Upstreams []struct {
-			Name   string  `json:"name"`
-			Weight *uint32 `json:"weight"`
-		} `json:"upstreams"`
-	} `json:"http"`
+	HTTP []apisixRule `json:"http"`
+}
+
+type apisixRouteStatus struct {
+	Conditions []metav1.Condition `json:"conditions"`
+}
+
+type apisixRule struct {
+	Name     string      `json:"name"`
+	Match    apisixMatch `json:"match"`
+	Backends []struct {
+		ServiceName string             `json:"serviceName"`
+		ServicePort intstr.IntOrString `json:"servicePort"`
+		Subset      string             `json:"subset"`
+		Weight      *uint32            `json:"weight"`
+	} `json:"backends"`
+	Upstreams []struct {
+		Name   string  `json:"name"`
+		Weight *uint32 `json:"weight"`
+	} `json:"upstreams"`
+	Plugins []struct {
+		Name   string `json:"name"`
+		Enable *bool  `json:"enable"`
+	} `json:"plugins"`
 }
 
 type apisixMatch struct {
@@ -70,26 +97,71 @@ type apisixMatch struct {
 	} `json:"exprs"`
 }
 
-// decodeApisixRoute reads an absent weight as 100.
-func decodeApisixRoute(meta model.Meta, doc *decode.Document[apisixRouteSpec, decode.NoStatus]) (model.Object, error) {
-	t, writers := &table{Meta: meta}, decode.Writers(doc, "spec", "http")
-	weight := func(written *uint32) float64 { return float64(ptr.Deref(written, 100)) }
-	for _, route := range doc.Spec.HTTP {
-		rule := model.Rule{Name: route.Name, Writers: writers}
-		rule.Match, rule.Selective = anyOf(route.Match.describe())
-		for _, backend := range route.Backends {
-			rule.Targets = append(rule.Targets, model.Target{
-				Service: service(meta.Namespace, backend.ServiceName), Port: port(backend.ServicePort), Weight: weight(backend.Weight),
+func decodeApisixRoute(meta model.Meta, doc *decode.Document[apisixRouteSpec, apisixRouteStatus]) (model.Object, error) {
+	route, writers := &apisixRoute{table: table{Meta: meta}}, decode.Writers(doc, "spec", "http")
+	for _, written := range doc.Spec.HTTP {
+		rule := model.Rule{Name: written.Name, Writers: writers, Targets: written.targets(meta.Ref), Rejected: doc.Status.rejection(doc.Generation)}
+		rule.Match, rule.Selective = anyOf(written.Match.describe())
+		route.add("http", rule)
+		if setting := written.unsupported(); setting != "" {
+			route.gaps = append(route.gaps, model.Gap{
+				Source: meta.String(), Cause: model.CauseUnsupported,
+				Detail: setting + " in rule " + written.Name + " of " + meta.String() + " is unsupported",
 			})
 		}
-		for _, upstream := range route.Upstreams {
-			rule.Targets = append(rule.Targets, model.Target{
-				Service: meta.Sibling("ApisixUpstream", upstream.Name), Weight: weight(upstream.Weight), WhyExternal: "is not a Service",
-			})
-		}
-		t.add("http", rule)
 	}
-	return t, nil
+	return route, nil
+}
+
+// rejection reads Accepted, from version 2 of the controller, and ResourcesAvailable, from version 1.
+// That one is written only when it flips, so its generation says nothing.
+func (s apisixRouteStatus) rejection(generation int64) string {
+	conditions := s.Conditions
+	if at := slices.IndexFunc(conditions, func(c metav1.Condition) bool { return c.Type == "Accepted" }); at >= 0 {
+		conditions = conditions[at : at+1]
+	}
+	for _, c := range conditions {
+		if c.Status == metav1.ConditionFalse && (c.Type == "ResourcesAvailable" || c.Type == "Accepted" && c.ObservedGeneration == generation) {
+			return decode.Message(cmp.Or(c.Message, c.Reason))
+		}
+	}
+	return ""
+}
+
+// targets reads an absent weight as 100. If all are 0, APISIX takes the backends in turn.
+func (r apisixRule) targets(route model.Ref) (targets []model.Target) {
+	weight := func(written *uint32) float64 { return float64(ptr.Deref(written, 100)) }
+	for _, backend := range r.Backends {
+		targets = append(targets, model.Target{
+			Service: service(route.Namespace, backend.ServiceName), Port: port(backend.ServicePort), Weight: weight(backend.Weight),
+		})
+	}
+	for _, upstream := range r.Upstreams {
+		targets = append(targets, model.Target{
+			Service: route.Sibling("ApisixUpstream", upstream.Name), Weight: weight(upstream.Weight), WhyExternal: "is not a Service",
+		})
+	}
+	evenIfUnweighted(targets)
+	return targets
+}
+
+// unsupported names a setting that changes where the rule's traffic goes.
+func (r apisixRule) unsupported() string {
+	// With several backends, the controller writes its own traffic-split over the rule's.
+	if len(r.Backends)+len(r.Upstreams) > 1 {
+		for _, backend := range r.Backends {
+			if backend.Subset != "" {
+				return "subset " + backend.Subset
+			}
+		}
+		return ""
+	}
+	for _, plugin := range r.Plugins {
+		if plugin.Name == "traffic-split" && ptr.Deref(plugin.Enable, true) {
+			return "plugin traffic-split"
+		}
+	}
+	return ""
 }
 
 func (m apisixMatch) describe() match {
@@ -101,10 +173,14 @@ func (m apisixMatch) describe() match {
 		if test.Op == "Equal" {
 			value = equals(test.Value)
 		}
-		if test.Subject.Scope == "Path" {
+		switch scope := strings.ToLower(test.Subject.Scope); {
+		case scope == "path":
 			described.add("path", strings.TrimLeft(value.String(), " ="))
-		} else {
-			described.addSelective(strings.ToLower(test.Subject.Scope), test.Subject.Name, value)
+		case strings.Contains(test.Op, "Not"):
+			// A negation matches most users, and so is not selective.
+			described.add("by "+scope, test.Subject.Name)
+		default:
+			described.addSelective(scope, test.Subject.Name, value)
 		}
 	}
 	return described
