@@ -3,7 +3,11 @@ package router
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
@@ -42,10 +46,13 @@ type AppMesh struct {
 // Split implements [model.Router].
 func (a AppMesh) Split(read model.Reader) model.Split {
 	split := splitBy(read, []model.Ref{a.Object}, func(found *appMeshRoutes) model.Split {
-		if found.router.IsZero() {
-			return found.split()
+		split := found.split()
+		if !found.router.IsZero() {
+			split = splitBy(read, []model.Ref{found.router}, func(router *appMeshRoutes) model.Split {
+				return router.qualify(read, router.split())
+			})
 		}
-		return splitBy(read, []model.Ref{found.router}, (*appMeshRoutes).split)
+		return found.qualify(read, split)
 	})
 	for _, rule := range split.Rules {
 		for at, target := range rule.Targets {
@@ -66,48 +73,95 @@ type appMeshSpec struct {
 	Provider struct {
 		VirtualRouter struct {
 			Ref objectRef `json:"virtualRouterRef"`
+			ARN string    `json:"virtualRouterARN"`
 		} `json:"virtualRouter"`
+		VirtualNode *appMeshNode `json:"virtualNode"`
 	} `json:"provider"`
-	Routes []struct {
-		Name       string        `json:"name"`
-		HTTP       *appMeshRoute `json:"http"`
-		HTTPRoute  *appMeshRoute `json:"httpRoute"`
-		HTTP2Route *appMeshRoute `json:"http2Route"`
-		GRPCRoute  *appMeshRoute `json:"grpcRoute"`
-		TCPRoute   *appMeshRoute `json:"tcpRoute"`
-	} `json:"routes"`
+	Routes []appMeshNamedRoute `json:"routes"`
+}
+
+type appMeshStatus struct {
+	// ObservedGeneration is written only once AWS has taken the whole spec.
+	ObservedGeneration *int64 `json:"observedGeneration"`
+}
+
+type appMeshNamedRoute struct {
+	Name       string        `json:"name"`
+	Priority   *int64        `json:"priority"`
+	HTTP       *appMeshRoute `json:"http"`
+	HTTPRoute  *appMeshRoute `json:"httpRoute"`
+	HTTP2Route *appMeshRoute `json:"http2Route"`
+	GRPCRoute  *appMeshRoute `json:"grpcRoute"`
+	TCPRoute   *appMeshRoute `json:"tcpRoute"`
 }
 
 type appMeshRoute struct {
 	Match struct {
-		Prefix   string          `json:"prefix"`
-		Headers  []appMeshHeader `json:"headers"`
-		Metadata []appMeshHeader `json:"metadata"`
+		Prefix          string             `json:"prefix"`
+		Path            stringMatch        `json:"path"`
+		Method          string             `json:"method"`
+		Scheme          string             `json:"scheme"`
+		Port            intstr.IntOrString `json:"port"`
+		ServiceName     string             `json:"serviceName"`
+		MethodName      string             `json:"methodName"`
+		Headers         []appMeshHeader    `json:"headers"`
+		Metadata        []appMeshHeader    `json:"metadata"`
+		QueryParameters []appMeshHeader    `json:"queryParameters"`
 	} `json:"match"`
 	Action struct {
 		WeightedTargets []struct {
-			Node     objectRef `json:"virtualNodeRef"`
-			NodeName string    `json:"virtualNodeName"`
-			NodeARN  string    `json:"virtualNodeARN"`
-			Weight   *uint32   `json:"weight"`
+			appMeshNode
+			Weight *uint32 `json:"weight"`
 		} `json:"weightedTargets"`
 	} `json:"action"`
 }
 
+type appMeshNode struct {
+	Ref  objectRef `json:"virtualNodeRef"`
+	Name string    `json:"virtualNodeName"`
+	ARN  string    `json:"virtualNodeARN"`
+}
+
 type appMeshHeader struct {
-	Name  string      `json:"name"`
-	Match stringMatch `json:"match"`
+	Name   string      `json:"name"`
+	Match  stringMatch `json:"match"`
+	Invert bool        `json:"invert"`
 }
 
 type appMeshRoutes struct {
 	table
 	// router is set if the routes are in another object.
 	router model.Ref
+	// whyUnknown is set if the routes in force can be seen only in AWS.
+	whyUnknown string
 }
 
-// decodeAppMeshRoutes refuses an absent weight, as App Mesh does.
-func decodeAppMeshRoutes(meta model.Meta, doc *decode.Document[appMeshSpec, decode.NoStatus]) (model.Object, error) {
-	routes := &appMeshRoutes{table{Meta: meta}, doc.Spec.Provider.VirtualRouter.Ref.resolve(KindVirtualRouter, meta.Namespace)}
+// qualify marks a split as partial if AWS may hold other routes.
+func (r *appMeshRoutes) qualify(read model.Reader, split model.Split) model.Split {
+	if r.whyUnknown != "" {
+		read.NoteGap(model.Gap{Source: r.String(), Cause: model.CauseExternal, Detail: r.String() + " " + r.whyUnknown})
+		split.Partial = true
+	}
+	return split
+}
+
+// decodeAppMeshRoutes refuses an absent weight, as App Mesh does. It lists routes by
+// priority, from 0; those without one have no defined place, and come last.
+func decodeAppMeshRoutes(meta model.Meta, doc *decode.Document[appMeshSpec, appMeshStatus]) (model.Object, error) {
+	provider := doc.Spec.Provider
+	routes := &appMeshRoutes{table: table{Meta: meta}, router: provider.VirtualRouter.Ref.resolve(KindVirtualRouter, meta.Namespace)}
+	switch {
+	case provider.VirtualRouter.ARN != "":
+		routes.whyUnknown = "has a virtualRouterARN, whose routes are outside this cluster"
+	case ptr.Deref(doc.Status.ObservedGeneration, doc.Generation) < doc.Generation:
+		routes.whyUnknown = "has a change that has not reached App Mesh"
+	}
+	if node := provider.VirtualNode; node != nil {
+		routes.add("provider", model.Rule{Writers: decode.Writers(doc, "spec", "provider"), Targets: []model.Target{node.target(meta.Namespace, 100)}})
+	}
+	slices.SortStableFunc(doc.Spec.Routes, func(a, b appMeshNamedRoute) int {
+		return cmp.Compare(ptr.Deref(a.Priority, math.MaxInt64), ptr.Deref(b.Priority, math.MaxInt64))
+	})
 	writers := decode.Writers(doc, "spec", "routes")
 	for _, named := range doc.Spec.Routes {
 		route := cmp.Or(named.HTTPRoute, named.HTTP2Route, named.GRPCRoute, named.TCPRoute, named.HTTP, &appMeshRoute{})
@@ -117,23 +171,39 @@ func decodeAppMeshRoutes(meta model.Meta, doc *decode.Document[appMeshSpec, deco
 			if weighted.Weight == nil {
 				return nil, errors.New("a weighted target has no weight")
 			}
-			weighted.Node.Name = cmp.Or(weighted.Node.Name, weighted.NodeName)
-			target := model.Target{Service: weighted.Node.resolve(KindVirtualNode, meta.Namespace), Weight: float64(*weighted.Weight)}
-			if weighted.NodeARN != "" {
-				target.Service, target.WhyExternal = service(meta.Namespace, weighted.NodeARN), "is a node outside this cluster"
-			}
-			rule.Targets = append(rule.Targets, target)
+			rule.Targets = append(rule.Targets, weighted.target(meta.Namespace, float64(*weighted.Weight)))
 		}
 		routes.add("route", rule)
 	}
 	return routes, nil
 }
 
+func (n appMeshNode) target(namespace string, weight float64) model.Target {
+	if n.ARN != "" {
+		return model.Target{Service: service(namespace, n.ARN), Weight: weight, WhyExternal: "is a node outside this cluster"}
+	}
+	n.Ref.Name = cmp.Or(n.Ref.Name, n.Name)
+	return model.Target{Service: n.Ref.resolve(KindVirtualNode, namespace), Weight: weight}
+}
+
 func (r *appMeshRoute) describe() match {
 	var described match
+	described.add("scheme", r.Match.Scheme)
+	described.add("port", port(r.Match.Port))
+	described.add("service", r.Match.ServiceName)
+	described.add("method", cmp.Or(r.Match.Method, r.Match.MethodName))
 	described.addPath(r.Match.Prefix, true)
+	described.addPath(r.Match.Path.text(), false)
 	for _, header := range slices.Concat(r.Match.Headers, r.Match.Metadata) {
-		described.addSelective("header", header.Name, header.Match.pattern())
+		if header.Invert {
+			// A negation matches most users, and so is not selective.
+			described.add("by header", header.Name)
+		} else {
+			described.addSelective("header", header.Name, header.Match.pattern())
+		}
+	}
+	for _, parameter := range r.Match.QueryParameters {
+		described.addSelective("query", parameter.Name, parameter.Match.pattern())
 	}
 	return described
 }
