@@ -2,6 +2,8 @@ package router
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -41,6 +43,35 @@ type routeTableSpec struct {
 	} `json:"routes"`
 }
 
+// routeTableStatus has an entry for each installation of Gloo. Old versions write a single one, inline.
+type routeTableStatus struct {
+	glooStatus
+	Statuses map[string]glooStatus `json:"statuses"`
+}
+
+type glooStatus struct {
+	// State is written as a name or as a number.
+	State  intstr.IntOrString `json:"state"`
+	Reason string             `json:"reason"`
+}
+
+// rejection is empty if some installation serves the table, as one with only a warning may.
+func (s routeTableStatus) rejection() (why string) {
+	statuses := []glooStatus{s.glooStatus}
+	for _, installation := range slices.Sorted(maps.Keys(s.Statuses)) {
+		statuses = append(statuses, s.Statuses[installation])
+	}
+	for _, status := range statuses {
+		switch status.State.String() {
+		case "Accepted", "1", "Warning", "3":
+			return ""
+		case "Rejected", "2":
+			why = decode.Message(cmp.Or(strings.Join(strings.Fields(status.Reason), " "), "Rejected"))
+		}
+	}
+	return why
+}
+
 type glooDestination struct {
 	Upstream objectRef `json:"upstream"`
 	Kube     *struct {
@@ -57,16 +88,17 @@ type glooMatcher struct {
 }
 
 type glooValue struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-	Regex bool   `json:"regex"`
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+	Regex  bool   `json:"regex"`
+	Invert bool   `json:"invertMatch"`
 }
 
 // decodeRouteTable reads an absent weight as 0.
-func decodeRouteTable(meta model.Meta, doc *decode.Document[routeTableSpec, decode.NoStatus]) (model.Object, error) {
+func decodeRouteTable(meta model.Meta, doc *decode.Document[routeTableSpec, routeTableStatus]) (model.Object, error) {
 	t, writers := &table{Meta: meta}, decode.Writers(doc, "spec", "routes")
 	for _, route := range doc.Spec.Routes {
-		rule := model.Rule{Name: route.Name, Writers: writers}
+		rule := model.Rule{Name: route.Name, Writers: writers, Rejected: doc.Status.rejection()}
 		rule.Match, rule.Selective = describe(route.Matchers)
 		if single := route.RouteAction.Single; single != nil {
 			rule.Targets = append(rule.Targets, single.target(meta.Namespace, 100))
@@ -91,7 +123,12 @@ func (m glooMatcher) describe() match {
 	described.add("method", strings.Join(m.Methods, " "))
 	described.addPath(m.text(), m.Prefix != "")
 	for _, header := range m.Headers {
-		described.addSelective("header", header.Name, header.pattern())
+		if header.Invert {
+			// A negation matches most users, and so is not selective.
+			described.add("by header", header.Name)
+		} else {
+			described.addSelective("header", header.Name, header.pattern())
+		}
 	}
 	for _, parameter := range m.QueryParameters {
 		described.addSelective("query", parameter.Name, parameter.pattern())
