@@ -64,7 +64,13 @@ func (s kumaSplit) targets() []model.Target {
 	return targets
 }
 
-// kumaTarget reads a service tag such as "cart_shop_svc_80". Tags that are not
+// kumaPlacementTags choose endpoints by where they run, which their pods' labels do not tell.
+// Kuma copies the last three from the node.
+var kumaPlacementTags = []string{
+	"kuma.io/zone", "kuma.io/instance", "topology.kubernetes.io/zone", "topology.kubernetes.io/region", "kubernetes.io/hostname",
+}
+
+// kumaTarget reads a service tag such as "cart_shop_svc_80". Other tags that are not
 // Kuma's own are the pods' labels.
 func kumaTarget(tags model.Labels, weight float64) model.Target {
 	name := tags["kuma.io/service"]
@@ -73,6 +79,12 @@ func kumaTarget(tags model.Labels, weight float64) model.Target {
 		return model.Target{Service: service("", name), Weight: weight, WhyExternal: "is not a Service of this cluster"}
 	}
 	target := model.Target{Service: service(parts[1], parts[0]), Port: parts[3], Weight: weight}
+	for _, key := range kumaPlacementTags {
+		if value := tags[key]; value != "" && value != "*" {
+			target.WhyExternal = "is narrowed by the tag " + key + ", which cannot be followed"
+			return target
+		}
+	}
 	labels := model.Labels{}
 	for key, value := range tags {
 		if !strings.Contains(key, "kuma.io/") && value != "*" {
