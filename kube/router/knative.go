@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
@@ -31,7 +32,9 @@ type KnativeService struct {
 	Primary, Latest string
 
 	traffic []knativeTraffic
-	writers model.Writers
+	// ingressLag is Knative's reason, if the ingress may not have that traffic yet.
+	ingressLag string
+	writers    model.Writers
 }
 
 // Split implements [model.Router].
@@ -46,7 +49,12 @@ func (k Knative) Split(read model.Reader) model.Split {
 		for _, traffic := range s.traffic {
 			rule.Targets = append(rule.Targets, s.target(read, traffic))
 		}
-		return model.Split{Rules: []model.Rule{rule}}
+		if s.ingressLag != "" {
+			read.NoteGap(model.Gap{
+				Source: ref.String(), Cause: model.CauseExternal, Detail: "Knative's ingress may not have the traffic of " + k.Name + " yet: " + s.ingressLag,
+			})
+		}
+		return model.Split{Rules: []model.Rule{rule}, Partial: s.ingressLag != ""}
 	})
 }
 
@@ -58,7 +66,7 @@ func (s *KnativeService) target(read model.Reader, traffic knativeTraffic) model
 	case traffic.RevisionName == s.Primary:
 		target.Role = model.RoleStable
 		return target
-	case traffic.LatestRevision:
+	case traffic.LatestRevision, traffic.RevisionName == s.Latest:
 		target.Role = model.RoleCanary
 	}
 	// The activator buffers requests for a revision at zero, so this is not an empty backend.
@@ -94,8 +102,24 @@ type knativeSpec struct {
 }
 
 type knativeStatus struct {
-	Latest  string           `json:"latestCreatedRevisionName"`
-	Traffic []knativeTraffic `json:"traffic"`
+	Latest     string             `json:"latestCreatedRevisionName"`
+	Traffic    []knativeTraffic   `json:"traffic"`
+	Conditions []metav1.Condition `json:"conditions"`
+}
+
+// ingressLag is needed because Knative reports traffic before it programs the ingress. Other faults,
+// such as a revision that is not ready, leave both the report and the ingress as they were.
+func (s knativeStatus) ingressLag() string {
+	for _, condition := range s.Conditions {
+		if condition.Type != "RoutesReady" {
+			continue
+		}
+		switch condition.Reason {
+		case "IngressNotConfigured", "Uninitialized", "NotOwned":
+			return condition.Reason
+		}
+	}
+	return ""
 }
 
 type knativeTraffic struct {
@@ -108,6 +132,6 @@ func decodeKnativeService(meta model.Meta, doc *decode.Document[knativeSpec, kna
 	return &KnativeService{
 		Meta: meta, Template: decode.Template(&doc.Spec.Template),
 		Primary: cmp.Or(doc.Annotations["flagger.app/primary-revision"], doc.Status.Latest), Latest: doc.Status.Latest,
-		traffic: doc.Status.Traffic, writers: decode.Writers(doc, "spec", "traffic"),
+		traffic: doc.Status.Traffic, ingressLag: doc.Status.ingressLag(), writers: decode.Writers(doc, "spec", "traffic"),
 	}, nil
 }
