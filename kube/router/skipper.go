@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -40,7 +41,30 @@ func (s Skipper) Split(read model.Reader) model.Split {
 	if canary == nil || strings.Contains(canary.annotations[skipperPredicate].value, "False()") {
 		return splitBy(read, []model.Ref{ingressRef(s.Namespace, s.Ingress)}, weighted)
 	}
-	return weighted(canary)
+	split := weighted(canary)
+	// Flagger copies the main Ingress's predicates only when its spec changes.
+	main, _ := model.Get[*ingress](read.Optional(), ingressRef(s.Namespace, s.Ingress))
+	if main != nil && !slices.Equal(skipperConditions(main), skipperConditions(canary)) {
+		read.NoteGap(model.Gap{
+			Source: canary.String(), Cause: model.CauseUnsupported,
+			Detail: fmt.Sprintf("%s and %s differ in %s, so the weights may not apply to every request", main.Ref, canary.Ref, skipperPredicate),
+		})
+		split.Partial = true
+	}
+	return split
+}
+
+// skipperConditions lists the predicates that narrow an Ingress to some requests. Their
+// arguments may be credentials, and are not for display.
+func skipperConditions(in *ingress) (conditions []string) {
+	for predicate := range strings.SplitSeq(in.annotations[skipperPredicate].value, "&&") {
+		predicate = strings.TrimSpace(predicate)
+		if name, _, _ := strings.Cut(predicate, "("); !slices.Contains([]string{"", "Weight", "True", "False"}, name) {
+			conditions = append(conditions, predicate)
+		}
+	}
+	slices.Sort(conditions)
+	return conditions
 }
 
 // splitSkipper gives nothing to a backend with no weight, unless none of its path has one.
