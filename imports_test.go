@@ -41,6 +41,7 @@ var mayImport = map[string][]string{
 
 	"actions":                  {"kube", "kube/feed"},
 	"actions/gate":             {"actions", "kube", "kube/decode", "kube/flagger", "kube/flagger/loadtester"},
+	"actions/trace":            {"actions"},
 	"actions/verb":             {"actions", "actions/gate", "kube", "kube/decode", "kube/feed", "kube/router", "kube/argo", "kube/flagger"},
 	"actions/migrate":          {"actions", "actions/migrate/app", "actions/migrate/argo", "actions/migrate/flagger", "kube", "kube/decode", "kube/journal"},
 	"actions/migrate/app":      {"actions", "kube", "kube/decode", "kube/feed", "kube/router", "kube/journal", "kube/offline/manifest"},
@@ -50,7 +51,7 @@ var mayImport = map[string][]string{
 
 	"ui":        {"ui/text", "actions", "actions/verb"},
 	"ui/text":   {},
-	"ui/report": {"kube/offline/recording"},
+	"ui/report": {"actions/trace", "kube/offline/recording"},
 	"ui/server": {"actions", "kube", "kube/feed", "kube/flagger"},
 	"ui/cli":    {"ui/...", "actions/...", "kube", "kube/feed", "kube/inspect", "kube/offline/...", "kube/demo"},
 }

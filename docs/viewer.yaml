@@ -20,10 +20,13 @@ rules:
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
 
-  # Routers. Keep those that you use.
-  - {apiGroups: [networking.istio.io], resources: [virtualservices, destinationrules], verbs: *read}
-  - {apiGroups: [traefik.io, traefik.containo.us], resources: [traefikservices], verbs: *read}
-  - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes, grpcroutes, tcproutes, tlsroutes, referencegrants], verbs: *read}
+  # Whether an app at no pods is held there.
+  - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: *read}
+
+  # Routers, and what leads to them. Keep those that you use.
+  - {apiGroups: [networking.istio.io], resources: [gateways, virtualservices, destinationrules], verbs: *read}
+  - {apiGroups: [traefik.io, traefik.containo.us], resources: [ingressroutes, traefikservices], verbs: *read}
+  - {apiGroups: [gateway.networking.k8s.io], resources: [gateways, httproutes, grpcroutes, tcproutes, tlsroutes, referencegrants], verbs: *read}
   - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: *read}
   - {apiGroups: [split.smi-spec.io], resources: [trafficsplits], verbs: *read}
   - {apiGroups: [projectcontour.io], resources: [httpproxies], verbs: *read}

@@ -10,11 +10,8 @@ const (
 	KindConfigMap               model.Kind = "ConfigMap"
 	KindSecret                  model.Kind = "Secret"
 	KindAutoscaler              model.Kind = "HorizontalPodAutoscaler"
-	KindScaledObject            model.Kind = "ScaledObject"
 	KindAuthorizationPolicy     model.Kind = "AuthorizationPolicy"
 	KindPeerAuthentication      model.Kind = "PeerAuthentication"
-	KindIngressRoute            model.Kind = "IngressRoute"
-	KindLegacyIngressRoute      model.Kind = "IngressRoute.traefik.containo.us"
 	KindAnalysisTemplate        model.Kind = "AnalysisTemplate"
 	KindClusterAnalysisTemplate model.Kind = "ClusterAnalysisTemplate"
 )
@@ -28,11 +25,8 @@ func unwatchedResources() []decode.Resource {
 		resource(KindConfigMap, "", "configmaps", "v1"),
 		resource(KindSecret, "", "secrets", "v1"),
 		resource(KindAutoscaler, "autoscaling", "horizontalpodautoscalers", "v2"),
-		resource(KindScaledObject, "keda.sh", "scaledobjects", "v1alpha1"),
 		resource(KindAuthorizationPolicy, "security.istio.io", "authorizationpolicies", "v1", "v1beta1"),
 		resource(KindPeerAuthentication, "security.istio.io", "peerauthentications", "v1", "v1beta1"),
-		resource(KindIngressRoute, "traefik.io", "ingressroutes", "v1alpha1"),
-		resource(KindLegacyIngressRoute, "traefik.containo.us", "ingressroutes", "v1alpha1"),
 		resource(KindAnalysisTemplate, "argoproj.io", "analysistemplates", "v1alpha1"),
 		resource(KindClusterAnalysisTemplate, "argoproj.io", "clusteranalysistemplates", "v1alpha1"),
 	}

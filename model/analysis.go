@@ -20,11 +20,23 @@ type Metric struct {
 	Name    string `json:"name,omitempty"`
 	Phase   string `json:"phase,omitempty"`
 	Message string `json:"message,omitempty"`
+	// DryRun is set if its result decides nothing.
+	DryRun bool `json:"dryRun,omitempty"`
+	// Job names the Job of the measurement under way, if it has one.
+	Job string `json:"job,omitempty"`
 	// Measured and Failed count all measurements. Measurements holds the latest,
 	// oldest first.
 	Measured     int           `json:"measured,omitempty"`
 	Failed       int           `json:"failed,omitempty"`
 	Measurements []Measurement `json:"measurements,omitempty"`
+}
+
+// Label is its name, marked if it is a dry run.
+func (m Metric) Label() string {
+	if m.DryRun {
+		return m.Name + " (dry run)"
+	}
+	return m.Name
 }
 
 // Measurement is one reading of a [Metric].

@@ -11,7 +11,7 @@ type builder struct{ *evidence }
 
 func (b builder) build(object ReleaseObject) {
 	r, optional := b.release, b.read.Optional()
-	r.Controller = findController(optional, r.Ref)
+	r.Controller = findController(optional, &r.Meta)
 	r.Events = eventsAbout(optional, &r.Meta)
 	b.status = object.ControllerStatus(Inputs{Controller: r.Controller, Events: r.Events, Polled: r.Polled, Read: b.read, Now: b.now})
 	b.expireAt(b.status.ValidUntil)
@@ -32,7 +32,7 @@ func (b builder) currentStep() int {
 	if status.Lifecycle != Running && status.Lifecycle != Promoting {
 		return 0
 	}
-	share, known := b.release.Share.Get()
+	share, known := b.weight.Get()
 	if !status.FollowsRouter || !known {
 		return status.Step
 	}

@@ -6,6 +6,63 @@ import (
 	"slices"
 )
 
+// route resolves a rule's targets, each with the share that the proxy really gives it.
+func (e *evidence) route(rule Rule) Route {
+	if rule.Unsupported != "" {
+		e.read.NoteGap(rule.unsupportedGap())
+	}
+	route := e.routeWithShares(rule, rule.shares())
+	if kept, skips := route.withoutSkipped(); skips {
+		return e.routeWithShares(rule, kept.shares())
+	}
+	return route
+}
+
+func (e *evidence) routeWithShares(rule Rule, shares []Percent) Route {
+	route := newRoute(rule)
+	for i, weight := range rule.shares() {
+		b := e.backend(rule.Targets[i], shares[i])
+		if weight != b.Share {
+			b.Weight = weight
+		}
+		// The number of requests that match or are mirrored is unknown, so require only one ready pod.
+		if (rule.Selective || b.Mirror) && b.Share.IsPositive() {
+			b.Needed = Known(1)
+		}
+		route.Backends = append(route.Backends, b)
+	}
+	return route
+}
+
+// withoutSkipped is the route's rule with no weight on the targets that the proxy skips. It reports
+// false if there are none, or no other target to take their share.
+func (r Route) withoutSkipped() (Rule, bool) {
+	var skipped, others []int
+	for i, target := range r.source.Targets {
+		switch b := r.Backends[i]; {
+		case target.Mirror:
+		case target.Ignored.Cause != "", target.SkipIfEmpty && b.Ready.IsKnownZero(), target.SkipIfMissing && b.Problem != "" && b.service == nil:
+			skipped = append(skipped, i)
+		default:
+			others = append(others, i)
+		}
+	}
+	rule := r.source
+	if len(skipped) == 0 || len(others) == 0 {
+		return rule, false
+	}
+	rule.Targets = slices.Clone(rule.Targets)
+	for _, i := range skipped {
+		rule.Targets[i].Weight = 0
+	}
+	if rule.hasOnlyZeroWeights() {
+		for _, i := range others {
+			rule.Targets[i].Weight = 1
+		}
+	}
+	return rule, true
+}
+
 // backend resolves a router's target to its ready endpoints and the pods behind them.
 func (e *evidence) backend(target Target, share Percent) Backend {
 	b := Backend{Name: target.Service.Name, Object: target.Service, Share: share, Mirror: target.Mirror, subset: target.Subset, port: target.Port}

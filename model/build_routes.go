@@ -1,30 +1,32 @@
 package model
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // addRoutes reads the release's routers and resolves every backend.
 func (b builder) addRoutes() {
 	r := b.release
-	if !b.status.Entry.IsZero() {
-		b.entry = new(b.backend(Target{Service: b.status.Entry}, Known(100.0)))
-		b.keepBackend(*b.entry)
+	if !b.status.AppService.IsZero() {
+		b.appService = new(b.backend(Target{Service: b.status.AppService}, Known(100.0)))
+		b.keepBackend(*b.appService)
 	}
 	complete := b.status.UnknownRouter == nil
 	if !complete {
 		b.read.NoteGap(*b.status.UnknownRouter)
 	}
-	for _, router := range b.status.Routers {
-		complete = b.addRouter(router) && complete
-	}
+	complete = b.addRouters() && complete
 	if len(r.Routes) == 0 && complete {
-		if b.entry != nil {
+		if b.appService != nil {
 			complete = b.addServiceRoute()
 		} else {
 			complete = b.addPodRoute()
 		}
 	}
 	if complete {
-		r.Share, r.ShareOf = b.canaryShare()
+		r.Share, r.ShareOf = b.canaryShare(r.Routes, Route.CanaryShare)
+		b.weight, _ = b.canaryShare(slices.DeleteFunc(slices.Clone(r.Routes), Route.isOutsideSplit), Route.canaryWeight)
 	}
 }
 
@@ -34,53 +36,77 @@ func (b builder) keepBackend(backend Backend) {
 	}
 }
 
-// addRouter adds one router's routes, and reports whether it knows them all.
-func (b builder) addRouter(router Router) bool {
-	split := router.Split(b.read)
-	// Controllers create the router last, so at first its absence says nothing.
-	if !split.Missing.IsZero() && b.status.Lifecycle != Initializing {
-		b.missingRouters = append(b.missingRouters, split.Missing)
-		b.read.NoteGap(Missing(split.Missing))
-		return false
+func (b builder) keepBackends(route Route) {
+	for _, backend := range route.Backends {
+		b.keepBackend(backend)
 	}
-	// A router object may serve other apps too. Their rules are shown only if none is
-	// this release's, to help find out why.
-	hasOwnRule := slices.ContainsFunc(split.Rules, b.leadsToRelease)
-	for _, rule := range split.Rules {
-		if hasOwnRule && !b.leadsToRelease(rule) {
-			continue
-		}
-		route := newRoute(rule)
-		for i, share := range rule.shares() {
-			backend := b.backend(rule.Targets[i], share)
-			// The number of requests that match or are mirrored is unknown, so require only one ready pod.
-			if (rule.Selective || backend.Mirror) && share.IsPositive() {
-				backend.Needed = Known(1)
-			}
-			b.keepBackend(backend)
-			route.Backends = append(route.Backends, backend)
-		}
-		b.release.Routes = append(b.release.Routes, route)
-	}
-	return !split.Partial
 }
 
+// addRouters adds the routes of the release's routers and those around them. It reports whether it knows them all.
+func (b builder) addRouters() (complete bool) {
+	r, complete := b.release, true
+	var splits []Split
+	var rules []Rule
+	for _, router := range b.status.Routers {
+		split := router.Split(b.read)
+		// Controllers create the router last, so at first its absence says nothing.
+		if !split.Missing.IsZero() && b.status.Lifecycle != Initializing {
+			b.missingRouters, split.Partial = append(b.missingRouters, split.Missing), true
+			b.read.NoteGap(Missing(split.Missing))
+		}
+		complete = complete && !split.Partial
+		splits, rules = append(splits, split), append(rules, b.ownRules(split.Rules)...)
+	}
+	// Until the controller has taken over, the app's old routes are the right ones.
+	if len(rules) > 0 && b.status.Lifecycle != Initializing {
+		r.Bypasses = b.routesAround(splits)
+	}
+	replaced := len(r.Bypasses) > 0 && !slices.ContainsFunc(rules, Rule.isReached)
+	if replaced {
+		for _, route := range r.Bypasses {
+			b.addRouteAround(route.source)
+		}
+		r.Bypasses = nil
+	}
+	for _, rule := range rules {
+		route := b.route(rule)
+		if rule.Shadowed != "" || replaced {
+			route = b.routeWithShares(rule, slices.Repeat([]Percent{Known(0.0)}, len(rule.Targets)))
+			route.Unreached = cmp.Or(rule.Shadowed, "nothing leads to it")
+		}
+		b.keepBackends(route)
+		r.Routes, complete = append(r.Routes, route), complete && rule.Unsupported == ""
+	}
+	return complete
+}
+
+// ownRules leaves out the rules of other apps that share the router's object. They are kept if
+// none is this release's, to help find out why.
+func (b builder) ownRules(rules []Rule) []Rule {
+	if !slices.ContainsFunc(rules, b.leadsToRelease) {
+		return rules
+	}
+	return slices.DeleteFunc(slices.Clone(rules), func(rule Rule) bool { return !b.leadsToRelease(rule) })
+}
+
+func (r Route) isOutsideSplit() bool { return r.Around || r.source.Indirect }
+
 func newRoute(rule Rule) Route {
-	return Route{Object: rule.Object.Ref, Rule: rule.Name, Match: rule.Match, Selective: rule.Selective, source: rule}
+	return Route{Object: rule.Object.Ref, Rule: rule.Name, Match: rule.Match, Selective: rule.Selective, Entries: rule.Entries, source: rule}
 }
 
 // addServiceRoute is for a release with no router, whose Service spreads traffic evenly
 // over ready pods. It reports whether the shares are known.
 func (b builder) addServiceRoute() bool {
-	service := b.entry.service
+	service := b.appService.service
 	if service == nil {
-		return b.entry.Problem != ""
+		return b.appService.Problem != ""
 	}
 	route := newRoute(Rule{Object: &service.Meta, Writers: service.SelectorBy, Name: "selector"})
-	route.Backends = []Backend{*b.entry}
-	known := b.entry.Role != RoleOther || len(b.read.log.gaps) == 0
-	if len(b.entry.workloads) > 1 && b.entry.Ready.IsPositive() {
-		route.Backends, b.byPods = splitByWorkload(b.read, *b.entry), true
+	route.Backends = []Backend{*b.appService}
+	known := b.appService.Role != RoleOther || len(b.read.log.gaps) == 0
+	if len(b.appService.workloads) > 1 && b.appService.Ready.IsPositive() {
+		route.Backends, b.byPods = splitByWorkload(b.read, *b.appService), true
 		known = route.Backends[0].Share.known
 	}
 	b.release.Routes = append(b.release.Routes, route)
@@ -152,14 +178,14 @@ func shareByPods(parts []Backend) []Backend {
 }
 
 // canaryShare is the highest share among the routes that the release's strategy shifts.
-func (b builder) canaryShare() (share Percent, of string) {
+func (b builder) canaryShare(routes []Route, part func(Route) Percent) (share Percent, of string) {
 	share = Known(0.0)
 	shiftsMatched := b.status.Strategy == StrategyAB || b.status.ShiftsMatched
-	for _, route := range b.release.Routes {
+	for _, route := range routes {
 		if (route.Selective && !shiftsMatched) || (len(route.Backends) == 1 && route.Backends[0].hasOnlyStablePods()) {
 			continue
 		}
-		candidate := route.CanaryShare()
+		candidate := part(route)
 		if !candidate.known {
 			return Percent{}, ""
 		}

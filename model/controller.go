@@ -17,16 +17,23 @@ type Controller struct {
 	IgnoresConfigs bool `json:"ignoresConfigs,omitempty"`
 	// IngressPrefix replaces ingress-nginx's usual annotation prefix, unless it is "".
 	IngressPrefix string `json:"ingressPrefix,omitempty"`
-	Ready         Count  `json:"ready,omitzero"`
+	// RemoteMesh is set if Flagger writes its routers' objects to another cluster.
+	RemoteMesh bool `json:"remoteMesh,omitempty"`
+	// Instance is the value of [InstanceLabel] on the releases that it serves.
+	Instance string `json:"instance,omitempty"`
+	Ready    Count  `json:"ready,omitzero"`
 }
+
+// InstanceLabel assigns a Rollout to one of several controllers.
+const InstanceLabel = "argo-rollouts.argoproj.io/controller-instance-id"
 
 // ControllerFor picks the controller that serves a release, or nil. One that
 // is dedicated to the release's namespace is preferred to one that serves all.
-func ControllerFor(release Ref, controllers []*Controller) *Controller {
+func ControllerFor(release *Meta, controllers []*Controller) *Controller {
 	var general *Controller
 	for _, c := range controllers {
 		switch {
-		case c.Reconciles != release.Kind:
+		case c.Reconciles != release.Kind, release.Kind == KindRollout && c.Instance != release.Labels[InstanceLabel]:
 		case c.Watches == release.Namespace:
 			return c
 		case c.Watches == "" && (general == nil || general.Ready.IsKnownZero()):
@@ -39,7 +46,7 @@ func ControllerFor(release Ref, controllers []*Controller) *Controller {
 // ControllerKinds lists the kinds under which a [Controller] may be found.
 func ControllerKinds() []Kind { return []Kind{KindController, KindKustomizedController} }
 
-func findController(read Reader, release Ref) *Controller {
+func findController(read Reader, release *Meta) *Controller {
 	var controllers []*Controller
 	for _, kind := range ControllerKinds() {
 		found, _ := List[*Controller](read, Query{Key: Key{Scope: Scope{Kind: kind}}})

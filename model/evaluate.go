@@ -30,7 +30,7 @@ func evaluate(v *view, object Object, past history, now time.Time) evaluation {
 			e.history = next
 			r.Hazards, next.findings = raise(e, runRules(e))
 		}
-		r.Unknown = e.read.log.gaps
+		r.Unknown, r.NotChecked = e.read.log.gaps, e.read.log.notChecked
 		summarize(e)
 		next.synced = past.synced || !e.hasGap(CauseSyncing)
 	} else {

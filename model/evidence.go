@@ -13,11 +13,13 @@ type evidence struct {
 	release   *Release
 	status    ControllerStatus
 	workloads []*ownWorkload
-	// entry is the Service that clients call, or nil if the release names none.
-	entry *Backend
+	// appService is the Service that clients call, or nil if the release names none.
+	appService *Backend
 	// backends holds every backend whose Service exists, routed or not.
 	backends       []Backend
 	missingRouters []Ref
+	// weight is the share that the split's weights give the canary, whether or not it gets that.
+	weight Percent
 	// byPods is set if traffic divides by pod count, and not by weights.
 	byPods bool
 }
@@ -33,6 +35,13 @@ type ownWorkload struct {
 func (e *evidence) workload(role Role) *ownWorkload {
 	w, _ := find(e.workloads, func(w *ownWorkload) bool { return w.role == role })
 	return w
+}
+
+// withReader is a copy that reads another way.
+func (e *evidence) withReader(read Reader) *evidence {
+	other := *e
+	other.read = read
+	return &other
 }
 
 func (e *evidence) isOneShot() bool { return e.read.view.Mode == OneShot }
@@ -63,13 +72,13 @@ func (s SideRefs) names(target Target) bool {
 // leadsToRelease reports whether a router's rule has one of the release's backends.
 func (e *evidence) leadsToRelease(rule Rule) bool {
 	return slices.ContainsFunc(rule.Targets, func(target Target) bool {
-		return e.namedRole(target) != "" || target.Service == e.status.Entry
+		return e.namedRole(target) != "" || target.Service == e.status.AppService
 	})
 }
 
-// isEntry reports whether users reach the app by this backend while the release is idle.
-func (e *evidence) isEntry(b Backend) bool {
-	return b.Object == e.status.Entry || (e.status.Entry.IsZero() && b.subset != nil && b.Share.IsPositive())
+// isAppService reports whether users reach the app by this backend while the release is idle.
+func (e *evidence) isAppService(b Backend) bool {
+	return b.Object == e.status.AppService || (e.status.AppService.IsZero() && b.subset != nil && b.Share.IsPositive())
 }
 
 // promotionUnfinished is for Flagger under skipAnalysis, which reports success as soon as it

@@ -123,10 +123,10 @@ func (s *fixture) source(kind model.Kind, state model.SourceState) {
 func (s *fixture) status(edit func(*model.ControllerStatus)) *fakeRelease {
 	release := &fakeRelease{Meta: meta(model.KindCanary, s.app), status: model.ControllerStatus{
 		Reported:     model.Reported{Phase: "Progressing", Lifecycle: model.Running, Strategy: model.StrategyCanary},
-		Capabilities: model.Capabilities{FollowsRouter: true, SetsEntrySelector: true, RestartsOnConfigChange: true},
+		Capabilities: model.Capabilities{FollowsRouter: true, SetsAppSelector: true, RestartsOnConfigChange: true},
 		Stable:       model.SideRefs{Workload: ref(model.KindDeployment, s.primary()), Service: ref(model.KindService, s.primary())},
 		Canary:       model.SideRefs{Workload: ref(model.KindDeployment, s.app), Service: ref(model.KindService, s.canary())},
-		Entry:        ref(model.KindService, s.app),
+		AppService:   ref(model.KindService, s.app),
 		Routers:      []model.Router{routerAt(ref(kindRouter, s.app))},
 	}}
 	for _, weight := range []float64{20, 40, 60} {

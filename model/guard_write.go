@@ -13,8 +13,8 @@ type DamageKind string
 
 // The kinds of damage.
 const (
-	// ForeignPods is a path that would mix the app's pods with another workload's.
-	ForeignPods DamageKind = "foreign-pods"
+	// MixedPods is a path that would mix the app's pods with another workload's.
+	MixedPods DamageKind = "foreign-pods"
 	// CutOffPods is another workload whose ready pods a path would stop leading to.
 	CutOffPods DamageKind = "cut-off-pods"
 	// LostPort is a named target port that the app's new pods do not have.
@@ -95,10 +95,10 @@ func (w TopologyChange) foreignDamage(path Path, was, is ReadyByWorkload, existe
 	others := is.Others(w.Own)
 	var found []Damage
 	if isOurs && !wasOurs && existed && len(others) > 0 {
-		found = append(found, Damage{ForeignPods, path, others.Workloads(), fmt.Sprintf(
+		found = append(found, Damage{MixedPods, path, others.Workloads(), fmt.Sprintf(
 			"%s leads to %s, and would also send its requests to this app's pods", path, listRefs(others.Workloads()))})
 	} else if gained := others.Others(was.Workloads()).Workloads(); len(gained) > 0 {
-		found = append(found, Damage{ForeignPods, path, gained, fmt.Sprintf(
+		found = append(found, Damage{MixedPods, path, gained, fmt.Sprintf(
 			"%s would also send requests to the pods of %s", path, listRefs(gained))})
 	}
 	lost := was.Others(w.Own).Others(is.Workloads())

@@ -27,13 +27,15 @@ const (
 	Stalled          Code = "stalled"
 	UnsafeAdoption   Code = "unsafe-adoption"
 	UnsafeRemoval    Code = "unsafe-removal"
+	NoEntry          Code = "no-entry"
+	ForeignPods      Code = "foreign-pods"
 )
 
 // Codes lists every hazard code.
 func Codes() []Code {
 	return []Code{
-		BrokenReference, Bypass, EmptyBackend, EmptySibling, Flapping, GateLeftOpen, IgnoredStop, LeftoverWorkload, SecondWriter,
-		StalePin, Stalled, ThinBackend, UngatedRevision, UnreliableGate, UnsafeAdoption, UnsafeRemoval, WeightDrift,
+		BrokenReference, Bypass, EmptyBackend, EmptySibling, Flapping, ForeignPods, GateLeftOpen, IgnoredStop, LeftoverWorkload,
+		NoEntry, SecondWriter, StalePin, Stalled, ThinBackend, UngatedRevision, UnreliableGate, UnsafeAdoption, UnsafeRemoval, WeightDrift,
 	}
 }
 

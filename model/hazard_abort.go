@@ -54,3 +54,20 @@ func unfinishedAbort(e *evidence) []finding {
 	}
 	return []finding{{Hazard: hazard}}
 }
+
+// unreadAbort finds an abort that the controller will not look at before the run has begun.
+func unreadAbort(e *evidence) []finding {
+	r := e.release
+	gate, open := find(r.Gates, func(g Gate) bool {
+		return g.Type == GateRollback && g.Handler == HandlerLoadtester && g.State == GateOpen
+	})
+	if r.Lifecycle != Queued || !open {
+		return nil
+	}
+	return []finding{{Hazard: Hazard{
+		Code: IgnoredStop, Severity: Warning, Object: gate.Service, Brief: "its rollback gate is not read",
+		Message: fmt.Sprintf("gate %s is open, and the controller does not read it until the run has been approved", gate.Name),
+		Cause:   r.Control.IgnoresAbort,
+		Remedy:  fmt.Sprintf("Leave the revision unapproved to keep it out. To release it, first close the gate on every pod of %s", gate.Service.Path()),
+	}}}
+}

@@ -29,7 +29,7 @@ func unsafeAdoptions(e *evidence) []finding {
 // unsafeRemovals finds what will be left without pods once a release is gone.
 func unsafeRemovals(e *evidence) []finding {
 	r := e.release
-	if !r.Deleting || r.Orphaning || e.entry == nil || e.entry.service == nil || e.entry.service.Deleting {
+	if !r.Deleting || r.Orphaning || e.appService == nil || e.appService.service == nil || e.appService.service.Deleting {
 		return nil
 	}
 	ready, survives := readyAfterRemoval(e)
@@ -43,8 +43,8 @@ func unsafeRemovals(e *evidence) []finding {
 		}}
 	}
 	var found []finding
-	if entry := e.entry.service; entry.Owner != r.Ref && ready.known && r.Size.known && ready.value < r.Size.value {
-		found = append(found, unsafe(entry.Ref, fmt.Sprintf("the release is being deleted, which leaves %s with %s of %s pods ready", entry.Ref, ready, r.Size)))
+	if app := e.appService.service; app.Owner != r.Ref && ready.known && r.Size.known && ready.value < r.Size.value {
+		found = append(found, unsafe(app.Ref, fmt.Sprintf("the release is being deleted, which leaves %s with %s of %s pods ready", app.Ref, ready, r.Size)))
 	}
 	for _, route := range r.Routes {
 		for _, b := range route.Backends {

@@ -9,7 +9,7 @@ import (
 func TestUnsafeAdoption(t *testing.T) {
 	testHazard(t, model.UnsafeAdoption, model.Grace, []hazardCase{
 		{name: "a risk to a live app", want: []string{"critical Service/cart"}, given: func(s *fixture) {
-			s.status(func(c *model.ControllerStatus) { c.Risks = []model.Risk{{Name: "port-mismatch", Object: c.Entry}} })
+			s.status(func(c *model.ControllerStatus) { c.Risks = []model.Risk{{Name: "port-mismatch", Object: c.AppService}} })
 		}},
 		{name: "no risk", given: func(s *fixture) { s.lifecycle(model.Initializing) }},
 	})

@@ -1,8 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 )
 
 // brokenReferences finds traffic that is sent to something that is not there.
@@ -13,33 +15,85 @@ func brokenReferences(e *evidence) []finding {
 	var found []finding
 	for _, route := range e.release.Routes {
 		switch {
+		case route.Unreached != "":
+			continue
+		case route.source.Fault.Message != "":
+			found = append(found, faultyRoute(route))
 		case route.source.Rejected != "":
 			found = append(found, rejectedRoute(route))
 		case route.source.hasOnlyZeroWeights():
 			found = append(found, allWeightsZero(route))
 		}
-		for _, b := range route.Backends {
-			if b.Share.IsPositive() && b.Problem != "" && !isYetToBeCreated(e, b) {
-				found = append(found, brokenBackend(route, b))
-			}
-		}
+		found = append(found, brokenBackends(e, route)...)
 	}
 	noRouter := len(e.status.Routers) == 0 && e.status.UnknownRouter == nil
-	if entry := e.entry; entry != nil && entry.Problem != "" && noRouter && !isYetToBeCreated(e, *entry) {
+	if app := e.appService; app != nil && app.Problem != "" && noRouter && !isYetToBeCreated(e, *app) {
 		found = append(found, finding{Hazard: Hazard{
-			Code: BrokenReference, Severity: Critical, Object: entry.Object,
-			Message: fmt.Sprintf("%s, which clients call, %s", entry.Object, entry.Problem),
-			Brief:   "its Service " + entry.Problem,
+			Code: BrokenReference, Severity: Critical, Object: app.Object,
+			Message: fmt.Sprintf("%s, which clients call, %s", app.Object, app.Problem),
+			Brief:   "its Service " + app.Problem,
 			Cause:   fmt.Sprintf("%s names it, and it was deleted or never created", e.release.Ref),
-			Remedy:  "Create " + entry.Object.String() + ", or correct the name",
+			Remedy:  "Create " + app.Object.String() + ", or correct the name",
 		}})
 	}
 	return found
 }
 
+func brokenBackends(e *evidence, route Route) (found []finding) {
+	for i, b := range route.Backends {
+		switch {
+		case b.Problem == "", isYetToBeCreated(e, b):
+		case i < len(route.source.Targets) && route.source.Targets[i].DropsRule && (b.Mirror || !b.Share.IsPositive()):
+			f := brokenBackend(route, b)
+			f.Severity, f.Brief = Critical, "the proxy drops the route"
+			f.Message = fmt.Sprintf("the proxy drops all of %s, as %s %s", route.Object, b.Name, b.Problem)
+			f.explains = []hazardID{{EmptySibling, b.Object}}
+			found = append(found, f)
+		case b.Share.IsPositive():
+			found = append(found, brokenBackend(route, b))
+		}
+	}
+	return found
+}
+
+func faultyRoute(route Route) finding {
+	fault := route.source.Fault
+	return finding{Hazard: Hazard{
+		Code: BrokenReference, Severity: fault.Severity, Object: route.Object, Message: fault.Message, Cause: fault.Cause, Remedy: fault.Remedy,
+	}}
+}
+
+// undeclaredPorts finds a Service that sends requests to a port which the pods seem not to listen on.
+func undeclaredPorts(e *evidence) []finding {
+	for _, b := range e.backends {
+		if len(b.workloads) == 0 || len(b.workloads[0].Template.Ports) == 0 || len(b.service.Ports) == 0 {
+			continue
+		}
+		w := b.workloads[0]
+		declared := func(port ServicePort) bool {
+			number, err := strconv.Atoi(port.Target)
+			return err != nil || slices.Contains(w.Template.Ports, cmp.Or(number, port.Port))
+		}
+		if slices.ContainsFunc(b.service.Ports, declared) {
+			continue
+		}
+		field := "its targetPort"
+		if !e.status.OwnsReplicaSets {
+			field = "spec.service.targetPort of " + e.release.String()
+		}
+		return []finding{{Hazard: Hazard{
+			Code: BrokenReference, Severity: Warning, Object: b.Object, Brief: "may send to the wrong port",
+			Message: fmt.Sprintf("%s sends requests to port %s, which the pods of %s do not declare", b.Object, b.service.Ports[0].Target, w.Ref),
+			Cause:   fmt.Sprintf("They declare container port %d, and their readiness probe calls it", w.Template.Ports[0]),
+			Remedy:  fmt.Sprintf("Set %s to %d, or declare the port if the pods do listen on it", field, w.Template.Ports[0]),
+		}}}
+	}
+	return nil
+}
+
 // isYetToBeCreated reports whether a backend is the Service that the controller creates last.
 func isYetToBeCreated(e *evidence, b Backend) bool {
-	return e.status.Lifecycle == Initializing && b.Object == e.status.Entry && b.service == nil
+	return e.status.Lifecycle == Initializing && b.Object == e.status.AppService && b.service == nil
 }
 
 func brokenBackend(route Route, b Backend) finding {

@@ -56,7 +56,7 @@ func otherServices(e *evidence, pods Labels) []*Service {
 // isReleaseService reports whether the release or its router names a Service.
 func isReleaseService(e *evidence, service Ref) bool {
 	status := &e.status
-	return service == status.Entry || service == status.Stable.Service || service == status.Canary.Service || slices.Contains(status.Previews, service) ||
+	return service == status.AppService || service == status.Stable.Service || service == status.Canary.Service || slices.Contains(status.Previews, service) ||
 		slices.ContainsFunc(e.backends, func(b Backend) bool { return b.Object == service }) ||
 		slices.ContainsFunc(e.release.Routes, func(r Route) bool { return slices.Contains(r.source.Required, service) })
 }
@@ -91,8 +91,8 @@ func missesStablePods(e *evidence, service *Service, workload Ref) finding {
 }
 
 func redirectRemedy(e *evidence, service *Service) string {
-	if e.status.Entry.IsZero() {
+	if e.status.AppService.IsZero() {
 		return "Send the clients of " + service.String() + " through the router"
 	}
-	return fmt.Sprintf("Send the clients of %s through the router or to %s", service.Ref, e.status.Entry)
+	return fmt.Sprintf("Send the clients of %s through the router or to %s", service.Ref, e.status.AppService)
 }

@@ -27,8 +27,8 @@ func emptyBackends(e *evidence) []finding {
 			}
 		}
 	}
-	if entry := e.entry; entry != nil && entry.service != nil && entry.Ready.IsKnownZero() && !isAutoscaledToZero(e, *entry) {
-		found = append(found, emptyBackend(e, *entry, entry.Object.String()+" selects no ready pods"))
+	if app := e.appService; app != nil && app.service != nil && app.Ready.IsKnownZero() && !isAutoscaledToZero(e, *app) {
+		found = append(found, emptyBackend(e, *app, app.Object.String()+" selects no ready pods"))
 	}
 	return found
 }
@@ -36,7 +36,15 @@ func emptyBackends(e *evidence) []finding {
 func emptyRoutedBackend(e *evidence, route Route, b Backend) finding {
 	f := emptyBackend(e, b, fmt.Sprintf("%s %s, which has no ready pods", route.sends(b), b.Name))
 	f.Brief = fmt.Sprintf("%s%% %s no ready pods", b.Share, b.verb())
-	if b.Role == RoleCanary && b.Desired.IsKnownZero() && e.status.Lifecycle != LifecycleUnknown && !e.status.Lifecycle.InFlight() {
+	idle := e.status.Lifecycle != LifecycleUnknown && !e.status.Lifecycle.InFlight()
+	switch stable := e.workload(RoleStable); {
+	case b.Role != RoleCanary || !b.Desired.IsKnownZero() || !idle:
+	case route.Around:
+		f.Cause, f.Remedy = "No run is under way, so the canary has no pods", pointAtSplit(e, route)
+	case route.Object.Kind == KindService && stable != nil && b.service != nil:
+		f.Cause = fmt.Sprintf("Its selector %s%s selects the canary, which has no pods between runs", b.selector, by(", set by ", route.source.Writers))
+		f.Remedy = fmt.Sprintf("Set the selector of %s to %s, and take it out of what the other writer applies", b.Object, stable.Selector)
+	default:
 		f.Cause = fmt.Sprintf("No run is under way, yet %s gives it a weight%s", route.Object, by(", set by ", route.source.Writers))
 		f.Remedy = fmt.Sprintf("Take %s out of %s, or set its weight to 0", b.Name, route.Object)
 	}
@@ -48,14 +56,7 @@ func emptyRoutedBackend(e *evidence, route Route, b Backend) finding {
 }
 
 func emptyBackend(e *evidence, b Backend, message string) finding {
-	cause, remedy := explainShortage(b)
-	switch release := e.release.Ref; {
-	case !e.status.OwnsReplicaSets || !b.Desired.IsKnownZero():
-	case e.status.Size.IsKnownZero():
-		cause, remedy = release.String()+" has replicas: 0", "Set the replicas of "+release.String()
-	case e.status.Suspended:
-		cause, remedy = release.String()+" is paused, so its pods are never started", "Resume "+release.String()
-	}
+	cause, remedy := explainShortage(e, b)
 	if b.Role == RoleCanary {
 		remedy += ", or roll the release back"
 	}
@@ -67,45 +68,6 @@ func emptyBackend(e *evidence, b Backend, message string) finding {
 		Code: EmptyBackend, Severity: Critical, Object: b.Object, Since: b.endpointsChanged,
 		Message: message, Cause: cause, Remedy: remedy,
 	}}
-}
-
-// explainShortage says why a backend lacks ready pods, and what would help.
-func explainShortage(b Backend) (cause, remedy string) {
-	if b.Problem != "" {
-		return b.Object.String() + " " + b.Problem, "Point the route at a Service and port that exist"
-	}
-	if len(b.workloads) == 0 {
-		if b.service != nil && len(b.service.Selector) > 0 {
-			cause = fmt.Sprintf("Its selector %s%s matches no workload of this release",
-				b.service.Selector, by(", set by ", b.service.SelectorBy))
-		}
-		if subset := b.subset; subset != nil && subset.Object != nil {
-			return fmt.Sprintf("Subset %s of %s selects %s%s, which matches no workload of this release",
-				subset.Name, subset.Object.Ref, subset.Labels, by(", set by ", subset.Writers)), "Point the subset at pods that are ready"
-		}
-		return cause, "Point " + b.Object.String() + " at pods that are ready"
-	}
-	w := b.workloads[0]
-	if b.Desired.IsKnownZero() {
-		return fmt.Sprintf("%s %s was scaled to 0%s", w.Kind, w.Name, by(" by ", w.ScaledBy)),
-			fmt.Sprintf("Scale %s %s up and stop whatever resets its replicas", w.Kind, w.Name)
-	}
-	if port, lost := unresolvedPort(b, w.Template); lost && firstUnready(b.Groups) == nil {
-		return fmt.Sprintf("Port %d of %s has targetPort %s, and %s %s has no container port of that name", port.Port, b.Object, port.Target, w.Kind, w.Name),
-			fmt.Sprintf("Name the container port %s again", port.Target)
-	}
-	remedy = fmt.Sprintf("Get the pods of %s %s ready", w.Kind, w.Name)
-	if pod := firstUnready(b.Groups); pod != nil {
-		return fmt.Sprintf("Pod %s is not ready: %s", pod.Name, pod.Why()), remedy
-	}
-	return "", remedy
-}
-
-func unresolvedPort(b Backend, template Template) (ServicePort, bool) {
-	if b.service == nil {
-		return ServicePort{}, false
-	}
-	return find(b.service.Ports, func(port ServicePort) bool { return (b.port == "" || port.is(b.port)) && !port.ResolvesOn(template) })
 }
 
 // by names the latest writer after a lead-in, or is "" if there is none.
@@ -140,7 +102,7 @@ func isFirstInstall(e *evidence) bool {
 		spread = tightInstallSpread
 	}
 	return !slices.ContainsFunc(e.backends, func(b Backend) bool {
-		return e.isEntry(b) && e.release.Created.Sub(b.service.Created) > spread
+		return e.isAppService(b) && e.release.Created.Sub(b.service.Created) > spread
 	})
 }
 
@@ -154,5 +116,34 @@ func isAutoscaledToZero(e *evidence, b Backend) bool {
 	if b.Role != RoleStable || !b.Desired.IsKnownZero() || len(b.workloads) == 0 {
 		return false
 	}
+	return isScaledByKEDA(e, b) && pausedScaler(e, b) == nil
+}
+
+func isScaledByKEDA(e *evidence, b Backend) bool {
 	return e.status.ScalesToZero || strings.HasPrefix(b.workloads[0].ScaledBy.Latest(), "keda")
+}
+
+// pausedScaler finds the ScaledObject that will not scale a backend up, whatever comes.
+func pausedScaler(e *evidence, b Backend) *Scaler {
+	target := b.workloads[0].Ref
+	if e.status.OwnsReplicaSets {
+		target = e.release.Ref
+	}
+	scalers, _ := List[*Scaler](e.read.Additional(), target.QueryInNamespace(KindScaledObject, LeadsTo(target)))
+	paused, _ := find(scalers, func(s *Scaler) bool { return s.PausedBy != "" })
+	return paused
+}
+
+// unverifiedWeights finds a stable side that has been emptied while the load balancer may still use it.
+func unverifiedWeights(e *evidence) []finding {
+	r := e.release
+	if !e.status.Unverified || !r.Stable.Ready.IsKnownZero() || len(r.Routes) == 0 {
+		return nil
+	}
+	return []finding{{Hazard: Hazard{
+		Code: EmptyBackend, Severity: Warning, Object: e.status.Stable.Service, Brief: "old weights may lead to no pods",
+		Message: "the stable side has no ready pods, and the load balancer may still send it traffic",
+		Cause:   fmt.Sprintf("The controller has not verified that it has taken the weights of %s", r.Routes[0].Object),
+		Remedy:  fmt.Sprintf("Read the Events of %s. Until the weights are verified, set dynamicStableScale: false", r.Routes[0].Object),
+	}}}
 }

@@ -35,7 +35,11 @@ func flapping(e *evidence) []finding {
 	var found []finding
 	for _, f := range order {
 		if flaps := lastFlaps(series[f]); flaps != nil && !isIntended(e, flaps) && mayContinue(e, flaps) {
-			found = append(found, flappingField(flaps))
+			flapped := flappingField(flaps)
+			if isUnrouted(e, flaps[0]) {
+				flapped.Severity = Warning
+			}
+			found = append(found, flapped)
 		}
 	}
 	return found
@@ -78,8 +82,16 @@ func isIntended(e *evidence, flaps []Change) bool {
 		// A restart for a changed ConfigMap resets the weights with no new revision.
 		return e.status.RestartsOnConfigChange && len(writersOf(flaps)) == 1
 	default:
-		return false
+		// After an abort, Argo Rollouts moves the canary's selector to and fro.
+		return isUnrouted(e, flaps[0]) && e.status.Lifecycle == Failed && len(writersOf(flaps)) <= 1
 	}
+}
+
+// isUnrouted reports whether a change is to the choice of pods for a canary that no route reaches.
+func isUnrouted(e *evidence, change Change) bool {
+	canary, r := e.status.Canary, e.release
+	ofCanary := change.Field == FieldSelector && change.Object == canary.Service || change.Field == FieldSubset && change.Part == canary.Subset
+	return ofCanary && r.Share.IsKnownZero() && !r.CanaryRouted() && !slices.ContainsFunc(r.Bypasses, Route.ReachesCanary)
 }
 
 // mayContinue reports whether, at the pace so far, another change may still come.

@@ -18,8 +18,8 @@ func stalePins(e *evidence) []finding {
 			found = append(found, stalePin(e, b, routed))
 		}
 	}
-	if e.entry != nil {
-		consider(*e.entry, true)
+	if e.appService != nil {
+		consider(*e.appService, true)
 	}
 	for _, route := range e.release.Routes {
 		for _, b := range route.Backends {
@@ -49,6 +49,10 @@ func hasStalePin(e *evidence, b Backend, routed bool) bool {
 		return true
 	}
 	set := e.release.ReplicaSets[at]
+	// The controller moves its Services a moment after it has declared a revision stable.
+	if set.Ready.IsPositive() && e.isBefore(status.Since.Add(2*status.Interval)) {
+		return false
+	}
 	// The newest ReplicaSet exists before the status names it.
 	return at > 0 && (!set.Ready.IsPositive() || (!set.AwaitsScaleDown && !status.Lifecycle.InFlight()))
 }
@@ -56,7 +60,7 @@ func hasStalePin(e *evidence, b Backend, routed bool) bool {
 // isPinnedByRelease reports whether the backend's hash is this release's to set, and not an
 // experiment's or another release's.
 func isPinnedByRelease(e *evidence, b Backend) bool {
-	return b.Object == e.status.Entry && b.subset == nil || slices.Contains(e.status.Previews, b.Object) ||
+	return b.Object == e.status.AppService && b.subset == nil || slices.Contains(e.status.Previews, b.Object) ||
 		e.namedRole(Target{Service: b.Object, Subset: b.subset}) != ""
 }
 

@@ -17,7 +17,7 @@ func (s *fixture) rollout(edit func(*model.ControllerStatus)) {
 		c.Capabilities, c.PinLabel, c.Size = model.Capabilities{OwnsReplicaSets: true}, pinLabel, model.Known(4)
 		c.Template = &model.Template{Labels: model.Labels{"app": s.app}}
 		c.Stable.Workload, c.Stable.Hash, c.Canary.Workload, c.Canary.Hash = model.Ref{}, "stable", model.Ref{}, "new"
-		c.Entry = c.Stable.Service
+		c.AppService = c.Stable.Service
 		edit(c)
 	})
 	s.remove(model.KindService, s.app)
@@ -80,7 +80,7 @@ func TestStalePin(t *testing.T) {
 			s.route(rule(to("cart-primary", 90), to("trial", 10)))
 		}, nil},
 		{"a root Service", func(s *fixture) {
-			s.rollout(func(c *model.ControllerStatus) { c.Entry = ref(model.KindService, "cart") })
+			s.rollout(func(c *model.ControllerStatus) { c.AppService = ref(model.KindService, "cart") })
 			s.service("cart", "cart")
 		}, nil},
 		{"ReplicaSets unreadable", func(s *fixture) {

@@ -22,7 +22,7 @@ func emptySiblings(e *evidence) []finding {
 				continue
 			}
 			if b := requiredBackend(e, route, required); b.Ready.IsKnownZero() {
-				found = append(found, emptySibling(route, b))
+				found = append(found, emptySibling(e, route, b))
 			}
 		}
 	}
@@ -43,15 +43,18 @@ func requiredBackend(e *evidence, route Route, service Ref) Backend {
 	return e.backend(Target{Service: service}, Known(0.0))
 }
 
-func emptySibling(route Route, b Backend) finding {
-	cause, remedy := explainShortage(b)
+func emptySibling(e *evidence, route Route, b Backend) finding {
+	cause, remedy := explainShortage(e, b)
 	f := finding{Hazard: Hazard{
 		Code: EmptySibling, Severity: Warning, Object: b.Object,
 		Message: fmt.Sprintf("%s has no ready pods, which can take down every backend of %s", b.Name, route.Object),
 		Brief:   "empty backend may break route",
 		Cause:   cause, Remedy: remedy,
 	}}
-	if b.Role != RoleStable {
+	if route.source.NeverAllowsEmpty {
+		f.Severity, f.Brief = Critical, "empty backend breaks the route"
+		f.Message = fmt.Sprintf("%s has no ready pods, so the proxy fails every request of %s, whatever the weights", b.Name, route.Object)
+	} else if b.Role != RoleStable {
 		f.Remedy = fmt.Sprintf("Take %s out of %s, or give it a ready pod", b.Name, route.Object)
 	}
 	f.Since = latestIfKnown(b.endpointsChanged, route.source.Object.Changed)

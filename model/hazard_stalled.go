@@ -23,7 +23,8 @@ func stalled(e *evidence) []finding {
 	if !due || since.IsZero() || e.status.Interval == 0 {
 		return nil
 	}
-	o := cmp.Or(controllerDown(e), gateDown(e), invalidSpec(e), unreadyPods(e, RoleStable), unreadyPods(e, RoleCanary), unusableRouter(e), pendingAnalysis(e))
+	o := cmp.Or(controllerDown(e), gateDown(e), invalidSpec(e), unobservedSpec(e),
+		unreadyPods(e, RoleStable), unreadyPods(e, RoleCanary), unusableRouter(e), pendingAnalysis(e))
 	if o == nil {
 		if !e.release.Stable.Ready.known || !e.release.Canary.Ready.known {
 			return nil
@@ -60,6 +61,12 @@ func lastProgress(e *evidence) (since time.Time, due bool) {
 		return since, false
 	}
 	since = latest(latest(r.Created, r.Changed), status.Since)
+	if controllerDown(e) == nil {
+		since = latest(since, e.history.resumedAt)
+	}
+	if status.Unobserved && !r.Changed.IsZero() {
+		return since, true
+	}
 	if gate, waiting := r.WaitingAt(); waiting {
 		if !gate.Until.IsZero() {
 			return latest(since, gate.Until), true
@@ -69,6 +76,9 @@ func lastProgress(e *evidence) (since time.Time, due bool) {
 	}
 	if e.promotionUnfinished() {
 		return latest(since, e.workload(RoleStable).Changed), true
+	}
+	if status.Lifecycle == Terminating {
+		return since, lacksTarget(e)
 	}
 	moving := status.Lifecycle == Initializing || status.Lifecycle == Running || status.Lifecycle == Promoting
 	return since, status.Invalid || (moving && !isAnalysing(e))
@@ -88,12 +98,20 @@ func controllerIdle(e *evidence) *obstacle {
 		// A controller that is known to run is likely to be waiting for a slow hook or plugin.
 		slow: (e.release.Controller != nil && e.release.Controller.Ready.IsPositive()) || e.status.isAt(StepPlugin),
 	}
-	if events := e.release.Events; len(events) > 0 {
-		if last := events[len(events)-1]; last.Warning && !last.Last.Before(e.status.Since) {
-			o.cause, o.remedy = "The controller says: "+last.Message, "Fix the error that the controller reports"
-		}
+	if says := lastWarning(e, "The controller says: "); says != "" {
+		o.cause, o.remedy = says, "Fix the error that the controller reports"
 	}
 	return o
+}
+
+// lastWarning is the newest Event after a lead-in, if it is a warning from since the release last moved.
+func lastWarning(e *evidence, lead string) string {
+	if events := e.release.Events; len(events) > 0 {
+		if last := events[len(events)-1]; last.Warning && !last.Last.Before(e.status.Since) {
+			return lead + last.Message
+		}
+	}
+	return ""
 }
 
 func controllerDown(e *evidence) *obstacle {
@@ -104,6 +122,15 @@ func controllerDown(e *evidence) *obstacle {
 		cause:  fmt.Sprintf("The controller, Deployment %s, has no ready pod", e.release.Controller.Path()),
 		remedy: "Get the controller running",
 	}
+}
+
+func unobservedSpec(e *evidence) *obstacle {
+	if !e.status.Unobserved || e.status.Lifecycle == Initializing {
+		return nil
+	}
+	o := controllerIdle(e)
+	o.cause, o.slow = "The controller has not observed the current spec, so its status is out of date"+lastWarning(e, "; it says: "), false
+	return o
 }
 
 func gateDown(e *evidence) *obstacle {
@@ -124,10 +151,22 @@ func invalidSpec(e *evidence) *obstacle {
 		return &obstacle{cause: "The controller says: " + e.status.Message, remedy: "Correct the spec of " + e.release.String()}
 	}
 	target := e.status.Canary.Workload
-	if !target.IsZero() && slices.Contains(e.read.log.gaps, Missing(target)) {
+	switch {
+	case !lacksTarget(e):
+		return nil
+	case e.status.Lifecycle == Terminating:
+		return &obstacle{
+			cause:  "Its finalizer waits to scale up " + target.String() + ", which does not exist",
+			remedy: "If the app is meant to go, remove metadata.finalizers from " + e.release.String() + "; if not, create the target again",
+		}
+	default:
 		return &obstacle{cause: "Its target " + target.String() + " does not exist", remedy: "Create it, or correct the spec of " + e.release.String()}
 	}
-	return nil
+}
+
+func lacksTarget(e *evidence) bool {
+	target := e.status.Canary.Workload
+	return !target.IsZero() && slices.Contains(e.read.log.gaps, Missing(target))
 }
 
 func unreadyPods(e *evidence, role Role) *obstacle {
@@ -141,6 +180,10 @@ func unreadyPods(e *evidence, role Role) *obstacle {
 	}
 	if pod := firstUnready(w.groups); pod != nil {
 		o.cause, o.slow = fmt.Sprintf("The %s pod %s is not ready: %s", role, pod.Name, pod.Why()), !pod.failing()
+	}
+	if w.Failure != "" {
+		o.cause, o.remedy = cannotCreatePods(w)
+		o.slow = false
 	}
 	return o
 }
@@ -157,8 +200,53 @@ func unusableRouter(e *evidence) *obstacle {
 }
 
 func pendingAnalysis(e *evidence) *obstacle {
-	if analysis, found := find(e.status.Analyses, func(a *Analysis) bool { return a.Phase == "Pending" }); found {
-		return &obstacle{cause: analysis.String() + " has not started", remedy: "Read its status and Events", slow: true}
+	if e.status.AnalysisMissing {
+		return &obstacle{
+			cause:  fmt.Sprintf("The controller has not started the analysis of step %d", e.status.Step) + lastWarning(e, "; it says: "),
+			remedy: "Check the step's templates and args, and read the controller's log, which alone may have the error",
+		}
+	}
+	for _, analysis := range e.status.Analyses {
+		if analysis.Phase == "Pending" {
+			return &obstacle{cause: analysis.String() + " has not started", remedy: "Read its status and Events", slow: true}
+		}
+		for _, metric := range analysis.Metrics {
+			if o := stuckJob(e, analysis.Sibling(KindJob, metric.Job), metric.Name); o != nil {
+				return o
+			}
+		}
 	}
 	return nil
+}
+
+func stuckJob(e *evidence, job Ref, metric string) *obstacle {
+	if job.IsZero() {
+		return nil
+	}
+	pods, _ := owned[*Pod](e.read.Optional(), KindPod, job, Labels{"job-name": job.Name})
+	// A pod that has run and failed is a result, which the Job reports by itself.
+	pod, found := find(pods, func(p *Pod) bool {
+		return p.IsUnready() && (p.failing() && p.Reason != "Error" || p.Reason == "Unschedulable")
+	})
+	if !found {
+		return nil
+	}
+	return &obstacle{
+		cause:  fmt.Sprintf("Pod %s, which measures %s, cannot run: %s", pod.Name, metric, pod.Why()),
+		remedy: fmt.Sprintf("Correct the Job of metric %s in its AnalysisTemplate, then abort and retry", metric), slow: !pod.failing(),
+	}
+}
+
+// repeatedStep finds a run that keeps starting over, though each tick looks like progress.
+func repeatedStep(e *evidence) []finding {
+	if e.status.Repeats < stallIntervals {
+		return nil
+	}
+	r := e.release
+	return []finding{{Hazard: Hazard{
+		Code: Stalled, Severity: Warning, Object: r.Ref, Brief: "keeps starting over",
+		Message: fmt.Sprintf("%s is in a loop: it has begun the same step again %d times", r.Ref, e.status.Repeats),
+		Cause:   "The controller takes its step from the router's weight, which keeps being reset",
+		Remedy:  "Find what else changes the router's object. If it adds an annotation or a label, give it under spec.service.apex too",
+	}}}
 }

@@ -68,14 +68,58 @@ func thinBackend(e *evidence, route Route, b Backend) finding {
 		Brief:   fmt.Sprintf("%s%% goes to %s of %s pods", b.Share, b.Ready, b.Needed),
 	}}
 	f.Since = latestIfKnown(b.endpointsChanged, route.source.Object.Changed)
-	if 2*b.Ready.value < min(b.Needed.value, b.Desired.value) {
+	needed := b.Needed.value
+	if b.Share.value <= 50 {
+		// A canary may be kept small on purpose.
+		needed = min(needed, b.Desired.value)
+	}
+	if 2*b.Ready.value < needed {
 		f.Severity = Critical
+		if e.isOneShot() && b.Share.value > 50 && hasLasted(e, b, needed, route.source.Object.Changed) {
+			f.after = 0
+		}
 	}
 	if w := b.workloads[0]; b.Desired.known && b.Ready.value >= b.Desired.value {
 		f.Cause = fmt.Sprintf("%s %s is kept at %s%s, and the full size is %s", w.Kind, w.Name, b.Desired, by(" by ", w.ScaledBy), e.release.Size)
 		f.Remedy = fmt.Sprintf("Give it %s pods, or less traffic", b.Needed)
+		if len(e.status.Routers) == 0 && b.Object == e.status.Stable.Service {
+			f.Cause = "There is no router, and " + b.Object.String() + " selects only the stable pods, which each step scales down"
+			f.Remedy = "Add trafficRouting, or send clients to a Service that selects every revision"
+		}
 	} else {
-		f.Cause, f.Remedy = explainShortage(b)
+		f.Cause, f.Remedy = explainShortage(e, b)
 	}
 	return f
+}
+
+// hasLasted reports whether one look shows a backend to have had under half the pods that it
+// needs for all of [thinGrace].
+func hasLasted(e *evidence, b Backend, needed int, routed time.Time) bool {
+	start, pods := e.now.Add(-thinGrace), PodsOf(b.Groups...)
+	dated := slices.ContainsFunc(pods, func(p *Pod) bool { return p.IsUnready() && !p.UnreadySince.IsZero() && !p.UnreadySince.After(start) })
+	couldServe := b.Ready.value
+	for _, pod := range pods {
+		// A new pod may replace one that served, unless an older one shows that the shortage came first.
+		if pod.Deleting || pod.UnreadySince.After(start) && (!dated || pod.Created.Before(start)) {
+			couldServe++
+		}
+	}
+	// With no unready pod to go by, the shortage is as old as the last change of endpoints.
+	if !dated {
+		routed = latest(routed, b.endpointsChanged)
+		dated = firstUnready(b.Groups) == nil
+	}
+	return dated && 2*couldServe < needed && !routed.After(start)
+}
+
+// thinApp finds too few ready pods in all, where traffic divides by pod count.
+func thinApp(e *evidence) []finding {
+	app, size := e.appService, e.release.Size
+	if !e.byPods || app == nil || !app.Ready.IsPositive() || !size.known || e.status.ScaledElsewhere || isFirstInstall(e) {
+		return nil
+	}
+	if 2*(app.Ready.value+excusedPods(e, *app)) >= size.value {
+		return nil
+	}
+	return []finding{thinBackend(e, e.release.Routes[0], *app)}
 }

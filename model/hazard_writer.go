@@ -41,7 +41,7 @@ func secondWriters(e *evidence) []finding {
 
 func controllerSetsSelector(e *evidence, service Ref) bool {
 	status := &e.status
-	return service == status.Stable.Service || service == status.Canary.Service || (service == status.Entry && status.SetsEntrySelector)
+	return service == status.Stable.Service || service == status.Canary.Service || (service == status.AppService && status.SetsAppSelector)
 }
 
 // competingTool finds the tool that owns a field and has not been told to leave it.

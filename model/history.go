@@ -19,6 +19,10 @@ type history struct {
 	synced bool
 	// served is set once the app's Service has been seen with a ready pod.
 	served bool
+	// hadEntry is set once something has been seen to lead to the split.
+	hadEntry bool
+	// resumedAt is when a pause was first seen to have been ended, until the controller moves on.
+	resumedAt time.Time
 	// firstRevisionOfRun is the revision with which the run was first seen.
 	firstRevisionOfRun string
 
@@ -47,7 +51,12 @@ type runSegment struct {
 
 // advance returns the history with the present added to it.
 func advance(h history, e *evidence) history {
-	h.served = h.served || slices.ContainsFunc(e.backends, func(b Backend) bool { return e.isEntry(b) && b.Ready.IsPositive() })
+	h.served = h.served || slices.ContainsFunc(e.backends, func(b Backend) bool { return e.isAppService(b) && b.Ready.IsPositive() })
+	h.hadEntry = h.hadEntry || slices.ContainsFunc(e.release.Routes, Route.entersSplit)
+	h.resumedAt = cmp.Or(h.resumedAt, e.now)
+	if !e.status.Resumed {
+		h.resumedAt = time.Time{}
+	}
 	h.recordStep(e)
 	h.recordSegment(e)
 	h.recordFirstRevision(e)

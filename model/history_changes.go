@@ -82,11 +82,11 @@ func (r Route) weights() string {
 		return "none"
 	}
 	if !slices.ContainsFunc(r.Backends, func(b Backend) bool { return b.Role == RoleOther || b.Mirror }) {
-		return "canary " + r.CanaryShare().String() + "%"
+		return "canary " + r.canaryWeight().String() + "%"
 	}
 	parts := make([]string, len(r.Backends))
 	for i, b := range r.Backends {
-		parts[i] = fmt.Sprintf("%s %s%%", b.Name, b.Share)
+		parts[i] = fmt.Sprintf("%s %s%%", b.Name, b.weight())
 		if b.Mirror {
 			parts[i] += " mirrored"
 		}

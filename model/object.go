@@ -22,6 +22,8 @@ const (
 	KindPod           Kind = "Pod"
 	KindService       Kind = "Service"
 	KindEndpointSlice Kind = "EndpointSlice"
+	KindJob           Kind = "Job"
+	KindScaledObject  Kind = "ScaledObject"
 	// KindMigration is the journal of an unfinished migration, which shows as a release.
 	KindMigration Kind = "Migration"
 	// KindController and KindKustomizedController are a rollout controller's own

@@ -17,30 +17,56 @@ type Query struct {
 // look-up, which is how the [World] knows which releases a change touches and
 // what has to be fetched, and it notes every gap in the evidence.
 type Reader struct {
-	view     *view
-	log      *readLog
-	optional bool
+	view       *view
+	log        *readLog
+	optional   bool
+	additional bool
 }
 
 // readLog is what one evaluation read, and what it could not.
 type readLog struct {
-	queries []Query
-	gaps    []Gap
+	queries    []Query
+	gaps       []Gap
+	notChecked []Gap
 	// staleSince is when all the evidence was last current; zero while it is.
 	staleSince time.Time
 }
 
 // Optional reads evidence that a release can be evaluated without. It notes no gaps.
 func (r Reader) Optional() Reader {
-	r.optional = true
+	r.optional, r.additional = true, false
+	return r
+}
+
+// Additional reads evidence that older roles and dumps lack. What it cannot read is listed as not
+// checked, and leaves the verdict to the rest.
+func (r Reader) Additional() Reader {
+	r.additional, r.optional = !r.optional || r.additional, true
 	return r
 }
 
 // NoteGap notes a gap in the evidence.
 func (r Reader) NoteGap(gap Gap) {
-	if !r.optional && !slices.Contains(r.log.gaps, gap) {
+	switch {
+	case r.additional && gap.Cause != CauseSyncing && gap.Cause != CauseStale:
+		r.log.notChecked = withGaps(r.log.notChecked, []Gap{gap})
+	case !r.optional && !slices.Contains(r.log.gaps, gap):
 		r.log.gaps = append(r.log.gaps, gap)
 	}
+}
+
+// Widest is the namespace to look in for objects that may be in any: "" if all are read anyway.
+func (r Reader) Widest(namespace string) string {
+	if r.view.AllNamespaces {
+		return ""
+	}
+	return namespace
+}
+
+// Lists reports whether a scope is known in full, and its kind is installed.
+func (r Reader) Lists(scope Scope) bool {
+	state := r.source(scope).State
+	return state == Live || state == Stale
 }
 
 // AwaitsController reports whether a controller may yet be found, and if so notes the gap.
@@ -77,6 +103,9 @@ func Get[T Object](r Reader, ref Ref) (object T, known bool) {
 // List finds the objects under a key, ordered by name. known is false if there
 // may be others.
 func List[T Object](r Reader, query Query) (objects []T, known bool) {
+	if query.By >= ByBackend && r.view.SkipEntries {
+		return nil, false
+	}
 	if !slices.Contains(r.log.queries, query) {
 		r.log.queries = append(r.log.queries, query)
 	}

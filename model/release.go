@@ -72,9 +72,13 @@ type Release struct {
 	// ReplicaSets is the ReplicaSets of the revisions that are kept, newest first.
 	ReplicaSets []*Workload `json:"history,omitempty"`
 	Routes      []Route     `json:"routes,omitempty"`
-	Hazards     []Hazard    `json:"hazards,omitempty"`
+	// Bypasses are the routes that reach its pods beside the split.
+	Bypasses []Route  `json:"bypasses,omitempty"`
+	Hazards  []Hazard `json:"hazards,omitempty"`
 	// Unknown lists the gaps that make the release's state uncertain.
 	Unknown []Gap `json:"unknown,omitempty"`
+	// NotChecked lists the gaps in evidence that its state does not depend on.
+	NotChecked []Gap `json:"notChecked,omitempty"`
 
 	// Changes and Events come oldest first. [Release.Timeline] merges them. A recording
 	// stores these two and Samples apart, as differences.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -12,28 +13,42 @@ type Route struct {
 	Match     string    `json:"match,omitempty"`
 	Selective bool      `json:"selective,omitempty"`
 	Backends  []Backend `json:"backends,omitempty"`
+	// Entries is empty if nothing leads to the route, or that was not checked.
+	Entries []Entry `json:"entries,omitempty"`
+	// Unreached says why the route gets no request. Its shares are then 0.
+	Unreached string `json:"unreached,omitempty"`
+	// Around is set if the route has the app's traffic in place of the release's split.
+	Around bool `json:"around,omitempty"`
 
 	source Rule
 }
 
 // CanaryShare is the part of the route that the canary answers.
 func (r Route) CanaryShare() Percent {
-	share := Known(0.0)
-	for _, backend := range r.Backends {
-		if backend.Role == RoleCanary && !backend.Mirror {
-			share = share.Plus(backend.Share)
-		}
-	}
-	return share
+	return r.sumForCanary(func(b Backend) Percent { return b.Share })
 }
 
-// ReachesCanary reports whether the route sends or mirrors requests to the canary.
+// canaryWeight is the part that the route's weights give the canary, whether or not it gets that.
+func (r Route) canaryWeight() Percent { return r.sumForCanary(Backend.weight) }
+
+func (r Route) sumForCanary(part func(Backend) Percent) Percent {
+	sum := Known(0.0)
+	for _, backend := range r.Backends {
+		if backend.Role == RoleCanary && !backend.Mirror {
+			sum = sum.Plus(part(backend))
+		}
+	}
+	return sum
+}
+
+// ReachesCanary reports whether the route sends or mirrors requests to the canary, or would
+// with no change to its weights.
 func (r Route) ReachesCanary() bool {
 	weighted := r.IsWeighted()
 	return slices.ContainsFunc(r.Backends, func(b Backend) bool {
 		// A user's own route or mirror keeps its backend when the canary's pods are no longer behind it.
 		noCanaryPods := (b.Mirror || !weighted) && (b.hasOnlyStablePods() || (r.Selective && b.Desired.IsKnownZero()))
-		return b.Role == RoleCanary && b.Share.IsPositive() && !noCanaryPods
+		return b.Role == RoleCanary && b.weight().IsPositive() && !noCanaryPods
 	})
 }
 
@@ -62,6 +77,8 @@ type Backend struct {
 	// Share is a percentage of the route. A mirror's is a copy, on top of the 100.
 	Share  Percent `json:"share,omitzero"`
 	Mirror bool    `json:"mirror,omitempty"`
+	// Weight is the share that the router's object gives it. It is known only where Share differs.
+	Weight Percent `json:"weight,omitzero"`
 	// Problem says what is broken about the reference, as in "does not exist".
 	Problem string     `json:"problem,omitempty"`
 	Groups  []PodGroup `json:"groups,omitempty"`
@@ -78,6 +95,8 @@ type Backend struct {
 	endpointsChanged time.Time
 	endpointsVersion string
 }
+
+func (b Backend) weight() Percent { return cmp.Or(b.Weight, b.Share) }
 
 // SubsetOwner is the object that defines the backend's subset, or the zero Ref.
 func (b Backend) SubsetOwner() Ref {

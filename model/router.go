@@ -1,5 +1,12 @@
 package model
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
 // Router is one way in which a release's traffic is divided. Each router's
 // meaning of a weight stays behind this interface.
 type Router interface {
@@ -15,6 +22,36 @@ type Split struct {
 	// Partial is set if traffic may take ways that Rules does not show. The gap
 	// has then been noted on the Reader.
 	Partial bool
+	// Proxy is nil unless the router's entries are followed.
+	Proxy Proxy
+}
+
+// Proxy reads all the objects in which a proxy's requests begin, whichever app they are for.
+type Proxy interface {
+	// RulesTo lists the rules that lead to any of some Services.
+	RulesTo(read Reader, services []Ref) []Rule
+	// RulesFor lists at least the rules that a request meets. An empty namespace means all.
+	RulesFor(read Reader, namespace string, request Request) []Rule
+}
+
+// Entry is where a route's requests begin.
+type Entry struct {
+	Object Ref `json:"object,omitzero"`
+	// Hosts is empty if it takes any.
+	Hosts []string `json:"hosts,omitempty"`
+	// Match describes which of those hosts' requests it passes on.
+	Match string `json:"match,omitempty"`
+}
+
+// Address is the requests that it takes, as in "shop.example.com, path /cart".
+func (e Entry) Address() string {
+	return strings.TrimSuffix(cmp.Or(strings.Join(e.Hosts, " "), "any host")+", "+e.Match, ", ")
+}
+
+// Fault is something wrong that only the router's driver can tell. It is zero if nothing is.
+type Fault struct {
+	Severity               Severity
+	Message, Cause, Remedy string
 }
 
 // Rule is one set of requests, and where they go.
@@ -34,7 +71,51 @@ type Rule struct {
 	Rejected string
 	// Required lists Services that take the whole rule down if they are empty, even
 	// with no weight.
-	Required []Ref
+	// Unless NeverAllowsEmpty is set, the proxy has a setting that lifts this.
+	Required         []Ref
+	NeverAllowsEmpty bool
+	// FallsThrough is set if the requests of a rule that is dropped go on to the next that matches.
+	FallsThrough bool
+	Fault        Fault
+	// Unsupported names a setting that changes where its requests go, and is not followed.
+	Unsupported string
+
+	When    Condition
+	Entries []Entry
+	// Through lists the other objects that its requests pass.
+	Through []Ref
+	// NoEntry is set if nothing is known to lead to the rule. It has only a cause and a remedy.
+	NoEntry Fault
+	// Shadowed says what takes all its requests instead.
+	Shadowed string
+	// Indirect is set on a rule in front of the split that gives the split only some of its requests.
+	Indirect bool
+}
+
+func (r Rule) String() string { return fmt.Sprintf("rule %s of %s", r.Name, r.Object) }
+
+func (r Rule) isReached() bool { return r.NoEntry.Cause == "" && r.Shadowed == "" }
+
+func (r Rule) unsupportedGap() Gap {
+	return r.gap(fmt.Sprintf("%s in %s is unsupported", r.Unsupported, r))
+}
+
+// WhyDropped says which backend is known to take the whole rule down, or is "".
+func (r Rule) WhyDropped(read Reader) string {
+	e := &evidence{read: read, release: &Release{}}
+	for _, target := range r.Targets {
+		b := e.backend(target, Known(0.0))
+		switch {
+		case b.Problem != "" && target.DropsRule:
+			return fmt.Sprintf("the proxy drops it, as %s %s", b.Name, b.Problem)
+		case !b.Ready.IsKnownZero() || !slices.Contains(r.Required, b.Object):
+		case r.NeverAllowsEmpty:
+			return fmt.Sprintf("every request fails, as %s %s", b.Name, cmp.Or(b.Problem, "has no ready pods"))
+		default:
+			return fmt.Sprintf("the proxy drops it, as %s has no ready pods, unless it is set to allow empty Services", b.Name)
+		}
+	}
+	return ""
 }
 
 // Target is one destination of a rule.
@@ -55,6 +136,12 @@ type Target struct {
 	WhyExternal string
 	// Broken says what the target names that does not exist, as in "has no subset v2".
 	Broken string
+	// DropsRule is set if the proxy drops the whole rule when this target is broken, even with no weight.
+	DropsRule bool
+	// The proxy gives the target's share to the others if its Service is missing (SkipIfMissing), if it has no
+	// ready pods (SkipIfEmpty), or always, for the reason in Ignored.
+	SkipIfMissing, SkipIfEmpty bool
+	Ignored                    Fault
 }
 
 // Subset is a named choice of pods behind a Service.

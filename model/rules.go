@@ -14,11 +14,11 @@ func runRules(e *evidence) []finding {
 		return slices.Concat(emptyBackends(e), migrationPins(e))
 	}
 	return slices.Concat(
-		brokenReferences(e), stalePins(e), emptyBackends(e),
+		routesInPlaceOfSplit(e), brokenReferences(e), stalePins(e), emptyBackends(e), noEntry(e), foreignPods(e),
 		unsafeAdoptions(e), unsafeRemovals(e),
-		gatesLeftOpen(e), skipAnalysisLeftOn(e), unreliableGates(e), ungatedRevision(e), ignoredAbort(e), unfinishedAbort(e),
-		flapping(e), thinBackends(e), emptySiblings(e), weightDrift(e), stalled(e),
-		secondWriters(e), bypasses(e), leftoverWorkloads(e),
+		gatesLeftOpen(e), skipAnalysisLeftOn(e), unreliableGates(e), ungatedRevision(e), ignoredAbort(e), unreadAbort(e), unfinishedAbort(e),
+		flapping(e), thinBackends(e), thinApp(e), emptySiblings(e), unverifiedWeights(e), withheldShares(e), weightDrift(e), lostMatchRoute(e),
+		stalled(e), repeatedStep(e), secondWriters(e), bypasses(e), routesBesideSplit(e), undeclaredPorts(e), leftoverWorkloads(e),
 	)
 }
 

@@ -13,8 +13,10 @@ type Service struct {
 	// ExternalName is set when the Service is only an alias in DNS.
 	ExternalName string
 	Headless     bool
-	SelectorBy   Writers
-	PortsBy      Writers
+	// Internal is set unless its type gives it node ports.
+	Internal   bool
+	SelectorBy Writers
+	PortsBy    Writers
 	// PinLabel is the key in Selector that holds a revision's hash, if there is one.
 	// PinnedFor is the release that the controller says it is for.
 	PinLabel  string

@@ -21,3 +21,7 @@ func appendNew[T any](items, more []T, repeats func(item, earlier T) bool) []T {
 	}
 	return items
 }
+
+func all[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}

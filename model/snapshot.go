@@ -26,6 +26,8 @@ type Snapshot struct {
 	// Unlisted is set if there may be releases that could not be listed.
 	Unlisted    bool `json:"unlisted,omitempty"`
 	WhyUnlisted Gap  `json:"whyUnlisted,omitzero"`
+	// Trace answers the world's [TraceQuery], if it has one.
+	Trace *Trace `json:"-"`
 }
 
 // Synced reports whether every source has answered, one way or another.
@@ -60,6 +62,9 @@ func (s *Snapshot) describeSources(sources map[Scope]Source) {
 		}
 		if source.State == Syncing {
 			s.Pending++
+			continue
+		}
+		if source.Additional {
 			continue
 		}
 		if source.State == Stale {

@@ -73,6 +73,8 @@ type Source struct {
 	Detail   string
 	// Since is when a stale source was last known to be current.
 	Since time.Time
+	// Additional is set if only the releases that read it mention its gap, as not checked.
+	Additional bool
 }
 
 // readable reports whether there is anything to show, current or not.

@@ -94,8 +94,8 @@ type Capabilities struct {
 	// OwnsReplicaSets is set if the release has its own replicas and a ReplicaSet for each
 	// revision. Otherwise each side is a workload, and the canary's is the user's.
 	OwnsReplicaSets bool
-	// SetsEntrySelector is set if the controller writes the selector of the entry Service.
-	SetsEntrySelector bool
+	// SetsAppSelector is set if the controller writes the selector of the app's Service.
+	SetsAppSelector bool
 	// RestartsOnConfigChange is set if a changed ConfigMap or Secret starts the run over.
 	RestartsOnConfigChange bool
 	// FollowsRouter is set if the controller finds its step from the router's weight,
@@ -123,6 +123,22 @@ type ControllerStatus struct {
 	ActionNeeded string
 	// Risks are the ways in which taking over a live app would harm it.
 	Risks []Risk
+	// Unobserved is set while the controller has not seen the current spec.
+	Unobserved bool
+	// Resumed is set from the end of a pause until the controller moves on. Since is then out of date.
+	Resumed bool
+	// RollingBack is set while traffic returns from a revision that has been withdrawn.
+	RollingBack bool
+	// Unverified is set while the load balancer is not known to have taken the router's weights.
+	Unverified bool
+	// AnalysisMissing is set if the step under way is an analysis that has not been created.
+	AnalysisMissing bool
+	// MatchRoute names a header or mirror route that an earlier step has set, and none has removed.
+	MatchRoute string
+	// Repeats is how often the run has begun its current step again, for no reason that is known.
+	Repeats int
+	// RestartAt is when a restart of its pods was last asked for.
+	RestartAt time.Time
 	// Invalid is set if the controller rejects the spec.
 	Invalid bool
 	// FirstRevision is set until a second revision has been tried.
@@ -153,13 +169,13 @@ type ControllerStatus struct {
 	ReplacedWorkloads []*Workload
 
 	Stable, Canary SideRefs
-	// Entry is the Service that clients call.
-	Entry Ref
+	// AppService is the Service that clients call.
+	AppService Ref
 	// Port is the one of its ports that the release is for, if the controller names one.
 	Port string
 	// Previews are further Services that the controller manages, and users do not call.
 	Previews []Ref
-	// Routers is empty if Entry alone decides where traffic goes.
+	// Routers is empty if AppService alone decides where traffic goes.
 	Routers []Router
 	// UnknownRouter is set if signalbox cannot tell which router the release uses.
 	UnknownRouter *Gap

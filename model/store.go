@@ -13,6 +13,9 @@ const (
 	ByService
 	BySubject
 	BySelector
+	// The rest are also indexed across namespaces.
+	ByBackend
+	ByAddress
 )
 
 // Tag is an index entry within one kind and namespace.
@@ -32,6 +35,12 @@ func EndpointsOf(service string) Tag { return Tag{ByService, service} }
 
 // About finds the Events of an object.
 func About(subject Ref) Tag { return Tag{BySubject, subject.String()} }
+
+// LeadsTo finds the objects that send requests to another, or scale it.
+func LeadsTo(backend Ref) Tag { return Tag{ByBackend, backend.Kind.Short() + "/" + backend.Path()} }
+
+// Serves finds the objects with a rule for a host and path.
+func Serves(address string) Tag { return Tag{ByAddress, address} }
 
 // Key selects objects. With a zero Tag it selects the whole scope.
 type Key struct {
@@ -76,8 +85,7 @@ func (s *store) add(object Object) {
 		s.kinds[ref.Kind] = map[Ref]Object{}
 	}
 	s.kinds[ref.Kind][ref] = object
-	for _, tag := range object.Tags() {
-		key := Key{ref.scope(), tag}
+	for _, key := range taggedKeys(object) {
 		if at, found := slices.BinarySearchFunc(s.tagged[key], ref, compareTo); !found {
 			s.tagged[key] = slices.Insert(s.tagged[key], at, object)
 		}
@@ -87,8 +95,7 @@ func (s *store) add(object Object) {
 func (s *store) remove(object Object) {
 	ref := object.Metadata().Ref
 	delete(s.kinds[ref.Kind], ref)
-	for _, tag := range object.Tags() {
-		key := Key{ref.scope(), tag}
+	for _, key := range taggedKeys(object) {
 		if at, found := slices.BinarySearchFunc(s.tagged[key], ref, compareTo); found {
 			s.tagged[key] = slices.Delete(s.tagged[key], at, at+1)
 		}
@@ -101,9 +108,17 @@ func (s *store) remove(object Object) {
 // keysOf lists every key that finds the object.
 func keysOf(object Object) []Key {
 	ref := object.Metadata().Ref
-	keys := []Key{ref.key(), {Scope: ref.scope()}, {Scope: Scope{Kind: ref.Kind}}}
-	for _, tag := range object.Tags() {
-		keys = append(keys, Key{ref.scope(), tag})
+	return append(taggedKeys(object), ref.key(), Key{Scope: ref.scope()}, Key{Scope: Scope{Kind: ref.Kind}})
+}
+
+func taggedKeys(object Object) []Key {
+	scope, tags := object.Metadata().scope(), object.Tags()
+	keys := make([]Key, 0, len(tags)+3)
+	for _, tag := range tags {
+		keys = append(keys, Key{scope, tag})
+		if tag.By >= ByBackend {
+			keys = append(keys, Key{Scope{Kind: scope.Kind}, tag})
+		}
 	}
 	return keys
 }

@@ -17,7 +17,7 @@ func summarize(e *evidence) {
 	case e.status.ActionNeeded != "":
 		r.State, r.Summary, r.Since = StateWaiting, e.status.ActionNeeded, e.status.Since
 	case e.status.Degraded:
-		r.State, r.Summary = StateFailed, e.status.Message
+		r.State, r.Summary = StateFailed, e.status.Message+creationFailure(e)
 	case waiting && gate.IsManual():
 		r.State, r.Summary, r.Since = StateWaiting, waitingFor(gate), gate.Since
 	case r.Suspended && r.Lifecycle.InFlight():
@@ -105,12 +105,23 @@ func whyProgressing(e *evidence) string {
 		return "waits at " + gate.Name + ": " + GuardReadiness(r, gate.Type).Reason
 	case r.Lifecycle == Initializing:
 		return cmp.Or(e.status.Message, "being set up") + unreadyReason(e, RoleStable)
+	case e.status.RollingBack:
+		return "rolling back: traffic returns as the stable side grows"
 	case r.Lifecycle == Promoting && r.Share.IsKnownZero():
 		return "promoting: the canary is scaled down next"
 	case r.Lifecycle == Promoting:
 		return "promoting: the new revision becomes the stable one"
+	default:
+		return whyRunning(e)
+	}
+}
+
+func whyRunning(e *evidence) string {
+	switch r := e.release; {
 	case r.Canary.HasTooFewReady():
 		return "canary has " + r.Canary.Fraction() + " pods ready" + unreadyReason(e, RoleCanary)
+	case r.Stable.HasTooFewReady() && !e.status.OwnsReplicaSets:
+		return "waits for the stable side, which has " + r.Stable.Fraction() + " pods ready" + unreadyReason(e, RoleStable)
 	case r.Checks.Failed > 0:
 		text := fmt.Sprintf("%d of %d checks failed", r.Checks.Failed, r.Checks.Threshold)
 		if r.Checks.LastFailure != "" {
@@ -131,6 +142,14 @@ func unreadyReason(e *evidence, role Role) string {
 		if pod := firstUnready(w.groups); pod != nil {
 			return ": " + pod.Reason
 		}
+	}
+	return creationFailure(e)
+}
+
+// creationFailure continues a sentence with why pods cannot be created, or is "".
+func creationFailure(e *evidence) string {
+	if w, found := find(e.workloads, func(w *ownWorkload) bool { return w.Failure != "" }); found {
+		return "; " + w.Name + " cannot create pods: " + w.Failure
 	}
 	return ""
 }

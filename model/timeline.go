@@ -66,11 +66,38 @@ func (r *Release) Timeline() []TimelineEntry {
 		}
 		entries = append(entries, TimelineEntry{At: event.Last, Text: text, Writer: event.Reporter, Warning: event.Warning})
 	}
-	for _, change := range r.Changes {
-		entries = append(entries, TimelineEntry{At: change.At, Text: change.Text(), Writer: change.Writer, Warning: change.Field == FieldStale})
-	}
+	entries = append(entries, foldRepeats(r.Changes)...)
 	slices.SortStableFunc(entries, func(a, b TimelineEntry) int { return a.At.Compare(b.At) })
 	slices.Reverse(entries)
+	return entries
+}
+
+// foldWindow is the longest gap between the changes that are folded into one line.
+const foldWindow = 30 * time.Second
+
+// foldRepeats shows a field's first two moves between two values in full, and the rest as one line.
+func foldRepeats(changes []Change) (entries []TimelineEntry) {
+	type series struct {
+		last         Change
+		length, line int
+	}
+	current := map[Change]series{}
+	for _, change := range changes {
+		field := Change{Object: change.Object, Field: change.Field, Part: change.Part}
+		s := current[field]
+		if change.Field == FieldStale || change.Old != s.last.New || change.New != s.last.Old || change.At.Sub(s.last.At) > foldWindow {
+			s = series{}
+		}
+		s.last, s.length = change, s.length+1
+		entry := TimelineEntry{At: change.At, Text: change.Text(), Writer: change.Writer, Warning: change.Field == FieldStale}
+		if s.length > 3 {
+			entry.Text += fmt.Sprintf(", after %d more changes between the two", s.length-3)
+			entries[s.line] = entry
+		} else {
+			s.line, entries = len(entries), append(entries, entry)
+		}
+		current[field] = s
+	}
 	return entries
 }
 

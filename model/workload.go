@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // revisionLength is how much of a template's digest people see and type.
 const revisionLength = 8
@@ -25,6 +28,8 @@ type Workload struct {
 	AwaitsScaleDown bool `json:"retiring,omitempty"`
 	// Revision numbers a ReplicaSet among its owner's. A Deployment has that of its newest.
 	Revision int `json:"revision,omitempty"`
+	// Failure is why its pods cannot be created, as with a quota or an admission webhook.
+	Failure string `json:"failure,omitempty"`
 }
 
 // Tags implements [Object].
@@ -48,6 +53,9 @@ type Template struct {
 	Images []string `json:"images,omitempty"`
 	// PortNames are those of the containers' ports.
 	PortNames []string `json:"portNames,omitempty"`
+	// Ports are the containers' ports, with the one that a readiness probe calls first. It is
+	// empty if no probe calls one that may be the app's.
+	Ports []int `json:"ports,omitempty"`
 }
 
 // Revision is the short form of the digest.
@@ -58,6 +66,8 @@ type Pod struct {
 	Meta
 	Ready    bool `json:"ready,omitempty"`
 	Restarts int  `json:"restarts,omitempty"`
+	// UnreadySince is zero for a ready pod.
+	UnreadySince time.Time `json:"unreadySince,omitzero"`
 	// Reason says in a word why it is not ready, as in "CrashLoopBackOff".
 	Reason string `json:"reason,omitempty"`
 	// Detail is the cluster's longer explanation of Reason.
@@ -80,3 +90,14 @@ func (p *Pod) Why() string {
 	}
 	return p.Reason + " (" + p.Detail + ")"
 }
+
+// Scaler is a KEDA ScaledObject.
+type Scaler struct {
+	Meta
+	Target Ref
+	// PausedBy is the annotation that holds its target where it is, or "".
+	PausedBy string
+}
+
+// Tags implements [Object].
+func (s *Scaler) Tags() []Tag { return []Tag{LeadsTo(s.Target)} }

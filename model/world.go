@@ -30,6 +30,12 @@ type Options struct {
 	CheckOrphanedServices bool
 	// SkipNamespaceLists skips the bypass rule, which lists all the Services in a namespace.
 	SkipNamespaceLists bool
+	// SkipEntries skips the search for what leads to a router, which lists all objects of its kinds.
+	SkipEntries bool
+	// AllNamespaces is set if every namespace is read, so that looking in others costs nothing.
+	AllNamespaces bool
+	// Trace, if set, is answered in each snapshot.
+	Trace *TraceQuery
 }
 
 // view is all that an evaluation may read.
@@ -61,6 +67,8 @@ type World struct {
 	unseen map[Ref]struct{}
 	// queried holds the scopes that have been queried, until they are found to have a source.
 	queried map[Scope]struct{}
+	// traced holds the queries of the last trace.
+	traced []Query
 }
 
 // tracked is a release's latest evaluation.
@@ -161,7 +169,7 @@ func (w *World) Queries() []Query {
 			distinct[query] = struct{}{}
 		}
 	}
-	return slices.Collect(maps.Keys(distinct))
+	return append(slices.Collect(maps.Keys(distinct)), w.traced...)
 }
 
 // Snapshot evaluates whatever changed, and returns every release.
@@ -182,6 +190,12 @@ func (w *World) Snapshot(now time.Time) *Snapshot {
 	slices.SortFunc(snapshot.Releases, byUrgency)
 	slices.SortFunc(snapshot.Hazards, func(a, b Hazard) int { return a.Object.Compare(b.Object) })
 	snapshot.describeSources(w.view.sources)
+	if query := w.view.Trace; query != nil {
+		snapshot.Trace, w.traced = trace(&w.view, *query, snapshot.Releases)
+		for _, query := range w.traced {
+			w.queried[query.Scope] = struct{}{}
+		}
+	}
 	return snapshot
 }
 

@@ -13,10 +13,10 @@ import (
 func commandKey() binding {
 	return binding{
 		Binding: keys(":"), hint: "command", minor: true,
-		doc: "Type a command: ctx [NAME], ns [NAME or all], or q. Without a name it lists them",
+		doc: "Type a command: trace URL, ctx [NAME], ns [NAME or all], or q. Without a name, ctx and ns list them",
 		run: func(s state) message {
 			return modalMsg{&prompt{
-				heading: "Command", question: "ctx [NAME] · ns [NAME|all] · q", required: "command", field: text.NewField(""),
+				heading: "Command", question: "trace URL · ctx [NAME] · ns [NAME|all] · q", required: "command", field: text.NewField(""),
 				submit: func(typed string) message { return command(s, typed) },
 			}}
 		},
@@ -30,8 +30,10 @@ func command(s state, typed string) message {
 	switch {
 	case slices.Contains([]string{"q", "q!", "quit"}, word):
 		return quitMsg{}
+	case word == "trace":
+		return openTrace(s, name)
 	case !isContext && !slices.Contains([]string{"ns", "namespace", "namespaces"}, word):
-		return warningMsg("There is no command " + word + "; try ctx, ns or q")
+		return warningMsg("There is no command " + word + "; try trace, ctx, ns or q")
 	case switcher == nil:
 		return warningMsg("A file has no other context or namespace to switch to")
 	case isContext && name == "":

@@ -23,6 +23,7 @@ type Connection struct {
 	Operator  Operator
 	Inspector Inspector
 	Switcher  Switcher
+	Tracer    Tracer
 	// Close stops the watches. The console calls it when it switches, and when it ends.
 	Close func()
 }

@@ -23,6 +23,8 @@ type documentScreen struct {
 	fetch   func(ctx context.Context, inspector Inspector, reveal bool) (string, error)
 	// ifEmpty is shown in place of an empty document.
 	ifEmpty string
+	// unmasked is set if the document has nothing to reveal.
+	unmasked bool
 
 	revealed, loading bool
 	err               error
@@ -87,19 +89,22 @@ func (d *documentScreen) load(ctx context.Context, s state) tea.Cmd {
 func (d *documentScreen) bindings() []binding { return d.keysWith(d.ownKeys()) }
 
 func (d *documentScreen) ownKeys() []binding {
-	return []binding{
-		toggleKey("v", &d.revealed, "reveal", "mask", "Reveal the values that may be secret, or mask them again", loadMsg{}),
+	var reveal []binding
+	if !d.unmasked {
+		reveal = append(reveal, toggleKey("v", &d.revealed, "reveal", "mask", "Reveal the values that may be secret, or mask them again", loadMsg{}))
+	}
+	return append(reveal, []binding{
 		{Binding: keys("ctrl+r"), hint: "reload", doc: "Read it again", run: send(loadMsg{})},
 		{
 			Binding: keys("c"), hint: "copy", doc: "Copy the text as it is shown, through the terminal (OSC 52)",
 			blocked: func(state) string { return when(d.Len() == 0, "There is nothing to copy") },
 			run:     func(state) message { return copyMsg{"the text", d.String()} },
 		},
-	}
+	}...)
 }
 
 func (d *documentScreen) view(_ state, width, height int) []text.Line {
-	secrets := text.Faint.Line("values masked")
+	secrets := text.Faint.Line("values masked").If(!d.unmasked)
 	if d.revealed {
 		secrets = (text.Caution | text.Bold).Line("values revealed")
 	}

@@ -65,7 +65,12 @@ func (l *objectList) addSide(role model.Role, side model.Side) {
 func objectsOf(r *model.Release) []object {
 	l := objectList{listed: map[model.Ref]bool{}}
 	l.add(releaseObject(r))
-	for _, route := range r.Routes {
+	for _, route := range slices.Concat(r.Routes, r.Bypasses) {
+		for _, entry := range route.Entries {
+			if entry.Object != route.Object {
+				l.add(object{Ref: entry.Object, condition: text.Faint.Line("entry")})
+			}
+		}
 		if route.Object.Kind != model.KindService {
 			l.add(object{Ref: route.Object, condition: text.Faint.Line("router")})
 		}

@@ -57,7 +57,7 @@ func (p releasePage) metric(m model.Metric) text.Line {
 		values = text.Spaced(values, value)
 	}
 	count := text.Faint.Linef("%d of %d failed", m.Failed, m.Measured).If(m.Measured > 0)
-	return text.Dotted(text.Spaced(text.Plain.Line(m.Name), values), count, text.Plain.Line(m.Message))
+	return text.Dotted(text.Spaced(text.Plain.Line(m.Label()), values), count, text.Plain.Line(m.Message))
 }
 
 // history lists the revisions that are kept, once there is more than one.

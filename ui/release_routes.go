@@ -13,6 +13,7 @@ import (
 const (
 	routeBarCells = 10
 	maxDots       = 10
+	maxEntries    = 2
 	// maxUnreadyPods is how many of a group are listed by name. The rest are counted by reason.
 	maxUnreadyPods = 3
 )
@@ -27,14 +28,14 @@ type branch struct {
 	later, last bool
 }
 
-// routes draws route → backend → ReplicaSet → pods.
+// routes draws entry → route → backend → ReplicaSet → pods.
 func (p releasePage) routes() []text.Line {
 	if len(p.release.Routes) == 0 {
 		return []text.Line{text.Faint.Line("No route is known.")}
 	}
 	var lines []text.Line
-	for _, route := range p.release.Routes {
-		lines = append(lines, text.Dotted(text.Bold.Line(route.Object.String()), text.Faint.Line(route.Rule), text.Plain.Line(route.Match)).Wrap(p.width)...)
+	for i, route := range slices.Concat(p.release.Routes, p.release.Bypasses) {
+		lines = append(lines, p.routeHeading(route, route.Around || i >= len(p.release.Routes))...)
 		branches := branchesOf(route)
 		if len(branches) == 0 {
 			lines = append(lines, text.Concat(text.Faint.Line("└─ "), text.Caution.Line("no backends")))
@@ -44,7 +45,30 @@ func (p releasePage) routes() []text.Line {
 			lines = slices.Concat(lines, p.withShortfall(rows[i], b), p.pods(b))
 		}
 	}
+	for _, gap := range p.release.NotChecked {
+		lines = append(lines, text.Faint.Line("Not checked: "+gap.String()).Wrap(p.width)...)
+	}
 	return lines
+}
+
+// routeHeading has a line for each entry, and the last of them ends in the route's own object.
+func (p releasePage) routeHeading(route model.Route, around bool) (lines []text.Line) {
+	arrow, entries, match := text.Faint.Line(" → "), route.Entries, route.Match
+	if extra := len(entries) - maxEntries; extra > 1 && !p.expanded {
+		lines, entries = append(lines, text.Faint.Linef("%d more entries (x lists them)", extra)), entries[:maxEntries]
+	}
+	var lead text.Line
+	for _, entry := range entries {
+		if lead != nil {
+			lines = append(lines, lead.Fit(p.width))
+		}
+		lead = text.Concat(text.Plain.Line(entry.Address()).Shrinkable(), arrow, text.Concat(text.Plain.Line(entry.Object.String()), arrow).If(entry.Object != route.Object))
+		match = when(entry.Match != match, match)
+	}
+	return append(lines, text.Concat(lead, text.Dotted(
+		text.Bold.Line(route.Object.String()), text.Faint.Line(route.Rule), text.Plain.Line(match),
+		text.Caution.Line("around the split").If(around), text.Caution.Line(route.Unreached),
+	)).Wrap(p.width)...)
 }
 
 func branchesOf(route model.Route) []branch {
@@ -143,7 +167,7 @@ func backendTone(b model.Backend) text.Tone {
 }
 
 func backendName(b model.Backend) text.Line {
-	return text.Concat(text.Plain.Line(b.Name).Shrinkable(), text.Faint.Line(" mirror").If(b.Mirror))
+	return text.Concat(text.Plain.Line(b.Name).Shrinkable(), text.Faint.Line(" mirror").If(b.Mirror), text.Faint.Linef(" (weight %s%%)", b.Weight).If(b.Weight.IsKnown()))
 }
 
 func imageNames(images []string) text.Line {

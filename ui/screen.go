@@ -56,6 +56,7 @@ func (r *pendingRead) stop() {
 type pushMsg struct{ screen screen }
 
 func (msg pushMsg) update(a *app) tea.Cmd {
+	a.closeModal()
 	a.screens = append(a.screens, msg.screen)
 	return loadMsg{}.update(a)
 }

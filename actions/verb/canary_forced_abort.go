@@ -114,10 +114,10 @@ func (p planner) markFailed(ctx context.Context, r *model.Release) error {
 // pauseScaler is the stage that keeps KEDA from bringing the canary's pods back, if there
 // is need of one. A ScaledObject that is out of reach does not stop the abort.
 func (p planner) pauseScaler(ctx context.Context, canary *flagger.Canary) ([]actions.Stage, error) {
-	if canary.Spec.AutoscalerRef.Kind != kube.KindScaledObject.Short() {
+	if canary.Spec.AutoscalerRef.Kind != model.KindScaledObject.Short() {
 		return nil, nil
 	}
-	scaler := canary.Sibling(kube.KindScaledObject, canary.Spec.AutoscalerRef.Name)
+	scaler := canary.Sibling(model.KindScaledObject, canary.Spec.AutoscalerRef.Name)
 	_, err := p.Cluster.Get(ctx, scaler)
 	if apierrors.IsNotFound(err) || errors.Is(err, kube.ErrNotInstalled) {
 		return nil, nil

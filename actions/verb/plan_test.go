@@ -13,7 +13,6 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/verb"
-	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -111,7 +110,7 @@ func TestAForcedAbortPausesTheScaledObject(t *testing.T) {
 	objects := append(canaryAt20("autoscalerRef: {kind: ScaledObject, name: cart}", "", 1), `{kind: ScaledObject, metadata: {name: cart}}`)
 	standStill(t, objects, func(s still) {
 		s.ok(s.plan(verb.Abort, "it crashes").Apply(s.Context(), func(actions.Progress) {}))
-		if got := s.get(kube.KindScaledObject, "cart").GetAnnotations(); got["autoscaling.keda.sh/paused-replicas"] != "0" {
+		if got := s.get(model.KindScaledObject, "cart").GetAnnotations(); got["autoscaling.keda.sh/paused-replicas"] != "0" {
 			s.Errorf("its annotations are %v", got)
 		}
 	})

@@ -32,7 +32,11 @@ type analysisStatus struct {
 		Count        int    `json:"count"`
 		Failed       int    `json:"failed"`
 		Error        int    `json:"error"`
+		DryRun       bool   `json:"dryRun"`
 		Measurements []struct {
+			Metadata struct {
+				Job string `json:"job-name"`
+			} `json:"metadata"`
 			Phase     string      `json:"phase"`
 			Value     string      `json:"value"`
 			Message   string      `json:"message"`
@@ -47,13 +51,17 @@ func decodeAnalysisRun(meta model.Meta, doc *decode.Document[struct{}, analysisS
 	for _, result := range doc.Status.MetricResults {
 		metric := model.Metric{
 			Name: result.Name, Phase: result.Phase, Message: decode.Message(result.Message),
-			Measured: result.Count, Failed: result.Failed + result.Error,
+			Measured: result.Count, Failed: result.Failed + result.Error, DryRun: result.DryRun,
 		}
 		for _, m := range result.Measurements[max(0, len(result.Measurements)-maxMeasurements):] {
 			metric.Measurements = append(metric.Measurements, model.Measurement{At: m.StartedAt.Time, Phase: m.Phase, Value: decode.Message(m.Value)})
 		}
-		if last := len(result.Measurements) - 1; last >= 0 && metric.Message == "" {
-			metric.Message = decode.Message(result.Measurements[last].Message) // why it could not be measured
+		if len(result.Measurements) > 0 {
+			last := result.Measurements[len(result.Measurements)-1]
+			metric.Message = cmp.Or(metric.Message, decode.Message(last.Message)) // why it could not be measured
+			if last.Phase == "Running" {
+				metric.Job = last.Metadata.Job
+			}
 		}
 		run.Metrics = append(run.Metrics, metric)
 	}
@@ -113,11 +121,15 @@ func (r *Rollout) fillAnalyses(out *model.ControllerStatus, read model.Reader) {
 		}
 	}
 	slices.SortStableFunc(out.Analyses, func(a, b *model.Analysis) int { return a.Created.Compare(b.Created) })
+	if r.Spec.Strategy.Canary != nil && out.Lifecycle == model.Running && out.Step > 0 && out.Steps[out.Step-1].Type == model.StepAnalysis {
+		out.AnalysisMissing = r.Status.Canary.StepAnalysis == nil &&
+			!slices.ContainsFunc(out.Analyses, func(run *model.Analysis) bool { return run.Labels[stepLabel] == strconv.Itoa(out.Step-1) })
+	}
 }
 
 // stepIsInconclusive is false if the inconclusive analysis is not the current step's own.
 func (r *Rollout) stepIsInconclusive(out *model.ControllerStatus) bool {
-	if r.Spec.Strategy.BlueGreen != nil {
+	if r.Spec.Strategy.BlueGreen != nil || out.Step == 0 {
 		return false
 	}
 	experiment := out.Steps[out.Step-1].Type == model.StepExperiment

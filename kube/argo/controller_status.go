@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -19,16 +21,17 @@ func (r *Rollout) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 			Phase: r.Status.Phase, Degraded: r.Status.Phase == "Degraded" && !r.Status.Abort, Suspended: r.Spec.Paused,
 			Interval: interval, EndsAtFull: true,
 		},
-		Capabilities:  model.Capabilities{OwnsReplicaSets: true, SetsEntrySelector: r.Spec.Strategy.BlueGreen != nil},
+		Capabilities:  model.Capabilities{OwnsReplicaSets: true, SetsAppSelector: r.Spec.Strategy.BlueGreen != nil},
 		Since:         r.Status.condition("Progressing").LastUpdateTime.Time,
 		FirstRevision: r.revision <= 1 && !r.Updating() && !r.wasAvailable(),
+		RestartAt:     r.Spec.RestartAt.Time,
 		ScalesToZero:  strings.HasPrefix(r.scaledBy.Latest(), "keda"),
 		PinLabel:      PinLabel, Selector: r.Spec.Selector.MatchLabels, Size: model.Known(r.Replicas()),
 		Stable: model.SideRefs{Hash: cmp.Or(r.Status.StableRS, r.Status.CurrentPodHash)},
 	}
 	// The stored phase lags behind a new spec, and behind a pause that was just ended.
-	resuming := r.Status.ControllerPause && len(r.Status.PauseConditions) == 0
-	if r.stored && (!r.Observed() || resuming) {
+	out.Unobserved, out.Resumed = r.stored && !r.Observed(), r.stored && r.Status.ControllerPause && len(r.Status.PauseConditions) == 0
+	if out.Unobserved || out.Resumed {
 		out.Phase = "Progressing"
 	}
 	out.Deadline, out.ScaledBy, out.Invalid = r.Deadline(), r.scaledBy, r.Status.condition("InvalidSpec").Status == "True"
@@ -63,12 +66,18 @@ func (r *Rollout) lifecycle(out *model.ControllerStatus) model.Lifecycle {
 		return model.Terminating
 	case r.Status.StableRS == "", out.FirstRevision:
 		return model.Initializing
+	case out.RollingBack:
+		out.Step = 0
+		return model.Promoting
 	case !r.Updating() && r.revision <= 1:
 		return model.Initialized
 	case !r.Updating():
 		return model.Succeeded
 	case r.Status.Abort:
 		return model.Failed
+	case !r.Status.PromoteFull && out.Step > len(out.Steps) && slices.ContainsFunc(r.Status.PauseConditions, PauseCondition.inconclusive):
+		out.Step = 0
+		return model.Running
 	case r.Status.PromoteFull, out.Step > len(out.Steps):
 		out.Step = 0
 		return model.Promoting
@@ -123,16 +132,23 @@ func (r *Rollout) fillCanary(out *model.ControllerStatus, read model.Reader) {
 	}
 	routing := strategy.TrafficRouting
 	if routing == nil {
-		out.Provider, out.Entry = "pod count", cmp.Or(r.rootService(read, out), out.Stable.Service)
+		out.Provider, out.AppService = "pod count", cmp.Or(r.rootService(read, out), out.Stable.Service)
 		return
 	}
 	r.fillRouting(out, routing)
-	// With dynamicStableScale the stable side rightly ends with no pods and no traffic.
-	if !strategy.DynamicStableScale || !r.Updating() {
-		out.Entry = out.Stable.Service
-	}
 	if weights := r.Status.Canary.Weights; weights != nil {
-		out.Weight = model.Known(routing.percent(weights.Canary.Weight))
+		out.Weight, out.Unverified = model.Known(routing.percent(weights.Canary.Weight)), !ptr.Deref(weights.Verified, true)
+		// After an undo, the withdrawn revision keeps its share until the stable side has grown again.
+		if withdrawn := weights.Canary.Hash; strategy.DynamicStableScale && !r.Updating() && weights.Canary.Weight > 0 && withdrawn != "" && withdrawn != r.Status.StableRS {
+			out.RollingBack, out.Canary.Hash = true, withdrawn
+		}
+	}
+	// With dynamicStableScale the stable side rightly ends with no pods and no traffic.
+	if !strategy.DynamicStableScale || !r.Updating() && !out.RollingBack {
+		out.AppService = out.Stable.Service
+	}
+	if r.Updating() && !r.Status.Abort && !r.Status.PromoteFull && out.Step <= len(out.Steps) {
+		out.MatchRoute = strategy.matchRoute(out.Step - 1)
 	}
 }
 

@@ -2,6 +2,7 @@ package argo
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -19,7 +20,7 @@ func (r *Rollout) Risks(live int) []model.Risk {
 		return risk("zero-replicas", keep, "the Rollout has 0 replicas, and the controller would still move the traffic to it")
 	case r.Spec.Paused:
 		return risk("paused", "Remove spec.paused", "a paused Rollout starts no pods, and older controllers still move the traffic to it")
-	case r.Spec.Replicas == nil && live > 1:
+	case r.replicasLeftOut() && live > 1:
 		return risk(LostReplicas, keep, fmt.Sprintf("spec.replicas is left out, so 1 pod would take the traffic of %d", live))
 	default:
 		return nil
@@ -37,4 +38,9 @@ func (r *Rollout) fillRisks(out *model.ControllerStatus) {
 			out.Risks = append(out.Risks, r.Risks(live)...)
 		}
 	}
+}
+
+// replicasLeftOut still holds once the controller has written the default, which it does first of all.
+func (r *Rollout) replicasLeftOut() bool {
+	return r.Spec.Replicas == nil || r.Replicas() == 1 && slices.Equal(r.scaledBy, model.Writers{"rollouts-controller"})
 }

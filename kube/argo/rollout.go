@@ -77,6 +77,7 @@ type Spec struct {
 	Template                *corev1.PodTemplateSpec `json:"template"`
 	WorkloadRef             WorkloadRef             `json:"workloadRef"`
 	Paused                  bool                    `json:"paused"`
+	RestartAt               metav1.Time             `json:"restartAt"`
 	ProgressDeadlineSeconds int                     `json:"progressDeadlineSeconds"`
 	RollbackWindow          struct {
 		Revisions int `json:"revisions"`
@@ -147,9 +148,12 @@ type Status struct {
 		StablePingPong string `json:"stablePingPong"`
 		Weights        *struct {
 			Canary struct {
-				Weight int `json:"weight"`
+				Weight int    `json:"weight"`
+				Hash   string `json:"podTemplateHash"`
 			} `json:"canary"`
+			Verified *bool `json:"verified"`
 		} `json:"weights"`
+		StepAnalysis *struct{} `json:"currentStepAnalysisRunStatus"`
 	} `json:"canary"`
 	BlueGreen struct {
 		ActiveSelector string `json:"activeSelector"`

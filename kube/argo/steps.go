@@ -125,6 +125,19 @@ func (r *routeStep) label(kind string) string {
 	return kind + " route " + r.Name
 }
 
+// matchRoute names a header or mirror route that the first steps leave in place, or is "".
+func (c *CanaryStrategy) matchRoute(done int) string {
+	var set []string
+	for _, s := range c.Steps[:done] {
+		if route := cmp.Or(s.SetHeaderRoute, s.SetMirrorRoute); route != nil && len(route.Match) > 0 {
+			set = append(set, route.Name)
+		} else if route != nil {
+			set = slices.DeleteFunc(set, func(name string) bool { return name == route.Name })
+		}
+	}
+	return cmp.Or(set...)
+}
+
 func names(items []named) string {
 	return strings.Join(mapSlice(items, func(item named) string { return cmp.Or(item.Name, item.TemplateName) }), ", ")
 }
@@ -132,7 +145,7 @@ func names(items []named) string {
 // fillBlueGreen lists the steps that the strategy only implies.
 func (r *Rollout) fillBlueGreen(out *model.ControllerStatus) {
 	strategy, status := r.Spec.Strategy.BlueGreen, r.Status.BlueGreen
-	out.Strategy, out.Provider, out.Entry = model.StrategyBlueGreen, "selector", r.service(strategy.ActiveService)
+	out.Strategy, out.Provider, out.AppService = model.StrategyBlueGreen, "selector", r.service(strategy.ActiveService)
 	out.Previews = r.services(strategy.PreviewService)
 	add := func(step model.Step, reached bool) {
 		out.Steps = append(out.Steps, step)
@@ -170,6 +183,9 @@ func (r *Rollout) fillPause(out *model.ControllerStatus) {
 	gate := model.Gate{
 		Name: fmt.Sprintf("step %d", out.Step), Type: model.GatePause, Handler: model.HandlerController,
 		State: model.GateClosed, Waiting: true, Since: pause.StartTime.Time,
+	}
+	if out.Step == 0 {
+		gate.Name = "analysis"
 	}
 	var duration time.Duration
 	var timed bool

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -20,12 +21,11 @@ func Controllers() []Resource {
 			Kind: kind, APIKind: "Deployment", Group: "apps", Plural: "deployments", Versions: []string{"v1"},
 			LabelSelector: label + " in (" + strings.Join(names, ",") + ")",
 			Decoder: Typed(func(meta model.Meta, d *appsv1.Deployment) model.Object {
-				// Argo's chart gives its dashboard the controller's name.
-				dashboard := strings.Contains(d.Labels["app.kubernetes.io/component"], "dashboard")
-				if !slices.Contains(names, d.Labels[label]) || dashboard || len(d.Spec.Template.Spec.Containers) == 0 {
+				main, found := controllerContainer(d)
+				if !found || !slices.Contains(names, d.Labels[label]) {
 					return nil
 				}
-				return controller(meta, d)
+				return controller(meta, d, main)
 			}),
 		}
 	}
@@ -39,8 +39,26 @@ func Controllers() []Resource {
 // canary pods, unless -selector-labels is set.
 const DefaultSelectorLabels = "app,name,app.kubernetes.io/name"
 
-func controller(meta model.Meta, d *appsv1.Deployment) *model.Controller {
-	main := d.Spec.Template.Spec.Containers[0]
+// controllerContainer tells the controller from its sidecars, and from the dashboard, Prometheus and
+// Grafana to which the charts give its labels.
+func controllerContainer(d *appsv1.Deployment) (main corev1.Container, found bool) {
+	if strings.Contains(d.Labels["app.kubernetes.io/component"], "dashboard") {
+		return main, false
+	}
+	for _, c := range d.Spec.Template.Spec.Containers {
+		image, _, _ := strings.Cut(path.Base(c.Image), ":")
+		image, _, _ = strings.Cut(image, "@")
+		if slices.ContainsFunc([]string{c.Name, image}, func(name string) bool { return name == "flagger" || name == argoName }) {
+			return c, true
+		}
+		if !found && !slices.Contains([]string{"prometheus", "grafana", "loadtester"}, c.Name) && !slices.Contains([]string{"prometheus", "grafana"}, image) {
+			main, found = c, true
+		}
+	}
+	return main, found
+}
+
+func controller(meta model.Meta, d *appsv1.Deployment, main corev1.Container) *model.Controller {
 	c := &model.Controller{Meta: meta, Version: imageTag(main.Image), Watches: flag(main, "namespace", "")}
 	if strings.HasPrefix(c.Watches, "$(") {
 		// Charts pass the pod's own namespace in a variable.
@@ -51,6 +69,7 @@ func controller(meta model.Meta, d *appsv1.Deployment) *model.Controller {
 	}
 	if d.Labels["app.kubernetes.io/name"] == argoName {
 		c.Reconciles, c.Watches = model.KindRollout, cmp.Or(c.Watches, meta.Namespace)
+		c.Instance = flag(main, "instance-id", "")
 		if args := slices.Concat(main.Command, main.Args); !slices.Contains(args, "--namespaced") && !slices.Contains(args, "--namespaced=true") {
 			c.Watches = ""
 		}
@@ -60,6 +79,7 @@ func controller(meta model.Meta, d *appsv1.Deployment) *model.Controller {
 	c.SelectorLabels = strings.Split(flag(main, "selector-labels", DefaultSelectorLabels), ",")
 	c.CopiedLabels = strings.Split(flag(main, "include-label-prefix", ""), ",")
 	c.IgnoresConfigs = flag(main, "enable-config-tracking", "true") == "false"
+	c.RemoteMesh = flag(main, "kubeconfig-service-mesh", "") != ""
 	c.IngressPrefix = flag(main, "ingress-annotations-prefix", "")
 	return c
 }

@@ -28,6 +28,7 @@ func Pod(meta model.Meta, pod *corev1.Pod) model.Object {
 	if !trimmed.Ready {
 		reason, detail := whyUnready(pod)
 		trimmed.Reason, trimmed.Detail = reason, Message(detail)
+		trimmed.UnreadySince = firstSet(condition(pod, corev1.PodReady).LastTransitionTime.Time, meta.Created)
 	}
 	return trimmed
 }

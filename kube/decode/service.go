@@ -18,6 +18,7 @@ const PinnedForAnnotation = "argo-rollouts.argoproj.io/managed-by-rollouts"
 func service(meta model.Meta, s *corev1.Service) model.Object {
 	trimmed := &model.Service{
 		Meta: meta, Selector: s.Spec.Selector, Headless: s.Spec.ClusterIP == corev1.ClusterIPNone,
+		Internal:   s.Spec.Type != corev1.ServiceTypeNodePort && s.Spec.Type != corev1.ServiceTypeLoadBalancer,
 		SelectorBy: Writers(s, "spec", "selector"), PortsBy: Writers(s, "spec", "ports"),
 	}
 	if s.Spec.Selector[PinLabel] != "" {

@@ -42,7 +42,28 @@ func templateWithoutDigest(template *corev1.PodTemplateSpec) model.Template {
 			}
 		}
 	}
+	trimmed.Ports = probedPorts(template.Spec.Containers)
 	return trimmed
+}
+
+// probedPorts lists the containers' ports if there is reason to think that the app has no other:
+// the first is probed, and is not named as if it were only for that.
+func probedPorts(containers []corev1.Container) (ports []int) {
+	var probed int
+	for _, container := range containers {
+		probe := ptr.Deref(container.ReadinessProbe, corev1.Probe{})
+		called := cmp.Or(ptr.Deref(probe.HTTPGet, corev1.HTTPGetAction{}).Port, ptr.Deref(probe.TCPSocket, corev1.TCPSocketAction{}).Port)
+		for _, port := range container.Ports {
+			ports = append(ports, int(port.ContainerPort))
+			if (called.String() == port.Name || called.String() == strconv.Itoa(int(port.ContainerPort))) && slices.Contains([]string{"", "http", "web"}, port.Name) {
+				probed = cmp.Or(probed, int(port.ContainerPort))
+			}
+		}
+	}
+	if probed == 0 {
+		return nil
+	}
+	return append([]int{probed}, slices.DeleteFunc(ports, func(port int) bool { return port == probed })...)
 }
 
 // Deployment trims a Deployment.
@@ -57,9 +78,12 @@ func Deployment(meta model.Meta, d *appsv1.Deployment) model.Object {
 		w.MaxUnavailable = maxUnavailable(d)
 	}
 	w.Revision, _ = strconv.Atoi(d.Annotations["deployment.kubernetes.io/revision"])
-	w.RolledOut = slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
-		return c.Type == appsv1.DeploymentProgressing && c.Reason == "NewReplicaSetAvailable"
-	})
+	for _, c := range d.Status.Conditions {
+		w.RolledOut = w.RolledOut || c.Type == appsv1.DeploymentProgressing && c.Reason == "NewReplicaSetAvailable"
+		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+			w.Failure = Message(c.Message)
+		}
+	}
 	return w
 }
 
@@ -81,6 +105,11 @@ func replicaSet(meta model.Meta, rs *appsv1.ReplicaSet) model.Object {
 	if isStored(rs) {
 		w.Running, w.Ready = count(rs.Status.Replicas), count(rs.Status.ReadyReplicas)
 		w.Rolling = rs.Status.AvailableReplicas < rs.Status.ReadyReplicas
+	}
+	for _, c := range rs.Status.Conditions {
+		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue {
+			w.Failure = Message(c.Message)
+		}
 	}
 	w.AwaitsScaleDown = rs.Annotations["scale-down-deadline"] != ""
 	return w

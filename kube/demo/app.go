@@ -23,7 +23,7 @@ const (
 	tickInterval  = 3 * time.Second
 )
 
-// App is a Deployment, a Service with one port named http, and a TraefikService with that one backend.
+// App is a Deployment, a Service with one port named http, and an IngressRoute to a TraefikService with that one backend.
 //
 // Its pods get ready 3 s after they are created, unless the image's name holds "never-ready", "crash" or "missing".
 // With "faulty" they get ready, but a release fails its checks. With "slow" they take 30 s.
@@ -130,6 +130,7 @@ func (c *Cluster) addApp(app App) {
 	c.expose(d)
 	meta := metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name}
 	c.routers.create(byKubectl, newTraefikService(meta, backend{Name: app.Name, Port: intstr.FromInt32(servicePort), Weight: new(int32(100))}))
+	c.addEntry(d.Namespace, d.Name)
 }
 
 func (c *Cluster) addFlagger() {

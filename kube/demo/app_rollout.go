@@ -123,6 +123,7 @@ func (c *Cluster) addRouting(spec Rollout) {
 	if port := intstr.FromInt32(servicePort); spec.Strategy == Traefik {
 		c.routers.create(byKubectl, newTraefikService(d.ObjectMeta,
 			backend{Name: d.Name, Port: port, Weight: new(int32(100))}, backend{Name: d.Name + "-canary", Port: port, Weight: new(int32)}))
+		c.addEntry(d.Namespace, d.Name)
 	} else if spec.Strategy == IstioSubsets {
 		router, rule := &virtualService{ObjectMeta: d.ObjectMeta}, &destinationRule{ObjectMeta: d.ObjectMeta}
 		router.Spec.Hosts = []string{d.Name}

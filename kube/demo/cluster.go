@@ -47,6 +47,7 @@ type Cluster struct {
 	events      *collection[corev1.Event]
 	canaries    *collection[canary]
 	routers     *collection[traefikService]
+	entries     *collection[ingressRoute]
 	usage       *collection[metricsv1.PodMetrics]
 
 	rollouts         *collection[rollout]
@@ -61,6 +62,7 @@ func Resources() []apiserver.Resource {
 	return append(apiserver.BuiltIns(),
 		apiserver.Resource{Group: "flagger.app", Version: "v1beta1", Name: "canaries", Kind: "Canary", Status: true},
 		apiserver.Resource{Group: "traefik.io", Version: "v1alpha1", Name: "traefikservices", Kind: "TraefikService"},
+		apiserver.Resource{Group: "traefik.io", Version: "v1alpha1", Name: "ingressroutes", Kind: "IngressRoute"},
 		apiserver.Resource{Group: "argoproj.io", Version: "v1alpha1", Name: "rollouts", Kind: "Rollout", Status: true, Scale: true},
 		apiserver.Resource{Group: "argoproj.io", Version: "v1alpha1", Name: "analysisruns", Kind: "AnalysisRun"},
 		apiserver.Resource{Group: "argoproj.io", Version: "v1alpha1", Name: "experiments", Kind: "Experiment"},
@@ -101,6 +103,7 @@ func start(ctx context.Context, history func(c *Cluster, present time.Time)) (*C
 	c.events = newCollection[corev1.Event](c, "Event")
 	c.canaries = newCollection[canary](c, "Canary")
 	c.routers = newCollection[traefikService](c, "TraefikService")
+	c.entries = newCollection[ingressRoute](c, "IngressRoute")
 	c.usage = newCollection[metricsv1.PodMetrics](c, "PodMetrics")
 	c.rollouts = newCollection[rollout](c, "Rollout")
 	c.analysisRuns = newCollection[analysisRun](c, "AnalysisRun")

@@ -31,6 +31,31 @@ func newTraefikService(meta metav1.ObjectMeta, backends ...backend) *traefikServ
 	return router
 }
 
+// ingressRoute is a traefik.io/v1alpha1 IngressRoute.
+type ingressRoute struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Routes []ingressRule `json:"routes"`
+	} `json:"spec"`
+}
+
+type ingressRule struct {
+	Match    string         `json:"match"`
+	Services []namedService `json:"services"`
+}
+
+type namedService struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+// addEntry leads NAMESPACE.example.com/NAME to an app's TraefikService.
+func (c *Cluster) addEntry(namespace, name string) {
+	entry := &ingressRoute{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	entry.Spec.Routes = []ingressRule{{"Host(`" + namespace + ".example.com`) && PathPrefix(`/" + name + "`)", []namedService{{"TraefikService", name}}}}
+	c.entries.create(byKubectl, entry)
+}
+
 func (t *tick) backend(suffix string, weight int) backend {
 	b := backend{Name: t.cd.apex() + suffix, Namespace: t.cd.Namespace, Port: intstr.FromInt32(t.cd.Spec.Service.Port)}
 	if weight != 0 { // Flagger omits a 0, where Argo Rollouts writes it

@@ -33,7 +33,9 @@ func TestNamedReadMakesOnlyNarrowedLists(t *testing.T) {
 			discovery := request.URL.Path == "/apis" || strings.HasSuffix(request.URL.Path, "alpha1") || strings.HasSuffix(request.URL.Path, "beta1")
 			query := request.URL.Query()
 			selectors := query.Get("labelSelector") + query.Get("fieldSelector")
-			if !discovery && !strings.Contains(selectors, "cart") && !strings.Contains(selectors, "flagger") {
+			// No selector finds the objects that lead to another, so a namespace's are listed whole.
+			entries := strings.HasPrefix(request.URL.Path, "/apis/traefik.io/v1alpha1/namespaces/shop/")
+			if !discovery && !entries && !strings.Contains(selectors, "cart") && !strings.Contains(selectors, "flagger") {
 				f.Errorf("%s is not narrowed", request.URL)
 			}
 		}

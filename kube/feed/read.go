@@ -68,7 +68,8 @@ func (r *reader) withGates(ctx context.Context, snapshot *model.Snapshot) *model
 
 func (r *reader) want(query model.Query) {
 	if kinds := r.selection.Kinds; kinds != nil && !slices.Contains(kinds, query.Kind) {
-		r.world.SetSource(query.Scope, model.Source{Resource: r.cluster.Resource(query.Kind).Name(), State: model.Forbidden})
+		resource := r.cluster.Resource(query.Kind)
+		r.world.SetSource(query.Scope, model.Source{Resource: resource.Name(), State: model.Forbidden, Additional: resource.Additional})
 		return
 	}
 	l := kube.ListRequestFor(query)

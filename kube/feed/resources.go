@@ -25,7 +25,10 @@ func Resources() []decode.Resource {
 
 // WatchedResources lists the kinds that are decoded into the model.
 func WatchedResources() []decode.Resource {
-	return slices.Concat(decode.Builtins(), decode.Controllers(), flagger.Resources(), argo.Resources(), router.Resources(), journal.Resources())
+	return slices.Concat(
+		decode.Builtins(), decode.Controllers(), []decode.Resource{decode.ScaledObjects()},
+		flagger.Resources(), argo.Resources(), router.Resources(), journal.Resources(),
+	)
 }
 
 // Resource describes a kind. Of one that is not in [WatchedResources], it has only the name.

@@ -4,6 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -17,6 +18,8 @@ type Selection struct {
 	Kinds []model.Kind
 	// Mutes hide hazards from people. Guards select with [Only], so that nothing is hidden from them.
 	Mutes []model.Mute
+	// Request, if set, is traced in the snapshot.
+	Request *model.Request
 }
 
 // Only selects one release.
@@ -39,7 +42,16 @@ func (s Selection) worldOptions(c *kube.Cluster, mode model.Mode) model.Options 
 	return model.Options{
 		Mode: mode, Context: c.Context, Mutes: s.Mutes,
 		CheckOrphanedServices: s.coversEveryRollout(), SkipNamespaceLists: mode == model.OneShot && s.Name != "",
+		AllNamespaces: s.Namespace == "" && s.Name == "", SkipEntries: s.Kinds != nil, Trace: s.TraceQuery(),
 	}
+}
+
+// TraceQuery is nil unless the selection has a request.
+func (s Selection) TraceQuery() *model.TraceQuery {
+	if s.Request == nil {
+		return nil
+	}
+	return &model.TraceQuery{Request: *s.Request, Namespace: s.Namespace, Proxies: router.Proxies()}
 }
 
 func (s Selection) coversEveryRollout() bool {

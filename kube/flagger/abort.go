@@ -11,12 +11,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 // PausedReplicasAnnotation fixes a ScaledObject's replicas. Flagger sets it to 0 on the target's
 // when a run ends, and removes it when the next begins.
-const PausedReplicasAnnotation = "autoscaling.keda.sh/paused-replicas"
+const PausedReplicasAnnotation = decode.PausedReplicasAnnotation
 
 // fillAbort says who has aborted the run, and whether Flagger would act on an abort.
 func (c *Canary) fillAbort(out *model.ControllerStatus, inputs model.Inputs) {

@@ -28,12 +28,12 @@ func (c *Canary) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 			Suspended: c.Spec.Suspend, Interval: c.Interval(),
 			Checks: model.Checks{Failed: c.status.FailedChecks, Threshold: max(1, c.Spec.Analysis.Threshold)},
 		},
-		Capabilities: model.Capabilities{SetsEntrySelector: true, RestartsOnConfigChange: true},
+		Capabilities: model.Capabilities{SetsAppSelector: true, RestartsOnConfigChange: true},
 		Since:        c.status.LastTransitionTime.Time, Deadline: c.Deadline(),
 		ScalesToZero: c.Spec.AutoscalerRef.Kind == "ScaledObject",
 		Stable:       model.SideRefs{Workload: c.Primary(), Service: c.Service(PrimarySuffix)},
 		Canary:       model.SideRefs{Workload: c.Target(), Service: c.Service(CanarySuffix)},
-		Entry:        c.Service(""), Port: strconv.Itoa(int(c.Spec.Service.Port)),
+		AppService:   c.Service(""), Port: strconv.Itoa(int(c.Spec.Service.Port)),
 	}
 	out.FirstRevision = out.Lifecycle == model.Initializing || out.Lifecycle == model.Initialized
 	out.Routers, out.UnknownRouter = c.routing(provider, inputs.Controller)

@@ -9,6 +9,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+const combinedPrefix = "(combined from similar events): "
+
 // runEvents is the Events of the latest run, oldest first. Kubernetes drops and merges Events, so
 // they only add detail to what the status and the router say.
 type runEvents []runEvent
@@ -17,6 +19,8 @@ type runEvent struct {
 	at      time.Time
 	text    string
 	warning bool
+	// count is how often it happened in this run, or 1 if that is not known.
+	count int
 }
 
 func (c *Canary) eventsOfRun(events []*model.Event, lifecycle model.Lifecycle) runEvents {
@@ -31,8 +35,13 @@ func (c *Canary) eventsOfRun(events []*model.Event, lifecycle model.Lifecycle) r
 	}
 	var run runEvents
 	for _, event := range events {
+		e := runEvent{at: event.Last, text: c.withoutName(event.Message), warning: event.Warning, count: 1}
+		// Kubernetes counts an Event across runs, and once combined across messages.
+		if !start.IsZero() && !event.First.Before(start) && !strings.HasPrefix(event.Message, combinedPrefix) {
+			e.count = event.Count
+		}
 		if !event.Last.Before(start) {
-			run = append(run, runEvent{at: event.Last, text: c.withoutName(event.Message), warning: event.Warning})
+			run = append(run, e)
 		}
 	}
 	return run
@@ -40,7 +49,7 @@ func (c *Canary) eventsOfRun(events []*model.Event, lifecycle model.Lifecycle) r
 
 // withoutName drops the Canary's name where it follows a message's verb.
 func (c *Canary) withoutName(message string) string {
-	message = strings.TrimPrefix(message, "(combined from similar events): ")
+	message = strings.TrimPrefix(message, combinedPrefix)
 	for _, verb := range []string{"Advance ", "Halt ", "Rolling back "} {
 		if rest, found := strings.CutPrefix(message, verb+c.Name+"."+c.Namespace+" "); found {
 			return verb + rest
@@ -64,6 +73,9 @@ func (run runEvents) fill(out *model.ControllerStatus) {
 	for _, e := range run {
 		if at := e.startedStep(out.Steps); at >= 0 {
 			out.Steps[at].Started, out.Steps[at].Share = e.at, out.Steps[at].Weight
+			if out.Phase == phaseProgressing && out.Strategy == model.StrategyCanary {
+				out.Repeats = e.count - 1
+			}
 		}
 		if check, failed := e.failedCheck(); failed {
 			out.Checks.LastFailure = check

@@ -3,6 +3,8 @@ package flagger
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -57,13 +59,32 @@ func (c *Canary) fillRisks(out *model.ControllerStatus, read model.Reader) {
 			Message: "with skipAnalysis, Flagger switches " + entry.String() + " without waiting for the primary's pods",
 		})
 	}
-	if out.Provider != ProviderTraefik {
-		return
+	for _, routing := range out.Routers {
+		out.Risks = append(out.Risks, c.routerRisks(out.Provider, routing.Split(read).Rules)...)
 	}
-	for _, rule := range c.routerNames(nil).Router(ProviderTraefik).Split(read).Rules {
-		if len(rule.Targets) == 2 && rule.Targets[0].Service != c.Service(PrimarySuffix) {
-			out.Risks = append(out.Risks, TwoBackendsRisk(rule.Object.Ref, entry.Name))
+}
+
+// routerRisks is for a router's object of the user's own, which has the name that Flagger will use.
+func (c *Canary) routerRisks(provider string, rules []model.Rule) []model.Risk {
+	if len(rules) == 0 || slices.ContainsFunc(rules[0].Targets, func(t model.Target) bool { return t.Service == c.Service(PrimarySuffix) }) {
+		return nil
+	}
+	object := rules[0].Object
+	switch family, _, _ := strings.Cut(provider, ":"); {
+	case family == ProviderTraefik && len(rules[0].Targets) == 2:
+		return []model.Risk{TwoBackendsRisk(object.Ref, c.Service("").Name)}
+	// A migration has compared the rules already.
+	case (family == ProviderGateway || family == ProviderIstio) && len(rules) > 1 && !c.Migrating:
+		matches := make([]string, len(rules))
+		for i, rule := range rules {
+			matches[i] = cmp.Or(rule.Match, "every request")
 		}
+		return []model.Risk{{
+			Name: "lost-routes", Object: object.Ref, Fix: "Move the rules that must stay to an object of another name",
+			Message: fmt.Sprintf("Flagger will replace the rules of %s (%s) with its own", object.Ref, strings.Join(matches, "; ")),
+		}}
+	default:
+		return nil
 	}
 }
 

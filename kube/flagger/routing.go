@@ -27,6 +27,11 @@ func (c *Canary) routing(provider string, controller *model.Controller) ([]model
 			Detail: "spec.provider is not set, Flagger's own Deployment cannot be read, and no router object that it wrote was found",
 		}
 	}
+	if controller != nil && controller.RemoteMesh {
+		return nil, &model.Gap{
+			Source: provider, Cause: model.CauseExternal, Detail: "Flagger runs with -kubeconfig-service-mesh, so its router is in another cluster",
+		}
+	}
 	found := c.routerNames(controller).Router(provider)
 	if found == nil {
 		return nil, &model.Gap{Source: provider, Cause: model.CauseUnsupported, Detail: "router " + provider + " is unsupported"}

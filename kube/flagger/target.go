@@ -23,7 +23,7 @@ func (c *Canary) fillTarget(out *model.ControllerStatus, read model.Reader) {
 
 // fillKnativeTarget takes the sides from revisions. Flagger makes no Services for them.
 func (c *Canary) fillKnativeTarget(out *model.ControllerStatus, read model.Reader) {
-	out.Stable, out.Canary, out.Entry, out.ScalesToZero = model.SideRefs{}, model.SideRefs{}, model.Ref{}, true
+	out.Stable, out.Canary, out.AppService, out.ScalesToZero = model.SideRefs{}, model.SideRefs{}, model.Ref{}, true
 	service, _ := model.Get[*router.KnativeService](read, c.Target())
 	if service == nil {
 		return
@@ -44,7 +44,7 @@ func (c *Canary) fillServiceTarget(out *model.ControllerStatus, read model.Reade
 	}
 	// The target selects the newest pods, and the router does not lead to it.
 	if len(out.Routers) > 0 && out.Lifecycle != model.Initializing {
-		out.Entry = out.Stable.Service
+		out.AppService = out.Stable.Service
 	}
 	target, known := model.Get[*model.Service](read, c.Target())
 	if target == nil {

@@ -75,7 +75,7 @@ func (r *release) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 		status.Steps = append(status.Steps, model.Step{Type: model.StepStage, Label: title})
 	}
 	if j.Service != "" {
-		status.Entry = r.Sibling(model.KindService, j.Service)
+		status.AppService = r.Sibling(model.KindService, j.Service)
 	}
 	status.Stable, status.Canary = r.side(inputs.Read, Object{model.KindDeployment, j.Deployment}), r.side(inputs.Read, j.ControllerWorkload)
 	if !j.TowardController() {

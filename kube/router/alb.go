@@ -27,18 +27,34 @@ type ALB struct{ Namespace, Ingress, Action, Prefix string }
 
 // Split implements [model.Router].
 func (a ALB) Split(read model.Reader) model.Split {
-	return splitBy(read, []model.Ref{ingressRef(a.Namespace, a.Ingress)}, func(in *ingress) model.Split {
-		t := &table{Meta: in.Meta}
-		for _, group := range in.byBackend() {
-			rule, err := a.rule(in, group)
-			// Only this release's action has to be valid. Others may belong to other apps.
-			if err != nil && group[0].backend.name == a.Action {
-				return malformed(read, in.Ref, err)
-			}
-			t.add("path", rule)
+	return splitBy(read, []model.Ref{ingressRef(a.Namespace, a.Ingress)}, func(in *ingress) model.Split { return a.split(read, in) })
+}
+
+func (a ALB) split(read model.Reader, in *ingress) model.Split {
+	t := &table{Meta: in.Meta}
+	for _, group := range in.byBackend() {
+		rule, err := a.rule(in, group)
+		// Only this release's action has to be valid. Others may belong to other apps.
+		if own := group[0].backend.name == a.Action; err != nil && own {
+			return malformed(read, in.Ref, err)
+		} else if err != nil || !own && a.Action != "" && rule.Fault.Message != "" {
+			continue
 		}
-		return t.split()
-	})
+		for at := range rule.Targets {
+			a.checkTarget(read, in, &rule.Targets[at])
+		}
+		t.add("path", rule)
+	}
+	return t.split()
+}
+
+// checkTarget follows the controller, which builds nothing for an Ingress if one Service is of no use to it.
+func (a ALB) checkTarget(read model.Reader, in *ingress, target *model.Target) {
+	target.DropsRule = true
+	service, _ := model.Get[*model.Service](read.Optional(), target.Service)
+	if service != nil && service.Internal && in.annotations[cmp.Or(a.Prefix, albPrefix)+"/target-type"].value == "instance" {
+		target.Broken = "is not a NodePort or LoadBalancer Service, as target-type: instance requires"
+	}
 }
 
 func (a ALB) rule(in *ingress, paths []ingressPath) (model.Rule, error) {
@@ -48,10 +64,17 @@ func (a ALB) rule(in *ingress, paths []ingressPath) (model.Rule, error) {
 	}
 	prefix := cmp.Or(a.Prefix, albPrefix)
 	key := prefix + "/actions." + backend.name
+	rule := in.ruleFor(paths)
+	rule.Name = backend.name
 	var action albActionSpec
 	written, exists := in.annotations[key]
 	if !exists {
-		return model.Rule{}, fmt.Errorf("annotation %s is not written yet", key)
+		rule.Fault = model.Fault{
+			Severity: model.Critical, Message: fmt.Sprintf("%s answers 503, as it has no action %s", in.Ref, backend.name),
+			Cause:  "A path uses that action, and the annotation " + key + " is missing",
+			Remedy: "Let the rollout controller write it, and stop whatever removes it",
+		}
+		return rule, nil
 	}
 	// The decoder's error could quote the annotation.
 	if json.Unmarshal([]byte(written.value), &action) != nil {
@@ -61,8 +84,10 @@ func (a ALB) rule(in *ingress, paths []ingressPath) (model.Rule, error) {
 	if err != nil {
 		return model.Rule{}, fmt.Errorf("annotation %s %w", key, err)
 	}
-	rule := model.Rule{Name: backend.name, Writers: written.writers, Targets: targets}
-	rule.Match, _ = describe(paths)
+	rule.Writers, rule.Targets = written.writers, targets
+	if in.annotations[prefix+"/conditions."+backend.name].value != "" {
+		rule.When = both(rule.When, model.Condition{{Tests: []model.Test{undecidable("its conditions annotation", backend.name)}, Rank: model.Rank{4: 1}}})
+	}
 	if selected := albUserMatch(in.annotations[prefix+"/conditions."+backend.name].value); selected.selective {
 		rule.Match, rule.Selective = anyOf(selected)
 	}

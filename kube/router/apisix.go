@@ -34,26 +34,12 @@ type APISIX struct {
 // Split implements [model.Router].
 func (a APISIX) Split(read model.Reader) model.Split {
 	ref := model.Ref{Kind: KindApisixRoute, Namespace: a.Namespace, Name: a.Name}
-	splitRoute := func(route *apisixRoute) model.Split {
-		split := route.split()
-		for _, gap := range route.gaps {
-			read.NoteGap(gap)
-			split.Partial = true
-		}
-		return split
-	}
-	split := splitBy(read, []model.Ref{ref}, splitRoute)
+	split := splitTable(read, ref)
 	for _, name := range a.Transient {
-		extra := splitBy(read, []model.Ref{ref.Sibling(KindApisixRoute, name)}, splitRoute)
+		extra := splitTable(read, ref.Sibling(KindApisixRoute, name))
 		split.Rules, split.Partial = append(extra.Rules, split.Rules...), split.Partial || extra.Partial
 	}
 	return split
-}
-
-type apisixRoute struct {
-	table
-	// gaps name the settings that change where traffic goes, and are not followed.
-	gaps []model.Gap
 }
 
 type apisixRouteSpec struct {
@@ -98,17 +84,12 @@ type apisixMatch struct {
 }
 
 func decodeApisixRoute(meta model.Meta, doc *decode.Document[apisixRouteSpec, apisixRouteStatus]) (model.Object, error) {
-	route, writers := &apisixRoute{table: table{Meta: meta}}, decode.Writers(doc, "spec", "http")
+	route, writers := &table{Meta: meta}, decode.Writers(doc, "spec", "http")
 	for _, written := range doc.Spec.HTTP {
 		rule := model.Rule{Name: written.Name, Writers: writers, Targets: written.targets(meta.Ref), Rejected: doc.Status.rejection(doc.Generation)}
 		rule.Match, rule.Selective = anyOf(written.Match.describe())
+		rule.Unsupported = written.unsupported()
 		route.add("http", rule)
-		if setting := written.unsupported(); setting != "" {
-			route.gaps = append(route.gaps, model.Gap{
-				Source: meta.String(), Cause: model.CauseUnsupported,
-				Detail: setting + " in rule " + written.Name + " of " + meta.String() + " is unsupported",
-			})
-		}
 	}
 	return route, nil
 }

@@ -2,6 +2,7 @@ package router
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -14,11 +15,68 @@ const KindHTTPProxy model.Kind = "HTTPProxy"
 
 var contourDriver = driver{
 	providers: []string{"contour"},
-	forCanary: func(c Canary) model.Router { return Object{KindHTTPProxy, c.Namespace, c.Service} },
+	forCanary: func(c Canary) model.Router { return Contour{c.Namespace, c.Service} },
 	resources: []decode.Resource{resource(KindHTTPProxy, "projectcontour.io", "httpproxies", decode.Custom(decodeHTTPProxy), "v1")},
 }
 
+// Contour routes by an HTTPProxy, which has a host or is included by one that has.
+type Contour struct{ Namespace, Name string }
+
+// Split implements [model.Router].
+func (c Contour) Split(read model.Reader) model.Split {
+	return splitBy(read, []model.Ref{{Kind: KindHTTPProxy, Namespace: c.Namespace, Name: c.Name}}, func(p *httpProxy) model.Split {
+		split := p.split()
+		entries, noEntry := p.entries(read.Optional(), nil)
+		for i, rule := range split.Rules {
+			split.Rules[i].Entries, split.Rules[i].NoEntry = withMatch(entries, rule.Match), noEntry
+		}
+		return split
+	})
+}
+
+type httpProxy struct {
+	table
+	host     string
+	includes []model.Ref
+	// lacks has the messages about includes that Contour does not find.
+	lacks []string
+}
+
+// Tags implements [model.Object].
+func (p *httpProxy) Tags() []model.Tag { return tagsOf([]model.Rule{{Through: p.includes}}) }
+
+// entries follows the proxies that include this one. Contour reports one that none includes by itself.
+func (p *httpProxy) entries(read model.Reader, path []model.Ref) (entries []model.Entry, why model.Fault) {
+	const maxDepth = 4
+	if p.host != "" {
+		return []model.Entry{{Object: p.Ref, Hosts: []string{p.host}}}, why
+	}
+	if len(path) > maxDepth || slices.Contains(path, p.Ref) {
+		return nil, why
+	}
+	parents, _ := model.List[*httpProxy](read, model.Ref{Namespace: read.Widest(p.Namespace)}.QueryInNamespace(KindHTTPProxy, model.LeadsTo(p.Ref)))
+	for _, parent := range parents {
+		if slices.Contains(parent.lacks, "include "+p.Path()+" not found") {
+			why = model.Fault{
+				Severity: model.Critical, Cause: "HTTPProxy " + parent.Path() + " includes it and reports IncludeNotFound, so Contour does not see it",
+				Remedy: "Give " + p.String() + " the ingress class of that proxy, and put it in a namespace that Contour watches",
+			}
+		} else {
+			above, _ := parent.entries(read, append(slices.Clip(path), p.Ref))
+			entries = append(entries, above...)
+		}
+	}
+	if len(entries) > 0 {
+		return entries, model.Fault{}
+	}
+	return nil, why
+}
+
 type httpProxySpec struct {
+	VirtualHost struct {
+		FQDN string `json:"fqdn"`
+	} `json:"virtualhost"`
+	Includes []objectRef    `json:"includes"`
 	Routes   []contourRoute `json:"routes"`
 	TCPProxy contourRoute   `json:"tcpproxy"`
 }
@@ -26,6 +84,12 @@ type httpProxySpec struct {
 type httpProxyStatus struct {
 	CurrentStatus string `json:"currentStatus"`
 	Description   string `json:"description"`
+	Conditions    []struct {
+		Errors []struct {
+			Reason  string `json:"reason"`
+			Message string `json:"message"`
+		} `json:"errors"`
+	} `json:"conditions"`
 }
 
 type contourRoute struct {
@@ -50,7 +114,17 @@ type contourCondition struct {
 }
 
 func decodeHTTPProxy(meta model.Meta, doc *decode.Document[httpProxySpec, httpProxyStatus]) (model.Object, error) {
-	t := &table{Meta: meta}
+	t := &httpProxy{table: table{Meta: meta}, host: doc.Spec.VirtualHost.FQDN}
+	for _, include := range doc.Spec.Includes {
+		t.includes = append(t.includes, include.resolve(KindHTTPProxy, meta.Namespace))
+	}
+	for _, condition := range doc.Status.Conditions {
+		for _, problem := range condition.Errors {
+			if problem.Reason == "IncludeNotFound" {
+				t.lacks = append(t.lacks, problem.Message)
+			}
+		}
+	}
 	add := func(section, field string, routes ...contourRoute) {
 		writers := decode.Writers(doc, "spec", field)
 		for _, route := range routes {
@@ -65,7 +139,15 @@ func decodeHTTPProxy(meta model.Meta, doc *decode.Document[httpProxySpec, httpPr
 }
 
 func (s httpProxyStatus) rejection() string {
-	if s.CurrentStatus != "invalid" && s.CurrentStatus != "orphaned" {
+	var reasons []string
+	for _, condition := range s.Conditions {
+		for _, problem := range condition.Errors {
+			reasons = append(reasons, problem.Reason)
+		}
+	}
+	// Contour skips a Service that it cannot resolve, and serves the rest.
+	served := slices.Equal(sortedSet(reasons), []string{"ServiceUnresolvedReference"})
+	if served || s.CurrentStatus != "invalid" && s.CurrentStatus != "orphaned" {
 		return ""
 	}
 	return s.CurrentStatus + " (" + decode.Message(s.Description) + ")"
@@ -75,7 +157,7 @@ func (s httpProxyStatus) rejection() string {
 func (r contourRoute) targets(namespace string) []model.Target {
 	var targets []model.Target
 	for _, backend := range r.Services {
-		target := model.Target{Service: service(namespace, backend.Name), Port: port(backend.Port), Weight: float64(backend.Weight)}
+		target := model.Target{Service: service(namespace, backend.Name), Port: port(backend.Port), Weight: float64(backend.Weight), SkipIfMissing: true}
 		if backend.Mirror {
 			target.Weight = cmp.Or(target.Weight, 100)
 			target = mirrored(target)

@@ -45,7 +45,7 @@ func contracts() []contract {
 		{"flagger-traefik", router.Traefik{Namespace: ns, Name: "traefik"}, flagger("traefik"), "50 50"},
 		{"flagger-nginx", router.Nginx{Namespace: ns, Ingress: "nginx", CanaryIngress: "nginx-canary"}, argo("nginx"), "100 0"},
 		{"flagger-skipper", router.Skipper{Namespace: ns, Ingress: "skipper", CanaryIngress: "skipper-canary"}, flagger("skipper"), "50 50"},
-		{"flagger-contour", router.Object{Kind: router.KindHTTPProxy, Namespace: ns, Name: "contour"}, flagger("contour"), "50 50"},
+		{"flagger-contour", router.Contour{Namespace: ns, Name: "contour"}, flagger("contour"), "50 50"},
 		{"flagger-gloo", router.Object{Kind: router.KindRouteTable, Namespace: ns, Name: "gloo"}, flagger("gloo"), "0 0"},
 		{"flagger-kuma", router.Object{Kind: router.KindTrafficRoute, Name: "kuma"}, flagger("kuma"), "0 0"},
 		{"flagger-apisix", router.APISIX{Namespace: ns, Name: "apisix-apisix-canary"}, flagger("apisix"), "50 50"},
@@ -57,7 +57,7 @@ func contracts() []contract {
 		{"argo-subsets", router.Istio{Namespace: ns, Name: "subsets", DestinationRule: ref(router.KindDestinationRule, "subsets")}, "] 60", "0 0"},
 		{"argo-traefik", router.Traefik{Namespace: ns, Name: "traefik"}, argo("traefik"), "50 50"},
 		{"argo-nginx", router.Nginx{Namespace: ns, Ingress: "nginx", CanaryIngress: "nginx-nginx-canary"}, argo("nginx"), "100 0"},
-		{"argo-alb", router.ALB{Namespace: ns, Ingress: "alb", Action: "alb"}, canaryFirst("alb", ""), "malformed"},
+		{"argo-alb", router.ALB{Namespace: ns, Ingress: "alb", Action: "alb"}, canaryFirst("alb", ""), "Ingress/alb answers 503, as it has no action alb"},
 		{"argo-smi", router.Object{Kind: router.KindTrafficSplit, Namespace: ns, Name: "smi"}, canaryFirst("smi", ""), "0 0"},
 		{"argo-ambassador", router.Ambassador{Namespace: ns, Mapping: "ambassador", CanaryMapping: "ambassador-canary"}, argo("ambassador"), "50 50"},
 		{"argo-apisix", router.APISIX{Namespace: ns, Name: "apisix"}, argo("apisix"), "50 50"},
@@ -145,8 +145,10 @@ func (c contract) testWeights(t *testing.T) {
 	}
 	absent := rewrite(func(parent map[string]any, key string) { delete(parent, key) })
 	got := absent.String()
-	if len(absent.Routes) > 0 {
-		backends := absent.Routes[len(absent.Routes)-1].Backends
+	if last := len(absent.Routes) - 1; last >= 0 && len(absent.Routes[last].Backends) == 0 {
+		got = absent.split.Rules[last].Fault.Message
+	} else if last >= 0 {
+		backends := absent.Routes[last].Backends
 		got = fmt.Sprint(backends[0].Share, " ", backends[1].Share)
 	}
 	if got != c.unweighted {
@@ -212,7 +214,10 @@ func eachField(objects []unstructured.Unstructured, visit func(parent map[string
 
 func TestEveryKindOfRouteHasAFixture(t *testing.T) {
 	// No controller in the lab writes these. Their own tests spell them out.
-	covered := []model.Kind{router.KindGRPCRoute, router.KindTCPRoute, router.KindTLSRoute, router.KindReferenceGrant, router.KindAmbassadorMapping}
+	covered := []model.Kind{
+		router.KindGRPCRoute, router.KindTCPRoute, router.KindTLSRoute, router.KindReferenceGrant, router.KindAmbassadorMapping,
+		router.KindGateway, router.KindIstioGateway, router.KindIngressRoute, router.KindLegacyIngressRoute,
+	}
 	for _, resource := range router.Resources() {
 		if !slices.Contains(covered, resource.Kind) && !slices.ContainsFunc(contracts(), func(c contract) bool {
 			return slices.ContainsFunc(captured(t, c.fixture), func(o unstructured.Unstructured) bool { return o.GetKind() == resource.Kind.Short() })

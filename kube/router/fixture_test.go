@@ -1,6 +1,7 @@
 package router_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -73,6 +74,9 @@ func (o evaluation) String() string {
 		if rejected := o.split.Rules[i].Rejected; rejected != "" {
 			rule += " rejected: " + rejected
 		}
+		if fault := o.split.Rules[i].Fault; fault.Message != "" {
+			rule = strings.TrimSpace(fmt.Sprintf("%s %s: %s", rule, fault.Severity, fault.Message))
+		}
 		rules = append(rules, rule)
 	}
 	var parts []string
@@ -90,7 +94,7 @@ func describeBackend(b model.Backend, target model.Target) string {
 	if target.Subset != nil {
 		text += "[" + target.Subset.Labels.String() + "]"
 	}
-	text += fmt.Sprint(" ", b.Share)
+	text += fmt.Sprint(" ", cmp.Or(b.Weight, b.Share))
 	if b.Mirror {
 		text += " mirrored"
 	}

@@ -2,6 +2,7 @@ package router
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ const (
 	KindTCPRoute       model.Kind = "TCPRoute"
 	KindTLSRoute       model.Kind = "TLSRoute"
 	KindReferenceGrant model.Kind = "ReferenceGrant"
+	KindGateway        model.Kind = "Gateway"
 )
 
 const gatewayGroup = "gateway.networking.k8s.io"
@@ -35,6 +37,7 @@ var gatewayDriver = driver{
 		resource(KindTCPRoute, gatewayGroup, "tcproutes", decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha2"),
 		resource(KindTLSRoute, gatewayGroup, "tlsroutes", decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha3", "v1alpha2"),
 		resource(KindReferenceGrant, gatewayGroup, "referencegrants", decode.Custom(decodeReferenceGrant), "v1", "v1beta1"),
+		additional(resource(KindGateway, gatewayGroup, "gateways", decode.Custom(decodeGateway), "v1", "v1beta1")),
 	},
 	plugin:    "argoproj-labs/gatewayAPI",
 	newPlugin: func() Plugin { return new(gatewayPlugin) },
@@ -52,7 +55,7 @@ type GatewayAPI struct {
 
 // Split implements [model.Router].
 func (g GatewayAPI) Split(read model.Reader) model.Split {
-	return splitBy(read, []model.Ref{model.Ref(g)}, func(route *gatewayRoute) model.Split { return route.splitWithGrants(read) })
+	return splitBy(read, []model.Ref{model.Ref(g)}, func(route *gatewayRoute) model.Split { return route.splitWithEntries(read) })
 }
 
 // GatewayAPISelection routes by all the routes of a kind that have some labels.
@@ -69,10 +72,10 @@ func (g GatewayAPISelection) Split(read model.Reader) model.Split {
 		return malformed(read, model.Ref{Kind: g.Kind, Namespace: g.Namespace, Name: "{selector}"}, err)
 	}
 	routes, known := model.List[*gatewayRoute](read, allIn(g.Kind, g.Namespace))
-	split := model.Split{Partial: !known}
+	split := model.Split{Partial: !known, Proxy: proxy{g.Kind}}
 	for _, route := range routes {
 		if selector.Matches(labels.Set(route.Labels)) {
-			split.Rules = append(split.Rules, route.splitWithGrants(read).Rules...)
+			split.Rules = append(split.Rules, route.splitWithEntries(read).Rules...)
 		}
 	}
 	if known && len(split.Rules) == 0 {
@@ -81,25 +84,22 @@ func (g GatewayAPISelection) Split(read model.Reader) model.Split {
 	return split
 }
 
-type gatewayRouteSpec[Match any] struct {
+type gatewayRouteSpec[Match gatewayMatch] struct {
 	ParentRefs []gatewayRef         `json:"parentRefs"`
+	Hostnames  []string             `json:"hostnames"`
 	Rules      []gatewayRule[Match] `json:"rules"`
 }
 
-type gatewayRule[Match any] struct {
+type gatewayRule[Match gatewayMatch] struct {
 	Name        string       `json:"name"`
 	Matches     []Match      `json:"matches"`
 	BackendRefs []gatewayRef `json:"backendRefs"`
 	Filters     []struct {
 		RequestMirror *requestMirror `json:"requestMirror"`
+		Rewrite       *struct{}      `json:"urlRewrite"`
+		Redirect      *struct{}      `json:"requestRedirect"`
+		Extension     *gatewayRef    `json:"extensionRef"`
 	} `json:"filters"`
-}
-
-type gatewayRouteStatus struct {
-	Parents []struct {
-		ParentRef  gatewayRef         `json:"parentRef"`
-		Conditions []metav1.Condition `json:"conditions"`
-	} `json:"parents"`
 }
 
 type gatewayRef struct {
@@ -121,25 +121,100 @@ type requestMirror struct {
 	} `json:"fraction"`
 }
 
+// gatewayRoute's rules lack what depends on its Gateways.
 type gatewayRoute struct {
 	table
-	// inMesh is set if the route's parents are Services, where no grant is needed.
-	inMesh bool
+	hosts   []string
+	parents []parent
+	stored  bool
 }
 
-func decodeGatewayRoute[Match interface{ describe() match }](
-	meta model.Meta, doc *decode.Document[gatewayRouteSpec[Match], gatewayRouteStatus],
-) (model.Object, error) {
-	parents := doc.Spec.ParentRefs
-	route := &gatewayRoute{table: table{Meta: meta}}
-	route.inMesh = len(parents) > 0 && !slices.ContainsFunc(parents, func(parent gatewayRef) bool { return parent.Kind != "Service" })
-	writers, rejected := decode.Writers(doc, "spec", "rules"), doc.Status.rejection(parents, meta.Namespace)
-	for _, written := range doc.Spec.Rules {
-		rule := model.Rule{Name: written.Name, Writers: writers, Rejected: rejected, Targets: written.targets(meta.Namespace)}
+// Tags implements [model.Object].
+func (r *gatewayRoute) Tags() []model.Tag {
+	rules := slices.Clone(r.rules)
+	for i := range rules {
+		rules[i].When = both(rules[i].When, onHosts(r.hosts))
+	}
+	return tagsOf(rules)
+}
+
+type gatewayMatch interface {
+	describe() match
+	condition() model.Match
+}
+
+func decodeGatewayRoute[Match gatewayMatch](meta model.Meta, doc *decode.Document[gatewayRouteSpec[Match], gatewayRouteStatus]) (model.Object, error) {
+	route := &gatewayRoute{table: table{Meta: meta}, hosts: doc.Spec.Hostnames, stored: doc.Stored()}
+	var says parent
+	for _, ref := range doc.Spec.ParentRefs {
+		p := doc.Status.of(ref.parent(meta.Namespace), meta.Namespace, doc.Generation)
+		route.parents = append(route.parents, p)
+		says.rejection, says.unresolved, says.partlyInvalid = cmp.Or(says.rejection, p.rejection), cmp.Or(says.unresolved, p.unresolved), cmp.Or(says.partlyInvalid, p.partlyInvalid)
+	}
+	writers := decode.Writers(doc, "spec", "rules")
+	for i, written := range doc.Spec.Rules {
+		rule := model.Rule{Name: written.Name, Writers: writers, Rejected: says.rejection, Targets: written.targets(meta.Namespace), Fault: written.fault(meta.Ref, says)}
 		rule.Match, rule.Selective = describe(written.Matches)
+		if rule.Selective && rule.Fault.Message == "" && slices.ContainsFunc(doc.Spec.Rules, written.lacksRewriteOf) {
+			rule.Fault = model.Fault{
+				Severity: model.Warning, Message: "requests with " + rule.Match + " reach the app under another path than the rest",
+				Cause: "The rule that takes them lacks the URLRewrite filter of the main rule", Remedy: "Give it the same filters",
+			}
+		}
+		if says.partlyInvalid != "" {
+			rule.Unsupported = "something that its status calls PartiallyInvalid (" + says.partlyInvalid + ")"
+		}
+		// Among equal matches the older route wins, and then the earlier rule.
+		rule.When = both(written.condition(), model.Condition{{Rank: model.Rank{6: age(&meta), 7: -i}}})
 		route.add("rule", rule)
 	}
 	return route, nil
+}
+
+// lacksRewriteOf reports whether a rule takes some of main's requests to one of its backends, without its rewrite.
+func (r gatewayRule[Match]) lacksRewriteOf(main gatewayRule[Match]) bool {
+	sharesBackend := slices.ContainsFunc(r.BackendRefs, func(ours gatewayRef) bool {
+		return slices.ContainsFunc(main.BackendRefs, func(theirs gatewayRef) bool { return ours.Name == theirs.Name })
+	})
+	return main.rewrites() && !r.rewrites() && sharesBackend && main.condition().Covers(r.condition())
+}
+
+func (r gatewayRule[Match]) rewrites() bool {
+	for _, filter := range r.Filters {
+		if filter.Rewrite != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (r gatewayRule[Match]) condition() (when model.Condition) {
+	for _, m := range r.Matches {
+		when = append(when, m.condition())
+	}
+	if when == nil {
+		return model.Condition{{}}
+	}
+	return when
+}
+
+// fault finds a rule that answers every request with an error.
+func (r gatewayRule[Match]) fault(route model.Ref, says parent) model.Fault {
+	fault := model.Fault{Severity: model.Critical, Message: "a rule of " + route.String() + " answers its requests with an error"}
+	answers := len(r.BackendRefs) > 0
+	for _, filter := range r.Filters {
+		if filter.Extension != nil && says.unresolved != "" {
+			fault.Cause = fmt.Sprintf("It has the filter %s/%s, and its status says ResolvedRefs is False: %s", filter.Extension.Kind, filter.Extension.Name, says.unresolved)
+			fault.Remedy = "Create that filter, or take it out of the rule"
+			return fault
+		}
+		answers = answers || filter.Redirect != nil || filter.Extension != nil
+	}
+	if answers {
+		return model.Fault{}
+	}
+	fault.Cause, fault.Remedy = "It has no backendRefs, and no filter that answers", "Put the app's Services in its backendRefs"
+	return fault
 }
 
 func (r gatewayRule[Match]) targets(namespace string) (targets []model.Target) {
@@ -152,23 +227,6 @@ func (r gatewayRule[Match]) targets(namespace string) (targets []model.Target) {
 		}
 	}
 	return targets
-}
-
-// rejection says which parent has not accepted the route. A former parent may never clear its
-// status entry, so only those in the spec count.
-func (s gatewayRouteStatus) rejection(parents []gatewayRef, ownNamespace string) string {
-	for _, entry := range s.Parents {
-		current := slices.ContainsFunc(parents, func(parent gatewayRef) bool {
-			return parent.Name == entry.ParentRef.Name && parent.SectionName == entry.ParentRef.SectionName &&
-				cmp.Or(parent.Namespace, ownNamespace) == cmp.Or(entry.ParentRef.Namespace, ownNamespace)
-		})
-		for _, condition := range entry.Conditions {
-			if current && condition.Type == "Accepted" && condition.Status == metav1.ConditionFalse && condition.Reason != "Pending" {
-				return decode.Message(cmp.Or(condition.Message, condition.Reason)) + " (from " + entry.ParentRef.Name + ")"
-			}
-		}
-	}
-	return ""
 }
 
 func (r gatewayRef) target(namespace string, weight float64) model.Target {
@@ -186,25 +244,31 @@ func (m requestMirror) percent() float64 {
 	return float64(ptr.Deref(m.Percent, 100))
 }
 
-// splitWithGrants is the route's split, with each reference to another namespace checked.
-func (r *gatewayRoute) splitWithGrants(read model.Reader) model.Split {
-	split := r.split()
-	for _, rule := range split.Rules {
-		for at, target := range rule.Targets {
-			if r.inMesh || target.WhyExternal != "" || target.Service.Namespace == r.Namespace {
-				continue
-			}
-			grants, known := model.List[*referenceGrant](read, allIn(KindReferenceGrant, target.Service.Namespace))
-			switch {
-			case slices.ContainsFunc(grants, func(grant *referenceGrant) bool { return grant.allows(r.Ref, target.Service) }):
-			case known:
-				rule.Targets[at].Broken = "has no ReferenceGrant in " + target.Service.Namespace
-			default:
-				rule.Targets[at].WhyExternal = "needs a ReferenceGrant, which cannot be read"
-			}
-		}
+func (r *gatewayRoute) splitWithEntries(read model.Reader) model.Split {
+	split, others := splitOf(r.entryRules(read)), proxy{r.Kind}
+	split.Proxy = others
+	for i, rule := range split.Rules {
+		split.Rules[i].Shadowed = others.shadowOf(read, rule)
 	}
 	return split
+}
+
+// checkGrants checks each reference to another namespace. A route whose parents are Services needs no grant.
+func (r *gatewayRoute) checkGrants(read model.Reader, targets []model.Target) {
+	inMesh := len(r.parents) > 0 && !slices.ContainsFunc(r.parents, func(p parent) bool { return p.Kind != model.KindService })
+	for at, target := range targets {
+		if inMesh || target.WhyExternal != "" || target.Service.Namespace == r.Namespace {
+			continue
+		}
+		grants, known := model.List[*referenceGrant](read, allIn(KindReferenceGrant, target.Service.Namespace))
+		switch {
+		case slices.ContainsFunc(grants, func(grant *referenceGrant) bool { return grant.allows(r.Ref, target.Service) }):
+		case known:
+			targets[at].Broken = "has no ReferenceGrant in " + target.Service.Namespace
+		default:
+			targets[at].WhyExternal = "needs a ReferenceGrant, which cannot be read"
+		}
+	}
 }
 
 type referenceGrantSpec struct {
@@ -313,7 +377,13 @@ func (g *gatewayPlugin) Routers(ownNamespace string) []model.Router {
 }
 
 func gatewayTargets(object *unstructured.Unstructured) (targets []model.Target, err error) {
-	spec, err := specOf[gatewayRouteSpec[struct{}]](object)
+	spec, err := specOf[struct {
+		Rules []struct {
+			gatewayRule[httpMatch]
+			// Matches differ by kind, and are of no interest here.
+			Matches []struct{} `json:"matches"`
+		} `json:"rules"`
+	}](object)
 	for _, rule := range spec.Rules {
 		targets = append(targets, rule.targets(object.GetNamespace())...)
 	}

@@ -31,9 +31,12 @@ type routeTableSpec struct {
 	Routes []struct {
 		Name        string        `json:"name"`
 		Matchers    []glooMatcher `json:"matchers"`
+		Delegate    *struct{}     `json:"delegateAction"`
 		RouteAction struct {
-			Single *glooDestination `json:"single"`
-			Multi  struct {
+			UpstreamGroup *struct{}        `json:"upstreamGroup"`
+			ClusterHeader string           `json:"clusterHeader"`
+			Single        *glooDestination `json:"single"`
+			Multi         struct {
 				Destinations []struct {
 					Destination glooDestination `json:"destination"`
 					Weight      uint32          `json:"weight"`
@@ -105,6 +108,14 @@ func decodeRouteTable(meta model.Meta, doc *decode.Document[routeTableSpec, rout
 		}
 		for _, weighted := range route.RouteAction.Multi.Destinations {
 			rule.Targets = append(rule.Targets, weighted.Destination.target(meta.Namespace, float64(weighted.Weight)))
+		}
+		switch {
+		case route.Delegate != nil:
+			rule.Unsupported = "delegateAction"
+		case route.RouteAction.UpstreamGroup != nil:
+			rule.Unsupported = "upstreamGroup"
+		case route.RouteAction.ClusterHeader != "":
+			rule.Unsupported = "clusterHeader"
 		}
 		t.add("route", rule)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
@@ -19,6 +20,7 @@ var ingressResources = []decode.Resource{resource(KindIngress, networkingv1.Grou
 
 type ingress struct {
 	model.Meta
+	class string
 	paths []ingressPath
 	// annotations has only those that divide traffic. Others may contain credentials.
 	annotations map[string]annotation
@@ -31,6 +33,7 @@ type annotation struct {
 
 type ingressPath struct {
 	host, path string
+	pathType   networkingv1.PathType
 	backend    ingressBackend
 }
 
@@ -39,6 +42,7 @@ type ingressBackend struct{ name, port, kind string }
 
 func decodeIngress(meta model.Meta, doc *decode.Document[networkingv1.IngressSpec, decode.NoStatus]) (model.Object, error) {
 	in := &ingress{Meta: meta, paths: ingressPaths(doc.Spec), annotations: map[string]annotation{}}
+	in.class = cmp.Or(ptr.Deref(doc.Spec.IngressClassName, ""), doc.Annotations["kubernetes.io/ingress.class"])
 	for key, value := range doc.Annotations {
 		if isRoutingAnnotation(key) {
 			in.annotations[key] = annotation{value, decode.Writers(doc, "metadata", "annotations", key)}
@@ -53,7 +57,7 @@ func ingressPaths(spec networkingv1.IngressSpec) (paths []ingressPath) {
 			continue
 		}
 		for _, path := range rule.HTTP.Paths {
-			paths = append(paths, ingressPath{rule.Host, cmp.Or(path.Path, "/"), newIngressBackend(path.Backend)})
+			paths = append(paths, ingressPath{rule.Host, cmp.Or(path.Path, "/"), ptr.Deref(path.PathType, ""), newIngressBackend(path.Backend)})
 		}
 	}
 	if fallback := spec.DefaultBackend; fallback != nil {
@@ -64,7 +68,7 @@ func ingressPaths(spec networkingv1.IngressSpec) (paths []ingressPath) {
 
 func isRoutingAnnotation(key string) bool {
 	_, name, _ := strings.Cut(key, "/")
-	return slices.ContainsFunc([]string{"canary", "actions.", "conditions.", "backend-weights", "skipper-predicate"}, func(start string) bool {
+	return slices.ContainsFunc([]string{"canary", "actions.", "conditions.", "backend-weights", "skipper-predicate", "target-type", "use-regex"}, func(start string) bool {
 		return strings.HasPrefix(name, start)
 	})
 }
@@ -91,7 +95,7 @@ func (in *ingress) target(backend ingressBackend, weight float64) model.Target {
 }
 
 func (p ingressPath) sameHostAndPath(other ingressPath) bool {
-	return p.host == other.host && p.path == other.path
+	return p.host == other.host && p.path == other.path && p.pathType == other.pathType
 }
 
 func (p ingressPath) describe() match {
@@ -111,8 +115,8 @@ func (in *ingress) byBackend() [][]ingressPath {
 
 // singleBackendRule is for paths that all lead to one backend.
 func (in *ingress) singleBackendRule(paths []ingressPath) model.Rule {
-	rule := model.Rule{Targets: []model.Target{in.target(paths[0].backend, 100)}}
-	rule.Match, _ = describe(paths)
+	rule := in.ruleFor(paths)
+	rule.Targets = []model.Target{in.target(paths[0].backend, 100)}
 	return rule
 }
 

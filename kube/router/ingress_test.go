@@ -38,9 +38,9 @@ func TestNginx(t *testing.T) {
 			"if header x~in.* or cookie beta=always: a 0, b 100; a 100, b 0",
 		},
 		{
-			"only shared paths divide",
+			"every path to the backend divides",
 			[]object{ingress("cart", "", backend("/", "a", "http"), backend("/admin", "a", "http")), with(on + key + "-weight: '30'")[1]},
-			"a 70, b 30; a 100",
+			"a 70, b 30",
 		},
 		{"a weight in words", with(on + key + "-weight: half"), "malformed"},
 	})
@@ -64,7 +64,7 @@ func TestALB(t *testing.T) {
 		{"a group of AWS's", []object{ingress("cart", action("root", `{"targetGroupARN": "arn"}`), root)}, "arn 100, external"},
 		{"a header", []object{ingress("cart", lone+action("beta", `{"serviceName": "b"}`)+conditions, header, root)}, "if header x=1|2: b 100; a 100"},
 		{"another app's broken action", []object{ingress("cart", lone, header, root)}, "a 100"},
-		{"no action", []object{ingress("cart", "", root)}, "malformed"},
+		{"no action", []object{ingress("cart", "", root)}, "critical: Ingress/cart answers 503, as it has no action root"},
 		{"not JSON", []object{ingress("cart", key+"actions.root: half", root)}, "malformed"},
 	})
 }

@@ -17,10 +17,14 @@ import (
 const (
 	KindVirtualService  model.Kind = "VirtualService"
 	KindDestinationRule model.Kind = "DestinationRule"
+	KindIstioGateway    model.Kind = "Gateway.networking.istio.io"
 )
 
 // istioRootNamespace is where Istio looks last for a DestinationRule, unless told otherwise.
 const istioRootNamespace = "istio-system"
+
+// clusterSuffix ends a Service's full name, unless the cluster has another domain.
+const clusterSuffix = ".svc.cluster.local"
 
 var istioDriver = driver{
 	providers: []string{"istio"},
@@ -28,6 +32,7 @@ var istioDriver = driver{
 	resources: []decode.Resource{
 		resource(KindVirtualService, "networking.istio.io", "virtualservices", decode.Custom(decodeVirtualService), "v1", "v1beta1", "v1alpha3"),
 		resource(KindDestinationRule, "networking.istio.io", "destinationrules", decode.Custom(decodeDestinationRule), "v1", "v1beta1", "v1alpha3"),
+		additional(resource(KindIstioGateway, "networking.istio.io", "gateways", decode.Custom(decodeIstioGateway), "v1", "v1beta1", "v1alpha3")),
 	},
 	writer: &writer{kinds: []model.Kind{KindVirtualService}, targets: istioTargets, lists: istioLists, dropCanary: dropIstioMirrors},
 }
@@ -42,32 +47,45 @@ type Istio struct {
 // Split implements [model.Router].
 func (i Istio) Split(read model.Reader) model.Split {
 	ref := model.Ref{Kind: KindVirtualService, Namespace: i.Namespace, Name: i.Name}
-	split := splitTable(read, ref)
+	split := splitBy(read, []model.Ref{ref}, func(v *virtualService) model.Split {
+		split := splitOf(v.ownRules(read))
+		if fault := v.refusedDelegation(read); fault.Message != "" {
+			for at := range split.Rules {
+				split.Rules[at].Fault = fault
+			}
+		}
+		return split
+	})
 	own, known := model.Get[*destinationRule](read, i.DestinationRule)
-	split.Partial = split.Partial || !known
+	split.Partial, split.Proxy = split.Partial || !known, proxy{KindVirtualService}
 	if own != nil {
 		split.Rules = own.ownRules(split.Rules)
 	}
-	for _, rule := range split.Rules {
-		for at := range rule.Targets {
-			if target := &rule.Targets[at]; target.Subset != nil && target.WhyExternal == "" {
-				i.defineSubset(read, target, own)
-			}
-		}
+	for at := range split.Rules {
+		checkDestinations(read, &split.Rules[at])
 	}
 	return split
 }
 
 type virtualServiceSpec struct {
-	HTTP []istioRoute `json:"http"`
-	TLS  []istioRoute `json:"tls"`
-	TCP  []istioRoute `json:"tcp"`
+	Hosts    []string     `json:"hosts"`
+	Gateways []string     `json:"gateways"`
+	HTTP     []istioRoute `json:"http"`
+	TLS      []istioRoute `json:"tls"`
+	TCP      []istioRoute `json:"tcp"`
+}
+
+type virtualService struct {
+	table
+	// hosts is empty in a delegate.
+	hosts, gateways []string
 }
 
 type istioRoute struct {
-	Name  string       `json:"name"`
-	Match []istioMatch `json:"match"`
-	Route []struct {
+	Name     string       `json:"name"`
+	Match    []istioMatch `json:"match"`
+	Delegate *objectRef   `json:"delegate"`
+	Route    []struct {
 		Destination istioDestination `json:"destination"`
 		Weight      uint32           `json:"weight"`
 	} `json:"route"`
@@ -81,16 +99,19 @@ type istioRoute struct {
 }
 
 type istioMatch struct {
-	URI            stringMatch            `json:"uri"`
-	Method         stringMatch            `json:"method"`
-	Authority      stringMatch            `json:"authority"`
-	Port           intstr.IntOrString     `json:"port"`
-	SNIHosts       []string               `json:"sniHosts"`
-	Gateways       []string               `json:"gateways"`
-	Headers        map[string]stringMatch `json:"headers"`
-	WithoutHeaders map[string]stringMatch `json:"withoutHeaders"`
-	QueryParams    map[string]stringMatch `json:"queryParams"`
-	SourceLabels   model.Labels           `json:"sourceLabels"`
+	URI             stringMatch            `json:"uri"`
+	Method          stringMatch            `json:"method"`
+	Authority       stringMatch            `json:"authority"`
+	Port            intstr.IntOrString     `json:"port"`
+	SNIHosts        []string               `json:"sniHosts"`
+	Gateways        []string               `json:"gateways"`
+	Headers         map[string]stringMatch `json:"headers"`
+	WithoutHeaders  map[string]stringMatch `json:"withoutHeaders"`
+	QueryParams     map[string]stringMatch `json:"queryParams"`
+	SourceLabels    model.Labels           `json:"sourceLabels"`
+	SourceNamespace string                 `json:"sourceNamespace"`
+	Scheme          stringMatch            `json:"scheme"`
+	IgnoreURICase   bool                   `json:"ignoreUriCase"`
 }
 
 type istioDestination struct {
@@ -106,13 +127,22 @@ type istioPercent struct {
 }
 
 func decodeVirtualService(meta model.Meta, doc *decode.Document[virtualServiceSpec, decode.NoStatus]) (model.Object, error) {
-	t := &table{Meta: meta}
+	t := &virtualService{table: table{Meta: meta}, hosts: doc.Spec.Hosts, gateways: doc.Spec.Gateways}
+	if len(t.gateways) == 0 {
+		t.gateways = []string{meshGateway}
+	}
 	add := func(section string, routes []istioRoute) {
-		writers := decode.Writers(doc, "spec", section)
-		for _, route := range routes {
+		writers, first := decode.Writers(doc, "spec", section), len(t.rules)
+		for i, route := range routes {
 			rule := model.Rule{Name: route.Name, Writers: writers, Targets: route.targets(meta.Namespace)}
 			rule.Match, rule.Selective = describe(route.Match)
-			t.add(section, rule)
+			if section == "http" {
+				rule.When = both(t.condition(), route.condition(i, len(t.hosts) == 0))
+			}
+			if route.Delegate != nil {
+				rule.Through = []model.Ref{route.Delegate.resolve(KindVirtualService, meta.Namespace)}
+			}
+			t.addInOrder(section, first, rule)
 		}
 	}
 	add("http", doc.Spec.HTTP)
@@ -143,7 +173,7 @@ func (r istioRoute) targets(namespace string) []model.Target {
 func (d istioDestination) target(namespace string, weight float64) model.Target {
 	ref, inCluster := istioHost(d.Host, namespace)
 	target := model.Target{Service: ref, Port: port(d.Port.Number), Weight: weight}
-	if !inCluster {
+	if !inCluster || strings.Contains(d.Host, ".") && !strings.HasSuffix(d.Host, clusterSuffix) {
 		target.Name, target.WhyExternal = d.Host, "is neither a Service's short name nor its full one"
 	}
 	if d.Subset != "" {

@@ -2,6 +2,7 @@ package router
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -10,8 +11,9 @@ import (
 )
 
 type destinationRuleSpec struct {
-	Host    string `json:"host"`
-	Subsets []struct {
+	Host     string   `json:"host"`
+	ExportTo []string `json:"exportTo"`
+	Subsets  []struct {
 		Name   string       `json:"name"`
 		Labels model.Labels `json:"labels"`
 	} `json:"subsets"`
@@ -19,12 +21,18 @@ type destinationRuleSpec struct {
 
 type destinationRule struct {
 	model.Meta
-	host    model.Ref
-	subsets []model.Subset
+	host model.Ref
+	// wildcard is its host, if that stands for many.
+	wildcard string
+	exportTo []string
+	subsets  []model.Subset
 }
 
 func decodeDestinationRule(meta model.Meta, doc *decode.Document[destinationRuleSpec, decode.NoStatus]) (model.Object, error) {
-	rule := &destinationRule{Meta: meta}
+	rule := &destinationRule{Meta: meta, exportTo: doc.Spec.ExportTo}
+	if strings.HasPrefix(doc.Spec.Host, "*") {
+		rule.wildcard = doc.Spec.Host
+	}
 	rule.host, _ = istioHost(doc.Spec.Host, meta.Namespace)
 	writers := decode.Writers(doc, "spec", "subsets")
 	for _, subset := range doc.Spec.Subsets {
@@ -50,42 +58,6 @@ func (d *destinationRule) ownRules(rules []model.Rule) []model.Rule {
 		return rules
 	}
 	return kept
-}
-
-// defineSubset finds the labels of a subset that a target only names.
-func (i Istio) defineSubset(read model.Reader, target *model.Target, own *destinationRule) {
-	if own != nil && own.define(target) {
-		return
-	}
-	namespaces := []string{i.Namespace, target.Service.Namespace}
-	if i.DestinationRule.IsZero() || own != nil && own.host != target.Service {
-		namespaces = append(namespaces, istioRootNamespace)
-	}
-	certain := true
-	for _, namespace := range namespaces {
-		rules, known := model.List[*destinationRule](read, allIn(KindDestinationRule, namespace))
-		for _, rule := range rules {
-			if rule.define(target) {
-				return
-			}
-		}
-		certain = certain && known
-	}
-	if certain {
-		target.Broken = "has no subset " + target.Subset.Name
-	} else {
-		target.WhyExternal = "is a subset whose DestinationRule cannot be read"
-	}
-}
-
-func (d *destinationRule) define(target *model.Target) bool {
-	for _, subset := range d.subsets {
-		if d.host == target.Service && subset.Name == target.Subset.Name {
-			target.Subset = &subset
-			return true
-		}
-	}
-	return false
 }
 
 // HostOf is the Service that a DestinationRule is for.

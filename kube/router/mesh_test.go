@@ -12,7 +12,7 @@ func TestRulesThatNoControllerWrites(t *testing.T) {
 	cart := func(kind model.Kind, spec string, more ...object) []object {
 		return append(more, object{kind, "cart", spec})
 	}
-	testSplits(t, router.Object{Kind: router.KindHTTPProxy, Namespace: "shop", Name: "cart"}, []splitCase{
+	testSplits(t, router.Contour{Namespace: "shop", Name: "cart"}, []splitCase{
 		{"an absent weight beside another", cart(router.KindHTTPProxy, "tcpproxy: {services: [{name: a}, {name: b, weight: 5}]}"), "a 0, b 100"},
 		{
 			"a header and a mirror",

@@ -36,34 +36,117 @@ func (n Nginx) Split(read model.Reader) model.Split {
 		if !known {
 			return model.Split{Partial: true}
 		}
-		policy, err := n.policy(canary)
-		if err != nil {
-			return malformed(read, canary.Ref, err)
-		}
-		undivided, divided := &table{Meta: main.Meta}, &table{}
-		if canary != nil {
-			divided.Meta = canary.Meta
-		}
-		for _, paths := range groupBy(main.paths, func(p ingressPath) [2]ingressBackend { return [2]ingressBackend{p.backend, canary.backendFor(p)} }) {
-			if other := canary.backendFor(paths[0]); other != paths[0].backend {
-				policy.addRules(divided, main, paths, other)
-			} else {
-				undivided.add("path", main.singleBackendRule(paths))
-			}
-		}
-		return model.Split{Rules: slices.Concat(divided.rules, undivided.rules)}
+		split := n.split(read, main, canary)
+		split.Proxy = proxy{KindIngress}
+		return split
 	})
 }
 
-// backendFor is the canary Ingress's backend for a path of the main one. It is the path's own
-// backend if the canary Ingress is nil or lacks that path.
-func (in *ingress) backendFor(main ingressPath) ingressBackend {
-	if in != nil {
-		if at := slices.IndexFunc(in.paths, main.sameHostAndPath); at >= 0 {
-			return in.paths[at].backend
+// split accepts a nil canary.
+func (n Nginx) split(read model.Reader, main, canary *ingress) model.Split {
+	policy, err := n.policy(canary)
+	if err != nil {
+		return malformed(read, canary.Ref, err)
+	}
+	undivided, divided := &table{Meta: main.Meta}, &table{}
+	if canary != nil {
+		divided.Meta = canary.Meta
+	}
+	for _, paths := range main.byBackend() {
+		rule := main.ruleFor(paths)
+		stable := nginxTarget(read, main, paths[0].backend)
+		if other, divides := canary.backendFor(paths); divides {
+			main.addSharedPaths(read, &rule, paths[0].backend)
+			alternative := nginxTarget(read, main, other)
+			alternative.SkipIfEmpty, alternative.Ignored = true, main.whyNoCanary(read, other)
+			policy.addRules(divided, rule, stable, alternative)
+		} else {
+			rule.Targets = []model.Target{stable}
+			undivided.add("path", rule)
 		}
 	}
-	return main.backend
+	return model.Split{Rules: slices.Concat(divided.rules, undivided.rules)}
+}
+
+// nginxTarget also takes a port to be the one whose targetPort it is.
+func nginxTarget(read model.Reader, in *ingress, backend ingressBackend) model.Target {
+	target := in.target(backend, 100)
+	if service, _ := model.Get[*model.Service](read.Optional(), target.Service); service != nil {
+		_, exists := service.Port(backend.port)
+		if at := slices.IndexFunc(service.Ports, func(p model.ServicePort) bool { return p.Target == backend.port }); !exists && at >= 0 {
+			target.Port = strconv.Itoa(service.Ports[at].Port)
+		}
+	}
+	return target
+}
+
+// backendFor is the canary Ingress's backend for paths of the main one that share theirs. One
+// path in common is enough, since ingress-nginx hangs a canary on a Service and port. in may be nil.
+func (in *ingress) backendFor(main []ingressPath) (backend ingressBackend, divides bool) {
+	if in == nil {
+		return backend, false
+	}
+	for _, p := range in.paths {
+		if p.backend != main[0].backend && slices.ContainsFunc(main, p.sameHostAndPath) {
+			return p.backend, true
+		}
+	}
+	return backend, false
+}
+
+// addSharedPaths gives a rule the paths of other Ingresses to the same backend, which are divided too.
+func (in *ingress) addSharedPaths(read model.Reader, rule *model.Rule, backend ingressBackend) {
+	rule.Through = []model.Ref{in.Ref}
+	for _, other := range in.sharing(read, model.LeadsTo(service(in.Namespace, backend.name))) {
+		paths := slices.DeleteFunc(slices.Clone(other.paths), func(p ingressPath) bool { return p.backend != backend })
+		if len(paths) > 0 && !other.isNginxCanary() {
+			rule.Entries, rule.Through = append(rule.Entries, other.ruleFor(paths).Entries...), append(rule.Through, other.Ref)
+		}
+	}
+}
+
+// whyNoCanary finds a plain Ingress that leads to the canary's backend, which is then no canary to ingress-nginx.
+func (in *ingress) whyNoCanary(read model.Reader, backend ingressBackend) model.Fault {
+	for _, other := range append(in.sharing(read, model.LeadsTo(service(in.Namespace, backend.name))), in) {
+		if !other.isNginxCanary() && slices.ContainsFunc(other.paths, func(p ingressPath) bool { return p.backend == backend }) {
+			return model.Fault{
+				Cause:  fmt.Sprintf("%s also leads to %s, so ingress-nginx ignores its canary annotations", other.Ref, backend.name),
+				Remedy: fmt.Sprintf("Give %s a Service of its own", other.Ref),
+			}
+		}
+	}
+	return model.Fault{}
+}
+
+func (in *ingress) isNginxCanary() bool {
+	enabled, _ := strconv.ParseBool(in.annotations[Nginx{}.canaryKey(in)].value)
+	return enabled
+}
+
+// nginxCanary finds the canary Ingress that divides one of its backends, or nil.
+func (in *ingress) nginxCanary(read model.Reader) *ingress {
+	for _, main := range append([]*ingress{in}, in.sharing(read, in.tagsBy(model.ByBackend)...)...) {
+		for _, other := range main.sharing(read, main.tagsBy(model.ByAddress)...) {
+			for _, paths := range main.byBackend() {
+				backend, divides := other.backendFor(paths)
+				if !divides || !other.isNginxCanary() {
+					continue
+				}
+				// The canary may be written for another Ingress's path to the same backend.
+				canary := *other
+				canary.paths = slices.DeleteFunc(slices.Clone(in.paths), func(p ingressPath) bool { return p.backend != paths[0].backend })
+				for i := range canary.paths {
+					canary.paths[i].backend = backend
+				}
+				return &canary
+			}
+		}
+	}
+	return nil
+}
+
+func (in *ingress) tagsBy(relation model.Relation) []model.Tag {
+	return slices.DeleteFunc(in.Tags(), func(tag model.Tag) bool { return tag.By != relation })
 }
 
 // canaryKey is the annotation that marks a canary. An unknown prefix is taken from the Ingress.
@@ -87,10 +170,14 @@ type nginxPolicy struct {
 	writers       model.Writers
 	// selective describes the users who go to the canary whatever the weight.
 	selective []match
+	// always and never are the tests of the users who go to the canary, and to the main backend, whatever the weight.
+	always, never model.Condition
+	// withOptOut asks for a rule for the latter, which only a trace needs.
+	withOptOut bool
 }
 
 func (n Nginx) policy(canary *ingress) (nginxPolicy, error) {
-	policy := nginxPolicy{total: 100}
+	policy := nginxPolicy{total: 100, withOptOut: n.Ingress == ""}
 	if canary == nil {
 		return policy, nil
 	}
@@ -118,36 +205,55 @@ func (n Nginx) policy(canary *ingress) (nginxPolicy, error) {
 		if get("-by-header-value") == "" && get("-by-header-pattern") != "" {
 			value = matchesRegex(get("-by-header-pattern"))
 		}
-		policy.addCanaryMatch("header", header, value)
+		policy.addCanaryMatch(model.OnHeader, header, value)
 	}
 	if cookie := get("-by-cookie"); cookie != "" {
-		policy.addCanaryMatch("cookie", cookie, equals("always"))
+		policy.addCanaryMatch(model.OnCookie, cookie, equals("always"))
 	}
 	return policy, cmp.Or(weightErr, totalErr)
 }
 
-func (p *nginxPolicy) addCanaryMatch(what, name string, value pattern) {
+// addCanaryMatch is called for the header before the cookie, which is the order in which they count.
+func (p *nginxPolicy) addCanaryMatch(on model.Subject, name string, value pattern) {
 	var m match
-	m.addSelective(what, name, value)
+	m.addSelective(string(on), name, value)
 	p.selective = append(p.selective, m)
+	asks := func(operator model.Operator, value string) model.Match {
+		return model.Match{Tests: []model.Test{namedTest(on, name, operator, value)}, Rank: model.Rank{4: 3 - len(p.selective)}}
+	}
+	switch value {
+	case matchesRegex(value.text):
+		p.always = append(p.always, asks(model.MatchesRegex, value.text))
+	case equals("always"):
+		p.never = append(p.never, asks(model.Equals, "never"))
+		fallthrough
+	default:
+		p.always = append(p.always, asks(model.Equals, value.text))
+	}
 }
 
-func (p *nginxPolicy) addRules(to *table, main *ingress, paths []ingressPath, canary ingressBackend) {
-	rule := func(weight float64) model.Rule {
-		stable := main.target(paths[0].backend, p.total-weight)
-		// nginx picks the main backend first, and answers 503 if that has no endpoints.
-		return model.Rule{
-			Writers: p.writers, Targets: []model.Target{stable, main.target(canary, weight)}, Required: []model.Ref{stable.Service},
-		}
+func (p *nginxPolicy) addRules(to *table, base model.Rule, stable, canary model.Target) {
+	// nginx picks the main backend first, and answers 503 if that has no endpoints.
+	base.Writers, base.Required, base.NeverAllowsEmpty = p.writers, []model.Ref{stable.Service}, true
+	withWeight := func(weight float64) model.Rule {
+		rule := base
+		stable.Weight, canary.Weight = p.total-weight, weight
+		rule.Targets = []model.Target{stable, canary}
+		return rule
 	}
 	if len(p.selective) > 0 {
-		matched := rule(p.total)
+		matched := withWeight(p.total)
 		matched.Match, matched.Selective = anyOf(p.selective...)
+		matched.When = both(base.When, p.always)
 		to.add("canary", matched)
 	}
-	weighted := rule(p.weight)
-	weighted.Match, _ = describe(paths)
-	to.add("canary", weighted)
+	to.add("canary", withWeight(p.weight))
+	if p.withOptOut && len(p.never) > 0 {
+		optOut := withWeight(0)
+		optOut.When = both(base.When, p.never)
+		optOut.Match, optOut.Selective = describeCondition(p.never)
+		to.add("never", optOut)
+	}
 }
 
 func nginxTargets(object *unstructured.Unstructured) (targets []model.Target, err error) {

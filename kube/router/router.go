@@ -46,6 +46,12 @@ func resource(kind model.Kind, group, plural string, decoder decode.Decoder, ver
 	return decode.Resource{Kind: kind, Group: group, Plural: plural, Versions: versions, Decoder: decoder}
 }
 
+// additional marks a kind that roles and dumps may lack.
+func additional(r decode.Resource) decode.Resource {
+	r.Additional = true
+	return r
+}
+
 // Resources lists every kind that some router needs.
 func Resources() (all []decode.Resource) {
 	for _, d := range drivers {

@@ -76,14 +76,16 @@ func splitSkipper(read model.Reader, in *ingress) model.Split {
 	}
 	t := &table{Meta: in.Meta}
 	for _, paths := range groupBy(in.paths, func(p ingressPath) [2]string { return [2]string{p.host, p.path} }) {
-		rule := model.Rule{Writers: written.writers}
-		rule.Match, _ = describe(paths)
+		rule := in.ruleFor(paths[:1])
+		rule.Writers = written.writers
 		for _, path := range paths {
 			weight := weights[path.backend.name]
 			if weight < 0 || weight > math.MaxUint32 {
 				return malformed(read, in.Ref, fmt.Errorf("annotation %s has a weight out of range", skipperWeights))
 			}
-			rule.Targets = append(rule.Targets, in.target(path.backend, weight))
+			target := in.target(path.backend, weight)
+			target.SkipIfMissing = true
+			rule.Targets = append(rule.Targets, target)
 		}
 		evenIfUnweighted(rule.Targets)
 		t.add("path", rule)

@@ -16,16 +16,19 @@ type table struct {
 	rules []model.Rule
 }
 
-// add keeps a rule, unless it has no targets, as with a redirect or a direct response.
+// Tags implements [model.Object].
+func (t *table) Tags() []model.Tag { return tagsOf(t.rules) }
+
+// add keeps a rule. One with no targets, such as a redirect, still takes requests from the others.
 //
 // A rule with no name of its own is named for its section, and not for its index:
 // controllers put header rules in front during a run, and a rule's history must
 // stay with it.
 func (t *table) add(section string, rule model.Rule) {
-	if len(rule.Targets) == 0 {
-		return
-	}
-	if rule.Selective {
+	switch {
+	case isDirectResponse(rule):
+		section += " response"
+	case rule.Selective:
 		section += " match"
 	}
 	rule.Object, rule.Name = &t.Meta, cmp.Or(rule.Name, section)
@@ -47,13 +50,35 @@ func (t *table) numbered(name string) string {
 	}
 }
 
-// split returns a copy of the rules, which the caller may change.
-func (t *table) split() model.Split {
+// addInOrder is for a router that tries its rules from first to last.
+func (t *table) addInOrder(section string, first int, rule model.Rule) {
+	t.add(section, rule)
+	added := &t.rules[len(t.rules)-1]
+	for _, earlier := range t.rules[first : len(t.rules)-1] {
+		if earlier.When.Covers(added.When) {
+			added.Shadowed = "rule " + earlier.Name + " comes first, and takes all its requests"
+			return
+		}
+	}
+}
+
+func isDirectResponse(rule model.Rule) bool {
+	return len(rule.Targets) == 0 && rule.Fault.Message == "" && rule.Unsupported == ""
+}
+
+// copyRules returns a copy of the rules, which the caller may change.
+func (t *table) copyRules() []model.Rule {
 	rules := slices.Clone(t.rules)
 	for i := range rules {
 		rules[i].Targets = slices.Clone(rules[i].Targets)
 	}
-	return model.Split{Rules: rules}
+	return rules
+}
+
+func (t *table) split() model.Split { return splitOf(t.copyRules()) }
+
+func splitOf(rules []model.Rule) model.Split {
+	return model.Split{Rules: slices.DeleteFunc(rules, isDirectResponse)}
 }
 
 // splitBy splits by the first of the candidates that exists. One that cannot be
@@ -74,7 +99,7 @@ func splitBy[T model.Object](read model.Reader, candidates []model.Ref, split fu
 	return model.Split{Missing: candidates[0]}
 }
 
-// Object routes by one object that decodes to rules, such as Contour's HTTPProxy.
+// Object routes by one object that decodes to rules, such as SMI's TrafficSplit.
 type Object struct {
 	Kind            model.Kind
 	Namespace, Name string

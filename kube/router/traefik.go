@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -13,14 +14,13 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// TraefikService has two API groups. Flagger up to 1.41 writes the older.
+// Traefik has two API groups. Flagger up to 1.41 writes the older.
 const (
 	KindTraefikService       model.Kind = "TraefikService"
 	KindLegacyTraefikService model.Kind = "TraefikService.traefik.containo.us"
+	KindIngressRoute         model.Kind = "IngressRoute"
+	KindLegacyIngressRoute   model.Kind = "IngressRoute.traefik.containo.us"
 )
-
-// maxTraefikDepth bounds the descent into nested TraefikServices.
-const maxTraefikDepth = 4
 
 var traefikDriver = driver{
 	providers: []string{"traefik"},
@@ -28,9 +28,11 @@ var traefikDriver = driver{
 	resources: []decode.Resource{
 		resource(KindTraefikService, "traefik.io", "traefikservices", decode.Custom(decodeTraefikService), "v1alpha1"),
 		resource(KindLegacyTraefikService, "traefik.containo.us", "traefikservices", decode.Custom(decodeTraefikService), "v1alpha1"),
+		additional(resource(KindIngressRoute, "traefik.io", "ingressroutes", decode.Custom(decodeIngressRoute), "v1alpha1")),
+		additional(resource(KindLegacyIngressRoute, "traefik.containo.us", "ingressroutes", decode.Custom(decodeIngressRoute), "v1alpha1")),
 	},
 	// An IngressRoute is there for its targets. It has no list that a controller edits.
-	writer: &writer{kinds: []model.Kind{KindTraefikService, "IngressRoute"}, targets: traefikTargets, lists: traefikLists, dropCanary: dropTraefikCanary},
+	writer: &writer{kinds: []model.Kind{KindTraefikService, KindIngressRoute}, targets: traefikTargets, lists: traefikLists, dropCanary: dropTraefikCanary},
 }
 
 // Traefik routes by a TraefikService.
@@ -48,17 +50,13 @@ func (t Traefik) Objects() []model.Ref {
 // Split implements [model.Router].
 func (t Traefik) Split(read model.Reader) model.Split {
 	return splitBy(read, t.Objects(), func(service *traefikService) model.Split {
-		rule := model.Rule{Object: &service.Meta, Writers: service.writers, Name: service.rule, Targets: service.targets(read, 100, nil)}
-		partial := false
-		for _, target := range rule.Targets {
-			if target.WhyExternal == "" {
-				// Traefik drops a whole TraefikService if one Service in it has no endpoints.
-				rule.Required = append(rule.Required, target.Service)
-			} else if _, known := model.Get[*traefikService](read, target.Service); !known {
-				partial = true
-			}
-		}
-		return model.Split{Rules: []model.Rule{rule}, Partial: partial}
+		rule := model.Rule{Object: &service.Meta, Writers: service.writers, Name: service.rule}
+		walk := traefikWalk{read: read, rule: &rule}
+		walk.follow(service, share{percent: 100}, nil)
+		proxy := newTraefikProxy(service.Kind)
+		split := model.Split{Rules: []model.Rule{rule}, Partial: walk.partial, Proxy: proxy}
+		proxy.addEntries(read, &split)
+		return split
 	})
 }
 
@@ -68,6 +66,8 @@ type traefikSpec struct {
 		traefikBackend
 		Mirrors []traefikBackend `json:"mirrors"`
 	} `json:"mirroring"`
+	Failover            *struct{} `json:"failover"`
+	HighestRandomWeight *struct{} `json:"highestRandomWeight"`
 }
 
 type traefikBackends struct {
@@ -88,6 +88,16 @@ type traefikService struct {
 	rule              string
 	backends, mirrors []traefikBackend
 	writers           model.Writers
+	// unsupported is set if rule is a kind of service that is not followed.
+	unsupported bool
+}
+
+// Tags implements [model.Object].
+func (t *traefikService) Tags() (tags []model.Tag) {
+	for _, backend := range slices.Concat(t.backends, t.mirrors) {
+		tags = append(tags, model.LeadsTo(backend.ref(t.Ref)))
+	}
+	return tags
 }
 
 func decodeTraefikService(meta model.Meta, doc *decode.Document[traefikSpec, decode.NoStatus]) (model.Object, error) {
@@ -101,43 +111,30 @@ func decodeTraefikService(meta model.Meta, doc *decode.Document[traefikSpec, dec
 		main.Weight = nil
 		service.rule, service.backends, service.mirrors = "mirroring", []traefikBackend{main}, spec.Mirroring.Mirrors
 		service.writers = decode.Writers(doc, "spec", "mirroring")
+	case spec.Failover != nil:
+		service.rule, service.unsupported = "failover", true
+	case spec.HighestRandomWeight != nil:
+		service.rule, service.unsupported = "highestRandomWeight", true
 	default:
 		return nil, errors.New("it has neither spec.weighted nor spec.mirroring")
 	}
 	return service, nil
 }
 
-// targets divides a share of the traffic, flattening nested TraefikServices.
-func (t *traefikService) targets(read model.Reader, share float64, path []model.Ref) []model.Target {
-	path = append(slices.Clip(path), t.Ref)
-	total := 0.0
-	for _, backend := range t.backends {
-		total += backend.weight()
+// ref is the object that a backend names. Within its own namespace that may be by Traefik's name for it.
+func (b traefikBackend) ref(from model.Ref) model.Ref {
+	ref := service(cmp.Or(b.Namespace, from.Namespace), b.Name)
+	if b.Kind != KindTraefikService.Short() {
+		return ref
 	}
-	var targets []model.Target
-	for _, backend := range t.backends {
-		targets = append(targets, t.resolve(read, backend, share*backend.weight()/max(total, 1), path)...)
+	ref.Kind = KindTraefikService
+	if from.Kind == KindLegacyTraefikService || from.Kind == KindLegacyIngressRoute {
+		ref.Kind = KindLegacyTraefikService
 	}
-	for _, mirror := range t.mirrors {
-		for _, target := range t.resolve(read, mirror, share*float64(min(mirror.Percent, 100))/100, path) {
-			target.Mirror = true
-			targets = append(targets, target)
-		}
+	if name, is := strings.CutSuffix(b.Name, "@kubernetescrd"); is && strings.HasPrefix(name, from.Namespace+"-") {
+		ref.Namespace, ref.Name = from.Namespace, name[len(from.Namespace)+1:]
 	}
-	return targets
-}
-
-func (t *traefikService) resolve(read model.Reader, backend traefikBackend, share float64, path []model.Ref) []model.Target {
-	ref := model.Ref{Kind: model.KindService, Namespace: cmp.Or(backend.Namespace, t.Namespace), Name: backend.Name}
-	if backend.Kind != KindTraefikService.Short() {
-		return []model.Target{{Service: ref, Port: port(backend.Port), Weight: share}}
-	}
-	ref.Kind = t.Kind
-	nested, _ := model.Get[*traefikService](read, ref)
-	if nested != nil && len(path) <= maxTraefikDepth && !slices.Contains(path, ref) {
-		return nested.targets(read, share, path)
-	}
-	return []model.Target{{Service: ref, Weight: share, WhyExternal: "is a Traefik service that cannot be followed"}}
+	return ref
 }
 
 // weight is 1 if absent, which is how Flagger's omitted 0 reaches Traefik.

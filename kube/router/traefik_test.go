@@ -25,7 +25,7 @@ func TestTraefik(t *testing.T) {
 			"nested", append(cart("{name: a}, {name: inner, kind: TraefikService}"), weighted("inner", "{name: b, weight: 3}, {name: c}")),
 			"a 50, b 37.5, c 12.5",
 		},
-		{"a cycle", cart("{name: a}, {name: cart, kind: TraefikService}"), "a 50, cart 50, external"},
+		{"a cycle", cart("{name: a}, {name: cart, kind: TraefikService}"), "a 50, cart 50 (leads back to itself)"},
 		{"another provider", cart("{name: api@file, kind: TraefikService}"), "api@file 100, external"},
 		{
 			"mirroring", []object{{router.KindTraefikService, "cart", "mirroring: {name: a, mirrors: [{name: b, percent: 20}, {name: c}]}"}},

@@ -28,7 +28,9 @@ func TestWithdrawLeavesTheCanaryNothingOfWhatFlaggerWrote(t *testing.T) {
 					if !slices.ContainsFunc(route.Backends, func(b model.Backend) bool { return b.Share.IsPositive() }) {
 						t.Errorf("rule %s leads nowhere", route.Rule)
 					}
-					if slices.ContainsFunc(route.Backends, func(b model.Backend) bool { return strings.HasSuffix(b.Name, "-canary") && !b.Share.IsKnownZero() }) {
+					if slices.ContainsFunc(route.Backends, func(b model.Backend) bool {
+						return strings.HasSuffix(b.Name, "-canary") && (!b.Share.IsKnownZero() || b.Weight.IsPositive())
+					}) {
 						routes++
 					}
 				}

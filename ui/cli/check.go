@@ -19,6 +19,8 @@ type checkCommand struct {
 	scope    scopeFlags
 	output   format
 	duration time.Duration
+	// needsRelease is --require-release.
+	needsRelease bool
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -34,6 +36,7 @@ func (a *app) checkCommand() *cobra.Command {
 	c.scope.addTo(cmd)
 	cmd.Flags().VarP(&c.output, "output", "o", "Output format")
 	cmd.Flags().DurationVar(&c.duration, "for", 0, "Watch for this long, and report every hazard seen meanwhile")
+	cmd.Flags().BoolVar(&c.needsRelease, "require-release", false, "Exit 3 if no release is selected, as after a typo in -n or -l")
 	cmd.MarkFlagsMutuallyExclusive("for", "filename")
 	return cmd
 }
@@ -57,7 +60,7 @@ func (c *checkCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return c.finish(listing{context: cluster.Context, snapshot: snapshot})
+	return c.finish(listing{context: cluster.Context, selection: selection, snapshot: snapshot})
 }
 
 // watch returns every hazard seen during --for, counted from the first synced snapshot.
@@ -91,16 +94,20 @@ func (c *checkCommand) finish(v listing) error {
 		if v.recording != nil {
 			list.AddEnds(snapshot, v.recording.Spans())
 		}
-		if err := c.output.encode(c.Out, list); err != nil {
+		if err := encode(c.output, c.Out, list); err != nil {
 			return err
 		}
 	} else {
 		c.print(v)
 	}
+	none := len(snapshot.Releases) == 0 && !snapshot.Unlisted
+	if none {
+		line(c.Err, "No release in %s matches, so none was checked.", describeNamespace(v.selection.Namespace, "any namespace"))
+	}
 	switch {
 	case slices.ContainsFunc(snapshot.Releases, (*model.Release).Harming), slices.ContainsFunc(snapshot.Hazards, isCritical):
 		return exitError(exitHarm)
-	case snapshot.Unlisted, slices.ContainsFunc(snapshot.Releases, isUnknown):
+	case snapshot.Unlisted, none && c.needsRelease, slices.ContainsFunc(snapshot.Releases, isUnknown):
 		return exitError(exitCannotTell)
 	default:
 		return nil
@@ -136,6 +143,7 @@ func (c *checkCommand) print(v listing) {
 	if snapshot.Unlisted {
 		line(c.Out, "unknown: %s", snapshot.WhyUnlisted)
 	}
+	printNotChecked(c.Out, snapshot.Releases...)
 	line(c.Out, "Releases: %d. Critical hazards: %d. Warnings: %d. Releases that cannot be judged: %d.",
 		len(snapshot.Releases), all-warnings, warnings, unknown)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,12 +22,15 @@ func printRelease(out io.Writer, r *model.Release, now time.Time) {
 		{"Image:", cmp.Or(r.ImageChange(), "?")},
 		{"Revision:", cmp.Or(r.Revision(), "?")},
 	})
-	if len(r.Hazards)+len(r.Unknown) > 0 {
+	if len(r.Hazards)+len(r.Unknown)+len(r.NotChecked) > 0 {
 		line(out, "")
 		printFindings(out, r, now)
+		printNotChecked(out, r)
 	}
 	section(out, []string{"STEP", "TYPE", "STATE", "PLAN", "ROUTER", "STABLE", "CANARY"}, stepRows(r))
-	section(out, []string{"ROUTE", "MATCH", "BACKEND", "ROLE", "SHARE", "READY"}, routeRows(r))
+	section(out, []string{"ENTRY", "TAKES", "LEADS TO"}, entryRows(r))
+	section(out, []string{"ROUTE", "MATCH", "BACKEND", "ROLE", "SHARE", "READY"}, routeRows(r.Routes))
+	section(out, []string{"BESIDE THE SPLIT", "MATCH", "BACKEND", "ROLE", "SHARE", "READY"}, routeRows(r.Bypasses))
 	section(out, []string{"GATE", "TYPE", "STATE", "URL"}, each(r.Gates, gateRow))
 	section(out, []string{"ANALYSIS", "FOR", "PHASE", "RESULT"}, analysisRows(r))
 }
@@ -52,20 +56,36 @@ func stepRows(r *model.Release) [][]string {
 	return rows
 }
 
-func routeRows(r *model.Release) [][]string {
+func entryRows(r *model.Release) (rows [][]string) {
+	for _, route := range slices.Concat(r.Routes, r.Bypasses) {
+		for _, entry := range route.Entries {
+			rows = append(rows, []string{entry.Object.String(), entry.Address(), route.Object.String() + " " + route.Rule})
+		}
+	}
+	return rows
+}
+
+func routeRows(routes []model.Route) [][]string {
 	var rows [][]string
-	for _, route := range r.Routes {
+	for _, route := range routes {
 		name, match := route.Object.String()+" "+route.Rule, cmp.Or(route.Match, "all")
 		for _, backend := range route.Backends {
-			portion := share(backend.Share)
-			if backend.Mirror {
-				portion += " mirrored"
-			}
-			rows = append(rows, []string{name, match, backend.Name, string(backend.Role), portion, backend.Fraction()})
+			rows = append(rows, []string{name, match, backend.Name, string(backend.Role), backendShare(backend), backend.Fraction()})
 			name, match = "", ""
 		}
 	}
 	return rows
+}
+
+func backendShare(b model.Backend) string {
+	text := share(b.Share)
+	if b.Mirror {
+		text += " mirrored"
+	}
+	if b.Weight.IsKnown() {
+		text += " (weight " + share(b.Weight) + ")"
+	}
+	return text
 }
 
 func gateRow(gate model.Gate) []string {
@@ -85,7 +105,7 @@ func analysisRows(r *model.Release) [][]string {
 		rows = append(rows, []string{analysis.String(), analysis.Purpose, analysis.Phase, analysis.Message})
 		for _, metric := range analysis.Metrics {
 			values := each(metric.Measurements, func(m model.Measurement) string { return m.Value })
-			rows = append(rows, []string{"  " + metric.Name, "", metric.Phase, cmp.Or(strings.Join(values, ", "), metric.Message)})
+			rows = append(rows, []string{"  " + metric.Label(), "", metric.Phase, cmp.Or(strings.Join(values, ", "), metric.Message)})
 		}
 	}
 	return rows

@@ -64,7 +64,7 @@ func (g *getCommand) run(ctx context.Context, args []string) error {
 func (g *getCommand) print(context string, snapshot *model.Snapshot, selection feed.Selection) error {
 	switch {
 	case g.output.structured():
-		return g.output.encode(g.Out, report.NewList(context, snapshot))
+		return encode(g.output, g.Out, report.NewList(context, snapshot))
 	case len(snapshot.Releases) == 0 && !snapshot.Unlisted:
 		line(g.Err, "No releases in %s.", describeNamespace(selection.Namespace, "any namespace"))
 	case selection.Name != "" && g.output.value != formatWide:
@@ -101,7 +101,7 @@ func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
 				return nil
 			}
 			last = next
-			return g.output.encode(g.Out, next)
+			return encode(g.output, g.Out, next)
 		}
 		if snapshot.WhyUnlisted != unlisted && snapshot.Unlisted {
 			line(g.Err, "The list may be incomplete: %s", snapshot.WhyUnlisted)

@@ -41,6 +41,19 @@ func printGaps(out io.Writer, r *model.Release) {
 	}
 }
 
+// printNotChecked names each gap once, however many of the releases have it.
+func printNotChecked(out io.Writer, releases ...*model.Release) {
+	printed := map[model.Gap]bool{}
+	for _, r := range releases {
+		for _, gap := range r.NotChecked {
+			if !printed[gap] {
+				printed[gap] = true
+				line(out, "not checked: %s", gap)
+			}
+		}
+	}
+}
+
 func hazardOwner(release model.Ref, h model.Hazard) string {
 	if release.IsZero() {
 		return "namespace " + h.Object.Namespace

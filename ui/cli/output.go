@@ -42,12 +42,12 @@ func (f *format) structured() bool { return f.value == formatJSON || f.value == 
 
 // encode writes a report. Neither encoder escapes every control character, so the
 // result is made printable line by line.
-func (f *format) encode(out io.Writer, list report.ReleaseList) error {
+func encode[Report report.ReleaseList | report.Trace](f format, out io.Writer, content Report) error {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(list); err != nil {
+	if err := encoder.Encode(content); err != nil {
 		return fmt.Errorf("encode the report: %w", err)
 	}
 	text := printableLines(encoded.String())

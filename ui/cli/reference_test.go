@@ -72,7 +72,7 @@ func TestDocumentedCommandLinesParse(t *testing.T) {
 			found++
 			root := newApp("signalbox", Streams{}).rootCommand()
 			root.InitDefaultCompletionCmd()
-			cmd, args, err := root.Find(strings.Fields(regexp.MustCompile(`"[^"]*"`).ReplaceAllString(match[1], "text")))
+			cmd, args, err := root.Find(strings.Fields(regexp.MustCompile(`"[^"]*"|'[^']*'`).ReplaceAllString(match[1], "text")))
 			if err == nil {
 				err = cmd.ParseFlags(args)
 			}

@@ -35,7 +35,7 @@ func TestTheJSONReferenceNamesEveryField(t *testing.T) {
 	for _, row := range regexp.MustCompile("(?m)^\\| (`.*?`) \\|").FindAllStringSubmatch(sh.read("../../docs/json.md"), -1) {
 		documented = append(documented, strings.Split(strings.ReplaceAll(row[1], "`", ""), ", ")...)
 	}
-	fields := jsonFields(reflect.TypeFor[report.ReleaseList]())
+	fields := append(jsonFields(reflect.TypeFor[report.ReleaseList]()), jsonFields(reflect.TypeFor[report.Trace]())...)
 	for _, name := range fields {
 		if !slices.Contains(documented, name) {
 			t.Errorf("docs/json.md lacks the field %s", name)

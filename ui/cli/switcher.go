@@ -39,7 +39,7 @@ func (s switcher) watch(ctx context.Context) ui.Connection {
 	watcher := feed.Watch(ctx, s.cluster, s.selection)
 	connection := ui.Connection{
 		Context: s.cluster.Context, Namespace: s.selection.Namespace, Close: cancel,
-		Feed: watcher, Switcher: s, Inspector: inspect.New(s.cluster), Operator: operator{cluster: s.cluster, builtIn: s.builtIn, drain: s.drain},
+		Feed: watcher, Switcher: s, Tracer: s, Inspector: inspect.New(s.cluster), Operator: operator{cluster: s.cluster, builtIn: s.builtIn, drain: s.drain},
 		Archive: liveArchive(ctx, watcher, recording.Origin{Context: s.cluster.Context, Namespace: s.selection.Namespace}),
 	}
 	if s.cluster.ReadOnly {

@@ -9,6 +9,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+const apiVersion = "signalbox.dev/v1"
+
 // ReleaseList is what -o json and -o yaml print. Its fields are public interface: add
 // to them, and never rename or remove one.
 type ReleaseList struct {
@@ -20,30 +22,32 @@ type ReleaseList struct {
 }
 
 type releaseJSON struct {
-	Context   string         `json:"context"`
-	Kind      string         `json:"kind"`
-	Namespace string         `json:"namespace"`
-	Name      string         `json:"name"`
-	Phase     string         `json:"phase"`
-	State     model.State    `json:"state"`
-	Revision  string         `json:"revision"`
-	Summary   string         `json:"summary"`
-	Strategy  model.Strategy `json:"strategy"`
-	Provider  string         `json:"provider"`
-	Share     *float64       `json:"share"`
-	ShareOf   string         `json:"shareOf"`
-	Step      int            `json:"step"`
-	Stable    sideJSON       `json:"stable"`
-	Canary    sideJSON       `json:"canary"`
-	Steps     []stepJSON     `json:"steps"`
-	Routes    []routeJSON    `json:"routes"`
-	Gates     []gateJSON     `json:"gates"`
-	Hazards   []hazardJSON   `json:"hazards"`
-	Unknown   []gapJSON      `json:"unknown"`
-	Abort     *abortJSON     `json:"abort,omitempty"`
-	Checks    checksJSON     `json:"checks"`
-	Analyses  []analysisJSON `json:"analyses"`
-	History   []revisionJSON `json:"history"`
+	Context    string         `json:"context"`
+	Kind       string         `json:"kind"`
+	Namespace  string         `json:"namespace"`
+	Name       string         `json:"name"`
+	Phase      string         `json:"phase"`
+	State      model.State    `json:"state"`
+	Revision   string         `json:"revision"`
+	Summary    string         `json:"summary"`
+	Strategy   model.Strategy `json:"strategy"`
+	Provider   string         `json:"provider"`
+	Share      *float64       `json:"share"`
+	ShareOf    string         `json:"shareOf"`
+	Step       int            `json:"step"`
+	Stable     sideJSON       `json:"stable"`
+	Canary     sideJSON       `json:"canary"`
+	Steps      []stepJSON     `json:"steps"`
+	Routes     []routeJSON    `json:"routes"`
+	Bypasses   []routeJSON    `json:"bypasses"`
+	Gates      []gateJSON     `json:"gates"`
+	Hazards    []hazardJSON   `json:"hazards"`
+	Unknown    []gapJSON      `json:"unknown"`
+	NotChecked []gapJSON      `json:"notChecked"`
+	Abort      *abortJSON     `json:"abort,omitempty"`
+	Checks     checksJSON     `json:"checks"`
+	Analyses   []analysisJSON `json:"analyses"`
+	History    []revisionJSON `json:"history"`
 }
 
 type abortJSON struct {
@@ -74,6 +78,7 @@ type metricJSON struct {
 	Measured int      `json:"measured"`
 	Failed   int      `json:"failed"`
 	Values   []string `json:"values"`
+	DryRun   bool     `json:"dryRun,omitempty"`
 }
 
 type revisionJSON struct {
@@ -110,7 +115,16 @@ type routeJSON struct {
 	Namespace string        `json:"namespace"`
 	Rule      string        `json:"rule"`
 	Match     string        `json:"match"`
+	Entries   []entryJSON   `json:"entries"`
+	Unreached string        `json:"unreached,omitempty"`
 	Backends  []backendJSON `json:"backends"`
+}
+
+type entryJSON struct {
+	Object    string   `json:"object"`
+	Namespace string   `json:"namespace"`
+	Hosts     []string `json:"hosts"`
+	Match     string   `json:"match"`
 }
 
 type backendJSON struct {
@@ -118,7 +132,8 @@ type backendJSON struct {
 	Role  model.Role `json:"role"`
 	Share *float64   `json:"share"`
 	readinessJSON
-	Mirror bool `json:"mirror,omitempty"`
+	Mirror bool     `json:"mirror,omitempty"`
+	Weight *float64 `json:"weight,omitempty"`
 }
 
 type gateJSON struct {
@@ -152,7 +167,7 @@ type gapJSON struct {
 // NewList lists the releases of a snapshot, which was read from the named context.
 func NewList(context string, snapshot *model.Snapshot) ReleaseList {
 	return ReleaseList{
-		APIVersion: "signalbox.dev/v1", Kind: "ReleaseList", Hazards: each(snapshot.Hazards, newHazard),
+		APIVersion: apiVersion, Kind: "ReleaseList", Hazards: each(snapshot.Hazards, newHazard),
 		Unknown: each(snapshot.Unknown, newGap),
 		Items:   each(snapshot.Releases, func(r *model.Release) releaseJSON { return newRelease(context, r) }),
 	}
@@ -178,7 +193,7 @@ func newRelease(context string, r *model.Release) releaseJSON {
 		Strategy: r.Strategy, Provider: r.Provider, Share: percent(r.Share), ShareOf: r.ShareOf, Step: r.Step,
 		Stable: newSide(r.Stable), Canary: newSide(r.Canary),
 		Steps: each(r.Steps, newStep), Routes: each(r.Routes, newRoute), Gates: each(r.Gates, newGate),
-		Hazards: each(r.Hazards, newHazard), Unknown: each(r.Unknown, newGap),
+		Hazards: each(r.Hazards, newHazard), Unknown: each(r.Unknown, newGap), NotChecked: each(r.NotChecked, newGap), Bypasses: each(r.Bypasses, newRoute),
 		Abort: newAbort(r.Abort), Checks: checksJSON(r.Checks), Analyses: each(r.Analyses, newAnalysis), History: each(r.ReplicaSets, newRevision),
 	}
 }
@@ -195,7 +210,7 @@ func newAnalysis(a *model.Analysis) analysisJSON {
 		Kind: a.Kind.Short(), Name: a.Name, Purpose: a.Purpose, Phase: a.Phase, Message: a.Message,
 		Metrics: each(a.Metrics, func(m model.Metric) metricJSON {
 			values := each(m.Measurements, func(m model.Measurement) string { return m.Value })
-			return metricJSON{Name: m.Name, Phase: m.Phase, Message: m.Message, Measured: m.Measured, Failed: m.Failed, Values: values}
+			return metricJSON{Name: m.Name, Phase: m.Phase, Message: m.Message, Measured: m.Measured, Failed: m.Failed, Values: values, DryRun: m.DryRun}
 		}),
 	}
 }
@@ -219,9 +234,14 @@ func newStep(s model.Step) stepJSON {
 
 func newRoute(r model.Route) routeJSON {
 	return routeJSON{
-		Object: r.Object.String(), Namespace: r.Object.Namespace, Rule: r.Rule, Match: r.Match,
+		Object: r.Object.String(), Namespace: r.Object.Namespace, Rule: r.Rule, Match: r.Match, Unreached: r.Unreached,
+		Entries: each(r.Entries, func(e model.Entry) entryJSON {
+			return entryJSON{Object: e.Object.String(), Namespace: e.Object.Namespace, Hosts: append([]string{}, e.Hosts...), Match: e.Match}
+		}),
 		Backends: each(r.Backends, func(b model.Backend) backendJSON {
-			return backendJSON{Name: b.Name, Role: b.Role, Share: percent(b.Share), readinessJSON: readinessJSON(b.Readiness), Mirror: b.Mirror}
+			return backendJSON{
+				Name: b.Name, Role: b.Role, Share: percent(b.Share), readinessJSON: readinessJSON(b.Readiness), Mirror: b.Mirror, Weight: percent(b.Weight),
+			}
 		}),
 	}
 }

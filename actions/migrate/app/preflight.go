@@ -108,7 +108,11 @@ func (a *App) FindController(ctx context.Context) (*model.Controller, error) {
 		}
 		controllers = append(controllers, found...)
 	}
-	return model.ControllerFor(a.Ref, controllers), nil
+	release := &model.Meta{Ref: a.Ref}
+	if a.Release != nil {
+		release.Labels = a.Release.GetLabels()
+	}
+	return model.ControllerFor(release, controllers), nil
 }
 
 // CheckController finds a controller that is down.

@@ -72,7 +72,7 @@ func (a *App) DamageFindings(damages []model.Damage, fixes map[model.DamageKind]
 func usualFix(damage model.Damage) string {
 	service := "Service " + damage.Path.Service.Name
 	switch damage.Kind {
-	case model.ForeignPods:
+	case model.MixedPods:
 		return "Add a label to the selector of " + service + " that tells the two workloads' pods apart"
 	case model.CutOffPods:
 		return "Give those pods a Service of their own, and have " + service + " select a label that they lack"
@@ -86,7 +86,7 @@ func usualFix(damage model.Damage) string {
 // acceptable reports whether a person may choose a harm. An eject gives the app back to
 // its owner's selectors, and the owner may mean those to be shared.
 func (a *App) acceptable(harm model.DamageKind) bool {
-	return harm == model.CutOffPods || harm == model.OrphanedService || (harm == model.ForeignPods && !a.Journal.TowardController())
+	return harm == model.CutOffPods || harm == model.OrphanedService || (harm == model.MixedPods && !a.Journal.TowardController())
 }
 
 // checkWrite projects one write, just before it is made. A nil object is a deletion.
@@ -111,7 +111,7 @@ func (a *App) checkWrite(ctx context.Context, ref model.Ref, object *unstructure
 func (a *App) RefuseDamage(ref model.Ref, damages []model.Damage) error {
 	for _, damage := range damages {
 		// An undo has no findings to accept, and must stay possible.
-		accepted := a.accepts(string(damage.Kind)) || (a.Journal.Undoing && damage.Kind != model.ForeignPods)
+		accepted := a.accepts(string(damage.Kind)) || (a.Journal.Undoing && damage.Kind != model.MixedPods)
 		if !accepted || !a.acceptable(damage.Kind) {
 			return actions.Refuse("%s was not changed (%s): %s", ref, damage.Kind, damage.Message)
 		}

@@ -74,7 +74,7 @@ func intField(object *unstructured.Unstructured, absent int, path ...string) int
 
 // limitFields names an autoscaler's lower and upper limit.
 func limitFields(kind model.Kind) (minimum, maximum string) {
-	if kind == kube.KindScaledObject {
+	if kind == model.KindScaledObject {
 		return "minReplicaCount", "maxReplicaCount"
 	}
 	return "minReplicas", "maxReplicas"
@@ -176,18 +176,18 @@ func (a *App) CheckMaximums(workload model.Ref) Check {
 // ScalersOf lists the autoscalers of some workloads. An HPA that KEDA made is left out.
 func (a *App) ScalersOf(ctx context.Context, targets ...model.Ref) ([]model.Ref, error) {
 	var scalers []model.Ref
-	for _, kind := range []model.Kind{kube.KindAutoscaler, kube.KindScaledObject} {
+	for _, kind := range []model.Kind{kube.KindAutoscaler, model.KindScaledObject} {
 		objects, err := a.List(ctx, kind)
 		if err != nil {
 			return nil, err
 		}
 		for _, object := range objects {
 			target, _, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef")
-			if target["kind"] == "" && kind == kube.KindScaledObject {
+			if target["kind"] == "" && kind == model.KindScaledObject {
 				target = map[string]string{"kind": model.KindDeployment.Short(), "name": target["name"]}
 			}
 			owner := metav1.GetControllerOf(&object)
-			if slices.Contains(targets, a.RefTo(model.Kind(target["kind"]), target["name"])) && (owner == nil || owner.Kind != kube.KindScaledObject.Short()) {
+			if slices.Contains(targets, a.RefTo(model.Kind(target["kind"]), target["name"])) && (owner == nil || owner.Kind != model.KindScaledObject.Short()) {
 				scalers = append(scalers, a.RefTo(kind, object.GetName()))
 			}
 		}

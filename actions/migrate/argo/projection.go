@@ -84,7 +84,7 @@ func (m *Migration) checkEject(ctx context.Context) (app.Findings, error) {
 
 // mayBeOldDeployment reports whether the other workload is a Deployment with no pods, and the app has none.
 func (m *Migration) mayBeOldDeployment(t model.Topology, damage model.Damage) bool {
-	if m.deployment != nil || damage.Kind != model.ForeignPods || len(damage.Others) != 1 {
+	if m.deployment != nil || damage.Kind != model.MixedPods || len(damage.Others) != 1 {
 		return false
 	}
 	other := damage.Others[0]

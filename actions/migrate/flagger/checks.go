@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/model"
 
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
@@ -48,7 +47,7 @@ func (m *Migration) checkDirectRoutes(ctx context.Context) (app.Findings, error)
 	var found app.Findings
 	for _, kind := range []model.Kind{
 		router.KindIngress, router.KindHTTPRoute, router.KindVirtualService,
-		router.KindTraefikService, router.KindLegacyTraefikService, kube.KindIngressRoute, kube.KindLegacyIngressRoute,
+		router.KindTraefikService, router.KindLegacyTraefikService, router.KindIngressRoute, router.KindLegacyIngressRoute,
 	} {
 		objects, err := m.List(ctx, kind)
 		if err != nil {

@@ -17,7 +17,6 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
-	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/kube/router"
@@ -181,10 +180,10 @@ func (m *Migration) bringBackTarget(ctx context.Context, _ actions.Reporter) err
 		return err
 	}
 	scaler := m.canary.Spec.AutoscalerRef
-	if scaler.Kind != kube.KindScaledObject.Short() {
+	if scaler.Kind != model.KindScaledObject.Short() {
 		return nil
 	}
-	return m.Edit(ctx, m.RefTo(kube.KindScaledObject, scaler.Name), func(object *unstructured.Unstructured) error {
+	return m.Edit(ctx, m.RefTo(model.KindScaledObject, scaler.Name), func(object *unstructured.Unstructured) error {
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", flagger.PausedReplicasAnnotation)
 		return nil
 	})

@@ -39,7 +39,7 @@ func (m *Migration) checkTakeOver(ctx context.Context) (app.Findings, error) {
 	damages := m.Damage(before.Without(stable.Ref, canary.Ref), after)
 	change := app.Relabelling{Before: target.Labels, After: primary.Labels}
 	return m.DamageFindings(damages, map[model.DamageKind]string{
-		model.ForeignPods: m.ownLabelFix(adoption), model.OrphanedService: change.Fix(), model.OrphanedPath: change.Fix(),
+		model.MixedPods: m.ownLabelFix(adoption), model.OrphanedService: change.Fix(), model.OrphanedPath: change.Fix(),
 	}), nil
 }
 
@@ -80,7 +80,7 @@ func (m *Migration) checkEject(ctx context.Context) (app.Findings, error) {
 	change := app.Relabelling{Before: primary.Spec.Template.Labels, After: promoted.Labels}
 	policies, err := m.CheckPolicies(change)(ctx)
 	return slices.Concat(m.DamageFindings(damages, map[model.DamageKind]string{
-		model.ForeignPods:     "Give those other pods another value for a label that the Deployment's pods carry",
+		model.MixedPods:       "Give those other pods another value for a label that the Deployment's pods carry",
 		model.OrphanedService: change.Fix(), model.OrphanedPath: change.Fix(),
 	}), policies, m.CheckReplaced(m.target, promoted)), err
 }

@@ -33,7 +33,7 @@ func (a liveApp) canary(ctx context.Context) ([]byte, error) {
 		Analysis:  projection.ManifestAnalysis{Interval: "1m", Threshold: 5, StepWeights: []int{20, 40, 60}},
 	}
 	if !a.scaler.IsZero() {
-		api := map[model.Kind]string{kube.KindAutoscaler: "autoscaling/v2", kube.KindScaledObject: "keda.sh/v1alpha1"}[a.scaler.Kind]
+		api := map[model.Kind]string{kube.KindAutoscaler: "autoscaling/v2", model.KindScaledObject: "keda.sh/v1alpha1"}[a.scaler.Kind]
 		manifest.AutoscalerRef.LocalRef = flagger.LocalRef{APIVersion: api, Kind: a.scaler.Kind.Short(), Name: a.scaler.Name}
 	}
 	var routes *unstructured.Unstructured

@@ -41,7 +41,8 @@ func (d Dump) Next(ctx context.Context, after *model.Snapshot) (*model.Snapshot,
 // selection's, or else in "default".
 func Load(paths []string, stdin io.Reader, selection feed.Selection) (Dump, error) {
 	l := loader{
-		selection: selection, world: model.NewWorld(model.Options{Mutes: selection.Mutes}), resources: map[schema.GroupKind][]decode.Resource{},
+		world:     model.NewWorld(model.Options{Mutes: selection.Mutes, AllNamespaces: true, Trace: selection.TraceQuery()}),
+		selection: selection, resources: map[schema.GroupKind][]decode.Resource{}, owners: map[model.Kind]bool{},
 		present: map[model.Scope]bool{}, dumped: map[string]bool{},
 	}
 	for _, resource := range feed.WatchedResources() {
@@ -62,6 +63,8 @@ type loader struct {
 	resources map[schema.GroupKind][]decode.Resource
 	documents int
 	present   map[model.Scope]bool
+	// owners holds the kinds that selected objects name as their owners.
+	owners map[model.Kind]bool
 	// dumped holds the namespaces that were taken from a cluster, not from manifests.
 	dumped map[string]bool
 	// latest is the latest time in the files, and stands in for the time of the dump.
@@ -100,6 +103,9 @@ func (l *loader) add(document manifest.Document) error {
 		}
 		l.present[model.Scope{Kind: resource.Kind, Namespace: object.GetNamespace()}] = true
 		l.updateLatest(object, decoded)
+		if owner := decoded.Metadata().Owner; owner.Kind.IsControlled() && l.selection.Includes(&model.Meta{Ref: owner}) {
+			l.owners[owner.Kind] = true
+		}
 		if l.selection.Includes(decoded) {
 			l.world.Put(decoded, time.Time{})
 		}
@@ -144,6 +150,9 @@ func isFromCluster(object *unstructured.Unstructured) bool {
 func (l *loader) updateLatest(object *unstructured.Unstructured, decoded model.Object) {
 	l.noteTime(decoded.Metadata().Created)
 	l.noteTime(decoded.Metadata().Changed)
+	if pod, is := decoded.(*model.Pod); is {
+		l.noteTime(pod.UnreadySince)
+	}
 	text, _, _ := unstructured.NestedString(object.Object, "status", "lastTransitionTime")
 	transition, _ := time.Parse(time.RFC3339, text)
 	l.noteTime(transition)
@@ -158,17 +167,23 @@ func (l *loader) noteTime(t time.Time) {
 // snapshot takes a kind to be listed in full if it comes from a cluster and appears
 // at all. Of any other kind, an object's absence proves nothing.
 func (l *loader) snapshot() *model.Snapshot {
+	listed := map[model.Kind]bool{}
 	describe := func(kind model.Kind, state model.SourceState) model.Source {
-		name := feed.Resource(kind).Name()
-		return model.Source{Resource: name, State: state, Detail: "the input does not list " + name}
+		resource := feed.Resource(kind)
+		return model.Source{Resource: resource.Name(), State: state, Detail: "the input does not list " + resource.Name(), Additional: resource.Additional}
 	}
 	for scope := range l.present {
-		if l.dumped[scope.Namespace] {
+		if listed[scope.Kind] = true; l.dumped[scope.Namespace] {
 			l.world.SetSource(scope, describe(scope.Kind, model.Live))
 		}
 	}
 	for _, kind := range []model.Kind{model.KindCanary, model.KindRollout} {
-		l.world.SetSource(model.Scope{Kind: kind}, describe(kind, model.Live))
+		state := model.Live
+		// `kubectl get all` lists what a release owns, and not the release.
+		if l.owners[kind] && !listed[kind] {
+			state = model.Partial
+		}
+		l.world.SetSource(model.Scope{Kind: kind}, describe(kind, state))
 	}
 	for {
 		snapshot := l.world.Snapshot(l.latest)
@@ -177,7 +192,10 @@ func (l *loader) snapshot() *model.Snapshot {
 			return snapshot
 		}
 		for _, scope := range missing {
-			l.world.SetSource(scope, describe(scope.Kind, model.Partial))
+			source := describe(scope.Kind, model.Partial)
+			// Looking in other namespaces too is no reason to say that a kind is missing.
+			source.Additional = source.Additional || listed[scope.Kind] && scope.Namespace == ""
+			l.world.SetSource(scope, source)
 		}
 	}
 }

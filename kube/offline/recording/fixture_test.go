@@ -88,7 +88,7 @@ func full() *model.Snapshot {
 	new(filler).fill(reflect.ValueOf(&s).Elem())
 	r := s.Releases[0]
 	r.Step = 1
-	s.Expires, r.Migration, r.Polled = time.Time{}, nil, model.Polled{}
+	s.Expires, s.Trace, r.Migration, r.Polled = time.Time{}, nil, nil, model.Polled{}
 	return &s
 }
 
