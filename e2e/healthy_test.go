@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -75,5 +77,125 @@ func TestHealthyRolloutRaisesNothing(t *testing.T) {
 
 			wantNoHazards(t, s, raised)
 		})
+	}
+}
+
+// backgroundAnalysis measures for as long as a run lasts, and always passes.
+const backgroundAnalysis = `
+apiVersion: argoproj.io/v1alpha1
+kind: AnalysisTemplate
+metadata: {name: answers}
+spec:
+  metrics: [{name: answers, interval: 2s, consecutiveErrorLimit: 100, provider: {web: {url: "http://cart.%s/", jsonPath: "{$.image}"}}}]
+`
+
+const pingPongRouting = `
+apiVersion: v1
+kind: Service
+metadata: {name: cart-pong}
+spec: {selector: {app: cart}, ports: [{name: http, port: 80, targetPort: 8080}]}
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: VirtualService
+metadata: {name: cart}
+spec:
+  hosts: [cart.lab]
+  http: [{name: primary, route: [{destination: {host: cart-pong}, weight: 100}, {destination: {host: cart-canary}, weight: 0}]}]
+`
+
+// autoscaler has the real controller raise a workload to a number of pods.
+func autoscaler(api, kind string, pods int) string {
+	return fmt.Sprintf("apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: cart}\n"+
+		"spec: {scaleTargetRef: {apiVersion: %s, kind: %s, name: cart}, minReplicas: %d, maxReplicas: %[3]d}", api, kind, pods)
+}
+
+func TestARolloutsAbortUndoAndAutoscalingRaiseNothing(t *testing.T) {
+	t.Parallel()
+	const delays = "scaleDownDelaySeconds: 3\nabortScaleDownDelaySeconds: 5\n"
+	for name, rollout := range map[string]sample.Rollout{
+		"traefik":              {Strategy: sample.Traefik, Options: delays + "analysis: {templates: [{templateName: answers}]}"},
+		"dynamic-stable-scale": {Strategy: sample.Nginx, Options: "dynamicStableScale: true"},
+		"ping-pong":            {Strategy: sample.IstioHost, Options: delays + "pingPong: {pingService: cart-canary, pongService: cart-pong}"},
+		"no-router":            {},
+	} {
+		rollout.Name, rollout.Replicas, rollout.Steps = "cart", new(4), "[{setWeight: 75}, {pause: {}}]"
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := suite.New(t, lab.Stack{Argo: program.Argo19})
+			raised := watchHazards(s)
+			s.Apply(fmt.Sprintf(backgroundAnalysis, s.Namespace))
+			if name == "ping-pong" {
+				s.Apply(rollout.Routing(), pingPongRouting)
+				s.Apply(rollout.YAML())
+				s.AwaitRollout("cart", "Healthy")
+			} else {
+				s.DeployRollout(rollout)
+			}
+			release := func(image string) {
+				s.SetRolloutImage("cart", image)
+				s.AwaitState("cart", "waiting")
+			}
+			awaitOnly := func(image string, pods int) {
+				s.Eventually("only the pods of "+image, func() error {
+					if got := s.Kubectl("get", "pods", "-o", "jsonpath={.items[*].spec.containers[0].image} "); got != strings.Repeat(image+" ", pods) {
+						return errors.New("there are " + got)
+					}
+					return nil
+				})
+			}
+
+			release("cart:2")
+			s.PatchRolloutStatus("cart", `{"abort":true}`)
+			awaitOnly("cart:1", 4)
+			release("cart:3")
+			s.SetRolloutImage("cart", "cart:1")
+			awaitOnly("cart:1", 4)
+			release("cart:4")
+			s.Apply(autoscaler("argoproj.io/v1alpha1", "Rollout", 6))
+			s.Kubectl("wait", "--for=jsonpath={.spec.replicas}=6", "rollout/cart")
+			s.AwaitState("cart", "waiting")
+			s.PromoteRollout("cart")
+			s.AwaitRollout("cart", "Healthy")
+
+			wantNoHazards(t, s, raised)
+		})
+	}
+}
+
+func TestApprovingALongPauseRaisesNothing(t *testing.T) {
+	t.Parallel()
+	s := suite.New(t, lab.Stack{Argo: program.Argo19})
+	s.DeployRollout(sample.Rollout{Name: "cart", Strategy: sample.Traefik, Options: "scaleDownDelaySeconds: 3"})
+	s.SetRolloutImage("cart", "cart:2")
+	s.AwaitState("cart", "waiting")
+	// The pause has to outlast the 30 s after which a Rollout that does not move is stalled.
+	s.Expect(0, "check", "--for", "33s")
+	raised := watchHazards(s)
+	s.Expect(0, "check", "--for", "3s")
+
+	s.Expect(0, "approve", "cart", "--yes")
+	s.AwaitRollout("cart", "Healthy")
+
+	wantNoHazards(t, s, raised)
+}
+
+func TestACanarysRollbackAndAutoscalingRaiseNothing(t *testing.T) {
+	t.Parallel()
+	s := suite.New(t, lab.Stack{Flagger: program.Flagger144})
+	s.DeployLoadtester(1)
+	raised := watchHazards(s)
+	canary := sample.Canary{Name: "cart", Provider: "traefik", StepWeight: 10, MaxWeight: 90, Webhooks: []sample.Webhook{s.Gate("rollback")}}
+	s.Apply(sample.App{Name: "cart"}.YAML(), canary.YAML())
+	s.AwaitPhase("cart", "Initialized")
+	s.SetImage("cart", "cart:2")
+	s.AwaitWeight("cart", 10)
+	s.Apply(strings.ReplaceAll(autoscaler("apps/v1", "Deployment", 4), "name: cart", "name: cart-primary"))
+	s.Kubectl("wait", "--for=jsonpath={.status.readyReplicas}=4", "deployment/cart-primary")
+
+	s.Expect(0, "abort", "cart", "--yes")
+	s.AwaitPodsGone("cart")
+
+	if hazards := raised(); len(hazards) > 0 || s.Get("cart").State != "failed" {
+		t.Errorf("false alarms: %+v", hazards)
 	}
 }

@@ -19,6 +19,13 @@ func (p planner) abortScript() (script actions.Script, proceed bool) {
 		Outcome:   fmt.Sprintf("Revision %s was aborted, and the router sends it nothing.", r.Revision()),
 		MustServe: true,
 	}
+	for _, route := range r.Routes {
+		if route.Around && !route.Selective && route.ReachesCanary() {
+			p.Add(*actions.Refusal("bypass", "Point it at the split first, as `signalbox check` says",
+				"%s leads to the canary around the split, so an abort would move no traffic, and take away the pods that answer it", route.Object))
+			return script, false
+		}
+	}
 	switch why := r.Control.IgnoresAbort; {
 	case why != "" && p.Override.Force:
 		p.Note("not-listening", "%s", why)

@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -22,36 +21,18 @@ func TestMain(m *testing.M) { os.Exit(suite.Run(m)) }
 // secret is the value of every header, password and argument in the traits.
 const secret = "never-shown"
 
-// seeds are those of SIGNALBOX_SEEDS, as in "7,20-29"; one for each subject under
-// SIGNALBOX_CONFORMANCE; and otherwise the first on each setup.
-func seeds(t *testing.T, g *generator) (chosen []int) {
+// seeds are the first on each setup, or in the whole suite one for each subject.
+func seeds(t *testing.T, g *generator) []int {
 	t.Helper()
-	listed := os.Getenv("SIGNALBOX_SEEDS")
-	if listed == "" && os.Getenv("SIGNALBOX_CONFORMANCE") == "" {
-		for _, setup := range setups {
-			seed := 0
-			for g.caseFor(seed).setup != setup {
-				seed++
-			}
-			chosen = append(chosen, seed)
+	var few []int
+	for _, setup := range setups {
+		seed := 0
+		for g.caseFor(seed).setup != setup {
+			seed++
 		}
-		return chosen
+		few = append(few, seed)
 	}
-	if listed == "" {
-		listed = fmt.Sprint("0-", max(len(g.subjects), 300)-1)
-	}
-	for span := range strings.SplitSeq(listed, ",") {
-		bounds := strings.Split(span, "-")
-		first, err := strconv.Atoi(bounds[0])
-		last, lastErr := strconv.Atoi(bounds[len(bounds)-1])
-		if err != nil || lastErr != nil {
-			t.Fatalf("SIGNALBOX_SEEDS has %q, which is neither a seed nor a range", span)
-		}
-		for seed := first; seed <= last; seed++ {
-			chosen = append(chosen, seed)
-		}
-	}
-	return chosen
+	return scenario.Seeds(t, few, max(len(g.subjects), 300))
 }
 
 // sharedObjects are a Deployment from which signalbox reads the version of the lab's Flagger, and

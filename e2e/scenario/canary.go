@@ -89,6 +89,14 @@ func (s *Scenario) OpenGate(canary string) {
 	}
 }
 
+// OpenRollbackGate asks every loadtester pod to have a Canary rolled back.
+func (s *Scenario) OpenRollbackGate(canary string) {
+	s.t.Helper()
+	for _, result := range s.callLoadtesters("rollback/open", canary) {
+		s.must(result.Error())
+	}
+}
+
 // CloseGate closes a Canary's gate on every loadtester pod.
 func (s *Scenario) CloseGate(canary string) {
 	s.t.Helper()

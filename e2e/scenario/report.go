@@ -22,13 +22,33 @@ type Release struct {
 	Share                           *float64
 	Step                            int
 	Steps                           []Step
-	Routes                          []struct {
-		Object, Namespace, Rule, Match string
-		Backends                       []Backend
+	Routes                          []Route
+	Gates                           []struct{ Name, Type, State string }
+	Hazards                         []Hazard
+	Unknown, NotChecked             []Gap
+}
+
+// Route is one rule of a router.
+type Route struct {
+	Object, Namespace, Rule, Match, Unreached string
+	Backends                                  []Backend
+}
+
+// Trace is what `signalbox trace -o json` prints.
+type Trace struct {
+	Route
+	Pods     []PodGroup
+	Failures []string
+	Answers  []struct {
+		Status, Count int
+		Text          string
 	}
-	Gates   []struct{ Name, Type, State string }
-	Hazards []Hazard
-	Unknown []Gap
+}
+
+// PodGroup is some of the pods behind a backend of a Trace.
+type PodGroup struct {
+	Backend string
+	Images  []string
 }
 
 // Step is one step of a Release.
@@ -69,6 +89,16 @@ func (s *Scenario) Report(result Result) Report {
 		s.t.Fatalf("decode the report: %v\n%s", err, result)
 	}
 	return report
+}
+
+// Trace decodes what trace printed with -o json.
+func (s *Scenario) Trace(result Result) Trace {
+	s.t.Helper()
+	var trace Trace
+	if err := json.Unmarshal([]byte(result.Stdout), &trace); err != nil {
+		s.t.Fatalf("decode the trace: %v\n%s", err, result)
+	}
+	return trace
 }
 
 // Get is what `signalbox get` says of one release.

@@ -148,7 +148,7 @@ func decodeGatewayRoute[Match gatewayMatch](meta model.Meta, doc *decode.Documen
 	var says parent
 	for _, ref := range doc.Spec.ParentRefs {
 		p := doc.Status.of(ref.parent(meta.Namespace), meta.Namespace, doc.Generation)
-		route.parents = append(route.parents, p)
+		route.parents, says.byTraefik = append(route.parents, p), says.byTraefik || p.byTraefik
 		says.rejection, says.unresolved, says.partlyInvalid = cmp.Or(says.rejection, p.rejection), cmp.Or(says.unresolved, p.unresolved), cmp.Or(says.partlyInvalid, p.partlyInvalid)
 	}
 	writers := decode.Writers(doc, "spec", "rules")
@@ -203,9 +203,17 @@ func (r gatewayRule[Match]) fault(route model.Ref, says parent) model.Fault {
 	fault := model.Fault{Severity: model.Critical, Message: "a rule of " + route.String() + " answers its requests with an error"}
 	answers := len(r.BackendRefs) > 0
 	for _, filter := range r.Filters {
-		if filter.Extension != nil && says.unresolved != "" {
-			fault.Cause = fmt.Sprintf("It has the filter %s/%s, and its status says ResolvedRefs is False: %s", filter.Extension.Kind, filter.Extension.Name, says.unresolved)
+		switch extension := filter.Extension; {
+		case extension != nil && says.unresolved != "":
+			fault.Cause = fmt.Sprintf("It has the filter %s/%s, and its status says ResolvedRefs is False: %s", extension.Kind, extension.Name, says.unresolved)
 			fault.Remedy = "Create that filter, or take it out of the rule"
+		case says.byTraefik && extension != nil && extension.Kind != "Middleware":
+			fault.Cause, fault.Remedy = "Traefik cannot load a filter of kind "+extension.Kind, "Take that filter out of the rule"
+		case says.byTraefik && filter.RequestMirror != nil:
+			fault.Cause = "Traefik, up to 3.7 at least, cannot load a RequestMirror filter"
+			fault.Remedy = "Take it out of the rule; for a Canary, set spec.analysis.mirror: false"
+		}
+		if fault.Cause != "" {
 			return fault
 		}
 		answers = answers || filter.Redirect != nil || filter.Extension != nil

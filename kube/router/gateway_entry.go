@@ -76,6 +76,7 @@ func commonHosts(a, b []string) (common []string) {
 
 type gatewayRouteStatus struct {
 	Parents []struct {
+		Controller string             `json:"controllerName"`
 		ParentRef  gatewayRef         `json:"parentRef"`
 		Conditions []metav1.Condition `json:"conditions"`
 	} `json:"parents"`
@@ -88,6 +89,8 @@ type parent struct {
 	// accepted may be from an earlier generation, since a status lags behind every change of weight.
 	accepted  bool
 	rejection string
+	// byTraefik is set if Traefik accepts it. Its status does not tell of a filter that it cannot load.
+	byTraefik bool
 	// unresolved and partlyInvalid are the messages of those conditions at the current generation.
 	unresolved, partlyInvalid string
 }
@@ -108,6 +111,7 @@ func (s gatewayRouteStatus) of(p parent, ownNamespace string, generation int64) 
 			switch holds := c.Status == metav1.ConditionTrue; {
 			case c.Type == "Accepted" && holds:
 				p.accepted = p.accepted || current || p.rejection == ""
+				p.byTraefik = p.byTraefik || entry.Controller == "traefik.io/gateway-controller"
 			case !current:
 			case c.Type == "Accepted" && c.Status == metav1.ConditionFalse && c.Reason != "Pending":
 				p.rejection = says + " (from " + p.Name + ")"

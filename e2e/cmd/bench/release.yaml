@@ -128,6 +128,18 @@ spec:
   weighted:
     services: [{name: app-0000-primary, namespace: team-00, port: 80, weight: 100}]
 ---
+apiVersion: traefik.io/v1alpha1
+kind: IngressRoute
+metadata:
+  name: app-0000
+  labels: { {{template "labels" "app-0000"}} }
+spec:
+  entryPoints: [websecure]
+  routes:
+    - kind: Rule
+      match: Host(`team-00.example.com`) && PathPrefix(`/app-0000`)
+      services: [{name: app-0000, kind: TraefikService}]
+---
 apiVersion: flagger.app/v1beta1
 kind: Canary
 metadata:
