@@ -144,3 +144,20 @@ func TestIgnoredStop(t *testing.T) {
 		}
 	}
 }
+
+func TestARollbackGateThatIsNotReadYet(t *testing.T) {
+	gate := func(lifecycle model.Lifecycle, state model.GateState) func(*fixture) {
+		return func(s *fixture) {
+			s.setWeight(0)
+			s.status(func(c *model.ControllerStatus) {
+				c.Lifecycle = lifecycle
+				c.Gates = []model.Gate{{Name: "stop", Type: model.GateRollback, Handler: model.HandlerLoadtester, State: state, Service: ref(model.KindService, "gates")}}
+			})
+		}
+	}
+	testHazard(t, model.IgnoredStop, model.Grace, []hazardCase{
+		{"open before the run is approved", gate(model.Queued, model.GateOpen), []string{"warning Service/gates"}},
+		{"closed", gate(model.Queued, model.GateClosed), nil},
+		{"open during the run", gate(model.Running, model.GateOpen), nil},
+	})
+}

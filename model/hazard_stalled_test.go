@@ -100,3 +100,17 @@ func TestStalledExplainsFromTheControllerOutwards(t *testing.T) {
 		equal(t, "cause", got, tc.cause)
 	}
 }
+
+func TestALongPauseDoesNotCountTowardsAStall(t *testing.T) {
+	s := newFixture(model.Watch)
+	paused := func(edit func(*model.ControllerStatus)) {
+		s.progressed(func(c *model.ControllerStatus) { c.Since = epoch(); edit(c) })
+	}
+	paused(func(c *model.ControllerStatus) { c.Gates = []model.Gate{{Waiting: true}} })
+	s.release()
+	equal(t, "during the pause", hazardsOf(s.after(18*time.Minute)), nil)
+	paused(func(c *model.ControllerStatus) { c.Resumed = true })
+	equal(t, "at the approval", hazardsOf(s.release()), nil)
+	equal(t, "soon after it", hazardsOf(s.after(10*time.Second)), nil)
+	equal(t, "if the controller never moves on", hazardsOf(s.after(time.Minute)), []string{"warning stalled Canary/cart"})
+}

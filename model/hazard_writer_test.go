@@ -149,3 +149,24 @@ func TestLeftoverWorkload(t *testing.T) {
 		{"a failed promotion left it serving", func(s *fixture) { s.lifecycle(model.Failed); s.setWeight(100) }, nil},
 	})
 }
+
+func TestACanarySelectorThatFlipsHarmsOnlyIfRouted(t *testing.T) {
+	for name, c := range map[string]struct {
+		lifecycle model.Lifecycle
+		weight    float64
+		want      []string
+	}{
+		"after an abort":  {model.Failed, 0, nil},
+		"with no traffic": {model.Running, 0, []string{"warning flapping Service/cart-canary"}},
+		"with traffic":    {model.Running, 40, []string{"critical flapping Service/cart-canary"}},
+	} {
+		s := newFixture(model.Watch)
+		s.lifecycle(c.lifecycle)
+		s.setWeight(c.weight)
+		if c.lifecycle == model.Failed {
+			s.scaleCanary(0, 0)
+		}
+		flipped := s.tick(8, func(i int) { s.service("cart-canary", []string{"cart-primary", "cart"}[i%2]) })
+		equal(t, name, hazardsOf(flipped), c.want)
+	}
+}
