@@ -7,7 +7,9 @@ func (b builder) routesAround(splits []Split) []Route {
 	var own []Ref
 	for _, split := range splits {
 		for _, rule := range split.Rules {
-			own = append(append(own, rule.Object.Ref), rule.Through...)
+			if !rule.Indirect {
+				own = append(own, rule.Object.Ref)
+			}
 		}
 	}
 	optional := b.withReader(b.read.Additional())
@@ -18,7 +20,8 @@ func (b builder) routesAround(splits []Split) []Route {
 		}
 		for _, rule := range split.Proxy.RulesTo(optional.read, b.servicesOfPods()) {
 			known := slices.ContainsFunc(routes, func(r Route) bool { return r.Object == rule.Object.Ref && r.Rule == rule.Name })
-			if !known && !slices.Contains(own, rule.Object.Ref) && rule.isReached() && rule.Rejected == "" {
+			throughSplit := slices.Contains(own, rule.Object.Ref) || slices.ContainsFunc(rule.Through, func(ref Ref) bool { return slices.Contains(own, ref) })
+			if !known && !throughSplit && rule.isReached() && rule.Rejected == "" {
 				routes = append(routes, optional.route(rule))
 			}
 		}

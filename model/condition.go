@@ -140,7 +140,7 @@ func (t Test) followsFrom(given Test) bool {
 		return false
 	}
 	if t.Not || t.On == OnOther {
-		return t.Operator == given.Operator && slices.Equal(t.Values, given.Values)
+		return len(t.Values) > 0 && t.Operator == given.Operator && slices.Equal(t.Values, given.Values)
 	}
 	return all(given.Values, func(value string) bool {
 		switch {

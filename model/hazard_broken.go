@@ -123,7 +123,7 @@ func rejectedRoute(route Route) finding {
 func allWeightsZero(route Route) finding {
 	return finding{Hazard: Hazard{
 		Code: BrokenReference, Severity: Critical, Object: route.Object, Since: route.source.Object.Changed,
-		Message: fmt.Sprintf("rule %s of %s sends its traffic nowhere", route.Rule, route.Object),
+		Message: route.source.String() + " sends its traffic nowhere",
 		Brief:   "every weight is 0",
 		Cause:   "Every weight in it is 0" + by(", set by ", route.source.Writers),
 		Remedy:  "Give the stable backend a weight",

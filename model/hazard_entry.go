@@ -72,7 +72,7 @@ func routesBesideSplit(e *evidence) (found []finding) {
 		})
 		if reachesNewPods && !route.Selective && expectsEntry(e) && slices.ContainsFunc(e.release.Routes, route.sharesHost) {
 			f := routeAround(e, route)
-			f.Cause = fmt.Sprintf("Its rule %s takes %s", route.Rule, cmp.Or(route.Match, "every request")) + by(", and was written by ", route.source.Writers)
+			f.Cause = "It takes " + cmp.Or(route.Match, "every request") + " on the app's host" + by(", and was written by ", route.source.Writers)
 			found = append(found, f)
 		}
 	}
@@ -107,7 +107,7 @@ func routeAround(e *evidence, route Route) finding {
 func pointAtSplit(e *evidence, route Route) string {
 	split, _ := find(e.release.Routes, func(r Route) bool { return !r.isOutsideSplit() })
 	if split.Object.Kind == route.Object.Kind {
-		return fmt.Sprintf("Remove rule %s from %s, and let %s take its requests", route.Rule, route.Object, split.Object)
+		return fmt.Sprintf("Remove %s, and let %s take its requests", route.source, split.Object)
 	}
-	return fmt.Sprintf("Point rule %s of %s at name: %s, kind: %s", route.Rule, route.Object, split.Object.Name, split.Object.Kind.Short())
+	return fmt.Sprintf("Point %s at name: %s, kind: %s", route.source, split.Object.Name, split.Object.Kind.Short())
 }

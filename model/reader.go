@@ -118,7 +118,7 @@ func List[T Object](r Reader, query Query) (objects []T, known bool) {
 	if source.State == Partial && query.By == ByName && len(found) > 0 {
 		source.State = Live
 	}
-	if gap, faulty := source.gap(); faulty {
+	if gap, faulty := source.gap(); faulty && (!source.InSomeNamespaces || query.Namespace != "" || !r.optional) {
 		r.NoteGap(gap)
 	}
 	if source.State == Stale && !r.optional {

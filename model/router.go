@@ -82,7 +82,7 @@ type Rule struct {
 
 	When    Condition
 	Entries []Entry
-	// Through lists the other objects that its requests pass.
+	// Through lists the other routers' objects that it passes its requests on to.
 	Through []Ref
 	// NoEntry is set if nothing is known to lead to the rule. It has only a cause and a remedy.
 	NoEntry Fault
@@ -92,7 +92,17 @@ type Rule struct {
 	Indirect bool
 }
 
-func (r Rule) String() string { return fmt.Sprintf("rule %s of %s", r.Name, r.Object) }
+// String is as in "rule primary of VirtualService/cart".
+func (r Rule) String() string {
+	switch name := r.Name; {
+	case name == "rule", name == "route":
+		return "the " + name + " of " + r.Object.String()
+	case strings.HasPrefix(name, "rule "), strings.HasPrefix(name, "route "):
+		return name + " of " + r.Object.String()
+	default:
+		return "rule " + name + " of " + r.Object.String()
+	}
+}
 
 func (r Rule) isReached() bool { return r.NoEntry.Cause == "" && r.Shadowed == "" }
 

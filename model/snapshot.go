@@ -64,7 +64,7 @@ func (s *Snapshot) describeSources(sources map[Scope]Source) {
 			s.Pending++
 			continue
 		}
-		if source.Additional {
+		if source.Additional || source.InSomeNamespaces {
 			continue
 		}
 		if source.State == Stale {

@@ -75,6 +75,8 @@ type Source struct {
 	Since time.Time
 	// Additional is set if only the releases that read it mention its gap, as not checked.
 	Additional bool
+	// InSomeNamespaces is set on a partial source for all namespaces, if some of them are listed.
+	InSomeNamespaces bool
 }
 
 // readable reports whether there is anything to show, current or not.

@@ -17,7 +17,7 @@ import (
 // NewRequest takes headers as "NAME: VALUE". A Host header overrides the URL's. Errors quote no
 // URL or value, which may hold credentials.
 func NewRequest(method, address string, headers []string) (*http.Request, error) {
-	if !strings.Contains(address, "://") {
+	if scheme, _, found := strings.Cut(address, "://"); !found || strings.ContainsAny(scheme, "/?#") {
 		address = "http://" + address
 	}
 	parsed, err := url.Parse(address)

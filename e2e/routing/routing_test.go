@@ -132,7 +132,10 @@ func compare(t *testing.T, s *scenario.Scenario, c *configuration) {
 	_, noEntry := release.Hazard("no-entry")
 	_, bypass := release.Hazard("bypass")
 	share := real[0][canaryImage]
-	if slices.ContainsFunc(release.Routes, func(r scenario.Route) bool { return r.Unreached != "" }) && bypass {
+	reachesSplit := slices.ContainsFunc(release.Routes, func(r scenario.Route) bool {
+		return r.Unreached == "" && (r.Object == "TraefikService/"+c.name || r.Object == "HTTPRoute/"+c.name)
+	})
+	if !reachesSplit && bypass {
 		// The routes around the split then count, and the release's share is the highest.
 		share = max(share, real[1][canaryImage], real[3][canaryImage])
 	}

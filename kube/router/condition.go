@@ -46,7 +46,11 @@ func (s stringMatch) tests(on model.Subject, name string) []model.Test {
 // both is the condition of meeting a and b. Each match has the sum of the two ranks.
 func both(a, b model.Condition) (product model.Condition) {
 	if len(a)*len(b) > maxMatches {
-		return model.Condition{{Tests: []model.Test{undecidable("a condition with too many alternatives")}}}
+		tooMany := func(when model.Condition) model.Condition {
+			best := slices.MaxFunc(when, func(a, b model.Match) int { return a.Rank.Compare(b.Rank) })
+			return model.Condition{{Tests: []model.Test{undecidable("a condition with too many alternatives")}, Rank: best.Rank}}
+		}
+		a, b = tooMany(a), tooMany(b)
 	}
 	for _, first := range a {
 		for _, second := range b {

@@ -20,6 +20,8 @@ type listener struct {
 	Name     string `json:"name"`
 	Hostname string `json:"hostname"`
 	Port     int    `json:"port"`
+	// namespace is the only one whose routes it admits, or "".
+	namespace string
 }
 
 // gateway is a Gateway of Gateway API's or Istio's.
@@ -32,9 +34,9 @@ func decodeGateway(meta model.Meta, doc *decode.Document[gatewaySpec, decode.NoS
 	return &gateway{meta, doc.Spec.Listeners}, nil
 }
 
-// gatewayEntry is the entry that a Gateway gives a route with some hosts, or else why it gives none.
+// gatewayEntry is the entry that a Gateway gives a route from a namespace with some hosts, or else why it gives none.
 // A Gateway that cannot be read is taken to serve them.
-func gatewayEntry(read model.Reader, ref model.Ref, section string, hosts []string) (model.Entry, model.Fault) {
+func gatewayEntry(read model.Reader, ref model.Ref, section, from string, hosts []string) (model.Entry, model.Fault) {
 	entry := model.Entry{Object: ref, Hosts: hosts}
 	found, known := model.Get[*gateway](read.Additional(), ref)
 	if found == nil {
@@ -45,7 +47,8 @@ func gatewayEntry(read model.Reader, ref model.Ref, section string, hosts []stri
 	}
 	var served []string
 	for _, l := range found.listeners {
-		if host := cmp.Or(l.Hostname, anyHost); (section == "" || l.Name == section) && model.HostsOverlap(hosts, []string{host}) {
+		admits := (section == "" || l.Name == section) && cmp.Or(l.namespace, from) == from
+		if host := cmp.Or(l.Hostname, anyHost); admits && model.HostsOverlap(hosts, []string{host}) {
 			served = append(served, host)
 		}
 	}
@@ -102,6 +105,7 @@ func (r gatewayRef) parent(ownNamespace string) parent {
 // of reads the entries for one parent. A controller may reject a parent that is another's, and a
 // removed controller never clears its entry.
 func (s gatewayRouteStatus) of(p parent, ownNamespace string, generation int64) parent {
+	acceptedNow := false
 	for _, entry := range s.Parents {
 		if other := entry.ParentRef.parent(ownNamespace); other.Ref != p.Ref || other.section != p.section {
 			continue
@@ -110,7 +114,7 @@ func (s gatewayRouteStatus) of(p parent, ownNamespace string, generation int64) 
 			current, says := c.ObservedGeneration == 0 || c.ObservedGeneration >= generation, decode.Message(cmp.Or(c.Message, c.Reason))
 			switch holds := c.Status == metav1.ConditionTrue; {
 			case c.Type == "Accepted" && holds:
-				p.accepted = p.accepted || current || p.rejection == ""
+				p.accepted, acceptedNow = true, acceptedNow || current
 				p.byTraefik = p.byTraefik || entry.Controller == "traefik.io/gateway-controller"
 			case !current:
 			case c.Type == "Accepted" && c.Status == metav1.ConditionFalse && c.Reason != "Pending":
@@ -123,7 +127,7 @@ func (s gatewayRouteStatus) of(p parent, ownNamespace string, generation int64) 
 			}
 		}
 	}
-	if p.accepted {
+	if acceptedNow {
 		p.rejection = ""
 	}
 	return p
@@ -135,7 +139,7 @@ func (r *gatewayRoute) entries(read model.Reader) (entries []model.Entry, why mo
 	for _, p := range r.parents {
 		entry, fault := model.Entry{Object: p.Ref, Hosts: r.hosts}, model.Fault{}
 		if p.Kind == KindGateway {
-			entry, fault = gatewayEntry(read, p.Ref, p.section, r.hosts)
+			entry, fault = gatewayEntry(read, p.Ref, p.section, r.Namespace, r.hosts)
 		}
 		switch {
 		case p.rejection != "":

@@ -68,6 +68,7 @@ func (i Istio) Split(read model.Reader) model.Split {
 }
 
 type virtualServiceSpec struct {
+	ExportTo []string     `json:"exportTo"`
 	Hosts    []string     `json:"hosts"`
 	Gateways []string     `json:"gateways"`
 	HTTP     []istioRoute `json:"http"`
@@ -78,7 +79,7 @@ type virtualServiceSpec struct {
 type virtualService struct {
 	table
 	// hosts is empty in a delegate.
-	hosts, gateways []string
+	hosts, gateways, exportTo []string
 }
 
 type istioRoute struct {
@@ -127,7 +128,7 @@ type istioPercent struct {
 }
 
 func decodeVirtualService(meta model.Meta, doc *decode.Document[virtualServiceSpec, decode.NoStatus]) (model.Object, error) {
-	t := &virtualService{table: table{Meta: meta}, hosts: doc.Spec.Hosts, gateways: doc.Spec.Gateways}
+	t := &virtualService{table: table{Meta: meta}, hosts: doc.Spec.Hosts, gateways: doc.Spec.Gateways, exportTo: doc.Spec.ExportTo}
 	if len(t.gateways) == 0 {
 		t.gateways = []string{meshGateway}
 	}

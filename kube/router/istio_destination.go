@@ -138,11 +138,13 @@ func rulesFor(read model.Reader, caller string, host model.Ref) (rules []*destin
 }
 
 func (d *destinationRule) appliesTo(host model.Ref, caller string) bool {
-	exported := len(d.exportTo) == 0 || slices.ContainsFunc(d.exportTo, func(to string) bool {
-		return to == "*" || to == caller || to == "." && caller == d.Namespace
-	})
+	exported := isExported(d.exportTo, d.Namespace, caller)
 	if d.wildcard != "" {
 		return exported && strings.HasSuffix(host.Name+"."+host.Namespace+clusterSuffix, d.wildcard[1:])
 	}
 	return exported && d.host == host
+}
+
+func isExported(exportTo []string, from, to string) bool {
+	return len(exportTo) == 0 || slices.Contains(exportTo, "*") || slices.Contains(exportTo, to) || from == to && slices.Contains(exportTo, ".")
 }

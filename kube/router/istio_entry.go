@@ -27,8 +27,14 @@ func decodeIstioGateway(meta model.Meta, doc *decode.Document[istioGatewaySpec, 
 	g := &gateway{Meta: meta}
 	for _, server := range doc.Spec.Servers {
 		for _, host := range server.Hosts {
-			// A host may start with the namespace whose VirtualServices it admits.
-			g.listeners = append(g.listeners, listener{Hostname: host[strings.IndexByte(host, '/')+1:], Port: server.Port.Number})
+			l := listener{Hostname: host, Port: server.Port.Number}
+			if namespace, rest, qualified := strings.Cut(host, "/"); qualified {
+				l.Hostname, l.namespace = rest, strings.TrimPrefix(namespace, "*")
+			}
+			if l.namespace == "." {
+				l.namespace = meta.Namespace
+			}
+			g.listeners = append(g.listeners, l)
 		}
 	}
 	return g, nil
@@ -49,10 +55,15 @@ func (v *virtualService) entries(read model.Reader) (entries []model.Entry, why 
 	for _, name := range v.gateways {
 		if name == meshGateway {
 			entries = append(entries, model.Entry{Object: v.Ref, Hosts: v.hosts})
-		} else if entry, fault := gatewayEntry(read, istioGateway(name, v.Namespace), "", v.hosts); fault.Cause == "" {
-			entries = append(entries, entry)
-		} else {
+			continue
+		}
+		switch entry, fault := gatewayEntry(read, istioGateway(name, v.Namespace), "", v.Namespace, v.hosts); {
+		case fault.Cause != "":
 			why = fault
+		case !isExported(v.exportTo, v.Namespace, entry.Object.Namespace):
+			why = model.Fault{Cause: "Its exportTo leaves out the namespace of Gateway " + entry.Object.Path(), Remedy: "Add the namespace of the gateway's pods to exportTo"}
+		default:
+			entries = append(entries, entry)
 		}
 	}
 	if len(entries) > 0 {
@@ -138,7 +149,7 @@ func (v *virtualService) refusedDelegation(read model.Reader) model.Fault {
 	}
 	return model.Fault{
 		Severity: model.Critical, Message: fmt.Sprintf("Istio drops the route of VirtualService %s that delegates to %s", parents[0].Path(), v.Ref),
-		Cause: "A delegate may have no hosts, and it has " + strings.Join(v.hosts, ", "), Remedy: "Remove spec.hosts and spec.gateways from " + v.String(),
+		Cause: "A delegate must have no hosts, and it has " + strings.Join(v.hosts, ", "), Remedy: "Remove spec.hosts and spec.gateways from " + v.String(),
 	}
 }
 

@@ -96,11 +96,10 @@ func (in *ingress) backendFor(main []ingressPath) (backend ingressBackend, divid
 
 // addSharedPaths gives a rule the paths of other Ingresses to the same backend, which are divided too.
 func (in *ingress) addSharedPaths(read model.Reader, rule *model.Rule, backend ingressBackend) {
-	rule.Through = []model.Ref{in.Ref}
 	for _, other := range in.sharing(read, model.LeadsTo(service(in.Namespace, backend.name))) {
 		paths := slices.DeleteFunc(slices.Clone(other.paths), func(p ingressPath) bool { return p.backend != backend })
 		if len(paths) > 0 && !other.isNginxCanary() {
-			rule.Entries, rule.Through = append(rule.Entries, other.ruleFor(paths).Entries...), append(rule.Through, other.Ref)
+			rule.Entries = append(rule.Entries, other.ruleFor(paths).Entries...)
 		}
 	}
 }

@@ -161,7 +161,7 @@ func (p traefikProxy) addEntries(read model.Reader, split *model.Split) {
 		case shadow != "":
 			own.Shadowed = shadow
 		case sameShares(rule, own):
-			own.Entries, own.Through = append(own.Entries, rule.Entries...), append(own.Through, rule.Object.Ref)
+			own.Entries = append(own.Entries, rule.Entries...)
 		default:
 			rule.Indirect, own.Shadowed = true, "requests reach it only as part of "+rule.String()
 			split.Rules = append(split.Rules, rule)

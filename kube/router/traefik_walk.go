@@ -83,11 +83,11 @@ func (w *traefikWalk) add(from model.Ref, backend traefikBackend, part share, pa
 func (w *traefikWalk) nested(ref model.Ref) (*traefikService, bool) {
 	found, known := model.Get[*traefikService](w.read, ref)
 	for _, other := range (Traefik{ref.Namespace, ref.Name}).Objects() {
-		if found == nil && known {
+		if found == nil {
 			found, _ = model.Get[*traefikService](w.read.Optional(), other)
 		}
 	}
-	return found, known
+	return found, known || found != nil
 }
 
 // whyNoPort is for the ports that Traefik reads more strictly than Kubernetes does.

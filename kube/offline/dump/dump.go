@@ -193,8 +193,7 @@ func (l *loader) snapshot() *model.Snapshot {
 		}
 		for _, scope := range missing {
 			source := describe(scope.Kind, model.Partial)
-			// Looking in other namespaces too is no reason to say that a kind is missing.
-			source.Additional = source.Additional || listed[scope.Kind] && scope.Namespace == ""
+			source.InSomeNamespaces = listed[scope.Kind] && scope.Namespace == ""
 			l.world.SetSource(scope, source)
 		}
 	}
