@@ -61,15 +61,33 @@ func TestARouteAroundTheSplitHasTheRealShare(t *testing.T) {
 	if *release.Share != 100 || bypass.Object != "IngressRoute/cart" || !strings.Contains(bypass.Remedy, "name: cart, kind: TraefikService") {
 		t.Errorf("want a share of 100 and a bypass, got %+v", release)
 	}
-	if refused := s.Expect(1, "abort", "cart", "--yes"); !strings.Contains(refused.Stdout+refused.Stderr, "IngressRoute/cart") {
-		t.Errorf("the abort does not name the route that it cannot move: %s", refused)
-	}
 
 	pointEntryAt(s, `{"name":"cart","kind":"TraefikService"}`)
 	awaitCanaryShare(s, 20)
 	if release := s.Get("cart"); len(release.Hazards) > 0 || *release.Share != 20 {
 		t.Errorf("after the remedy: %+v", release)
 	}
+}
+
+func TestACanaryIsNotAbortedWhileARouteGoesAroundTheSplit(t *testing.T) {
+	t.Parallel()
+	s := suite.New(t, scenario.Flagger(program.Flagger144))
+	s.Deploy(sample.App{Name: "cart"})
+	s.Adopt(sample.Canary{Name: "cart", Provider: "traefik", StepWeight: 5, MaxWeight: 90})
+	s.SetImage("cart", "cart:2")
+	s.AwaitWeight("cart", 5)
+	s.Kubectl("patch", "ingressroutes.traefik.io", "cart", "--type=json", "-p", `[{"op":"replace","path":"/spec/routes/0/services/0","value":{"name":"cart-canary","port":80}}]`)
+	awaitCanaryShare(s, 100)
+
+	wantText(t, s.Expect(1, "abort", "cart", "--yes"), "IngressRoute/cart leads to the canary around the split")
+
+	// The control: Flagger's own rollback leaves nobody to answer.
+	s.Kubectl("patch", "canary", "cart", "--subresource=status", "--type=merge", `-p={"status":{"failedChecks":100}}`)
+	s.AwaitPodsGone("cart")
+	if _, err := s.Lab.Get(t.Context(), sample.Host("cart")); err == nil {
+		t.Error("a request is still answered")
+	}
+	wantText(t, s.Expect(1, "check", "cart"), "critical bypass", "critical empty-backend")
 }
 
 func TestADeletedIngressRouteIsNoEntry(t *testing.T) {

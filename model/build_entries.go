@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // routesAround lists the routes that reach the release's pods without passing its split.
 func (b builder) routesAround(splits []Split) []Route {
@@ -41,8 +44,17 @@ func (b builder) servicesOfPods() []Ref {
 	return appendNew(nil, slices.DeleteFunc(refs, Ref.IsZero), func(a, b Ref) bool { return a == b })
 }
 
-// addRouteAround adds a route that has the app's traffic in place of the split.
-func (b builder) addRouteAround(rule Rule) {
+// addInPlaceOf adds a route that has the traffic of a split which nothing reaches, and reports whether it
+// is one. A preview is not, since the app's own entry may only be out of sight.
+func (b builder) addInPlaceOf(split []Rule, rule Rule) bool {
+	hosts := hostsOf(rule.Entries)
+	isPreview := slices.ContainsFunc(append([]string{rule.Object.Name}, hosts...), func(name string) bool {
+		name = strings.ReplaceAll(name, b.release.Name, "")
+		return strings.Contains(name, "preview") || strings.Contains(name, "canary")
+	})
+	if isPreview || !slices.ContainsFunc(split, func(own Rule) bool { return HostsOverlap(own.When.Hosts(), hosts) }) {
+		return false
+	}
 	route := b.route(rule)
 	b.keepBackends(route)
 	if only := route.Backends; len(only) == 1 && len(only[0].workloads) > 1 && only[0].Ready.IsPositive() {
@@ -50,4 +62,5 @@ func (b builder) addRouteAround(rule Rule) {
 	}
 	route.Around = true
 	b.release.Routes = append(b.release.Routes, route)
+	return true
 }

@@ -61,13 +61,10 @@ func (b builder) addRouters() (complete bool) {
 	if len(rules) > 0 && b.status.Lifecycle != Initializing {
 		r.Bypasses = b.routesAround(splits)
 	}
-	replaced := len(r.Bypasses) > 0 && !slices.ContainsFunc(rules, Rule.isReached)
-	if replaced {
-		for _, route := range r.Bypasses {
-			b.addRouteAround(route.source)
-		}
-		r.Bypasses = nil
+	if !slices.ContainsFunc(rules, Rule.isReached) {
+		r.Bypasses = slices.DeleteFunc(r.Bypasses, func(route Route) bool { return b.addInPlaceOf(rules, route.source) })
 	}
+	replaced := len(r.Routes) > 0
 	for _, rule := range rules {
 		route := b.route(rule)
 		if rule.Shadowed != "" || replaced {

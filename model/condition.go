@@ -154,6 +154,19 @@ func (t Test) followsFrom(given Test) bool {
 	})
 }
 
+// Hosts lists those that it names. It is empty if a match takes any.
+func (c Condition) Hosts() (hosts []string) {
+	for _, match := range c {
+		named, found := find(match.Tests, func(t Test) bool { return t.On == OnHost && !t.Not })
+		if !found {
+			return nil
+		}
+		hosts = append(hosts, named.Values...)
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
+
 // Covers reports whether every request that meets other is certain to meet c too.
 func (c Condition) Covers(other Condition) bool {
 	return len(other) > 0 && all(other, func(theirs Match) bool {

@@ -40,7 +40,7 @@ type LosingRule struct {
 // candidate is a rule, with the best of its matches that a request meets.
 type candidate struct {
 	Rule
-	rank      Rank
+	match     Match
 	undecided string
 }
 
@@ -79,16 +79,22 @@ func candidates(rules []Rule, request Request) []candidate {
 	for _, rule := range rules {
 		var best *candidate
 		for _, match := range rule.When {
-			if meets, undecided := match.Meets(request); meets && (best == nil || match.Rank.Compare(best.rank) > 0) {
-				best = &candidate{rule, match.Rank, undecided}
+			if meets, undecided := match.Meets(request); meets && (best == nil || match.Rank.Compare(best.match.Rank) > 0) {
+				best = &candidate{rule, match, undecided}
 			}
 		}
 		if best != nil {
 			found = append(found, *best)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b candidate) int { return b.rank.Compare(a.rank) })
+	slices.SortStableFunc(found, func(a, b candidate) int { return b.match.Rank.Compare(a.match.Rank) })
 	return found
+}
+
+// listensWith reports whether c listens wherever other does, or is known to listen for the request's scheme.
+func (c candidate) listensWith(other candidate) bool {
+	listeners := slices.DeleteFunc(slices.Clone(c.match.Tests), func(t Test) bool { return t.On != OnListener })
+	return Match{Tests: listeners}.Covers(other.match) || slices.ContainsFunc(c.match.Tests, func(t Test) bool { return t.On == OnScheme })
 }
 
 func (e *evidence) traceThrough(found []candidate) *Trace {
@@ -104,7 +110,9 @@ func (e *evidence) traceThrough(found []candidate) *Trace {
 			result.Others = append(result.Others, c.loses(why))
 		case winner == nil:
 			winner = &c
-		case c.rank == winner.rank:
+		case !winner.listensWith(c):
+			e.read.NoteGap(c.gap(fmt.Sprintf("%s and %s are on different listeners, so either may get the request", winner, c)))
+		case c.match.Rank == winner.match.Rank:
 			e.read.NoteGap(c.gap(fmt.Sprintf("%s and %s match with the same priority, so either may get the request", winner, c)))
 		default:
 			result.Others = append(result.Others, c.loses("the proxy tries it later"))
@@ -116,11 +124,9 @@ func (e *evidence) traceThrough(found []candidate) *Trace {
 	if winner.undecided != "" {
 		e.read.NoteGap(winner.gap(fmt.Sprintf("%s also depends on %s", winner, winner.undecided)))
 	}
-	result.Why = "it takes " + cmp.Or(winner.Match, "every request") + " on " + cmp.Or(strings.Join(hostsOf(winner.Entries), ", "), "any host")
-	if len(found) == 1 {
-		result.Why += ", and no other rule matches"
-	} else {
-		result.Why += ", and is the first that the proxy tries and serves"
+	result.Why = "no other rule matches"
+	if len(found) > 1 {
+		result.Why = "of the rules that match and are served, the proxy tries it first"
 	}
 	result.Route = new(e.route(winner.Rule))
 	result.Failures = e.failures(*result.Route)

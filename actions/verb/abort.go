@@ -20,7 +20,8 @@ func (p planner) abortScript() (script actions.Script, proceed bool) {
 		MustServe: true,
 	}
 	for _, route := range r.Routes {
-		if route.Around && !route.Selective && route.ReachesCanary() {
+		// Argo Rollouts points the canary's Service back at the stable pods.
+		if r.Kind == model.KindCanary && route.Around && !route.Selective && route.ReachesCanary() {
 			p.Add(*actions.Refusal("bypass", "Point it at the split first, as `signalbox check` says",
 				"%s leads to the canary around the split, so an abort would move no traffic, and take away the pods that answer it", route.Object))
 			return script, false

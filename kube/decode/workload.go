@@ -42,7 +42,7 @@ func templateWithoutDigest(template *corev1.PodTemplateSpec) model.Template {
 			}
 		}
 	}
-	trimmed.Ports = probedPorts(template.Spec.Containers)
+	trimmed.Ports = probedPorts(slices.Concat(template.Spec.Containers, template.Spec.InitContainers))
 	return trimmed
 }
 

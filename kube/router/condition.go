@@ -8,6 +8,9 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+// clientAddress is what a test of the caller's IP is named.
+const clientAddress = "the client's address"
+
 // maxMatches bounds the matches that a condition is expanded to.
 const maxMatches = 256
 
@@ -81,18 +84,6 @@ func onHosts(hosts []string) (when model.Condition) {
 // age ranks an older object above a newer one.
 func age(meta *model.Meta) int { return -int(meta.Created.Unix()) }
 
-// hostsOf lists the hosts that a condition names. It is empty if a match takes any.
-func hostsOf(when model.Condition) (hosts []string) {
-	for _, match := range when {
-		at := slices.IndexFunc(match.Tests, func(t model.Test) bool { return t.On == model.OnHost && !t.Not })
-		if at < 0 {
-			return nil
-		}
-		hosts = append(hosts, match.Tests[at].Values...)
-	}
-	return sortedSet(hosts)
-}
-
 // describeCondition is [anyOf] for a condition, without its hosts.
 func describeCondition(when model.Condition) (text string, selective bool) {
 	matches := make([]match, len(when))
@@ -112,7 +103,8 @@ func (m *match) addTest(t model.Test) {
 	switch {
 	case t.On == model.OnListener, t.On == model.OnScheme, t.On == model.OnHost && !t.Not:
 	case t.On == model.OnOther:
-		m.add("by", t.Name)
+		m.add("a test of", t.Name)
+		m.selective = m.selective || t.Name == clientAddress && !t.Not
 	case t.Not && t.Name != "":
 		// A negation matches most users, and so is not selective.
 		m.add("by "+what, t.Name)

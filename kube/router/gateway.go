@@ -253,7 +253,7 @@ func (m requestMirror) percent() float64 {
 }
 
 func (r *gatewayRoute) splitWithEntries(read model.Reader) model.Split {
-	split, others := splitOf(r.entryRules(read)), proxy{r.Kind}
+	split, others := splitOf(r.entryRules(read, everyRule)), proxy{r.Kind}
 	split.Proxy = others
 	for i, rule := range split.Rules {
 		split.Rules[i].Shadowed = others.shadowOf(read, rule)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +21,7 @@ type listener struct {
 	Name     string `json:"name"`
 	Hostname string `json:"hostname"`
 	Port     int    `json:"port"`
+	Protocol string `json:"protocol"`
 	// namespace is the only one whose routes it admits, or "".
 	namespace string
 }
@@ -34,32 +36,71 @@ func decodeGateway(meta model.Meta, doc *decode.Document[gatewaySpec, decode.NoS
 	return &gateway{meta, doc.Spec.Listeners}, nil
 }
 
-// gatewayEntry is the entry that a Gateway gives a route from a namespace with some hosts, or else why it gives none.
-// A Gateway that cannot be read is taken to serve them.
-func gatewayEntry(read model.Reader, ref model.Ref, section, from string, hosts []string) (model.Entry, model.Fault) {
-	entry := model.Entry{Object: ref, Hosts: hosts}
+// attachment is a route's place on one of its parents.
+type attachment struct {
+	model.Entry
+	// section and port narrow it to some of a Gateway's listeners.
+	section, port string
+	// listeners is empty if the Gateway cannot be read.
+	listeners []listener
+}
+
+// attach narrows an attachment to the listeners that admit a route from a namespace, or says why none
+// does. A Gateway that cannot be read is taken to admit it.
+func attach(read model.Reader, a attachment, from string) (attachment, model.Fault) {
+	ref := a.Object
 	found, known := model.Get[*gateway](read.Additional(), ref)
 	if found == nil {
 		if known && read.Lists(model.Scope{Kind: ref.Kind, Namespace: ref.Namespace}) {
-			return entry, model.Fault{Cause: "Gateway " + ref.Path() + " does not exist", Remedy: "Create it, or name a Gateway that exists"}
+			return a, model.Fault{Cause: "Gateway " + ref.Path() + " does not exist", Remedy: "Create it, or name a Gateway that exists"}
 		}
-		return entry, model.Fault{}
+		return a, model.Fault{}
 	}
 	var served []string
 	for _, l := range found.listeners {
-		admits := (section == "" || l.Name == section) && cmp.Or(l.namespace, from) == from
-		if host := cmp.Or(l.Hostname, anyHost); admits && model.HostsOverlap(hosts, []string{host}) {
-			served = append(served, host)
+		admits := cmp.Or(a.section, l.Name) == l.Name && (a.port == "" || a.port == strconv.Itoa(l.Port)) && cmp.Or(l.namespace, from) == from
+		if host := cmp.Or(l.Hostname, anyHost); admits && model.HostsOverlap(a.Hosts, []string{host}) {
+			served, a.listeners = append(served, host), append(a.listeners, l)
 		}
 	}
 	if len(served) == 0 {
-		return entry, model.Fault{
-			Cause:  fmt.Sprintf("Gateway %s has no listener %s", ref.Path(), strings.TrimSpace(section+" for "+cmp.Or(strings.Join(hosts, " or "), "it"))),
+		return a, model.Fault{
+			Cause:  fmt.Sprintf("Gateway %s has no listener %s", ref.Path(), strings.TrimSpace(a.section+" for "+cmp.Or(strings.Join(a.Hosts, " or "), "it"))),
 			Remedy: "Add a listener with that hostname, or correct the route's",
 		}
 	}
-	entry.Hosts = commonHosts(hosts, served)
-	return entry, model.Fault{}
+	a.Hosts = commonHosts(a.Hosts, served)
+	return a, model.Fault{}
+}
+
+// condition is that of arriving there. Routes on different listeners do not compete.
+func (a attachment) condition() model.Condition {
+	tests, hosts := []model.Test{namedTest(model.OnListener, "", model.Equals, a.Object.Path())}, a.Hosts
+	if a.Object.Kind == model.KindService {
+		hosts = serviceHosts(a.Object)
+	}
+	for _, part := range [][2]string{{"section", a.section}, {"port", a.port}} {
+		if part[1] != "" {
+			tests = append(tests, namedTest(model.OnListener, part[0], model.Equals, part[1]))
+		}
+	}
+	names := []string{cmp.Or(a.section, a.port)}
+	if len(a.listeners) > 0 {
+		names = nil
+		for _, l := range a.listeners {
+			names = append(names, strings.ToLower(l.Protocol))
+		}
+	}
+	return both(onHosts(hosts), model.Condition{{Tests: append(tests, schemeTest(names)...)}})
+}
+
+// schemeTest goes by the usual names, protocols and ports of listeners. It is empty unless they all tell one scheme.
+func schemeTest(listeners []string) []model.Test {
+	schemes := map[string]string{"web": "http", "http": "http", "80": "http", "websecure": "https", "https": "https", "443": "https"}
+	if len(listeners) == 0 || slices.ContainsFunc(listeners, func(name string) bool { return schemes[name] == "" || schemes[name] != schemes[listeners[0]] }) {
+		return nil
+	}
+	return []model.Test{test(model.OnScheme, model.Equals, schemes[listeners[0]])}
 }
 
 // commonHosts has the narrower of each two hosts that overlap. It is empty if both lists have every host.
@@ -88,7 +129,7 @@ type gatewayRouteStatus struct {
 // parent is one of a route's parentRefs, and what its controllers say of the route.
 type parent struct {
 	model.Ref
-	section string
+	section, port string
 	// accepted may be from an earlier generation, since a status lags behind every change of weight.
 	accepted  bool
 	rejection string
@@ -99,7 +140,8 @@ type parent struct {
 }
 
 func (r gatewayRef) parent(ownNamespace string) parent {
-	return parent{Ref: model.Ref{Kind: model.Kind(cmp.Or(r.Kind, KindGateway.Short())), Namespace: cmp.Or(r.Namespace, ownNamespace), Name: r.Name}, section: r.SectionName}
+	ref := objectRef{r.Name, r.Namespace}.resolve(cmp.Or(model.Kind(r.Kind), KindGateway), ownNamespace)
+	return parent{Ref: ref, section: r.SectionName, port: port(r.Port)}
 }
 
 // of reads the entries for one parent. A controller may reject a parent that is another's, and a
@@ -107,7 +149,7 @@ func (r gatewayRef) parent(ownNamespace string) parent {
 func (s gatewayRouteStatus) of(p parent, ownNamespace string, generation int64) parent {
 	acceptedNow := false
 	for _, entry := range s.Parents {
-		if other := entry.ParentRef.parent(ownNamespace); other.Ref != p.Ref || other.section != p.section {
+		if other := entry.ParentRef.parent(ownNamespace); other.Ref != p.Ref || other.section != p.section || cmp.Or(other.port, p.port) != p.port {
 			continue
 		}
 		for _, c := range entry.Conditions {
@@ -133,13 +175,15 @@ func (s gatewayRouteStatus) of(p parent, ownNamespace string, generation int64) 
 	return p
 }
 
-// entries lists the parents that serve the route, or says why none does.
-func (r *gatewayRoute) entries(read model.Reader) (entries []model.Entry, why model.Fault) {
+// attachments lists the parents that serve the route, or says why none does.
+func (r *gatewayRoute) attachments(read model.Reader) (served []attachment, why model.Fault) {
 	why = model.Fault{Cause: "It has no parentRefs", Remedy: "Name a Gateway in its parentRefs, or for a Canary in spec.service.gatewayRefs"}
 	for _, p := range r.parents {
-		entry, fault := model.Entry{Object: p.Ref, Hosts: r.hosts}, model.Fault{}
+		a, fault := attachment{Entry: model.Entry{Object: p.Ref, Hosts: r.hosts}, section: p.section, port: p.port}, model.Fault{}
 		if p.Kind == KindGateway {
-			entry, fault = gatewayEntry(read, p.Ref, p.section, r.Namespace, r.hosts)
+			a, fault = attach(read, a, r.Namespace)
+		} else if p.Kind == model.KindService {
+			a.Hosts = []string{p.Name + "." + p.Namespace}
 		}
 		switch {
 		case p.rejection != "":
@@ -152,50 +196,39 @@ func (r *gatewayRoute) entries(read model.Reader) (entries []model.Entry, why mo
 				Remedy: "Check that this parent exists, and that the controller of its class runs",
 			}
 		default:
-			entries = append(entries, entry)
+			served = append(served, a)
 		}
 	}
-	if len(entries) > 0 {
-		return entries, model.Fault{}
+	if len(served) > 0 {
+		return served, model.Fault{}
 	}
 	return nil, why
 }
 
 // entryRules implements entryObject.
-func (r *gatewayRoute) entryRules(read model.Reader) []model.Rule {
-	entries, noEntry := r.entries(read)
-	where := model.Condition{{}}
-	if len(entries) > 0 {
-		where = r.listeners(entries)
+func (r *gatewayRoute) entryRules(read model.Reader, wanted filter) []model.Rule {
+	rules := r.copyRules(wanted)
+	if len(rules) == 0 {
+		return nil
 	}
-	rules := r.copyRules()
+	attachments, noEntry := r.attachments(read)
+	var where model.Condition
+	var entries []model.Entry
+	for _, a := range attachments {
+		where = append(where, a.condition()...)
+		if !slices.ContainsFunc(entries, func(e model.Entry) bool { return e.Object == a.Object && slices.Equal(e.Hosts, a.Hosts) }) {
+			entries = append(entries, a.Entry)
+		}
+	}
+	if where == nil {
+		where = onHosts(r.hosts)
+	}
 	for i := range rules {
 		rule := &rules[i]
-		rule.When, rule.NoEntry = both(rule.When, where), noEntry
-		for _, entry := range entries {
-			entry.Match = rule.Match
-			rule.Entries = append(rule.Entries, entry)
-		}
+		rule.When, rule.Entries, rule.NoEntry = both(rule.When, where), withMatch(entries, rule.Match), noEntry
 		r.checkGrants(read, rule.Targets)
 	}
 	return rules
-}
-
-// listeners is the condition of arriving by one of the route's entries.
-func (r *gatewayRoute) listeners(entries []model.Entry) (when model.Condition) {
-	for _, entry := range entries {
-		hosts := entry.Hosts
-		if entry.Object.Kind == model.KindService {
-			hosts = serviceHosts(entry.Object)
-		}
-		tests := []model.Test{namedTest(model.OnListener, "", model.Equals, entry.Object.Path())}
-		// A route for one listener does not compete with those of another.
-		if at := slices.IndexFunc(r.parents, func(p parent) bool { return p.Ref == entry.Object }); r.parents[at].section != "" {
-			tests = append(tests, namedTest(model.OnListener, "section", model.Equals, r.parents[at].section))
-		}
-		when = append(when, both(onHosts(hosts), model.Condition{{Tests: tests}})...)
-	}
-	return when
 }
 
 // serviceHosts lists the names by which a pod may call a Service.

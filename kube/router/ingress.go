@@ -16,6 +16,9 @@ import (
 // KindIngress carries the weights of ingress-nginx, ALB and Skipper in its annotations.
 const KindIngress model.Kind = "Ingress"
 
+// classAnnotation is the older way to say which of several controllers an object is for.
+const classAnnotation = "kubernetes.io/ingress.class"
+
 var ingressResources = []decode.Resource{resource(KindIngress, networkingv1.GroupName, "ingresses", decode.Custom(decodeIngress), "v1")}
 
 type ingress struct {
@@ -42,7 +45,7 @@ type ingressBackend struct{ name, port, kind string }
 
 func decodeIngress(meta model.Meta, doc *decode.Document[networkingv1.IngressSpec, decode.NoStatus]) (model.Object, error) {
 	in := &ingress{Meta: meta, paths: ingressPaths(doc.Spec), annotations: map[string]annotation{}}
-	in.class = cmp.Or(ptr.Deref(doc.Spec.IngressClassName, ""), doc.Annotations["kubernetes.io/ingress.class"])
+	in.class = cmp.Or(ptr.Deref(doc.Spec.IngressClassName, ""), doc.Annotations[classAnnotation])
 	for key, value := range doc.Annotations {
 		if isRoutingAnnotation(key) {
 			in.annotations[key] = annotation{value, decode.Writers(doc, "metadata", "annotations", key)}

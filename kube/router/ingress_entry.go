@@ -15,6 +15,9 @@ func (in *ingress) Tags() []model.Tag {
 	for _, paths := range in.byBackend() {
 		rules = append(rules, in.singleBackendRule(paths))
 	}
+	if in.isNginxCanary() {
+		return append(tagsOf(rules), nginxCanaries)
+	}
 	return tagsOf(rules)
 }
 
@@ -53,7 +56,7 @@ func (in *ingress) condition(p ingressPath) model.Match {
 }
 
 // entryRules implements entryObject. It tells the controller by the annotations that divide traffic.
-func (in *ingress) entryRules(read model.Reader) []model.Rule {
+func (in *ingress) entryRules(read model.Reader, _ filter) []model.Rule {
 	switch {
 	case in.isNginxCanary():
 		return nil

@@ -48,7 +48,7 @@ type Istio struct {
 func (i Istio) Split(read model.Reader) model.Split {
 	ref := model.Ref{Kind: KindVirtualService, Namespace: i.Namespace, Name: i.Name}
 	split := splitBy(read, []model.Ref{ref}, func(v *virtualService) model.Split {
-		split := splitOf(v.ownRules(read))
+		split := splitOf(v.ownRules(read, everyRule))
 		if fault := v.refusedDelegation(read); fault.Message != "" {
 			for at := range split.Rules {
 				split.Rules[at].Fault = fault

@@ -55,7 +55,7 @@ func unnamedPort(read model.Reader, rule model.Rule, target model.Target) model.
 		if entry.Object.Kind != KindIstioGateway {
 			continue
 		}
-		if found, _ := model.Get[*gateway](read.Optional(), entry.Object); found == nil || slices.ContainsFunc(found.listeners, lacks) {
+		if a, _ := attach(read.Optional(), attachment{Entry: entry}, rule.Object.Namespace); len(a.listeners) == 0 || slices.ContainsFunc(a.listeners, lacks) {
 			return model.Fault{
 				Severity: model.Warning, Message: fmt.Sprintf("%s names no port of %s, which has several", rule, target.Service),
 				Cause:  fmt.Sprintf("Istio then uses the port on which %s listens, and fails if the Service lacks it", entry.Object),
@@ -138,13 +138,11 @@ func rulesFor(read model.Reader, caller string, host model.Ref) (rules []*destin
 }
 
 func (d *destinationRule) appliesTo(host model.Ref, caller string) bool {
-	exported := isExported(d.exportTo, d.Namespace, caller)
+	exported := len(d.exportTo) == 0 || slices.ContainsFunc(d.exportTo, func(to string) bool {
+		return to == "*" || to == caller || to == "." && caller == d.Namespace
+	})
 	if d.wildcard != "" {
 		return exported && strings.HasSuffix(host.Name+"."+host.Namespace+clusterSuffix, d.wildcard[1:])
 	}
 	return exported && d.host == host
-}
-
-func isExported(exportTo []string, from, to string) bool {
-	return len(exportTo) == 0 || slices.Contains(exportTo, "*") || slices.Contains(exportTo, to) || from == to && slices.Contains(exportTo, ".")
 }

@@ -57,13 +57,16 @@ func (v *virtualService) entries(read model.Reader) (entries []model.Entry, why 
 			entries = append(entries, model.Entry{Object: v.Ref, Hosts: v.hosts})
 			continue
 		}
-		switch entry, fault := gatewayEntry(read, istioGateway(name, v.Namespace), "", v.Namespace, v.hosts); {
+		// The gateway's pods may be in any namespace, but hardly in that of an app whose Gateway is not.
+		gateway := istioGateway(name, v.Namespace)
+		private := len(v.exportTo) > 0 && !slices.ContainsFunc(v.exportTo, func(to string) bool { return to != "." && to != v.Namespace })
+		switch a, fault := attach(read, attachment{Entry: model.Entry{Object: gateway, Hosts: v.hosts}}, v.Namespace); {
 		case fault.Cause != "":
 			why = fault
-		case !isExported(v.exportTo, v.Namespace, entry.Object.Namespace):
-			why = model.Fault{Cause: "Its exportTo leaves out the namespace of Gateway " + entry.Object.Path(), Remedy: "Add the namespace of the gateway's pods to exportTo"}
+		case private && gateway.Namespace != v.Namespace:
+			why = model.Fault{Cause: "Its exportTo leaves out the namespace of Gateway " + gateway.Path(), Remedy: "Add the namespace of the gateway's pods to exportTo"}
 		default:
-			entries = append(entries, entry)
+			entries = append(entries, a.Entry)
 		}
 	}
 	if len(entries) > 0 {
@@ -73,8 +76,8 @@ func (v *virtualService) entries(read model.Reader) (entries []model.Entry, why 
 }
 
 // ownRules is its rules with what leads to them, before their subsets are looked up.
-func (v *virtualService) ownRules(read model.Reader) []model.Rule {
-	rules := v.copyRules()
+func (v *virtualService) ownRules(read model.Reader, wanted filter) []model.Rule {
+	rules := v.copyRules(wanted)
 	if len(v.hosts) == 0 {
 		v.addDelegators(read, rules)
 		return rules
@@ -102,7 +105,7 @@ func (v *virtualService) delegators(read model.Reader) (rules []model.Rule) {
 		for _, parent := range parents {
 			// A delegate cannot delegate.
 			if len(parent.hosts) > 0 {
-				rules = append(rules, slices.DeleteFunc(parent.ownRules(read), func(rule model.Rule) bool { return !slices.Contains(rule.Through, v.Ref) })...)
+				rules = append(rules, parent.ownRules(read, func(rule *model.Rule) bool { return slices.Contains(rule.Through, v.Ref) })...)
 			}
 		}
 		if len(rules) > 0 {
@@ -154,11 +157,11 @@ func (v *virtualService) refusedDelegation(read model.Reader) model.Fault {
 }
 
 // entryRules implements entryObject. A delegate has none: its rules take the place of those that name it.
-func (v *virtualService) entryRules(read model.Reader) (rules []model.Rule) {
+func (v *virtualService) entryRules(read model.Reader, wanted filter) (rules []model.Rule) {
 	if len(v.hosts) == 0 {
 		return nil
 	}
-	for _, rule := range v.ownRules(read) {
+	for _, rule := range v.ownRules(read, wanted) {
 		if len(rule.Through) == 0 {
 			rules = append(rules, rule)
 			continue
@@ -167,7 +170,7 @@ func (v *virtualService) entryRules(read model.Reader) (rules []model.Rule) {
 		if delegate == nil || len(delegate.hosts) > 0 {
 			continue
 		}
-		for _, inner := range delegate.copyRules() {
+		for _, inner := range delegate.copyRules(everyRule) {
 			inner.When, inner.Entries = both(rule.When, inner.When), withMatch(rule.Entries, inner.Match)
 			inner.NoEntry, inner.Shadowed = rule.NoEntry, cmp.Or(rule.Shadowed, inner.Shadowed)
 			rules = append(rules, inner)

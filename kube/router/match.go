@@ -47,7 +47,7 @@ func (m *match) addSelectiveByName(what string, values map[string]stringMatch) {
 
 func suggestsCredential(name string) bool {
 	name = strings.ToLower(name)
-	return slices.ContainsFunc([]string{"auth", "token", "secret", "key", "password", "session"}, func(word string) bool {
+	return slices.ContainsFunc([]string{"auth", "token", "secret", "key", "password", "session", "jwt"}, func(word string) bool {
 		return strings.Contains(name, word)
 	})
 }

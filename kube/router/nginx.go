@@ -17,6 +17,9 @@ import (
 // NginxPrefix starts ingress-nginx's annotations, unless it is told otherwise.
 const NginxPrefix = "nginx.ingress.kubernetes.io"
 
+// nginxCanaries finds the canary Ingresses. No host has a space.
+var nginxCanaries = model.Serves("nginx canary")
+
 var nginxDriver = driver{
 	providers: []string{"nginx"},
 	forCanary: func(c Canary) model.Router { return Nginx{c.Namespace, c.Ingress, c.CanaryIngress, c.IngressPrefix} },
@@ -56,9 +59,11 @@ func (n Nginx) split(read model.Reader, main, canary *ingress) model.Split {
 		rule := main.ruleFor(paths)
 		stable := nginxTarget(read, main, paths[0].backend)
 		if other, divides := canary.backendFor(paths); divides {
-			main.addSharedPaths(read, &rule, paths[0].backend)
+			if n.Ingress != "" {
+				main.addSharedPaths(read, &rule, paths[0].backend)
+			}
 			alternative := nginxTarget(read, main, other)
-			alternative.SkipIfEmpty, alternative.Ignored = true, main.whyNoCanary(read, other)
+			alternative.SkipIfEmpty, alternative.Ignored = true, canary.whyNoCanary(read, other)
 			policy.addRules(divided, rule, stable, alternative)
 		} else {
 			rule.Targets = []model.Target{stable}
@@ -104,10 +109,12 @@ func (in *ingress) addSharedPaths(read model.Reader, rule *model.Rule, backend i
 	}
 }
 
-// whyNoCanary finds a plain Ingress that leads to the canary's backend, which is then no canary to ingress-nginx.
+// whyNoCanary finds an older plain Ingress to a canary Ingress's backend. The first to name a backend
+// decides whether it is a canary.
 func (in *ingress) whyNoCanary(read model.Reader, backend ingressBackend) model.Fault {
-	for _, other := range append(in.sharing(read, model.LeadsTo(service(in.Namespace, backend.name))), in) {
-		if !other.isNginxCanary() && slices.ContainsFunc(other.paths, func(p ingressPath) bool { return p.backend == backend }) {
+	for _, other := range in.sharing(read, model.LeadsTo(service(in.Namespace, backend.name))) {
+		first := !other.isNginxCanary() && !other.Created.After(in.Created)
+		if first && slices.ContainsFunc(other.paths, func(p ingressPath) bool { return p.backend == backend }) {
 			return model.Fault{
 				Cause:  fmt.Sprintf("%s also leads to %s, so ingress-nginx ignores its canary annotations", other.Ref, backend.name),
 				Remedy: fmt.Sprintf("Give %s a Service of its own", other.Ref),
@@ -124,11 +131,11 @@ func (in *ingress) isNginxCanary() bool {
 
 // nginxCanary finds the canary Ingress that divides one of its backends, or nil.
 func (in *ingress) nginxCanary(read model.Reader) *ingress {
-	for _, main := range append([]*ingress{in}, in.sharing(read, in.tagsBy(model.ByBackend)...)...) {
-		for _, other := range main.sharing(read, main.tagsBy(model.ByAddress)...) {
+	for _, other := range in.sharing(read, nginxCanaries) {
+		for _, main := range other.sharing(read, other.addressTags()...) {
 			for _, paths := range main.byBackend() {
 				backend, divides := other.backendFor(paths)
-				if !divides || !other.isNginxCanary() {
+				if !divides || main.isNginxCanary() || !slices.ContainsFunc(in.paths, func(p ingressPath) bool { return p.backend == paths[0].backend }) {
 					continue
 				}
 				// The canary may be written for another Ingress's path to the same backend.
@@ -144,8 +151,8 @@ func (in *ingress) nginxCanary(read model.Reader) *ingress {
 	return nil
 }
 
-func (in *ingress) tagsBy(relation model.Relation) []model.Tag {
-	return slices.DeleteFunc(in.Tags(), func(tag model.Tag) bool { return tag.By != relation })
+func (in *ingress) addressTags() []model.Tag {
+	return slices.DeleteFunc(in.Tags(), func(tag model.Tag) bool { return tag.By != model.ByAddress || tag == nginxCanaries })
 }
 
 // canaryKey is the annotation that marks a canary. An unknown prefix is taken from the Ingress.

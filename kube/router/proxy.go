@@ -14,8 +14,14 @@ const anyHost = "*"
 type entryObject interface {
 	model.Object
 	// entryRules lists its rules as the proxy would load them, each followed to its Services.
-	entryRules(read model.Reader) []model.Rule
+	// It may leave out those that are not wanted, which saves following them.
+	entryRules(read model.Reader, wanted filter) []model.Rule
 }
+
+// filter sees a rule as it was decoded, whose condition may still lack the tests of its entries.
+type filter func(*model.Rule) bool
+
+func everyRule(*model.Rule) bool { return true }
 
 // proxy is the kinds of entryObject that one proxy reads. It implements [model.Proxy].
 type proxy []model.Kind
@@ -31,7 +37,7 @@ func Proxies() []model.Proxy {
 func (p proxy) RulesFor(read model.Reader, namespace string, request model.Request) (rules []model.Rule) {
 	for _, object := range p.find(read.Additional(), namespace, model.Tag{}) {
 		if mayServe(object, request.Host) {
-			rules = append(rules, object.entryRules(read)...)
+			rules = append(rules, object.entryRules(read, everyRule)...)
 		}
 	}
 	return rules
@@ -54,7 +60,7 @@ func (p proxy) RulesTo(read model.Reader, services []model.Ref) (rules []model.R
 		tags[i] = model.LeadsTo(service)
 	}
 	for _, object := range p.find(read, read.Widest(services[0].Namespace), tags...) {
-		for _, rule := range object.entryRules(read) {
+		for _, rule := range object.entryRules(read, everyRule) {
 			if leadsTo(rule, services...) {
 				rule.Shadowed = p.shadowOf(read, rule)
 				rules = append(rules, rule)
@@ -96,7 +102,7 @@ func (p proxy) shadowOf(read model.Reader, rule model.Rule) string {
 	}
 	read = read.Optional()
 	for _, object := range p.find(read, read.Widest(rule.Object.Namespace), tags...) {
-		for _, other := range object.entryRules(read) {
+		for _, other := range object.entryRules(read, func(other *model.Rule) bool { return other.When.Covers(rule.When) }) {
 			served := other.NoEntry.Cause == "" && other.Rejected == ""
 			if served && other.When.Shadows(rule.When) && (!other.FallsThrough || other.WhyDropped(read) == "") {
 				return other.String() + " takes all its requests"

@@ -67,15 +67,18 @@ func isDirectResponse(rule model.Rule) bool {
 }
 
 // copyRules returns a copy of the rules, which the caller may change.
-func (t *table) copyRules() []model.Rule {
-	rules := slices.Clone(t.rules)
-	for i := range rules {
-		rules[i].Targets = slices.Clone(rules[i].Targets)
+func (t *table) copyRules(wanted filter) (rules []model.Rule) {
+	for i := range t.rules {
+		if wanted(&t.rules[i]) {
+			rule := t.rules[i]
+			rule.Targets = slices.Clone(rule.Targets)
+			rules = append(rules, rule)
+		}
 	}
 	return rules
 }
 
-func (t *table) split() model.Split { return splitOf(t.copyRules()) }
+func (t *table) split() model.Split { return splitOf(t.copyRules(everyRule)) }
 
 func splitOf(rules []model.Rule) model.Split {
 	return model.Split{Rules: slices.DeleteFunc(rules, isDirectResponse)}

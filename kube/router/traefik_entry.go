@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
 type ingressRouteSpec struct {
+	Class       string      `json:"ingressClassName"`
 	EntryPoints []string    `json:"entryPoints"`
 	TLS         *struct{}   `json:"tls"`
 	ParentRefs  []objectRef `json:"parentRefs"`
@@ -37,12 +39,12 @@ func decodeIngressRoute(meta model.Meta, doc *decode.Document[ingressRouteSpec, 
 			}
 		}
 		// With no priority, the longer rule wins.
-		rule.When = both(when, model.Condition{{Tests: doc.Spec.tests(), Rank: model.Rank{cmp.Or(route.Priority, len(route.Match))}}})
+		rule.When = both(when, model.Condition{{Tests: doc.Spec.tests(doc.Annotations[classAnnotation]), Rank: model.Rank{cmp.Or(route.Priority, len(route.Match))}}})
 		for at := range rule.When {
 			rule.When[at].Tests = slices.DeleteFunc(rule.When[at].Tests, isAnyPath)
 		}
 		rule.Match, rule.Selective = describeCondition(rule.When)
-		rule.Entries = []model.Entry{{Object: meta.Ref, Hosts: hostsOf(rule.When), Match: rule.Match}}
+		rule.Entries = []model.Entry{{Object: meta.Ref, Hosts: rule.When.Hosts(), Match: rule.Match}}
 		for _, backend := range route.Services {
 			rule.Targets = append(rule.Targets, model.Target{Service: backend.ref(meta.Ref)})
 		}
@@ -58,30 +60,33 @@ func isAnyPath(t model.Test) bool {
 	return t.On == model.OnPath && t.Operator == model.HasPrefix && !t.Not && slices.Contains(t.Values, "/")
 }
 
-// tests says where the routes listen. Only the usual names of entry points tell their scheme.
-func (s ingressRouteSpec) tests() (tests []model.Test) {
-	if len(s.EntryPoints) > 0 {
-		tests = append(tests, test(model.OnListener, model.Equals, s.EntryPoints...))
+// tests says where the routes listen. Traefik keeps the routers with TLS apart from those without.
+func (s ingressRouteSpec) tests(class string) []model.Test {
+	tests := []model.Test{
+		namedTest(model.OnListener, "class", model.Equals, cmp.Or(class, s.Class, "traefik")),
+		namedTest(model.OnListener, "tls", model.Equals, strconv.FormatBool(s.TLS != nil)),
 	}
-	only := func(names ...string) bool { return len(s.EntryPoints) == 1 && slices.Contains(names, s.EntryPoints[0]) }
-	switch {
-	case s.TLS != nil, only("websecure", "https"):
-		tests = append(tests, test(model.OnScheme, model.Equals, "https"))
-	case only("web", "http"):
-		tests = append(tests, test(model.OnScheme, model.Equals, "http"))
+	listeners := s.EntryPoints
+	if len(listeners) > 0 {
+		tests = append(tests, test(model.OnListener, model.Equals, listeners...))
+	}
+	if s.TLS != nil {
+		listeners = []string{"https"}
 	}
 	if len(s.ParentRefs) > 0 {
 		tests = append(tests, undecidable("the routes of its parentRefs"))
 	}
-	return tests
+	return append(tests, schemeTest(listeners)...)
 }
 
-func (in *ingressRoute) entryRules(read model.Reader) []model.Rule {
-	rules := slices.Clone(in.rules)
-	for i := range rules {
-		walk := traefikWalk{read: read, rule: &rules[i]}
-		rules[i].Targets = nil
-		walk.divide(in.Ref, in.services[i], share{percent: 100}, nil)
+func (in *ingressRoute) entryRules(read model.Reader, wanted filter) (rules []model.Rule) {
+	for i := range in.rules {
+		if wanted(&in.rules[i]) {
+			rule := in.rules[i]
+			rule.Targets = nil
+			(&traefikWalk{read: read, rule: &rule}).divide(in.Ref, in.services[i], share{percent: 100}, nil)
+			rules = append(rules, rule)
+		}
 	}
 	return rules
 }
@@ -128,7 +133,7 @@ func (p traefikProxy) rulesAbove(read model.Reader, namespace string, backends [
 		}
 	}
 	for _, object := range p.find(read, namespace, tags...) {
-		rules = append(rules, object.entryRules(read)...)
+		rules = append(rules, object.entryRules(read, everyRule)...)
 	}
 	return rules
 }

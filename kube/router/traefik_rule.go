@@ -89,7 +89,7 @@ func traefikTests(matcher string, args []string) ([]model.Test, error) {
 	name := strings.ToLower(matcher)
 	switch {
 	case name == "clientip":
-		return one(undecidable("the client's address", args...))
+		return one(undecidable(clientAddress, args...))
 	case (strings.HasPrefix(name, "host") || strings.HasPrefix(name, "path")) && slices.ContainsFunc(args, namedPattern.MatchString):
 		return one(undecidable("a pattern in "+matcher, args...))
 	}
@@ -121,11 +121,11 @@ func traefikTests(matcher string, args []string) ([]model.Test, error) {
 
 // splitQueries turns version 2's name=value into version 3's two arguments.
 func splitQueries(args []string) (pairs []string) {
+	if !strings.Contains(args[0], "=") {
+		return args
+	}
 	for _, arg := range args {
-		name, value, joined := strings.Cut(arg, "=")
-		if !joined {
-			return args
-		}
+		name, value, _ := strings.Cut(arg, "=")
 		pairs = append(pairs, name, value)
 	}
 	return pairs

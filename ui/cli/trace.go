@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -164,9 +165,10 @@ func (t traced) print(out io.Writer) {
 		facts = append(facts,
 			[]string{"Entry:", strings.Join(slices.Compact(each(route.Entries, func(e model.Entry) string { return e.Object.String() })), ", ")},
 			[]string{"Rule:", fmt.Sprintf("%s of %s in %s", route.Rule, route.Object, route.Object.Namespace)},
+			[]string{"Takes:", cmp.Or(route.Match, "every request")},
 			[]string{"Why:", t.Why})
 		for _, b := range route.Backends {
-			images := each(b.Groups, func(g model.PodGroup) string { return strings.Join(g.Images, ", ") })
+			images := each(b.Groups, func(g model.PodGroup) string { return strings.Join(each(g.Images, path.Base), ", ") })
 			backends = append(backends, []string{b.Name, string(b.Role), backendShare(b), b.Ready.String(), cmp.Or(b.Problem, strings.Join(images, "; "))})
 		}
 		if len(backends) == 0 && len(t.Failures) == 0 {
