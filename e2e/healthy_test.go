@@ -89,20 +89,6 @@ spec:
   metrics: [{name: answers, interval: 2s, consecutiveErrorLimit: 100, provider: {web: {url: "http://cart.%s/", jsonPath: "{$.image}"}}}]
 `
 
-const pingPongRouting = `
-apiVersion: v1
-kind: Service
-metadata: {name: cart-pong}
-spec: {selector: {app: cart}, ports: [{name: http, port: 80, targetPort: 8080}]}
----
-apiVersion: networking.istio.io/v1alpha3
-kind: VirtualService
-metadata: {name: cart}
-spec:
-  hosts: [cart.lab]
-  http: [{name: primary, route: [{destination: {host: cart-pong}, weight: 100}, {destination: {host: cart-canary}, weight: 0}]}]
-`
-
 // autoscaler has the real controller raise a workload to a number of pods.
 func autoscaler(api, kind string, pods int) string {
 	return fmt.Sprintf("apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: cart}\n"+
@@ -115,7 +101,7 @@ func TestARolloutsAbortUndoAndAutoscalingRaiseNothing(t *testing.T) {
 	for name, rollout := range map[string]sample.Rollout{
 		"traefik":              {Strategy: sample.Traefik, Options: delays + "analysis: {templates: [{templateName: answers}]}"},
 		"dynamic-stable-scale": {Strategy: sample.Nginx, Options: "dynamicStableScale: true"},
-		"ping-pong":            {Strategy: sample.IstioHost, Options: delays + "pingPong: {pingService: cart-canary, pongService: cart-pong}"},
+		"ping-pong":            {Strategy: sample.IstioHost, Options: delays + "pingPong: {pingService: cart-canary, pongService: cart}"},
 		"no-router":            {},
 	} {
 		rollout.Name, rollout.Replicas, rollout.Steps = "cart", new(4), "[{setWeight: 75}, {pause: {}}]"
@@ -124,13 +110,7 @@ func TestARolloutsAbortUndoAndAutoscalingRaiseNothing(t *testing.T) {
 			s := suite.New(t, lab.Stack{Argo: program.Argo19})
 			raised := watchHazards(s)
 			s.Apply(fmt.Sprintf(backgroundAnalysis, s.Namespace))
-			if name == "ping-pong" {
-				s.Apply(rollout.Routing(), pingPongRouting)
-				s.Apply(rollout.YAML())
-				s.AwaitRollout("cart", "Healthy")
-			} else {
-				s.DeployRollout(rollout)
-			}
+			s.DeployRollout(rollout)
 			release := func(image string) {
 				s.SetRolloutImage("cart", image)
 				s.AwaitState("cart", "waiting")

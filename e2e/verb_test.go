@@ -154,7 +154,13 @@ func TestAForcedAbortLastsOnEachRouterAndWhileWaiting(t *testing.T) {
 			} else {
 				s.AwaitFlaggerLog(1, "Advance cart.")
 				s.SetReady("cart", false)
-				s.AwaitState("cart", "harming")
+				// On nginx it harms nobody, since the main backend takes its share.
+				s.Eventually("an empty canary", func() error {
+					if hazard, _ := s.Get("cart").Hazard("empty-backend"); hazard.Severity == "" || (hazard.Severity == "warning") != (name == "nginx") {
+						return fmt.Errorf("there is %+v", hazard)
+					}
+					return nil
+				})
 			}
 
 			wantText(t, s.Expect(1, "abort", "cart", "--yes"), "Flagger ignores an abort")

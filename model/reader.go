@@ -63,6 +63,14 @@ func (r Reader) Widest(namespace string) string {
 	return namespace
 }
 
+// Everywhere is like Widest, but is also "" in one look, where it costs one list. Two watches must not overlap.
+func (r Reader) Everywhere(namespace string) string {
+	if r.view.Mode == OneShot {
+		return ""
+	}
+	return r.Widest(namespace)
+}
+
 // Lists reports whether a scope is known in full, and its kind is installed.
 func (r Reader) Lists(scope Scope) bool {
 	state := r.source(scope).State

@@ -100,7 +100,7 @@ func withMatch(entries []model.Entry, match string) []model.Entry {
 // delegators lists the rules of other VirtualServices that name this one. Most are in another
 // namespace, but all are listed only if none is nearer.
 func (v *virtualService) delegators(read model.Reader) (rules []model.Rule) {
-	for _, namespace := range []string{read.Widest(v.Namespace), ""} {
+	for _, namespace := range []string{read.Widest(v.Namespace), read.Everywhere(v.Namespace)} {
 		parents, _ := model.List[*virtualService](read, model.Ref{Namespace: namespace}.QueryInNamespace(KindVirtualService, model.LeadsTo(v.Ref)))
 		for _, parent := range parents {
 			// A delegate cannot delegate.

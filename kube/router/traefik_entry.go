@@ -153,7 +153,7 @@ func (p traefikProxy) addEntries(read model.Reader, split *model.Split) {
 	}
 	if len(rules) == 0 {
 		// These are rare enough to be read only now.
-		rules = through(traefikProxy{proxy{KindIngressRoute, KindLegacyIngressRoute}, p.services}, read.Optional(), "")
+		rules = through(traefikProxy{proxy{KindIngressRoute, KindLegacyIngressRoute}, p.services}, read.Optional(), read.Everywhere(service.Namespace))
 	}
 	missing := model.Fault{
 		Cause:  "No IngressRoute names it, or a TraefikService that leads to it",
