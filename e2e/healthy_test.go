@@ -104,13 +104,18 @@ func TestARolloutsAbortUndoAndAutoscalingRaiseNothing(t *testing.T) {
 		"ping-pong":            {Strategy: sample.IstioHost, Options: delays + "pingPong: {pingService: cart-canary, pongService: cart}"},
 		"no-router":            {},
 	} {
-		rollout.Name, rollout.Replicas, rollout.Steps = "cart", new(4), "[{setWeight: 75}, {pause: {}}]"
+		rollout.Name, rollout.Replicas, rollout.Steps, rollout.TraefikGroup = "cart", new(4), "[{setWeight: 75}, {pause: {}}]", lab.LegacyTraefikGroup
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := suite.New(t, lab.Stack{Argo: program.Argo19})
 			raised := watchHazards(s)
 			s.Apply(fmt.Sprintf(backgroundAnalysis, s.Namespace))
-			s.DeployRollout(rollout)
+			manifest := rollout.YAML()
+			if name == "ping-pong" {
+				manifest = strings.NewReplacer("stableService: cart", "", "canaryService: cart-canary", "").Replace(manifest)
+			}
+			s.Apply(rollout.Routing(), manifest)
+			s.AwaitRollout("cart", "Healthy")
 			release := func(image string) {
 				s.SetRolloutImage("cart", image)
 				s.AwaitState("cart", "waiting")
