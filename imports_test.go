@@ -20,16 +20,17 @@ var mayImport = map[string][]string{
 	".":     {"ui/cli"},
 	"model": {},
 
-	"kube":                    {"kube/decode"},
+	"kube":                    {"kube/decode", "kube/prometheus"},
+	"kube/prometheus":         {"kube/decode"},
 	"kube/decode":             {},
-	"kube/router":             {"kube/decode"},
+	"kube/router":             {"kube/decode", "kube/prometheus"},
 	"kube/journal":            {"kube/decode"},
 	"kube/argo":               {"kube/decode", "kube/router"},
 	"kube/argo/rolloutspec":   {"kube/decode", "kube/router", "kube/argo"},
-	"kube/flagger":            {"kube/decode", "kube/router"},
+	"kube/flagger":            {"kube/decode", "kube/router", "kube/prometheus"},
 	"kube/flagger/projection": {"kube/decode", "kube/router", "kube/flagger"},
 	"kube/flagger/loadtester": {"kube", "kube/flagger"},
-	"kube/metrics":            {"kube"},
+	"kube/metrics":            {"kube", "kube/decode", "kube/flagger", "kube/prometheus", "kube/router"},
 	"kube/inspect":            {"kube", "kube/decode", "kube/argo", "kube/flagger", "kube/journal"},
 	"kube/feed":               {"kube", "kube/decode", "kube/router", "kube/argo", "kube/flagger", "kube/flagger/loadtester", "kube/journal", "kube/metrics"},
 	"kube/offline/manifest":   {},
@@ -53,7 +54,7 @@ var mayImport = map[string][]string{
 	"ui/text":   {},
 	"ui/report": {"actions/trace", "kube/offline/recording"},
 	"ui/server": {"actions", "kube", "kube/feed", "kube/flagger"},
-	"ui/cli":    {"ui/...", "actions/...", "kube", "kube/feed", "kube/inspect", "kube/offline/...", "kube/demo"},
+	"ui/cli":    {"ui/...", "actions/...", "kube", "kube/feed", "kube/inspect", "kube/prometheus", "kube/offline/...", "kube/demo"},
 }
 
 func under(name string, roots ...string) bool {

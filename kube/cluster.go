@@ -18,6 +18,7 @@ import (
 	metrics "k8s.io/metrics/pkg/client/clientset/versioned"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -36,6 +37,8 @@ type Cluster struct {
 	Typed   kubernetes.Interface
 	Dynamic dynamic.Interface
 	Metrics metrics.Interface
+	// Prometheus is never nil. It is looked for, unless it is replaced by one with settings.
+	Prometheus *prometheus.Client
 
 	metadata metadata.Interface
 	// untyped is the REST client beneath Dynamic.
@@ -86,6 +89,7 @@ func New(config *rest.Config, identity Identity, resources []decode.Resource) (*
 		return &transport{next: next, readOnly: c.ReadOnly, timeout: c.timeout, clock: &c.clock}
 	})
 
+	c.Prometheus = prometheus.New(c, prometheus.Settings{})
 	if err := c.newClients(); err != nil {
 		return nil, badConfig(err)
 	}

@@ -27,7 +27,7 @@ func (c *Config) AddFlags(flags *pflag.FlagSet) {
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	clientcmd.BindOverrideFlags(&c.overrides, flags, names)
-	flags.BoolVar(&c.ReadOnly, "readonly", false, "Forbid every write, pod proxy and port-forward included")
+	flags.BoolVar(&c.ReadOnly, "readonly", false, "Forbid every write, pod proxy and port-forward included. Prometheus can still be queried")
 }
 
 // Namespace is the namespace given with -n, or "".

@@ -25,6 +25,10 @@ const maxForwardedResponse = 64 << 10
 
 // PortForward sends one HTTP request to a pod by port-forward. It opens no local port.
 func (c *Cluster) PortForward(ctx context.Context, pod PodPort, request *http.Request) (status int, body []byte, err error) {
+	return c.portForward(ctx, pod, request, maxForwardedResponse)
+}
+
+func (c *Cluster) portForward(ctx context.Context, pod PodPort, request *http.Request, limit int64) (status int, body []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	closeConnection := func(connection httpstream.Connection) { _ = connection.Close() }
@@ -48,7 +52,7 @@ func (c *Cluster) PortForward(ctx context.Context, pod PodPort, request *http.Re
 	if err := request.Write(stream); err != nil {
 		return 0, nil, err
 	}
-	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(stream, maxForwardedResponse)), request)
+	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(stream, limit)), request)
 	if err != nil {
 		return 0, nil, fmt.Errorf("port %d gave no answer: %w", pod.Port, err)
 	}

@@ -11,6 +11,8 @@ import (
 var (
 	// tunnelPath leads into a pod, a Service or a node, where even a GET can change things.
 	tunnelPath = regexp.MustCompile(`/api/v1/(namespaces/[^/]+/(pods|services)|nodes)/[^/]+/(proxy|portforward|exec|attach)(/|$)`)
+	// queryPath leads to the query API of a Prometheus, which only reads.
+	queryPath = regexp.MustCompile(`/api/v1/namespaces/[^/]+/services/[^/]+/proxy(/[\w-]+)*/api/v1/query(_range)?$`)
 	// reviewPath asks who we are or what we may do, and stores nothing.
 	reviewPath = regexp.MustCompile(`/apis/auth(entication|orization)\.k8s\.io/v1/selfsubject(access)?reviews$`)
 )
@@ -87,8 +89,9 @@ func (t *transport) send(request *http.Request) (*http.Response, error) {
 }
 
 func onlyReads(request *http.Request) bool {
-	if tunnelPath.MatchString(request.URL.Path) {
-		return false
+	if tunnel := tunnelPath.FindStringIndex(request.URL.Path); tunnel != nil {
+		query := queryPath.FindStringIndex(request.URL.Path)
+		return request.Method == http.MethodGet && query != nil && query[0] == tunnel[0]
 	}
 	return request.Method == http.MethodGet || (request.Method == http.MethodPost && reviewPath.MatchString(request.URL.Path))
 }

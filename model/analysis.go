@@ -21,7 +21,8 @@ type Metric struct {
 	Phase   string `json:"phase,omitempty"`
 	Message string `json:"message,omitempty"`
 	// DryRun is set if its result decides nothing.
-	DryRun bool `json:"dryRun,omitempty"`
+	DryRun bool  `json:"dryRun,omitempty"`
+	Limit  Limit `json:"limit,omitzero"`
 	// Job names the Job of the measurement under way, if it has one.
 	Job string `json:"job,omitempty"`
 	// Measured and Failed count all measurements. Measurements holds the latest,

@@ -17,6 +17,8 @@ type Controller struct {
 	IgnoresConfigs bool `json:"ignoresConfigs,omitempty"`
 	// IngressPrefix replaces ingress-nginx's usual annotation prefix, unless it is "".
 	IngressPrefix string `json:"ingressPrefix,omitempty"`
+	// MetricsServer is the address of its Prometheus, without credentials.
+	MetricsServer string `json:"metricsServer,omitempty"`
 	// RemoteMesh is set if Flagger writes its routers' objects to another cluster.
 	RemoteMesh bool `json:"remoteMesh,omitempty"`
 	// Instance is the value of [InstanceLabel] on the releases that it serves.

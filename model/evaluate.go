@@ -28,6 +28,8 @@ func evaluate(v *view, object Object, past history, now time.Time) evaluation {
 			next = advance(past, e)
 			next.fill(r)
 			e.history = next
+			fillLowerBounds(r)
+			measure(e)
 			r.Hazards, next.findings = raise(e, runRules(e))
 		}
 		r.Unknown, r.NotChecked = e.read.log.gaps, e.read.log.notChecked

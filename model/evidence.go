@@ -20,6 +20,8 @@ type evidence struct {
 	missingRouters []Ref
 	// weight is the share that the split's weights give the canary, whether or not it gets that.
 	weight Percent
+	// counts is nil unless requests have been measured.
+	counts *sideCounts
 	// byPods is set if traffic divides by pod count, and not by weights.
 	byPods bool
 }

@@ -29,13 +29,15 @@ const (
 	UnsafeRemoval    Code = "unsafe-removal"
 	NoEntry          Code = "no-entry"
 	ForeignPods      Code = "foreign-pods"
+	FailingBackend   Code = "failing-backend"
+	ShareMismatch    Code = "share-mismatch"
 )
 
 // Codes lists every hazard code.
 func Codes() []Code {
 	return []Code{
-		BrokenReference, Bypass, EmptyBackend, EmptySibling, Flapping, ForeignPods, GateLeftOpen, IgnoredStop, LeftoverWorkload,
-		NoEntry, SecondWriter, StalePin, Stalled, ThinBackend, UngatedRevision, UnreliableGate, UnsafeAdoption, UnsafeRemoval, WeightDrift,
+		BrokenReference, Bypass, EmptyBackend, EmptySibling, FailingBackend, Flapping, ForeignPods, GateLeftOpen, IgnoredStop, LeftoverWorkload,
+		NoEntry, SecondWriter, ShareMismatch, StalePin, Stalled, ThinBackend, UngatedRevision, UnreliableGate, UnsafeAdoption, UnsafeRemoval, WeightDrift,
 	}
 }
 
@@ -53,6 +55,8 @@ type Hazard struct {
 	Code     Code     `json:"code,omitempty"`
 	Severity Severity `json:"severity,omitempty"`
 	Object   Ref      `json:"object,omitzero"`
+	// Role is the side that it is about, where a guard needs to know.
+	Role Role `json:"role,omitempty"`
 	// Since is zero if its start was not watched and the cluster does not say.
 	Since time.Time `json:"since,omitzero"`
 	// Message says what is wrong, Cause why, if that is known, and Remedy what to

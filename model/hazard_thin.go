@@ -96,11 +96,11 @@ func thinBackend(e *evidence, route Route, b Backend) finding {
 // needs for all of [thinGrace].
 func hasLasted(e *evidence, b Backend, needed int, routed time.Time) bool {
 	start, pods := e.now.Add(-thinGrace), PodsOf(b.Groups...)
-	dated := slices.ContainsFunc(pods, func(p *Pod) bool { return p.IsUnready() && !p.UnreadySince.IsZero() && !p.UnreadySince.After(start) })
+	dated := slices.ContainsFunc(pods, func(p *Pod) bool { return p.IsUnready() && !p.Since.IsZero() && !p.Since.After(start) })
 	couldServe := b.Ready.value
 	for _, pod := range pods {
 		// A new pod may replace one that served, unless an older one shows that the shortage came first.
-		if pod.Deleting || pod.UnreadySince.After(start) && (!dated || pod.Created.Before(start)) {
+		if pod.Deleting || !pod.Ready && pod.Since.After(start) && (!dated || pod.Created.Before(start)) {
 			couldServe++
 		}
 	}

@@ -3,8 +3,10 @@ package model
 // Polled holds what is known of a release from sources that cannot be watched. They are
 // polled only on demand, and enter the model through [World.SetPolled].
 type Polled struct {
-	Gates Poll[LoadtesterGates]
-	Usage Poll[Usages]
+	Gates   Poll[LoadtesterGates]
+	Usage   Poll[Usages]
+	Traffic Poll[Counts]
+	Checks  Poll[[]Check]
 }
 
 // Poll is the latest answer from one source. Its State is [Syncing] until the source has
@@ -15,7 +17,8 @@ type Poll[T any] struct {
 }
 
 // Demand names the release that each source is to be polled for, or none if it is zero.
-type Demand struct{ Gates, Usage ID }
+// Traffic is polled for every running release besides, and brings the checks with it.
+type Demand struct{ Gates, Usage, Traffic ID }
 
 // LoadtesterGates is the state of a release's two gates in Flagger's loadtester. Each is
 // open if it is open on any pod, and "" if it is unknown.

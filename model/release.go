@@ -80,6 +80,9 @@ type Release struct {
 	// NotChecked lists the gaps in evidence that its state does not depend on.
 	NotChecked []Gap `json:"notChecked,omitempty"`
 
+	// Traffic changes every few seconds, so a recording may store it apart.
+	Traffic Measured `json:"traffic,omitzero"`
+
 	// Changes and Events come oldest first. [Release.Timeline] merges them. A recording
 	// stores these two and Samples apart, as differences.
 	Changes []Change `json:"-"`

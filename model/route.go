@@ -3,6 +3,8 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -52,6 +54,9 @@ func (r Route) ReachesCanary() bool {
 	})
 }
 
+// ServedBy names the controller that has accepted the route, where several may.
+func (r Route) ServedBy() string { return r.source.ServedBy }
+
 // IsWeighted reports whether the route has a stable backend, to which its weight can be returned.
 func (r Route) IsWeighted() bool {
 	return slices.ContainsFunc(r.Backends, func(b Backend) bool { return b.Role == RoleStable })
@@ -97,6 +102,20 @@ type Backend struct {
 }
 
 func (b Backend) weight() Percent { return cmp.Or(b.Weight, b.Share) }
+
+// Ports lists the names and numbers by which a proxy may know the backend's port.
+func (b Backend) Ports() []string {
+	ports := []string{b.port}
+	for _, port := range cmp.Or(b.service, &Service{}).Ports {
+		if b.port == "" || port.is(b.port) {
+			ports = append(ports, port.Name, strconv.Itoa(port.Port), port.Target)
+		}
+	}
+	return appendNew(nil, slices.DeleteFunc(ports, func(port string) bool { return port == "" }), strings.EqualFold)
+}
+
+// IsSubset reports whether the backend is only some of its Service's pods.
+func (b Backend) IsSubset() bool { return b.subset != nil }
 
 // SubsetOwner is the object that defines the backend's subset, or the zero Ref.
 func (b Backend) SubsetOwner() Ref {

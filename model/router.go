@@ -80,8 +80,10 @@ type Rule struct {
 	// Unsupported names a setting that changes where its requests go, and is not followed.
 	Unsupported string
 
-	When    Condition
-	Entries []Entry
+	// ServedBy names the controller that has accepted it, where several may.
+	ServedBy string
+	When     Condition
+	Entries  []Entry
 	// Through lists the other routers' objects that it passes its requests on to.
 	Through []Ref
 	// NoEntry is set if nothing is known to lead to the rule. It has only a cause and a remedy.

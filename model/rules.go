@@ -14,11 +14,11 @@ func runRules(e *evidence) []finding {
 		return slices.Concat(emptyBackends(e), migrationPins(e))
 	}
 	return slices.Concat(
-		routesInPlaceOfSplit(e), brokenReferences(e), stalePins(e), emptyBackends(e), noEntry(e), foreignPods(e),
+		routesInPlaceOfSplit(e), brokenReferences(e), stalePins(e), emptyBackends(e), noEntry(e), foreignPods(e), failingBackends(e),
 		unsafeAdoptions(e), unsafeRemovals(e),
 		gatesLeftOpen(e), skipAnalysisLeftOn(e), unreliableGates(e), ungatedRevision(e), ignoredAbort(e), unreadAbort(e), unfinishedAbort(e),
 		flapping(e), thinBackends(e), thinApp(e), emptySiblings(e), unverifiedWeights(e), withheldShares(e), weightDrift(e), lostMatchRoute(e),
-		stalled(e), repeatedStep(e), secondWriters(e), bypasses(e), routesBesideSplit(e), undeclaredPorts(e), leftoverWorkloads(e),
+		shareMismatch(e), stalled(e), repeatedStep(e), secondWriters(e), bypasses(e), routesBesideSplit(e), undeclaredPorts(e), leftoverWorkloads(e),
 	)
 }
 

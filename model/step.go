@@ -53,6 +53,10 @@ type Step struct {
 	// NeedsApproval is set if only a person can end the step.
 	NeedsApproval bool `json:"holds,omitempty"`
 	Observation
+	// StableAtLeast and CanaryAtLeast are the pods whose own timestamps prove that they were ready
+	// then. They are 0 for a step that was watched.
+	StableAtLeast int `json:"stableAtLeast,omitempty"`
+	CanaryAtLeast int `json:"canaryAtLeast,omitempty"`
 }
 
 // Observation is the last that was seen while a step was current. For a step that

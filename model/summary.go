@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"strings"
 )
 
 // summarize gives the release its state, and one sentence of why.
@@ -19,7 +20,7 @@ func summarize(e *evidence) {
 	case e.status.Degraded:
 		r.State, r.Summary = StateFailed, e.status.Message+creationFailure(e)
 	case waiting && gate.IsManual():
-		r.State, r.Summary, r.Since = StateWaiting, waitingFor(gate), gate.Since
+		r.State, r.Summary, r.Since = StateWaiting, strings.TrimSuffix(waitingFor(gate)+"; "+r.FailedChecks(), "; "), gate.Since
 	case r.Suspended && r.Lifecycle.InFlight():
 		r.State, r.Summary = StateWaiting, "paused by hand in mid-release"
 	case r.Lifecycle == Failed:
@@ -123,7 +124,7 @@ func whyRunning(e *evidence) string {
 	case r.Stable.HasTooFewReady() && !e.status.OwnsReplicaSets:
 		return "waits for the stable side, which has " + r.Stable.Fraction() + " pods ready" + unreadyReason(e, RoleStable)
 	case r.Checks.Failed > 0:
-		text := fmt.Sprintf("%d of %d checks failed", r.Checks.Failed, r.Checks.Threshold)
+		text := r.FailedChecks()
 		if r.Checks.LastFailure != "" {
 			text += ": " + r.Checks.LastFailure
 		}

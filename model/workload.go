@@ -66,8 +66,8 @@ type Pod struct {
 	Meta
 	Ready    bool `json:"ready,omitempty"`
 	Restarts int  `json:"restarts,omitempty"`
-	// UnreadySince is zero for a ready pod.
-	UnreadySince time.Time `json:"unreadySince,omitzero"`
+	// Since is when it last became ready or unready.
+	Since time.Time `json:"since,omitzero"`
 	// Reason says in a word why it is not ready, as in "CrashLoopBackOff".
 	Reason string `json:"reason,omitempty"`
 	// Detail is the cluster's longer explanation of Reason.

@@ -13,7 +13,7 @@ func (a *app) demandPolls() {
 	var demand model.Demand
 	switch s := a.screens[len(a.screens)-1].(type) {
 	case *releaseScreen:
-		demand = model.Demand{Gates: s.id, Usage: s.id}
+		demand = model.Demand{Gates: s.id, Usage: s.id, Traffic: s.id}
 	case *objectsScreen:
 		demand = model.Demand{Usage: s.id}
 	}

@@ -3,6 +3,7 @@ package argo
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,13 +46,46 @@ type analysisStatus struct {
 	} `json:"metricResults"`
 }
 
-// decodeAnalysisRun does not read the spec, whose arguments may contain tokens.
-func decodeAnalysisRun(meta model.Meta, doc *decode.Document[struct{}, analysisStatus]) (model.Object, error) {
+// analysisRunSpec leaves out the arguments and providers, which may contain tokens.
+type analysisRunSpec struct {
+	Metrics []struct {
+		Name    string `json:"name"`
+		Success string `json:"successCondition"`
+		Failure string `json:"failureCondition"`
+	} `json:"metrics"`
+}
+
+// comparison is a condition that compares the result with a number, as in "result[0] >= 0.95".
+var comparison = regexp.MustCompile(`^\s*(?:asFloat\()?result(?:\[0\])?\)?\s*([<>])=?\s*(-?[0-9.]+)\s*$`)
+
+// limit has the condition's text only if that has no string in it, which could be a credential.
+func (s analysisRunSpec) limit(metric string) (limit model.Limit) {
+	for _, m := range s.Metrics {
+		condition := cmp.Or(m.Success, m.Failure)
+		if m.Name != metric || strings.ContainsAny(condition, "\"'`") {
+			continue
+		}
+		if limit.Condition = decode.Message(condition); m.Success == "" && condition != "" {
+			limit.Condition = "not " + limit.Condition
+		}
+		if parts := comparison.FindStringSubmatch(condition); parts != nil {
+			number, err := strconv.ParseFloat(parts[2], 64)
+			if isMin := (parts[1] == ">") == (m.Success != ""); err == nil && isMin {
+				limit.Min = model.Known(number)
+			} else if err == nil {
+				limit.Max = model.Known(number)
+			}
+		}
+	}
+	return limit
+}
+
+func decodeAnalysisRun(meta model.Meta, doc *decode.Document[analysisRunSpec, analysisStatus]) (model.Object, error) {
 	run := newAnalysis(meta, doc.Status.Phase, doc.Status.Message)
 	for _, result := range doc.Status.MetricResults {
 		metric := model.Metric{
 			Name: result.Name, Phase: result.Phase, Message: decode.Message(result.Message),
-			Measured: result.Count, Failed: result.Failed + result.Error, DryRun: result.DryRun,
+			Measured: result.Count, Failed: result.Failed + result.Error, DryRun: result.DryRun, Limit: doc.Spec.limit(result.Name),
 		}
 		for _, m := range result.Measurements[max(0, len(result.Measurements)-maxMeasurements):] {
 			metric.Measurements = append(metric.Measurements, model.Measurement{At: m.StartedAt.Time, Phase: m.Phase, Value: decode.Message(m.Value)})

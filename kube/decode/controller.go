@@ -70,6 +70,9 @@ func controller(meta model.Meta, d *appsv1.Deployment, main corev1.Container) *m
 	if d.Labels["app.kubernetes.io/name"] == argoName {
 		c.Reconciles, c.Watches = model.KindRollout, cmp.Or(c.Watches, meta.Namespace)
 		c.Instance = flag(main, "instance-id", "")
+		if at := slices.IndexFunc(main.Env, func(v corev1.EnvVar) bool { return v.Name == "ARGO_ROLLOUTS_PROMETHEUS_ADDRESS" }); at >= 0 {
+			c.MetricsServer = serviceURL(main.Env[at].Value)
+		}
 		if args := slices.Concat(main.Command, main.Args); !slices.Contains(args, "--namespaced") && !slices.Contains(args, "--namespaced=true") {
 			c.Watches = ""
 		}
@@ -79,6 +82,7 @@ func controller(meta model.Meta, d *appsv1.Deployment, main corev1.Container) *m
 	c.SelectorLabels = strings.Split(flag(main, "selector-labels", DefaultSelectorLabels), ",")
 	c.CopiedLabels = strings.Split(flag(main, "include-label-prefix", ""), ",")
 	c.IgnoresConfigs = flag(main, "enable-config-tracking", "true") == "false"
+	c.MetricsServer = serviceURL(flag(main, "metrics-server", "http://prometheus:9090"))
 	c.RemoteMesh = flag(main, "kubeconfig-service-mesh", "") != ""
 	c.IngressPrefix = flag(main, "ingress-annotations-prefix", "")
 	return c
@@ -101,6 +105,14 @@ func flag(container corev1.Container, name, fallback string) string {
 		}
 	}
 	return fallback
+}
+
+// serviceURL keeps an address only if it cannot hold a credential: plain HTTP, with no user and no query.
+func serviceURL(address string) string {
+	if !strings.HasPrefix(address, "http://") || strings.ContainsAny(address, "@?#") {
+		return ""
+	}
+	return address
 }
 
 func imageTag(image string) string {

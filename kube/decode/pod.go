@@ -25,10 +25,11 @@ func Pod(meta model.Meta, pod *corev1.Pod) model.Object {
 		}
 	}
 	trimmed.Ready = !meta.Deleting && condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+	trimmed.Since = condition(pod, corev1.PodReady).LastTransitionTime.Time
 	if !trimmed.Ready {
 		reason, detail := whyUnready(pod)
 		trimmed.Reason, trimmed.Detail = reason, Message(detail)
-		trimmed.UnreadySince = firstSet(condition(pod, corev1.PodReady).LastTransitionTime.Time, meta.Created)
+		trimmed.Since = firstSet(trimmed.Since, meta.Created)
 	}
 	return trimmed
 }

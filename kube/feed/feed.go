@@ -26,6 +26,8 @@ type Feed struct {
 	selection Selection
 	gates     *poller[model.LoadtesterGates]
 	usage     *poller[model.Usages]
+	checks    *poller[[]model.Check]
+	traffic   *trafficPoller
 	// dirty has room for one signal, so that a burst of changes costs one snapshot.
 	dirty   chan struct{}
 	running sync.WaitGroup
@@ -49,7 +51,7 @@ type Feed struct {
 func Watch(ctx context.Context, c *kube.Cluster, selection Selection) *Feed {
 	f := &Feed{
 		cluster: c, selection: selection, world: model.NewWorld(selection.worldOptions(c, model.Watch)),
-		gates: gatePoller(c, selection.ReadGates), usage: usagePoller(c),
+		gates: gatePoller(c, selection.ReadGates), usage: usagePoller(c), checks: checkPoller(c), traffic: &trafficPoller{wake: make(chan struct{}, 1)},
 		dirty: make(chan struct{}, 1), published: make(chan struct{}), crashed: make(chan struct{}),
 	}
 	kinds := []model.Kind{model.KindService, model.KindEndpointSlice, model.KindDeployment, model.KindReplicaSet, model.KindPod}
@@ -67,6 +69,10 @@ func Watch(ctx context.Context, c *kube.Cluster, selection Selection) *Feed {
 	f.Go(func() { f.probe(ctx) })
 	f.Go(func() { f.gates.run(ctx, f) })
 	f.Go(func() { f.usage.run(ctx, f) })
+	if selection.Measure && !c.Prometheus.IsOff() {
+		f.Go(func() { f.traffic.run(ctx, f) })
+		f.Go(func() { f.checks.run(ctx, f) })
+	}
 	return f
 }
 

@@ -19,6 +19,8 @@ import (
 func (f *Feed) Poll(demand model.Demand) {
 	f.gates.demand(demand.Gates)
 	f.usage.demand(demand.Usage)
+	f.traffic.demand(demand.Traffic)
+	f.checks.demand(demand.Traffic)
 }
 
 // poller fills one field of [model.Polled], from a source that cannot be watched.

@@ -42,7 +42,7 @@ func Read(ctx context.Context, c *kube.Cluster, selection Selection) (*model.Sna
 			r.want(query)
 		}
 		if len(r.wanted) == 0 {
-			return r.withGates(ctx, snapshot), nil
+			return r.withTraffic(ctx, r.withGates(ctx, snapshot)), nil
 		}
 	}
 }

@@ -14,6 +14,8 @@ type Selection struct {
 	Labels labels.Selector
 	// ReadGates has every release's loadtester gates read: once by [Read], and repeatedly by [Watch].
 	ReadGates bool
+	// Measure has the requests of running releases counted.
+	Measure bool
 	// Kinds, if set, are the only ones that [Read] may list. The rest read as forbidden.
 	Kinds []model.Kind
 	// Mutes hide hazards from people. Guards select with [Only], so that nothing is hidden from them.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -18,6 +19,9 @@ const KindApisixRoute model.Kind = "ApisixRoute"
 
 var apisixDriver = driver{
 	providers: []string{"apisix"},
+	meter: func(model.Route, model.Backend) prometheus.Meter {
+		return unmeasured("APISIX counts a whole route, so the sides cannot be told apart")
+	},
 	forCanary: func(c Canary) model.Router {
 		return APISIX{Namespace: c.Namespace, Name: c.Route + "-" + c.Service + "-canary"}
 	},

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -15,6 +16,7 @@ const KindHTTPProxy model.Kind = "HTTPProxy"
 
 var contourDriver = driver{
 	providers: []string{"contour"},
+	meter:     contourMeter,
 	forCanary: func(c Canary) model.Router { return Contour{c.Namespace, c.Service} },
 	resources: []decode.Resource{resource(KindHTTPProxy, "projectcontour.io", "httpproxies", decode.Custom(decodeHTTPProxy), "v1")},
 }
@@ -189,4 +191,8 @@ func (c *contourCondition) addTo(described *match, what string) {
 		// The rest are negations, which match most users and so are not selective.
 		described.add("by "+what, c.Name)
 	}
+}
+
+func contourMeter(_ model.Route, b model.Backend) prometheus.Meter {
+	return envoyMeter("envoy_cluster_name", exactly(b.Object.Namespace, "_", b.Object.Name, "_")+prometheus.AnyOf(b.Ports()...), true)
 }

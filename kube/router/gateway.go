@@ -30,6 +30,7 @@ const gatewayGroup = "gateway.networking.k8s.io"
 
 var gatewayDriver = driver{
 	providers: []string{"gatewayapi"},
+	meter:     gatewayMeter,
 	forCanary: func(c Canary) model.Router { return GatewayAPI{KindHTTPRoute, c.Namespace, c.Service} },
 	resources: []decode.Resource{
 		resource(KindHTTPRoute, gatewayGroup, "httproutes", decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1beta1"),
@@ -148,12 +149,13 @@ func decodeGatewayRoute[Match gatewayMatch](meta model.Meta, doc *decode.Documen
 	var says parent
 	for _, ref := range doc.Spec.ParentRefs {
 		p := doc.Status.of(ref.parent(meta.Namespace), meta.Namespace, doc.Generation)
-		route.parents, says.byTraefik = append(route.parents, p), says.byTraefik || p.byTraefik
+		route.parents, says.controller = append(route.parents, p), cmp.Or(says.controller, p.controller)
 		says.rejection, says.unresolved, says.partlyInvalid = cmp.Or(says.rejection, p.rejection), cmp.Or(says.unresolved, p.unresolved), cmp.Or(says.partlyInvalid, p.partlyInvalid)
 	}
 	writers := decode.Writers(doc, "spec", "rules")
 	for i, written := range doc.Spec.Rules {
-		rule := model.Rule{Name: written.Name, Writers: writers, Rejected: says.rejection, Targets: written.targets(meta.Namespace), Fault: written.fault(meta.Ref, says)}
+		rule := model.Rule{Name: written.Name, Writers: writers, Rejected: says.rejection, ServedBy: says.controller,
+			Targets: written.targets(meta.Namespace), Fault: written.fault(meta.Ref, says)}
 		rule.Match, rule.Selective = describe(written.Matches)
 		if rule.Selective && rule.Fault.Message == "" && slices.ContainsFunc(doc.Spec.Rules, written.lacksRewriteOf) {
 			rule.Fault = model.Fault{
@@ -201,15 +203,16 @@ func (r gatewayRule[Match]) condition() (when model.Condition) {
 // fault finds a rule that answers every request with an error.
 func (r gatewayRule[Match]) fault(route model.Ref, says parent) model.Fault {
 	fault := model.Fault{Severity: model.Critical, Message: "a rule of " + route.String() + " answers its requests with an error"}
-	answers := len(r.BackendRefs) > 0
+	// Traefik's status does not tell of a filter that it cannot load.
+	answers, byTraefik := len(r.BackendRefs) > 0, says.controller == "traefik.io/gateway-controller"
 	for _, filter := range r.Filters {
 		switch extension := filter.Extension; {
 		case extension != nil && says.unresolved != "":
 			fault.Cause = fmt.Sprintf("It has the filter %s/%s, and its status says ResolvedRefs is False: %s", extension.Kind, extension.Name, says.unresolved)
 			fault.Remedy = "Create that filter, or take it out of the rule"
-		case says.byTraefik && extension != nil && extension.Kind != "Middleware":
+		case byTraefik && extension != nil && extension.Kind != "Middleware":
 			fault.Cause, fault.Remedy = "Traefik cannot load a filter of kind "+extension.Kind, "Take that filter out of the rule"
-		case says.byTraefik && filter.RequestMirror != nil:
+		case byTraefik && filter.RequestMirror != nil:
 			fault.Cause = "Traefik, up to 3.7 at least, cannot load a RequestMirror filter"
 			fault.Remedy = "Take it out of the rule; for a Canary, set spec.analysis.mirror: false"
 		}

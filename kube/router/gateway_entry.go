@@ -133,8 +133,8 @@ type parent struct {
 	// accepted may be from an earlier generation, since a status lags behind every change of weight.
 	accepted  bool
 	rejection string
-	// byTraefik is set if Traefik accepts it. Its status does not tell of a filter that it cannot load.
-	byTraefik bool
+	// controller is one that accepts it.
+	controller string
 	// unresolved and partlyInvalid are the messages of those conditions at the current generation.
 	unresolved, partlyInvalid string
 }
@@ -157,7 +157,7 @@ func (s gatewayRouteStatus) of(p parent, ownNamespace string, generation int64) 
 			switch holds := c.Status == metav1.ConditionTrue; {
 			case c.Type == "Accepted" && holds:
 				p.accepted, acceptedNow = true, acceptedNow || current
-				p.byTraefik = p.byTraefik || entry.Controller == "traefik.io/gateway-controller"
+				p.controller = entry.Controller
 			case !current:
 			case c.Type == "Accepted" && c.Status == metav1.ConditionFalse && c.Reason != "Pending":
 				p.rejection = says + " (from " + p.Name + ")"

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -20,6 +21,7 @@ const (
 
 var glooDriver = driver{
 	providers: []string{"gloo"},
+	meter:     glooMeter,
 	forCanary: func(c Canary) model.Router { return Object{KindRouteTable, c.Namespace, c.Service} },
 	resources: []decode.Resource{
 		resource(KindRouteTable, "gateway.solo.io", "routetables", decode.Custom(decodeRouteTable), "v1"),
@@ -168,4 +170,9 @@ func decodeUpstream(meta model.Meta, doc *decode.Document[upstreamSpec, decode.N
 		return &alias{Meta: meta}, nil
 	}
 	return &alias{meta, service(cmp.Or(kube.ServiceNamespace, meta.Namespace), kube.ServiceName), port(kube.ServicePort)}, nil
+}
+
+// glooMeter knows the Upstreams by Flagger's names for them.
+func glooMeter(_ model.Route, b model.Backend) prometheus.Meter {
+	return envoyMeter("envoy_cluster_name", exactly(b.Object.Namespace, "-", b.Object.Name, "upstream-")+"[0-9]+_.+", true)
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -28,6 +29,7 @@ const clusterSuffix = ".svc.cluster.local"
 
 var istioDriver = driver{
 	providers: []string{"istio"},
+	meter:     istioMeter,
 	forCanary: func(c Canary) model.Router { return Istio{Namespace: c.Namespace, Name: c.Service} },
 	resources: []decode.Resource{
 		resource(KindVirtualService, "networking.istio.io", "virtualservices", decode.Custom(decodeVirtualService), "v1", "v1beta1", "v1alpha3"),
@@ -255,4 +257,21 @@ func dropIstioMirrors(object *unstructured.Unstructured, canary string) {
 			delete(route, "mirrorPercentage")
 		}
 	}
+}
+
+// istioMeter counts at the caller, who also sees the requests that reach no pod. Istio has no label
+// for a subset, so those are counted at their pods.
+func istioMeter(_ model.Route, b model.Backend) prometheus.Meter {
+	family := prometheus.Family{
+		Counter: "istio_requests_total", Histogram: "istio_request_duration_milliseconds", InMilliseconds: true, Status: "response_code",
+		Fixed: `reporter=~"source|waypoint"`, Labels: []string{"destination_service_namespace", "destination_service_name"},
+	}
+	switch {
+	case !b.IsSubset():
+		return meterOf(family, exactly(b.Object.Namespace), exactly(b.Object.Name))
+	case len(b.Groups) != 1:
+		return unmeasured("Istio has no label for a subset, and " + b.Name + " is not the pods of one revision")
+	}
+	family.Fixed, family.Labels = `reporter="destination"`, []string{"destination_workload_namespace", "pod"}
+	return meterOf(family, exactly(b.Object.Namespace), prometheus.PodsOf(b))
 }

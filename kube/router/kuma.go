@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -12,6 +13,7 @@ const KindTrafficRoute model.Kind = "TrafficRoute"
 
 var kumaDriver = driver{
 	providers: []string{"kuma"},
+	meter:     kumaMeter,
 	forCanary: func(c Canary) model.Router { return Object{Kind: KindTrafficRoute, Name: c.Service} },
 	resources: []decode.Resource{{
 		Kind: KindTrafficRoute, Group: "kuma.io", Plural: "trafficroutes", Versions: []string{"v1alpha1"}, ClusterScoped: true,
@@ -95,4 +97,8 @@ func kumaTarget(tags model.Labels, weight float64) model.Target {
 		target.Subset = &model.Subset{Name: labels.String(), Labels: labels}
 	}
 	return target
+}
+
+func kumaMeter(_ model.Route, b model.Backend) prometheus.Meter {
+	return envoyMeter("envoy_cluster_name", exactly(b.Object.Name, "_", b.Object.Namespace, "_svc_")+prometheus.AnyOf(b.Ports()...), false)
 }

@@ -11,6 +11,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -22,6 +23,7 @@ var nginxCanaries = model.Serves("nginx canary")
 
 var nginxDriver = driver{
 	providers: []string{"nginx"},
+	meter:     nginxMeter,
 	forCanary: func(c Canary) model.Router { return Nginx{c.Namespace, c.Ingress, c.CanaryIngress, c.IngressPrefix} },
 	resources: ingressResources,
 	// The writer edits the canary Ingress, whose weight is in an annotation and not in a list.
@@ -287,4 +289,16 @@ func zeroNginxWeight(object *unstructured.Unstructured) {
 		}
 	}
 	object.SetAnnotations(annotations)
+}
+
+// nginxMeter goes by the main backend's Service, under which ingress-nginx counts both sides.
+func nginxMeter(route model.Route, b model.Backend) prometheus.Meter {
+	main, canary := route.Backends[0], ""
+	if b.Name != main.Name {
+		canary = exactly(b.Object.Namespace, "-", b.Object.Name, "-") + prometheus.AnyOf(b.Ports()...)
+	}
+	return meterOf(prometheus.Family{
+		Counter: "nginx_ingress_controller_requests", Histogram: "nginx_ingress_controller_request_duration_seconds", Status: "status",
+		Labels: []string{"namespace", "service", "canary"}, AtSplit: true,
+	}, exactly(main.Object.Namespace), exactly(main.Object.Name), canary)
 }

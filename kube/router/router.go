@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -38,6 +39,8 @@ type driver struct {
 	// plugin is its name among a Rollout's trafficRouting.plugins, if it is one.
 	plugin    string
 	newPlugin func() Plugin
+	// meter says which series count a backend's requests. It is nil if signalbox has no queries for this router.
+	meter func(model.Route, model.Backend) prometheus.Meter
 	// writer is nil if signalbox only reads this router.
 	writer *writer
 }

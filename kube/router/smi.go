@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -17,6 +18,7 @@ const KindTrafficSplit model.Kind = "TrafficSplit"
 
 var smiDriver = driver{
 	providers: []string{"smi", "linkerd", "osm"},
+	meter:     linkerdMeter,
 	forCanary: func(c Canary) model.Router { return Object{KindTrafficSplit, c.Namespace, c.Service} },
 	resources: []decode.Resource{
 		resource(KindTrafficSplit, "split.smi-spec.io", "trafficsplits", decode.Custom(decodeTrafficSplit), "v1alpha4", "v1alpha3", "v1alpha2", "v1alpha1"),
@@ -66,4 +68,11 @@ func smiWeight(text string) (float64, error) {
 		return 0, errors.New("spec.backends.weight is not a quantity of 0 or more")
 	}
 	return weight * scale, nil
+}
+
+func linkerdMeter(_ model.Route, b model.Backend) prometheus.Meter {
+	return meterOf(prometheus.Family{
+		Counter: "response_total", Histogram: "response_latency_ms", InMilliseconds: true, Status: "classification", Failures: "failure",
+		Fixed: `direction="outbound"`, Labels: []string{"dst_namespace", "dst_service"},
+	}, exactly(b.Object.Namespace), exactly(b.Object.Name))
 }

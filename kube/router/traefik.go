@@ -3,6 +3,7 @@ package router
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -24,6 +26,7 @@ const (
 
 var traefikDriver = driver{
 	providers: []string{"traefik"},
+	meter:     traefikMeter,
 	forCanary: func(c Canary) model.Router { return Traefik{c.Namespace, c.Service} },
 	resources: []decode.Resource{
 		resource(KindTraefikService, "traefik.io", "traefikservices", decode.Custom(decodeTraefikService), "v1alpha1"),
@@ -176,4 +179,24 @@ func dropTraefikCanary(object *unstructured.Unstructured, canary string) {
 	for _, list := range traefikLists(object) {
 		list.remove(func(b backend) bool { return isHostOf(b.host(), canary) })
 	}
+}
+
+// traefikSeparators are the characters that Traefik turns into a dash in a service's name.
+var traefikSeparators = regexp.MustCompile(`[^a-zA-Z0-9]+`)
+
+func traefikMeter(route model.Route, b model.Backend) prometheus.Meter {
+	if route.Around {
+		return unmeasured("Traefik names the service of an IngressRoute by a hash of its rule")
+	}
+	return traefikServiceMeter(traefikName(b) + "-" + prometheus.AnyOf(b.Ports()...) + "@kubernetescrd")
+}
+
+func traefikName(b model.Backend) string {
+	return exactly(traefikSeparators.ReplaceAllString(b.Object.Path(), "-"))
+}
+
+func traefikServiceMeter(name string) prometheus.Meter {
+	return meterOf(prometheus.Family{
+		Counter: "traefik_service_requests_total", Histogram: "traefik_service_request_duration_seconds", Status: "code", Labels: []string{"service"}, AtSplit: true,
+	}, name)
 }

@@ -151,7 +151,7 @@ func (l *loader) updateLatest(object *unstructured.Unstructured, decoded model.O
 	l.noteTime(decoded.Metadata().Created)
 	l.noteTime(decoded.Metadata().Changed)
 	if pod, is := decoded.(*model.Pod); is {
-		l.noteTime(pod.UnreadySince)
+		l.noteTime(pod.Since)
 	}
 	text, _, _ := unstructured.NestedString(object.Object, "status", "lastTransitionTime")
 	transition, _ := time.Parse(time.RFC3339, text)

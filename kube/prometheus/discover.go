@@ -1,0 +1,159 @@
+package prometheus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/signalbox-console/signalbox/model"
+)
+
+const (
+	// searchInterval is how long it stands that there is no Prometheus, and failureInterval that it does not answer.
+	searchInterval  = 2 * time.Minute
+	failureInterval = 10 * time.Second
+	maxCandidates   = 6
+)
+
+var errNotFound = errors.New("no Prometheus was found; name one with --prometheus")
+
+// wellKnown are the labels of the Services of Prometheus's operator, its chart, and those that Istio
+// and Flagger bring. Thanos and Mimir merge clusters, so they have to be named, with matchers.
+var wellKnown = []string{
+	"operated-prometheus=true",
+	"app.kubernetes.io/name=prometheus",
+	"app in (prometheus,flagger-prometheus),component notin (alertmanager,pushgateway,node-exporter)",
+}
+
+// Hints say where a Prometheus may be.
+type Hints struct {
+	// Addresses are those that the controllers were started with.
+	Addresses []Address
+	// Namespace is searched if all of them cannot be.
+	Namespace string
+}
+
+// server finds the Prometheus, and says which of some families it has.
+func (c *Client) server(ctx context.Context, hints Hints, families []*Family) (*Server, offered, error) {
+	c.mu.Lock()
+	found, lost, retry := c.found, c.lost, c.retry
+	c.mu.Unlock()
+	if time.Now().Before(retry) {
+		return nil, nil, lost
+	}
+	candidates := []*Server{found}
+	if found == nil {
+		var err error
+		if candidates, err = c.candidates(ctx, hints); err != nil {
+			return nil, nil, c.lose(err)
+		}
+	}
+	server, has, err := c.choose(ctx, candidates, families)
+	if err != nil {
+		return nil, nil, c.lose(err)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// Another may yet turn out to have the metrics.
+	if len(families) > 0 && len(has) > 0 {
+		c.found = server
+	}
+	return server, has, nil
+}
+
+// Server finds the Prometheus, whatever metrics it has.
+func (c *Client) Server(ctx context.Context, hints Hints) (*Server, error) {
+	server, _, err := c.server(ctx, hints, nil)
+	return server, err
+}
+
+// lose remembers a failure, so that one command does not wait for it twice.
+func (c *Client) lose(err error) error {
+	pause := failureInterval
+	if errors.Is(err, errNotFound) {
+		pause = searchInterval
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.found, c.lost, c.retry = nil, err, time.Now().Add(pause)
+	return err
+}
+
+// choose asks all at once, and takes the first that has any of the metrics, or else the first that answers.
+func (c *Client) choose(ctx context.Context, candidates []*Server, families []*Family) (*Server, offered, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type answer struct {
+		server *Server
+		has    offered
+		err    error
+	}
+	answers := make(chan answer, len(candidates))
+	for _, server := range candidates {
+		go func() {
+			has, err := c.probe(ctx, server, families)
+			answers <- answer{server, has, err}
+		}()
+	}
+	best := answer{err: errNotFound}
+	for range candidates {
+		next := <-answers
+		if len(next.has) > 0 {
+			return next.server, next.has, nil
+		}
+		if best.err != nil {
+			best = next
+		}
+	}
+	return best.server, best.has, best.err
+}
+
+func (c *Client) candidates(ctx context.Context, hints Hints) ([]*Server, error) {
+	if c.settings.Address != "" {
+		server, err := c.named()
+		return []*Server{server}, err
+	}
+	found := make([][]*model.Service, len(wellKnown))
+	var searches sync.WaitGroup
+	for i, selector := range wellKnown {
+		searches.Go(func() {
+			var err error
+			if found[i], err = c.cluster.FindServices(ctx, "", selector); err != nil && hints.Namespace != "" {
+				found[i], _ = c.cluster.FindServices(ctx, hints.Namespace, selector)
+			}
+		})
+	}
+	searches.Wait()
+	services := slices.Concat(found...)
+	// On a cluster with several, the releases' own namespace is the likeliest.
+	slices.SortStableFunc(services, func(a, b *model.Service) int {
+		return cmp.Compare(slices.Index([]string{hints.Namespace}, b.Namespace), slices.Index([]string{hints.Namespace}, a.Namespace))
+	})
+	addresses := slices.Clone(hints.Addresses)
+	for _, service := range services {
+		if len(service.Ports) > 0 && !slices.ContainsFunc(addresses, func(a Address) bool { return a.Service == service.Ref }) {
+			addresses = append(addresses, Address{Service: service.Ref, Port: webPort(service)})
+		}
+	}
+	if len(addresses) == 0 {
+		return nil, cmp.Or(ctx.Err(), errNotFound)
+	}
+	var servers []*Server
+	for _, address := range addresses[:min(len(addresses), maxCandidates)] {
+		servers = append(servers, c.At(address))
+	}
+	return servers, nil
+}
+
+func webPort(service *model.Service) string {
+	for _, name := range []string{"9090", "web", "http-web", "http"} {
+		if port, exists := service.Port(name); exists {
+			return strconv.Itoa(port.Port)
+		}
+	}
+	return strconv.Itoa(service.Ports[0].Port)
+}
