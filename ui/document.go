@@ -43,7 +43,7 @@ func newDiffScreen(stable, canary model.Ref) *documentScreen {
 	return &documentScreen{
 		pager:   pager{Pager: text.Pager{Style: styleDiff}},
 		heading: text.Spaced((text.Bad | text.Bold).Line("- "+stable.String()).Shrinkable(), (text.Good | text.Bold).Line("+ "+canary.String()).Shrinkable()),
-		ifEmpty: "The pod templates are the same. The contents of ConfigMaps and Secrets are not compared.",
+		ifEmpty: "The pod templates are the same. A ConfigMap is compared only where Flagger keeps a copy of it, and a Secret never.",
 		fetch: func(ctx context.Context, inspector Inspector, reveal bool) (string, error) {
 			return inspector.Diff(ctx, stable, canary, reveal)
 		},

@@ -19,30 +19,99 @@ const (
 	same, removed, added = "  ", "- ", "+ "
 )
 
-// Diff compares the pod templates of two workloads, without what controllers add to
-// them. It is empty if they are the same. Values that may be secret are masked
-// unless reveal is set, and a masked value that changed says so.
+// Diff compares the pod templates of two workloads, without what controllers add to them,
+// and each ConfigMap with Flagger's copy. The change-cause comes first. It is empty if there
+// is nothing to say. Values that may be secret are masked unless reveal is set, and a masked
+// value that changed says so.
 func (i *Inspector) Diff(ctx context.Context, stable, canary model.Ref, reveal bool) (string, error) {
-	before, err := i.get(ctx, stable)
+	r, err := i.readRevisions(ctx, stable, canary)
 	if err != nil {
 		return "", err
-	}
-	after, err := i.get(ctx, canary)
-	if err != nil {
-		return "", err
-	}
-	old, next := authoredTemplate(before), authoredTemplate(after)
-	if stable.Name == canary.Name+flagger.PrimarySuffix {
-		trimPrimarySuffix(old, next, nestedMap(before, "spec", "selector", "matchLabels"))
 	}
 	if !reveal {
-		mask(next, mask(old, nil))
+		mask(r.next.template, mask(r.old.template, nil))
 	}
-	var sides [2][]string
-	for side, template := range []tree{old, next} {
-		text, err := yaml.Marshal(template)
+	template, err := diffTrees(r.old.template, r.next.template)
+	if err != nil {
+		return "", err
+	}
+	sections, differs := []string{template}, template != ""
+	for _, pair := range i.readConfigMaps(ctx, canary.Namespace, r) {
+		section, err := diffConfigMap(pair, reveal)
 		if err != nil {
-			return "", fmt.Errorf("encode pod template: %w", err)
+			return "", err
+		}
+		sections, differs = append(sections, section), differs || len(pair.differences()) > 0
+	}
+	var cause, tracked string
+	if r.next.cause != "" {
+		cause = "Cause: " + r.cause(reveal)
+	}
+	if r.causeIsOld() {
+		cause += oldCauseNote
+	}
+	if names := r.copied[flagger.Secret]; !differs && len(names) > 0 {
+		tracked = "Secrets are never read, and may differ: " + strings.Join(names, ", ")
+	}
+	if !differs && cause+tracked != "" {
+		sections[0] = remark("The pod templates are the same.")
+	}
+	sections = slices.Concat([]string{remark(cause)}, sections, []string{remark(tracked)})
+	return strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), same+"\n"), nil
+}
+
+// remark is one line that cannot pass for a change, whatever its text.
+func remark(text string) string {
+	if text == "" {
+		return ""
+	}
+	return same + model.Printable(text) + "\n"
+}
+
+func diffConfigMap(pair configPair, reveal bool) (string, error) {
+	if pair.unread != "" {
+		return remark(fmt.Sprintf("ConfigMap %s is unread: %s", pair.name, pair.unread)), nil
+	}
+	var text strings.Builder
+	for _, d := range pair.differences() {
+		old, next := pair.old[d.name], pair.next[d.name]
+		if !reveal {
+			old, next = masked, masked
+			if d.how == wasChanged {
+				next += changedNote
+			}
+		}
+		var before, after tree
+		if d.how != wasAdded {
+			before = tree{d.name: old}
+		}
+		if d.how != wasRemoved {
+			after = tree{d.name: next}
+		}
+		lines, err := diffTrees(before, after)
+		if err != nil {
+			return "", err
+		}
+		for line := range strings.Lines(lines) {
+			text.WriteString(line[:len(same)] + "  " + line[len(same):])
+		}
+	}
+	if text.Len() == 0 {
+		return "", nil
+	}
+	return remark("ConfigMap "+pair.name+":") + text.String(), nil
+}
+
+// diffTrees compares two objects as YAML. One that is nil has no lines.
+func diffTrees(old, next tree) (string, error) {
+	var sides [2][]string
+	for side, object := range []tree{old, next} {
+		if object == nil {
+			continue
+		}
+		text, err := yaml.Marshal(object)
+		if err != nil {
+			return "", fmt.Errorf("encode a side of the diff: %w", err)
 		}
 		sides[side] = slices.Collect(strings.Lines(string(text)))
 	}

@@ -41,6 +41,10 @@ func serving(t *testing.T, documents map[string]string) *inspect.Inspector {
 	return server(func(r *http.Request) *http.Response {
 		w := httptest.NewRecorder()
 		w.Header().Set("Content-Type", "application/json")
+		if strings.HasSuffix(r.URL.Path, "/configmaps") {
+			_, _ = w.WriteString(`{"kind": "ConfigMapList", "apiVersion": "v1", "items": [{}]}`)
+			return w.Result()
+		}
 		for suffix, document := range documents {
 			if strings.HasSuffix(r.URL.Path, suffix) {
 				body, err := yaml.YAMLToJSON([]byte(document))
@@ -132,7 +136,7 @@ spec:
 		}
 		return text
 	}
-	if got := diff("hunter2", "cart-primary", false); got != "" {
+	if got := diff("hunter2", "cart-primary", false); strings.Contains(got, "\n-") || !strings.HasPrefix(got, "  The pod templates are the same.") {
 		t.Errorf("Flagger's own changes show:\n%s", got)
 	}
 	if got := diff("hunter2", "cart", false); !strings.Contains(got, "-   hostname: cart-primary\n+   hostname: cart\n") {

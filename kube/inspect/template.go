@@ -16,8 +16,7 @@ func authoredTemplate(workload tree) tree {
 	delete(annotations, "flagger-id")
 	delete(nestedMap(template, "spec", "nodeSelector"), "flagger.app/scale-to-zero")
 
-	ephemeral, _ := nestedMap(workload, "metadata", "annotations")[argo.EphemeralAnnotation].(string)
-	argo.StripMetadata(labels, annotations, ephemeral)
+	stripEphemeral(template, annotation(workload, argo.EphemeralAnnotation))
 
 	rules := nestedMap(template, "spec", "affinity", "podAntiAffinity")
 	for strength, value := range rules {
@@ -30,6 +29,26 @@ func authoredTemplate(workload tree) tree {
 	}
 	prune(template, "metadata", "labels", "annotations", "nodeSelector", "affinity", "podAntiAffinity")
 	return template
+}
+
+// stripEphemeral removes the labels and annotations that Argo Rollouts says it has set.
+func stripEphemeral(template tree, ephemeral string) {
+	argo.StripMetadata(nestedMap(template, "metadata", "labels"), nestedMap(template, "metadata", "annotations"), ephemeral)
+	prune(template, "metadata", "labels", "annotations")
+}
+
+// dropUncopiedKeys removes from the canary's template Flux's keys, if Flagger kept them from the primary.
+func dropUncopiedKeys(primary, canary tree) {
+	for _, field := range []string{"labels", "annotations"} {
+		entries := nestedMap(canary, "metadata", field)
+		for key := range entries {
+			_, copied := nestedMap(primary, "metadata", field)[key]
+			if !copied && len(flagger.WithoutFluxKeys(map[string]string{key: ""})) == 0 {
+				delete(entries, key)
+			}
+		}
+	}
+	prune(canary, "metadata", "labels", "annotations")
 }
 
 // avoidsRevision recognises the term with which Argo Rollouts keeps two revisions apart.
