@@ -31,6 +31,7 @@ type Report struct {
 	Total, Failed int
 	Failures      map[string]int // by cause, such as "502 Bad Gateway"
 	Images        map[string]int // successes, by the image that answered
+	Reached       map[string]int // successes and failures, by the image that answered
 }
 
 func (r Report) String() string {
@@ -55,7 +56,7 @@ func StartAt(rate int, url, host string) *Load {
 	l := &Load{
 		attacker: vegeta.NewAttacker(vegeta.Client(&http.Client{Transport: transport, Timeout: requestTimeout}), vegeta.MaxWorkers(maxInFlight)),
 		done:     make(chan struct{}),
-		report:   Report{Failures: map[string]int{}, Images: map[string]int{}},
+		report:   Report{Failures: map[string]int{}, Images: map[string]int{}, Reached: map[string]int{}},
 	}
 	target := vegeta.NewStaticTargeter(vegeta.Target{Method: http.MethodGet, URL: url, Header: http.Header{"Host": {host}}})
 	results := l.attacker.Attack(target, vegeta.Rate{Freq: min(rate, Rate), Per: time.Second}, MaxDuration, "")
@@ -71,18 +72,22 @@ func StartAt(rate int, url, host string) *Load {
 
 func (l *Load) count(result *vegeta.Result) {
 	var reply node.Reply
+	fromPod := json.Unmarshal(result.Body, &reply) == nil && reply.Image != ""
 	cause := result.Error
 	switch {
 	case cause != "":
 	case result.Code != http.StatusOK:
 		cause = strconv.Itoa(int(result.Code))
-	case json.Unmarshal(result.Body, &reply) != nil || reply.Image == "":
+	case !fromPod:
 		cause = "not a pod's reply"
 	}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.report.Total++
+	if fromPod {
+		l.report.Reached[reply.Image]++
+	}
 	if cause != "" {
 		l.report.Failed++
 		l.report.Failures[cause]++
@@ -96,7 +101,7 @@ func (l *Load) Report() Report {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	report := l.report
-	report.Failures, report.Images = maps.Clone(report.Failures), maps.Clone(report.Images)
+	report.Failures, report.Images, report.Reached = maps.Clone(report.Failures), maps.Clone(report.Images), maps.Clone(report.Reached)
 	return report
 }
 

@@ -20,12 +20,17 @@ const (
 
 // Annotations on a pod.
 const (
-	UnreadyAnnotation    = "lab.signalbox.dev/unready"     // while "true", the pod acts as NeverReady
-	CrashAnnotation      = "lab.signalbox.dev/crash"       // while "true", the pod acts as Crashes
-	ReadyAfterAnnotation = "lab.signalbox.dev/ready-after" // how long the pod takes to start, such as "500ms"
-	CPUAnnotation        = "lab.signalbox.dev/cpu"         // each container's usage in metrics.k8s.io
-	MemoryAnnotation     = "lab.signalbox.dev/memory"      // likewise
+	UnreadyAnnotation     = "lab.signalbox.dev/unready"      // while "true", the pod acts as NeverReady
+	CrashAnnotation       = "lab.signalbox.dev/crash"        // while "true", the pod acts as Crashes
+	ReadyAfterAnnotation  = "lab.signalbox.dev/ready-after"  // how long the pod takes to start, such as "500ms"
+	FailPercentAnnotation = "lab.signalbox.dev/fail-percent" // while set, the pod answers this many requests in 100 with 500
+	CPUAnnotation         = "lab.signalbox.dev/cpu"          // each container's usage in metrics.k8s.io
+	MemoryAnnotation      = "lab.signalbox.dev/memory"       // likewise
 )
+
+// ForwardAnnotation has a pod pass its requests on to a process that outlives it, at HOST:PORT.
+// It is read when the pod starts.
+const ForwardAnnotation = "lab.signalbox.dev/forward-to"
 
 const defaultStartUp = 3 * time.Second
 
@@ -60,6 +65,13 @@ func startUp(pod *corev1.Pod) time.Duration {
 		return delay
 	}
 	return defaultStartUp
+}
+
+// fails reports whether the pod fails its nth request, counted from 1. Failures are evenly
+// spread, so that any 100 requests in a row hold exactly the percentage.
+func fails(pod *corev1.Pod, n int64) bool {
+	percent, err := strconv.ParseInt(pod.Annotations[FailPercentAnnotation], 10, 32)
+	return err == nil && percent > 0 && n*percent%100 < percent
 }
 
 var sleepCommand = regexp.MustCompile(`\bsleep (\d+)`)

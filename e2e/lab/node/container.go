@@ -12,6 +12,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -90,12 +91,11 @@ func (c *container) listen(ctx context.Context) error {
 
 func (c *container) application(ctx context.Context) (http.Handler, error) {
 	object := c.pod.latest.Load()
+	if address := object.Annotations[ForwardAnnotation]; address != "" {
+		return c.forwarder(address), nil
+	}
 	if !strings.Contains(c.spec.Image, Loadtester) {
-		reply := Reply{Pod: object.Name, Image: c.spec.Image}
-		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", "application/json")
-			_ = json.NewEncoder(w).Encode(reply) // fails only if the client has left
-		}), nil
+		return c.replier(Reply{Pod: object.Name, Image: c.spec.Image}), nil
 	}
 	backend, err := c.pod.node.config.Loadtester(ctx, object.Namespace, object.Name)
 	if err != nil {
@@ -105,9 +105,24 @@ func (c *container) application(ctx context.Context) (http.Handler, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.logFile = backend.LogFile
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: backend.Address})
+	return c.forwarder(backend.Address), nil
+}
+
+func (c *container) forwarder(address string) http.Handler {
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
 	proxy.ErrorLog = c.pod.node.log
-	return proxy, nil
+	return proxy
+}
+
+func (c *container) replier(reply Reply) http.Handler {
+	var requests atomic.Int64
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		if fails(c.pod.latest.Load(), requests.Add(1)) {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		_ = json.NewEncoder(w).Encode(reply) // fails only if the client has left
+	})
 }
 
 func (c *container) stop() {
