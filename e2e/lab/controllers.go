@@ -16,6 +16,10 @@ type Stack struct {
 
 	Provider string // Flagger's -mesh-provider; traefik if empty
 
+	// Prometheus scrapes Traefik, if there is one, and what [Namespace.ServeMetrics] supplies. It
+	// is the Service prometheus, on port 9090. It needs Options.Prometheus.
+	Prometheus bool
+
 	// StockTraefik leaves Traefik with no default certificate, as it is installed. It then makes
 	// an RSA key at each reload, which is slow, and on a starved machine outlasts any drain.
 	StockTraefik bool
@@ -33,6 +37,12 @@ func (s Stack) TraefikGroup() string {
 func (n *Namespace) Start(ctx context.Context, stack Stack) error {
 	if stack.Traefik != "" {
 		if err := n.startTraefik(ctx, stack); err != nil {
+			return err
+		}
+	}
+	// Before Flagger, which tries its metrics server as it starts.
+	if stack.Prometheus {
+		if err := n.startPrometheus(ctx); err != nil {
 			return err
 		}
 	}

@@ -28,9 +28,11 @@ type Namespace struct {
 	Operator   string // a user in the group Operators
 	Kubeconfig string // the Operator's, with this namespace as its default
 
-	adminKubeconfig string
-	traefikPort     int
-	processes       []*sandbox.Process
+	adminKubeconfig    string
+	traefikPort        int
+	traefikMetricsPort int
+	prometheus         *prometheus // nil unless the stack has one
+	processes          []*sandbox.Process
 }
 
 // CreateNamespace creates a namespace in which nothing runs yet.
@@ -52,10 +54,13 @@ func (c *Cluster) CreateNamespace(ctx context.Context, name string) (*Namespace,
 	return n, nil
 }
 
-// Stop kills the namespace's controllers and proxy. Its objects and pods stay.
+// Stop kills the namespace's controllers, proxy and Prometheus. Its objects and pods stay.
 func (n *Namespace) Stop() {
 	for _, process := range n.processes {
 		process.Kill()
+	}
+	if n.prometheus != nil {
+		_ = n.prometheus.supplier.Close()
 	}
 }
 
@@ -109,10 +114,15 @@ func read(ctx context.Context, resource dynamic.ResourceInterface, name string, 
 }
 
 func (n *Namespace) run(ctx context.Context, d daemon) error {
+	_, err := n.start(ctx, d)
+	return err
+}
+
+func (n *Namespace) start(ctx context.Context, d daemon) (*sandbox.Process, error) {
 	d.log, d.env = filepath.Join(n.Dir, string(d.program)+".log"), append(d.env, lazyGC)
 	process, err := n.Cluster.lab.start(ctx, d)
 	if err == nil {
 		n.processes = append(n.processes, process)
 	}
-	return err
+	return process, err
 }

@@ -8,7 +8,8 @@ type Options struct {
 	Istio      bool // Istio's CRDs; no mesh runs
 	GatewayAPI bool // the standard channel's CRDs, and Traefik 3 to serve them
 
-	Helm bool // the helm command
+	Helm       bool // the helm command
+	Prometheus bool // installs it, for Stack.Prometheus
 	// OldEtcd runs etcd 3.4, which sends no progress notices to the API server's cache. A
 	// suite that has it only in a private cluster sets WithOldEtcd, which just installs it.
 	OldEtcd, WithOldEtcd bool
@@ -26,6 +27,9 @@ func (o Options) Programs() []program.ID {
 	}
 	if o.Helm {
 		ids = append(ids, program.Helm)
+	}
+	if o.Prometheus {
+		ids = append(ids, program.Prometheus)
 	}
 	if o.OldEtcd || o.WithOldEtcd {
 		ids = append(ids, program.Etcd34)

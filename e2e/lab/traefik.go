@@ -24,6 +24,15 @@ func (n *Namespace) startTraefik(ctx context.Context, stack Stack) error {
 		"--entryPoints.web.address=" + loopback(n.traefikPort), "--ping.entryPoint=web",
 		"--providers.kubernetesCRD.namespaces=" + n.Name,
 	}
+	if stack.Prometheus {
+		n.traefikMetricsPort = n.Cluster.lab.Port()
+		args = append(args,
+			"--entryPoints.metrics.address="+loopback(n.traefikMetricsPort), "--metrics.prometheus.entryPoint=metrics",
+			"--metrics.prometheus.addServicesLabels=true",
+			// The default buckets begin at 0.1 s, and a pod here answers in about a millisecond.
+			"--metrics.prometheus.buckets=0.001,0.0025,0.005,0.01,0.025,0.05,0.1,0.25,0.5,1,2.5,5",
+		)
+	}
 	if stack.Traefik == program.Traefik3 {
 		args = append(args, "--providers.kubernetesGateway.namespaces="+n.Name)
 		if err := n.Apply(ctx, sample.Gateway{Namespace: n.Name, Port: n.traefikPort}.YAML()); err != nil {

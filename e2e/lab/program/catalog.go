@@ -16,6 +16,7 @@ const (
 	Kubectl           ID = "kubectl"
 	Traefik2          ID = "traefik-2.11.2"
 	Traefik3          ID = "traefik-3.7.1"
+	Prometheus        ID = "prometheus-2.34.0"
 	Flagger131        ID = "flagger-1.31.0"
 	Flagger144        ID = "flagger-1.44.0"
 	Loadtester        ID = "loadtester"
@@ -45,6 +46,8 @@ func sourceOf(id ID) (source, error) {
 		return condaPackage{name: "traefik", version: "2.11.2", binary: "traefik"}, nil
 	case Traefik3:
 		return condaPackage{name: "traefik", version: "3.7.1", binary: "traefik"}, nil
+	case Prometheus:
+		return condaPackage{name: "prometheus", version: "2.34.0", binary: "prometheus"}, nil
 	case Helm:
 		return condaPackage{name: "kubernetes-helm", version: "4.2.0", binary: "helm"}, nil
 	case Etcd34:

@@ -87,6 +87,17 @@ type Loadtester struct {
 // YAML renders the loadtester.
 func (l Loadtester) YAML() string { return render("loadtester.yaml", l) }
 
+// PrometheusName names Prometheus's Deployment and Service, and is their app.kubernetes.io/name label.
+const PrometheusName = "prometheus"
+
+// Prometheus is a pod that stands for a running Prometheus, with a Service on port 9090.
+type Prometheus struct {
+	Address string // where the process listens
+}
+
+// YAML renders the Deployment and the Service.
+func (p Prometheus) YAML() string { return render("prometheus.yaml", p) }
+
 // Gateway is a Gateway named traefik, with a GatewayClass of its own.
 type Gateway struct {
 	Namespace string // names the class
