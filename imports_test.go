@@ -41,7 +41,7 @@ var mayImport = map[string][]string{
 	"kube/demo/apiserver": {},
 
 	"actions":                  {"kube", "kube/feed"},
-	"actions/gate":             {"actions", "kube", "kube/decode", "kube/flagger", "kube/flagger/loadtester"},
+	"actions/gate":             {"actions", "kube", "kube/decode", "kube/flagger", "kube/flagger/loadtester", "kube/inspect"},
 	"actions/trace":            {"actions"},
 	"actions/verb":             {"actions", "actions/gate", "kube", "kube/decode", "kube/feed", "kube/router", "kube/argo", "kube/flagger"},
 	"actions/migrate":          {"actions", "actions/migrate/app", "actions/migrate/argo", "actions/migrate/flagger", "kube", "kube/decode", "kube/journal"},

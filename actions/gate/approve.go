@@ -9,6 +9,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/inspect"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -51,7 +52,15 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request actions.Request, e
 	if err != nil {
 		return nil, err
 	}
+	// Read last, so that a stored approval covers no later ConfigMap than the one described.
+	script.Facts = append(ChangeFacts(ctx, operation), script.Facts...)
 	return operation.Action(ctx, script)
+}
+
+// ChangeFacts say what is being released. What cannot be read stops nothing.
+func ChangeFacts(ctx context.Context, operation *actions.Operation) []actions.Fact {
+	changes := inspect.New(operation.Cluster).Changes(ctx, operation.Shown)
+	return []actions.Fact{{Label: "Changes", Value: changes.Summary()}, {Label: "Cause", Value: changes.BriefCause()}}
 }
 
 // CanApprove says why a release cannot be approved, whatever its readiness, or returns nil.

@@ -22,7 +22,7 @@ func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
 	if err != nil {
 		return actions.Script{}, err
 	}
-	script := p.promoteScript("all traffic goes to the primary, whose pods are replaced with this revision's")
+	script := p.promoteScript(ctx, "all traffic goes to the primary, whose pods are replaced with this revision's")
 	title := fmt.Sprintf("Wait for Flagger to promote it (it checks every %s)", model.Duration(r.Interval))
 	promoted := func(_ context.Context, r *model.Release) (bool, error) { return p.promoted(r) }
 	if canary.Spec.SkipAnalysis && !r.SkipsAnalysis {

@@ -1,9 +1,11 @@
 package verb
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/actions/gate"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -18,10 +20,11 @@ func (p planner) promoted(r *model.Release) (bool, error) {
 	return r.Lifecycle == model.Succeeded, nil
 }
 
-func (p planner) promoteScript(effect string) actions.Script {
+func (p planner) promoteScript(ctx context.Context, effect string) actions.Script {
 	// Pods that fail now will fail when there are more of them.
 	p.Guard = model.GuardRolledOut
 	return actions.Script{
+		Facts:     gate.ChangeFacts(ctx, p.Operation),
 		Effect:    effect + ", and no step, check or gate is left to stop it",
 		Outcome:   fmt.Sprintf("Revision %s is the stable one.", p.Shown.Revision()),
 		MustServe: true,

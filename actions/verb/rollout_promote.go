@@ -11,7 +11,7 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func (p planner) promoteRollout(context.Context) (actions.Script, error) {
+func (p planner) promoteRollout(ctx context.Context) (actions.Script, error) {
 	r := p.Shown
 	effect := fmt.Sprintf("this revision goes %s%% → 100%%", r.Share)
 	if r.ScalesFirst.Awaited(r.Size) != r.Size {
@@ -25,7 +25,7 @@ func (p planner) promoteRollout(context.Context) (actions.Script, error) {
 		return done && onlyStableServes(r), err
 	})
 	confirm.StateIfStopped = "A promotion that is still pending goes on; `signalbox abort` takes it back."
-	script := p.promoteScript(effect)
+	script := p.promoteScript(ctx, effect)
 	script.Permissions, script.Stages = []kube.Permission{p.Permission("patch", "status")}, []actions.Stage{write, confirm}
 	return script, nil
 }
