@@ -36,11 +36,20 @@ func FindRelease(snapshot *model.Snapshot, wanted model.Ref) (*model.Release, er
 
 // Reread fetches one release afresh. No write rests on a cache.
 func Reread(ctx context.Context, cluster *kube.Cluster, release model.Ref) (*model.Release, error) {
-	snapshot, err := feed.Read(ctx, cluster, feed.Only(release))
+	return read(ctx, cluster, feed.Only(release))
+}
+
+// Measure is [Reread] with the release's traffic and checks, as far as Prometheus answers in time.
+func Measure(ctx context.Context, cluster *kube.Cluster, release model.Ref) (*model.Release, error) {
+	return read(ctx, cluster, feed.Selection{Ref: release, Measure: true})
+}
+
+func read(ctx context.Context, cluster *kube.Cluster, selection feed.Selection) (*model.Release, error) {
+	snapshot, err := feed.Read(ctx, cluster, selection)
 	if err != nil {
 		return nil, err
 	}
-	return FindRelease(snapshot, release)
+	return FindRelease(snapshot, selection.Ref)
 }
 
 // CheckAccess finds what would stop a plan's writes: read-only mode, or a

@@ -1,15 +1,18 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -21,6 +24,8 @@ type Request struct {
 	Release  model.Ref
 	Expected Expectation
 	Override Override
+	// Advances is set if the operation gives the canary more traffic. Its requests are then measured.
+	Advances bool
 }
 
 // Operation is an action on one release. Its checks run when it is planned, and again
@@ -39,19 +44,20 @@ type Operation struct {
 	Guard func(*model.Release) model.Verdict
 
 	verb     string
+	advances bool
 	findings []Finding
 }
 
 // NewOperation rereads a release, and binds an operation to its revision.
 func NewOperation(ctx context.Context, cluster *kube.Cluster, verb string, request Request) (*Operation, error) {
-	release, err := Reread(ctx, cluster, request.Release)
+	release, err := read(ctx, cluster, feed.Selection{Ref: request.Release, Measure: request.Advances})
 	if err != nil {
 		return nil, err
 	}
 	if err := RequireControlled(release); err != nil {
 		return nil, err
 	}
-	o := &Operation{Cluster: cluster, Shown: release, Override: request.Override, Expected: ExpectRevision(release), verb: verb}
+	o := &Operation{Cluster: cluster, Shown: release, Override: request.Override, Expected: ExpectRevision(release), verb: verb, advances: request.Advances}
 	if release.Revision() == "" {
 		o.Add(Finding{Severity: Unknown, Name: "unknown-revision", Message: release.Summary})
 	} else if change := request.Expected.outdated(release); change != "" {
@@ -121,6 +127,9 @@ func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 		if o.Guard != nil {
 			o.Add(o.Override.Findings("not-ready", o.Guard(r), "Wait until the pods are ready, or override with --force --reason TEXT")...)
 		}
+		if o.advances {
+			o.Add(o.Override.Findings(string(model.FailingBackend), model.GuardTraffic(r), "Abort it, or override with --force --reason TEXT")...)
+		}
 		access, err := CheckAccess(ctx, o.Cluster, append(script.Permissions, o.Override.Permissions(r.Ref)...)...)
 		if err != nil {
 			return nil, err
@@ -138,6 +147,7 @@ func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 			[]Fact{{"Image", r.ImageChange()}, {"Revision", r.Revision()}},
 			script.Facts,
 			[]Fact{{"Effect", script.Effect}, {"Ready", fmt.Sprintf("stable %s, canary %s", r.Stable.Fraction(), r.Canary.Fraction())}},
+			o.trafficFacts(),
 			[]Fact{{"Reason", o.Override.Reason}},
 		), func(f Fact) bool { return f.Value == "" }),
 	}
@@ -145,6 +155,33 @@ func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 		script.Stages = nil
 	}
 	return Sequence(plan, script.Stages...), nil
+}
+
+// trafficFacts are what a person needs in order to judge the canary.
+func (o *Operation) trafficFacts() []Fact {
+	const maxChecks = 3
+	r := o.Shown
+	if !o.advances || !r.HasTraffic() {
+		return nil
+	}
+	facts, checks := []Fact{{"Traffic", r.Traffic.Summary()}}, r.MetricChecks()
+	if o.Cluster.Prometheus.IsOff() {
+		facts = nil
+	}
+	slices.SortStableFunc(checks, func(a, b model.Check) int { return cmp.Compare(urgency(a), urgency(b)) })
+	texts := []string{r.FailedChecks()}
+	for _, check := range checks[:min(len(checks), maxChecks)] {
+		texts = append(texts, check.Text())
+	}
+	if len(checks) > maxChecks {
+		texts = append(texts, fmt.Sprintf("and %d more", len(checks)-maxChecks))
+	}
+	return append(facts, Fact{"Checks", strings.TrimPrefix(strings.Join(texts, "; "), "; ")})
+}
+
+// urgency puts the checks that fail first, and then those with no value.
+func urgency(c model.Check) int {
+	return slices.Index([]bool{c.Fails(), !c.Value.IsKnown(), true}, true)
 }
 
 // Write is the stage that makes the operation's write, and records it under an Event
@@ -167,7 +204,7 @@ func (o *Operation) Write(title, reason, eventMessage string, write func(context
 }
 
 func (o *Operation) recheck(ctx context.Context) (*model.Release, error) {
-	release, err := Reread(ctx, o.Cluster, o.Shown.Ref)
+	release, err := read(ctx, o.Cluster, feed.Selection{Ref: o.Shown.Ref, Measure: o.advances})
 	if err != nil {
 		return nil, err
 	}
@@ -183,7 +220,7 @@ func (o *Operation) recheck(ctx context.Context) (*model.Release, error) {
 	if o.Guard != nil {
 		err = o.Override.Enforce(o.Guard(release))
 	}
-	return release, err
+	return release, cmp.Or(err, o.Override.Enforce(model.GuardTraffic(release)))
 }
 
 // RetryConflicts repeats a read and a conditional write while other writers get in between.

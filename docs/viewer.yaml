@@ -12,13 +12,17 @@ rules:
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: *read}
   - {apiGroups: [""], resources: [events], verbs: [list, watch]}
 
-  # Migrations that are half done.
+  # Migrations that are half done, and the config keys that a release changes.
   - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list, watch]}
 
   # Logs and usage.
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
+
+  # Measured traffic, and a Canary's checks. Add your Prometheus's Service and port, if it has another.
+  - {apiGroups: [""], resources: [services/proxy], verbs: [get], resourceNames: ["prometheus:9090", "prometheus-operated:9090", "prometheus-server:80", "flagger-prometheus:9090"]}
+  - {apiGroups: [flagger.app], resources: [metrictemplates], verbs: [get]}
 
   # Whether an app at no pods is held there.
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: *read}

@@ -34,7 +34,10 @@ type Interval struct {
 }
 
 // Tally counts requests, and those of them that failed.
-type Tally struct{ Requests, Errors float64 }
+type Tally struct {
+	Requests float64 `json:"requests,omitempty"`
+	Errors   float64 `json:"errors,omitempty"`
+}
 
 // Latency is in milliseconds, over about the minute before At.
 type Latency struct {
@@ -94,13 +97,5 @@ func merged(all ...Series) (sum Series) {
 		}
 	}
 	sum.Intervals = intervals
-	return sum
-}
-
-// Total adds up every backend's requests between two times.
-func (c Counts) Total(from, until time.Time) (sum Tally) {
-	for _, series := range c.Backends {
-		sum = sum.plus(window{from, until}.sum(series.Intervals))
-	}
 	return sum
 }

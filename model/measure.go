@@ -29,11 +29,15 @@ type sideCounts struct {
 func measure(e *evidence) {
 	r, poll := e.release, e.release.Polled.Traffic
 	r.Traffic = Measured{Why: poll.Detail, Checks: r.Polled.Checks.Value}
+	// Snapshots are kept for minutes, and need only the figures.
+	r.Polled.Traffic.Value = Counts{}
 	if poll.State != Live {
 		return
 	}
 	c := countBySide(r, poll.Value)
 	e.counts, r.Traffic.Until = c, c.Until
+	edge := c.Until.Add(-RecentTime)
+	r.Traffic.Recent, r.Traffic.Earlier = window{edge, c.Until}.sum(c.all.Intervals), window{edge.Add(-Baseline), edge}.sum(c.all.Intervals)
 	recent := window{latest(c.Until.Add(-recentWindow), c.since), c.Until}
 	current := recent
 	if r.Step > 0 {

@@ -20,7 +20,7 @@ func summarize(e *evidence) {
 	case e.status.Degraded:
 		r.State, r.Summary = StateFailed, e.status.Message+creationFailure(e)
 	case waiting && gate.IsManual():
-		r.State, r.Summary, r.Since = StateWaiting, strings.TrimSuffix(waitingFor(gate)+"; "+r.FailedChecks(), "; "), gate.Since
+		r.State, r.Summary, r.Since = StateWaiting, strings.TrimPrefix(r.FailedChecks()+"; "+waitingFor(gate), "; "), gate.Since
 	case r.Suspended && r.Lifecycle.InFlight():
 		r.State, r.Summary = StateWaiting, "paused by hand in mid-release"
 	case r.Lifecycle == Failed:

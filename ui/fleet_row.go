@@ -20,12 +20,17 @@ const (
 
 // fleetWidths are taken over the whole fleet, so that columns keep their width
 // while it scrolls. Kubernetes names are ASCII, so their lengths will do.
-type fleetWidths struct{ name, kind int }
+type fleetWidths struct {
+	name, kind int
+	// measured is set if any release has figures, which then get a column.
+	measured bool
+}
 
 func measureFleet(s state) (w fleetWidths) {
 	for _, r := range s.snapshot.Releases {
 		w.name = max(w.name, len(fleetName(s, r)))
 		w.kind = max(w.kind, len(r.Kind.Short()))
+		w.measured = w.measured || r.Traffic.Stable.IsMeasured() || r.Traffic.Canary.IsMeasured()
 	}
 	return w
 }
@@ -59,7 +64,13 @@ func fleetColumns(s state, widths fleetWidths, selected *model.Release, width in
 			return text.Concat(warningMark(r), s.withAge(summaryTone(r), r.Brief(), r.Since))
 		},
 	}
-	return append(append(facts, readinessColumns(width)...), why)
+	facts = append(facts, readinessColumns(width)...)
+	if widths.measured {
+		facts = append(facts, text.Column[*model.Release]{Title: "ERRORS", Min: len("ERRORS"), Steady: true, Right: true, Drop: 1, Cell: func(r *model.Release) text.Line {
+			return errorRate(r.Traffic.Canary.Errors).If(r.HasTraffic() && r.Share.IsPositive())
+		}})
+	}
+	return append(facts, why)
 }
 
 // readinessColumns share one heading on a narrow screen, which saves their gaps.

@@ -45,6 +45,9 @@ func waitsFor(r *model.Release) string {
 	case r.State == model.StateHarming:
 		return "approval, but " + r.Brief()
 	case waiting && gate.IsManual() && gate.ApprovedBy == "":
+		if failed := r.FailedChecks(); failed != "" {
+			return "approval, but " + failed
+		}
 		return gate.Type.WaitsFor()
 	default:
 		return r.Summary

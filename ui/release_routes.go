@@ -42,7 +42,7 @@ func (p releasePage) routes() []text.Line {
 		}
 		_, rows := text.Table(routeColumns(p.width), branches, p.width)
 		for i, b := range branches {
-			lines = slices.Concat(lines, p.withShortfall(rows[i], b), p.pods(b))
+			lines = slices.Concat(lines, p.withShortfall(rows[i], b), p.backendTraffic(b), p.pods(b))
 		}
 	}
 	for _, gap := range p.release.NotChecked {

@@ -88,15 +88,18 @@ func visibleSteps(r *model.Release, height int) (from, to int) {
 }
 
 func (p releasePage) stepColumns() []text.Column[numberedStep] {
-	return []text.Column[numberedStep]{
+	measuredShare, traffic := p.trafficColumns()
+	return slices.Concat([]text.Column[numberedStep]{
 		{Title: "  STEP", Cell: stepNumber},
 		{Title: "PLAN", Right: true, Cell: stepPlan},
 		{Title: "ROUTER", Right: true, Cell: func(s numberedStep) text.Line { return percent(stepTone(s), s.Share).If(s.started()) }},
-		{Title: "STABLE", Right: true, Cell: func(s numberedStep) text.Line { return readiness(s.Stable).If(s.started()) }},
-		{Title: "CANARY", Right: true, Cell: func(s numberedStep) text.Line { return readiness(s.Canary).If(s.started()) }},
-		{Title: "SINCE", Drop: 1, Cell: func(s numberedStep) text.Line { return text.Plain.Line(p.clock(s.Started)).If(s.started()) }},
+	}, measuredShare, []text.Column[numberedStep]{
+		{Title: "STABLE", Right: true, Cell: func(s numberedStep) text.Line { return pastReadiness(s.Stable, s.StableAtLeast).If(s.started()) }},
+		{Title: "CANARY", Right: true, Cell: func(s numberedStep) text.Line { return pastReadiness(s.Canary, s.CanaryAtLeast).If(s.started()) }},
+	}, traffic, []text.Column[numberedStep]{
+		{Title: "SINCE", Drop: 3, Cell: func(s numberedStep) text.Line { return text.Plain.Line(p.clock(s.Started)).If(s.started()) }},
 		{Cell: p.stepNote},
-	}
+	})
 }
 
 func stepTone(step numberedStep) text.Tone {

@@ -24,11 +24,12 @@ const retryTimeout = 2 * time.Minute
 const forbiddenTimeout = 30 * time.Second
 
 // run is a planned migration, with what keeps it safe while it is applied: the Lease,
-// the journal and the probe.
+// the journal, the probe and the measured requests.
 type run struct {
 	*migration
 	controller controller
 	probe      *probe
+	traffic    *trafficWatch
 	plan       actions.Plan
 	lease      *lease
 
@@ -96,7 +97,7 @@ func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
 	var last actions.Progress
 	relay := func(progress actions.Progress) {
 		last = progress
-		report(r.probe.annotate(progress))
+		report(r.traffic.annotate(r.probe.annotate(progress)))
 	}
 	err := r.sequence().Apply(staged, relay)
 	if cause := context.Cause(staged); err != nil && cause != nil && ctx.Err() == nil {
@@ -142,6 +143,7 @@ func (r *run) begin(ctx context.Context, report actions.Reporter) error {
 	if r.probe != nil {
 		r.watch(r.probe.watch)
 	}
+	r.watch(r.traffic.watch)
 	return retryTransient(r.writeJournal)(ctx, report)
 }
 

@@ -79,6 +79,7 @@ func WhyNot(v Verb, release *model.Release) string {
 
 // Plan rereads a release, and plans a verb for it.
 func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.Action, error) {
+	request.Advances = request.Verb == Approve || request.Verb == Promote
 	if request.Verb == Approve {
 		return gate.Plan(ctx, cluster, request.Request, cmp.Or(request.Expiry, gate.DefaultExpiry))
 	}

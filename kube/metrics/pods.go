@@ -1,4 +1,5 @@
-// Package metrics reads what a release's pods consume, from the resource metrics API.
+// Package metrics reads the figures of a release: what its pods consume, and from Prometheus its
+// requests and the values of its checks.
 package metrics
 
 import (

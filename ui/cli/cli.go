@@ -16,6 +16,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -44,6 +45,8 @@ type app struct {
 	// ascii is --ascii, and logPath --log-file.
 	ascii   bool
 	logPath string
+	// prometheus is --prometheus.
+	prometheus string
 	// connect is replaced in tests.
 	connect func() (*kube.Cluster, error)
 }
@@ -83,6 +86,9 @@ func (a *app) run(ctx context.Context, args []string) int {
 		if err != nil {
 			return err
 		}
+		if err := (prometheus.Settings{Address: a.prometheus}).Validate(); err != nil {
+			return fmt.Errorf("--prometheus: %w", err)
+		}
 		started = true
 		if a.logPath != "" {
 			if log, err = os.OpenFile(a.logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
@@ -119,6 +125,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.Err)
 	a.config.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().StringVar(&a.logPath, "log-file", "", "Append signalbox's and client-go's log to `FILE`")
+	root.PersistentFlags().StringVar(&a.prometheus, "prometheus", "", "Where to read requests: `URL`, NAMESPACE/SERVICE:PORT, or off. Left out, it is looked for")
 	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.traceCommand())
 	root.AddCommand(a.migrateCommand(), a.ejectCommand(), a.generateCommand(), a.gateCommand())
 	root.AddCommand(a.verbCommands()...)

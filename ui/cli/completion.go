@@ -79,7 +79,7 @@ func (a *app) releaseNames(ctx context.Context, cmd *cobra.Command, typed string
 	if err != nil {
 		return nil, err
 	}
-	selection.Kinds = []model.Kind{model.KindCanary, model.KindRollout}
+	selection.Kinds, selection.Measure = []model.Kind{model.KindCanary, model.KindRollout}, false
 	snapshot, err := feed.Read(ctx, cluster, selection)
 	if err != nil {
 		return nil, err

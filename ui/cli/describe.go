@@ -22,15 +22,26 @@ func printRelease(out io.Writer, r *model.Release, now time.Time) {
 		{"Image:", cmp.Or(r.ImageChange(), "?")},
 		{"Revision:", cmp.Or(r.Revision(), "?")},
 	})
+	if r.Traffic.Why != "" {
+		line(out, "Not measured: %s.", r.Traffic.Why)
+	}
 	if len(r.Hazards)+len(r.Unknown)+len(r.NotChecked) > 0 {
 		line(out, "")
 		printFindings(out, r, now)
 		printNotChecked(out, r)
 	}
-	section(out, []string{"STEP", "TYPE", "STATE", "PLAN", "ROUTER", "STABLE", "CANARY"}, stepRows(r))
+	stepHeader := []string{"STEP", "TYPE", "STATE", "PLAN", "ROUTER", "STABLE", "CANARY"}
+	if len(r.Traffic.Steps) > 0 {
+		stepHeader = append(stepHeader, "MEASURED", "ERRORS S/C", "P99 S/C")
+	}
+	section(out, stepHeader, stepRows(r))
 	section(out, []string{"ENTRY", "TAKES", "LEADS TO"}, entryRows(r))
 	section(out, []string{"ROUTE", "MATCH", "BACKEND", "ROLE", "SHARE", "READY"}, routeRows(r.Routes))
 	section(out, []string{"BESIDE THE SPLIT", "MATCH", "BACKEND", "ROLE", "SHARE", "READY"}, routeRows(r.Bypasses))
+	section(out, []string{"TRAFFIC", "REQ/S", "SHARE", "ERRORS", "P50", "P99"}, trafficRows(r.Traffic))
+	section(out, []string{"CHECK", "NOW", "LIMIT"}, each(r.MetricChecks(), func(c model.Check) []string {
+		return []string{c.Name, model.Number(c.Value), c.Limit.Text(), c.Nearness()}
+	}))
 	section(out, []string{"GATE", "TYPE", "STATE", "URL"}, each(r.Gates, gateRow))
 	section(out, []string{"ANALYSIS", "FOR", "PHASE", "RESULT"}, analysisRows(r))
 }
@@ -50,10 +61,32 @@ func stepRows(r *model.Release) [][]string {
 			rows[i][3] = share(step.Weight)
 		}
 		if step.State != model.StepPending {
-			copy(rows[i][4:], []string{share(step.Share), step.Stable.Fraction(), step.Canary.Fraction()})
+			copy(rows[i][4:], []string{share(step.Share), pastFraction(step.Stable, step.StableAtLeast), pastFraction(step.Canary, step.CanaryAtLeast)})
+		}
+		if sides := r.Traffic.Step(i); sides != (model.Sides{}) {
+			stable, canary := sides.Stable, sides.Canary
+			rows[i] = append(rows[i], share(canary.Share), share(stable.Errors)+" "+share(canary.Errors), model.Milliseconds(stable.P99)+" "+model.Milliseconds(canary.P99))
+		} else if len(r.Traffic.Steps) > 0 {
+			rows[i] = append(rows[i], "", "", "")
 		}
 	}
 	return rows
+}
+
+func pastFraction(r model.Readiness, atLeast int) string {
+	if atLeast > 0 {
+		return ">=" + strconv.Itoa(atLeast)
+	}
+	return r.Fraction()
+}
+
+func trafficRows(measured model.Measured) [][]string {
+	if measured.Why != "" {
+		return nil
+	}
+	return each(measured.Backends, func(b model.BackendTraffic) []string {
+		return []string{b.Name, b.Rate.String(), share(b.Share), share(b.Errors), model.Milliseconds(b.P50), model.Milliseconds(b.P99), b.Why}
+	})
 }
 
 func entryRows(r *model.Release) (rows [][]string) {

@@ -136,7 +136,7 @@ func (a *app) selection(scope scopeFlags, args []string) (feed.Selection, error)
 		return selection, err
 	}
 	s, err := a.settings()
-	selection.Mutes = s.mutes()
+	selection.Mutes, selection.Measure = s.mutes(), true
 	return selection, err
 }
 

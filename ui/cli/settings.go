@@ -19,6 +19,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/feed"
+	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -30,12 +31,19 @@ const (
 // settings is the config file. Users' files depend on these keys: add to them, and
 // never rename or remove one.
 type settings struct {
-	Format   int           `yaml:"format"`
-	ReadOnly []string      `yaml:"readOnlyContexts"`
-	Drain    *drainSetting `yaml:"drain"`
-	Mute     []muteSetting `yaml:"mute"`
+	Format     int                 `yaml:"format"`
+	ReadOnly   []string            `yaml:"readOnlyContexts"`
+	Drain      *drainSetting       `yaml:"drain"`
+	Mute       []muteSetting       `yaml:"mute"`
+	Prometheus []prometheusSetting `yaml:"prometheus"`
 
 	path string
+}
+
+// prometheusSetting is for some contexts, or for all if it names none.
+type prometheusSetting struct {
+	Contexts            []string `yaml:"contexts"`
+	prometheus.Settings `yaml:",inline"`
 }
 
 type muteSetting struct {
@@ -120,6 +128,11 @@ func parseSettings(text []byte) (s settings, err error) {
 	if at := slices.IndexFunc(s.Mute, func(m muteSetting) bool { return m.Code == "" }); at >= 0 {
 		return s, fmt.Errorf("entry %d of mute has no code", at+1)
 	}
+	for i, entry := range s.Prometheus {
+		if err := entry.Validate(); err != nil {
+			return s, fmt.Errorf("entry %d of prometheus: %w", i+1, err)
+		}
+	}
 	for {
 		var rest yaml.Node
 		switch err := decoder.Decode(&rest); {
@@ -133,9 +146,25 @@ func parseSettings(text []byte) (s settings, err error) {
 	}
 }
 
-// isReadOnly lets * match a slash too, unlike path.Match, since EKS's contexts have one.
-func (s settings) isReadOnly(context string) bool {
-	return slices.ContainsFunc(s.ReadOnly, func(pattern string) bool {
+func (s settings) isReadOnly(context string) bool { return matchesContext(s.ReadOnly, context) }
+
+// prometheusFor takes the first entry for a context. Another address, from the flag, gets none of its credentials.
+func (s settings) prometheusFor(context, address string) (chosen prometheus.Settings) {
+	applies := func(entry prometheusSetting) bool {
+		return len(entry.Contexts) == 0 || matchesContext(entry.Contexts, context)
+	}
+	if at := slices.IndexFunc(s.Prometheus, applies); at >= 0 {
+		chosen = s.Prometheus[at].Settings
+	}
+	if address != "" && address != chosen.Address {
+		return prometheus.Settings{Address: address, Matchers: chosen.Matchers, Queries: chosen.Queries}
+	}
+	return chosen
+}
+
+// matchesContext lets * match a slash too, unlike path.Match, since EKS's contexts have one.
+func matchesContext(patterns []string, context string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		return regexp.MustCompile("^" + strings.Join(each(strings.Split(pattern, "*"), quoteText), ".*") + "$").MatchString(context)
 	})
 }
@@ -176,7 +205,12 @@ func (a *app) connectWith(config kube.Config) (*kube.Cluster, error) {
 		return nil, err
 	}
 	config.ReadOnlyIn = s.isReadOnly
-	return config.Connect(feed.Resources())
+	cluster, err := config.Connect(feed.Resources())
+	if err != nil {
+		return nil, err
+	}
+	cluster.Prometheus = prometheus.New(cluster, s.prometheusFor(cluster.Context, a.prometheus))
+	return cluster, nil
 }
 
 // explainReadOnly names the config file, if it and not the flag forbade a write.

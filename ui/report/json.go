@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -57,9 +58,33 @@ type abortJSON struct {
 }
 
 type checksJSON struct {
-	Failed      int    `json:"failed"`
-	Threshold   int    `json:"threshold"`
-	LastFailure string `json:"lastFailure"`
+	Failed      int         `json:"failed"`
+	Threshold   int         `json:"threshold"`
+	LastFailure string      `json:"lastFailure"`
+	Metrics     []checkJSON `json:"metrics"`
+}
+
+type checkJSON struct {
+	Name      string               `json:"name"`
+	Value     model.Maybe[float64] `json:"value"`
+	Min       model.Maybe[float64] `json:"min"`
+	Max       model.Maybe[float64] `json:"max"`
+	Margin    model.Maybe[float64] `json:"margin"`
+	Condition string               `json:"condition,omitempty"`
+	Why       string               `json:"why,omitempty"`
+}
+
+type trafficJSON struct {
+	Rate   model.Maybe[float64] `json:"requestsPerSecond"`
+	Share  model.Percent        `json:"share"`
+	Errors model.Percent        `json:"errorPercent"`
+	P50    model.Maybe[float64] `json:"p50Ms"`
+	P99    model.Maybe[float64] `json:"p99Ms"`
+}
+
+type sidesJSON struct {
+	Stable *trafficJSON `json:"stable"`
+	Canary *trafficJSON `json:"canary"`
 }
 
 type analysisJSON struct {
@@ -101,13 +126,16 @@ type sideJSON struct {
 }
 
 type stepJSON struct {
-	Type         model.StepType  `json:"type"`
-	State        model.StepState `json:"state"`
-	Weight       *float64        `json:"weight"`
-	ActualWeight *float64        `json:"actualWeight"`
-	StableReady  model.Count     `json:"stableReady"`
-	CanaryReady  model.Count     `json:"canaryReady"`
-	Label        string          `json:"label,omitempty"`
+	Type          model.StepType  `json:"type"`
+	State         model.StepState `json:"state"`
+	Weight        *float64        `json:"weight"`
+	ActualWeight  *float64        `json:"actualWeight"`
+	StableReady   model.Count     `json:"stableReady"`
+	CanaryReady   model.Count     `json:"canaryReady"`
+	Label         string          `json:"label,omitempty"`
+	StableAtLeast int             `json:"stableReadyAtLeast,omitempty"`
+	CanaryAtLeast int             `json:"canaryReadyAtLeast,omitempty"`
+	Traffic       *sidesJSON      `json:"traffic"`
 }
 
 type routeJSON struct {
@@ -132,8 +160,10 @@ type backendJSON struct {
 	Role  model.Role `json:"role"`
 	Share *float64   `json:"share"`
 	readinessJSON
-	Mirror bool     `json:"mirror,omitempty"`
-	Weight *float64 `json:"weight,omitempty"`
+	Mirror      bool         `json:"mirror,omitempty"`
+	Weight      *float64     `json:"weight,omitempty"`
+	Traffic     *trafficJSON `json:"traffic"`
+	NotMeasured string       `json:"notMeasured,omitempty"`
 }
 
 type gateJSON struct {
@@ -192,9 +222,10 @@ func newRelease(context string, r *model.Release) releaseJSON {
 		Phase: r.Phase, State: r.State, Revision: r.Revision(), Summary: r.Summary,
 		Strategy: r.Strategy, Provider: r.Provider, Share: percent(r.Share), ShareOf: r.ShareOf, Step: r.Step,
 		Stable: newSide(r.Stable), Canary: newSide(r.Canary),
-		Steps: each(r.Steps, newStep), Routes: each(r.Routes, newRoute), Gates: each(r.Gates, newGate),
+		Steps: newSteps(r), Routes: each(r.Routes, func(route model.Route) routeJSON { return newMeasuredRoute(route, r.Traffic) }),
+		Gates:   each(r.Gates, newGate),
 		Hazards: each(r.Hazards, newHazard), Unknown: each(r.Unknown, newGap), NotChecked: each(r.NotChecked, newGap), Bypasses: each(r.Bypasses, newRoute),
-		Abort: newAbort(r.Abort), Checks: checksJSON(r.Checks), Analyses: each(r.Analyses, newAnalysis), History: each(r.ReplicaSets, newRevision),
+		Abort: newAbort(r.Abort), Checks: newChecks(r), Analyses: each(r.Analyses, newAnalysis), History: each(r.ReplicaSets, newRevision),
 	}
 }
 
@@ -225,11 +256,44 @@ func newSide(s model.Side) sideJSON {
 	return sideJSON{Images: append([]string{}, s.Images...), readinessJSON: readinessJSON(s.Readiness)}
 }
 
-func newStep(s model.Step) stepJSON {
-	return stepJSON{
-		Type: s.Type, State: s.State, Weight: percent(s.Weight), ActualWeight: percent(s.Share),
-		StableReady: s.Stable.Ready, CanaryReady: s.Canary.Ready, Label: s.Label,
+func newChecks(r *model.Release) checksJSON {
+	return checksJSON{
+		Failed: r.Checks.Failed, Threshold: r.Checks.Threshold, LastFailure: r.Checks.LastFailure,
+		Metrics: each(r.MetricChecks(), func(c model.Check) checkJSON {
+			return checkJSON{Name: c.Name, Value: c.Value, Min: c.Min, Max: c.Max, Margin: c.Margin(), Condition: c.Condition, Why: c.Why}
+		}),
 	}
+}
+
+func newSteps(r *model.Release) []stepJSON {
+	steps := each(r.Steps, func(s model.Step) stepJSON {
+		return stepJSON{
+			Type: s.Type, State: s.State, Weight: percent(s.Weight), ActualWeight: percent(s.Share), Label: s.Label,
+			StableReady: s.Stable.Ready, CanaryReady: s.Canary.Ready, StableAtLeast: s.StableAtLeast, CanaryAtLeast: s.CanaryAtLeast,
+		}
+	})
+	for i := range steps {
+		if sides := r.Traffic.Step(i); sides != (model.Sides{}) {
+			steps[i].Traffic = &sidesJSON{newTraffic(sides.Stable), newTraffic(sides.Canary)}
+		}
+	}
+	return steps
+}
+
+func newTraffic(t model.Traffic) *trafficJSON {
+	if !t.IsMeasured() {
+		return nil
+	}
+	return new(trafficJSON(t))
+}
+
+func newMeasuredRoute(r model.Route, measured model.Measured) routeJSON {
+	route := newRoute(r)
+	for i, b := range route.Backends {
+		traffic := measured.Backend(b.Name)
+		route.Backends[i].Traffic, route.Backends[i].NotMeasured = newTraffic(traffic.Traffic), cmp.Or(traffic.Why, measured.Why)
+	}
+	return route
 }
 
 func newRoute(r model.Route) routeJSON {

@@ -11,8 +11,8 @@ import (
 
 // Each glyph that the console draws has its ASCII replacement at the same position.
 const (
-	drawnGlyphs = "✗◆▼↑✓▸◇●○◌→↓·×…⋮─━┄│┃╎└├╭╮╯╰▏▁▂▃▄▅▆▇"
-	asciiGlyphs = "X*v^+>o@o.>v-x~:-=.|#:`|++++_.,:-=*#"
+	drawnGlyphs = "✗◆▼↑✓▸◇●○◌→↓·×…⋮─━┄│┃╎└├╭╮╯╰▏▁▂▃▄▅▆▇≥≤"
+	asciiGlyphs = "X*v^+>o@o.>v-x~:-=.|#:`|++++_.,:-=*#><"
 )
 
 // isUTF8Locale reads the locale. With none set, as on Windows and in most containers,

@@ -23,7 +23,7 @@ func main() {
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	options := lab.Options{Argo: *all, Istio: *all, GatewayAPI: *all, Helm: *all, WithOldEtcd: *all}
+	options := lab.Options{Argo: *all, Istio: *all, GatewayAPI: *all, Helm: *all, Prometheus: *all, WithOldEtcd: *all}
 
 	ctx := context.Background()
 	if *install {

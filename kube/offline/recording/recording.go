@@ -5,6 +5,7 @@ package recording
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"sort"
 	"time"
@@ -58,7 +59,7 @@ func (s releaseSet) frameTo(snapshot *model.Snapshot) frame {
 		if before != nil {
 			kept++
 		}
-		if before != release {
+		if before != release && !onlyRefreshed(before, release) {
 			next.Releases = append(next.Releases, release)
 		}
 	}
@@ -70,6 +71,19 @@ func (s releaseSet) frameTo(snapshot *model.Snapshot) frame {
 		next.Gone = slices.SortedFunc(maps.Keys(gone), model.ID.Compare)
 	}
 	return next
+}
+
+// trafficInterval is how often a release is stored if only its measured figures change.
+const trafficInterval = 30 * time.Second
+
+// onlyRefreshed reports whether a release differs from one that was stored a moment ago only by newer figures.
+func onlyRefreshed(before, now *model.Release) bool {
+	if before == nil || before.Traffic.Until.IsZero() || now.Traffic.Until.IsZero() || now.Traffic.Until.Sub(before.Traffic.Until) >= trafficInterval {
+		return false
+	}
+	same := *now
+	same.Traffic, same.Polled = before.Traffic, before.Polled
+	return reflect.DeepEqual(&same, before)
 }
 
 // snapshot is the whole snapshot of a frame that has been applied.
