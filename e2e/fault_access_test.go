@@ -19,7 +19,7 @@ func role(t *testing.T, s *scenario.Scenario, file, without string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	name := s.Namespace + "-" + file + without
+	name := s.Namespace + "-" + file + strings.ReplaceAll(without, "/", "-")
 	lines := strings.Split(strings.Replace(string(text), "name: signalbox-"+file, "name: "+name, 1), "\n")
 	s.Apply(strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, "["+without+"]") }), "\n"))
 	return name

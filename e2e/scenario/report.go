@@ -25,6 +25,7 @@ type Release struct {
 	Routes                          []Route
 	Gates                           []struct{ Name, Type, State string }
 	Hazards                         []Hazard
+	Checks                          struct{ Metrics []Check }
 	Unknown, NotChecked             []Gap
 }
 
@@ -56,6 +57,17 @@ type Step struct {
 	Type, State              string
 	Weight, ActualWeight     *float64
 	StableReady, CanaryReady *int
+	CanaryReadyAtLeast       int
+	Traffic                  *struct{ Stable, Canary *Traffic }
+}
+
+// Traffic is what requests got.
+type Traffic struct{ Share, ErrorPercent, P50Ms, P99Ms *float64 }
+
+// Check is one of a controller's metrics.
+type Check struct {
+	Name, Why  string
+	Value, Min *float64
 }
 
 // Backend is one destination of a route.
@@ -64,6 +76,8 @@ type Backend struct {
 	Share                  *float64
 	Ready, Desired, Needed *int
 	Mirror                 bool
+	Traffic                *Traffic
+	NotMeasured            string
 }
 
 // Hazard is something that signalbox found wrong.

@@ -36,8 +36,8 @@ type Client struct {
 	settings Settings
 
 	mu sync.Mutex
-	// found is nil until a server is known. Until retry, lost says why there is none.
-	found *Server
+	// Until retry, found has the servers to choose from, or lost says why there is none.
+	found []*Server
 	lost  error
 	retry time.Time
 }

@@ -35,6 +35,8 @@ type Want struct {
 type Counter struct {
 	client *Client
 	read   map[string]kept
+	// server names the one that they were read from.
+	server string
 }
 
 // kept is a series as of some time.
@@ -51,24 +53,26 @@ func (c *Client) NewCounter() *Counter { return &Counter{client: c} }
 // Refresh answers each want. It takes one query, and two for each family, however many releases there are.
 func (c *Counter) Refresh(ctx context.Context, hints Hints, wants []Want, now time.Time) ([]model.Counts, error) {
 	until := now.Truncate(model.CountInterval)
-	next, byFamily := map[string]kept{}, map[string][]Meter{}
-	var families []*Family
+	next := map[string]kept{}
+	var byFamily [][]Meter
 	for _, want := range wants {
 		for _, meter := range want.Meters {
 			if meter.Family == nil {
 				continue
 			}
-			key, family := meter.key(), meter.Family.key()
-			if _, listed := next[key]; !listed {
-				if byFamily[family] == nil {
-					families = append(families, meter.Family)
-				}
-				next[key], byFamily[family] = c.resume(key, want.Since), append(byFamily[family], meter)
+			if _, listed := next[meter.key()]; listed {
+				continue
+			}
+			next[meter.key()] = c.resume(meter.key(), want.Since)
+			if at := slices.IndexFunc(byFamily, func(others []Meter) bool { return others[0].Family.key() == meter.Family.key() }); at >= 0 {
+				byFamily[at] = append(byFamily[at], meter)
+			} else {
+				byFamily = append(byFamily, []Meter{meter})
 			}
 		}
 	}
-	if len(families) > 0 {
-		if err := c.readFamilies(ctx, hints, families, byFamily, next, until); err != nil {
+	if len(byFamily) > 0 {
+		if err := c.readFamilies(ctx, hints, byFamily, next, until); err != nil {
 			return nil, err
 		}
 	}
@@ -90,27 +94,33 @@ func (c *Counter) resume(key string, since time.Time) kept {
 	return series
 }
 
-func (c *Counter) readFamilies(ctx context.Context, hints Hints, families []*Family, meters map[string][]Meter, series map[string]kept, until time.Time) error {
-	server, has, err := c.client.server(ctx, hints, families)
+func (c *Counter) readFamilies(ctx context.Context, hints Hints, byFamily [][]Meter, series map[string]kept, until time.Time) error {
+	server, has, err := c.client.server(ctx, hints, byFamily)
 	if err != nil {
 		return err
 	}
+	// What one server lacked, another may have from the start.
+	if server.name != c.server {
+		for key, old := range series {
+			series[key] = kept{since: old.since, until: old.since}
+		}
+	}
 	var queries errgroup.Group
 	var merges []func()
-	for _, family := range families {
-		b, from := newBatch(meters[family.key()], has), until
+	for _, meters := range byFamily {
+		b, from := newBatch(meters, has), until
 		for _, meter := range b.meters {
 			from = slices.MinFunc([]time.Time{from, series[meter.key()].until.Add(-overlap)}, time.Time.Compare)
 		}
 		from = from.Truncate(latencyInterval)
 		var counts, latencies prom.Matrix
-		if has[family.Counter] {
+		if has[b.Counter] {
 			queries.Go(func() (err error) {
 				counts, err = server.queryRange(ctx, b.countsQuery(c.client), v1.Range{Start: from, End: until, Step: model.CountInterval})
 				return err
 			})
 		}
-		if has[family.Counter] && family.Histogram != "" {
+		if has[b.Counter] && b.Histogram != "" {
 			queries.Go(func() error {
 				// Errors matter more, and can be shown without these.
 				latencies, _ = server.queryRange(ctx, b.latencyQuery(c.client), v1.Range{Start: from, End: until, Step: latencyInterval})
@@ -131,6 +141,7 @@ func (c *Counter) readFamilies(ctx context.Context, hints Hints, families []*Fam
 	for _, merge := range merges {
 		merge()
 	}
+	c.server = server.name
 	return nil
 }
 
@@ -139,7 +150,7 @@ func (b *batch) whyNone(server *Server, has offered, meter Meter) string {
 	if !has[b.Counter] {
 		return fmt.Sprintf("Prometheus at %s has no metric %s", server.name, b.Counter)
 	}
-	return fmt.Sprintf("no series of %s has %s: its labels differ, or there has been no request", b.Counter, strings.Join(b.matchers(meter)[1:], ", "))
+	return fmt.Sprintf("no request yet, or other labels: no series of %s has %s", b.Counter, strings.Join(b.matchers(meter)[1:], ", "))
 }
 
 // merge replaces the end of a series. It copies, since snapshots share the old one.

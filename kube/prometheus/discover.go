@@ -13,10 +13,12 @@ import (
 )
 
 const (
-	// searchInterval is how long it stands that there is no Prometheus, and failureInterval that it does not answer.
+	// searchInterval is how long the result of a search stands, and failureInterval that of a server that does not answer.
 	searchInterval  = 2 * time.Minute
 	failureInterval = 10 * time.Second
-	maxCandidates   = 6
+	// othersTimeout is how long the rest may take once one has answered.
+	othersTimeout = 300 * time.Millisecond
+	maxCandidates = 6
 )
 
 var errNotFound = errors.New("no Prometheus was found; name one with --prometheus")
@@ -37,31 +39,32 @@ type Hints struct {
 	Namespace string
 }
 
-// server finds the Prometheus, and says which of some families it has.
-func (c *Client) server(ctx context.Context, hints Hints, families []*Family) (*Server, offered, error) {
+// server finds the Prometheus, and says what it has for some meters, which come grouped by family.
+func (c *Client) server(ctx context.Context, hints Hints, meters [][]Meter) (*Server, offered, error) {
 	c.mu.Lock()
-	found, lost, retry := c.found, c.lost, c.retry
+	candidates, lost, retry := c.found, c.lost, c.retry
 	c.mu.Unlock()
-	if time.Now().Before(retry) {
-		return nil, nil, lost
-	}
-	candidates := []*Server{found}
-	if found == nil {
+	switch {
+	case time.Now().After(retry):
 		var err error
 		if candidates, err = c.candidates(ctx, hints); err != nil {
 			return nil, nil, c.lose(err)
 		}
+		retry = time.Now().Add(searchInterval)
+	case lost != nil:
+		return nil, nil, lost
 	}
-	server, has, err := c.choose(ctx, candidates, families)
+	server, has, err := c.choose(ctx, candidates, meters)
 	if err != nil {
 		return nil, nil, c.lose(err)
 	}
+	// Until one has the series that are wanted, any may turn out to.
+	if has[wanted] {
+		candidates, retry = []*Server{server}, time.Now().Add(searchInterval)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// Another may yet turn out to have the metrics.
-	if len(families) > 0 && len(has) > 0 {
-		c.found = server
-	}
+	c.found, c.lost, c.retry = candidates, nil, retry
 	return server, has, nil
 }
 
@@ -83,33 +86,30 @@ func (c *Client) lose(err error) error {
 	return err
 }
 
-// choose asks all at once, and takes the first that has any of the metrics, or else the first that answers.
-func (c *Client) choose(ctx context.Context, candidates []*Server, families []*Family) (*Server, offered, error) {
+// choose asks all at once. It takes one that has the wanted series, or else the first that has the
+// metric, or else the first that answers.
+func (c *Client) choose(ctx context.Context, candidates []*Server, meters [][]Meter) (*Server, offered, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	type answer struct {
-		server *Server
-		has    offered
-		err    error
+	has, errs := make([]offered, len(candidates)), make([]error, len(candidates))
+	var probes sync.WaitGroup
+	for i, server := range candidates {
+		probes.Go(func() {
+			if has[i], errs[i] = c.probe(ctx, server, meters); has[i][wanted] {
+				cancel()
+			} else if errs[i] == nil {
+				time.AfterFunc(othersTimeout, cancel)
+			}
+		})
 	}
-	answers := make(chan answer, len(candidates))
-	for _, server := range candidates {
-		go func() {
-			has, err := c.probe(ctx, server, families)
-			answers <- answer{server, has, err}
-		}()
-	}
-	best := answer{err: errNotFound}
-	for range candidates {
-		next := <-answers
-		if len(next.has) > 0 {
-			return next.server, next.has, nil
-		}
-		if best.err != nil {
-			best = next
+	probes.Wait()
+	best := max(0, slices.Index(errs, nil))
+	for i := range has {
+		if has[i][wanted] && !has[best][wanted] || len(has[i]) > 0 && len(has[best]) == 0 {
+			best = i
 		}
 	}
-	return best.server, best.has, best.err
+	return candidates[best], has[best], errs[best]
 }
 
 func (c *Client) candidates(ctx context.Context, hints Hints) ([]*Server, error) {

@@ -46,6 +46,9 @@ func AnyOf(texts ...string) string {
 	for i, text := range texts {
 		quoted[i] = regexp.QuoteMeta(text)
 	}
+	if len(quoted) == 1 {
+		return quoted[0]
+	}
 	return "(?:" + strings.Join(quoted, "|") + ")"
 }
 
@@ -87,24 +90,33 @@ func (m Meter) key() string { return m.Family.key() + strings.Join(m.Patterns, "
 // offered holds the counters that a server has, and "COUNTER LABEL" for each label that a scrape has renamed.
 type offered map[string]bool
 
+// wanted is offered by a server that has series for some of the meters.
+const wanted = "wanted series"
+
 // renamed is the prefix that Prometheus gives a label which clashes with one of the scrape's.
 const renamed = "exported_"
 
-func (c *Client) probe(ctx context.Context, server *Server, families []*Family) (offered, error) {
+func (c *Client) probe(ctx context.Context, server *Server, meters [][]Meter) (offered, error) {
 	var tests []string
 	add := func(name, selector string) {
 		tests = append(tests, fmt.Sprintf(`label_replace(group(%s), "has", %q, "", "")`, selector, name))
 	}
-	for _, f := range families {
+	for _, ofFamily := range meters {
+		f := ofFamily[0].Family
 		add(f.Counter, c.selector(f.Counter))
-		for _, label := range f.Labels {
-			add(f.Counter+" "+label, c.selector(f.Counter, f.Fixed, Matcher(renamed+label, "!=", "")))
+		var labelled []string
+		for i, matcher := range newBatch(ofFamily, nil).matchers(ofFamily...)[1:] {
+			add(f.Counter+" "+f.Labels[i], c.selector(f.Counter, f.Fixed, Matcher(renamed+f.Labels[i], "!=", "")))
+			labelled = append(labelled, "("+c.selector(f.Counter, matcher)+" or "+c.selector(f.Counter, renamed+matcher)+")")
 		}
+		add(wanted, strings.Join(labelled, " and "))
 	}
 	samples, err := server.Query(ctx, cmp.Or(strings.Join(tests, " or "), "1"))
 	has := offered{}
 	for _, sample := range samples {
-		has[string(sample.Metric["has"])] = true
+		if name := sample.Metric["has"]; name != "" {
+			has[string(name)] = true
+		}
 	}
 	return has, err
 }
