@@ -29,7 +29,7 @@ soak:
 	cd e2e && go run ./cmd/lab -install -all
 	cd e2e && SIGNALBOX_SOAK=1 go test -v -timeout 90m -run SurvivesAtEveryStage .
 
-# Holds migrations and verbs to the real controllers, on generated releases.
+# Holds migrations and verbs to the real controllers, and routes to the real proxies, on generated cases.
 conformance:
 	cd e2e && go run ./cmd/lab -install -all
 	cd e2e && SIGNALBOX_CONFORMANCE=1 go test -v -count 1 -p 1 -timeout 90m -run Conformance ./...

@@ -206,8 +206,8 @@ func encode(object *unstructured.Unstructured) (key string, value []byte, err er
 }
 
 // setPhase is the write whose latency to the screen is measured.
-func (f *fleet) setPhase(ctx context.Context, phase string) error {
-	canary, err := derive(f.originals["Canary"][0], 0)
+func (f *fleet) setPhase(ctx context.Context, release int, phase string) error {
+	canary, err := derive(f.originals["Canary"][0], release)
 	if err == nil {
 		patch := fmt.Appendf(nil, `{"status": {"phase": %q}}`, phase)
 		_, err = f.client(canary).Patch(ctx, canary.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}, "status")

@@ -96,6 +96,7 @@ func (b *bench) measure(ctx context.Context, releases int) results {
 	b.progress("measuring signalbox")
 	r.get, r.approve = b.measureCommand("get"), b.measureCommand("approve", "--dry-run")
 	r.signalbox = b.measureSignalbox(ctx)
+	r.queries = b.measureQueries(ctx)
 	b.progress("done")
 	return r
 }

@@ -85,7 +85,7 @@ func (b *bench) timeWrites(ctx context.Context, s *session, spread time.Duration
 	for i := range writes {
 		time.Sleep(rand.N(spread)) //nolint:gosec // only jitter
 		phase := []string{"Initialized", "Succeeded"}[i%2]
-		latency = append(latency, s.timeUntil(nameOf(0)+" .*"+phase, func() { b.must(b.fleet.setPhase(ctx, phase)) }))
+		latency = append(latency, s.timeUntil(nameOf(0)+" .*"+phase, func() { b.must(b.fleet.setPhase(ctx, 0, phase)) }))
 	}
 	return latency
 }
@@ -104,7 +104,7 @@ func (b *bench) measureK9s(ctx context.Context) (pods, canaries viewCost) {
 	return pods, canaries
 }
 
-// measureSignalbox changes the fleet's pods, so it comes last.
+// measureSignalbox changes the fleet's pods, so it comes after k9s.
 func (b *bench) measureSignalbox(ctx context.Context) (o signalboxCost) {
 	var s *session
 	o.startCost, s = timeStarts(b.signalbox)

@@ -16,6 +16,7 @@ type results struct {
 	signalbox      signalboxCost
 	pods, canaries viewCost
 	get, approve   commandCost
+	queries        int
 }
 
 func (r results) print() {
@@ -47,6 +48,7 @@ func (r results) print() {
 	growth("CPU time to start", "%.2f s", r.small.cpuTime.Seconds(), o.cpuTime.Seconds())
 	growth("Peak memory", "%.0f MiB", r.small.memory, o.memory)
 	fmt.Printf("| Requests in %s of quiet | %d probes, %d others | no others | %s |\n", quiet, o.probes, o.others, met(o.others == 0))
+	fmt.Printf("| Queries to Prometheus in a refresh, with %d releases running | %d | 10 | %s |\n", r.releases/runningOneIn, r.queries, met(r.queries <= 10))
 	command := func(name string, n commandCost) {
 		fmt.Printf("| `%s NAME` | %.0f ms, %d requests, %d lists without a selector | no such list | %s |\n", name, ms(n.took), n.requests, n.unfiltered, met(n.unfiltered == 0))
 	}
