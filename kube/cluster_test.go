@@ -18,6 +18,7 @@ func TestReadOnlyStopsWritesBelowEveryClient(t *testing.T) {
 	sent := false
 	cluster := connect(t, kube.Identity{ReadOnly: true}, func(http.ResponseWriter, *http.Request) { sent = true })
 	const core = "/api/v1/namespaces/shop"
+	const proxy = core + "/services/a:9090/proxy"
 	for request, allowed := range map[string]bool{
 		"GET " + core + "/pods":                                       true,
 		"GET " + core + "/pods/a/log":                                 true,
@@ -30,6 +31,20 @@ func TestReadOnlyStopsWritesBelowEveryClient(t *testing.T) {
 		"GET " + core + "/pods/a:8080/proxy/gate/open":                false,
 		"GET " + core + "/services/a/proxy":                           false,
 		"GET " + core + "/pods/a/portforward":                         false,
+
+		"GET " + proxy + "/api/v1/query":                          true,
+		"GET " + proxy + "/api/v1/query_range":                    true,
+		"GET " + proxy + "/select/0/prometheus/api/v1/query":      true,
+		"POST " + proxy + "/api/v1/query":                         false,
+		"DELETE " + proxy + "/api/v1/query":                       false,
+		"GET " + proxy + "/api/v1/query_exemplars":                false,
+		"GET " + proxy + "/api/v1/query/more":                     false,
+		"GET " + proxy + "/api/v1/status/config":                  false,
+		"GET " + proxy + "/-/reload":                              false,
+		"GET " + proxy + "/a;b/api/v1/query":                      false,
+		"GET " + core + "/pods/a:9090/proxy/api/v1/query":         false,
+		"GET " + core + "/pods/a/proxy" + proxy + "/api/v1/query": false,
+		"GET /api/v1/nodes/a/proxy" + proxy + "/api/v1/query":     false,
 	} {
 		sent = false
 		method, path, _ := strings.Cut(request, " ")
