@@ -57,6 +57,8 @@ func (f *filler) fillKind(v reflect.Value) {
 		v.SetString(fmt.Sprint("text-", f.last))
 	case reflect.Int, reflect.Int64:
 		v.SetInt(int64(f.last))
+	case reflect.Float64:
+		v.SetFloat(float64(f.last) / 8)
 	case reflect.Bool:
 		v.SetBool(true)
 	case reflect.Pointer:
