@@ -16,21 +16,27 @@ type PodProxy func(pod *corev1.Pod, port, path string, body []byte) (status int,
 // PodLog returns a pod's whole log.
 type PodLog func(pod *corev1.Pod) string
 
-// servePod calls its handlers without the lock, so that they may call back into the server.
-func (s *Server) servePod(r *request) (*http.Response, error) {
+// addressed finds the object of a request whose name may end in a port.
+func (s *Server) addressed(r *request) (stored *object, port string, err error) {
 	_, name, port, valid := utilnet.SplitSchemeNamePort(r.name)
 	if !valid {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("invalid pod request %q", r.name))
+		return nil, "", apierrors.NewBadRequest(fmt.Sprintf("invalid request for %s %q", r.table.Kind, r.name))
 	}
 	s.mu.Lock()
-	stored, err := r.table.get(r.namespace, name)
-	s.mu.Unlock()
+	defer s.mu.Unlock()
+	stored, err = r.table.get(r.namespace, name)
+	return stored, port, err
+}
+
+// servePod calls its handlers without the lock, so that they may call back into the server.
+func (s *Server) servePod(r *request) (*http.Response, error) {
+	stored, port, err := s.addressed(r)
 	if err != nil {
 		return nil, err
 	}
 	pod := &corev1.Pod{}
 	if err := json.Unmarshal(stored.encoded, pod); err != nil {
-		return nil, fmt.Errorf("decode pod %s: %w", name, err)
+		return nil, fmt.Errorf("decode pod %s: %w", stored.GetName(), err)
 	}
 	switch {
 	case r.subresource == "log" && s.options.PodLog == nil:

@@ -27,10 +27,11 @@ import (
 
 // Options configure a Server. Only Resources is required.
 type Options struct {
-	Resources []Resource
-	PodProxy  PodProxy
-	PodLog    PodLog
-	Now       func() time.Time // stamps objects; time.Now if nil
+	Resources    []Resource
+	PodProxy     PodProxy
+	PodLog       PodLog
+	ServiceProxy ServiceProxy
+	Now          func() time.Time // stamps objects; time.Now if nil
 }
 
 // Server is an in-memory Kubernetes API server.
@@ -114,6 +115,8 @@ func (s *Server) serve(req *http.Request, body []byte) (*http.Response, error) {
 		return nil, err
 	}
 	switch {
+	case r.subresource == "proxy" && r.table.Name == "services":
+		return s.serveService(r)
 	case r.subresource == "proxy", r.subresource == "log":
 		return s.servePod(r)
 	case r.Method == http.MethodGet && r.flag("watch"):

@@ -49,8 +49,10 @@ func (t *table) serves(subresource string) bool {
 		return t.Status
 	case "scale":
 		return t.Scale
-	case "log", "proxy":
+	case "log":
 		return t.Group == "" && t.Name == "pods"
+	case "proxy":
+		return t.Group == "" && (t.Name == "pods" || t.Name == "services")
 	}
 	return subresource == ""
 }
