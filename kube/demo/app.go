@@ -21,6 +21,9 @@ const (
 	servicePort   = 80
 	containerPort = 8080
 	tickInterval  = 3 * time.Second
+
+	// A Canary's limits, in percent and in milliseconds.
+	minSuccessRate, maxDuration = 99, 500
 )
 
 // App is a Deployment, a Service with one port named http, and an IngressRoute to a TraefikService with that one backend.
@@ -39,6 +42,8 @@ type Canary struct {
 	Steps           []int         // if empty, stepWeight 20 and maxWeight 50, which run 20, 40, 60
 	Interval        time.Duration // whole seconds; 3 s if zero
 	Hooks           []Hook
+	Threshold       int  // the failed checks that end a run; 3 if zero
+	Metrics         bool // list Flagger's two built-in metrics, which need [Cluster.AddPrometheus]
 }
 
 // YAML returns the Canary's manifest.
@@ -50,10 +55,16 @@ func (spec Canary) YAML() []byte {
 func (spec Canary) object() *canary {
 	analysis := canaryAnalysis{
 		Interval:  fmt.Sprintf("%ds", cmp.Or(spec.Interval, tickInterval)/time.Second),
-		Threshold: 3, StepWeights: spec.Steps, Webhooks: spec.Hooks,
+		Threshold: cmp.Or(spec.Threshold, 3), StepWeights: spec.Steps, Webhooks: spec.Hooks,
 	}
 	if len(spec.Steps) == 0 {
 		analysis.StepWeight, analysis.MaxWeight = 20, 50
+	}
+	if spec.Metrics {
+		analysis.Metrics = []canaryMetric{
+			{"request-success-rate", "1m", thresholdRange{Min: minSuccessRate}},
+			{"request-duration", "1m", thresholdRange{Max: maxDuration}},
+		}
 	}
 	return &canary{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "flagger.app/v1beta1", Kind: "Canary"},

@@ -76,12 +76,24 @@ type canaryService struct {
 }
 
 type canaryAnalysis struct {
-	Interval    string `json:"interval"`
-	Threshold   int    `json:"threshold"`
-	StepWeight  int    `json:"stepWeight,omitempty"`
-	MaxWeight   int    `json:"maxWeight,omitempty"`
-	StepWeights []int  `json:"stepWeights,omitempty"`
-	Webhooks    []Hook `json:"webhooks,omitempty"`
+	Interval    string         `json:"interval"`
+	Threshold   int            `json:"threshold"`
+	StepWeight  int            `json:"stepWeight,omitempty"`
+	MaxWeight   int            `json:"maxWeight,omitempty"`
+	StepWeights []int          `json:"stepWeights,omitempty"`
+	Webhooks    []Hook         `json:"webhooks,omitempty"`
+	Metrics     []canaryMetric `json:"metrics,omitempty"`
+}
+
+type canaryMetric struct {
+	Name     string         `json:"name"`
+	Interval string         `json:"interval,omitempty"`
+	Range    thresholdRange `json:"thresholdRange,omitzero"`
+}
+
+type thresholdRange struct {
+	Min float64 `json:"min,omitempty"`
+	Max float64 `json:"max,omitempty"`
 }
 
 type canaryStatus struct {

@@ -1,6 +1,6 @@
 // Package demo is a simulated cluster: an in-memory API server, and models of the Deployment, ReplicaSet and
-// EndpointSlice controllers, a node with metrics, Flagger 1.44 with Traefik, Flagger's loadtester, and Argo
-// Rollouts 1.9 with Traefik and Istio.
+// EndpointSlice controllers, a node with metrics, Flagger 1.44 with Traefik, Flagger's loadtester, Argo
+// Rollouts 1.9 with Traefik and Istio, and a Prometheus that counts their requests.
 //
 // The rest of the program reaches it through [Cluster.Config] alone, so the same code runs here and on a real
 // cluster. It opens no socket and reads no file, and it runs inside a testing/synctest bubble. It only imitates those
@@ -37,6 +37,8 @@ type Cluster struct {
 	turns       map[types.UID]int // webhook calls so far, by Canary
 	podsStarted int
 	scripts     []*script
+	flows       map[string]*flow   // by counter and labels; nil with no Prometheus
+	failures    map[string]float64 // the percentage of requests that fail, by image
 
 	namespaces  *collection[corev1.Namespace]
 	deployments *collection[appsv1.Deployment]
@@ -86,9 +88,11 @@ func start(ctx context.Context, history func(c *Cluster, present time.Time)) (*C
 	present := time.Now()
 	c := &Cluster{
 		loadtesters: &loadtesters{open: map[gateKey]bool{}}, past: present.Add(-clusterAge),
-		nextTick: map[types.UID]time.Time{}, turns: map[types.UID]int{},
+		nextTick: map[types.UID]time.Time{}, turns: map[types.UID]int{}, failures: map[string]float64{},
 	}
-	c.server = apiserver.New(ctx, apiserver.Options{Resources: Resources(), PodProxy: c.loadtesters.serve, PodLog: podLog, Now: c.now})
+	c.server = apiserver.New(ctx, apiserver.Options{
+		Resources: Resources(), PodProxy: c.loadtesters.serve, PodLog: podLog, ServiceProxy: c.servePrometheus, Now: c.now,
+	})
 	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(c.Config()))
 	if err != nil {
 		return nil, fmt.Errorf("connect to the simulated cluster: %w", err)
@@ -178,6 +182,7 @@ func (c *Cluster) settle() <-chan struct{} {
 			c.runScript(s)
 		}
 		if !isClosed(changed) {
+			c.recordTraffic()
 			return changed
 		}
 	}

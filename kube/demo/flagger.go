@@ -97,7 +97,7 @@ func (t *tick) analyse() {
 		}
 		return
 	}
-	weight := t.routedWeight()
+	weight, successRate := t.routedWeight(), 100-t.failurePercent(t.target.Spec.Template.Spec)
 	switch {
 	case t.cd.Spec.SkipAnalysis:
 		t.route(0)
@@ -114,8 +114,8 @@ func (t *tick) analyse() {
 	case weight == 0:
 		t.info("Starting canary analysis for %s", t.targetID)
 		t.step(weight)
-	case runsImage(t.target.Spec.Template.Spec, imageFaulty):
-		t.warn("Halt %s advancement success rate 91.40%% < 99%%", t.canaryID)
+	case successRate < minSuccessRate:
+		t.warn("Halt %s advancement success rate %.2f%% < %d%%", t.canaryID, successRate, minSuccessRate)
 		t.report(func(s *canaryStatus) { s.FailedChecks++ })
 	default:
 		t.step(weight)

@@ -43,6 +43,6 @@ func TestScenarioPlaysTheFiveIncidents(t *testing.T) {
 			"cart empty-backend", "wishlist empty-backend", "profile empty-backend", "sessions unsafe-adoption", "sessions empty-backend", "invoices flapping",
 		})
 		f.equal("still harming", harming, []string(nil))
-		f.equal("waiting", waiting, []string{"payments", "risk", "search", "recommend"})
+		f.equal("waiting", waiting, []string{"payments", "risk", "orders", "search", "recommend"})
 	})
 }

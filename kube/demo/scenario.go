@@ -3,10 +3,17 @@ package demo
 import (
 	"fmt"
 	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // cartInterval is long, or Flagger would promote the canary with no pods before anyone had read its hazard.
 const cartInterval = 45 * time.Second
+
+// ordersInterval is long, or Flagger would roll back the canary that fails before anyone had seen it.
+const ordersInterval = 3 * time.Minute
 
 // cartRecovery is about when cart has its pods back, and the other incidents may begin.
 const cartRecovery = 70 * time.Second
@@ -24,14 +31,14 @@ func (a *versionedApp) image() string {
 
 // Manifest returns a file name and a Canary manifest for shop/checkout, the app that [Start] leaves unmanaged.
 func (c *Cluster) Manifest() (name string, yaml []byte) {
-	return "checkout-canary.yaml", Canary{Namespace: "shop", Name: "checkout", Hooks: []Hook{{"sign-off", ConfirmRollout, GateURL}}}.YAML()
+	return "checkout-canary.yaml", Canary{Namespace: "shop", Name: "checkout", Metrics: true, Hooks: []Hook{{"sign-off", ConfirmRollout, GateURL}}}.YAML()
 }
 
 // playScenario plays the cluster's history up to the present, and starts the scripts that keep deploying new versions.
 func (c *Cluster) playScenario(present time.Time) {
 	add := func(namespace, name string, replicas int32, major, minor int, spec Canary) *versionedApp {
 		a := &versionedApp{namespace, name, major, minor, false}
-		spec.Namespace, spec.Name = namespace, name
+		spec.Namespace, spec.Name, spec.Metrics = namespace, name, true
 		c.addApp(App{namespace, name, a.image(), replicas})
 		c.canaries.create(byGitOps, spec.object())
 		return a
@@ -44,9 +51,11 @@ func (c *Cluster) playScenario(present time.Time) {
 	}
 	gated := func(name string, kind HookType, url string) Canary { return Canary{Hooks: []Hook{{name, kind, url}}} }
 	ago := func(d time.Duration) { c.past = present.Add(-d) }
+	playUntil := func(before time.Duration) { c.playFor(present.Sub(c.past) - before) }
 
 	const cartReplicas = 3
 	c.addLoadtester(1)
+	c.addPrometheus()
 	c.addApp(App{"shop", "checkout", registry + "shop/checkout:5.2.0", 3})
 	var (
 		cart     = add("shop", "cart", cartReplicas, 1, 8, Canary{Interval: cartInterval})
@@ -56,6 +65,9 @@ func (c *Cluster) playScenario(present time.Time) {
 		payments = add("pay", "payments", 2, 4, 1, gated("go-live", ConfirmPromotion, GateURL))
 		risk     = add("pay", "risk", 2, 1, 14, gated("change-board", ConfirmRollout, "https://approvals.example/hooks/flagger"))
 		ledger   = add("pay", "ledger", 2, 7, 0, Canary{})
+		orders   = add("shop", "orders", 3, 6, 4, Canary{
+			Steps: []int{20, 40}, Interval: ordersInterval, Threshold: 5, Hooks: []Hook{{"go-live", ConfirmPromotion, GateURL}},
+		})
 	)
 	add("pay", "invoices", 1, 1, 2, Canary{})
 	var (
@@ -77,7 +89,16 @@ func (c *Cluster) playScenario(present time.Time) {
 	c.deployNext(risk)
 	c.playFor(wholeRelease)
 
-	ago(12 * time.Minute)
+	// Three ticks take orders to its gate, and it fails the checks of three more.
+	ago(6*ordersInterval + 10*time.Second)
+	c.deployNext(orders)
+	c.sync(orders.namespace, orders.name, func(d *appsv1.Deployment) {
+		metav1.SetMetaDataAnnotation(&d.ObjectMeta, "kubernetes.io/change-cause", "share one database pool")
+		d.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "DB_POOL_SIZE", Value: "4"}}
+	})
+	c.repeat(c.failAtGate(orders))
+	playUntil(12 * time.Minute)
+
 	c.deployNext(search)
 	c.deployNext(payments)
 	c.deployNext(recommend)
@@ -85,7 +106,8 @@ func (c *Cluster) playScenario(present time.Time) {
 
 	// Two ticks take cart to 40%, five seconds before the present.
 	const cartHeadStart, catalogHeadStart = 2*cartInterval + 5*time.Second, 4 * tickInterval
-	ago(cartHeadStart)
+	playUntil(cartHeadStart + cartInterval)
+	ago(cartHeadStart) // skips an interval, so that cart's next tick is due at once
 	c.deployNext(cart)
 	c.repeat(append([]scriptEvent{
 		{func() bool { return c.status(cart.namespace, cart.name).CanaryWeight >= 40 }, 15 * time.Second, func() { c.scale(cart.namespace, cart.name, 0) }},
@@ -99,6 +121,7 @@ func (c *Cluster) playScenario(present time.Time) {
 	c.repeat(c.redeploy(catalog, 20*time.Second))
 	c.repeat(c.redeploy(search, time.Minute))
 	c.repeat(c.redeploy(payments, 2*time.Minute))
+	c.repeat(c.redeploy(orders, time.Minute))
 	c.repeat(c.redeploy(storefront, time.Minute))
 	c.repeat(c.redeploy(recommend, 2*time.Minute))
 	c.repeat(c.redeploy(thumbnails, 5*time.Minute))
@@ -111,6 +134,15 @@ func (c *Cluster) deployNext(a *versionedApp) {
 		c.setRolloutImage(a.namespace, a.name, a.image())
 	} else {
 		c.setImage(a.namespace, a.name, a.image())
+	}
+}
+
+// failAtGate has each version fail one request in five once it waits for promotion. Its pods stay ready.
+func (c *Cluster) failAtGate(a *versionedApp) []scriptEvent {
+	waits := func() bool { return c.status(a.namespace, a.name).Phase == WaitingPromotion }
+	return []scriptEvent{
+		{waits, 0, func() { c.failures[a.image()] = 20 }},
+		{func() bool { return !waits() }, 0, func() {}},
 	}
 }
 

@@ -23,6 +23,7 @@ func TestScenarioOpensWithReleasesUnderWay(t *testing.T) {
 		f.equal("phases", phases, map[string]demo.Phase{
 			"cart": demo.Progressing, "catalog": demo.Progressing, "search": demo.Waiting, "reviews": demo.Failed,
 			"payments": demo.WaitingPromotion, "risk": demo.Waiting, "ledger": demo.Succeeded, "invoices": demo.Initialized,
+			"orders": demo.WaitingPromotion,
 		})
 		f.equal("cart", f.weights("cart"), map[string]int64{"cart-primary": 60, "cart-canary": 40})
 	})
