@@ -22,11 +22,19 @@ const (
 // analysisRun is an AnalysisRun of one metric, whatever templates its step names.
 type analysisRun struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Status            struct {
+	Spec              struct {
+		Metrics [1]analysisMetric `json:"metrics"`
+	} `json:"spec"`
+	Status struct {
 		Phase   string          `json:"phase"`
 		Message string          `json:"message,omitempty"`
 		Results [1]metricResult `json:"metricResults"`
 	} `json:"status"`
+}
+
+type analysisMetric struct {
+	Name             string `json:"name"`
+	SuccessCondition string `json:"successCondition"`
 }
 
 type metricResult struct {
@@ -67,6 +75,7 @@ func (p *rolloutSync) startAnalysis() (name string) {
 	run := &analysisRun{ObjectMeta: p.rollouts.child(p.ro, name, map[string]string{
 		pinLabel: p.status.CurrentPodHash, "rollout-type": "Step", "step-index": strconv.Itoa(p.index()),
 	})}
+	run.Spec.Metrics[0] = analysisMetric{metricName, "result[0] >= 0.99"}
 	run.Status.Phase, run.Status.Results[0] = runRunning, metricResult{Name: metricName, Phase: runRunning}
 	p.analysisRuns.create(byArgo, run)
 	return name

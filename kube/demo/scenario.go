@@ -15,6 +15,9 @@ const cartInterval = 45 * time.Second
 // ordersInterval is long, or Flagger would roll back the canary that fails before anyone had seen it.
 const ordersInterval = 3 * time.Minute
 
+// catalogInterval leaves each step enough scrapes to be measured.
+const catalogInterval = 20 * time.Second
+
 // cartRecovery is about when cart has its pods back, and the other incidents may begin.
 const cartRecovery = 70 * time.Second
 
@@ -60,7 +63,7 @@ func (c *Cluster) playScenario(present time.Time) {
 	var (
 		cart     = add("shop", "cart", cartReplicas, 1, 8, Canary{Interval: cartInterval})
 		search   = add("shop", "search", 2, 2, 3, gated("sign-off", ConfirmRollout, GateURL))
-		catalog  = add("shop", "catalog", 2, 3, 11, Canary{Steps: []int{5, 10, 15, 20, 25, 30, 40, 50}})
+		catalog  = add("shop", "catalog", 2, 3, 11, Canary{Steps: []int{5, 10, 15, 20, 25, 30, 40, 50}, Interval: catalogInterval})
 		reviews  = add("shop", "reviews", 2, 0, 9, Canary{})
 		payments = add("pay", "payments", 2, 4, 1, gated("go-live", ConfirmPromotion, GateURL))
 		risk     = add("pay", "risk", 2, 1, 14, gated("change-board", ConfirmRollout, "https://approvals.example/hooks/flagger"))
@@ -72,7 +75,7 @@ func (c *Cluster) playScenario(present time.Time) {
 	add("pay", "invoices", 1, 1, 2, Canary{})
 	var (
 		storefront = addRollout("storefront", 8, 2, Rollout{Replicas: 4, Strategy: Traefik, Steps: []Step{
-			SetWeight(10), Pause(15 * time.Second), SetWeight(25), Analysis(), SetWeight(50), Pause(20 * time.Second),
+			SetWeight(10), Pause(30 * time.Second), SetWeight(25), Analysis(), SetWeight(50), Pause(20 * time.Second),
 		}})
 		recommend = addRollout("recommend", 2, 6, Rollout{Replicas: 3, Strategy: IstioSubsets, Steps: []Step{
 			SetWeight(30), Analysis(), Pause(0), SetWeight(60), Pause(15 * time.Second),
@@ -105,18 +108,18 @@ func (c *Cluster) playScenario(present time.Time) {
 	c.playFor(wholeRelease)
 
 	// Two ticks take cart to 40%, five seconds before the present.
-	const cartHeadStart, catalogHeadStart = 2*cartInterval + 5*time.Second, 4 * tickInterval
+	const cartHeadStart, storefrontHeadStart = 2*cartInterval + 5*time.Second, 4 * tickInterval
 	playUntil(cartHeadStart + cartInterval)
-	ago(cartHeadStart) // skips an interval, so that cart's next tick is due at once
+	ago(cartHeadStart) // skips an interval, so that the next ticks of cart and catalog are due at once
 	c.deployNext(cart)
+	c.deployNext(catalog)
 	c.repeat(append([]scriptEvent{
 		{func() bool { return c.status(cart.namespace, cart.name).CanaryWeight >= 40 }, 15 * time.Second, func() { c.scale(cart.namespace, cart.name, 0) }},
 		{nil, time.Minute, func() { c.scale(cart.namespace, cart.name, cartReplicas) }},
 	}, c.redeploy(cart, 10*time.Second)...))
-	c.playFor(cartHeadStart - catalogHeadStart)
-	c.deployNext(catalog)
+	c.playFor(cartHeadStart - storefrontHeadStart)
 	c.deployNext(storefront)
-	c.playFor(catalogHeadStart)
+	c.playFor(storefrontHeadStart)
 
 	c.repeat(c.redeploy(catalog, 20*time.Second))
 	c.repeat(c.redeploy(search, time.Minute))

@@ -41,6 +41,8 @@ func TestScenarioOpensWithTraffic(t *testing.T) {
 		f.near("success rate", orders.Traffic.Checks[0].Value, 80, 2.5)
 		f.near("duration", orders.Traffic.Checks[1].Value, 310, 30)
 
+		f.near("share at a short step", f.measure("shop", "catalog").Traffic.Step(1).Canary.Share, 10, 1)
+
 		subsets := f.measure("web", "recommend").Traffic
 		f.near("share of a subset", subsets.Canary.Share, 30, 1)
 		f.near("p50 of a subset", subsets.Canary.P50, 24, 2)
