@@ -11,8 +11,8 @@ import (
 type Inspector interface {
 	// YAML returns an object, with what may be secret masked unless reveal is set.
 	YAML(ctx context.Context, object model.Ref, reveal bool) (string, error)
-	// Diff compares two workloads' pod templates, masked in the same way. Changed
-	// lines start with "-" or "+". It is empty if the templates are the same.
+	// Diff compares two workloads' pod templates and the keys of their ConfigMaps, masked in
+	// the same way. Changed lines start with "-" or "+". It is empty if nothing differs.
 	Diff(ctx context.Context, stable, canary model.Ref, reveal bool) (string, error)
 	// Containers names a pod's containers, the one most likely to explain a failure first.
 	Containers(ctx context.Context, pod model.Ref) ([]string, error)
@@ -53,7 +53,7 @@ func inspectKeys(target func(state) *model.Release, pick func(*model.Release) ob
 				return newLogScreen(r.ID(), worstPod(chosen.pods).Ref), ""
 			}),
 		inspectKey(
-			binding{Binding: keys("d"), hint: "diff", doc: "Compare the stable pod template with the new one"},
+			binding{Binding: keys("d"), hint: "diff", doc: "Compare the stable pod template and ConfigMap keys with the new ones"},
 			target, func(r *model.Release) (screen, string) {
 				stable, canary := r.Stable.Workload, r.Canary.Workload
 				if stable.IsZero() || canary.IsZero() || stable == canary {
