@@ -73,6 +73,11 @@ func fleetColumns(s state, widths fleetWidths, selected *model.Release, width in
 	return append(facts, why)
 }
 
+// checksBesideHazard is the failed checks of a release whose summary, being a failing backend's, leaves them out.
+func checksBesideHazard(r *model.Release) string {
+	return when(r.SummaryIsHazard() && r.Hazards[0].Code == model.FailingBackend, r.FailedChecks())
+}
+
 // readinessColumns share one heading on a narrow screen, which saves their gaps.
 func readinessColumns(width int) []text.Column[*model.Release] {
 	stable := func(r *model.Release) text.Line { return readiness(r.Stable.Readiness) }
@@ -167,7 +172,7 @@ func releaseDetail(s state, r *model.Release, width int) []text.Line {
 	case r.Hazards[0].Cause != "":
 		detail = text.Concat(detail, text.Plain.Line(". "+r.Hazards[0].Cause+"."))
 	}
-	detail = text.Dotted(style.tone.Line(style.word), resumeHint(s, r), detail, shareCondition(r))
+	detail = text.Dotted(style.tone.Line(style.word), resumeHint(s, r), text.Caution.Line(checksBesideHazard(r)), detail, shareCondition(r))
 	return slices.Concat([]text.Line{rule}, text.Clip(text.WrapAfter(style.mark(), detail, width), detailHeight-1))
 }
 

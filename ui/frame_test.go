@@ -81,6 +81,15 @@ func TestGoldenFrames(t *testing.T) {
 		{"release-escapes", synced(withText(escapes)), 80, 24, press("enter")},
 		{"release-rollout", synced(rollout()), 100, 40, func(h *harness) { h.keys("enter").measured() }},
 		{"release-crashing", synced(crashing()), 80, 24, func(h *harness) { h.keys("enter").measured() }},
+		{"fleet-traffic", measuredFleet(), 80, 24, press()},
+		{"inbox-traffic", measuredFleet(), 80, 24, press("i")},
+		{"release-traffic", measuredFleet(), 80, 24, press("enter")},
+		{"release-traffic-large", measuredFleet(), 140, 40, press("enter")},
+		{"release-traffic-ascii", measuredFleet(), 80, 40, func(h *harness) { h.keys("enter").theme.ASCII = true }},
+		{"dialog-traffic", measuredFleet(), 80, 24, func(h *harness) {
+			h.operator.plan = failingRefusal()
+			h.keys("a").settle()
+		}},
 		{"fleet-warnings", warned(), 80, 24, press()},
 		{"objects", synced(crashing()), 80, 24, func(h *harness) { h.keys("enter", "ojjjjjjj").measured() }},
 		{"logs", synced(crashing()), 80, 24, func(h *harness) { h.keys("enter", "l").settle() }},
@@ -122,7 +131,7 @@ func TestEveryFrameFitsAndIsOnlyText(t *testing.T) {
 	keys := []string{"j", "k", "G", "pgdown", "enter", "esc", "x", "?", "/", "!", "a", "m", "tab", "left", "購", "o", "y", "d", "n", "v", "i", ":", "e", "N", "ctrl+z"}
 	rapid.Check(t, func(rt *rapid.T) {
 		words := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(rt, "words"), "")
-		snapshot := synced(withText(words), waiting(words), huge(), rollout())
+		snapshot := synced(withText(words), waiting(words), huge(), rollout(), failing())
 		snapshot.Unknown = []model.Gap{{Source: words, Detail: words}}
 		h := start(t, snapshot)
 		h.state.options.Context, h.state.options.Manifest = words, words

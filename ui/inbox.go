@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/signalbox-console/signalbox/actions/verb"
@@ -43,10 +44,10 @@ func waitingSince(r *model.Release) time.Time {
 func waitsFor(r *model.Release) string {
 	switch gate, waiting := r.WaitingAt(); {
 	case r.State == model.StateHarming:
-		return "approval, but " + r.Brief()
+		return strings.TrimSuffix(r.Brief()+"; "+checksBesideHazard(r), "; ")
 	case waiting && gate.IsManual() && gate.ApprovedBy == "":
 		if failed := r.FailedChecks(); failed != "" {
-			return "approval, but " + failed
+			return "approval; " + failed
 		}
 		return gate.Type.WaitsFor()
 	default:

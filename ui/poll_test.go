@@ -57,10 +57,10 @@ func TestOnlyTheReleaseOnScreenIsPolled(t *testing.T) {
 		want model.Demand
 	}{
 		{nil, model.Demand{}},
-		{[]string{"enter"}, model.Demand{Gates: cart, Usage: cart}},
+		{[]string{"enter"}, model.Demand{Gates: cart, Usage: cart, Traffic: cart}},
 		{[]string{"o"}, model.Demand{Usage: cart}},
 		{[]string{"esc", "esc"}, model.Demand{}},
-		{[]string{"j", "enter"}, model.Demand{Gates: search, Usage: search}},
+		{[]string{"j", "enter"}, model.Demand{Gates: search, Usage: search, Traffic: search}},
 	} {
 		if got := h.keys(step.keys...).demand(); got != step.want {
 			t.Fatalf("after %q it demands %+v, want %+v", step.keys, got, step.want)

@@ -73,12 +73,16 @@ func whyMissing(s state, id model.ID, seen bool, width int) []text.Line {
 }
 
 // body lists the sections. The steps collapse into the room that the summary and the
-// routes leave, so that all three fit without scrolling.
+// routes leave, so that all three fit without scrolling. Checks come before the routes if one fails.
 func (p releasePage) body(height int) []text.Line {
 	summary, routes := p.summary(), slices.Concat(p.routes(), p.whyUnmeasured(), p.meanUsage())
+	checks := p.metricChecks()
+	if slices.ContainsFunc(p.release.MetricChecks(), model.Check.Fails) {
+		routes, checks = text.Paragraphs(checks, routes), nil
+	}
 	const blanks = 2
 	steps := p.steps(height - len(summary) - len(routes) - blanks)
-	return text.Paragraphs(summary, steps, routes, p.metricChecks(), p.trafficChart(), p.analyses(), p.history(), p.timeline())
+	return text.Paragraphs(summary, steps, routes, checks, p.trafficChart(), p.analyses(), p.history(), p.timeline())
 }
 
 // title stays in place while the rest scrolls.

@@ -39,7 +39,7 @@ func (p releasePage) steps(height int) []text.Line {
 	for i := from; i < to; i++ {
 		shown = append(shown, numberedStep{r.Steps[i], i + 1})
 	}
-	heading, rows := text.Table(p.stepColumns(), shown, p.width)
+	heading, rows := text.Table(p.stepColumns(shown), shown, p.width)
 
 	lines := []text.Line{heading}
 	for i := range r.Steps {
@@ -87,18 +87,29 @@ func visibleSteps(r *model.Release, height int) (from, to int) {
 	}
 }
 
-func (p releasePage) stepColumns() []text.Column[numberedStep] {
+func (p releasePage) stepColumns(shown []numberedStep) []text.Column[numberedStep] {
+	const maxNoteWidth = 20
 	measuredShare, traffic := p.trafficColumns()
+	stable := func(s numberedStep) text.Line { return pastReadiness(s.Stable, s.StableAtLeast).If(s.started()) }
+	canary := func(s numberedStep) text.Line { return pastReadiness(s.Canary, s.CanaryAtLeast).If(s.started()) }
+	ready := []text.Column[numberedStep]{{Title: "STABLE", Right: true, Cell: stable}, {Title: "CANARY", Right: true, Cell: canary}}
+	if traffic != nil && p.width < narrowWidth {
+		ready = []text.Column[numberedStep]{{Title: "READY s/c", Right: true, Cell: func(s numberedStep) text.Line {
+			return sideBySide(stable(s), canary(s), len("4/4"))
+		}}}
+	}
+	// Room is kept for a step's age, so that no column comes and goes with it.
+	noteWidth := len("for 59m")
+	for _, step := range shown {
+		noteWidth = max(noteWidth, min(text.Plain.Line(step.Label).Width(), maxNoteWidth))
+	}
 	return slices.Concat([]text.Column[numberedStep]{
 		{Title: "  STEP", Cell: stepNumber},
 		{Title: "PLAN", Right: true, Cell: stepPlan},
 		{Title: "ROUTER", Right: true, Cell: func(s numberedStep) text.Line { return percent(stepTone(s), s.Share).If(s.started()) }},
-	}, measuredShare, []text.Column[numberedStep]{
-		{Title: "STABLE", Right: true, Cell: func(s numberedStep) text.Line { return pastReadiness(s.Stable, s.StableAtLeast).If(s.started()) }},
-		{Title: "CANARY", Right: true, Cell: func(s numberedStep) text.Line { return pastReadiness(s.Canary, s.CanaryAtLeast).If(s.started()) }},
-	}, traffic, []text.Column[numberedStep]{
+	}, measuredShare, ready, traffic, []text.Column[numberedStep]{
 		{Title: "SINCE", Drop: 3, Cell: func(s numberedStep) text.Line { return text.Plain.Line(p.clock(s.Started)).If(s.started()) }},
-		{Cell: p.stepNote},
+		{Min: noteWidth, Cell: p.stepNote},
 	})
 }
 

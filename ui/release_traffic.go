@@ -17,17 +17,27 @@ func errorRate(errors model.Percent) text.Line {
 	return percent(text.Plain, errors)
 }
 
+// sideBySide aligns the canary's figure to the right of a width, after the stable side's.
+func sideBySide(stable, canary text.Line, width int) text.Line {
+	return text.Concat(stable, text.Spaces(1+max(0, width-canary.Width())), canary)
+}
+
+// showsRun reports whether the figures are those of a run. Once one has ended, a canary
+// that the router no longer names is not counted, and would seem to have had no share.
+func (p releasePage) showsRun() bool {
+	return p.release.HasTraffic() || slices.ContainsFunc(p.release.Traffic.Chart, func(c model.ChartCell) bool { return c.Canary.IsKnown() })
+}
+
 // trafficColumns are empty unless some step has been measured.
 func (p releasePage) trafficColumns() (share, rest []text.Column[numberedStep]) {
 	measured := p.release.Traffic
-	if len(measured.Steps) == 0 {
+	if len(measured.Steps) == 0 || !p.showsRun() {
 		return nil, nil
 	}
 	bothSides := func(figure func(model.Traffic) text.Line) func(numberedStep) text.Line {
 		return func(s numberedStep) text.Line {
 			sides := measured.Step(s.number - 1)
-			canary := figure(sides.Canary)
-			return text.Concat(figure(sides.Stable), text.Spaces(max(1, len(" 310ms")-canary.Width())), canary).If(sides != model.Sides{})
+			return sideBySide(figure(sides.Stable), figure(sides.Canary), len("310ms")).If(sides != model.Sides{})
 		}
 	}
 	share = []text.Column[numberedStep]{{Title: "MEASURED", Right: true, Cell: func(s numberedStep) text.Line {
@@ -44,7 +54,7 @@ func (p releasePage) backendTraffic(b branch) []text.Line {
 	traffic := p.release.Traffic.Backend(b.backend.Name)
 	figures := text.Dotted(
 		text.Plain.Linef("%s req/s", traffic.Rate), text.Concat(errorRate(traffic.Errors), text.Plain.Line(" errors")),
-		text.Faint.Linef("p50 %s  p99 %s", model.Milliseconds(traffic.P50), model.Milliseconds(traffic.P99)).If(traffic.P99.IsKnown()),
+		text.Faint.Linef("p50 %s · p99 %s", model.Milliseconds(traffic.P50), model.Milliseconds(traffic.P99)).If(traffic.P99.IsKnown()),
 	)
 	switch {
 	case b.later, !traffic.IsMeasured() && (traffic.Why == "" || p.release.Traffic.Why != ""), !traffic.Errors.IsKnown() && !b.backend.Share.IsPositive():
@@ -54,7 +64,12 @@ func (p releasePage) backendTraffic(b branch) []text.Line {
 	case !traffic.Errors.IsKnown():
 		figures = text.Caution.Line("no requests")
 	}
-	return []text.Line{text.Concat(b.stem(), text.Spaces(len("─ 100%  ")-2), figures).Fit(p.width)}
+	lead := text.Concat(b.stem(), text.Spaces(4))
+	lines := text.Clip(figures.Wrap(p.width-lead.Width()), 2)
+	for i, line := range lines {
+		lines[i] = text.Concat(lead, line)
+	}
+	return lines
 }
 
 // whyUnmeasured says why a release has no figures at all.
@@ -96,10 +111,11 @@ func (p releasePage) metricChecks() []text.Line {
 // trafficChart draws the measured share and each side's errors over the run. The errors share a scale.
 func (p releasePage) trafficChart() []text.Line {
 	measured := p.release.Traffic
-	if len(measured.Chart) < 2 {
+	if len(measured.Chart) < 2 || !p.showsRun() {
 		return nil
 	}
-	worst := float64(notableErrors)
+	// On a smaller scale, a healthy canary's one error would fill its row.
+	worst := 5.0
 	for _, cell := range measured.Chart {
 		stable, _ := cell.Stable.Get()
 		canary, _ := cell.Canary.Get()
@@ -122,10 +138,10 @@ func (p releasePage) trafficChart() []text.Line {
 	}
 }
 
-// pastReadiness is a lower bound for a step that nobody watched.
+// pastReadiness is a lower bound for a step that nobody watched. It avoids ≥, which is > in ASCII.
 func pastReadiness(r model.Readiness, atLeast int) text.Line {
 	if atLeast > 0 {
-		return text.Plain.Linef("≥%d", atLeast)
+		return text.Plain.Linef("%d+", atLeast)
 	}
 	return readiness(r)
 }
