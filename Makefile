@@ -23,8 +23,9 @@ test-lab:
 	cd e2e && go run ./cmd/lab -install -all
 	cd e2e && go test -count 1 -p 1 -timeout 30m ./...
 
-# Interrupts every plan of migrate and eject at every stage.
+# Simulates healthy runs, and interrupts every plan of migrate and eject at every stage.
 soak:
+	go test ./model -v -run TestHealthyRuns -healthy-runs 10000
 	go test ./actions/migrate -timeout 30m -run TestNoWrite -interleavings 2000
 	cd e2e && go run ./cmd/lab -install -all
 	cd e2e && SIGNALBOX_SOAK=1 go test -v -timeout 90m -run SurvivesAtEveryStage .

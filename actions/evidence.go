@@ -39,9 +39,9 @@ func Reread(ctx context.Context, cluster *kube.Cluster, release model.Ref) (*mod
 	return read(ctx, cluster, feed.Only(release))
 }
 
-// Measure is [Reread] with the release's traffic and checks, as far as Prometheus answers in time.
-func Measure(ctx context.Context, cluster *kube.Cluster, release model.Ref) (*model.Release, error) {
-	return read(ctx, cluster, feed.Selection{Ref: release, Measure: true})
+// Measure is [Reread] with the release's traffic, as far as Prometheus answers in time. The release need not exist yet.
+func Measure(ctx context.Context, cluster *kube.Cluster, release model.Object) (*model.Release, error) {
+	return read(ctx, cluster, feed.Selection{Ref: release.Metadata().Ref, Measure: true, Planned: release})
 }
 
 func read(ctx context.Context, cluster *kube.Cluster, selection feed.Selection) (*model.Release, error) {

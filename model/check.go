@@ -21,6 +21,8 @@ type Check struct {
 type Limit struct {
 	Min Maybe[float64] `json:"min,omitzero"`
 	Max Maybe[float64] `json:"max,omitzero"`
+	// Strict is set if a value at the limit fails.
+	Strict bool `json:"strict,omitempty"`
 	// Condition is the controller's own expression, if it has one.
 	Condition string `json:"condition,omitempty"`
 }
@@ -30,7 +32,11 @@ func Number(m Maybe[float64]) string {
 	if !m.known {
 		return "?"
 	}
-	short, _ := strconv.ParseFloat(strconv.FormatFloat(m.value, 'g', 4, 64), 64)
+	return digits(m.value, 4)
+}
+
+func digits(value float64, significant int) string {
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', significant, 64), 64)
 	return strconv.FormatFloat(short, 'f', -1, 64)
 }
 
@@ -39,6 +45,10 @@ func (l Limit) Text() string {
 	switch {
 	case l.Min.known && l.Max.known:
 		return Number(l.Min) + " to " + Number(l.Max)
+	case l.Min.known && l.Strict:
+		return "above " + Number(l.Min)
+	case l.Max.known && l.Strict:
+		return "below " + Number(l.Max)
 	case l.Min.known:
 		return "≥ " + Number(l.Min)
 	case l.Max.known:
@@ -64,17 +74,17 @@ func (c Check) Margin() Maybe[float64] {
 }
 
 // Fails reports whether the value is known to be outside its limit.
-func (c Check) Fails() bool { return c.Margin().value < 0 }
+func (c Check) Fails() bool { return c.Margin().value < 0 || c.Strict && c.Margin().IsKnownZero() }
 
 // Nearness is as in "0.4 to spare" or "18.6 outside", or else why there is no value.
 func (c Check) Nearness() string {
 	switch margin := c.Margin(); {
 	case !margin.known:
 		return c.Why
-	case margin.value < 0:
-		return Number(Known(-margin.value)) + " outside"
+	case c.Fails():
+		return digits(math.Abs(margin.value), 3) + " outside"
 	default:
-		return Number(margin) + " to spare"
+		return digits(margin.value, 3) + " to spare"
 	}
 }
 

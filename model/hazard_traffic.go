@@ -27,7 +27,7 @@ func failingBackends(e *evidence) (found []finding) {
 }
 
 func failingBackend(e *evidence, b Backend, c Comparison, other, remedy string) finding {
-	f := finding{Hazard: Hazard{
+	f := finding{exactSince: true, Hazard: Hazard{
 		Code: FailingBackend, Severity: Critical, Object: b.Object, Since: c.Since, Role: b.Role,
 		Message: fmt.Sprintf("%s fails %s%% of requests; %s %s%%", b.Name, c.Side.ErrorPercent(), other, c.Other.ErrorPercent()),
 		Brief:   fmt.Sprintf("%s fails %s%% of requests", b.Role, c.Side.ErrorPercent()),

@@ -44,8 +44,8 @@ func measure(e *evidence) {
 		current.from = latest(recent.from, r.weightSince(r.Step-1))
 	}
 	now := func(series Series) Traffic {
-		traffic := c.traffic(series, recent)
-		traffic.Share = c.traffic(series, current).Share
+		traffic, atThisWeight := c.traffic(series, recent), c.traffic(series, current)
+		traffic.Share, traffic.Rate = atThisWeight.Share, cmp.Or(atThisWeight.Rate, traffic.Rate)
 		return traffic
 	}
 	r.Traffic.Sides = Sides{now(c.stable), now(c.canary)}
@@ -63,7 +63,8 @@ func measure(e *evidence) {
 	default:
 		r.Traffic.Why = "too short a window, with only one scrape"
 	}
-	if start := r.RunStart(); !start.IsZero() && len(c.all.Intervals) > 0 {
+	// After a run the canary may have left the route, and is then no longer counted.
+	if start := r.RunStart(); !start.IsZero() && len(c.all.Intervals) > 0 && (r.HasTraffic() || len(c.canary.Intervals) > 0) {
 		r.Traffic.Since = latest(start, c.all.Intervals[0].End.Add(-CountInterval))
 		r.Traffic.Steps, r.Traffic.Chart = c.steps(r), c.chart(r.Traffic.Since)
 	}
@@ -182,6 +183,9 @@ func (c *sideCounts) steps(r *Release) []Sides {
 			stable.Why, canary.Why = whyEmpty(stable), whyEmpty(canary)
 		}
 		steps[i] = Sides{c.traffic(stable, w), c.traffic(canary, w)}
+		if !steps[i].Stable.IsMeasured() || !steps[i].Canary.IsMeasured() {
+			steps[i].Stable.Share, steps[i].Canary.Share = Percent{}, Percent{}
+		}
 	}
 	if !slices.ContainsFunc(steps, func(s Sides) bool { return s != Sides{} }) {
 		return nil

@@ -123,7 +123,7 @@ func whyRunning(e *evidence) string {
 		return "canary has " + r.Canary.Fraction() + " pods ready" + unreadyReason(e, RoleCanary)
 	case r.Stable.HasTooFewReady() && !e.status.OwnsReplicaSets:
 		return "waits for the stable side, which has " + r.Stable.Fraction() + " pods ready" + unreadyReason(e, RoleStable)
-	case r.Checks.Failed > 0:
+	case r.FailedChecks() != "":
 		text := r.FailedChecks()
 		if r.Checks.LastFailure != "" {
 			text += ": " + r.Checks.LastFailure

@@ -199,7 +199,8 @@ func (m *migration) planRun(ctx context.Context, c controller, plan actions.Plan
 		plan.Findings = append(plan.Findings, app.Note("gitops", "To keep waiting, run `signalbox migrate --gitops`",
 			"this migration was waiting for Git, and now signalbox will make the hand-over itself")...)
 	}
-	return &run{migration: m, controller: c, plan: plan, probe: probe, traffic: &trafficWatch{cluster: m.Cluster, release: m.Ref}}, nil
+	release, err := app.DecodeRelease[model.Object](m.App)
+	return &run{migration: m, controller: c, plan: plan, probe: probe, traffic: &trafficWatch{cluster: m.Cluster, release: release}}, err
 }
 
 func verbOf(command journal.Command, undo bool) string {

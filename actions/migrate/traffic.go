@@ -17,10 +17,10 @@ const (
 	fewestErrors    = 10
 )
 
-// trafficWatch follows the requests that the release's router counts, for as long as there is a release.
+// trafficWatch follows the requests that the release's router counts.
 type trafficWatch struct {
 	cluster *kube.Cluster
-	release model.Ref
+	release model.Object
 	latest  atomic.Pointer[model.Tally]
 }
 

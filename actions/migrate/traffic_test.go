@@ -12,14 +12,18 @@ import (
 
 func TestAMigrationStopsOnlyIfMeasuredErrorsRise(t *testing.T) {
 	for name, c := range map[string]struct {
-		percent float64
-		stops   bool
-	}{"they stay": {0.1, false}, "they rise": {20, true}} {
+		percent        float64
+		stops, flagger bool
+	}{"they stay": {0.1, false, false}, "they rise": {20, true, false}, "they stay, to Flagger": {0.1, false, true}, "they rise, to Flagger": {20, true, true}} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				f := newFixture(t)
 				f.ok(f.sim.AddPrometheus())
-				manifest := f.deployForRollout(demo.Rollout{Strategy: demo.Traefik})
+				deploy := f.deployForCanary
+				if !c.flagger {
+					deploy = func() []byte { return f.deployForRollout(demo.Rollout{Strategy: demo.Traefik}) }
+				}
+				manifest := deploy()
 				time.Sleep(5 * time.Minute)
 
 				options, measured := quick(), false

@@ -56,7 +56,7 @@ type analysisRunSpec struct {
 }
 
 // comparison is a condition that compares the result with a number, as in "result[0] >= 0.95".
-var comparison = regexp.MustCompile(`^\s*(?:asFloat\()?result(?:\[0\])?\)?\s*([<>])=?\s*(-?[0-9.]+)\s*$`)
+var comparison = regexp.MustCompile(`^\s*(?:asFloat\()?result(?:\[0\])?\)?\s*([<>])(=?)\s*(-?[0-9.]+)\s*$`)
 
 // limit has the condition's text only if that has no string in it, which could be a credential.
 func (s analysisRunSpec) limit(metric string) (limit model.Limit) {
@@ -69,7 +69,8 @@ func (s analysisRunSpec) limit(metric string) (limit model.Limit) {
 			limit.Condition = "not " + limit.Condition
 		}
 		if parts := comparison.FindStringSubmatch(condition); parts != nil {
-			number, err := strconv.ParseFloat(parts[2], 64)
+			number, err := strconv.ParseFloat(parts[3], 64)
+			limit.Strict = (parts[2] == "") == (m.Success != "")
 			if isMin := (parts[1] == ">") == (m.Success != ""); err == nil && isMin {
 				limit.Min = model.Known(number)
 			} else if err == nil {

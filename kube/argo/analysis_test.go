@@ -16,7 +16,7 @@ func TestAMeasurementIsShownBesideItsLimit(t *testing.T) {
 		{"successCondition: 'result[0] >= 0.95'", "[0.9]", "0.9 ≥ 0.95", true},
 		{"successCondition: 'asFloat(result)<=500'", "620", "620 ≤ 500", true},
 		{"failureCondition: 'result > 5'", "5", "5 ≤ 5", false},
-		{"failureCondition: 'result <= -1'", "-2", "-2 ≥ -1", true},
+		{"failureCondition: 'result <= -1'", "-2", "-2 above -1", true},
 		{"successCondition: 'isNaN(result) || result > 1'", "2", "2 isNaN(result) || result > 1", false},
 		{"failureCondition: 'len(result) == 0'", "[]", "? not len(result) == 0", false},
 		{`successCondition: 'result.token == "hunter2"'`, "1", "1 ", false},

@@ -25,6 +25,9 @@ func Read(ctx context.Context, c *kube.Cluster, selection Selection) (*model.Sna
 		cluster: c, selection: selection, world: model.NewWorld(selection.worldOptions(c, model.OneShot)),
 		done: map[kube.ListRequest]bool{}, failed: map[model.Scope]bool{},
 	}
+	if selection.Planned != nil {
+		r.world.Put(selection.Planned, time.Time{})
+	}
 	for _, kind := range releaseKinds() {
 		if selection.covers(kind) {
 			r.want(model.Ref{Namespace: selection.Namespace}.QueryInNamespace(kind, model.Named(selection.Name)))

@@ -20,6 +20,8 @@ type Selection struct {
 	Kinds []model.Kind
 	// Mutes hide hazards from people. Guards select with [Only], so that nothing is hidden from them.
 	Mutes []model.Mute
+	// Planned, if set, is a release that [Read] evaluates although it does not exist yet.
+	Planned model.Object
 	// Request, if set, is traced in the snapshot.
 	Request *model.Request
 }

@@ -50,6 +50,9 @@ func New(cluster Cluster, settings Settings) *Client {
 // IsOff reports whether the user has asked for no measurements.
 func (c *Client) IsOff() bool { return c.settings.Address == Off }
 
+// IsNamed reports whether the user has said which server to use.
+func (c *Client) IsNamed() bool { return c.settings.Address != "" }
+
 // Server is one server that speaks Prometheus's API.
 type Server struct {
 	// name has no credentials.

@@ -60,10 +60,13 @@ func (c *Counter) Refresh(ctx context.Context, hints Hints, wants []Want, now ti
 			if meter.Family == nil {
 				continue
 			}
-			if _, listed := next[meter.key()]; listed {
+			other, listed := next[meter.key()]
+			if !listed || want.Since.Before(other.since) {
+				next[meter.key()] = c.resume(meter.key(), want.Since)
+			}
+			if listed {
 				continue
 			}
-			next[meter.key()] = c.resume(meter.key(), want.Since)
 			if at := slices.IndexFunc(byFamily, func(others []Meter) bool { return others[0].Family.key() == meter.Family.key() }); at >= 0 {
 				byFamily[at] = append(byFamily[at], meter)
 			} else {

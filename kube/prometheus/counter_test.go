@@ -15,7 +15,7 @@ import (
 )
 
 func TestEachBackendGetsItsOwnSeries(t *testing.T) {
-	const noSeries = `no series of requests has service=~"(?:%s)": its labels differ, or there has been no request`
+	const noSeries = `no request yet, or other labels: no series of requests has service=~"%s"`
 	for name, tc := range map[string]struct {
 		stored   []string
 		matchers map[string]string

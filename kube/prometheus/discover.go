@@ -45,7 +45,7 @@ func (c *Client) server(ctx context.Context, hints Hints, meters [][]Meter) (*Se
 	candidates, lost, retry := c.found, c.lost, c.retry
 	c.mu.Unlock()
 	switch {
-	case time.Now().After(retry):
+	case !time.Now().Before(retry):
 		var err error
 		if candidates, err = c.candidates(ctx, hints); err != nil {
 			return nil, nil, c.lose(err)
@@ -86,7 +86,7 @@ func (c *Client) lose(err error) error {
 	return err
 }
 
-// choose asks all at once. It takes one that has the wanted series, or else the first that has the
+// choose asks all at once. It takes the first that has the wanted series, or else the first that has the
 // metric, or else the first that answers.
 func (c *Client) choose(ctx context.Context, candidates []*Server, meters [][]Meter) (*Server, offered, error) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -95,7 +95,7 @@ func (c *Client) choose(ctx context.Context, candidates []*Server, meters [][]Me
 	var probes sync.WaitGroup
 	for i, server := range candidates {
 		probes.Go(func() {
-			if has[i], errs[i] = c.probe(ctx, server, meters); has[i][wanted] {
+			if has[i], errs[i] = c.probe(ctx, server, meters); i == 0 && has[i][wanted] {
 				cancel()
 			} else if errs[i] == nil {
 				time.AfterFunc(othersTimeout, cancel)
@@ -113,7 +113,7 @@ func (c *Client) choose(ctx context.Context, candidates []*Server, meters [][]Me
 }
 
 func (c *Client) candidates(ctx context.Context, hints Hints) ([]*Server, error) {
-	if c.settings.Address != "" {
+	if c.IsNamed() {
 		server, err := c.named()
 		return []*Server{server}, err
 	}

@@ -19,9 +19,11 @@ const maxExplained = 24
 const quoted = `(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')`
 
 var (
-	// selectorPattern finds a metric's name before its matchers or its range.
-	selectorPattern = regexp.MustCompile(`([a-zA-Z_:][\w:]*)\s*(?:\{((?:[^}"']|` + quoted + `)*)\}|\[)`)
-	matcherPattern  = regexp.MustCompile(`[a-zA-Z_]\w*\s*(?:=~|!~|!=|=)\s*` + quoted)
+	// selectorPattern finds a metric's name before its matchers, its range or a closing bracket. It first
+	// matches what can be mistaken for one: strings, ranges, numbers and lists of labels.
+	selectorPattern = regexp.MustCompile(quoted + `|\[[^]]*]|\d\w*|\b(?:by|without|on|ignoring|group_left|group_right)\s*\([^)]*\)|` +
+		`([a-zA-Z_:][\w:]*)\s*(?:\{((?:[^}"']|` + quoted + `)*)\}|\[[^]]*]|\)|$)`)
+	matcherPattern = regexp.MustCompile(`[a-zA-Z_]\w*\s*(?:=~|!~|!=|=)\s*` + quoted)
 )
 
 // Value runs a controller's query. Of several series the last counts, as in Flagger. With no value, it says why.
@@ -50,6 +52,9 @@ func (s *Server) explain(ctx context.Context, query string) string {
 	}
 	for _, found := range selectorPattern.FindAllStringSubmatch(query, -1) {
 		metric, matchers := found[1], matcherPattern.FindAllString(found[2], -1)
+		if metric == "" {
+			continue
+		}
 		add(metric, "there is no metric "+metric)
 		for i, matcher := range matchers {
 			label := matcher[:strings.IndexAny(matcher, "=! \t\n")]

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -25,14 +26,25 @@ const Off = "off"
 // those of the config file: never rename one.
 type Settings struct {
 	// Address is a URL, NAMESPACE/SERVICE:PORT with an optional path, or [Off].
-	Address         string            `yaml:"address"`
-	BearerTokenFile string            `yaml:"bearerTokenFile"`
-	CAFile          string            `yaml:"caFile"`
-	Headers         map[string]string `yaml:"headers"`
+	Address         string  `yaml:"address"`
+	BearerTokenFile string  `yaml:"bearerTokenFile"`
+	CAFile          string  `yaml:"caFile"`
+	Headers         Headers `yaml:"headers"`
 	// Matchers narrow every query, as to one cluster's series in Thanos or Mimir.
 	Matchers map[string]string `yaml:"matchers"`
 	// Queries replace those of a router.
 	Queries []Custom `yaml:"queries"`
+}
+
+// Headers are sent with every request.
+type Headers map[string]string
+
+// UnmarshalYAML replaces the decoder's error, which would quote a value.
+func (h *Headers) UnmarshalYAML(node *yaml.Node) error {
+	if node.Decode((*map[string]string)(h)) != nil {
+		return fmt.Errorf("line %d: headers must map names to values", node.Line)
+	}
+	return nil
 }
 
 // Custom is a team's own metrics for the releases of some providers.

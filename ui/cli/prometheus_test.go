@@ -32,7 +32,7 @@ func TestABadPrometheusIsBadInputAndIsNotQuoted(t *testing.T) {
 		"headers: {X-Key: hunter2}":                            "need an address",
 		"address: 'mon/a:80', caFile: a":                       "caFile needs a URL",
 		`address: 'mon/a:80', headers: {X-Key: "hunter2\n"}`:   `header "X-Key" is not valid`,
-		"address: 'mon/a:80', headers: 'hunter2'":              "line 2: cannot unmarshal",
+		"address: 'mon/a:80', headers: 'hunter2'":              "line 2: headers must map",
 		"matchers: {a-b: c}":                                   `"a-b" cannot be the name of a label`,
 		query + "counter: a}]":                                 "entry 1 of queries: it needs",
 		query + "counter: 'sum(a)', labels: {pod: '{pods}'}}]": "must be the names of metrics",
