@@ -50,7 +50,7 @@ func TestTheJSONReferenceNamesEveryField(t *testing.T) {
 
 func jsonFields(t reflect.Type) (names []string) {
 	switch t.Kind() {
-	case reflect.Slice:
+	case reflect.Slice, reflect.Pointer:
 		return jsonFields(t.Elem())
 	case reflect.Struct:
 		for field := range t.Fields() {
