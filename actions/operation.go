@@ -144,7 +144,7 @@ func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 	plan := Plan{
 		Verb: o.verb, Subject: r.Kind.Short() + " " + r.Path(), Context: o.Cluster.Context, Findings: o.findings, Outcome: script.Outcome,
 		Facts: slices.DeleteFunc(slices.Concat(
-			[]Fact{{"Image", r.ImageChange()}, {"Revision", r.Revision()}},
+			[]Fact{{"Image", r.ImageChange()}, {"Revision", r.Revision()}, {"Origin", r.Origin.String()}},
 			script.Facts,
 			[]Fact{{"Effect", script.Effect}, {"Ready", fmt.Sprintf("stable %s, canary %s", r.Stable.Fraction(), r.Canary.Fraction())}},
 			o.trafficFacts(),

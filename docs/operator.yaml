@@ -25,6 +25,11 @@ rules:
   - {apiGroups: [networking.istio.io], resources: [destinationrules], verbs: [update]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, update]}
 
+  # --suspend-delivery, and the resume that ends it. Whoever may patch these can deploy anything that they can.
+  # - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [patch]}
+  # - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [patch]}
+  # - {apiGroups: [argoproj.io], resources: [applications], verbs: [patch]}
+
   # The rest is for migrate and eject alone.
   - {apiGroups: [flagger.app], resources: [canaries], verbs: [create, update, delete]}
   - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [create, update, delete]}

@@ -24,6 +24,12 @@ rules:
   - {apiGroups: [""], resources: [services/proxy], verbs: [get], resourceNames: ["prometheus:9090", "prometheus-operated:9090", "prometheus-server:80", "flagger-prometheus:9090"]}
   - {apiGroups: [flagger.app], resources: [metrictemplates], verbs: [get]}
 
+  # Where a release comes from, and what its tool leaves alone. Keep those that you use.
+  - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: *read}
+  - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: *read}
+  - {apiGroups: [source.toolkit.fluxcd.io], resources: [gitrepositories, ocirepositories, helmrepositories], verbs: *read}
+  - {apiGroups: [argoproj.io], resources: [applications], verbs: *read}
+
   # Whether an app at no pods is held there.
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: *read}
 

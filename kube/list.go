@@ -36,6 +36,9 @@ type ListRequest struct {
 // ListRequestFor narrows a list to what a query needs.
 func ListRequestFor(query model.Query) ListRequest {
 	l := ListRequest{Scope: query.Scope}
+	if query.Name != "" {
+		query.Tag = model.Named(query.Name)
+	}
 	switch query.By {
 	case model.ByName:
 		l.fields = fields.OneTermEqualSelector("metadata.name", query.Value).String()

@@ -37,6 +37,12 @@ func (c *Cluster) Patch(ctx context.Context, object *model.Meta, fields ...Field
 	return c.mergePatch(ctx, object, patchOptions(), fields)
 }
 
+// PatchAs is [Cluster.Patch] under another field manager's name.
+func (c *Cluster) PatchAs(ctx context.Context, manager string, object *model.Meta, fields ...Field) error {
+	_, err := c.mergePatch(ctx, object, metav1.PatchOptions{FieldManager: manager}, fields)
+	return err
+}
+
 // DryRunPatch returns what [Cluster.Patch] would store, and stores nothing.
 func (c *Cluster) DryRunPatch(ctx context.Context, object *model.Meta, fields ...Field) (*unstructured.Unstructured, error) {
 	options := patchOptions()

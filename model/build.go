@@ -20,6 +20,7 @@ func (b builder) build(object ReleaseObject) {
 	b.addWorkloads()
 	b.addRoutes()
 	b.countSides()
+	b.addOrigin()
 	r.Steps = slices.Clone(b.status.Steps)
 	if step := b.currentStep(); step <= len(r.Steps) {
 		r.Step = step

@@ -20,6 +20,9 @@ type evidence struct {
 	missingRouters []Ref
 	// weight is the share that the split's weights give the canary, whether or not it gets that.
 	weight Percent
+	// templateOwner is the object that a commit has to change. delivery delivers it, and may be nil.
+	templateOwner *Meta
+	delivery      *Delivery
 	// counts is nil unless requests have been measured.
 	counts *sideCounts
 	// byPods is set if traffic divides by pod count, and not by weights.

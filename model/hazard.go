@@ -31,13 +31,15 @@ const (
 	ForeignPods      Code = "foreign-pods"
 	FailingBackend   Code = "failing-backend"
 	ShareMismatch    Code = "share-mismatch"
+	DeliveryBlocked  Code = "delivery-blocked"
 )
 
 // Codes lists every hazard code.
 func Codes() []Code {
 	return []Code{
-		BrokenReference, Bypass, EmptyBackend, EmptySibling, FailingBackend, Flapping, ForeignPods, GateLeftOpen, IgnoredStop, LeftoverWorkload,
-		NoEntry, SecondWriter, ShareMismatch, StalePin, Stalled, ThinBackend, UngatedRevision, UnreliableGate, UnsafeAdoption, UnsafeRemoval, WeightDrift,
+		BrokenReference, Bypass, DeliveryBlocked, EmptyBackend, EmptySibling, FailingBackend, Flapping, ForeignPods, GateLeftOpen, IgnoredStop,
+		LeftoverWorkload, NoEntry, SecondWriter, ShareMismatch, StalePin, Stalled, ThinBackend, UngatedRevision, UnreliableGate,
+		UnsafeAdoption, UnsafeRemoval, WeightDrift,
 	}
 }
 

@@ -2,41 +2,71 @@ package model
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 )
+
+// contested is a field that the controller sets.
+type contested struct {
+	object  *Meta
+	name    string
+	field   Field
+	writers Writers
+	// written says whether the controller has had to write it yet.
+	written bool
+	// initial is its JSON for a first install, or "".
+	initial string
+}
 
 // secondWriters finds deployment tools that own a field which the controller sets.
 // Only managedFields count: a tracking label says nothing of any one field.
-func secondWriters(e *evidence) []finding {
+func secondWriters(e *evidence) (found []finding) {
 	status := &e.status
 	if status.Lifecycle == Initializing || status.Lifecycle == Terminating || status.Lifecycle == LifecycleUnknown {
 		return nil
 	}
-	var found []finding
-	check := func(object *Meta, field string, writers Writers, written bool) {
-		if tool := competingTool(object, writers, written); tool != "" {
-			found = append(found, secondWriter(object.Ref, field, tool))
+	for _, c := range contestedFields(e) {
+		for _, writer := range c.writers {
+			if tool := GitOpsToolOf(writer); tool != "" && !slices.Contains(c.object.IgnoredBy, tool) {
+				found = append(found, secondWriter(e, c, tool)...)
+			}
 		}
 	}
+	return found
+}
+
+func contestedFields(e *evidence) (fields []contested) {
+	status := &e.status
 	for _, b := range e.backends {
 		switch {
 		case b.subset != nil:
 			if b.subset.Object != nil {
-				check(b.subset.Object, "subset labels", b.subset.Writers, true)
+				fields = append(fields, contested{b.subset.Object, "subset labels", b.subset.Field, b.subset.Writers, true, ""})
 			}
 		case controllerSetsSelector(e, b.Object):
-			check(&b.service.Meta, FieldSelector, b.service.SelectorBy, true)
+			fields = append(fields, contested{&b.service.Meta, FieldSelector, SelectorField(), b.service.SelectorBy, true, unpinnedJSON(b.service)})
 		}
 	}
 	for _, route := range e.release.Routes {
-		if len(route.source.Targets) > 0 && e.leadsToRelease(route.source) {
-			check(route.source.Object, FieldWeights, route.source.Writers, status.Lifecycle == Succeeded || status.Weight.IsPositive())
+		if rule := route.source; len(rule.Targets) > 0 && e.leadsToRelease(rule) {
+			fields = append(fields, contested{rule.Object, FieldWeights, rule.Field, rule.Writers, status.Lifecycle == Succeeded || status.Weight.IsPositive(), ""})
 		}
 	}
 	if canary := e.workload(RoleCanary); canary != nil && canary.Kind == KindDeployment && !status.ScaledElsewhere {
-		check(&canary.Meta, FieldReplicas, canary.ScaledBy, true)
+		fields = append(fields, contested{&canary.Meta, FieldReplicas, ReplicasField(), canary.ScaledBy, true, ""})
 	}
-	return found
+	return fields
+}
+
+func unpinnedJSON(service *Service) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(service.Selector)) {
+		if key != service.PinLabel {
+			pairs = append(pairs, fmt.Sprintf("%q:%q", key, service.Selector[key]))
+		}
+	}
+	return "{" + strings.Join(pairs, ",") + "}"
 }
 
 func controllerSetsSelector(e *evidence, service Ref) bool {
@@ -44,29 +74,44 @@ func controllerSetsSelector(e *evidence, service Ref) bool {
 	return service == status.Stable.Service || service == status.Canary.Service || (service == status.AppService && status.SetsAppSelector)
 }
 
-// competingTool finds the tool that owns a field and has not been told to leave it.
-// written says whether the controller has had to write the field yet.
-func competingTool(object *Meta, writers Writers, written bool) GitOpsTool {
-	for _, writer := range writers {
-		tool := GitOpsToolOf(writer)
-		// Argo CD's opt-out is in its Application, which is not read. Assume one for a field that
-		// the controller wrote and still owns.
-		if tool == ArgoCD && (!written || len(writers) > 1) {
-			continue
+// secondWriter is empty if the tool has been told to leave the field.
+func secondWriter(e *evidence, c contested, tool GitOpsTool) []finding {
+	cause := "The field is in the manifest that it applies, so its next sync resets it"
+	tracking, d := DeliveryOf(e.read.Additional(), c.object)
+	switch {
+	case d == nil || d.Tool != tool:
+		// Neither a chart nor this Application can be read. Assume an exemption for a field that the controller has not lost.
+		if (tool == Helm || tool == ArgoCD) && (!c.written || len(c.writers) > 1) {
+			return nil
 		}
-		if tool != "" && !slices.Contains(object.IgnoredBy, tool) {
-			return tool
-		}
+	case tool == FluxHelm && !d.CorrectsDrift, d.mentions(c.object, c.field) && !d.AppliesIgnored:
+		return nil
+	case d.mentions(c.object, c.field):
+		cause = "ignoreDifferences only hides the difference from " + OriginOf(e.read, tracking, d).Name() + ", and a sync still resets the field"
 	}
-	return ""
+	return []finding{{explains: []hazardID{{LeftoverWorkload, c.object.Ref}}, Hazard: Hazard{
+		Code: SecondWriter, Severity: Warning, Object: c.object.Ref,
+		Message: fmt.Sprintf("%s manages the %s of %s, which the rollout controller sets", tool, c.name, c.object.Ref),
+		Brief:   "two writers of " + c.name, Cause: cause, Remedy: c.remedy(tool),
+	}}}
 }
 
-func secondWriter(object Ref, field string, tool GitOpsTool) finding {
-	return finding{explains: []hazardID{{LeftoverWorkload, object}}, Hazard: Hazard{
-		Code: SecondWriter, Severity: Warning, Object: object,
-		Message: fmt.Sprintf("%s manages the %s of %s, which the rollout controller sets", tool, field, object),
-		Brief:   "two writers of " + field,
-		Cause:   "The field is in the manifest that it applies, so its next sync resets it",
-		Remedy:  "Take the field out of the manifest, or " + tool.OptOut(),
-	}}
+// remedy never exempts a workload, which would stop its releases.
+func (c contested) remedy(tool GitOpsTool) string {
+	switch {
+	case c.name == FieldReplicas:
+		return "Remove spec.replicas from its manifest"
+	case tool == FluxKustomize:
+		return "Annotate it " + FluxApplyPolicy + "=IfNotPresent, in its manifest and live"
+	case tool == FluxHelm:
+		return "Annotate it " + FluxDriftDetection + "=disabled, in the chart"
+	case len(c.field.Path) == 0:
+		return "Take the field out of its manifest"
+	case tool == ArgoCD:
+		return "Give the Application the sync option RespectIgnoreDifferences=true, and under ignoreDifferences `" + c.field.IgnoreDifference(c.object.Ref) + "`"
+	case c.initial == "":
+		return "Write it in the chart as `" + c.field.Lookup(c.object.Ref, "[]") + "`, with its present value as JSON in place of []"
+	default:
+		return "Write it in the chart as `" + c.field.Lookup(c.object.Ref, c.initial) + "`"
+	}
 }

@@ -15,6 +15,9 @@ const (
 // history is what one evaluation of a release passes on to the next. It is a value: its
 // slices and maps are shared with older copies, so they are replaced and never edited.
 type history struct {
+	// commit is the last that was delivered, and commitRevision the release's revision then.
+	commit, commitRevision string
+	deliveryFailure        string
 	// synced is set once the release has been evaluated with every source listed.
 	synced bool
 	// served is set once the app's Service has been seen with a ready pod.

@@ -33,6 +33,27 @@ func (h *history) recordChanges(e *evidence) {
 		}
 	}
 	h.fields = fields
+	h.recordDelivery(e)
+}
+
+// recordDelivery notes the commit that brought a revision. The others may be of other apps in the same repository.
+func (h *history) recordDelivery(e *evidence) {
+	r, d := e.release, e.delivery
+	if d == nil {
+		return
+	}
+	// Flux clears a failure while it tries again.
+	if !d.Applying {
+		h.deliveryFailure = d.Failure
+	}
+	commit := r.Origin.ShortCommit()
+	if h.commit == commit {
+		return
+	}
+	if h.commit != "" && h.commitRevision != r.Revision() {
+		h.record(Change{At: e.now, Object: d.Ref, Field: FieldCommit, Old: h.commit, New: commit})
+	}
+	h.commit, h.commitRevision = commit, r.Revision()
 }
 
 func (h *history) recordStaleness(e *evidence) {

@@ -129,6 +129,8 @@ type Meta struct {
 	Migrating bool `json:"migrating,omitempty"`
 	// IgnoredBy lists the tools that have been told to leave the object alone.
 	IgnoredBy []GitOpsTool `json:"ignoredBy,omitempty"`
+	// Tracking is nil unless a tool has marked the object as its own.
+	Tracking *Tracking `json:"-"`
 }
 
 // Metadata makes every struct that embeds Meta an [Object].

@@ -11,6 +11,8 @@ type Query struct {
 	// Selector is a label selector that covers the result. It lets an API server
 	// answer a query by owner, which it has no index for.
 	Selector string
+	// Name, if set, is that of every object in the result.
+	Name string
 }
 
 // Reader is an evaluation's only way to the cluster's objects. It notes every

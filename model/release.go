@@ -56,6 +56,9 @@ type Release struct {
 	Controller *Controller `json:"controller,omitempty"`
 	// Template is the newest revision's; its digest is empty if it is unknown.
 	Template Template `json:"template,omitzero"`
+	Origin   Origin   `json:"origin,omitzero"`
+	// SuspendedDeliveries are those that signalbox has suspended for this release.
+	SuspendedDeliveries []Ref `json:"suspendedDeliveries,omitempty"`
 
 	// Share is what the router sends to the canary. If ShareOf is set, it is a
 	// share of only the requests that match that condition.

@@ -59,6 +59,8 @@ type Rule struct {
 	// Object holds the rule's weights, and Writers own them.
 	Object  *Meta
 	Writers Writers
+	// Field is where the weights are. It may be zero.
+	Field Field
 	// Name is unique within Object.
 	Name string
 	// Match describes the requests, as in "header x-canary=insider".
@@ -163,6 +165,7 @@ type Subset struct {
 	// Object defines the subset, and Writers own its labels. It is nil if not found.
 	Object  *Meta
 	Writers Writers
+	Field   Field
 }
 
 // shares turns a rule's weights into percentages, one per target.

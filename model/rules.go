@@ -19,6 +19,7 @@ func runRules(e *evidence) []finding {
 		gatesLeftOpen(e), skipAnalysisLeftOn(e), unreliableGates(e), ungatedRevision(e), ignoredAbort(e), unreadAbort(e), unfinishedAbort(e),
 		flapping(e), thinBackends(e), thinApp(e), emptySiblings(e), unverifiedWeights(e), withheldShares(e), weightDrift(e), lostMatchRoute(e),
 		shareMismatch(e), stalled(e), repeatedStep(e), secondWriters(e), bypasses(e), routesBesideSplit(e), undeclaredPorts(e), leftoverWorkloads(e),
+		deliveryBlocked(e),
 	)
 }
 

@@ -161,6 +161,8 @@ type ControllerStatus struct {
 	// Size and Template overrule those of the sides' workloads.
 	Size     Count
 	Template *Template
+	// TemplateIn is the Deployment that has the template, if the release refers to one.
+	TemplateIn *Meta
 	// ScaledBy lists the field managers of the field that Size comes from.
 	ScaledBy Writers
 	// ScalesToZero is set if an autoscaler may scale the app to no pods.

@@ -18,6 +18,7 @@ const (
 	FieldNodePort = "nodePort"
 	FieldWeights  = "weights"
 	FieldSubset   = "subset"
+	FieldCommit   = "commit"
 	// FieldStale marks where the data went stale or, with the gap's length in New, where it
 	// became current again.
 	FieldStale = "gap"

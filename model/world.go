@@ -199,6 +199,13 @@ func (w *World) Snapshot(now time.Time) *Snapshot {
 	return snapshot
 }
 
+// Ask lets a function read the objects, and returns the queries that it made.
+func (w *World) Ask(read func(Reader)) []Query {
+	log := &readLog{}
+	read(Reader{view: &w.view, log: log})
+	return log.queries
+}
+
 // MissingSources lists the scopes that evaluations have queried, and that have no source.
 func (w *World) MissingSources() []Scope {
 	maps.DeleteFunc(w.queried, func(scope Scope, _ struct{}) bool {

@@ -122,6 +122,9 @@ func (p releasePage) summary() []text.Line {
 			lines = append(lines, text.WrapAfter(text.Spaces(2), note, p.width)...)
 		}
 	}
+	if r.Origin.Tool != "" {
+		lines = append(lines, text.Concat(text.Faint.Line("  from "), text.Plain.Line(r.Origin.String()).Shrinkable()).Fit(p.width))
+	}
 	return append(lines, p.checks()...)
 }
 

@@ -20,13 +20,17 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 	}
 	script.Verify = p.verifyCanaryAbort
 	script.Permissions = []kube.Permission{p.Permission("patch", "")}
+	if p.Override.Force {
+		p.writes(p.Shown.Ref, specField("suspend"))
+		p.writes(p.Shown.Canary.Workload, model.ReplicasField())
+	}
 	if p.Shown.Control.IgnoresAbort != "" {
 		forced, err := p.forcedCanaryAbort(ctx)
 		if err != nil {
 			return script, err
 		}
 		p.addForcedAbort(&script, forced)
-		return script, p.warnOfGitOps(ctx, p.Shown.Ref, "spec.suspend")
+		return script, nil
 	}
 
 	trigger, err := p.chooseTrigger(ctx)

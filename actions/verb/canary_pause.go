@@ -12,7 +12,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func (p planner) pauseCanary(ctx context.Context) (actions.Script, error) {
+func (p planner) pauseCanary(context.Context) (actions.Script, error) {
+	p.writes(p.Shown.Ref, specField("suspend"))
 	if finding := p.checkSuspendable(); finding != nil {
 		p.Add(*finding)
 	}
@@ -25,7 +26,7 @@ func (p planner) pauseCanary(ctx context.Context) (actions.Script, error) {
 			p.Write("Suspend the Canary", "Paused", "paused", func(ctx context.Context, r *model.Release) error { return p.suspend(ctx, r) }),
 		},
 		Verify: verifyPaused(true),
-	}, p.warnOfGitOps(ctx, p.Shown.Ref, "spec.suspend")
+	}, nil
 }
 
 // checkSuspendable says why this Flagger cannot be suspended, or returns nil.

@@ -47,7 +47,8 @@ func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
 		{Title: "Unset skipAnalysis again", Run: p.unsetSkipAnalysis, Always: true, StateIfStopped: "skipAnalysis IS STILL SET; `signalbox resume` unsets it."},
 	}
 	script.Stages = append(script.Stages, p.awaitPrimary(canary.Deadline())...)
-	return script, p.warnOfGitOps(ctx, r.Ref, "spec.skipAnalysis")
+	p.writes(r.Ref, specField("skipAnalysis"))
+	return script, nil
 }
 
 // guardSkip also judges the primary: Flagger gives it all the traffic and scales the canary

@@ -31,7 +31,7 @@ func (p planner) retryCanary(ctx context.Context) (actions.Script, error) {
 	if len(p.Shown.Steps) == 0 {
 		script.Effect = "the revision is " + promotedUnchecked
 	}
-	return script, p.warnOfGitOps(ctx, target, "pod template")
+	return script, nil
 }
 
 // hasTemplate adds to the plan if the Canary's target has no pod template to edit.

@@ -47,7 +47,7 @@ func (p planner) undoCanary(ctx context.Context) (actions.Script, error) {
 	} else {
 		p.releaseEarlier(&script)
 	}
-	return script, p.warnOfGitOps(ctx, target, "pod template")
+	return script, nil
 }
 
 func (p planner) backToPrimary(script *actions.Script) {

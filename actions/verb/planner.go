@@ -2,14 +2,12 @@ package verb
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
-	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -20,6 +18,7 @@ const scalingTimeout = 10 * time.Minute
 type planner struct {
 	*actions.Operation
 	toRevision int
+	written    *[]written
 }
 
 // change is a write that sets fields of the release.
@@ -77,19 +76,4 @@ func (p planner) rereadWorkload(ctx context.Context, ref model.Ref, checked *mod
 		err = actions.Refuse("%s changed since the plan was shown; nothing was written", ref)
 	}
 	return workload, err
-}
-
-// warnOfGitOps notes if a tool will put back what the verb changes on an object.
-func (p planner) warnOfGitOps(ctx context.Context, ref model.Ref, field string) error {
-	object, err := p.Cluster.Get(ctx, ref)
-	if err != nil {
-		return err
-	}
-	if tool := decode.DeliveredBy(object); tool != "" {
-		p.Add(actions.Finding{
-			Name: "gitops", Message: fmt.Sprintf("%s delivers %s, and may put its %s back", tool, ref, field),
-			Fix: "Make the same change at its source, or suspend its sync first",
-		})
-	}
-	return nil
 }

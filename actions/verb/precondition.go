@@ -50,7 +50,7 @@ func canPause(r *model.Release) *actions.Finding {
 func canResume(r *model.Release) *actions.Finding {
 	_, waiting := r.WaitingAt()
 	switch {
-	case r.Suspended, r.SkipsAnalysis:
+	case r.Suspended, r.SkipsAnalysis, len(r.SuspendedDeliveries) > 0:
 		return nil
 	case waiting:
 		return actions.Refusal("not-paused", "Approve it to go on", "%s is not paused by hand: it waits at a gate", r.Path())

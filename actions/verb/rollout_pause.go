@@ -10,8 +10,9 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func (p planner) pauseRollout(ctx context.Context) (actions.Script, error) {
+func (p planner) pauseRollout(context.Context) (actions.Script, error) {
 	r := p.Shown
+	p.writes(r.Ref, specField("paused"))
 	effect := fmt.Sprintf("the canary stays at %s%%, and no step begins", r.Share)
 	_, waiting := r.WaitingAt()
 	switch {
@@ -24,7 +25,7 @@ func (p planner) pauseRollout(ctx context.Context) (actions.Script, error) {
 		Effect: effect, Outcome: r.Path() + " stays paused until it is resumed.", Verify: verifyPaused(true),
 		Permissions: []kube.Permission{p.Permission("patch", "")},
 		Stages:      []actions.Stage{p.Write("Pause the Rollout", "Paused", "paused", p.change(kube.Set(true, "spec", "paused"))), p.untilObserved()},
-	}, p.warnOfGitOps(ctx, r.Ref, "spec.paused")
+	}, nil
 }
 
 // untilObserved waits for a Rollout's controller to have read its new spec.

@@ -27,7 +27,8 @@ func (p planner) resumeRollout(ctx context.Context) (actions.Script, error) {
 		script.Effect = fmt.Sprintf("the abort goes ahead: canary goes %s%% → 0%%", r.Share)
 		script.Stages = append(script.Stages, p.awaitReturn(rollout))
 	}
-	return script, p.warnOfGitOps(ctx, r.Ref, "spec.paused")
+	p.writes(r.Ref, specField("paused"))
+	return script, nil
 }
 
 // unpause adds a stage to a script that takes traffic from the canary, since the controller scales

@@ -60,7 +60,7 @@ func (p planner) undoRollout(ctx context.Context) (actions.Script, error) {
 	default:
 		p.releaseReplicaSet(&script, set.Ref, track)
 	}
-	return script, p.warnOfGitOps(ctx, owner, "pod template")
+	return script, nil
 }
 
 func inHistory(r *model.Release, set model.Ref) *model.Workload {

@@ -43,6 +43,8 @@ type Request struct {
 	// ToRevision is for Undo, and numbers an entry of the release's history. Zero
 	// means the stable one or, if no newer one was tried, the one before it.
 	ToRevision int
+	// SuspendDelivery first stops the tool that would put the change back.
+	SuspendDelivery bool
 }
 
 // definition is one verb for one controller.
@@ -91,9 +93,23 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.
 	operation.Precondition = definition.precondition
 	var script actions.Script
 	if operation.CheckPrecondition() {
-		if script, err = definition.script(planner{operation, request.ToRevision}, ctx); err != nil {
+		if script, err = (planner{operation, request.ToRevision, new([]written)}).script(ctx, definition, request); err != nil {
 			return nil, err
 		}
 	}
 	return operation.Action(ctx, script)
+}
+
+// script is the verb's own, with what it has to do about the tool that delivers the release.
+func (p planner) script(ctx context.Context, d definition, request Request) (script actions.Script, err error) {
+	if request.Verb == Resume && !p.Shown.Suspended && !p.Shown.SkipsAnalysis {
+		script = actions.Script{Effect: "commits are delivered again", NeedsNoController: true}
+	} else if script, err = d.script(p, ctx); err != nil || len(script.Stages) == 0 {
+		return script, err
+	}
+	if request.Verb == Resume {
+		p.resumeDeliveries(&script)
+	}
+	err = p.checkDelivery(ctx, &script, request)
+	return script, err
 }

@@ -104,7 +104,7 @@ func (r *Rollout) fillTemplate(out *model.ControllerStatus, read model.Reader) {
 			}
 			return
 		}
-		out.Template, out.ReplacedWorkloads = &deployment.Template, []*model.Workload{deployment}
+		out.Template, out.TemplateIn, out.ReplacedWorkloads = &deployment.Template, &deployment.Meta, []*model.Workload{deployment}
 		if len(out.Selector) == 0 {
 			out.Selector = deployment.Selector
 		}

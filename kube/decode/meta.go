@@ -3,7 +3,6 @@ package decode
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,6 +28,7 @@ func Meta(kind model.Kind, object metav1.Object) model.Meta {
 		Orphaning:       slices.Contains(object.GetFinalizers(), metav1.FinalizerOrphanDependents),
 		IgnoredBy:       ignoredBy(object),
 	}
+	meta.Tracking = tracking(meta.Ref, object)
 	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
 		meta.Owner = meta.Sibling(model.Kind(owner.Kind), owner.Name)
 	}
@@ -38,22 +38,6 @@ func Meta(kind model.Kind, object metav1.Object) model.Meta {
 		}
 	}
 	return meta
-}
-
-// ignoredBy reads Flux's opt-outs, which it takes from labels and annotations alike.
-func ignoredBy(object metav1.Object) []model.GitOpsTool {
-	isSet := func(key, value string) bool {
-		return strings.EqualFold(object.GetAnnotations()[key], value) || strings.EqualFold(object.GetLabels()[key], value)
-	}
-	var tools []model.GitOpsTool
-	const apply = "kustomize.toolkit.fluxcd.io/ssa"
-	if isSet("kustomize.toolkit.fluxcd.io/reconcile", "disabled") || isSet(apply, "Ignore") || isSet(apply, "IfNotPresent") {
-		tools = append(tools, model.FluxKustomize)
-	}
-	if isSet("helm.toolkit.fluxcd.io/driftDetection", "disabled") {
-		tools = append(tools, model.FluxHelm)
-	}
-	return tools
 }
 
 // Writers lists who owns the field at a path such as "spec", "replicas".

@@ -21,10 +21,7 @@ const parallelLists = 8
 // What is forbidden or not installed shows in the snapshot. Only a cluster that
 // cannot be reached is an error.
 func Read(ctx context.Context, c *kube.Cluster, selection Selection) (*model.Snapshot, error) {
-	r := reader{
-		cluster: c, selection: selection, world: model.NewWorld(selection.worldOptions(c, model.OneShot)),
-		done: map[kube.ListRequest]bool{}, failed: map[model.Scope]bool{},
-	}
+	r := newReader(c, selection)
 	if selection.Planned != nil {
 		r.world.Put(selection.Planned, time.Time{})
 	}
@@ -58,6 +55,13 @@ type reader struct {
 	wanted    []kube.ListRequest
 	done      map[kube.ListRequest]bool
 	failed    map[model.Scope]bool
+}
+
+func newReader(c *kube.Cluster, selection Selection) *reader {
+	return &reader{
+		cluster: c, selection: selection, world: model.NewWorld(selection.worldOptions(c, model.OneShot)),
+		done: map[kube.ListRequest]bool{}, failed: map[model.Scope]bool{},
+	}
 }
 
 func (r *reader) withGates(ctx context.Context, snapshot *model.Snapshot) *model.Snapshot {

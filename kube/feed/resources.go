@@ -9,6 +9,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/kube/delivery"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/kube/router"
@@ -27,7 +28,7 @@ func Resources() []decode.Resource {
 func WatchedResources() []decode.Resource {
 	return slices.Concat(
 		decode.Builtins(), decode.Controllers(), []decode.Resource{decode.ScaledObjects()},
-		flagger.Resources(), argo.Resources(), router.Resources(), journal.Resources(),
+		flagger.Resources(), argo.Resources(), router.Resources(), journal.Resources(), delivery.Resources(),
 	)
 }
 

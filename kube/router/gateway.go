@@ -152,9 +152,9 @@ func decodeGatewayRoute[Match gatewayMatch](meta model.Meta, doc *decode.Documen
 		route.parents, says.controller = append(route.parents, p), cmp.Or(says.controller, p.controller)
 		says.rejection, says.unresolved, says.partlyInvalid = cmp.Or(says.rejection, p.rejection), cmp.Or(says.unresolved, p.unresolved), cmp.Or(says.partlyInvalid, p.partlyInvalid)
 	}
-	writers := decode.Writers(doc, "spec", "rules")
+	writers, field := decode.Writers(doc, "spec", "rules"), WeightsField(KindHTTPRoute, doc.APIVersion)
 	for i, written := range doc.Spec.Rules {
-		rule := model.Rule{Name: written.Name, Writers: writers, Rejected: says.rejection, ServedBy: says.controller,
+		rule := model.Rule{Name: written.Name, Writers: writers, Field: field, Rejected: says.rejection, ServedBy: says.controller,
 			Targets: written.targets(meta.Namespace), Fault: written.fault(meta.Ref, says)}
 		rule.Match, rule.Selective = describe(written.Matches)
 		if rule.Selective && rule.Fault.Message == "" && slices.ContainsFunc(doc.Spec.Rules, written.lacksRewriteOf) {

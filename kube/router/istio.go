@@ -135,9 +135,10 @@ func decodeVirtualService(meta model.Meta, doc *decode.Document[virtualServiceSp
 		t.gateways = []string{meshGateway}
 	}
 	add := func(section string, routes []istioRoute) {
+		field := model.Field{APIVersion: doc.APIVersion, Path: []string{"spec", section}, InEach: "route"}
 		writers, first := decode.Writers(doc, "spec", section), len(t.rules)
 		for i, route := range routes {
-			rule := model.Rule{Name: route.Name, Writers: writers, Targets: route.targets(meta.Namespace)}
+			rule := model.Rule{Name: route.Name, Writers: writers, Field: field, Targets: route.targets(meta.Namespace)}
 			rule.Match, rule.Selective = describe(route.Match)
 			if section == "http" {
 				rule.When = both(t.condition(), route.condition(i, len(t.hosts) == 0))

@@ -34,9 +34,10 @@ func decodeDestinationRule(meta model.Meta, doc *decode.Document[destinationRule
 		rule.wildcard = doc.Spec.Host
 	}
 	rule.host, _ = istioHost(doc.Spec.Host, meta.Namespace)
-	writers := decode.Writers(doc, "spec", "subsets")
+	field := WeightsField(meta.Kind, doc.APIVersion)
+	writers := decode.Writers(doc, field.Path...)
 	for _, subset := range doc.Spec.Subsets {
-		rule.subsets = append(rule.subsets, model.Subset{Name: subset.Name, Labels: subset.Labels, Object: &rule.Meta, Writers: writers})
+		rule.subsets = append(rule.subsets, model.Subset{Name: subset.Name, Labels: subset.Labels, Object: &rule.Meta, Writers: writers, Field: field})
 	}
 	return rule, nil
 }

@@ -53,7 +53,7 @@ func (t Traefik) Objects() []model.Ref {
 // Split implements [model.Router].
 func (t Traefik) Split(read model.Reader) model.Split {
 	return splitBy(read, t.Objects(), func(service *traefikService) model.Split {
-		rule := model.Rule{Object: &service.Meta, Writers: service.writers, Name: service.rule}
+		rule := model.Rule{Object: &service.Meta, Writers: service.writers, Field: service.field, Name: service.rule}
 		walk := traefikWalk{read: read, rule: &rule}
 		walk.follow(service, share{percent: 100}, nil)
 		proxy := newTraefikProxy(service.Kind)
@@ -91,6 +91,7 @@ type traefikService struct {
 	rule              string
 	backends, mirrors []traefikBackend
 	writers           model.Writers
+	field             model.Field
 	// unsupported is set if rule is a kind of service that is not followed.
 	unsupported bool
 }
@@ -108,7 +109,8 @@ func decodeTraefikService(meta model.Meta, doc *decode.Document[traefikSpec, dec
 	switch spec := doc.Spec; {
 	case spec.Weighted != nil:
 		service.rule, service.backends = "weighted", spec.Weighted.Services
-		service.writers = decode.Writers(doc, "spec", "weighted", "services")
+		service.field = WeightsField(meta.Kind, doc.APIVersion)
+		service.writers = decode.Writers(doc, service.field.Path...)
 	case spec.Mirroring != nil:
 		main := spec.Mirroring.traefikBackend
 		main.Weight = nil

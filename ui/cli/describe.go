@@ -14,14 +14,18 @@ import (
 
 // printRelease is `get RELEASE`.
 func printRelease(out io.Writer, r *model.Release, now time.Time) {
-	table(out, [][]string{
+	facts := [][]string{
 		{r.Kind.Short() + ":", r.Path()},
 		{"State:", fmt.Sprintf("%s: %s", r.State, r.Summary)},
 		{"Phase:", cmp.Or(r.Phase, "none yet")},
 		{"Strategy:", fmt.Sprintf("%s, by %s", r.Strategy, cmp.Or(r.Provider, "an unknown router"))},
 		{"Image:", cmp.Or(r.ImageChange(), "?")},
 		{"Revision:", cmp.Or(r.Revision(), "?")},
-	})
+	}
+	if r.Origin.Tool != "" {
+		facts = append(facts, []string{"Origin:", r.Origin.String()})
+	}
+	table(out, facts)
 	if r.Traffic.Why != "" {
 		line(out, "Not measured: %s.", r.Traffic.Why)
 	}

@@ -19,7 +19,7 @@ func (a *app) verbCommands() []*cobra.Command {
 		a.verbCommand(&verb.Request{Verb: verb.Abort}, "End a run, and wait until the router sends all traffic to the stable side"),
 		a.verbCommand(&verb.Request{Verb: verb.Retry}, "Run an aborted or failed revision again"),
 		a.verbCommand(&verb.Request{Verb: verb.Pause}, "Stop a release where it is"),
-		a.verbCommand(&verb.Request{Verb: verb.Resume}, "End a pause or a forced abort's suspension; it passes no gate and skips no step"),
+		a.verbCommand(&verb.Request{Verb: verb.Resume}, "End a pause, a forced abort's suspension or --suspend-delivery; it passes no gate and skips no step"),
 		a.promoteCommand(),
 		a.undoCommand(),
 		a.verbCommand(&verb.Request{Verb: verb.Restart}, "Replace a Rollout's pods without a release"),
@@ -53,6 +53,9 @@ func (a *app) verbCommand(request *verb.Request, summary string) *cobra.Command 
 		},
 	}
 	write.addTo(cmd)
+	if request.Verb.CanSuspendDelivery() {
+		cmd.Flags().BoolVar(&request.SuspendDelivery, "suspend-delivery", false, "First suspend the Flux or Argo CD object that would put this back, until resume")
+	}
 	cmd.Flags().StringVar(&request.Expected.Revision, "revision", "", "Refuse unless the pod template has this digest, such as 9f2c41ab, as get prints it")
 	return cmd
 }

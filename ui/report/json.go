@@ -46,9 +46,20 @@ type releaseJSON struct {
 	Unknown    []gapJSON      `json:"unknown"`
 	NotChecked []gapJSON      `json:"notChecked"`
 	Abort      *abortJSON     `json:"abort,omitempty"`
+	Origin     *originJSON    `json:"origin"`
 	Checks     checksJSON     `json:"checks"`
 	Analyses   []analysisJSON `json:"analyses"`
 	History    []revisionJSON `json:"history"`
+}
+
+type originJSON struct {
+	Tool       string `json:"tool"`
+	Object     string `json:"object"`
+	Namespace  string `json:"namespace"`
+	Repository string `json:"repository"`
+	Path       string `json:"path"`
+	Commit     string `json:"commit"`
+	Suspended  bool   `json:"suspended"`
 }
 
 type abortJSON struct {
@@ -223,7 +234,7 @@ func newRelease(context string, r *model.Release) releaseJSON {
 		Strategy: r.Strategy, Provider: r.Provider, Share: percent(r.Share), ShareOf: r.ShareOf, Step: r.Step,
 		Stable: newSide(r.Stable), Canary: newSide(r.Canary),
 		Steps: newSteps(r), Routes: each(r.Routes, func(route model.Route) routeJSON { return newMeasuredRoute(route, r.Traffic) }),
-		Gates:   each(r.Gates, newGate),
+		Gates: each(r.Gates, newGate), Origin: newOrigin(r.Origin),
 		Hazards: each(r.Hazards, newHazard), Unknown: each(r.Unknown, newGap), NotChecked: each(r.NotChecked, newGap), Bypasses: each(r.Bypasses, newRoute),
 		Abort: newAbort(r.Abort), Checks: newChecks(r), Analyses: each(r.Analyses, newAnalysis), History: each(r.ReplicaSets, newRevision),
 	}
@@ -254,6 +265,16 @@ func newRevision(w *model.Workload) revisionJSON {
 
 func newSide(s model.Side) sideJSON {
 	return sideJSON{Images: append([]string{}, s.Images...), readinessJSON: readinessJSON(s.Readiness)}
+}
+
+func newOrigin(o model.Origin) *originJSON {
+	if o.Tool == "" {
+		return nil
+	}
+	return &originJSON{
+		Tool: o.Tool.Product(), Object: o.Object.String(), Namespace: o.Object.Namespace,
+		Repository: o.Repository, Path: o.Path, Commit: o.Commit, Suspended: o.Suspended,
+	}
 }
 
 func newChecks(r *model.Release) checksJSON {

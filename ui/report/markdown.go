@@ -26,6 +26,7 @@ func WriteTimeline(out io.Writer, r *recording.Recording, id model.ID) error {
 		{"Context", r.Context},
 		{"Image", release.ImageChange()},
 		{"Revision", release.Revision()},
+		{"Origin", release.Origin.String()},
 		{"Last seen", fmt.Sprintf("%s, %s", release.State, release.Summary)},
 	} {
 		if fact[1] != "" {

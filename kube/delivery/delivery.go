@@ -1,0 +1,82 @@
+// Package delivery reads the objects by which Flux and Argo CD deliver manifests, and suspends them.
+package delivery
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/signalbox-console/signalbox/kube/decode"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// Resources lists the kinds. Roles and dumps may lack any of them.
+func Resources() []decode.Resource {
+	resources := []decode.Resource{
+		{
+			Kind: model.KindKustomization, Group: "kustomize.toolkit.fluxcd.io", Plural: "kustomizations",
+			Versions: []string{"v1", "v1beta2"}, Decoder: decode.Custom(decodeKustomization),
+		},
+		{
+			Kind: model.KindHelmRelease, Group: "helm.toolkit.fluxcd.io", Plural: "helmreleases",
+			Versions: []string{"v2", "v2beta2"}, Decoder: decode.Custom(decodeHelmRelease),
+		},
+		{Kind: model.KindApplication, Group: "argoproj.io", Plural: "applications", Versions: []string{"v1alpha1"}, Decoder: decode.Custom(decodeApplication)},
+		{
+			Kind: model.KindArgoCDSettings, APIKind: "ConfigMap", Plural: "configmaps", Versions: []string{"v1"},
+			LabelSelector: "app.kubernetes.io/part-of=argocd", FieldSelector: "metadata.name=" + settingsName, Decoder: decode.Typed(decodeSettings),
+		},
+	}
+	for _, kind := range sourceKinds {
+		resources = append(resources, decode.Resource{
+			Kind: kind, Group: "source.toolkit.fluxcd.io", Plural: strings.ToLower(strings.TrimSuffix(string(kind), "y")) + "ies",
+			Versions: []string{"v1", "v1beta2"}, Decoder: decode.Custom(decodeSource),
+		})
+	}
+	for i := range resources {
+		resources[i].Additional = true
+	}
+	return resources
+}
+
+func newDelivery(meta model.Meta, object metav1.Object, tool model.GitOpsTool) *model.Delivery {
+	return &model.Delivery{Meta: meta, Tool: tool, Suspension: readRecord(object).Suspension}
+}
+
+// readRecord takes one that cannot be read for none.
+func readRecord(object metav1.Object) (r record) {
+	if json.Unmarshal([]byte(object.GetAnnotations()[suspensionAnnotation]), &r) != nil {
+		return record{}
+	}
+	return r
+}
+
+// repositoryURL leaves out the user, the password and the query.
+func repositoryURL(url string) string {
+	url, _, _ = strings.Cut(decode.URLCredentials.ReplaceAllString(url, "://"+decode.Masked+"@"), "?")
+	if strings.Contains(url, "://") {
+		return url
+	}
+	return scpPassword.ReplaceAllString(url, decode.Masked+"@")
+}
+
+var (
+	scpPassword = regexp.MustCompile(`^[^@]*:[^@]*@`)
+	listIndex   = regexp.MustCompile(`^(\d+|-|\*)$`)
+)
+
+// pointerPaths reads JSON pointers. The empty one is the whole object.
+func pointerPaths(pointers []string) (paths [][]string) {
+	for _, pointer := range pointers {
+		path := []string{}
+		for key := range strings.SplitSeq(pointer, "/") {
+			if key != "" && !listIndex.MatchString(key) {
+				path = append(path, key)
+			}
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}
