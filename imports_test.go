@@ -50,6 +50,7 @@ var mayImport = map[string][]string{
 	"actions/migrate/argo":     {"actions", "actions/migrate/app", "kube", "kube/decode", "kube/router", "kube/journal", "kube/argo/..."},
 	"actions/migrate/flagger":  {"actions", "actions/migrate/app", "kube", "kube/decode", "kube/router", "kube/journal", "kube/flagger/..."},
 	"actions/migrate/generate": {"actions", "actions/migrate", "actions/migrate/app", "kube", "kube/decode", "kube/feed", "kube/router", "kube/argo/...", "kube/flagger/..."},
+	"actions/migrate/checkout": {},
 
 	"ui":        {"ui/text", "actions", "actions/verb"},
 	"ui/text":   {},
