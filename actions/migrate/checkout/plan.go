@@ -91,6 +91,7 @@ func (p *planner) find(ref model.Ref) (id, bool) {
 
 func (p *planner) apply(ctx context.Context, change Change) (err error) {
 	g := goal{Change: change}
+	p.taken = nil
 	if g.Op == Set || g.Op == Add {
 		if g.value, err = fromJSON(g.Value); err != nil {
 			return fmt.Errorf("edit %s: %w", g.Object, err)
@@ -167,7 +168,8 @@ func (p *planner) reach(ctx context.Context, g goal) error {
 		if r == nil || (i >= len(reversals)+len(inPlace) && !g.holds(r)) {
 			continue
 		}
-		if kept = append(kept, s); i < len(reversals) {
+		// A field's old patch goes even if the new one overrides it. A deleted object's patches stay for its return.
+		if kept = append(kept, s); i < len(reversals) && g.Op != Delete {
 			needed++
 		}
 		if g.holds(r) {
