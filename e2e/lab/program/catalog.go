@@ -23,20 +23,28 @@ const (
 	Argo14            ID = "argo-rollouts-1.4.1"
 	Argo19            ID = "argo-rollouts-1.9.0"
 	K9s               ID = "k9s-0.50.18"
+	Flux              ID = "kustomize-controller-1.9.6"
+	ArgoCD            ID = "argo-cd-3.1.16"
+	Redis             ID = "redis-7.2.11"
 
 	FlaggerCRDs    ID = "flagger-crds"
 	ArgoCRDs       ID = "argo-rollouts-crds"
 	IstioCRDs      ID = "istio-crds"
 	GatewayAPICRDs ID = "gateway-api-crds"
+	FluxCRDs       ID = "kustomize-controller-crds"
+	FluxSourceCRDs ID = "source-controller-crds"
+	ArgoCDCRDs     ID = "argo-cd-crds"
 )
 
 const kubernetesVersion = "1.34.3"
 
+const (
+	flagger = "github.com/fluxcd/flagger"
+	argo    = "github.com/argoproj/argo-rollouts"
+	flux    = "github.com/fluxcd/kustomize-controller"
+)
+
 func sourceOf(id ID) (source, error) {
-	const (
-		flagger = "github.com/fluxcd/flagger"
-		argo    = "github.com/argoproj/argo-rollouts"
-	)
 	switch id {
 	case APIServer, ControllerManager:
 		return condaPackage{name: "kubernetes-server", version: kubernetesVersion, binary: string(id)}, nil
@@ -54,6 +62,8 @@ func sourceOf(id ID) (source, error) {
 		return condaPackage{name: "etcd", version: "3.4.16", binary: "etcd"}, nil
 	case K9s:
 		return condaPackage{name: "k9s", version: "0.50.18", binary: "k9s"}, nil
+	case Redis:
+		return condaPackage{name: "redis-server", version: "7.2.11", binary: "redis-server"}, nil
 	case Etcd:
 		return goTool{module: Etcd, pkg: "go.etcd.io/etcd/server/v3", binary: "etcd"}, nil
 	case Flagger131, Flagger144:
@@ -62,6 +72,17 @@ func sourceOf(id ID) (source, error) {
 		return goTool{module: Flagger144, pkg: flagger + "/cmd/loadtester", binary: "loadtester"}, nil
 	case Argo14, Argo19:
 		return goTool{module: id, pkg: argo + "/cmd/rollouts-controller", binary: "rollouts-controller"}, nil
+	case Flux:
+		return goTool{module: id, pkg: flux, binary: "kustomize-controller"}, nil
+	case ArgoCD:
+		return goTool{module: id, pkg: ".", binary: "argocd"}, nil
+	default:
+		return crdSourceOf(id)
+	}
+}
+
+func crdSourceOf(id ID) (source, error) {
+	switch id {
 	// The newest CRDs also serve the older controllers, so all versions can share a cluster.
 	case FlaggerCRDs:
 		return moduleFiles{module: flagger + "@v1.44.0", glob: "artifacts/flagger/crd.yaml"}, nil
@@ -71,8 +92,15 @@ func sourceOf(id ID) (source, error) {
 		return moduleFiles{module: "istio.io/api@v1.29.8", glob: "kubernetes/*.yaml"}, nil
 	case GatewayAPICRDs:
 		return moduleFiles{module: "sigs.k8s.io/gateway-api@v1.5.1", glob: "config/crd/standard/*.yaml"}, nil
+	case FluxCRDs:
+		return moduleFiles{module: flux + "@v1.9.6", glob: "config/crd/bases/*.yaml"}, nil
+	case FluxSourceCRDs:
+		return moduleFiles{module: "github.com/fluxcd/source-controller@v1.9.6", glob: "config/crd/bases/*.yaml"}, nil
+	case ArgoCDCRDs:
+		return moduleFiles{module: "github.com/argoproj/argo-cd/v3@v3.1.16", glob: "manifests/crds/app*-crd.yaml"}, nil
+	default:
+		return nil, fmt.Errorf("unknown program %q", id)
 	}
-	return nil, fmt.Errorf("unknown program %q", id)
 }
 
 // Set maps what was installed to its path: an executable, or for CRDs a glob of YAML files.

@@ -35,7 +35,7 @@ func (p condaPackage) install(ctx context.Context, cache *Cache) (string, error)
 	return filepath.Join(dir, "bin", p.binary), err
 }
 
-// goTool is a tool dependency of the module in tools/<module>.
+// goTool is a tool dependency of the module in tools/<module>, or with the pkg "." its own main.go.
 type goTool struct {
 	module      ID
 	pkg, binary string
@@ -43,8 +43,12 @@ type goTool struct {
 
 func (t goTool) install(ctx context.Context, cache *Cache) (string, error) {
 	module := filepath.Join(cache.tools, string(t.module))
+	inputs := []string{"go.mod", "go.sum"}
+	if t.pkg == "." {
+		inputs = append(inputs, "main.go")
+	}
 	digest := sha256.New()
-	for _, name := range []string{"go.mod", "go.sum"} {
+	for _, name := range inputs {
 		content, err := os.ReadFile(filepath.Join(module, name))
 		if err != nil {
 			return "", fmt.Errorf("read tool module: %w", err)
