@@ -74,12 +74,8 @@ func TestTwoInstallsOfAChartGoInAndOut(t *testing.T) {
 }
 
 func (c chartInstall) helm(values ...string) {
-	chart, err := filepath.Abs("testdata/chart")
-	if err == nil {
-		values = append(values, "traefikGroup="+c.stack.TraefikGroup())
-		_, err = c.Lab.Helm(c.t.Context(), "upgrade", "--install", c.name, chart, "--set", strings.Join(values, ","))
-	}
-	if err != nil {
+	values = append(values, "traefikGroup="+c.stack.TraefikGroup())
+	if _, err := c.HelmUpgrade(c.name, "testdata/chart", "--set", strings.Join(values, ",")); err != nil {
 		c.t.Fatal(err)
 	}
 }
