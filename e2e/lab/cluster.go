@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -36,6 +37,7 @@ type Cluster struct {
 	serviceProxy string
 	env          []string // of the control plane
 	stops        []func()
+	delivery     delivery
 }
 
 // StartCluster starts a cluster that shares nothing with the lab's others.
@@ -50,6 +52,7 @@ func (l *Lab) StartCluster(ctx context.Context, options Options) (*Cluster, erro
 		pods:     netip.PrefixFrom(netip.AddrFrom4(subnet), 16),
 		etcdPort: l.Port(),
 		apiPort:  l.Port(),
+		delivery: delivery{flux: tool{enabled: options.Flux}, argoCD: tool{enabled: options.ArgoCD}},
 	}
 	if !network.Contains(c.pods.Addr()) {
 		return nil, fmt.Errorf("start cluster %d: %s has no pod range left", number, network)
@@ -134,7 +137,7 @@ func (c *Cluster) configure(context.Context) (err error) {
 }
 
 func (c *Cluster) run(ctx context.Context, d daemon) error {
-	d.log, d.env = c.path(string(d.program)+".log"), c.env
+	d.log, d.env = cmp.Or(d.log, c.path(string(d.program)+".log")), append(d.env, c.env...)
 	process, err := c.lab.start(ctx, d)
 	if err == nil {
 		c.stops = append(c.stops, process.Kill)

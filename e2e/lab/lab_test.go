@@ -20,7 +20,7 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
-var suite = scenario.Suite{Options: lab.Options{Argo: true, Istio: true, GatewayAPI: true, Prometheus: true}}
+var suite = scenario.Suite{Options: lab.Options{Argo: true, Istio: true, GatewayAPI: true, Flux: true, ArgoCD: true, Prometheus: true}}
 
 func TestMain(m *testing.M) { os.Exit(suite.Run(m)) }
 

@@ -8,6 +8,10 @@ type Options struct {
 	Istio      bool // Istio's CRDs; no mesh runs
 	GatewayAPI bool // the standard channel's CRDs, and Traefik 3 to serve them
 
+	// These install the CRDs. The programs start when a test first has them deliver something.
+	Flux   bool // kustomize-controller
+	ArgoCD bool // the application controller, the repo server and Redis
+
 	Helm       bool // the helm command
 	Prometheus bool // installs it, for Stack.Prometheus
 	// OldEtcd runs etcd 3.4, which sends no progress notices to the API server's cache. A
@@ -34,10 +38,19 @@ func (o Options) Programs() []program.ID {
 	if o.OldEtcd || o.WithOldEtcd {
 		ids = append(ids, program.Etcd34)
 	}
+	if o.ArgoCD {
+		ids = append(ids, program.Redis)
+	}
 	ids = append(ids, o.crds()...)
 	ids = append(ids, program.Etcd, program.Flagger144, program.Loadtester, program.Flagger131)
 	if o.Argo {
 		ids = append(ids, program.Argo19, program.Argo14)
+	}
+	if o.Flux {
+		ids = append(ids, program.Flux)
+	}
+	if o.ArgoCD {
+		ids = append(ids, program.ArgoCD)
 	}
 	return ids
 }
@@ -62,6 +75,12 @@ func (o Options) crds() []program.ID {
 	}
 	if o.GatewayAPI {
 		ids = append(ids, program.GatewayAPICRDs)
+	}
+	if o.Flux {
+		ids = append(ids, program.FluxCRDs, program.FluxSourceCRDs)
+	}
+	if o.ArgoCD {
+		ids = append(ids, program.ArgoCDCRDs)
 	}
 	return ids
 }

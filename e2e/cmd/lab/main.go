@@ -17,13 +17,15 @@ import (
 
 func main() {
 	install := flag.Bool("install", false, "only fetch and cache the programs that the tests need")
-	all := flag.Bool("all", false, "add Argo Rollouts, and the CRDs of Istio and Gateway API")
+	all := flag.Bool("all", false, "add Argo Rollouts, and the CRDs of Istio, Gateway API, Flux and Argo CD")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: lab [-all] [-install] [-- COMMAND [ARG...]]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	options := lab.Options{Argo: *all, Istio: *all, GatewayAPI: *all, Helm: *all, Prometheus: *all, WithOldEtcd: *all}
+	options := lab.Options{
+		Argo: *all, Istio: *all, GatewayAPI: *all, Flux: *all, ArgoCD: *all, Helm: *all, Prometheus: *all, WithOldEtcd: *all,
+	}
 
 	ctx := context.Background()
 	if *install {
