@@ -18,6 +18,8 @@ type Progress struct {
 	Left time.Duration
 	// Counter is a running count that belongs to no stage, as in "probe: 40 ok, 0 failed".
 	Counter string
+	// Diff is a change for a person to commit. It comes once.
+	Diff []string
 	// Outcome replaces [Plan.Outcome] with what a finished stage read from the cluster.
 	Outcome string
 }

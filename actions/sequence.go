@@ -64,8 +64,9 @@ func (s Stage) run(ctx context.Context, index int, report Reporter) error {
 	progress := Progress{Stage: index}
 	report(progress)
 	err := s.Run(ctx, func(latest Progress) {
-		progress.Detail, progress.Left = latest.Detail, latest.Left
+		progress.Detail, progress.Left, progress.Diff = latest.Detail, latest.Left, latest.Diff
 		report(progress)
+		progress.Diff = nil
 	})
 	if err == nil {
 		progress.Done, progress.Left = true, 0

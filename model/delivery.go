@@ -123,6 +123,9 @@ type Origin struct {
 
 // Name is as in "Kustomization flux-system/apps".
 func (o Origin) Name() string {
+	if o.Object.IsZero() {
+		return string(o.Tool)
+	}
 	kind := o.Object.Kind.Short()
 	if o.Tool == Helm {
 		kind = "Helm release"

@@ -34,6 +34,9 @@ type dialog struct {
 	// guards. Either is nil where it does not apply.
 	force, addReason func(reason string) message
 
+	// options are the keys that plan it again another way.
+	options []binding
+
 	phase phase
 	// since is when the phase began.
 	since  time.Time
@@ -117,6 +120,8 @@ func (d *dialog) bindings() []binding {
 	own := d.reviewKeys()
 	if d.phase == applying {
 		own = d.applyKeys()
+	} else if d.task == nil {
+		own = slices.Insert(own, len(own)-1, d.options...)
 	}
 	return slices.Concat(own, moveKeys(&d.viewport, func(by int) {
 		d.following = false

@@ -115,9 +115,7 @@ func findings(all []actions.Finding, width int) []text.Line {
 		}
 		line := text.Join(text.Plain.Line(": "), t.Line(finding.Name), text.Plain.Line(finding.Message))
 		lines = append(lines, text.WrapAfter(t.Line(glyph), line, width)...)
-		for _, change := range finding.Diff {
-			lines = append(lines, text.WrapAfter(text.Spaces(4), styleDiff(change), width)...)
-		}
+		lines = append(lines, diffLines(finding.Diff, width)...)
 		if finding.Fix != "" {
 			lines = append(lines, text.WrapAfter(text.Faint.Line("  Fix: "), text.Plain.Line(finding.Fix), width)...)
 		}
@@ -135,7 +133,14 @@ func (d *dialog) stage(name string, progress stageProgress, width int) []text.Li
 	case progress.started:
 		mark, t = (text.Accent | text.Bold).Line("▸ "), text.Bold
 	}
-	return text.WrapAfter(mark, text.Dotted(t.Line(name), text.Accent.Line(progress.detail)), width)
+	return append(text.WrapAfter(mark, text.Dotted(t.Line(name), text.Accent.Line(progress.detail)), width), diffLines(progress.diff, width)...)
+}
+
+func diffLines(diff []string, width int) (lines []text.Line) {
+	for _, change := range diff {
+		lines = append(lines, text.WrapAfter(text.Spaces(4), styleDiff(change), width)...)
+	}
+	return lines
 }
 
 func (d *dialog) outcome(width int) []text.Line {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -25,8 +26,11 @@ type Migration struct {
 	// Namespace and Release are the ones that the manifest must name, or "".
 	Namespace, Release string
 	Probe              string
-	Undo               bool
-	Override           actions.Override
+	Undo, GitOps       bool
+	// Repo is the checkout to edit, or "". Drain is nil for the default.
+	Repo     string
+	Drain    *time.Duration
+	Override actions.Override
 }
 
 func migrateKey() binding {
@@ -148,9 +152,9 @@ func (msg migrateMsg) update(a *app) tea.Cmd {
 	} else if m.Path != "" {
 		a.state.options.Manifest = m.Path
 	}
-	d := &dialog{heading: m.title(), makePlan: func(ctx context.Context) (actions.Action, error) {
+	d := &dialog{heading: m.title(), options: m.optionKeys(), makePlan: func(ctx context.Context) (actions.Action, error) {
 		request := m
-		request.Path = expandHome(m.Path)
+		request.Path, request.Repo = expandHome(m.Path), expandHome(m.Repo)
 		return operator.PlanMigration(ctx, request)
 	}}
 	if !m.Override.Force {

@@ -37,6 +37,7 @@ type taskProgress struct {
 type stageProgress struct {
 	started, done bool
 	detail        string
+	diff          []string
 }
 
 func startTask(ctx context.Context, action actions.Action, stages int) *task {
@@ -66,7 +67,10 @@ func (t *task) report(p actions.Progress) {
 	if p.Stage < 0 || p.Stage >= len(t.latest.stages) {
 		return
 	}
-	t.latest.stages[p.Stage] = stageProgress{started: true, done: p.Done, detail: p.Text()}
+	if p.Diff == nil {
+		p.Diff = t.latest.stages[p.Stage].diff
+	}
+	t.latest.stages[p.Stage] = stageProgress{started: true, done: p.Done, detail: p.Text(), diff: p.Diff}
 	t.latest.counter, t.latest.outcome = cmp.Or(p.Counter, t.latest.counter), cmp.Or(p.Outcome, t.latest.outcome)
 	select {
 	case t.changed <- struct{}{}:

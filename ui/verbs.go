@@ -62,7 +62,7 @@ func verbKey(name, doc string, target func(state) *model.Release, pick func(*mod
 		},
 		run: func(s state) message {
 			shown := target(s)
-			return verbDialog(s.options.Operator, requestFor(shown, pick(shown)))
+			return verbDialog(s.options.Operator, requestFor(shown, pick(shown)), shown.Origin.Tool != "" && shown.Origin.Tool != model.Helm)
 		},
 	}
 }
@@ -77,12 +77,13 @@ func requestFor(shown *model.Release, v verb.Verb) verb.Request {
 	return verb.Request{Verb: v, Request: actions.Request{Release: shown.Ref, Expected: expected}}
 }
 
-func verbDialog(operator Operator, request verb.Request) message {
+// verbDialog offers to suspend the delivery if there is one.
+func verbDialog(operator Operator, request verb.Request, delivered bool) message {
 	replan := func(force bool) func(reason string) message {
 		return func(reason string) message {
 			again := request
 			again.Override = actions.Override{Force: force, Reason: reason}
-			return verbDialog(operator, again)
+			return verbDialog(operator, again, delivered)
 		}
 	}
 	d := &dialog{
@@ -93,7 +94,19 @@ func verbDialog(operator Operator, request verb.Request) message {
 	if !request.Override.Force {
 		d.force = replan(true)
 	}
+	if request.Verb.CanSuspendDelivery() && delivered {
+		again := request
+		again.SuspendDelivery = !request.SuspendDelivery
+		d.options = []binding{suspendKey(request.SuspendDelivery, func(state) message { return verbDialog(operator, again, delivered) })}
+	}
 	return modalMsg{d}
+}
+
+func suspendKey(suspends bool, run func(state) message) binding {
+	return binding{
+		Binding: keys("s"), hint: when(suspends, "do not ") + "suspend delivery", run: run,
+		doc: "For an undo, a pause or an abort: first suspend the Flux or Argo CD object that would put it back, or do not",
+	}
 }
 
 func whyNoRelease(r *model.Release) string { return when(r == nil, "No release is selected") }

@@ -24,6 +24,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/actions/migrate/argo"
 	"github.com/signalbox-console/signalbox/actions/migrate/flagger"
+	"github.com/signalbox-console/signalbox/actions/migrate/gitops"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/model"
@@ -42,6 +43,10 @@ type Options struct {
 	Deployment string
 	// Undo goes back from an unfinished run.
 	Undo bool
+	// GitOps says what to commit when it is due, and waits for it to be delivered.
+	GitOps bool
+	// Repo is a checkout in which to make those edits, or to take them back. It may be "".
+	Repo string
 	// Override accepts that something will be lost. It never lets traffic move to
 	// pods that are not ready.
 	Override actions.Override
@@ -57,8 +62,6 @@ type Request struct {
 	Namespace string
 	// Release, if set, is the name that the manifest's release must have.
 	Release string
-	// GitOps stops short of the hand-over, and waits for Git to deliver it.
-	GitOps bool
 }
 
 // migration is one app on its way in or out.
@@ -68,7 +71,9 @@ type migration struct {
 }
 
 func newMigration(cluster *kube.Cluster, release model.Ref, options Options) *migration {
-	return &migration{App: &app.App{Cluster: cluster, Ref: release, Override: options.Override, NamedDeployment: options.Deployment}, options: options}
+	return &migration{options: options, App: &app.App{
+		Cluster: cluster, Ref: release, Override: options.Override, NamedDeployment: options.Deployment, GitOps: options.GitOps && !options.Undo,
+	}}
 }
 
 // controller is what differs between Flagger and Argo Rollouts.
@@ -77,6 +82,7 @@ type controller interface {
 	LoadState(context.Context) (done string, err error)
 	// Images are those that the app will run.
 	Images(context.Context) (string, error)
+	Git() *gitops.Git
 	ChecksIn() []app.Check
 	ChecksOut() []app.Check
 	// Permissions are those for both directions, so that there is a way back.
@@ -97,7 +103,7 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.
 		return nil, err
 	}
 	m := newMigration(cluster, manifest.Ref, request.Options)
-	m.GitOps, m.File, m.Release = request.GitOps, manifest, manifest.Object
+	m.File, m.Release = manifest, manifest.Object
 	if _, err := cluster.Locate(ctx, m.Ref.Kind); err != nil {
 		return nil, fmt.Errorf("%w in %s; install its controller, or choose another --context", err, cluster.Context)
 	}
@@ -190,17 +196,30 @@ func (m *migration) planRun(ctx context.Context, c controller, plan actions.Plan
 	if err != nil {
 		return nil, err
 	}
-	plan.Facts, plan.Outcome = m.describe(images), m.outcome()
+	if err := m.loadDelivery(ctx, c.Git()); err != nil {
+		return nil, err
+	}
+	plan.Facts, plan.Outcome = m.describe(images, c.Git().Origin()), m.outcome()
 	if plan.Findings, err = m.preflight(ctx, c); err != nil || plan.Blocked() != nil {
 		return actions.Sequence(plan), err
 	}
 	m.Accept(plan.Findings)
 	if leavesGitOps {
-		plan.Findings = append(plan.Findings, app.Note("gitops", "To keep waiting, run `signalbox migrate --gitops`",
+		plan.Findings = append(plan.Findings, app.Note("gitops", "To keep waiting, add --gitops",
 			"this migration was waiting for Git, and now signalbox will make the hand-over itself")...)
 	}
 	release, err := app.DecodeRelease[model.Object](m.App)
 	return &run{migration: m, controller: c, plan: plan, probe: probe, traffic: &trafficWatch{cluster: m.Cluster, release: release}}, err
+}
+
+func (m *migration) loadDelivery(ctx context.Context, git *gitops.Git) error {
+	if m.options.Repo != "" && !m.options.GitOps && !m.options.Undo {
+		return actions.BadInput("--repo needs --gitops")
+	}
+	if err := git.Load(ctx); err != nil || m.options.Repo == "" {
+		return err
+	}
+	return git.OpenCheckout(ctx, m.options.Repo)
 }
 
 func verbOf(command journal.Command, undo bool) string {
@@ -235,13 +254,14 @@ func (m *migration) chooseDurations(ctx context.Context, c controller) error {
 	return err
 }
 
-func (m *migration) describe(images string) []actions.Fact {
+func (m *migration) describe(images string, origin model.Origin) []actions.Fact {
 	j := m.Journal
 	facts := []actions.Fact{
 		{Label: "Deployment", Value: j.Deployment},
 		{Label: "Image", Value: images},
 		{Label: "Pods", Value: fmt.Sprintf("%d, and as many again until the old ones have drained", j.Replicas)},
 		{Label: "Service", Value: j.Service},
+		{Label: "Origin", Value: origin.String()},
 	}
 	if m.File != nil {
 		facts = append(facts, actions.Fact{Label: "Manifest", Value: m.File.Where()})
@@ -264,6 +284,7 @@ func (m *migration) stages(c controller) []actions.Stage {
 	if m.Journal.TowardController() {
 		stages = c.StagesIn()
 	}
+	stages = append(c.Git().HoldStages(), stages...)
 	if m.Autoscaled {
 		stages = append(stages, actions.Stage{Title: "Give the autoscaler its own minimum back", Run: m.RestoreMinimums, Always: true})
 	}
@@ -286,7 +307,13 @@ func (m *migration) preflight(ctx context.Context, c controller) (app.Findings, 
 	default:
 		checks = append(checks, c.ChecksOut()...)
 	}
-	return app.RunChecks(ctx, checks)
+	found, err := app.RunChecks(ctx, checks)
+	// What the manifests need can be worked out only for an app that can be moved.
+	if err != nil || slices.ContainsFunc(found, func(f actions.Finding) bool { return f.Blocks() && !f.Overridable }) {
+		return found, err
+	}
+	more, err := app.RunChecks(ctx, c.Git().Checks())
+	return append(found, more...), err
 }
 
 func behindCloudBalancer(service *corev1.Service) bool {

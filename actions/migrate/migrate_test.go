@@ -37,7 +37,7 @@ func TestPreflightNamesEachFindingAndWritesNothing(t *testing.T) {
 		forcible, note bool
 	}{
 		"a port of another name": {given: service("kubectl", `spec: {ports: [{name: web, port: 80, targetPort: 8080}]}`), finding: "port-mismatch"},
-		"Flux owns the Service":  {given: service("kustomize-controller", `spec: {sessionAffinity: None}`), finding: "gitops", forcible: true},
+		"Flux owns the Service":  {given: service("kustomize-controller", `spec: {sessionAffinity: None}`), finding: "gitops", note: true},
 		"Helm owns the Service":  {given: service("helm", `spec: {sessionAffinity: None}`), finding: "gitops", note: true},
 		"two backends":           {given: router(`spec: {weighted: {services: [{name: cart}, {name: old}]}}`), finding: "traefik-two-backends"},
 		"another backend":        {given: router(`spec: {weighted: {services: [{name: old}]}}`), finding: "lost-backends"},

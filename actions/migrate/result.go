@@ -18,13 +18,16 @@ func (r *run) result(ctx context.Context, stopped error) error {
 	warnings := errors.Join(r.Warnings...)
 	switch {
 	case stopped == nil && warnings != nil:
-		return errors.Join(warnings, errors.New("apart from that, it is done: "+r.plan.Outcome))
+		return errors.Join(warnings, errors.New("apart from that, it is done: "+r.closing()))
 	case !r.begun || r.finished || errors.Is(stopped, errLeaseLost):
 		return errors.Join(stopped, warnings)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resultTimeout)
 	defer cancel()
 	next := fmt.Sprintf("run `signalbox %s` again to continue, or add --undo to reverse it", r.Journal.Command)
+	if r.GitOps {
+		next = fmt.Sprintf("run `signalbox %s --gitops` again to continue, or add --undo to reverse it", r.Journal.Command)
+	}
 	if r.Journal.Undoing {
 		next = "run the same command again, with --undo, to continue"
 	}

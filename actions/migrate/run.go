@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -39,6 +40,8 @@ type run struct {
 	watchers sync.WaitGroup
 	// begun is set once the run holds the Lease, and finished once its journal is gone.
 	begun, finished bool
+	// remark says what a person still has to do.
+	remark string
 }
 
 func (r *run) Plan() actions.Plan { return r.sequence().Plan() }
@@ -77,7 +80,7 @@ func (r *run) journalled() []actions.Stage {
 			return stage.Run(ctx, report)
 		})
 	}
-	return append(stages, actions.Stage{Title: "Remove the journal, and check that the app serves", Run: retryTransient(r.end)})
+	return append(stages, actions.Stage{Title: "Remove the journal, and check that the app serves", Run: retryTransient(r.end), Outcome: r.closing})
 }
 
 func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
@@ -175,6 +178,12 @@ func (r *run) watch(watcher func(context.Context) error) {
 // already down could never finish.
 func (r *run) end(ctx context.Context, report actions.Reporter) error {
 	if !r.finished {
+		remark, lines, err := r.controller.Git().Finish(ctx)
+		if err != nil {
+			return err
+		}
+		r.remark = remark
+		report(actions.Progress{Diff: lines})
 		subject, message := r.RefTo(model.KindDeployment, r.Journal.Deployment), "ejected the app from "+r.Ref.String()
 		if r.Journal.TowardController() {
 			subject, message = r.Ref, "migrated Deployment "+r.Journal.Deployment
@@ -190,6 +199,8 @@ func (r *run) end(ctx context.Context, report actions.Reporter) error {
 	return r.checkServes(ctx, report)
 }
 
+func (r *run) closing() string { return strings.TrimSpace(r.outcome() + " " + r.remark) }
+
 // undoAfterHarm undoes the run, if the pods that served before it are still all ready.
 // It always returns an error, which says what it did, to join to the one that stopped the run.
 func (r *run) undoAfterHarm(ctx context.Context, report actions.Reporter) error {
@@ -201,13 +212,17 @@ func (r *run) undoAfterHarm(ctx context.Context, report actions.Reporter) error 
 	if err != nil || workload == nil || !workload.Ready.IsPositive() || workload.Ready != workload.Desired {
 		return errors.New("the old pods are not all ready, so traffic was left where it is")
 	}
-	r.Journal.Undoing = true
+	r.Journal.Undoing, r.GitOps = true, false
+	if found, err := app.RunChecks(ctx, r.controller.Git().Checks()); err != nil || len(found) > 0 {
+		r.Journal.Undoing = false
+		return errors.New("Git may have the release already, so traffic was left where it is") //nolint:staticcheck // It is a name.
+	}
 	back := actions.Sequence(actions.Plan{}, r.journalled()...)
 	titles := back.Plan().Stages
 	if err := back.Apply(ctx, func(p actions.Progress) { report.Detail("going back: " + titles[p.Stage] + ": " + p.Detail) }); err != nil {
 		return fmt.Errorf("going back stopped: %w", err)
 	}
-	return errors.New("traffic was returned to the old pods, and everything was undone")
+	return errors.New(strings.TrimSuffix("traffic was returned to the old pods, and everything was undone. "+r.remark, ". "))
 }
 
 // retryTransient tries a stage again while the API server fails. That is safe, as every

@@ -46,7 +46,7 @@ func (p planner) checkDelivery(ctx context.Context, script *actions.Script, requ
 			return err
 		}
 		meta := decode.Meta(w.object.Kind, object)
-		origin, d, err := feed.ReadDelivery(ctx, p.Cluster, &meta)
+		origin, d, err := feed.ReadDelivery(ctx, p.Cluster, meta.Kind, object)
 		if err != nil {
 			return err
 		}

@@ -81,6 +81,11 @@ type Journal struct {
 	Pins []Pin `json:"pins,omitempty"`
 	// Owned are the release's own objects, which are deleted with it.
 	Owned []Object `json:"owned,omitempty"`
+	// Holds are the annotations that keep a GitOps tool from objects until the run ends.
+	Holds []Hold `json:"holds,omitempty"`
+	// AskedForCommit is set once a commit may have been made, and Files are those that were edited for it.
+	AskedForCommit bool   `json:"askedForCommit,omitempty"`
+	Files          []File `json:"files,omitempty"`
 	// Ejected is the release as it was, without its pod template.
 	Ejected json.RawMessage `json:"ejected,omitempty"`
 }
@@ -107,6 +112,23 @@ func (p Pin) IsOn(service *model.Service) bool {
 // Removal is the command that takes the pin away.
 func (p Pin) Removal(namespace string) string {
 	return fmt.Sprintf(`kubectl -n %s patch service %s --type=merge -p '{"spec":{"selector":{%q:null}}}'`, namespace, p.Service, p.Label)
+}
+
+// Hold is an annotation of an object.
+type Hold struct {
+	Object
+	Annotation string `json:"annotation"`
+}
+
+// Removal is the command that takes it away.
+func (h Hold) Removal(namespace string) string {
+	return fmt.Sprintf("kubectl -n %s annotate %s/%s %s-", namespace, h.Kind.Short(), h.Name, h.Annotation)
+}
+
+// File is a path from the top of a checkout, and the digest of what was written there; "" if it was removed.
+type File struct {
+	Path   string `json:"path"`
+	Digest string `json:"digest,omitempty"`
 }
 
 // Minimum is an autoscaler's own lower limit. Replicas is nil if it set none.

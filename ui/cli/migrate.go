@@ -26,6 +26,8 @@ func (m *migrationFlags) addTo(cmd *cobra.Command) {
 	flags.DurationVar(&m.options.Timeout, "timeout", 0, "How long the new pods may take to get ready (default: the release's progress deadline)")
 	flags.StringVar(&m.options.Probe, "probe", "", "A URL to request five times a second; if requests fail, switch the traffic back")
 	flags.StringVar(&m.options.Deployment, "deployment", "", "The app's Deployment, if the Rollout has another name and no workloadRef")
+	flags.BoolVar(&m.options.GitOps, "gitops", false, "Say what to commit when it is due, and wait for Git to deliver it")
+	flags.StringVar(&m.options.Repo, "repo", "", "With --gitops, make those edits in this checkout; it never commits")
 	flags.BoolVar(&m.options.Undo, "undo", false, "Undo a run that did not finish")
 }
 
@@ -73,7 +75,6 @@ func (a *app) migrateCommand() *cobra.Command {
 	}
 	shared.addTo(cmd)
 	cmd.Flags().StringVarP(&request.Name, "filename", "f", "", "The manifest, or - for standard input")
-	cmd.Flags().BoolVar(&request.GitOps, "gitops", false, "Prepare and switch, say what to commit, and wait for Git to deliver it")
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	return cmd
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"time"
 
@@ -28,7 +29,7 @@ func (o operator) PlanVerb(ctx context.Context, request verb.Request) (actions.A
 }
 
 func (o operator) PlanMigration(ctx context.Context, m ui.Migration) (actions.Action, error) {
-	options := migrate.Options{Drain: o.drain, Probe: m.Probe, Undo: m.Undo, Override: m.Override}
+	options := migrate.Options{Drain: cmp.Or(m.Drain, o.drain), Probe: m.Probe, Undo: m.Undo, GitOps: m.GitOps, Repo: m.Repo, Override: m.Override}
 	if !m.Eject.IsZero() {
 		return migrate.PlanEject(ctx, o.cluster, m.Eject, options)
 	}

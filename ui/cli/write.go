@@ -121,6 +121,9 @@ func printProgress(out io.Writer, plan actions.Plan) actions.Reporter {
 			stage, detail = progress.Stage, ""
 			line(out, "[%d/%d] %s", stage+1, len(plan.Stages), plan.Stages[stage])
 		}
+		for _, change := range progress.Diff {
+			line(out, "      %s", change)
+		}
 		if progress.Detail != detail && progress.Detail != "" {
 			detail = progress.Detail
 			line(out, "      %s", progress.Text())

@@ -10,24 +10,6 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// gitTimeout is how long a commit may take to arrive.
-const gitTimeout = 24 * time.Hour
-
-// AwaitCommit waits until delivered reports that Git has made the hand-over. Meanwhile it
-// asks for the commit, but only while the new pods are serving.
-func AwaitCommit(ctx context.Context, report actions.Reporter, serving Guard, commit string, delivered func(context.Context) (bool, error)) error {
-	return Guard(func(ctx context.Context) (GuardResult, error) {
-		if done, err := delivered(ctx); done || err != nil {
-			return GuardResult{Safe: true}, err
-		}
-		result, err := serving(ctx)
-		if result.Safe {
-			return GuardResult{Reason: commit}, err
-		}
-		return GuardResult{Reason: "do not commit yet: " + result.Reason}, err
-	}).Await(ctx, report, gitTimeout, "Git did not deliver the commit")
-}
-
 // VerifyRelease waits until the controller manages the app, and the release has no critical hazard.
 func (a *App) VerifyRelease(ctx context.Context, report actions.Reporter, timeout time.Duration) (*model.Release, error) {
 	return a.AwaitRelease(ctx, report, timeout, func(_ context.Context, r *model.Release) (bool, error) {

@@ -91,7 +91,7 @@ func (a *App) Create(ctx context.Context, kind model.Kind, object metav1.Object)
 	if err := a.noteCreated(ctx, journal.Object{Kind: kind, Name: object.GetName()}); err != nil {
 		return err
 	}
-	whole, err := a.asObject(ctx, kind, object)
+	whole, err := a.AsObject(ctx, kind, object)
 	if err == nil {
 		err = a.checkWrite(ctx, a.RefTo(kind, object.GetName()), whole)
 	}
@@ -103,7 +103,7 @@ func (a *App) Create(ctx context.Context, kind model.Kind, object metav1.Object)
 
 // CreateUnchecked creates an object, without recording it in the journal or checking its effect on Services.
 func (a *App) CreateUnchecked(ctx context.Context, kind model.Kind, object metav1.Object, dryRun ...string) error {
-	whole, err := a.asObject(ctx, kind, object)
+	whole, err := a.AsObject(ctx, kind, object)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,8 @@ func (a *App) CreateUnchecked(ctx context.Context, kind model.Kind, object metav
 	return nil
 }
 
-func (a *App) asObject(ctx context.Context, kind model.Kind, object metav1.Object) (*unstructured.Unstructured, error) {
+// AsObject is an object as a manifest in the app's namespace.
+func (a *App) AsObject(ctx context.Context, kind model.Kind, object metav1.Object) (*unstructured.Unstructured, error) {
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 	if err != nil {
 		return nil, fmt.Errorf("encode %s %s: %w", kind.Short(), object.GetName(), err)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
-	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -152,28 +151,6 @@ func (a *App) CheckManifest(ctx context.Context) (Findings, error) {
 		return found, nil
 	default:
 		return found, err
-	}
-}
-
-// CheckGitOps finds a tool that would put back a field that is about to change. reversal
-// completes "TOOL would ...". If fatal is set and the tool is Flux's kustomize-controller,
-// whose opt-out can be read, the finding blocks the plan. Otherwise it is a note.
-func (a *App) CheckGitOps(ref model.Ref, reversal string, fatal bool) Check {
-	return func(ctx context.Context) (Findings, error) {
-		object, err := a.Get(ctx, ref)
-		if err != nil || object == nil {
-			return nil, err
-		}
-		tool := decode.DeliveredBy(object)
-		if tool == "" {
-			return nil, nil
-		}
-		const message = "%s delivers %s, and would %s"
-		fix := "Exempt it first: " + tool.OptOut()
-		if fatal && tool == model.FluxKustomize {
-			return a.Overridable("gitops", fix, nil, message, tool, ref, reversal), nil
-		}
-		return Note("gitops", fix, message, tool, ref, reversal), nil
 	}
 }
 

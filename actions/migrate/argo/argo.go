@@ -16,6 +16,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
+	"github.com/signalbox-console/signalbox/actions/migrate/gitops"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/argo"
 	"github.com/signalbox-console/signalbox/kube/decode"
@@ -28,6 +29,7 @@ import (
 // labels, so a Service leads to both unless its selector is pinned to one ReplicaSet.
 type Migration struct {
 	*app.App
+	git     *gitops.Git
 	rollout *argo.Rollout
 	// stable and canary are the Services that the strategy names, if it does.
 	stable, canary string
@@ -58,6 +60,7 @@ func New(a *app.App) (*Migration, error) {
 		return nil, actions.Refuse("unsupported-target: the workloadRef is a %s, and only a Deployment can be moved", ref.Kind)
 	}
 	m := &Migration{App: a, rollout: rollout, nudger: actions.Nudger{After: nudgeAfter}}
+	m.git = gitops.New(a, m.needs)
 	if strategy := rollout.Spec.Strategy.BlueGreen; strategy != nil {
 		m.stable, m.canary = strategy.ActiveService, strategy.PreviewService
 	} else if strategy := rollout.Spec.Strategy.Canary; strategy.TrafficRouting != nil {
@@ -246,7 +249,7 @@ func (m *Migration) retarget(ctx context.Context, from, to model.Ref, apiVersion
 	for _, scaler := range scalers {
 		err := m.Edit(ctx, scaler, func(object *unstructured.Unstructured) error {
 			target, _, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef")
-			maps.Copy(target, map[string]string{"apiVersion": apiVersion, "kind": to.Kind.Short(), "name": to.Name})
+			maps.Copy(target, scaleTarget(to, apiVersion))
 			return app.Set(object, target, "spec", "scaleTargetRef")
 		})
 		if err != nil {

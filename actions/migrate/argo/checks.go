@@ -19,11 +19,7 @@ func (m *Migration) ChecksIn() []app.Check {
 	}
 	if m.deployment != nil {
 		checks = append(checks, m.CheckRolledOut(m.deployment.Name), m.checkSameTemplate,
-			m.CheckPolicies(app.Relabelling{Before: m.deployment.Spec.Template.Labels, After: m.template.Labels}),
-			m.CheckGitOps(m.deploymentRef(), "put its replicas back", false))
-	}
-	for _, ref := range m.weightedRouters() {
-		checks = append(checks, m.CheckGitOps(ref, "put its weights back", false))
+			m.CheckPolicies(app.Relabelling{Before: m.deployment.Spec.Template.Labels, After: m.template.Labels}))
 	}
 	return checks
 }
@@ -32,7 +28,7 @@ func (m *Migration) ChecksIn() []app.Check {
 func (m *Migration) ChecksOut() []app.Check {
 	return []app.Check{
 		m.checkStrategy, m.CheckAtRest, m.checkDeploymentFits, m.CheckNotPaused(m.Journal.Deployment), m.checkSubsets, m.checkEject,
-		m.CheckQuota(&m.template.Spec), m.CheckGitOps(m.Ref, "create it again", true),
+		m.CheckQuota(&m.template.Spec), m.checkPromotedInGit,
 	}
 }
 

@@ -263,39 +263,35 @@ func (m *Migration) drainDeployment(ctx context.Context, report actions.Reporter
 }
 
 func (m *Migration) scaleDeploymentDown(ctx context.Context, report actions.Reporter) error {
-	var err error
 	if m.GitOps {
-		err = m.awaitCommit(ctx, report)
-	} else {
-		err = m.Edit(ctx, m.deploymentRef(), func(deployment *unstructured.Unstructured) error {
-			if err := m.servedByRollout().Enforce(ctx, "the old pods were kept"); err != nil {
-				return err
-			}
-			return app.Set(deployment, 0, "spec", "replicas")
-		})
+		if err := m.awaitCommit(ctx, report); err != nil {
+			return err
+		}
 	}
+	err := m.Edit(ctx, m.deploymentRef(), func(deployment *unstructured.Unstructured) error {
+		if replicas, has, _ := unstructured.NestedInt64(deployment.Object, "spec", "replicas"); has && replicas == 0 && m.GitOps {
+			return nil
+		}
+		if err := m.servedByRollout().Enforce(ctx, "the old pods were kept"); err != nil {
+			return err
+		}
+		return app.Set(deployment, 0, "spec", "replicas")
+	})
 	if err != nil {
 		return err
 	}
 	return m.AwaitGone(ctx, report, m.deploymentRef())
 }
 
+// awaitCommit does not wait for replicas that the tool has been told to ignore.
 func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) error {
-	commit := fmt.Sprintf("commit now: add Rollout %s as in %s with replicas: %d, and set replicas: 0 on Deployment %s",
-		m.Ref.Name, m.File.File, m.Journal.Replicas, m.Journal.Deployment)
-	for _, made := range m.Journal.Created {
-		if made.Kind != m.Ref.Kind {
-			commit += fmt.Sprintf("; add %s %s", made.Kind.Short(), made.Name)
+	commit := fmt.Sprintf("add Rollout %s as in %s, and set replicas: 0 on Deployment %s", m.Ref.Name, m.File.File, m.Journal.Deployment)
+	return m.git.AwaitCommit(ctx, report, m.servedByRollout(), commit, func(ctx context.Context) (bool, error) {
+		if down, err := m.deploymentIsDown(ctx); down || err != nil {
+			return down, err
 		}
-	}
-	for _, saved := range m.Journal.Originals {
-		commit += fmt.Sprintf("; copy the live %s %s into Git", saved.Kind.Short(), saved.Name)
-	}
-	if m.Autoscaled {
-		commit += "; point the autoscaler at the Rollout"
-	}
-	commit += "; commit no selector with a hash in it"
-	return app.AwaitCommit(ctx, report, m.servedByRollout(), commit, m.deploymentIsDown)
+		return m.git.HasRelease(ctx)
+	})
 }
 
 func (m *Migration) deploymentIsDown(ctx context.Context) (bool, error) {

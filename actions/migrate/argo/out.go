@@ -28,8 +28,8 @@ const observeTimeout = 2 * nudgeAfter
 // StagesOut takes the Services and routers back from the controller before the Rollout
 // goes, so that no Service stays pinned to deleted pods.
 func (m *Migration) StagesOut() []actions.Stage {
-	return []actions.Stage{
-		{Title: "Keep the Services on the Rollout's pods", Run: m.pinToRollout},
+	pin := []actions.Stage{{Title: "Keep the Services on the Rollout's pods", Run: m.pinToRollout}}
+	return slices.Concat(pin, m.git.EjectStages(m.allowDeployment), []actions.Stage{
 		{Title: "Bring Deployment " + m.Journal.Deployment + " back", Run: m.whileRolloutExists(m.bringBackDeployment)},
 		{
 			Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.whileRolloutServes(m.awaitDeployment),
@@ -43,7 +43,7 @@ func (m *Migration) StagesOut() []actions.Stage {
 		{Title: "Delete the Rollout", Run: m.deleteRollout},
 		{Title: "Unpin the Services", Run: m.unpin, Always: true},
 		{Title: "If undoing, restore what was changed and delete what was created", Run: m.finishOut},
-	}
+	})
 }
 
 func (m *Migration) whileRolloutExists(stage app.StageFunc) app.StageFunc {
@@ -138,8 +138,8 @@ func (m *Migration) pinToRollout(ctx context.Context, report actions.Reporter) e
 	return m.pinUnmanaged(ctx, stable)
 }
 
-func (m *Migration) bringBackDeployment(ctx context.Context, report actions.Reporter) error {
-	// With scaleDown set, the controller would scale the Deployment down again.
+// allowDeployment takes away scaleDown, under which the controller would scale the Deployment down again.
+func (m *Migration) allowDeployment(ctx context.Context, report actions.Reporter) error {
 	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
 		unstructured.RemoveNestedField(rollout.Object, "spec", "workloadRef", "scaleDown")
 		return markMigrating(rollout)
@@ -147,7 +147,11 @@ func (m *Migration) bringBackDeployment(ctx context.Context, report actions.Repo
 	if err != nil {
 		return err
 	}
-	if err := m.awaitObserved(ctx, report); err != nil {
+	return m.awaitObserved(ctx, report)
+}
+
+func (m *Migration) bringBackDeployment(ctx context.Context, report actions.Reporter) error {
+	if err := m.allowDeployment(ctx, report); err != nil {
 		return err
 	}
 	deployment, err := m.Deployment(ctx, m.Journal.Deployment)
@@ -284,11 +288,7 @@ func (m *Migration) removeRouting(ctx context.Context, report actions.Reporter) 
 // unpinSubsets also gives the proxies time to follow.
 func (m *Migration) unpinSubsets(ctx context.Context, report actions.Reporter) error {
 	err := m.EditUnchecked(ctx, m.destinationRule(), func(rule *unstructured.Unstructured) error {
-		for name, labels := range router.Subsets(rule) {
-			if labels[argo.PinLabel] != "" {
-				router.SetSubset(rule, name, m.unpinned("", labels))
-			}
-		}
+		m.removeSubsetPins(rule)
 		unstructured.RemoveNestedField(rule.Object, "metadata", "annotations", argo.ManagedAnnotation)
 		return nil
 	})
@@ -301,6 +301,14 @@ func (m *Migration) unpinSubsets(ctx context.Context, report actions.Reporter) e
 		return kube.Sleep(ctx, m.Drain)
 	}
 	return m.ReadyBehind(m.podsToEjectTo, false).AwaitSteady(ctx, report, m.Drain, m.Timeout)
+}
+
+func (m *Migration) removeSubsetPins(rule *unstructured.Unstructured) {
+	for name, labels := range router.Subsets(rule) {
+		if labels[argo.PinLabel] != "" {
+			router.SetSubset(rule, name, m.unpinned("", labels))
+		}
+	}
 }
 
 func (m *Migration) switchToDeployment(ctx context.Context, report actions.Reporter) error {

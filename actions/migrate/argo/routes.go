@@ -67,20 +67,28 @@ func (m *Migration) lacksCanary(object *unstructured.Unstructured) bool {
 	return m.addCanary(edited) != nil || !slices.EqualFunc(router.WeightedLists(edited), router.WeightedLists(object), sameSides)
 }
 
-// ensureService takes a missing Service from the manifest, or else copies the app's.
 func (m *Migration) ensureService(ctx context.Context, name string) error {
 	if found, err := m.Service(ctx, name); err != nil || found != nil {
 		return err
 	}
-	if given := m.File.Other(model.KindService, name); given != nil {
-		return m.Create(ctx, model.KindService, given)
-	}
-	entry, err := m.Service(ctx, m.Journal.Service)
+	service, err := m.newService(ctx, name)
 	if err != nil {
 		return err
 	}
-	if entry == nil {
+	if service == nil {
 		return actions.Refuse("Service %s does not exist, and the app has none to copy", name)
+	}
+	return m.Create(ctx, model.KindService, service)
+}
+
+// newService takes a missing Service from the manifest, or else copies the app's. It is nil if there is neither.
+func (m *Migration) newService(ctx context.Context, name string) (*unstructured.Unstructured, error) {
+	if given := m.File.Other(model.KindService, name); given != nil {
+		return m.AsObject(ctx, model.KindService, given)
+	}
+	entry, err := m.Service(ctx, m.Journal.Service)
+	if err != nil || entry == nil {
+		return nil, err
 	}
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
@@ -89,7 +97,7 @@ func (m *Migration) ensureService(ctx context.Context, name string) error {
 	for i := range service.Spec.Ports {
 		service.Spec.Ports[i].NodePort = 0
 	}
-	return m.Create(ctx, model.KindService, service)
+	return m.AsObject(ctx, model.KindService, service)
 }
 
 func (m *Migration) ensureSubsets(ctx context.Context) error {
@@ -97,24 +105,12 @@ func (m *Migration) ensureSubsets(ctx context.Context) error {
 	if ref.IsZero() {
 		return nil
 	}
-	names := m.routing.Istio.DestinationRule
-	add := func(rule *unstructured.Unstructured) error {
-		for _, name := range []string{names.StableSubsetName, names.CanarySubsetName} {
-			if _, has := router.Subsets(rule)[name]; !has {
-				router.SetSubset(rule, name, m.commonLabels())
-			}
-		}
-		return nil
-	}
 	rule, err := m.Get(ctx, ref)
 	if err != nil {
 		return err
 	}
 	if rule == nil {
-		rule = &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"host": m.Journal.Service}}}
-		rule.SetName(ref.Name)
-		_ = add(rule)
-		return m.Create(ctx, ref.Kind, rule)
+		return m.Create(ctx, ref.Kind, m.newDestinationRule())
 	}
 	if !m.Created(ref.Kind, ref.Name) {
 		if err := m.Remember(ref, rule); err != nil {
@@ -124,7 +120,30 @@ func (m *Migration) ensureSubsets(ctx context.Context) error {
 	if err := m.Save(ctx); err != nil {
 		return err
 	}
-	return m.Edit(ctx, ref, add)
+	return m.Edit(ctx, ref, func(rule *unstructured.Unstructured) error {
+		m.addSubsets(rule)
+		return nil
+	})
+}
+
+// newDestinationRule has the version that every Istio since 1.5 serves.
+func (m *Migration) newDestinationRule() *unstructured.Unstructured {
+	rule := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "networking.istio.io/v1beta1", "kind": router.KindDestinationRule.Short(), "spec": map[string]any{"host": m.Journal.Service},
+	}}
+	rule.SetName(m.destinationRule().Name)
+	rule.SetNamespace(m.Ref.Namespace)
+	m.addSubsets(rule)
+	return rule
+}
+
+func (m *Migration) addSubsets(rule *unstructured.Unstructured) {
+	names := m.routing.Istio.DestinationRule
+	for _, name := range []string{names.StableSubsetName, names.CanarySubsetName} {
+		if _, has := router.Subsets(rule)[name]; !has {
+			router.SetSubset(rule, name, m.commonLabels())
+		}
+	}
 }
 
 // commonLabels are carried by the pods of every revision, on either side.

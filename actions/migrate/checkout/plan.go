@@ -109,10 +109,16 @@ func (p *planner) apply(ctx context.Context, change Change) (err error) {
 		return nil
 	case g.Op != Delete && len(g.Path) == 0:
 		return fmt.Errorf("edit %s: no field is named", g.Object)
-	case g.OnlyIf != "" && get(p.now.object(g.id), g.Path...).Value != g.OnlyIf:
+	case g.OnlyIf != "" && !holds(get(p.now.object(g.id), g.Path...), g.OnlyIf):
 		return nil
 	}
 	return p.reach(ctx, g)
+}
+
+// holds reports whether a text is a node's value, or a value within it. A host counts by its first label.
+func holds(node *yaml.Node, text string) bool {
+	name, _, _ := strings.Cut(node.Value, ".")
+	return node.Value == text || name == text || slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return holds(child, text) })
 }
 
 func (p *planner) missing(ref model.Ref) error {

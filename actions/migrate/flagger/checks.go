@@ -18,10 +18,6 @@ func (m *Migration) ChecksIn() []app.Check {
 		m.checkProvider, m.CheckController, m.CheckManifest, m.checkNames, m.checkEntry, m.checkRouters, m.checkReferences,
 		m.checkSpec, m.checkDependencies, m.checkConfigs, m.checkScalerCopy,
 		m.checkAutoscalers, m.CheckRolledOut(m.target.Name), m.checkTakeOver, m.checkPoliciesIn, m.CheckQuota(&m.target.Spec.Template.Spec),
-		m.CheckGitOps(m.canary.Service(""), "put its selector back", true), m.CheckGitOps(m.canary.Target(), "put its replicas back", false),
-	}
-	for _, ref := range m.routersOf(m.provider) {
-		checks = append(checks, m.CheckGitOps(ref, "put its backends back", false))
 	}
 	// Once the Canary exists, the objects are Flagger's to change.
 	return []app.Check{func(ctx context.Context) (app.Findings, error) {
@@ -36,7 +32,7 @@ func (m *Migration) ChecksIn() []app.Check {
 func (m *Migration) ChecksOut() []app.Check {
 	return []app.Check{
 		m.checkProvider, m.CheckAtRest, m.checkPromotedConfigs, m.checkDirectRoutes, m.CheckQuota(&m.target.Spec.Template.Spec),
-		m.CheckGitOps(m.Ref, "create it again", true), m.checkEject,
+		m.checkPromotedInGit, m.checkEject,
 		m.CheckRolledOut(m.primary), m.CheckNotPaused(m.target.Name), m.CheckMaximums(m.canary.Target()), m.checkJournalSecrets,
 	}
 }

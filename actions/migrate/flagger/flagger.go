@@ -13,6 +13,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
+	"github.com/signalbox-console/signalbox/actions/migrate/gitops"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/flagger"
 	"github.com/signalbox-console/signalbox/kube/flagger/projection"
@@ -24,6 +25,7 @@ import (
 // Migration moves an app between a Deployment and a Canary.
 type Migration struct {
 	*app.App
+	git    *gitops.Git
 	canary *flagger.Canary
 	// primary, primaryService and canaryService are the names that Flagger derives.
 	primary, primaryService, canaryService string
@@ -49,10 +51,12 @@ func New(a *app.App) (*Migration, error) {
 	if canary.Spec.Service.Port == 0 {
 		return nil, a.BadRelease("spec.service.port is missing")
 	}
-	return &Migration{
+	m := &Migration{
 		App: a, canary: canary, primary: canary.Primary().Name,
 		primaryService: canary.Service(flagger.PrimarySuffix).Name, canaryService: canary.Service(flagger.CanarySuffix).Name,
-	}, nil
+	}
+	m.git = gitops.New(a, m.needs)
+	return m, nil
 }
 
 // LoadState reads the app, and fills in a new journal. If there is nothing to do, it says why.

@@ -197,8 +197,8 @@ func (m *Migration) handOver(ctx context.Context, report actions.Reporter) error
 }
 
 func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) error {
-	commit := fmt.Sprintf("commit now: add Canary %s as in %s, and remove spec.replicas from Deployment %s", m.Ref.Name, m.File.File, m.Journal.Deployment)
-	return app.AwaitCommit(ctx, report, m.servedByPrimary(), commit, func(ctx context.Context) (bool, error) {
+	commit := fmt.Sprintf("add Canary %s as in %s, and remove spec.replicas from Deployment %s", m.Ref.Name, m.File.File, m.Journal.Deployment)
+	return m.git.AwaitCommit(ctx, report, m.servedByPrimary(), commit, func(ctx context.Context) (bool, error) {
 		live, err := m.liveCanary(ctx)
 		return live != nil, err
 	})

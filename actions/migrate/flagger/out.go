@@ -33,7 +33,7 @@ func (m *Migration) canaryIngress() model.Ref {
 // StagesOut deletes the Canary first: while it exists, Flagger points the Service
 // back at the primary on every tick.
 func (m *Migration) StagesOut() []actions.Stage {
-	return []actions.Stage{
+	return append(m.git.EjectStages(nil), []actions.Stage{
 		{Title: "Delete the Canary, and keep all that it owns", Run: m.deleteCanaryOnly},
 		{Title: "Bring Deployment " + m.Journal.Deployment + " back", Run: m.bringBackTarget},
 		{Title: fmt.Sprintf("Wait until its pods are ready (at most %s)", model.Duration(m.Timeout)), Run: m.whileOnPrimary(m.awaitTarget)},
@@ -41,7 +41,7 @@ func (m *Migration) StagesOut() []actions.Stage {
 		{Title: "Confirm the switch, and point the routes at the Service", Run: m.repointRouters},
 		{Title: "Drain the primary's pods for " + model.Duration(m.Drain), Run: m.drainPrimary},
 		{Title: "Delete the primary, and the rest of what the Canary owned", Run: m.deleteOwned},
-	}
+	}...)
 }
 
 // whileOnPrimary skips a stage if the Service does not select the primary.
