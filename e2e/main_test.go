@@ -10,6 +10,9 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/scenario"
 )
 
-var suite = scenario.Suite{Options: lab.Options{Argo: true, Istio: true, GatewayAPI: true, Helm: true, Prometheus: true, WithOldEtcd: true}}
+var suite = scenario.Suite{Options: lab.Options{
+	Argo: true, Istio: true, GatewayAPI: true, Helm: true, Prometheus: true, WithOldEtcd: true,
+	Flux: true, ArgoCD: true,
+}}
 
 func TestMain(m *testing.M) { os.Exit(suite.Run(m)) }

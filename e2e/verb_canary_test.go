@@ -31,7 +31,7 @@ func TestVerbsDoAsPlannedOnACanary(t *testing.T) {
 }
 
 func TestConformanceOfVerbsOnACanary(t *testing.T) {
-	onlyForVerbConformance(t)
+	onlyUnderConformance(t)
 	t.Parallel()
 	s := suite.New(t, scenario.Flagger(program.Flagger144))
 	s.DeployLoadtester(1)

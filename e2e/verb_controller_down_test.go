@@ -101,7 +101,7 @@ func TestAForcedAbortMovesARolloutsTrafficWithTheControllerDown(t *testing.T) {
 }
 
 func TestConformanceOfVerbsWithArgoRolloutsDown(t *testing.T) {
-	onlyForVerbConformance(t)
+	onlyUnderConformance(t)
 	t.Parallel()
 	// An analysis that never ends keeps a blue/green Rollout abortable after its switch.
 	const endless = `postPromotionAnalysis: {templates: [{templateName: endless}]}`

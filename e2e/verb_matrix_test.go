@@ -26,7 +26,7 @@ func runVerbCases(s *scenario.Scenario, cases map[string]verbCase) {
 	wait()
 }
 
-func onlyForVerbConformance(t *testing.T) {
+func onlyUnderConformance(t *testing.T) {
 	t.Helper()
 	if os.Getenv("SIGNALBOX_CONFORMANCE") != "1" {
 		t.Skip("runs with SIGNALBOX_CONFORMANCE=1")

@@ -30,7 +30,7 @@ func TestVerbsDoAsPlannedOnARollout(t *testing.T) {
 }
 
 func TestConformanceOfVerbsOnARollout(t *testing.T) {
-	onlyForVerbConformance(t)
+	onlyUnderConformance(t)
 	t.Parallel()
 	runVerbCases(suite.New(t, scenario.Argo(program.Argo19)), map[string]verbCase{
 		"dynamic":    verbsUnderDynamicStableScale,

@@ -102,7 +102,7 @@ func (c contested) remedy(tool GitOpsTool) string {
 	case c.name == FieldReplicas:
 		return "Remove spec.replicas from its manifest"
 	case tool == FluxKustomize:
-		return "Annotate it " + FluxApplyPolicy + "=IfNotPresent, in its manifest and live"
+		return "Annotate it " + FluxApplyPolicy + "=IfNotPresent, in its manifest and then live"
 	case tool == FluxHelm:
 		return "Annotate it " + FluxDriftDetection + "=disabled, in the chart"
 	case len(c.field.Path) == 0:

@@ -27,6 +27,7 @@ type Release struct {
 	Hazards                         []Hazard
 	Checks                          struct{ Metrics []Check }
 	Unknown, NotChecked             []Gap
+	Origin                          struct{ Tool, Object, Repository, Path, Commit string }
 }
 
 // Route is one rule of a router.
