@@ -25,6 +25,8 @@ type Series struct {
 	Why string
 	// AtSplit is set if it counts only the requests that have passed the split.
 	AtSplit bool
+	// Scrape is the time between scrapes, in whole intervals, or 0 if that is not known.
+	Scrape time.Duration
 }
 
 // Interval is the requests that were counted in the [CountInterval] before End.
@@ -82,6 +84,7 @@ func (w window) sum(intervals []Interval) (sum Tally) {
 func merged(all ...Series) (sum Series) {
 	for _, series := range all {
 		sum.Intervals = append(sum.Intervals, series.Intervals...)
+		sum.Scrape = max(sum.Scrape, series.Scrape)
 		// Percentiles do not add up, so the first backend that has any stands for all.
 		if sum.Latencies == nil {
 			sum.Latencies = series.Latencies

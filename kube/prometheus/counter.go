@@ -161,6 +161,7 @@ func (b *batch) merge(meter int, old kept, from time.Time, counts, latencies pro
 	isOld := func(at time.Time) bool { return at.Before(old.since) || !at.Before(from) }
 	next := kept{since: old.since, exists: old.exists, Series: model.Series{
 		AtSplit:   b.AtSplit,
+		Scrape:    old.Scrape,
 		Intervals: slices.DeleteFunc(slices.Clone(old.Intervals), func(i model.Interval) bool { return isOld(i.End) }),
 		Latencies: slices.DeleteFunc(slices.Clone(old.Latencies), func(l model.Latency) bool { return isOld(l.At) }),
 	}}
@@ -169,9 +170,15 @@ func (b *batch) merge(meter int, old kept, from time.Time, counts, latencies pro
 		if next.exists = true; value <= 0 {
 			return
 		}
+		status := string(series[prom.LabelName(b.Status)])
+		if status == betweenScrapes {
+			// It rounds up, but not for a scrape that was a little late.
+			next.Scrape = (time.Duration(value*float64(time.Second)) + model.CountInterval - time.Second).Truncate(model.CountInterval)
+			return
+		}
 		interval := intervals[at]
 		interval.End, interval.Requests = at.Time(), interval.Requests+value
-		if failures.MatchString(string(series[prom.LabelName(b.Status)])) {
+		if failures.MatchString(status) {
 			interval.Errors += value
 		}
 		intervals[at] = interval

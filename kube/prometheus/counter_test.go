@@ -48,6 +48,18 @@ func TestEachBackendGetsItsOwnSeries(t *testing.T) {
 	}
 }
 
+func TestTheTimeBetweenScrapesIsInWholeIntervals(t *testing.T) {
+	for seconds, want := range map[float64]time.Duration{4: 5, 7: 10, 29.998: 30, 60.004: 60} {
+		gap := steady("requests service=a", seconds)
+		gap.labels["code"] = "between scrapes"
+		counter := clientOf(serverWith(steady("requests service=a code=200", 1), gap), prometheus.Settings{}).NewCounter()
+		counts, err := counter.Refresh(t.Context(), prometheus.Hints{}, []prometheus.Want{wantOf("requests", "a")}, second(0))
+		must(t, err)
+		equal(t, fmt.Sprint(seconds), counts[0].Backends["a"].Scrape, want*time.Second)
+		equal(t, "requests", counts[0].Backends["a"].Intervals[0].Requests, 1)
+	}
+}
+
 func TestNamesAreEscaped(t *testing.T) {
 	for _, name := range []string{"a.b", "a|axb", ".*", `a"} or up{x="`, `a\`, "a\nb", "(", "é"} {
 		own := steady("requests code=200", 1)

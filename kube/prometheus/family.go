@@ -188,11 +188,18 @@ func (b *batch) owns(meter int, series prom.Metric) bool {
 	return true
 }
 
+// betweenScrapes stands for a status in the series that has the seconds between scrapes.
+const betweenScrapes = "between scrapes"
+
 // countsQuery gives what each counter gained in the interval. Unlike increase, it counts a new series
-// from 0, and so does not miss the first errors.
+// from 0, and so does not miss the first errors. If all of a target's series are new, it is Prometheus
+// that was away, and they hold requests of any age.
 func (b *batch) countsQuery(c *Client) string {
-	return fmt.Sprintf("sum by (%[1]s,%[2]s) ((%[3]s - last_over_time(%[3]s[5m] offset %[4]s) >= 0) or %[3]s)",
-		strings.Join(b.labels, ","), b.Status, c.selector(b.Counter, b.matchers(b.meters...)...), prom.Duration(model.CountInterval))
+	labels, now, interval := strings.Join(b.labels, ","), c.selector(b.Counter, b.matchers(b.meters...)...), prom.Duration(model.CountInterval)
+	before := fmt.Sprintf("last_over_time(%s[5m] offset %s)", now, interval)
+	gained := fmt.Sprintf("sum by (%s,%s) ((%[3]s - %[4]s >= 0) or (%[3]s and on (instance) %[4]s) or %[3]s * 0)", labels, b.Status, now, before)
+	gap := fmt.Sprintf("max by (%s) (timestamp(%[2]s) - timestamp(%[2]s offset %s)) > 0", labels, now, interval)
+	return fmt.Sprintf(`%s or label_replace(%s, %q, %q, "", "")`, gained, gap, b.Status, betweenScrapes)
 }
 
 // latencyQuery takes the longer window where scrapes are too far apart for the shorter.
