@@ -15,12 +15,12 @@ func failingBackends(e *evidence) (found []finding) {
 	stable, _ := find(r.measuredBackends(), func(b Backend) bool { return b.Role == RoleStable })
 	canary, _ := find(r.measuredBackends(), func(b Backend) bool { return b.Role == RoleCanary })
 	abort := fmt.Sprintf("Run `signalbox abort %s -n %s`, and read the canary's log", r.Name, r.Namespace)
-	if compared, fails := FailsMore(c.canary.Intervals, c.stable.Intervals, c.since, c.Until); fails {
+	if compared, fails := FailsMore(c.canary.Intervals, c.stable.Intervals, c.scrape, c.since, c.Until); fails {
 		found = append(found, failingBackend(e, canary, compared, stable.Name+" fails", abort))
-	} else if compared, fails := FailsMoreThanBefore(c.canary.Intervals, c.all.Intervals, c.since, c.Until); fails {
+	} else if compared, fails := FailsMoreThanBefore(c.canary.Intervals, c.all.Intervals, c.scrape, c.since, c.Until); fails {
 		found = append(found, failingBackend(e, canary, compared, "before the run the app failed", "If nothing that it depends on is down, treat it as the run's: "+abort))
 	}
-	if compared, fails := FailsMore(c.stable.Intervals, c.canary.Intervals, c.since, c.Until); fails {
+	if compared, fails := FailsMore(c.stable.Intervals, c.canary.Intervals, c.scrape, c.since, c.Until); fails {
 		found = append(found, failingBackend(e, stable, compared, canary.Name+" fails", "Read the stable pods' log. An abort would send them more requests"))
 	}
 	return found
@@ -46,7 +46,8 @@ func failingBackend(e *evidence, b Backend, c Comparison, other, remedy string) 
 // shareMismatch finds a proxy that does not divide requests as its object says.
 func shareMismatch(e *evidence) []finding {
 	const (
-		settleTime = 30 * time.Second
+		settleTime    = 30 * time.Second
+		fewestScrapes = 3
 		// A difference has to exceed both slack, in points, and sigmas standard errors.
 		slack, sigmas = 5, 5
 	)
@@ -60,16 +61,14 @@ func shareMismatch(e *evidence) []finding {
 		return nil
 	}
 	changed := latest(r.weightSince(r.Step-1), route.source.Object.Changed)
-	w := window{latest(c.Until.Add(-recentWindow), changed.Add(settleTime)), c.Until}
-	// The first scrape may hold requests from before.
-	scrapes := w.of(c.all.Intervals)
-	if changed.IsZero() || len(scrapes) < 3 {
+	w := window{latest(c.Until.Add(-max(recentWindow, fewestScrapes*c.scrape)), changed.Add(settleTime)), c.Until}
+	if changed.IsZero() || len(w.of(c.all.Intervals)) < fewestScrapes {
 		return nil
 	}
-	w.from = scrapes[0].End
+	w = c.wholeScrapes(w)
 	total := w.sum(c.all.Intervals).Requests
 	measured := percentOf(w.sum(c.canary.Intervals).Requests, total)
-	if math.Abs(measured.value-r.Share.value) <= max(slack, sigmas*50/math.Sqrt(total)) {
+	if total == 0 || math.Abs(measured.value-r.Share.value) <= max(slack, sigmas*50/math.Sqrt(total)) {
 		return nil
 	}
 	return []finding{{Hazard: Hazard{

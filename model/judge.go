@@ -9,16 +9,17 @@ import (
 const (
 	// errorFloor is the error rate below which no side is called failing.
 	errorFloor = 0.01
-	// The test looks back a minute, or further until the side has had judgedRequests.
+	// The test looks back a minute, or further until it has judgedScrapes and the side has had judgedRequests.
 	judgedTime     = time.Minute
+	judgedScrapes  = 4
 	judgedRequests = 300
 	// strongEvidence is the log of the likelihood ratio at which a side is worse. Ville's inequality
 	// bounds the chance of ever reaching it from one start by e^-14, so under 0.4% of healthy hours
 	// reach it from any of their intervals, for any factor and either side.
 	strongEvidence = 14
-	// Errors come in bursts, so lastingEvidence has to remain without the worst burstIntervals.
+	// Errors come in bursts, so lastingEvidence has to remain without the worst burstScrapes.
 	lastingEvidence = 4.6
-	burstIntervals  = 2
+	burstScrapes    = 2
 )
 
 // Comparison is one side's requests beside the other's, or beside those from before a run.
@@ -30,27 +31,31 @@ type Comparison struct {
 // FailsMore tests whether one side's requests fail more often than the other's, as of a time. It may be
 // repeated after every interval.
 //
-// If neither side is worse, each error of an interval falls to a side with the probability of its share.
+// If neither side is worse, each error between two scrapes falls to a side with the probability of its share.
 // The test weighs that against the side failing 2, 5 or 20 times as often.
-func FailsMore(side, other []Interval, since, until time.Time) (c Comparison, fails bool) {
+func FailsMore(side, other []Interval, scrape time.Duration, since, until time.Time) (c Comparison, fails bool) {
 	side = window{since, until}.of(side)
 	first, requests := len(side), 0.0
-	for ; first > 0 && (requests < judgedRequests || until.Sub(side[first-1].End) < judgedTime); first-- {
+	for ; first > 0 && (requests < judgedRequests || until.Sub(side[first-1].End) < max(judgedTime, judgedScrapes*scrape)); first-- {
 		requests += side[first-1].Requests
 	}
 	for _, factor := range []float64{20, 5, 2} {
-		if c, fails = failsMoreBy(factor, side[first:], other); fails {
+		if c, fails = failsMoreBy(factor, side[first:], other, scrape, until); fails {
 			break
 		}
 	}
 	return c, fails
 }
 
-func failsMoreBy(factor float64, side, other []Interval) (c Comparison, fails bool) {
+func failsMoreBy(factor float64, side, other []Interval, scrape time.Duration, until time.Time) (c Comparison, fails bool) {
 	var terms []float64
 	sum := 0.0
-	for _, ours := range side {
-		theirs := window{ours.End.Add(-CountInterval), ours.End}.sum(other)
+	for len(side) > 0 {
+		// Targets are scraped at different moments, and each of them once in such a window.
+		end := until.Add(-until.Sub(side[0].End).Truncate(scrape))
+		w := window{end.Add(-scrape), end}
+		ours, theirs := w.sum(side), w.sum(other)
+		side = side[len(w.of(side)):]
 		share := ours.Requests / (ours.Requests + theirs.Requests)
 		term := ours.Errors*math.Log(factor) - (ours.Errors+theirs.Errors)*math.Log(1-share+factor*share)
 		// Evidence starts over whenever none is left, so that a long healthy time hides no late failure.
@@ -59,15 +64,15 @@ func failsMoreBy(factor float64, side, other []Interval) (c Comparison, fails bo
 			continue
 		}
 		if len(terms) == 0 {
-			c.Since = ours.End.Add(-CountInterval)
+			c.Since = w.from
 		}
-		terms, c.Side, c.Other = append(terms, term), c.Side.plus(ours.Tally), c.Other.plus(theirs)
+		terms, c.Side, c.Other = append(terms, term), c.Side.plus(ours), c.Other.plus(theirs)
 	}
-	if sum < strongEvidence || len(terms) <= burstIntervals {
+	if sum < strongEvidence || len(terms) <= burstScrapes {
 		return c, false
 	}
 	slices.Sort(terms)
-	for _, worst := range terms[len(terms)-burstIntervals:] {
+	for _, worst := range terms[len(terms)-burstScrapes:] {
 		sum -= worst
 	}
 	return c, sum >= lastingEvidence && c.Side.Exceeds(c.Other)
@@ -82,9 +87,10 @@ func (t Tally) Exceeds(other Tally) bool {
 const Baseline = 5 * time.Minute
 
 // FailsMoreThanBefore is for a failure that both sides have, or that has no other side to compare with.
-// It cannot tell a run's effect from an outage nearby, so it waits for three minutes without a break.
-func FailsMoreThanBefore(side, all []Interval, since, until time.Time) (c Comparison, fails bool) {
-	const blocks, block, fewestErrors = 6, 30 * time.Second, 5
+// It cannot tell a run's effect from an outage nearby, so it waits for three minutes or six scrapes without a break.
+func FailsMoreThanBefore(side, all []Interval, scrape time.Duration, since, until time.Time) (c Comparison, fails bool) {
+	const blocks, fewestErrors = 6, 5
+	block := max(30*time.Second, scrape)
 	c = Comparison{Other: window{since.Add(-Baseline), since}.sum(all), Since: until.Add(-blocks * block)}
 	if c.Other.Requests < judgedRequests || c.Since.Before(since) {
 		return c, false

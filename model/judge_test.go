@@ -81,6 +81,7 @@ func falseAlarm(seed uint64) string {
 	random := rand.New(rand.NewPCG(13, seed))
 	perSecond, scrapeEvery := math.Pow(2000, random.Float64()), []int{1, 2, 3, 6, 12}[random.IntN(5)]
 	weights, rates := []float64{0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1}, healthyErrorRates(random)
+	scrape := time.Duration(scrapeEvery) * model.CountInterval
 	var stable, canary, all scraped
 	for i := -intervalsBefore; i < intervalsPerHour; i++ {
 		weight, now := 0.0, endOf(i)
@@ -95,13 +96,13 @@ func falseAlarm(seed uint64) string {
 			canary.scrape(now)
 			all.scrape(now)
 		}
-		if _, fails := model.FailsMore(canary.intervals, stable.intervals, epoch(), now); fails {
+		if _, fails := model.FailsMore(canary.intervals, stable.intervals, scrape, epoch(), now); fails {
 			return "canary against stable"
 		}
-		if _, fails := model.FailsMore(stable.intervals, canary.intervals, epoch(), now); fails {
+		if _, fails := model.FailsMore(stable.intervals, canary.intervals, scrape, epoch(), now); fails {
 			return "stable against canary"
 		}
-		if _, fails := model.FailsMoreThanBefore(canary.intervals, all.intervals, epoch(), now); fails {
+		if _, fails := model.FailsMoreThanBefore(canary.intervals, all.intervals, scrape, epoch(), now); fails {
 			return "canary against before"
 		}
 	}
@@ -139,7 +140,7 @@ func TestAFailingCanaryIsNamedSoonAndClearedOnRecovery(t *testing.T) {
 					canary.serve(random, 40, errorRate)
 					stable.scrape(endOf(next))
 					canary.scrape(endOf(next))
-					_, last = model.FailsMore(canary.intervals, stable.intervals, epoch(), endOf(next))
+					_, last = model.FailsMore(canary.intervals, stable.intervals, model.CountInterval, epoch(), endOf(next))
 					ever = ever || last
 				}
 				return ever, last

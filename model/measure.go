@@ -12,7 +12,9 @@ const (
 	proxyLag = 5 * time.Second
 	// recentWindow holds two scrapes at Prometheus's default interval.
 	recentWindow = 2 * time.Minute
-	chartCells   = 24
+	// recentTime is short enough to show what a write has just done.
+	recentTime = 3 * CountInterval
+	chartCells = 24
 )
 
 // sideCounts is a release's requests by side.
@@ -21,6 +23,8 @@ type sideCounts struct {
 	stable, canary, all Series
 	// since is the earliest that a request can have reached this revision.
 	since time.Time
+	// scrape is the time between scrapes, and at least one interval.
+	scrape time.Duration
 	// partial is set if some requests of the split are not counted, so that no share can be told.
 	partial bool
 }
@@ -36,7 +40,8 @@ func measure(e *evidence) {
 	}
 	c := countBySide(r, poll.Value)
 	e.counts, r.Traffic.Until = c, c.Until
-	edge := c.Until.Add(-RecentTime)
+	r.Traffic.RecentTime = (recentTime + c.scrape - 1).Truncate(c.scrape)
+	edge := c.Until.Add(-r.Traffic.RecentTime)
 	r.Traffic.Recent, r.Traffic.Earlier = window{edge, c.Until}.sum(c.all.Intervals), window{edge.Add(-Baseline), edge}.sum(c.all.Intervals)
 	recent := window{latest(c.Until.Add(-recentWindow), c.since), c.Until}
 	current := recent
@@ -109,24 +114,33 @@ func countBySide(r *Release, counts Counts) *sideCounts {
 	}
 	c.stable, c.canary, c.all = merged(byRole[RoleStable]...), merged(byRole[RoleCanary]...), merged(all...)
 	c.stable.Why, c.canary.Why = why[RoleStable], why[RoleCanary]
+	c.scrape = max(CountInterval, c.all.Scrape)
 	return c
 }
 
-// traffic counts from the first scrape after the window has settled, since that scrape also holds
-// requests from before.
+// wholeScrapes leaves out each target's first scrape in a window, which also holds requests from before.
+// What remains has as many scrapes of one target as of any other. It may be empty.
+func (c *sideCounts) wholeScrapes(w window) window {
+	from, until := w.until, w.until.Truncate(CountInterval)
+	for i, scrape := range w.of(c.all.Intervals) {
+		if i > 0 && scrape.End.Sub(w.from) > c.scrape {
+			break
+		}
+		from = scrape.End
+	}
+	return window{until.Add(-until.Sub(from).Truncate(c.scrape)), until}
+}
+
+// traffic counts only requests from after the window has settled.
 func (c *sideCounts) traffic(series Series, w window) Traffic {
-	scrapes := window{w.from.Add(proxyLag - 1), w.until}.of(c.all.Intervals)
-	if series.Why != "" || len(scrapes) < 2 {
+	w = c.wholeScrapes(window{w.from.Add(proxyLag - 1), w.until})
+	tally, total := w.sum(series.Intervals), w.sum(c.all.Intervals).Requests
+	if series.Why != "" || total == 0 {
 		return Traffic{}
 	}
-	w.from = scrapes[0].End
-	covered := scrapes[len(scrapes)-1].End.Sub(w.from)
-	// Less than one gap between scrapes at the end is no sign that the requests have stopped.
-	covered = max(covered, w.until.Sub(w.from)-covered/time.Duration(len(scrapes)-1))
-	tally := w.sum(series.Intervals)
-	traffic := Traffic{Rate: rounded(Known(tally.Requests / covered.Seconds())), Errors: rounded(tally.ErrorPercent())}
+	traffic := Traffic{Rate: rounded(Known(tally.Requests / w.until.Sub(w.from).Seconds())), Errors: rounded(tally.ErrorPercent())}
 	if !c.partial || w.until.Before(c.Until) {
-		traffic.Share = rounded(percentOf(tally.Requests, w.sum(c.all.Intervals).Requests))
+		traffic.Share = rounded(percentOf(tally.Requests, total))
 	}
 	for _, latency := range series.Latencies {
 		if tally.Requests > 0 && latency.At.After(w.from) && !latency.At.After(w.until) {

@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -98,17 +99,87 @@ func TestEachStepHasTheRequestsOfItsOwnTime(t *testing.T) {
 	}
 }
 
-func TestSparseScrapesGiveTheSameFigures(t *testing.T) {
-	s := newFixture(model.OneShot)
-	s.stepped(300)
-	var scrapes []flow
-	for at := 275; at > 0; at -= 60 {
-		scrapes = append(scrapes, flow{at + 5, at, 7200, 0, 4800, 48})
+// scrapedEvery is what Prometheus has of some flows if each side is counted by some targets. Each is
+// scraped at its own offset, in seconds.
+func scrapedEvery(seconds int, stableTargets, canaryTargets []int, flows ...flow) model.Counts {
+	counts := countsOf(flows...)
+	for name, targets := range map[string][]int{"cart-primary": stableTargets, "cart-canary": canaryTargets} {
+		series := model.Series{AtSplit: true, Scrape: time.Duration(seconds) * time.Second}
+		for at := flows[0].from - seconds; at >= 0; at -= 5 {
+			scrape := model.Interval{End: ago(at)}
+			for _, i := range counts.Backends[name].Intervals {
+				if slices.Contains(targets, at%seconds) && i.End.After(ago(at+seconds)) && !i.End.After(scrape.End) {
+					scrape.Requests += i.Requests / float64(len(targets))
+					scrape.Errors += i.Errors / float64(len(targets))
+				}
+			}
+			if scrape.Requests > 0 {
+				series.Intervals = append(series.Intervals, scrape)
+			}
+		}
+		counts.Backends[name] = series
 	}
-	s.count(countsOf(scrapes...))
-	traffic := s.release().Traffic
-	equal(t, "now", figures(traffic.Sides), "120/s 60% 0%, 80/s 40% 1%")
-	equal(t, "the step", figures(traffic.Step(1)), "120/s 60% 0%, 80/s 40% 1%")
+	return counts
+}
+
+// eachScraping visits ordinary ways to scrape: one proxy, three, and the pods of each side.
+func eachScraping(visit func(name string, scraped func(...flow) model.Counts)) {
+	for _, seconds := range []int{15, 30, 60} {
+		for phase := 0; phase < seconds; phase += 5 {
+			a, b, c := phase, (phase+5)%seconds, (phase+10)%seconds
+			for name, targets := range map[string][2][]int{"one proxy": {{a}, {a}}, "three proxies": {{a, b, c}, {a, b, c}}, "pods": {{a, b}, {c}}} {
+				visit(fmt.Sprintf("%s, every %d s at %d", name, seconds, phase), func(flows ...flow) model.Counts {
+					return scrapedEvery(seconds, targets[0], targets[1], flows...)
+				})
+			}
+		}
+	}
+}
+
+func hasHazard(r *model.Release, code model.Code) bool {
+	return slices.ContainsFunc(r.Hazards, func(h model.Hazard) bool { return h.Code == code })
+}
+
+func TestSparseScrapesGiveTheSameFigures(t *testing.T) {
+	const want = "120/s 60% 0%, 80/s 40% 1%"
+	eachScraping(func(name string, scraped func(...flow) model.Counts) {
+		for _, age := range []int{70, 90, 125, 160, 300} {
+			s := newFixture(model.OneShot)
+			s.stepped(age)
+			s.count(scraped(flow{900, age, 1000, 100, 0, 0}, flow{age, 0, 600, 0, 400, 4}))
+			r := s.release()
+			for _, got := range []string{figures(r.Traffic.Sides), figures(r.Traffic.Step(1))} {
+				// The figures of "now" may reach back into the step before.
+				if got != want && (age > 120 || got == figures(r.Traffic.Step(1)) && got != noFigures) {
+					t.Errorf("%s, after %d s: %s", name, age, got)
+				}
+			}
+			if age > 120 {
+				equal(t, name+": the recent rate", r.Traffic.Recent.Requests/r.Traffic.RecentTime.Seconds(), 200)
+			}
+			equal(t, fmt.Sprint(name, ": share-mismatch after ", age), hasHazard(r, model.ShareMismatch), false)
+		}
+	})
+}
+
+func TestSparseScrapesGiveTheSameHazards(t *testing.T) {
+	eachScraping(func(name string, scraped func(...flow) model.Counts) {
+		has := func(code model.Code, started int, flows ...flow) bool {
+			s := newFixture(model.OneShot)
+			s.status(func(c *model.ControllerStatus) {
+				c.Steps[0].Started, c.Steps[1].Started = ago(started), ago(min(started, 300))
+			})
+			s.count(scraped(flows...))
+			return hasHazard(s.release(), code)
+		}
+		healthy := func(until int) flow { return flow{1200, until, 600, 0, 400, 0} }
+		equal(t, name+": the canary fails", has(model.FailingBackend, 600, healthy(240), flow{240, 0, 600, 0, 400, 80}), true)
+		equal(t, name+": both fail", has(model.FailingBackend, 600, healthy(500), flow{500, 0, 600, 120, 400, 80}), true)
+		equal(t, name+": a blip", has(model.FailingBackend, 600, healthy(70), flow{70, 65, 600, 0, 400, 400}, flow{65, 0, 600, 0, 400, 0}), false)
+		equal(t, name+": an outage", has(model.FailingBackend, 600, healthy(100), flow{100, 0, 600, 300, 400, 200}), false)
+		equal(t, name+": the run before", has(model.FailingBackend, 65, flow{900, 65, 600, 0, 400, 200}, flow{65, 0, 600, 0, 400, 0}), false)
+		equal(t, name+": the wrong share", has(model.ShareMismatch, 600, flow{900, 0, 800, 0, 200, 0}), true)
+	})
 }
 
 func TestNoDataIsUnknownAndSaysWhy(t *testing.T) {

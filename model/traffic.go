@@ -20,15 +20,13 @@ type Measured struct {
 	Chart []ChartCell `json:"chart,omitempty"`
 	Since time.Time   `json:"since,omitzero"`
 	Until time.Time   `json:"until,omitzero"`
-	// Recent is all the requests of the last [RecentTime], and Earlier those of the [Baseline] before it.
-	Recent  Tally `json:"recent,omitzero"`
-	Earlier Tally `json:"earlier,omitzero"`
+	// Recent is all the requests of the last RecentTime, and Earlier those of the [Baseline] before it.
+	Recent     Tally         `json:"recent,omitzero"`
+	Earlier    Tally         `json:"earlier,omitzero"`
+	RecentTime time.Duration `json:"-"`
 	// Checks are the metrics of a Canary's analysis.
 	Checks []Check `json:"checks,omitempty"`
 }
-
-// RecentTime is short enough to show what a write has just done.
-const RecentTime = 3 * CountInterval
 
 // Sides is the traffic of the two halves of a release.
 type Sides struct {

@@ -21,7 +21,7 @@ const (
 type trafficWatch struct {
 	cluster *kube.Cluster
 	release model.Object
-	latest  atomic.Pointer[model.Tally]
+	latest  atomic.Pointer[string]
 }
 
 // watch reads until ctx ends, or requests fail. Figures that cannot be read stop nothing.
@@ -34,7 +34,8 @@ func (w *trafficWatch) watch(ctx context.Context) error {
 			continue
 		}
 		recent := r.Traffic.Recent
-		if w.latest.Store(&recent); before == nil {
+		w.latest.Store(new(fmt.Sprintf("measured: %.0f req/s, %s%% errors", recent.Requests/r.Traffic.RecentTime.Seconds(), recent.ErrorPercent())))
+		if before == nil {
 			before = &r.Traffic.Earlier
 		}
 		if failing++; recent.Errors < fewestErrors || before.Requests == 0 || !recent.Exceeds(*before) {
@@ -49,11 +50,11 @@ func (w *trafficWatch) watch(ctx context.Context) error {
 
 // annotate adds the latest figures to a report.
 func (w *trafficWatch) annotate(progress actions.Progress) actions.Progress {
-	if recent := w.latest.Load(); recent != nil {
+	if figures := w.latest.Load(); figures != nil {
 		if progress.Counter != "" {
 			progress.Counter += "; "
 		}
-		progress.Counter += fmt.Sprintf("measured: %.0f req/s, %s%% errors", recent.Requests/model.RecentTime.Seconds(), recent.ErrorPercent())
+		progress.Counter += *figures
 	}
 	return progress
 }
