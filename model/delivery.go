@@ -20,9 +20,9 @@ const (
 
 // Tracking is what an object's own labels and annotations say of who delivers it.
 type Tracking struct {
-	Tool GitOpsTool
+	Tool GitOpsTool `json:"tool,omitempty"`
 	// By has no namespace for an Application in Argo CD's own.
-	By Ref
+	By Ref `json:"by,omitzero"`
 }
 
 // Delivery is a Kustomization, a HelmRelease or an Application.

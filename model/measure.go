@@ -64,7 +64,7 @@ func measure(e *evidence) {
 		r.Traffic.Why = ""
 	case r.Traffic.Why != "":
 	case len(recent.of(c.all.Intervals)) == 0:
-		r.Traffic.Why = "no requests in the last " + Duration(recentWindow)
+		r.Traffic.Why = "no requests were counted in the last " + Duration(recentWindow)
 	default:
 		r.Traffic.Why = "too short a window, with only one scrape"
 	}

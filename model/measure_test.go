@@ -193,11 +193,11 @@ func TestNoDataIsUnknownAndSaysWhy(t *testing.T) {
 				p.Traffic.Source = model.Source{State: model.Unreachable, Detail: "no Prometheus"}
 			})
 		},
-		"no such metric":             because("no such metric"),
-		"has not been read yet":      counted(model.Counts{Until: epoch()}),
-		"no requests":                counted(countsOf()),
-		"no requests in the last 2m": counted(countsOf(flow{900, 600, 1000, 0, 0, 0})),
-		"too short a window":         counted(countsOf(flow{5, 0, 600, 0, 400, 0})),
+		"no such metric":                          because("no such metric"),
+		"has not been read yet":                   counted(model.Counts{Until: epoch()}),
+		"no requests":                             counted(countsOf()),
+		"no requests were counted in the last 2m": counted(countsOf(flow{900, 600, 1000, 0, 0, 0})),
+		"too short a window":                      counted(countsOf(flow{5, 0, 600, 0, 400, 0})),
 	} {
 		s := newFixture(model.OneShot)
 		s.stepped(300)

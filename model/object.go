@@ -130,7 +130,7 @@ type Meta struct {
 	// IgnoredBy lists the tools that have been told to leave the object alone.
 	IgnoredBy []GitOpsTool `json:"ignoredBy,omitempty"`
 	// Tracking is nil unless a tool has marked the object as its own.
-	Tracking *Tracking `json:"-"`
+	Tracking *Tracking `json:"tracking,omitempty"`
 }
 
 // Metadata makes every struct that embeds Meta an [Object].

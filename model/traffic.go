@@ -23,7 +23,7 @@ type Measured struct {
 	// Recent is all the requests of the last RecentTime, and Earlier those of the [Baseline] before it.
 	Recent     Tally         `json:"recent,omitzero"`
 	Earlier    Tally         `json:"earlier,omitzero"`
-	RecentTime time.Duration `json:"-"`
+	RecentTime time.Duration `json:"recentNanoseconds,omitempty"`
 	// Checks are the metrics of a Canary's analysis.
 	Checks []Check `json:"checks,omitempty"`
 }

@@ -71,7 +71,9 @@ func (a answers) servedBy(workload model.Ref) bool {
 func (s *interleaving) harmDone(path string, before, after answers) string {
 	isUnreleased := func(pod corev1.Pod) bool { return pod.Spec.Containers[0].Image == unreleased }
 	// A run that stops or goes back must give the Service its owner's selector again, whatever that leads to by now.
-	putBack := strings.HasSuffix(path, "/services/"+app) && maps.Equal(after.selector, s.selector) && (s.manifest != nil || s.serving.Kind == model.KindRollout)
+	// The controller does so itself when an undo takes the Rollout's strategy away.
+	setsSelector := strings.HasSuffix(path, "/services/"+app) || (strings.HasSuffix(path, "/rollouts/"+app) && s.undoing())
+	putBack := setsSelector && maps.Equal(after.selector, s.selector) && (s.manifest != nil || s.serving.Kind == model.KindRollout)
 	switched := before.servedBy(s.serving) && !after.servedBy(s.serving)
 	switch {
 	case strings.Contains(path, neighbour):

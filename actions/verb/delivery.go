@@ -56,7 +56,8 @@ func (p planner) checkDelivery(ctx context.Context, script *actions.Script, requ
 		case request.SuspendDelivery:
 			seen = append(seen, origin.Object)
 			p.suspendDelivery(script, origin, d)
-		case owned && !slices.Contains(meta.IgnoredBy, origin.Tool) && (d == nil || !d.Leaves(&meta, w.field)):
+		case slices.Contains(meta.IgnoredBy, origin.Tool):
+		case owned && (d == nil || !d.Leaves(&meta, w.field)):
 			p.Add(putBack(w, origin, d, request.Verb))
 		case request.Verb.CanSuspendDelivery():
 			p.Note("gitops", "%s leaves %s of %s alone, so it is not put back", origin.Name(), w.field, w.object)

@@ -74,7 +74,7 @@ func locate(ctx context.Context, c *kube.Cluster, r *model.Release, spec flagger
 		return nil, "", err
 	}
 	// A server that the user has named stands in only for the controller's own, and never for a tenant's.
-	if address == "" && (r.Controller == nil || c.Prometheus.IsNamed()) {
+	if address == "" && (r.Controller == nil || (c.Prometheus.IsNamed() && metric.Query == "")) {
 		server, err := c.Prometheus.Server(ctx, Hints(r))
 		return server, query, err
 	}

@@ -229,7 +229,9 @@ func (c *Counter) countsOf(want Want, until time.Time) model.Counts {
 	for _, meter := range want.Meters {
 		series := model.Series{Why: meter.WhyNot}
 		if meter.Family != nil {
-			if series = c.read[meter.key()].Series; found {
+			// A proxy has no series for a backend that it has sent nothing, but a pod may just not be scraped.
+			read := c.read[meter.key()]
+			if series = read.Series; read.exists || (found && meter.Family.AtSplit) {
 				series.Why = ""
 			}
 		}

@@ -190,3 +190,12 @@ func TestWhatCannotBeMeasuredTakesNoQuery(t *testing.T) {
 	equal(t, "why", latest(t.Context(), clientOf(s, prometheus.Settings{}), prometheus.Hints{}, want), "no label")
 	equal(t, "queries", len(s.take()), 0)
 }
+
+func TestPodsWithNoSeriesAreNotMeasured(t *testing.T) {
+	want := wantOf("requests", "a", "b")
+	for _, meter := range want.Meters {
+		meter.Family.AtSplit = false
+	}
+	client := clientOf(serverWith(steady("requests service=a code=200", 1)), prometheus.Settings{})
+	contains(t, latest(t.Context(), client, prometheus.Hints{}, want), "0/1, no request yet, or other labels")
+}

@@ -221,7 +221,7 @@ func address(text string) prometheus.Address {
 func wantOf(counter string, services ...string) prometheus.Want {
 	want := prometheus.Want{Since: second(-60)}
 	for _, name := range services {
-		family := &prometheus.Family{Counter: counter, Histogram: counter + "_seconds", Status: "code", Labels: []string{"service"}}
+		family := &prometheus.Family{AtSplit: true, Counter: counter, Histogram: counter + "_seconds", Status: "code", Labels: []string{"service"}}
 		want.Meters = append(want.Meters, prometheus.Meter{Backend: name, Family: family, Patterns: []string{prometheus.AnyOf(name)}})
 	}
 	return want
