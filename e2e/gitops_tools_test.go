@@ -83,7 +83,7 @@ func (a *deliveredApp) wantSettled() {
 		a.push("Change nothing")
 	}
 	a.s.Eventually("no hazard to be left", func() error { return noHazard(a.s) })
-	if managers := a.s.Kubectl("get", "deploy/cart", "svc/cart", "-o", "jsonpath={..manager}", "--show-managed-fields"); strings.Contains(managers, "signalbox") {
+	if managers := a.s.Kubectl("get", "deploy/cart", "svc/cart", "--ignore-not-found", "-o", "jsonpath={..manager}", "--show-managed-fields"); strings.Contains(managers, "signalbox") {
 		a.t.Errorf("signalbox still owns fields: %s", managers)
 	}
 }

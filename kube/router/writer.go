@@ -93,6 +93,8 @@ func Collapse(object *unstructured.Unstructured, primary, canary, app string) {
 		for _, b := range list.backends() {
 			if b.side().Service == primary {
 				b.setHost(app)
+				// Flagger names its own namespace, which would tie a manifest to it.
+				delete(b.destination, "namespace")
 			}
 		}
 	}

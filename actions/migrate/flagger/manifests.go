@@ -9,6 +9,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/actions/migrate/checkout"
 	"github.com/signalbox-console/signalbox/actions/migrate/gitops"
+	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/kube/router"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -16,7 +17,7 @@ import (
 // Git deals with the tool that delivers the app.
 func (m *Migration) Git() *gitops.Git { return m.git }
 
-// needs keeps the Service and the router in the manifests as they are without Flagger, so that an eject can go back to them.
+// needs leaves the Service and the router in the manifests as they are without Flagger.
 func (m *Migration) needs(ctx context.Context) (n gitops.Needs, err error) {
 	if n.Shared, err = m.sharedFields(ctx); err != nil {
 		return n, err
@@ -31,14 +32,17 @@ func (m *Migration) needs(ctx context.Context) (n gitops.Needs, err error) {
 		missing = append(missing, rule)
 	}
 	for _, s := range n.Shared {
-		switch delivered, err := m.git.IsDelivered(ctx, s.Object); {
-		case err != nil:
-			return n, err
-		case delivered:
-			n.Changes = append(n.Changes, m.withoutPrimaryChange(s))
-		default:
+		delivered, err := m.git.IsDelivered(ctx, s.Object)
+		var changes []checkout.Change
+		if delivered {
+			changes, err = m.catchUp(ctx, s)
+		} else {
 			missing = append(missing, s.Object)
 		}
+		if err != nil {
+			return n, err
+		}
+		n.Changes = append(n.Changes, changes...)
 	}
 	for _, ref := range missing {
 		object, err := m.Get(ctx, ref)
@@ -54,13 +58,18 @@ func (m *Migration) needs(ctx context.Context) (n gitops.Needs, err error) {
 	return n, err
 }
 
-// withoutPrimaryChange is for manifests that were copied from the cluster.
-func (m *Migration) withoutPrimaryChange(s gitops.Shared) checkout.Change {
+// catchUp gives a manifest what the Canary has changed while the tool left the object alone.
+func (m *Migration) catchUp(ctx context.Context, s gitops.Shared) ([]checkout.Change, error) {
 	change := s.Set()
-	if change.OnlyIf = m.primaryService; s.Object.Kind == model.KindService {
-		change.OnlyIf = m.primary
+	if s.Object.Kind != model.KindService {
+		return []checkout.Change{change}, nil
 	}
-	return change
+	change.OnlyIf = m.primary
+	entry, err := m.Service(ctx, s.Object.Name)
+	if err != nil || entry == nil || !slices.Contains(decode.Writers(entry, "spec", "ports"), model.FlaggerManager) {
+		return []checkout.Change{change}, err
+	}
+	return []checkout.Change{change, {Op: checkout.Set, Object: s.Object, Path: []string{"spec", "ports"}, Value: gitops.JSON(entry.Spec.Ports)}}, nil
 }
 
 // sharedFields are those of the app's Service and router, which Flagger rewrites.
@@ -82,8 +91,7 @@ func (m *Migration) sharedFields(ctx context.Context) (shared []gitops.Shared, e
 			return nil, err
 		}
 		if object != nil {
-			field := router.WeightsField(ref.Kind, object.GetAPIVersion())
-			field.InEach = ""
+			field := model.Field{APIVersion: object.GetAPIVersion(), Path: []string{"spec"}}
 			router.Collapse(object, m.primaryService, m.canaryService, m.Journal.Service)
 			shared = append(shared, gitops.Shared{Object: ref, Field: field, Value: gitops.ValueOf(object, field)})
 		}
