@@ -3,6 +3,8 @@ package e2e_test
 import (
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,13 +39,15 @@ type roundTrip struct {
 	// rollout is nil for a Canary.
 	rollout          *sample.Rollout
 	repo, autoscaled bool
+	// recipe, if set, is the heading in docs/gitops.md under which its commands are.
+	recipe string
 }
 
 func TestGitOpsRoundTrip(t *testing.T) {
 	testRoundTrips(t, map[string]roundTrip{
-		"Flux, Canary":     {deliver: byFlux, repo: true},
-		"Helm, Rollout":    {deliver: byHelm(), rollout: &gitRollout},
-		"Argo CD, Rollout": {deliver: byArgoCD, rollout: &gitRollout, repo: true},
+		"Flux, Canary":     {deliver: byFlux, recipe: "Flux"},
+		"Helm, Rollout":    {deliver: byHelm(), rollout: &gitRollout, recipe: "Helm"},
+		"Argo CD, Rollout": {deliver: byArgoCD, rollout: &gitRollout, recipe: "Argo CD"},
 	})
 }
 
@@ -88,14 +92,23 @@ func (r roundTrip) start(t *testing.T) (a *deliveredApp, migrate []string) {
 	awaitRunsOn(s, "cart", "Deployment", "cart:1", 2)
 	s.AwaitAvailable("cart")
 	s.AwaitAnswer("cart")
-	return a, append([]string{"migrate", "-f", s.File("release.yaml", release)}, r.flags(a)...)
+	return a, r.command(a, "migrate", "-f", s.File("release.yaml", release))
 }
 
-func (r roundTrip) flags(a *deliveredApp) []string {
-	if r.repo {
-		return []string{"--yes", "--drain", "4s", "--repo", a.repo.Dir}
+// command is the recipe's, or else args.
+func (r roundTrip) command(a *deliveredApp, args ...string) []string {
+	if r.recipe != "" {
+		page, err := os.ReadFile("../docs/gitops.md")
+		found := regexp.MustCompile("(?s)## " + r.recipe + "\n.*?signalbox (" + args[0] + "[^\n]*)").FindSubmatch(page)
+		if found == nil {
+			a.t.Fatalf("docs/gitops.md has no such recipe: %v", err)
+		}
+		args = strings.Fields(strings.NewReplacer("release.yaml", args[len(args)-1], "~/deploy", a.repo.Dir).Replace(string(found[1])))
 	}
-	return []string{"--yes", "--drain", "4s"}
+	if r.repo {
+		args = append(args, "--repo", a.repo.Dir)
+	}
+	return slices.Clip(append(args, "--yes", "--drain", "4s"))
 }
 
 func (r roundTrip) test(t *testing.T) {
@@ -107,7 +120,7 @@ func (r roundTrip) test(t *testing.T) {
 	r.release(a, "cart:2")
 	a.wantSettled()
 
-	a.run(append([]string{"eject", "cart"}, r.flags(a)...)...)
+	a.run(r.command(a, "eject", "cart")...)
 	a.wantSettled()
 	a.setImage("Deployment", "cart", "cart:3")
 	a.push("Release cart:3")

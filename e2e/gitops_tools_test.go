@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,7 +92,9 @@ func (a *deliveredApp) wantSettled() {
 // run does all that a migrate or an eject with --gitops asks for.
 func (a *deliveredApp) run(args ...string) scenario.Result {
 	a.t.Helper()
-	args = append(args, "--gitops")
+	if !slices.Contains(args, "--gitops") {
+		args = append(args, "--gitops")
+	}
 	if plan := a.s.Run(append(args, "--dry-run")...); a.argo != nil && plan.ExitCode != 0 {
 		wantText(a.t, plan, "refused (gitops)")
 		a.argo.Patch(strings.Join(printedAfter(plan.Stdout, "refused (gitops)"), "\n"))

@@ -47,7 +47,7 @@ func newDelivery(meta model.Meta, object metav1.Object, tool model.GitOpsTool) *
 
 // readRecord takes one that cannot be read for none.
 func readRecord(object metav1.Object) (r record) {
-	if json.Unmarshal([]byte(object.GetAnnotations()[suspensionAnnotation]), &r) != nil {
+	if json.Unmarshal([]byte(object.GetAnnotations()[suspensionAnnotation]), &r) != nil || r.Format > format {
 		return record{}
 	}
 	return r

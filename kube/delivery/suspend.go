@@ -13,12 +13,14 @@ import (
 
 const (
 	suspensionAnnotation = "signalbox.dev/suspended"
+	format               = 1
 	// FieldManager is the one whose changes Flux does not undo.
 	FieldManager = "flux-client-side-apply"
 )
 
 // record is the stored form of a suspension: add to it, and never change what is there.
 type record struct {
+	Format int `json:"format"`
 	model.Suspension
 	// Automated is the Application's own setting. Taking it away works on every version of Argo CD.
 	Automated json.RawMessage `json:"automated,omitempty"`
@@ -41,6 +43,7 @@ func Suspend(object *unstructured.Unstructured, release model.Ref, by string, no
 	if running {
 		r.Suspension = model.Suspension{By: by, At: now.UTC().Truncate(time.Second)}
 	}
+	r.Format = format
 	if !slices.Contains(r.For, release) {
 		r.For = append(r.For, release)
 	}
