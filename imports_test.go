@@ -49,7 +49,7 @@ var mayImport = map[string][]string{
 	"actions/migrate/app":      {"actions", "kube", "kube/decode", "kube/feed", "kube/router", "kube/journal", "kube/offline/manifest"},
 	"actions/migrate/argo":     {"actions", "actions/migrate/app", "actions/migrate/checkout", "actions/migrate/gitops", "kube", "kube/decode", "kube/router", "kube/journal", "kube/argo/..."},
 	"actions/migrate/flagger":  {"actions", "actions/migrate/app", "actions/migrate/checkout", "actions/migrate/gitops", "kube", "kube/decode", "kube/router", "kube/journal", "kube/flagger/..."},
-	"actions/migrate/gitops":   {"actions", "actions/migrate/app", "actions/migrate/checkout", "kube", "kube/decode", "kube/delivery", "kube/feed", "kube/journal", "kube/flagger/projection"},
+	"actions/migrate/gitops":   {"actions", "actions/migrate/app", "actions/migrate/checkout", "kube", "kube/decode", "kube/delivery", "kube/feed", "kube/journal"},
 	"actions/migrate/generate": {"actions", "actions/migrate", "actions/migrate/app", "kube", "kube/decode", "kube/feed", "kube/router", "kube/argo/...", "kube/flagger/..."},
 	"actions/migrate/checkout": {},
 

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -8,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/signalbox-console/signalbox/e2e/lab"
-	"github.com/signalbox-console/signalbox/e2e/lab/load"
 	"github.com/signalbox-console/signalbox/e2e/lab/program"
 	"github.com/signalbox-console/signalbox/e2e/lab/sample"
 	"github.com/signalbox-console/signalbox/e2e/scenario"
@@ -39,6 +39,15 @@ func (a *deliveredApp) kubectl(command string) string {
 	return a.s.Kubectl(strings.Fields(strings.ReplaceAll(command, "'", ""))[1:]...)
 }
 
+// finish does what a run without --gitops ends by asking for.
+func (a *deliveredApp) finish(done scenario.Result) {
+	a.follow(printedAfter(done.Stdout, "] Remove the journal"))
+	a.push("Add the release")
+	for _, command := range regexp.MustCompile("kubectl .*").FindAllString(done.Stdout, -1) {
+		a.kubectl(command)
+	}
+}
+
 func (a *deliveredApp) annotate(kind, name string) {
 	a.replace(kind, name, "metadata:\n", "metadata:\n  annotations: {"+ifNotPresent+": IfNotPresent}\n")
 	a.push("Exempt " + name)
@@ -58,24 +67,26 @@ func TestControlCommittingACanaryLosesRequestsConformance(t *testing.T) {
 	t.Parallel()
 	stack := scenario.Flagger(program.Flagger144)
 	stack.StockTraefik = true
-	s := suite.New(t, stack)
-	a := byFlux(t, s, sample.App{Name: "cart"}.YAML())
-	s.AwaitAvailable("cart")
-	s.AwaitAnswer("cart")
-	traffic := s.Load("cart")
-	a.add(gitCanary.YAML())
-	a.push("Add the Canary")
-	s.AwaitPhase("cart", "Initialized")
-	s.AwaitRequests(traffic, 10*load.Rate)
-	if report := traffic.Stop(); report.Failed == 0 {
-		t.Errorf("nothing was lost: %s", report)
-	} else {
-		t.Log(report)
+	// As for a plain apply, the loss is a race that Traefik can win.
+	const attempts = 6
+	var a *deliveredApp
+	for attempt, lost := 1, false; !lost; attempt++ {
+		if attempt > attempts {
+			t.Fatalf("no request was lost in %d attempts", attempts)
+		}
+		a = byFlux(t, suite.New(t, stack), sample.App{Name: "cart"}.YAML())
+		a.s.AwaitAvailable("cart")
+		a.s.AwaitAnswer("cart")
+		traffic := a.s.Load("cart")
+		a.add(gitCanary.YAML())
+		a.push("Add the Canary")
+		a.s.AwaitPhase("cart", "Initialized")
+		report := a.s.Settle(traffic)
+		t.Logf("attempt %d: %s", attempt, report)
+		lost = report.Failed > 0
 	}
-
-	a.awaitHazard("second-writer", "Deployment/cart", "Remove spec.replicas from its manifest")
-	a.awaitHazard("second-writer", "TraefikService/cart", "Annotate it "+ifNotPresent+"=IfNotPresent, in its manifest and then live")
-	a.annotate("TraefikService", "cart")
+	s := a.s
+	scale := a.awaitHazard("second-writer", "Deployment/cart", "remove spec.replicas from its manifest")
 
 	// The advice of 48c0993.
 	a.annotate("Deployment", "cart")
@@ -83,6 +94,8 @@ func TestControlCommittingACanaryLosesRequestsConformance(t *testing.T) {
 	a.replace("Deployment", "cart", "  annotations: {"+ifNotPresent+": IfNotPresent}\n", "")
 	a.replace("Deployment", "cart", "  replicas: 2\n", "")
 	s.Kubectl("annotate", "deploy/cart", ifNotPresent+"-")
+	a.push("Remove the replicas")
+	a.kubectl(scale)
 	roundTrip{}.release(a, "cart:2")
 	a.wantSettled()
 }
@@ -171,10 +184,10 @@ func TestHelmRemediesConformance(t *testing.T) {
 	wantText(t, done, "Commit the changes above")
 
 	// The control: the chart as it was.
-	if out, err := a.upgrade(); err == nil || strings.Contains(out, "signalbox") || !strings.Contains(out, `conflict with "flagger"`) {
+	if out, err := a.upgrade(); err == nil || strings.Contains(out, `with "signalbox"`) || !strings.Contains(out, `conflict with "flagger"`) {
 		t.Errorf("want a conflict with Flagger alone, got %v:\n%s", err, out)
 	}
-	a.follow(printedAfter(done.Stdout, "] Remove the journal"))
+	a.finish(done)
 	roundTrip{}.release(a, "cart:2")
 	a.wantSettled()
 
@@ -196,10 +209,17 @@ func TestHelmSecondWriterConformance(t *testing.T) {
 	a.push("Go back to plain values")
 
 	a.replace("Service", "cart", "selector:\n    app: cart", a.awaitHazard("second-writer", "Service/cart", "Write it in the chart as"))
-	const present = `[{\"name\":\"cart\",\"port\":80}]`
-	weights := strings.Replace(a.awaitHazard("second-writer", "TraefikService/cart", "its present value as JSON in place of []"), "[]", present, 1)
-	a.replace("TraefikService", "cart", "services:\n      - name: cart\n        port: 80\n        weight: 100", weights)
+	keep := a.awaitHazard("second-writer", "TraefikService/cart", "spec.service.apex.annotations")
+	a.replace("Canary", "cart", "helm.sh/resource-policy: \"keep\"", keep)
+	a.push("Look the selector up")
 	a.s.Expect(0, "resume", "cart", "--yes")
+	a.s.Eventually("the router to have the annotation", func() error {
+		if router := a.s.Kubectl("get", "traefikservices.traefik.io/cart", "-o", "yaml"); !strings.Contains(router, keep) {
+			return errors.New(router)
+		}
+		return nil
+	})
+	a.repo.Remove(a.file("TraefikService", "cart"))
 	roundTrip{}.release(a, "cart:3")
 	a.wantSettled()
 }
@@ -211,9 +231,7 @@ func TestMigratingWithoutGitOpsUnderFluxConformance(t *testing.T) {
 	a, migrate := trip.start(t)
 	traffic := a.s.LoadAt(lightRate, "cart")
 	done := a.s.Expect(0, migrate...)
-	a.follow(printedAfter(done.Stdout, "] Remove the journal"))
-	a.push("Add the Canary")
-	a.kubectl(regexp.MustCompile("kubectl .*").FindString(done.Stdout))
+	a.finish(done)
 	trip.release(a, "cart:2")
 	a.wantSettled()
 	wantText(t, a.s.Expect(1, "eject", "cart", "--yes"), "would create it again", "Add --gitops")

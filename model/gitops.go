@@ -50,6 +50,20 @@ func (t GitOpsTool) Product() string {
 // UsesCharts reports whether its manifests are Helm templates.
 func (t GitOpsTool) UsesCharts() bool { return t == Helm || t == FluxHelm }
 
+// KeepAnnotation stops the tool from deleting a live object that has left its manifests.
+func (t GitOpsTool) KeepAnnotation() (key, value string) {
+	switch {
+	case t == FluxKustomize:
+		return FluxReconcile, "disabled"
+	case t == ArgoCD:
+		return "argocd.argoproj.io/sync-options", "Prune=false"
+	case t.UsesCharts():
+		return "helm.sh/resource-policy", "keep"
+	default:
+		return "", ""
+	}
+}
+
 // Includes reports whether a tool is among the writers.
 func (w Writers) Includes(tool GitOpsTool) bool {
 	return slices.ContainsFunc(w, func(writer string) bool { return GitOpsToolOf(writer) == tool })

@@ -92,19 +92,24 @@ func secondWriter(e *evidence, c contested, tool GitOpsTool) []finding {
 	return []finding{{explains: []hazardID{{LeftoverWorkload, c.object.Ref}}, Hazard: Hazard{
 		Code: SecondWriter, Severity: Warning, Object: c.object.Ref,
 		Message: fmt.Sprintf("%s manages the %s of %s, which the rollout controller sets", tool, c.name, c.object.Ref),
-		Brief:   "two writers of " + c.name, Cause: cause, Remedy: c.remedy(tool),
+		Brief:   "two writers of " + c.name, Cause: cause, Remedy: c.remedy(e, tool),
 	}}}
 }
 
 // remedy never exempts a workload, which would stop its releases.
-func (c contested) remedy(tool GitOpsTool) string {
+func (c contested) remedy(e *evidence, tool GitOpsTool) string {
 	switch {
 	case c.name == FieldReplicas:
-		return "Remove spec.replicas from its manifest"
+		// The removal leaves one pod, and Flagger would promote that size.
+		return fmt.Sprintf("Between releases, remove spec.replicas from its manifest, and once that is delivered run `kubectl -n %s scale deployment/%s --replicas=0`",
+			c.object.Namespace, c.object.Name)
 	case tool == FluxKustomize:
 		return "Annotate it " + FluxApplyPolicy + "=IfNotPresent, in its manifest and then live"
 	case tool == FluxHelm:
 		return "Annotate it " + FluxDriftDetection + "=disabled, in the chart"
+	case c.name == FieldWeights && e.status.RewritesRouter:
+		key, value := tool.KeepAnnotation()
+		return fmt.Sprintf("Add `%s: %s` to the Canary's spec.service.apex.annotations, and once this object has it, take the object out of the manifests", key, value)
 	case len(c.field.Path) == 0:
 		return "Take the field out of its manifest"
 	case tool == ArgoCD:

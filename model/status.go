@@ -96,6 +96,8 @@ type Capabilities struct {
 	OwnsReplicaSets bool
 	// SetsAppSelector is set if the controller writes the selector of the app's Service.
 	SetsAppSelector bool
+	// RewritesRouter is set if the controller resets the weights whenever another writer has changed the router's metadata.
+	RewritesRouter bool
 	// RestartsOnConfigChange is set if a changed ConfigMap or Secret starts the run over.
 	RestartsOnConfigChange bool
 	// FollowsRouter is set if the controller finds its step from the router's weight,

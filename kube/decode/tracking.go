@@ -9,8 +9,11 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// The annotations by which Helm knows its own objects.
+// The labels and annotations by which the tools know their own objects.
 const (
+	FluxNameLabel           = "kustomize.toolkit.fluxcd.io/name"
+	FluxNamespaceLabel      = "kustomize.toolkit.fluxcd.io/namespace"
+	ArgoCDAnnotation        = "argocd.argoproj.io/tracking-id"
 	HelmNameAnnotation      = "meta.helm.sh/release-name"
 	HelmNamespaceAnnotation = "meta.helm.sh/release-namespace"
 )
@@ -22,12 +25,12 @@ func tracking(ref model.Ref, object metav1.Object) *model.Tracking {
 		return &model.Tracking{Tool: tool, By: model.Ref{Kind: kind, Namespace: namespace, Name: name}}
 	}
 	// Controllers copy annotations, so an ID counts only on the object that it names.
-	instance, named, _ := strings.Cut(annotations["argocd.argoproj.io/tracking-id"], ":")
+	instance, named, _ := strings.Cut(annotations[ArgoCDAnnotation], ":")
 	switch {
 	case labels["helm.toolkit.fluxcd.io/name"] != "":
 		return by(model.FluxHelm, model.KindHelmRelease, labels["helm.toolkit.fluxcd.io/namespace"], labels["helm.toolkit.fluxcd.io/name"])
-	case labels["kustomize.toolkit.fluxcd.io/name"] != "":
-		return by(model.FluxKustomize, model.KindKustomization, labels["kustomize.toolkit.fluxcd.io/namespace"], labels["kustomize.toolkit.fluxcd.io/name"])
+	case labels[FluxNameLabel] != "":
+		return by(model.FluxKustomize, model.KindKustomization, labels[FluxNamespaceLabel], labels[FluxNameLabel])
 	case named != "" && strings.HasSuffix(named, "/"+ref.Kind.Short()+":"+ref.Path()):
 		return &model.Tracking{Tool: model.ArgoCD, By: model.ApplicationNamed(instance)}
 	case annotations[HelmNameAnnotation] != "":

@@ -28,7 +28,7 @@ func (c *Canary) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 			Suspended: c.Spec.Suspend, Interval: c.Interval(),
 			Checks: model.Checks{Failed: c.status.FailedChecks, Threshold: max(1, c.Spec.Analysis.Threshold)},
 		},
-		Capabilities: model.Capabilities{SetsAppSelector: true, RestartsOnConfigChange: true},
+		Capabilities: model.Capabilities{SetsAppSelector: true, RewritesRouter: true, RestartsOnConfigChange: true},
 		Since:        c.status.LastTransitionTime.Time, Deadline: c.Deadline(),
 		ScalesToZero: c.Spec.AutoscalerRef.Kind == "ScaledObject",
 		Stable:       model.SideRefs{Workload: c.Primary(), Service: c.Service(PrimarySuffix)},

@@ -120,9 +120,9 @@ type Hold struct {
 	Annotation string `json:"annotation"`
 }
 
-// Removal is the command that takes it away.
-func (h Hold) Removal(namespace string) string {
-	return fmt.Sprintf("kubectl -n %s annotate %s/%s %s-", namespace, h.Kind.Short(), h.Name, h.Annotation)
+// Removal is the command that takes it away. resource has its group, since two may serve one kind.
+func (h Hold) Removal(namespace, resource string) string {
+	return fmt.Sprintf("kubectl -n %s annotate %s/%s %s-", namespace, resource, h.Name, h.Annotation)
 }
 
 // File is a path from the top of a checkout, and the digest of what was written there; "" if it was removed.

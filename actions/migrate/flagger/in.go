@@ -1,6 +1,7 @@
 package flagger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -193,7 +194,15 @@ func (m *Migration) handOver(ctx context.Context, report actions.Reporter) error
 	if m.GitOps {
 		return m.awaitCommit(ctx, report)
 	}
-	return m.CreateUnchecked(ctx, model.KindCanary, m.Release)
+	canary := m.Release.DeepCopy()
+	keep, err := m.keepRouter(ctx)
+	for _, change := range keep {
+		err = cmp.Or(err, app.Set(canary, change.Value, change.Path...))
+	}
+	if err != nil {
+		return err
+	}
+	return m.CreateUnchecked(ctx, model.KindCanary, canary)
 }
 
 func (m *Migration) awaitCommit(ctx context.Context, report actions.Reporter) error {

@@ -2,6 +2,7 @@ package flagger
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -17,14 +18,17 @@ import (
 // Git deals with the tool that delivers the app.
 func (m *Migration) Git() *gitops.Git { return m.git }
 
-// needs leaves the Service and the router in the manifests as they are without Flagger.
+// needs takes the router out of the manifests: Flagger resets its weights whenever a tool has marked it as its own.
 func (m *Migration) needs(ctx context.Context) (n gitops.Needs, err error) {
 	if n.Shared, err = m.sharedFields(ctx); err != nil {
 		return n, err
 	}
 	if m.Journal.TowardController() {
-		n.Changes = []checkout.Change{gitops.Add(m.Ref, m.Release), gitops.Replicas(m.canary.Target(), 0, true)}
-		return n, nil
+		keep, err := m.keepRouter(ctx)
+		n.Changes = slices.Concat([]checkout.Change{gitops.Add(m.Ref, m.Release)}, keep, []checkout.Change{gitops.Replicas(m.canary.Target(), 0, true)})
+		// Removing the field can leave one pod, and Flagger would promote that size.
+		n.Commands = []string{fmt.Sprintf("kubectl -n %s scale deployment/%s --replicas=0", m.Ref.Namespace, m.Journal.Deployment)}
+		return n, err
 	}
 	n.Changes = []checkout.Change{{Op: checkout.Delete, Object: m.Ref}, gitops.Replicas(m.canary.Target(), m.Journal.Replicas, m.Autoscaled)}
 	var missing []model.Ref
@@ -56,6 +60,17 @@ func (m *Migration) needs(ctx context.Context) (n gitops.Needs, err error) {
 	scalers, err := m.git.Scalers(ctx)
 	n.Shared = slices.Concat(n.Shared, scalers)
 	return n, err
+}
+
+// keepRouter has Flagger itself mark a router that leaves the manifests, as it drops every other annotation. It does so anyway for Flux.
+func (m *Migration) keepRouter(ctx context.Context) ([]checkout.Change, error) {
+	key, value := m.git.Origin().Tool.KeepAnnotation()
+	for _, ref := range m.Routers {
+		if delivered, err := m.git.IsDelivered(ctx, ref); err != nil || (delivered && key != "" && key != model.FluxReconcile) {
+			return []checkout.Change{{Op: checkout.Set, Object: m.Ref, Path: []string{"spec", "service", "apex", "annotations", key}, Value: gitops.JSON(value)}}, err
+		}
+	}
+	return nil, nil
 }
 
 // catchUp gives a manifest what the Canary has changed while the tool left the object alone.
@@ -93,7 +108,7 @@ func (m *Migration) sharedFields(ctx context.Context) (shared []gitops.Shared, e
 		if object != nil {
 			field := model.Field{APIVersion: object.GetAPIVersion(), Path: []string{"spec"}}
 			router.Collapse(object, m.primaryService, m.canaryService, m.Journal.Service)
-			shared = append(shared, gitops.Shared{Object: ref, Field: field, Value: gitops.ValueOf(object, field)})
+			shared = append(shared, gitops.Shared{Object: ref, Field: field, Value: gitops.ValueOf(object, field), Leaves: m.Journal.TowardController()})
 		}
 	}
 	return shared, nil

@@ -11,7 +11,6 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/actions/migrate/checkout"
 	"github.com/signalbox-console/signalbox/kube"
-	"github.com/signalbox-console/signalbox/kube/flagger/projection"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -53,15 +52,23 @@ func Add(ref model.Ref, object *unstructured.Unstructured) checkout.Change {
 		}
 	}
 	annotations := clean.GetAnnotations()
-	for key := range projection.ServiceAnnotations() {
-		delete(annotations, key)
+	for _, key := range append(flaggerAnnotations(), corev1.LastAppliedConfigAnnotation) {
+		if !ref.Kind.IsControlled() {
+			delete(annotations, key)
+		}
 	}
-	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	if len(annotations) == 0 {
 		annotations = nil
 	}
 	clean.SetAnnotations(annotations)
 	return checkout.Change{Op: checkout.Add, Object: ref, Value: JSON(clean.Object)}
+}
+
+// flaggerAnnotations are those that keep tools from the objects of a Canary.
+func flaggerAnnotations() []string {
+	helm, _ := model.Helm.KeepAnnotation()
+	argoCD, _ := model.ArgoCD.KeepAnnotation()
+	return []string{model.FluxReconcile, model.FluxDriftDetection, helm, argoCD, "flagger.kubernetes.io/original-configuration"}
 }
 
 // Scalers lists the autoscalers of the app, whose minimum and target a run changes.
@@ -105,6 +112,10 @@ func (g *Git) due(ctx context.Context) (c commit, err error) {
 		}
 	}
 	for _, s := range fields {
+		if s.Leaves {
+			c.changes = append(c.changes, checkout.Change{Op: checkout.Delete, Object: s.Object})
+			continue
+		}
 		if s.origin.Tool.UsesCharts() && s.Value != nil {
 			c.changes = slices.DeleteFunc(c.changes, func(c checkout.Change) bool { return c.Object == s.Object && slices.Equal(c.Path, s.Field.Path) })
 			c.lookups = append(c.lookups, s.Shared)

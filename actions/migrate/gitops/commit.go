@@ -179,6 +179,9 @@ func (g *Git) Finish(ctx context.Context) (remark string, lines []string, err er
 		return "", nil, err
 	}
 	later, err := g.release(ctx)
+	if err == nil && g.GitOps && g.Ref.Kind == model.KindCanary {
+		err = g.settleWithFlagger(ctx, needs.Shared)
+	}
 	if err != nil {
 		return "", nil, err
 	}
@@ -190,7 +193,7 @@ func (g *Git) Finish(ctx context.Context) (remark string, lines []string, err er
 		if rest, err = g.due(ctx); err != nil {
 			return "", nil, err
 		}
-		rest.changes = append(rest.changes, needs.Last...)
+		rest.changes, later = append(rest.changes, needs.Last...), append(later, needs.Commands...)
 	}
 	if err := g.leaveToManifests(ctx, needs.Shared, rest.changes); err != nil {
 		return "", nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
 	"github.com/signalbox-console/signalbox/actions/migrate/checkout"
 	"github.com/signalbox-console/signalbox/kube/feed"
+	"github.com/signalbox-console/signalbox/kube/journal"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -21,6 +22,8 @@ type Needs struct {
 	Changes []checkout.Change
 	// Last can be made only once the run has ended.
 	Last []checkout.Change
+	// Commands are to be run if the changes are delivered only after the run.
+	Commands []string
 }
 
 // Shared is a field of the user's manifests that the controller writes, or the run.
@@ -31,6 +34,8 @@ type Shared struct {
 	Value json.RawMessage
 	// Temporary is set if only the run writes it.
 	Temporary bool
+	// Leaves is set if the controller cannot share the object, which then has to leave the manifests.
+	Leaves bool
 }
 
 // Git is what one migration knows of the app's delivery.
@@ -99,7 +104,8 @@ func (g *Git) read(ctx context.Context, ref model.Ref) (found delivered, err err
 	}
 	found.origin, found.delivery, err = feed.ReadDelivery(ctx, g.Cluster, ref.Kind, found.object)
 	// A controller may have replaced the labels that said so.
-	if found.origin.Tool == "" && g.delivery != nil && g.delivery.Delivers(ref) {
+	held := slices.ContainsFunc(g.Journal.Holds, func(h journal.Hold) bool { return h.Object == app.ObjectOf(ref) })
+	if found.origin.Tool == "" && (held || (g.delivery != nil && g.delivery.Delivers(ref))) {
 		found.origin, found.delivery = g.origin, g.delivery
 	}
 	return found, err

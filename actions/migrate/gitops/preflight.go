@@ -45,7 +45,7 @@ func (g *Git) checkApplication(ctx context.Context) (app.Findings, error) {
 		return nil, err
 	}
 	fields, err := g.shared(ctx, needs)
-	fields = slices.DeleteFunc(fields, func(s sharedObject) bool { return s.origin.Tool != model.ArgoCD })
+	fields = slices.DeleteFunc(fields, func(s sharedObject) bool { return s.origin.Tool != model.ArgoCD || s.Leaves })
 	at := slices.IndexFunc(fields, func(s sharedObject) bool {
 		return s.delivery == nil || !s.delivery.Leaves(&model.Meta{Ref: s.Object}, s.Field)
 	})
