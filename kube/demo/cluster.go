@@ -56,10 +56,13 @@ type Cluster struct {
 	analysisRuns     *collection[analysisRun]
 	virtualServices  *collection[virtualService]
 	destinationRules *collection[destinationRule]
+
+	kustomizations *collection[kustomization]
+	repositories   *collection[gitRepository]
 }
 
-// Resources returns what a simulated cluster serves: the built-ins, pod metrics, and the kinds of both controllers and
-// their routers.
+// Resources returns what a simulated cluster serves: the built-ins, pod metrics, and the kinds of both controllers,
+// their routers, Flux and Argo CD.
 func Resources() []apiserver.Resource {
 	return append(apiserver.BuiltIns(),
 		apiserver.Resource{Group: "flagger.app", Version: "v1beta1", Name: "canaries", Kind: "Canary", Status: true},
@@ -70,6 +73,10 @@ func Resources() []apiserver.Resource {
 		apiserver.Resource{Group: "argoproj.io", Version: "v1alpha1", Name: "experiments", Kind: "Experiment"},
 		apiserver.Resource{Group: "networking.istio.io", Version: "v1", Name: "virtualservices", Kind: "VirtualService"},
 		apiserver.Resource{Group: "networking.istio.io", Version: "v1", Name: "destinationrules", Kind: "DestinationRule"},
+		apiserver.Resource{Group: "kustomize.toolkit.fluxcd.io", Version: "v1", Name: "kustomizations", Kind: "Kustomization"},
+		apiserver.Resource{Group: "source.toolkit.fluxcd.io", Version: "v1", Name: "gitrepositories", Kind: "GitRepository"},
+		apiserver.Resource{Group: "helm.toolkit.fluxcd.io", Version: "v2", Name: "helmreleases", Kind: "HelmRelease"},
+		apiserver.Resource{Group: "argoproj.io", Version: "v1alpha1", Name: "applications", Kind: "Application"},
 		apiserver.Resource{Group: "metrics.k8s.io", Version: "v1beta1", Name: "pods", Kind: "PodMetrics"},
 	)
 }
@@ -113,6 +120,8 @@ func start(ctx context.Context, history func(c *Cluster, present time.Time)) (*C
 	c.analysisRuns = newCollection[analysisRun](c, "AnalysisRun")
 	c.virtualServices = newCollection[virtualService](c, "VirtualService")
 	c.destinationRules = newCollection[destinationRule](c, "DestinationRule")
+	c.kustomizations = newCollection[kustomization](c, "Kustomization")
+	c.repositories = newCollection[gitRepository](c, "GitRepository")
 
 	c.addFlagger()
 	c.addArgo()

@@ -82,6 +82,8 @@ func (c *Cluster) playScenario(present time.Time) {
 		}})
 		thumbnails = addRollout("thumbnails", 1, 3, Rollout{Strategy: BlueGreen})
 	)
+	c.deliver("shop", search, orders, reviews)
+	c.deliver("pay", payments, ledger)
 	incidents := c.prepareIncidents()
 	c.playFor(3 * tickInterval)
 
@@ -138,6 +140,7 @@ func (c *Cluster) deployNext(a *versionedApp) {
 	} else {
 		c.setImage(a.namespace, a.name, a.image())
 	}
+	c.recordCommit(a)
 }
 
 // failAtGate has each version fail one request in five once it waits for promotion. Its pods stay ready.

@@ -29,6 +29,14 @@ func TestScenarioOpensWithReleasesUnderWay(t *testing.T) {
 	})
 }
 
+func TestScenarioSaysWhichKustomizationDeliversAnApp(t *testing.T) {
+	run(t, demo.Start, func(f fixture) {
+		for app, want := range map[string]string{"orders": "shop", "search": "shop", "orders-primary": "", "checkout": ""} {
+			f.equal(app, f.deployment(app).Labels["kustomize.toolkit.fluxcd.io/name"], want)
+		}
+	})
+}
+
 func TestScenarioHarmsCartForAMinuteAndAgainLater(t *testing.T) {
 	run(t, demo.Start, func(f fixture) {
 		harmed := func() bool {
