@@ -28,7 +28,23 @@ func (d *dialog) view(s state, width, height int) []text.Line {
 	}
 	visible := d.viewport.Show(content, width, room)
 	more := text.Caution.Line("↓ more below (j scrolls)").If(!d.viewport.AtBottom())
+	if more.IsEmpty() && room < len(content) && d.latestStage().diff != nil {
+		more = text.Caution.Line("↑ more above (k scrolls)")
+	}
 	return slices.Concat(visible, []text.Line{more}, liveStatus, []text.Line{d.controls(s, width)})
+}
+
+// latestStage is the last that has started. It is zero before any has.
+func (d *dialog) latestStage() (latest stageProgress) {
+	if d.task == nil {
+		return latest
+	}
+	for _, stage := range d.task.progress().stages {
+		if stage.started {
+			latest = stage
+		}
+	}
+	return latest
 }
 
 // liveStatus is a migration's pod counts and probe results, which do not scroll.
@@ -59,6 +75,10 @@ func (d *dialog) content(s state, width int) ([]text.Line, lineRange) {
 	lines := append(d.facts(s, width), nil)
 	newest := lineRange{len(lines), len(lines) + 1}
 	for i, progress := range d.task.progress().stages {
+		// Only the last stage ends with something left to commit. An earlier one has seen its commit arrive.
+		if progress.done && i < len(d.plan.Stages)-1 {
+			progress.diff, progress.detail = nil, when(progress.diff == nil, progress.detail)
+		}
 		stage := d.stage(d.plan.Stages[i], progress, width)
 		if progress.started {
 			newest = lineRange{len(lines), len(lines) + len(stage)}
@@ -94,10 +114,23 @@ func (d *dialog) facts(s state, width int) []text.Line {
 	var lines []text.Line
 	tone := text.Bold // for the context alone
 	for _, fact := range facts {
-		lines = append(lines, text.WrapAfter(text.Concat(text.Faint.Line(fact.Label).Pad(labelWidth), text.Spaces(text.Gutter)), tone.Line(fact.Value), width)...)
+		label := text.Concat(text.Faint.Line(fact.Label).Pad(labelWidth), text.Spaces(text.Gutter))
+		if fact.Label == originLabel {
+			lines = append(lines, originLine(label, fact.Value, width))
+			continue
+		}
+		lines = append(lines, text.WrapAfter(label, tone.Line(fact.Value), width)...)
 		tone = text.Plain
 	}
 	return lines
+}
+
+const originLabel = "Origin"
+
+// originLine keeps to one line. It cuts the repository's URL first, from its start.
+func originLine(label text.Line, origin string, width int) text.Line {
+	delivery, where, _ := strings.Cut(origin, ", ")
+	return text.Concat(label, text.Join(text.Plain.Line(", "), text.Plain.Line(delivery), text.Plain.Line(where).ShrinkableAtStart())).Fit(width)
 }
 
 // findings lists the most severe first.
@@ -138,7 +171,11 @@ func (d *dialog) stage(name string, progress stageProgress, width int) []text.Li
 
 func diffLines(diff []string, width int) (lines []text.Line) {
 	for _, change := range diff {
-		lines = append(lines, text.WrapAfter(text.Spaces(4), styleDiff(change), width)...)
+		line := styleDiff(change)
+		if strings.HasPrefix(change, "@@") {
+			line = text.Bold.Line(change)
+		}
+		lines = append(lines, text.WrapAfter(text.Spaces(4), line, width)...)
 	}
 	return lines
 }
@@ -167,6 +204,10 @@ func (d *dialog) controls(s state, width int) text.Line {
 	case d.phase == applying && d.task.stopping:
 		return s.withAge(text.Caution|text.Bold, "Stopping at a safe point and cleaning up…", d.since).Fit(width)
 	case d.phase == applying:
+		// A person has to act, and may have scrolled the stage's own line away to read its diff.
+		if stage := d.latestStage(); stage.diff != nil && !stage.done && stage.detail != "" {
+			return (text.Caution | text.Bold).Line(stage.detail).Shrinkable().Fit(width)
+		}
 		return s.withAge(text.Accent, "Applying…", d.since)
 	case d.canApply():
 		buttons = text.Spaced(button("Cancel", !d.confirming), button(d.plan.Verb, d.confirming))

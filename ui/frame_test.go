@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func matchFile(t *testing.T, path, got string) {
+func matchFile(t testing.TB, path, got string) {
 	t.Helper()
 	if *update {
 		if err := os.WriteFile(path, []byte(got), 0o600); err != nil {
@@ -41,6 +41,16 @@ func matchFile(t *testing.T, path, got string) {
 	if diff := cmp.Diff(strings.ReplaceAll(string(want), "\r\n", "\n"), got); diff != "" {
 		t.Errorf("%s is out of date; `go test ./ui -update` rewrites it (-want +got):\n%s", path, diff)
 	}
+}
+
+func (h *harness) matches(golden string) *harness {
+	h.tb.Helper()
+	var trimmed strings.Builder
+	for row := range strings.SplitSeq(h.View(), "\n") {
+		trimmed.WriteString(strings.TrimRight(row, " ") + "\n")
+	}
+	matchFile(h.tb, filepath.Join("testdata", golden+".golden"), trimmed.String())
+	return h
 }
 
 func TestGoldenFrames(t *testing.T) {
@@ -117,11 +127,7 @@ func TestGoldenFrames(t *testing.T) {
 			h := start(t, c.snapshot).resize(c.width, c.height)
 			c.act(h)
 			h.draw()
-			var trimmed strings.Builder
-			for row := range strings.SplitSeq(h.View(), "\n") {
-				trimmed.WriteString(strings.TrimRight(row, " ") + "\n")
-			}
-			matchFile(t, filepath.Join("testdata", c.name+".golden"), trimmed.String())
+			h.matches(c.name)
 		})
 	}
 }

@@ -122,10 +122,11 @@ func (p releasePage) summary() []text.Line {
 			lines = append(lines, text.WrapAfter(text.Spaces(2), note, p.width)...)
 		}
 	}
+	lines = append(lines, p.checks()...)
 	if r.Origin.Tool != "" {
-		lines = append(lines, text.Concat(text.Faint.Line("  from "), text.Plain.Line(r.Origin.String()).Shrinkable()).Fit(p.width))
+		lines = append(lines, originLine(text.Faint.Line(originLabel+"  "), r.Origin.String(), p.width))
 	}
-	return append(lines, p.checks()...)
+	return lines
 }
 
 // hazardLine colours a warning's mark alone: a sentence in yellow is hard to read.

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -104,7 +105,7 @@ func verbDialog(operator Operator, request verb.Request, delivered bool) message
 
 func suspendKey(suspends bool, run func(state) message) binding {
 	return binding{
-		Binding: keys("s"), hint: when(suspends, "do not ") + "suspend delivery", run: run,
+		Binding: keys("s"), hint: cmp.Or(when(suspends, "do not suspend"), "suspend delivery"), run: run,
 		doc: "For an undo, a pause or an abort: first suspend the Flux or Argo CD object that would put it back, or do not",
 	}
 }
