@@ -41,6 +41,8 @@ var apiVersions = map[string]string{
 	"TraefikService": "traefik.io/v1alpha1", "IngressRoute": "traefik.io/v1alpha1", "HTTPProxy": "projectcontour.io/v1",
 	"HTTPRoute": "gateway.networking.k8s.io/v1", "Gateway": "gateway.networking.k8s.io/v1", "RouteTable": "gateway.solo.io/v1",
 	"VirtualService": "networking.istio.io/v1", "DestinationRule": "networking.istio.io/v1",
+	"Kustomization": "kustomize.toolkit.fluxcd.io/v1", "HelmRelease": "helm.toolkit.fluxcd.io/v2", "Application": "argoproj.io/v1alpha1",
+	"GitRepository": "source.toolkit.fluxcd.io/v1", "OCIRepository": "source.toolkit.fluxcd.io/v1", "HelmRepository": "source.toolkit.fluxcd.io/v1",
 }
 
 func dumpTime() time.Time { return time.Date(2026, time.March, 2, 14, 0, 0, 0, time.UTC) }
