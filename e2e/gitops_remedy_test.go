@@ -184,8 +184,8 @@ func TestHelmRemediesConformance(t *testing.T) {
 	wantText(t, done, "Commit the changes above")
 
 	// The control: the chart as it was.
-	if out, err := a.upgrade(); err == nil || strings.Contains(out, `with "signalbox"`) || !strings.Contains(out, `conflict with "flagger"`) {
-		t.Errorf("want a conflict with Flagger alone, got %v:\n%s", err, out)
+	if _, err := a.upgrade(); err == nil || strings.Contains(err.Error(), `with "signalbox"`) || !strings.Contains(err.Error(), `with "flagger"`) {
+		t.Errorf("want a conflict with Flagger alone, got %v", err)
 	}
 	a.finish(done)
 	roundTrip{}.release(a, "cart:2")
@@ -200,17 +200,18 @@ func TestHelmRemediesConformance(t *testing.T) {
 func TestHelmSecondWriterConformance(t *testing.T) {
 	onlyUnderConformance(t)
 	t.Parallel()
-	a, migrate := roundTrip{deliver: byHelm("--force-conflicts")}.start(t)
-	a.run(migrate...)
+	app := strings.Replace(gitApp.YAML(), "  replicas: 2\n", "", 1)
+	a := byHelm("--force-conflicts")(t, suite.New(t, scenario.Flagger(program.Flagger144)), strings.TrimSpace(app)+"\n---\n"+gitCanary.YAML())
+	a.s.AwaitPhase("cart", "Initialized")
+	a.s.Scale("cart-primary", 2)
 	roundTrip{}.release(a, "cart:2")
 	// Flagger would have the fields back on its next tick.
 	a.s.Expect(0, "pause", "cart", "--yes")
-	a.add(strings.Replace(strings.Replace(gitApp.YAML(), "  replicas: 2\n", "", 1), "cart:1", "cart:2", 1))
-	a.push("Go back to plain values")
+	a.push("Change nothing")
 
 	a.replace("Service", "cart", "selector:\n    app: cart", a.awaitHazard("second-writer", "Service/cart", "Write it in the chart as"))
 	keep := a.awaitHazard("second-writer", "TraefikService/cart", "spec.service.apex.annotations")
-	a.replace("Canary", "cart", "helm.sh/resource-policy: \"keep\"", keep)
+	a.replace("Canary", "cart", "  service:\n", "  service:\n    apex: {annotations: {"+keep+"}}\n")
 	a.push("Look the selector up")
 	a.s.Expect(0, "resume", "cart", "--yes")
 	a.s.Eventually("the router to have the annotation", func() error {
@@ -238,7 +239,7 @@ func TestMigratingWithoutGitOpsUnderFluxConformance(t *testing.T) {
 
 	a.setImage("Deployment", "cart", "cart:bad")
 	a.push("Release cart:bad")
-	a.s.AwaitPhase("cart", "Progressing")
+	a.s.AwaitWeight("cart", 50)
 	a.s.Expect(0, "abort", "cart", "--yes")
 	wantText(t, a.s.Expect(1, "eject", "cart", "--yes", "--gitops"), "Revert that in Git first")
 	a.setImage("Deployment", "cart", "cart:2")

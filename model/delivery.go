@@ -71,8 +71,8 @@ func (d *Delivery) Delivers(object Ref) bool {
 
 // IgnoreRule names fields that a delivery leaves alone.
 type IgnoreRule struct {
-	// Selects reports whether it applies to an object.
-	Selects func(*Meta) bool
+	// Selects reports whether it applies to an object, which is of an API group.
+	Selects func(object *Meta, group string) bool
 	// Paths are keys from the top of the object, without list indexes.
 	Paths [][]string
 	// Managers are field managers whose fields it covers.
@@ -82,7 +82,7 @@ type IgnoreRule struct {
 // Leaves reports whether the whole of a field is ignored, whoever writes it.
 func (d *Delivery) Leaves(object *Meta, field Field) bool {
 	return !d.AppliesIgnored && slices.ContainsFunc(d.Ignores, func(rule IgnoreRule) bool {
-		return rule.Selects(object) && slices.ContainsFunc(rule.Paths, func(path []string) bool { return hasPrefix(field.keys(), path) })
+		return rule.Selects(object, field.groupOf(object.Kind)) && slices.ContainsFunc(rule.Paths, func(path []string) bool { return hasPrefix(field.keys(), path) })
 	})
 }
 
@@ -90,7 +90,7 @@ func (d *Delivery) Leaves(object *Meta, field Field) bool {
 func (d *Delivery) mentions(object *Meta, field Field) bool {
 	return slices.ContainsFunc(d.Ignores, func(rule IgnoreRule) bool {
 		overlaps := func(path []string) bool { return hasPrefix(field.keys(), path) || hasPrefix(path, field.keys()) }
-		return rule.Selects(object) &&
+		return rule.Selects(object, field.groupOf(object.Kind)) &&
 			(slices.ContainsFunc(rule.Paths, overlaps) || slices.Contains(rule.Managers, FlaggerManager) || slices.Contains(rule.Managers, ArgoManager))
 	})
 }

@@ -93,13 +93,21 @@ func (f Field) keys() []string {
 	return append(slices.Clone(f.Path), f.InEach)
 }
 
+// groupOf goes by the kind for a field that several kinds have.
+func (f Field) groupOf(kind Kind) string {
+	if group, _, has := strings.Cut(f.APIVersion, "/"); has {
+		return group
+	}
+	return map[Kind]string{KindCanary: "flagger.app", KindRollout: "argoproj.io", KindDeployment: "apps", KindDaemonSet: "apps"}[kind]
+}
+
 // String is as in "spec.selector".
 func (f Field) String() string { return strings.Join(f.Path, ".") }
 
 // IgnoreDifference is the entry of an Application's ignoreDifferences for this field of an object.
 func (f Field) IgnoreDifference(object Ref) string {
 	group, where := "", fmt.Sprintf("jsonPointers: [/%s]", strings.Join(f.Path, "/"))
-	if name, _, has := strings.Cut(f.APIVersion, "/"); has {
+	if name := f.groupOf(object.Kind); name != "" {
 		group = "group: " + name + ", "
 	}
 	if f.InEach != "" {

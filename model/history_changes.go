@@ -36,7 +36,7 @@ func (h *history) recordChanges(e *evidence) {
 	h.recordDelivery(e)
 }
 
-// recordDelivery notes the commit that brought a revision. The others may be of other apps in the same repository.
+// recordDelivery notes the first commit after each new revision. The others may be of other apps in the same repository.
 func (h *history) recordDelivery(e *evidence) {
 	r, d := e.release, e.delivery
 	if d == nil {

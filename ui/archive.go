@@ -18,6 +18,19 @@ type Archive interface {
 	SaveTimeline(release model.ID) (path string, err error)
 	// SaveManifest saves a manifest that was generated for a Deployment.
 	SaveManifest(deployment model.Ref, manifest []byte) (path string, err error)
+	// SaveDiff saves what a plan asks a person to commit.
+	SaveDiff(lines []string) (path string, err error)
+}
+
+// diffKey is there because long lines wrap in a dialog, and so cannot be copied from it.
+func diffKey(diff []string) binding {
+	return binding{
+		Binding: keys("w"), hint: when(len(diff) > 0, "save diff"), doc: "Save the diff that is shown to a file in the current directory",
+		blocked: func(state) string { return when(len(diff) == 0, "No diff is shown") },
+		run: func(s state) message {
+			return saveMsg{"the diff", func() (string, error) { return s.options.Archive.SaveDiff(diff) }}
+		},
+	}
 }
 
 func recordKey() binding {

@@ -123,10 +123,21 @@ func (d *dialog) bindings() []binding {
 	} else if d.task == nil {
 		own = slices.Insert(own, len(own)-1, d.options...)
 	}
-	return slices.Concat(own, moveKeys(&d.viewport, func(by int) {
+	return slices.Concat(own, []binding{diffKey(d.shownDiff())}, moveKeys(&d.viewport, func(by int) {
 		d.following = false
 		d.viewport.Scroll(by)
 	}))
+}
+
+// shownDiff is the latest stage's, or before any the findings'.
+func (d *dialog) shownDiff() (diff []string) {
+	if d.task != nil {
+		return d.latestStage().diff
+	}
+	for _, finding := range d.plan.Findings {
+		diff = append(diff, finding.Diff...)
+	}
+	return diff
 }
 
 func (d *dialog) reviewKeys() []binding {

@@ -151,7 +151,7 @@ func keyGroups() []keyGroup {
 		{"Typing an answer", (&prompt{}).bindings()},
 		{"Choosing from a list", (&picker{}).ownKeys()},
 		{"Reading a generated manifest", (&manifestPreview{}).ownKeys()},
-		{"Reading a plan", slices.Concat((&dialog{}).reviewKeys(), Migration{}.optionKeys(), []binding{suspendKey(false, nil)})},
+		{"Reading a plan", slices.Concat((&dialog{}).reviewKeys(), Migration{}.optionKeys(), []binding{suspendKey(false, nil), diffKey(nil)})},
 		{"Applying a plan", (&dialog{}).applyKeys()},
 	}
 }

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -74,6 +75,10 @@ func TestReplayWritesNothing(t *testing.T) {
 type fakeArchive struct{ err error }
 
 func (a fakeArchive) SaveRecording() (string, error) { return "past.jsonl.gz", a.err }
+
+func (fakeArchive) SaveDiff(lines []string) (string, error) {
+	return fmt.Sprint(len(lines), "-lines.diff"), nil
+}
 
 func (a fakeArchive) SaveTimeline(release model.ID) (string, error) {
 	return release.Name + ".md", a.err

@@ -139,7 +139,7 @@ func (p planner) suspendDelivery(script *actions.Script, origin model.Origin, d 
 	case d.Tracking != nil || d.Owner.Kind == "ApplicationSet":
 		p.Note("gitops", "%s is itself delivered, and its parent may end the suspension; `signalbox get` shows whether it lasts", name)
 	}
-	script.Facts = append(script.Facts, actions.Fact{Label: "Suspends", Value: fmt.Sprintf("%s until `signalbox resume`, and so %s", name, othersOf(d, p.Shown.Ref))})
+	script.Facts = append(script.Facts, actions.Fact{Label: "Suspends", Value: fmt.Sprintf("%s until `signalbox resume`, which stops %s", name, othersOf(d, p.Shown.Ref))})
 	script.Outcome += " " + name + " is suspended until `signalbox resume`."
 	script.Permissions = append(script.Permissions, patchPermission(d.Ref))
 	script.Stages[0].StateIfStopped = strings.TrimSpace(script.Stages[0].StateIfStopped + " " + name + " stays suspended; `signalbox resume` ends that.")

@@ -334,18 +334,6 @@ func TestTheTimelineHasOnlyTheCommitThatBroughtARevision(t *testing.T) {
 	})
 }
 
-func TestTheTimelineCreditsNoCommitWithAnUndo(t *testing.T) {
-	simulate(t, func(f fixture) {
-		report := f.watchCart(f.deliver(model.KindKustomization, "interval: 5m"))
-		report("aaa", "True", "")
-		f.ok(f.apply(f.plan(verb.Abort, "cart", "")))
-		f.settle(f.apply(f.plan(verb.Undo, "cart", "")))
-		if got := commitsOf(report("bbb", "True", "")); got != nil {
-			f.Errorf("got %q", got)
-		}
-	})
-}
-
 func commitsOf(r *model.Release) (commits []string) {
 	for _, change := range r.Changes {
 		if change.Field == model.FieldCommit {

@@ -129,26 +129,27 @@ type ignoreDifference struct {
 
 var (
 	// jqFilter is a part of an expression that only picks items of a list.
-	jqFilter = regexp.MustCompile(`select\(.*\)`)
+	jqFilter = regexp.MustCompile(`select\((?:[^()]|\([^()]*\))*\)`)
 	jqKey    = regexp.MustCompile(`\.(\w+)|"([^"]+)"`)
 )
 
 func (i ignoreDifference) rule() model.IgnoreRule {
 	rule := model.IgnoreRule{Paths: pointerPaths(i.Pointers), Managers: i.Managers}
 	for _, expression := range i.Expressions {
-		var keys []string
-		for _, key := range jqKey.FindAllStringSubmatch(jqFilter.ReplaceAllString(expression, ""), -1) {
-			keys = append(keys, key[1]+key[2])
-		}
-		if len(keys) > 0 {
-			rule.Paths = append(rule.Paths, keys)
+		for part := range strings.SplitSeq(jqFilter.ReplaceAllString(expression, ""), ",") {
+			var keys []string
+			for _, key := range jqKey.FindAllStringSubmatch(part, -1) {
+				keys = append(keys, key[1]+key[2])
+			}
+			if len(keys) > 0 {
+				rule.Paths = append(rule.Paths, keys)
+			}
 		}
 	}
-	rule.Selects = func(object *model.Meta) bool {
-		matches, _ := path.Match(i.Kind, object.Kind.Short())
-		// Of the kinds that matter only a Service has no group, and leaving the group out is a common mistake.
-		inGroup := i.Group == "*" || (i.Group == "") == (object.Kind == model.KindService)
-		return matches && inGroup && cmp.Or(i.Name, object.Name) == object.Name && cmp.Or(i.Namespace, object.Namespace) == object.Namespace
+	rule.Selects = func(object *model.Meta, group string) bool {
+		isKind, _ := path.Match(i.Kind, object.Kind.Short())
+		inGroup, _ := path.Match(i.Group, group)
+		return isKind && inGroup && cmp.Or(i.Name, object.Name) == object.Name && cmp.Or(i.Namespace, object.Namespace) == object.Namespace
 	}
 	return rule
 }

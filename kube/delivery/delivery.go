@@ -53,17 +53,18 @@ func readRecord(object metav1.Object) (r record) {
 	return r
 }
 
-// repositoryURL leaves out the user, the password and the query.
+// repositoryURL leaves out the user, the password, the query and the fragment.
 func repositoryURL(url string) string {
-	url, _, _ = strings.Cut(decode.URLCredentials.ReplaceAllString(url, "://"+decode.Masked+"@"), "?")
 	if strings.Contains(url, "://") {
-		return url
+		url = decode.URLCredentials.ReplaceAllString(url, "://"+decode.Masked+"@")
+	} else {
+		url = scpPassword.ReplaceAllString(url, decode.Masked+"@")
 	}
-	return scpPassword.ReplaceAllString(url, decode.Masked+"@")
+	return url[:strings.IndexAny(url+"?", "?#")]
 }
 
 var (
-	scpPassword = regexp.MustCompile(`^[^@]*:[^@]*@`)
+	scpPassword = regexp.MustCompile(`^[^@]*:.*@`)
 	listIndex   = regexp.MustCompile(`^(\d+|-|\*)$`)
 )
 

@@ -64,6 +64,7 @@ func fluxDelivery(d *model.Delivery, spec fluxSpec, status fluxStatus) *model.De
 type fluxIgnore struct {
 	Paths  []string `json:"paths"`
 	Target struct {
+		Group              string `json:"group"`
 		Kind               string `json:"kind"`
 		Name               string `json:"name"`
 		Namespace          string `json:"namespace"`
@@ -80,9 +81,9 @@ func fluxRules(written []fluxIgnore) (rules []model.IgnoreRule) {
 		if err != nil || target.AnnotationSelector != "" {
 			continue
 		}
-		kind, name, namespace := matcher(target.Kind), matcher(target.Name), matcher(target.Namespace)
-		rules = append(rules, model.IgnoreRule{Paths: pointerPaths(rule.Paths), Selects: func(object *model.Meta) bool {
-			return kind(object.Kind.Short()) && name(object.Name) && namespace(object.Namespace) && selector.Matches(labels.Set(object.Labels))
+		inGroup, kind, name, namespace := matcher(target.Group), matcher(target.Kind), matcher(target.Name), matcher(target.Namespace)
+		rules = append(rules, model.IgnoreRule{Paths: pointerPaths(rule.Paths), Selects: func(object *model.Meta, group string) bool {
+			return inGroup(group) && kind(object.Kind.Short()) && name(object.Name) && namespace(object.Namespace) && selector.Matches(labels.Set(object.Labels))
 		}})
 	}
 	return rules

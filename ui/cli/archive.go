@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/signalbox-console/signalbox/kube/feed"
@@ -55,6 +56,13 @@ func (a archive) SaveTimeline(release model.ID) (string, error) {
 func (archive) SaveManifest(deployment model.Ref, manifest []byte) (string, error) {
 	return saveNew(filepath.Base(deployment.Name), ".yaml", func(out io.Writer) error {
 		_, err := out.Write(manifest)
+		return err
+	})
+}
+
+func (archive) SaveDiff(lines []string) (string, error) {
+	return saveNew("signalbox", ".diff", func(out io.Writer) error {
+		_, err := io.WriteString(out, strings.Join(lines, "\n")+"\n")
 		return err
 	})
 }

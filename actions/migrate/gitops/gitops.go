@@ -103,6 +103,10 @@ func (g *Git) read(ctx context.Context, ref model.Ref) (found delivered, err err
 		return found, err
 	}
 	found.origin, found.delivery, err = feed.ReadDelivery(ctx, g.Cluster, ref.Kind, found.object)
+	// A router that has left the manifests keeps its tool among its field managers.
+	if found.origin.Object.IsZero() && g.Ref.Kind == model.KindCanary && slices.Contains(g.Routers, ref) {
+		found.origin = model.Origin{}
+	}
 	// A controller may have replaced the labels that said so.
 	held := slices.ContainsFunc(g.Journal.Holds, func(h journal.Hold) bool { return h.Object == app.ObjectOf(ref) })
 	if found.origin.Tool == "" && (held || (g.delivery != nil && g.delivery.Delivers(ref))) {

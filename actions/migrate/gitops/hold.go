@@ -113,8 +113,8 @@ func (g *Git) settleWithFlagger(ctx context.Context, shared []Shared) error {
 		var keys []string
 		switch {
 		case s.Leaves:
-			// Flagger keeps an HTTPRoute's annotations, and Argo CD would go on wanting to prune it.
-			keys = []string{decode.ArgoCDAnnotation}
+			// Flagger keeps an HTTPRoute's annotations, by which a tool would go on calling it its own.
+			keys = []string{decode.ArgoCDAnnotation, decode.HelmNameAnnotation, decode.HelmNamespaceAnnotation}
 		case !g.Journal.TowardController() && !s.Temporary:
 			keys = flaggerAnnotations()
 		}

@@ -113,7 +113,7 @@ func (g *Git) checkCommit(ctx context.Context) (app.Findings, error) {
 	case g.checkout != nil:
 		found = app.Note(finding, "", "signalbox will make these edits when they are due, for you to commit")
 	case !g.GitOps:
-		found = app.Note(finding, "Add --gitops, and signalbox waits for it", "%s delivers the app, and undoes a part of this until its manifests have", g.origin.Name())
+		found = app.Note(finding, "Add --gitops, and signalbox waits for it", "%s delivers the app, and undoes a part of this until its manifests have these changes", g.origin.Name())
 	}
 	if found[0].Diff = diff; len(diff) == 0 {
 		return nil, nil
