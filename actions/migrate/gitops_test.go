@@ -157,7 +157,7 @@ func TestWithoutGitOpsTheHoldsStayAndNoSecretIsPrinted(t *testing.T) {
 				if !strings.Contains(string(manifest), "hunter2") || strings.Contains(printed, "hunter2") {
 					t.Errorf("of\n%s\nit printed\n%s", manifest, printed)
 				}
-				if held := f.held(); !slices.Equal(held, []string{"Service", "TraefikService"}) || !strings.Contains(printed, model.FluxReconcile+"-") {
+				if held := f.held(); !slices.Equal(held, []string{"Service", "TraefikService"}) || !strings.Contains(printed, "kubectl -n shop ") {
 					t.Errorf("%v are held, and it printed\n%s", held, printed)
 				}
 			})
@@ -173,7 +173,7 @@ func (f *fixture) awaitRolledOut() {
 			return false, err
 		}
 		status, _ := d.Object["status"].(map[string]any)
-		return status["replicas"] == status["updatedReplicas"] && status["replicas"] == status["readyReplicas"], nil
+		return status["updatedReplicas"] == status["replicas"] && status["readyReplicas"] == status["replicas"], nil
 	}))
 }
 

@@ -13,7 +13,7 @@ import (
 // retryAnnotation makes a new revision of the same pods, since Flagger runs none twice.
 const retryAnnotation = "signalbox.dev/retried-at"
 
-func (p planner) retryCanary(ctx context.Context) (actions.Script, error) {
+func (p planner) retryCanary(context.Context) (actions.Script, error) {
 	target := p.Shown.Canary.Workload
 	if !p.hasTemplate() {
 		return actions.Script{}, nil

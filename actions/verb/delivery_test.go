@@ -228,20 +228,20 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) { re
 
 // mayNot returns the fixture of a user who may not do something to Kustomizations: "patch", or "" for anything.
 func (f fixture) mayNot(denied string) fixture {
-	answer := func(status int, body string) (*http.Response, error) {
-		return &http.Response{StatusCode: status, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(body))}, nil
+	answer := func(status int, body string) *http.Response {
+		return &http.Response{StatusCode: status, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(body))}
 	}
 	config := f.sim.Config()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return transport(func(request *http.Request) (*http.Response, error) {
 			if strings.Contains(request.URL.Path, "/kustomizations") && strings.EqualFold(cmp.Or(denied, request.Method), request.Method) {
-				return answer(http.StatusForbidden, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Forbidden", "code": 403}`)
+				return answer(http.StatusForbidden, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Forbidden", "code": 403}`), nil
 			}
 			if strings.HasSuffix(request.URL.Path, "/selfsubjectaccessreviews") {
 				body, err := io.ReadAll(request.Body)
 				f.ok(err)
 				return answer(http.StatusCreated, fmt.Sprintf(`{"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "status": {"allowed": %t}}`,
-					!strings.Contains(string(body), "kustomizations")))
+					!strings.Contains(string(body), "kustomizations"))), nil
 			}
 			return next.RoundTrip(request)
 		})

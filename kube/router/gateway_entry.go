@@ -164,7 +164,7 @@ func (s gatewayRouteStatus) of(p parent, ownNamespace string, generation int64) 
 			case c.Type == "PartiallyInvalid" && holds:
 				p.partlyInvalid = says
 			// A backend that is missing or not permitted is found by reading it.
-			case c.Type == "ResolvedRefs" && c.Status == metav1.ConditionFalse && c.Reason != "BackendNotFound" && c.Reason != "RefNotPermitted":
+			case c.Type == "ResolvedRefs" && c.Status == metav1.ConditionFalse && !slices.Contains([]string{"BackendNotFound", "RefNotPermitted"}, c.Reason):
 				p.unresolved = says
 			}
 		}
@@ -180,10 +180,12 @@ func (r *gatewayRoute) attachments(read model.Reader) (served []attachment, why 
 	why = model.Fault{Cause: "It has no parentRefs", Remedy: "Name a Gateway in its parentRefs, or for a Canary in spec.service.gatewayRefs"}
 	for _, p := range r.parents {
 		a, fault := attachment{Entry: model.Entry{Object: p.Ref, Hosts: r.hosts}, section: p.section, port: p.port}, model.Fault{}
-		if p.Kind == KindGateway {
+		switch p.Kind {
+		case KindGateway:
 			a, fault = attach(read, a, r.Namespace)
-		} else if p.Kind == model.KindService {
+		case model.KindService:
 			a.Hosts = []string{p.Name + "." + p.Namespace}
+		default:
 		}
 		switch {
 		case p.rejection != "":

@@ -18,7 +18,7 @@ import (
 const maxTraefikRule = 1 << 16
 
 // Errors do not quote the rule, whose values may be credentials.
-var errTraefikRule = errors.New("it is not matchers joined by &&, || and !")
+var errTraefikRule = errors.New("it is not made of matchers, with &&, || or ! between them")
 
 // namedPattern is version 2's way to put an expression in a host or a path, as in {id:[0-9]+}.
 var namedPattern = regexp.MustCompile(`\{[A-Za-z_]`)

@@ -2,6 +2,7 @@ package router_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -31,7 +32,7 @@ func traefikMatchers() []expression {
 		{"PathPrefix(`/a`)", func(r model.Request) bool { return strings.HasPrefix(r.Path, "/a") }, 2},
 		{"PathPrefix(`/`)", func(model.Request) bool { return true }, 2},
 		{"PathRegexp(`b$`)", func(r model.Request) bool { return strings.HasSuffix(r.Path, "b") }, 2},
-		{"Method(`post`)", func(r model.Request) bool { return r.Method == "POST" }, 2},
+		{"Method(`post`)", func(r model.Request) bool { return r.Method == http.MethodPost }, 2},
 		{"Header(`X-Ring`, `1`)", func(r model.Request) bool { return header(r, "x-ring", "1") }, 2},
 		{"HeadersRegexp(`x-ring`, `^[12]$`)", func(r model.Request) bool { return header(r, "x-ring", "1") || header(r, "x-ring", "2") }, 2},
 		{"Query(`p`, `1`)", func(r model.Request) bool { return query(r, "p", "1") }, 2},

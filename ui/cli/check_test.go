@@ -29,7 +29,7 @@ func TestEntriesThatCannotBeListedAreNotCheckedAndChangeNothing(t *testing.T) {
 		}
 		sh.expect("get cart", exitFine, "shop.example.com", "IngressRoute/cart")
 
-		sh.intercept = refuse("ingressroutes", http.StatusForbidden)
+		sh.intercept = refuse("ingressroutes")
 		for _, command := range []string{"check -A", "check -A --for 1m", "check cart"} {
 			r := sh.expect(command, exitFine, "not checked: no permission to list and watch ingressroutes", "Warnings: 0. Releases that cannot be judged: 0.")
 			if strings.Count(r.out, "not checked") != 1 {

@@ -12,13 +12,13 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// refuse answers with a status for every path that has the word in it.
-func refuse(word string, status int) func(*http.Request) (*http.Response, error) {
+// refuse forbids every path that has the word in it.
+func refuse(word string) func(*http.Request) (*http.Response, error) {
 	return func(request *http.Request) (*http.Response, error) {
 		if !strings.Contains(request.URL.Path, word) {
 			return nil, nil
 		}
-		return &http.Response{StatusCode: status, Body: io.NopCloser(strings.NewReader("")), Request: request}, nil
+		return &http.Response{StatusCode: http.StatusForbidden, Body: io.NopCloser(strings.NewReader("")), Request: request}, nil
 	}
 }
 
@@ -27,7 +27,7 @@ func TestCheckExitsByWhatItFinds(t *testing.T) {
 		sh.expect("check -A", exitFine, "Releases: 2. Critical hazards: 0.")
 		sh.expect("check -A --for 1m", exitFine, "Releases: 2. Critical hazards: 0.")
 
-		sh.intercept = refuse("endpointslices", http.StatusForbidden)
+		sh.intercept = refuse("endpointslices")
 		sh.expect("check", exitCannotTell, "no permission to list and watch endpointslices")
 
 		sh.intercept = nil
@@ -37,7 +37,7 @@ func TestCheckExitsByWhatItFinds(t *testing.T) {
 		sh.expect("check -n pay", exitFine)
 		sh.expect("get", exitFine, "harming")
 
-		sh.intercept = refuse("rollouts", http.StatusForbidden)
+		sh.intercept = refuse("rollouts")
 		sh.expect("check -A", exitHarm, "empty-backend", "no permission to list and watch rollouts")
 		sh.expect("get -A", exitCannotTell, "may be incomplete")
 	})

@@ -52,9 +52,9 @@ func TestTraceFollowsARequestToItsPods(t *testing.T) {
 		sh.expect("trace pay.example.com/ledger -n shop", exitCannotTell, "has a rule for it")
 		sh.expect("trace shop.example.com/other", exitCannotTell, "has a rule for it")
 
-		sh.intercept = refuse("ingressroutes", http.StatusForbidden)
+		sh.intercept = refuse("ingressroutes")
 		sh.expect("trace shop.example.com/cart", exitCannotTell, "not checked:", "ingressroutes")
-		sh.intercept = refuse("endpointslices", http.StatusForbidden)
+		sh.intercept = refuse("endpointslices")
 		sh.expect("trace shop.example.com/cart", exitCannotTell, "unknown:", "endpointslices")
 		if writes := sh.writes.Load(); writes > 0 {
 			sh.Errorf("%d writes were sent", writes)

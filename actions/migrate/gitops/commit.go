@@ -234,8 +234,8 @@ func (g *Git) undoEdits(ctx context.Context) (remark string, err error) {
 	for _, file := range g.Journal.Files {
 		kept = append(kept, file.Path)
 	}
-	committed := false
 	if g.checkout != nil {
+		var committed bool
 		if committed, err = g.checkout.Committed(ctx, g.files()); err == nil && !committed {
 			kept, err = g.checkout.Revert(ctx, g.files())
 		}

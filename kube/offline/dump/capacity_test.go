@@ -103,7 +103,7 @@ func TestForeignPods(t *testing.T) {
 		{"another instance behind the canary", twin("bbb"), "harming 30%, critical foreign-pods Service/cart-canary", "Deployment/twin|app=cart"},
 		{"behind a canary with no traffic", all(promotedCanary(istio()), twin("bbb")), "idle 0%, warning foreign-pods Service/cart-canary", ""},
 		{"another instance with no pods", all(twin("aaa"), scale("Deployment/twin", 0, 0)), healthy, ""},
-		{"another app", otherApp("web"), healthy, ""},
+		{"another app", otherApp(), healthy, ""},
 	})
 	testVerdicts(t, rollout(istio()), []verdictCase{
 		{"behind a Rollout's stable Service", twin("aaa"), "harming 30%, critical foreign-pods Service/cart-primary", "Deployment/twin"},

@@ -192,7 +192,7 @@ func TestADumpThatLacksTheKindOfAnOwnerSaysSo(t *testing.T) {
 	for kind, given := range map[string]edit{
 		"rollouts.argoproj.io": all(rollout(traefik()), drop("Rollout")),
 		"canaries.flagger.app": all(canary(traefik()), patch(primary, "metadata: {"+ownedBy("Canary/cart")+"}"), drop("Canary")),
-		"":                     otherApp("web"),
+		"":                     otherApp(),
 	} {
 		if s := snapshotOf(t, given, feed.Selection{}); s.Unlisted != (kind != "") || s.WhyUnlisted.Source != kind {
 			t.Errorf("want %q unlisted, got %t and %v", kind, s.Unlisted, s.WhyUnlisted)

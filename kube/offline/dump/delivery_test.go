@@ -175,7 +175,7 @@ func TestASecondWriterOfWeights(t *testing.T) {
 }
 
 func TestNoRemedyExemptsAWorkload(t *testing.T) {
-	const says = "Remove spec.replicas from its manifest|!IfNotPresent|!disabled|!ignoreDifferences|!Annotate"
+	const says = "remove spec.replicas from its manifest|!IfNotPresent|!disabled|!ignoreDifferences|!Annotate"
 	var cases []verdictCase
 	for manager, delivered := range map[string]edit{
 		"kustomize-controller": byFlux(target), "helm-controller": byHelmRelease(target), "helm": byHelm(target), "argocd-controller": byArgoCD(target),

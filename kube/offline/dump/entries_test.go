@@ -12,7 +12,7 @@ func TestTraefikEntries(t *testing.T) {
 	const noEntry, oldGroup = "warning no-entry TraefikService/cart", "apiVersion: traefik.containo.us/v1alpha1"
 	only := func(services string) edit { return ingressRoute("cart", route(onShop, 0, services)) }
 	rival := func(match string, priority int, services string) edit {
-		return all(otherApp("web"), ingressRoute("rival", route(match, priority, services)))
+		return all(otherApp(), ingressRoute("rival", route(match, priority, services)))
 	}
 	deleted := all(drop("IngressRoute/cart"), rival(`Host("web.test")`, 0, toWeb))
 	testBoth(t, traefik(), []verdictCase{
@@ -30,10 +30,10 @@ func TestTraefikEntries(t *testing.T) {
 			healthy + ", " + noEntry, ""},
 		{"a match that Traefik cannot read", ingressRoute("cart", route(`Hots("shop.test")`, 0, toSplit)), healthy + ", " + noEntry, "Hots is not a matcher"},
 
-		{"behind a mirror", all(otherApp("web"), only("{name: outer, kind: TraefikService}"),
+		{"behind a mirror", all(otherApp(), only("{name: outer, kind: TraefikService}"),
 			put("TraefikService/outer", "spec: {mirroring: {name: cart, kind: TraefikService, mirrors: [{name: web, port: 80, percent: 10}]}}")), healthy, ""},
 		{"behind a service of one", all(only("{name: outer, kind: TraefikService}"), traefikService("outer", toSplit)), healthy, "by IngressRoute/cart gets 30%"},
-		{"half of an outer split", all(otherApp("web"), only("{name: outer, kind: TraefikService}"), traefikService("outer", toSplit+", "+toWeb)),
+		{"half of an outer split", all(otherApp(), only("{name: outer, kind: TraefikService}"), traefikService("outer", toSplit+", "+toWeb)),
 			"progressing 15%", ""},
 		{"an outer split with a missing Service", all(only("{name: outer, kind: TraefikService}"), traefikService("outer", toSplit+", {name: gone, port: 80, weight: 0}")),
 			"harming 30%, critical broken-reference Service/gone", "drops"},
@@ -69,7 +69,7 @@ func TestGatewayEntries(t *testing.T) {
 	const rejected = "harming 30%, critical broken-reference HTTPRoute/cart, critical no-entry HTTPRoute/cart"
 	parents := func(list string) edit { return patch("HTTPRoute/cart", "status: {parents: ["+list+"]}") }
 	rival := func(created, rule string) edit {
-		return all(otherApp("web"), httpRoute("rival", rule), patch("HTTPRoute/rival", "metadata: {creationTimestamp: "+created+"}"))
+		return all(otherApp(), httpRoute("rival", rule), patch("HTTPRoute/rival", "metadata: {creationTimestamp: "+created+"}"))
 	}
 	testBoth(t, gatewayAPI(), []verdictCase{
 		{"accepted", all(), healthy, "shop.test by Gateway/public gets 30%"},
@@ -137,7 +137,7 @@ func TestIngressEntries(t *testing.T) {
 		{"a second path to the same backend", ingress("cart", "shop.test", path("/cart", "cart-primary", 80)+", "+path("/admin", "cart-primary", 80)),
 			healthy, "path /admin by Ingress/cart gets 30%"},
 		{"a second Ingress to the same backend", ingress("admin", "admin.test", path("/", "cart-primary", 80)), healthy, "admin.test by Ingress/admin gets 30%"},
-		{"a second path to another app", all(otherApp("web"), ingress("cart", "shop.test", path("/cart", "cart-primary", 80)+", "+path("/web", "web", 80))),
+		{"a second path to another app", all(otherApp(), ingress("cart", "shop.test", path("/cart", "cart-primary", 80)+", "+path("/web", "web", 80))),
 			healthy, "!/web"},
 		{"a preview host with a Service of its own", all(byController(service("cart-preview", "app: cart"), pin("cart-preview", "bbb")),
 			ingress("early", "preview.test", path("/", "cart-preview", 80))), healthy, ""},

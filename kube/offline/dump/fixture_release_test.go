@@ -117,7 +117,8 @@ func canaryPods(ready, desired int) edit {
 }
 
 // otherApp is a healthy Deployment and its Service.
-func otherApp(name string) edit {
+func otherApp() edit {
+	const name = "web"
 	return all(workload("Deployment/"+name, "app: "+name, name+":1", 2), service(name, "app: "+name))
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 func TestTraefikDropsAServiceForOneBadEntry(t *testing.T) {
-	with := func(entry string) edit { return all(otherApp("web"), traefikService("cart", backends(30)+", "+entry)) }
+	with := func(entry string) edit { return all(otherApp(), traefikService("cart", backends(30)+", "+entry)) }
 	const dropped = "harming 30%, critical broken-reference "
 	testBoth(t, traefik(), []verdictCase{
 		{"a sound entry", with("{name: web, port: 80, weight: 0}"), healthy, ""},

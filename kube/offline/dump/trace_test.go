@@ -33,7 +33,7 @@ func testTraces(t *testing.T, r routing, cases []traceCase) {
 			values, _ := url.ParseQuery(pair)
 			named := map[string]url.Values{on: values}
 			request := &model.Request{Scheme: "https", Method: "GET", Host: host, Path: "/" + rest, Header: named["header"], Cookies: named["cookie"]}
-			trace := snapshotOf(t, all(canary(r), otherApp("web"), tc.given), feed.Selection{Request: request}).Trace
+			trace := snapshotOf(t, all(canary(r), otherApp(), tc.given), feed.Selection{Request: request}).Trace
 			var got []string
 			if trace.Route != nil {
 				for _, b := range trace.Route.Backends {
