@@ -198,3 +198,41 @@ func TestRepoNeedsGitOpsAndPlainManifests(t *testing.T) {
 		})
 	}
 }
+
+// stopAtCommit interrupts a run when it asks for the commit, and returns the diff that it showed.
+func (f *fixture) stopAtCommit(manifest []byte) (diff []string) {
+	f.Helper()
+	ctx, stop := context.WithCancel(f.Context())
+	defer stop()
+	options := quick()
+	options.GitOps = true
+	err := move(ctx, f.admin, manifest, options, func(progress actions.Progress) {
+		if diff = append(diff, progress.Diff...); strings.HasPrefix(progress.Detail, "commit now") {
+			stop()
+		}
+	})
+	if ctx.Err() == nil {
+		f.Fatalf("it never asked for the commit: %v", err)
+	}
+	return diff
+}
+
+func TestAMigrationThatAChartHasDeliveredIsNotUndone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, options := newFixture(t), quick()
+		manifest := f.deployForRollout(demo.Rollout{Strategy: demo.Traefik})
+		f.deliverBy(model.Helm)
+		f.stopAtCommit(manifest)
+		options.Undo = true
+		planUndo := func() actions.Plan {
+			action, err := plan(t.Context(), f.admin, manifest, options)
+			f.ok(err)
+			return action.Plan()
+		}
+		f.ok(planUndo().Blocked())
+		f.patch(rollouts(), "helm", "spec: {revisionHistoryLimit: 7}")
+		if undo := planUndo(); undo.Blocked() == nil || !strings.Contains(printedFindings(undo), "has delivered Rollout/cart already") {
+			t.Errorf("after the upgrade: %s", printedFindings(undo))
+		}
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/signalbox-console/signalbox/actions/migrate/app"
@@ -93,6 +94,14 @@ type delivered struct {
 	object   *unstructured.Unstructured
 	origin   model.Origin
 	delivery *model.Delivery
+}
+
+// isInManifests goes by who has written the object, where the tool's own list cannot be read.
+func (d delivered) isInManifests(ref model.Ref) bool {
+	if d.delivery != nil && !d.origin.Tool.UsesCharts() {
+		return d.delivery.Delivers(ref)
+	}
+	return d.object != nil && slices.ContainsFunc(d.object.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return model.GitOpsToolOf(e.Manager) != "" })
 }
 
 func (g *Git) read(ctx context.Context, ref model.Ref) (found delivered, err error) {

@@ -128,7 +128,7 @@ func (g *Git) checkUndo(ctx context.Context) (app.Findings, error) {
 	}
 	const fix = "Finish the migration, and then run `signalbox eject --gitops`"
 	release, err := g.read(ctx, g.Ref)
-	if err != nil || (release.delivery != nil && release.delivery.Delivers(g.Ref)) {
+	if err != nil || release.isInManifests(g.Ref) {
 		return app.Unsafe(finding, fix, "%s has delivered %s already", release.origin.Name(), g.Ref), err
 	}
 	if g.checkout == nil {
