@@ -236,3 +236,42 @@ func TestAMigrationThatAChartHasDeliveredIsNotUndone(t *testing.T) {
 		}
 	})
 }
+
+const (
+	ofFlux = "metadata: {labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: shop}}"
+	ofHelm = "metadata: {annotations: {meta.helm.sh/release-name: apps, meta.helm.sh/release-namespace: shop}}"
+)
+
+// deliverCanary runs the app under a Canary, and marks them both as a tool would.
+func (f *fixture) deliverCanary(tool model.GitOpsTool, marks string) {
+	f.ok(move(f.Context(), f.admin, f.deployForCanary(), quick(), nil))
+	f.patch(schema.GroupVersionResource{Group: "flagger.app", Version: "v1beta1", Resource: "canaries"}, "kubectl", marks)
+	f.deliverBy(tool)
+}
+
+func TestAnUndoneEjectKeepsTheReleaseFromBeingPruned(t *testing.T) {
+	for _, deleted := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			f, options, ref := newFixture(t), quick(), model.Ref{Kind: model.KindCanary, Namespace: namespace, Name: app}
+			f.deliverCanary(model.Helm, ofHelm)
+			f.stopAtCommit(nil)
+			if deleted {
+				ctx, stop := context.WithCancel(t.Context())
+				_ = move(ctx, f.admin, nil, options, func(progress actions.Progress) {
+					if _, err := f.admin.Get(t.Context(), ref); apierrors.IsNotFound(err) {
+						stop()
+					}
+				})
+				stop()
+			}
+			var printed []string
+			options.Undo = true
+			f.ok(move(t.Context(), f.admin, nil, options, func(progress actions.Progress) { printed = append(printed, progress.Diff...) }))
+			canary, err := f.admin.Get(t.Context(), ref)
+			f.ok(err)
+			if canary.GetAnnotations()["helm.sh/resource-policy"] != "keep" || !slices.Equal(printed, []string{"kubectl -n shop annotate canaries.flagger.app/cart helm.sh/resource-policy-"}) {
+				t.Errorf("deleted %t: it has %v, and printed %q", deleted, canary.GetAnnotations(), printed)
+			}
+		})
+	}
+}

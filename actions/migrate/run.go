@@ -213,7 +213,7 @@ func (r *run) undoAfterHarm(ctx context.Context, report actions.Reporter) error 
 		return errors.New("the old pods are not all ready, so traffic was left where it is")
 	}
 	r.Journal.Undoing, r.GitOps = true, false
-	if found, err := app.RunChecks(ctx, r.controller.Git().Checks()); err != nil || len(found) > 0 {
+	if found, err := app.RunChecks(ctx, r.controller.Git().Checks()); err != nil || slices.ContainsFunc(found, actions.Finding.Blocks) {
 		r.Journal.Undoing = false
 		return errors.New("Git may have the release already, so traffic was left where it is") //nolint:staticcheck // It is a name.
 	}

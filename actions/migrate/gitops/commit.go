@@ -199,8 +199,10 @@ func (g *Git) Finish(ctx context.Context) (remark string, lines []string, err er
 		return "", nil, err
 	}
 	if g.Journal.Undoing {
-		remark, err = g.undoEdits(ctx)
-		return remark, later, err
+		if remark, err = g.undoEdits(ctx); len(later) > 0 {
+			remark += fmt.Sprintf(" Run the commands above once the manifests have %s for good, and no sooner.", g.Ref)
+		}
+		return strings.TrimSpace(remark), later, err
 	}
 	return g.finishEdits(ctx, rest, later)
 }

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,6 +76,12 @@ func (g *Git) hold(ctx context.Context, _ actions.Reporter) error {
 		if listed := (journal.Hold{Object: app.ObjectOf(h.ref), Annotation: h.key}); !slices.Contains(g.Journal.Holds, listed) {
 			g.Journal.Holds = append(g.Journal.Holds, listed)
 		}
+		// An undo may have to create the release again, when Git no longer has it.
+		if h.ref == g.Ref {
+			if err := errors.Join(app.Set(g.Release, h.value, "metadata", "annotations", h.key), g.RememberRelease()); err != nil {
+				return err
+			}
+		}
 		if err := g.Save(ctx); err != nil {
 			return err
 		}
@@ -87,16 +94,17 @@ func (g *Git) hold(ctx context.Context, _ actions.Reporter) error {
 	return err
 }
 
-// release takes the holds away. If the manifests lack the release that now manages the app, it
-// keeps them, and returns the commands for later.
+// release takes the holds away. If the manifests lack the release that now manages the app, or may
+// soon, it keeps them, and returns the commands for later.
 func (g *Git) release(ctx context.Context) (later []string, err error) {
 	toController := g.Journal.TowardController()
 	inGit := (g.GitOps && !g.Journal.Undoing) || (g.delivery != nil && g.delivery.Delivers(g.Ref))
+	leaving := g.Journal.Undoing && g.mayBeCommitted(ctx)
 	for _, h := range g.Journal.Holds {
 		switch ref := g.RefTo(h.Kind, h.Name); {
 		case toController && g.Ref.Kind == model.KindCanary && (ref == g.EntryService() || slices.Contains(g.Routers, ref)):
 			// Flagger has these on its own objects too. Without them one wrong commit would take the app down.
-		case toController && !inGit && ref != g.Ref:
+		case toController && (leaving || (!inGit && ref != g.Ref)):
 			later = append(later, h.Removal(ref.Namespace, g.Cluster.Resource(h.Kind).Name()))
 		default:
 			if err := g.removeAnnotations(ctx, ref, h.Annotation); err != nil {
@@ -105,6 +113,16 @@ func (g *Git) release(ctx context.Context) (later []string, err error) {
 		}
 	}
 	return later, nil
+}
+
+// mayBeCommitted is false only if no commit was asked for, or neither the checkout nor the tool has it.
+func (g *Git) mayBeCommitted(ctx context.Context) bool {
+	if !g.Journal.AskedForCommit || g.checkout == nil {
+		return g.Journal.AskedForCommit
+	}
+	committed, err := g.checkout.Committed(ctx, g.files())
+	dropped := g.delivery != nil && !g.delivery.Delivers(g.Ref)
+	return committed || dropped || err != nil
 }
 
 // settleWithFlagger gives the tool the Service and the router back after an eject, and takes the router from it after a migration.

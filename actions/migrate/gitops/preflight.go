@@ -124,7 +124,10 @@ func (g *Git) checkCommit(ctx context.Context) (app.Findings, error) {
 // checkUndo refuses once Git has the release, since the tool would take the app back to it unguarded.
 func (g *Git) checkUndo(ctx context.Context) (app.Findings, error) {
 	if g.Journal.TowardController() {
-		return nil, nil
+		if !g.mayBeCommitted(ctx) {
+			return nil, nil
+		}
+		return app.Note(finding, "If it has been made, revert it first", "the commit that the eject asked for would keep Deployment %s running", g.Journal.Deployment), nil
 	}
 	const fix = "Finish the migration, and then run `signalbox eject --gitops`"
 	release, err := g.read(ctx, g.Ref)
