@@ -117,15 +117,19 @@ func TestHoldsLastUntilGitHasTheRelease(t *testing.T) {
 		manifest := f.deployForRollout(demo.Rollout{Strategy: demo.Traefik})
 		f.deliverBy(model.FluxKustomize)
 		options.GitOps = true
-		var atCommit []string
+		var atCommit, atRest []string
 		f.ok(move(t.Context(), f.admin, manifest, options, func(progress actions.Progress) {
 			if strings.HasPrefix(progress.Detail, "commit now") && atCommit == nil {
 				atCommit = f.held()
 				f.ok(f.sim.Scale(namespace, app, 0))
 			}
+			if strings.HasPrefix(progress.Detail, "commit the rest") && atRest == nil {
+				atRest = f.held()
+				f.patch(rollouts(), "kustomize-controller", ofFlux)
+			}
 		}))
-		if after := f.held(); !slices.Equal(atCommit, []string{"Service", "TraefikService"}) || after != nil {
-			t.Errorf("held while it waited for the commit: %v; afterwards: %v", atCommit, after)
+		if after := f.held(); !slices.Equal(atCommit, []string{"Service", "TraefikService"}) || !slices.Equal(atRest, atCommit) || after != nil {
+			t.Errorf("held while it waited for the commit: %v; while that lacked the Rollout: %v; afterwards: %v", atCommit, atRest, after)
 		}
 	})
 }

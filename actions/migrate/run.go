@@ -178,6 +178,9 @@ func (r *run) watch(watcher func(context.Context) error) {
 // already down could never finish.
 func (r *run) end(ctx context.Context, report actions.Reporter) error {
 	if !r.finished {
+		if err := r.controller.Git().AwaitRest(ctx, report); err != nil {
+			return err
+		}
 		remark, lines, err := r.controller.Git().Finish(ctx)
 		if err != nil {
 			return err

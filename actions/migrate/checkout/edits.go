@@ -88,7 +88,7 @@ func save(name string, c content, mode fs.FileMode) error {
 	return os.Rename(temp.Name(), name)
 }
 
-// version is a file in HEAD, as stored and as checked out: the two differ where Git converts line ends.
+// version is a file in a commit, as stored and as checked out: the two differ where Git converts line ends.
 type version struct {
 	stored, checkedOut content
 	mode               fs.FileMode
@@ -99,7 +99,11 @@ func (v version) has(digest string) bool {
 }
 
 func (c *Checkout) head(ctx context.Context, path string) (version, error) {
-	entry, err := git(ctx, c.top, "ls-tree", "HEAD", "--", path)
+	return c.versionIn(ctx, "HEAD", path)
+}
+
+func (c *Checkout) versionIn(ctx context.Context, commit, path string) (version, error) {
+	entry, err := git(ctx, c.top, "ls-tree", commit, "--", path)
 	if err != nil || entry == "" {
 		return version{}, err
 	}
@@ -139,6 +143,30 @@ func (c *Checkout) Committed(ctx context.Context, files []File) (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+// Missing lists the files that are still as Write left them, and that a commit does not have so. It goes
+// by HEAD unless commit is the ID of one of its ancestors.
+func (c *Checkout) Missing(ctx context.Context, commit string, files []File) (missing []string, err error) {
+	if strings.Trim(commit, "0123456789abcdef") != "" {
+		commit = "HEAD"
+	} else if _, err := git(ctx, c.top, "merge-base", "--is-ancestor", commit, "HEAD"); err != nil {
+		commit = "HEAD"
+	}
+	for _, file := range files {
+		now, err := c.read(filepath.Join(c.top, file.Path))
+		if err != nil {
+			return nil, err
+		}
+		then, err := c.versionIn(ctx, commit, file.Path)
+		if err != nil {
+			return nil, err
+		}
+		if now.digest() == file.Digest && !then.has(file.Digest) {
+			missing = append(missing, file.Path)
+		}
+	}
+	return missing, nil
 }
 
 // Revert puts back HEAD's version of each file that is still as Write left it, and returns the paths of the others,

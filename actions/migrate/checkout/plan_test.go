@@ -223,3 +223,24 @@ func TestWriteAndRevertLeaveOtherPeoplesEdits(t *testing.T) {
 		t.Errorf("kept %v, %v", kept, err)
 	}
 }
+
+func TestMissingNamesTheEditsThatACommitLacks(t *testing.T) {
+	r := newRepo(t, files{dfile: deployment})
+	edits := r.plan(cart, addCanary("cart"), set(cart, replicas, "0"))
+	must(t, edits.Write())
+	want := func(commit string, paths ...string) {
+		t.Helper()
+		if got, err := r.open().Missing(t.Context(), commit, edits.Files()); !slices.Equal(got, paths) || err != nil {
+			t.Errorf("%q lacks %v, %v; want %v", commit, got, err, paths)
+		}
+	}
+	r.git("commit", "-am", "Leave the new file out")
+	partial, err := git(t.Context(), r.top, "rev-parse", "HEAD")
+	must(t, err)
+	want("", "app/cart-canary.yaml")
+	r.commit()
+	want(strings.TrimSpace(partial), "app/cart-canary.yaml")
+	want("")
+	want("--help")
+	want(strings.Repeat("a", 40))
+}

@@ -172,6 +172,41 @@ func (g *Git) releaseLeft(ctx context.Context) (bool, error) {
 	return release.delivery != nil && !release.delivery.Delivers(g.Ref) && !keptDown, nil
 }
 
+// AwaitRest keeps the holds on while only a part of the commit has arrived, as after `git commit -a`.
+func (g *Git) AwaitRest(ctx context.Context, report actions.Reporter) error {
+	if !g.GitOps || g.origin.Tool == "" {
+		return nil
+	}
+	return app.Guard(func(ctx context.Context) (app.GuardResult, error) {
+		why := g.whyWaiting(ctx)
+		missing, err := g.missing(ctx)
+		if err != nil || len(missing) == 0 {
+			return app.GuardResult{Safe: true}, err
+		}
+		return app.GuardResult{Reason: fmt.Sprintf("commit the rest: %s has not delivered %s%s", g.origin.Name(), strings.Join(missing, ", "), why)}, nil
+	}).Await(ctx, report, deliveryTimeout, "Git did not deliver all of the commit")
+}
+
+// missing lists the edited files that have not arrived, or else the release.
+func (g *Git) missing(ctx context.Context) ([]string, error) {
+	if g.checkout != nil {
+		// Argo CD records no sync for a commit that changes only what it ignores.
+		commit := ""
+		if g.origin.Tool == model.FluxKustomize {
+			commit = g.origin.Commit
+		}
+		if files, err := g.checkout.Missing(ctx, commit, g.files()); err != nil || len(files) > 0 {
+			return files, err
+		}
+	}
+	// A chart's objects have been given its marks already.
+	release, err := g.read(ctx, g.Ref)
+	if g.Journal.TowardController() && !g.origin.Tool.UsesCharts() && release.origin.Tool == "" {
+		return []string{g.Ref.String()}, err
+	}
+	return nil, err
+}
+
 // Finish leaves the objects to their tool. It returns what a person still has to do, as a sentence and the lines that go with it.
 func (g *Git) Finish(ctx context.Context) (remark string, lines []string, err error) {
 	needs, err := g.needs(ctx)
