@@ -279,3 +279,20 @@ func TestAnUndoneEjectKeepsTheReleaseFromBeingPruned(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEjectWaitsForTheChartThatItAskedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, options := newFixture(t), quick()
+		f.deliverCanary(model.Helm, ofHelm)
+		// An upgrade to a chart that has replicas, and still has the Canary.
+		f.ok(f.sim.Scale(namespace, app, 2))
+		diff := f.stopAtCommit(nil)
+		at := slices.IndexFunc(diff, func(line string) bool { return strings.Contains(line, "signalbox.dev/ejected") })
+		if at < 0 {
+			t.Fatalf("it asked for %q", diff)
+		}
+		f.patch(deployments(), "helm", "metadata: {annotations: {"+diff[at][1:]+"}}")
+		options.GitOps = true
+		f.ok(move(t.Context(), f.admin, nil, options, nil))
+	})
+}

@@ -87,6 +87,18 @@ func (g *Git) Scalers(ctx context.Context) (shared []Shared, err error) {
 	return shared, err
 }
 
+// ejectedAnnotation has the UID of a release that has left the Deployment's chart. Nothing else shows that,
+// since a chart cannot be read, and the release is kept.
+const ejectedAnnotation = "signalbox.dev/ejected"
+
+func (g *Git) markEjected(ctx context.Context) ([]checkout.Change, error) {
+	release, err := g.read(ctx, g.Ref)
+	if !g.GitOps || g.Journal.TowardController() || !release.origin.Tool.UsesCharts() {
+		return nil, err
+	}
+	return []checkout.Change{{Op: checkout.Set, Object: g.deployment(), Path: []string{"metadata", "annotations", ejectedAnnotation}, Value: JSON(release.object.GetUID())}}, err
+}
+
 // commit is all that the manifests need at one point of a run.
 type commit struct {
 	changes []checkout.Change
@@ -100,8 +112,12 @@ func (g *Git) due(ctx context.Context) (c commit, err error) {
 	if err != nil {
 		return c, err
 	}
+	mark, err := g.markEjected(ctx)
+	if err != nil {
+		return c, err
+	}
 	fields, err := g.shared(ctx, needs)
-	c.changes = needs.Changes
+	c.changes = slices.Concat(needs.Changes, mark)
 	annotate := func(s sharedObject, key, value string) {
 		change := checkout.Change{Op: checkout.Unset, Object: s.Object, Path: []string{"metadata", "annotations", key}}
 		if g.Journal.TowardController() {

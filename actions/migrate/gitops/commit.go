@@ -164,12 +164,15 @@ func (g *Git) releaseLeft(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	down := app.ReplicasOf(deployment) == 0
-	if tool := release.origin.Tool; tool == "" || tool.UsesCharts() {
-		// What a chart has cannot be read, and for an autoscaled target nothing shows that it has changed.
-		return !down || (g.Autoscaled && g.Ref.Kind == model.KindCanary), nil
-	}
 	keptDown := down && decode.Writers(deployment, "spec", "replicas").Includes(found.origin.Tool) && !leavesReplicas(found)
-	return release.delivery != nil && !release.delivery.Delivers(g.Ref) && !keptDown, nil
+	switch tool := release.origin.Tool; {
+	case tool == "":
+		return !down || (g.Autoscaled && !keptDown), nil
+	case tool.UsesCharts():
+		return deployment.Annotations[ejectedAnnotation] == string(release.object.GetUID()) && !keptDown, nil
+	default:
+		return release.delivery != nil && !release.delivery.Delivers(g.Ref) && !keptDown, nil
+	}
 }
 
 // AwaitRest keeps the holds on while only a part of the commit has arrived, as after `git commit -a`.
@@ -260,7 +263,7 @@ func (g *Git) finishEdits(ctx context.Context, rest commit, later []string) (rem
 	case toDeployment && g.origin.Tool == model.ArgoCD:
 		remark += " The Application no longer needs its ignoreDifferences for this app."
 	case toDeployment && g.origin.Tool.UsesCharts():
-		remark += " The chart may have plain values again in place of its lookups, and must not have the " + g.Ref.Kind.Short() + "."
+		remark += " The chart may have plain values again in place of its lookups, needs no " + ejectedAnnotation + ", and must not have the " + g.Ref.Kind.Short() + "."
 	}
 	return strings.TrimSpace(remark), lines, nil
 }
