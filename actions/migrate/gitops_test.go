@@ -296,3 +296,15 @@ func TestAnEjectWaitsForTheChartThatItAskedFor(t *testing.T) {
 		f.ok(move(t.Context(), f.admin, nil, options, nil))
 	})
 }
+
+func TestAnEjectWithoutGitOpsSaysHowToGiveFluxTheServiceBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		f.deliverCanary(model.FluxKustomize, ofFlux)
+		var printed []string
+		f.ok(move(t.Context(), f.admin, nil, quick(), func(progress actions.Progress) { printed = append(printed, progress.Diff...) }))
+		if want := "kubectl -n shop annotate services/cart " + model.FluxReconcile + "-"; !slices.Contains(f.held(), "Service") || !slices.Contains(printed, want) {
+			t.Errorf("%v are held, and it printed %q", f.held(), printed)
+		}
+	})
+}

@@ -231,7 +231,11 @@ func (g *Git) Finish(ctx context.Context) (remark string, lines []string, err er
 		if rest, err = g.due(ctx); err != nil {
 			return "", nil, err
 		}
-		rest.changes, later = append(rest.changes, needs.Last...), append(later, needs.Commands...)
+		removals, err := g.flaggerOptOuts(ctx, needs.Shared)
+		if err != nil {
+			return "", nil, err
+		}
+		rest.changes, later = append(rest.changes, needs.Last...), slices.Concat(later, needs.Commands, removals)
 	}
 	if err := g.leaveToManifests(ctx, needs.Shared, rest.changes); err != nil {
 		return "", nil, err

@@ -143,6 +143,25 @@ func (g *Git) settleWithFlagger(ctx context.Context, shared []Shared) error {
 	return nil
 }
 
+// flaggerOptOuts are the commands that give the tool the Service and the router back, after an eject that
+// did not wait for Git. Until then their manifests may lead to the primary.
+func (g *Git) flaggerOptOuts(ctx context.Context, shared []Shared) (commands []string, err error) {
+	if g.Ref.Kind != model.KindCanary || g.Journal.TowardController() {
+		return nil, nil
+	}
+	key, _ := optOut(g.origin.Tool)
+	for _, s := range shared {
+		object, err := g.Get(ctx, s.Object)
+		if err != nil {
+			return nil, err
+		}
+		if object != nil && !s.Temporary && object.GetAnnotations()[key] != "" {
+			commands = append(commands, journal.Hold{Object: app.ObjectOf(s.Object), Annotation: key}.Removal(s.Object.Namespace, g.Cluster.Resource(s.Object.Kind).Name()))
+		}
+	}
+	return commands, nil
+}
+
 func (g *Git) removeAnnotations(ctx context.Context, ref model.Ref, keys ...string) error {
 	return g.EditUnchecked(ctx, ref, func(object *unstructured.Unstructured) error {
 		for _, key := range keys {
