@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,6 +64,19 @@ func (p *planner) add(ctx context.Context, g goal, beside model.Ref) error {
 		}
 	}
 	return p.cannot(ctx, g)
+}
+
+// hashSuffix is what kustomize adds to the name of an object that it generates.
+var hashSuffix = regexp.MustCompile(`-[bcdfghkmt2456789]{10}$`)
+
+// generatedIn finds a generated ConfigMap or Secret that a manifest calls by its present name, or is "".
+func (r *render) generatedIn(manifest *yaml.Node) string {
+	for key := range r.objects {
+		if (key.kind == "ConfigMap" || key.kind == "Secret") && hashSuffix.MatchString(key.name) && len(r.sites(key)) == 0 && holds(manifest, key.name) {
+			return key.kind + " " + key.name
+		}
+	}
+	return ""
 }
 
 func (p *planner) newFile(g goal, at place, name string) step {

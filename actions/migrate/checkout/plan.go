@@ -102,6 +102,9 @@ func (p *planner) apply(ctx context.Context, change Change) (err error) {
 	case g.Op == CopyTemplate:
 		return p.copyTemplate(ctx, g, found)
 	case g.Op == Add && !found:
+		if name := p.now.generatedIn(g.value); name != "" {
+			return fmt.Errorf("%s names %s, which kustomize renames at its next change, and not in a %s: use workloadRef, or %s", g.Object, name, g.Object.Kind.Short(), byHand)
+		}
 		return p.add(ctx, g, p.beside)
 	case g.Op == Set && !found:
 		return p.missing(g.Object)

@@ -244,3 +244,19 @@ func TestMissingNamesTheEditsThatACommitLacks(t *testing.T) {
 	want("--help")
 	want(strings.Repeat("a", 40))
 }
+
+func TestARolloutMayNotNameAGeneratedConfigMap(t *testing.T) {
+	r := newRepo(t, files{dfile: deployment, kfile: "resources: [d.yaml]\nconfigMapGenerator: [{name: settings, literals: [a=b]}]\n"})
+	built, err := r.open().render(nil)
+	must(t, err)
+	for key := range built.objects {
+		if key.kind != "ConfigMap" {
+			continue
+		}
+		manifest := `{"apiVersion":"argoproj.io/v1alpha1","kind":"Rollout","metadata":{"name":"cart"},"spec":{"template":{"spec":{"volumes":[{"configMap":{"name":"` + key.name + `"}}]}}}}`
+		_, err = r.open().Plan(t.Context(), cart, []Change{{Op: Add, Object: cartRollout, Value: []byte(manifest)}})
+	}
+	if err == nil || !strings.Contains(err.Error(), "names ConfigMap settings-") {
+		t.Errorf("got %v", err)
+	}
+}
