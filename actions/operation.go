@@ -19,6 +19,9 @@ import (
 // conflictTimeout is how long a write is retried after conflicts.
 const conflictTimeout = 15 * time.Second
 
+// The facts that a [Batch] repeats.
+const factImage, factEffect, factTraffic, factChecks = "Image", "Effect", "Traffic", "Checks"
+
 // Request is what every operation on a release starts from.
 type Request struct {
 	Release  model.Ref
@@ -144,9 +147,9 @@ func (o *Operation) Action(ctx context.Context, script Script) (Action, error) {
 	plan := Plan{
 		Verb: o.verb, Subject: r.Kind.Short() + " " + r.Path(), Context: o.Cluster.Context, Findings: o.findings, Outcome: script.Outcome,
 		Facts: slices.DeleteFunc(slices.Concat(
-			[]Fact{{"Image", r.ImageChange()}, {"Revision", r.Revision()}, {"Origin", r.Origin.String()}},
+			[]Fact{{factImage, r.ImageChange()}, {"Revision", r.Revision()}, {"Origin", r.Origin.String()}},
 			script.Facts,
-			[]Fact{{"Effect", script.Effect}, {"Ready", fmt.Sprintf("stable %s, canary %s", r.Stable.Fraction(), r.Canary.Fraction())}},
+			[]Fact{{factEffect, script.Effect}, {"Ready", fmt.Sprintf("stable %s, canary %s", r.Stable.Fraction(), r.Canary.Fraction())}},
 			o.trafficFacts(),
 			[]Fact{{"Reason", o.Override.Reason}},
 		), func(f Fact) bool { return f.Value == "" }),
@@ -164,7 +167,7 @@ func (o *Operation) trafficFacts() []Fact {
 	if !o.advances || !r.HasTraffic() {
 		return nil
 	}
-	facts, checks := []Fact{{"Traffic", r.Traffic.Summary()}}, r.MetricChecks()
+	facts, checks := []Fact{{factTraffic, r.Traffic.Summary()}}, r.MetricChecks()
 	if o.Cluster.Prometheus.IsOff() {
 		facts = nil
 	}
@@ -176,7 +179,7 @@ func (o *Operation) trafficFacts() []Fact {
 	if len(checks) > maxChecks {
 		texts = append(texts, fmt.Sprintf("and %d more", len(checks)-maxChecks))
 	}
-	return append(facts, Fact{"Checks", strings.TrimPrefix(strings.Join(texts, "; "), "; ")})
+	return append(facts, Fact{factChecks, strings.TrimPrefix(strings.Join(texts, "; "), "; ")})
 }
 
 // urgency puts the checks that fail first, and then those with no value.

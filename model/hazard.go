@@ -57,6 +57,8 @@ type Hazard struct {
 	Code     Code     `json:"code,omitempty"`
 	Severity Severity `json:"severity,omitempty"`
 	Object   Ref      `json:"object,omitzero"`
+	// Context is set on a hazard that belongs to no release, in one cluster among several.
+	Context string `json:"context,omitempty"`
 	// Role is the side that it is about, where a guard needs to know.
 	Role Role `json:"role,omitempty"`
 	// Since is zero if its start was not watched and the cluster does not say.
@@ -72,7 +74,7 @@ type Hazard struct {
 
 // SameOccurrence reports whether two hazards are the same one, seen at different times.
 func (h Hazard) SameOccurrence(other Hazard) bool {
-	return h.id() == other.id() && h.Since.Equal(other.Since)
+	return h.id() == other.id() && h.Context == other.Context && h.Since.Equal(other.Since)
 }
 
 // HazardSpan is one hazard of a recording, from its beginning to its end.

@@ -26,6 +26,8 @@ type Snapshot struct {
 	// Unlisted is set if there may be releases that could not be listed.
 	Unlisted    bool `json:"unlisted,omitempty"`
 	WhyUnlisted Gap  `json:"whyUnlisted,omitzero"`
+	// Clusters is empty unless there are several.
+	Clusters []Cluster `json:"clusters,omitempty"`
 	// Trace answers the world's [TraceQuery], if it has one.
 	Trace *Trace `json:"-"`
 }

@@ -34,6 +34,8 @@ type Gap struct {
 	Cause  Cause  `json:"cause,omitempty"`
 	// Detail is a clause for people, as in "may not list pods in shop".
 	Detail string `json:"detail,omitempty"`
+	// Context is set on a gap of one cluster among several.
+	Context string `json:"context,omitempty"`
 }
 
 func hasCause(gaps []Gap, cause Cause) bool {
@@ -41,7 +43,13 @@ func hasCause(gaps []Gap, cause Cause) bool {
 }
 
 // String is the gap as a clause.
-func (g Gap) String() string { return cmp.Or(g.Detail, g.Source+": "+string(g.Cause)) }
+func (g Gap) String() string {
+	clause := cmp.Or(g.Detail, g.Source+": "+string(g.Cause))
+	if g.Context != "" {
+		return "in " + g.Context + ", " + clause
+	}
+	return clause
+}
 
 // SourceState is how far the objects of a scope can be trusted.
 type SourceState int

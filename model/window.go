@@ -27,6 +27,7 @@ func (w *Window) Add(snapshot *Snapshot) {
 	if w.Empty() {
 		w.releases = map[ID]*windowEntry{}
 	}
+	w.rest.Clusters = snapshot.Clusters
 	if snapshot.Pending > 0 {
 		// A source that starts to sync during the watch leaves no gap.
 		snapshot = &Snapshot{Releases: slices.DeleteFunc(slices.Clone(snapshot.Releases), isStillSyncing)}
@@ -86,5 +87,5 @@ func withHazards(hazards, more []Hazard) []Hazard {
 }
 
 func withGaps(gaps, more []Gap) []Gap {
-	return appendNew(gaps, more, func(a, b Gap) bool { return a.Source == b.Source && a.Cause == b.Cause })
+	return appendNew(gaps, more, func(a, b Gap) bool { return a.Source == b.Source && a.Cause == b.Cause && a.Context == b.Context })
 }

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -62,5 +63,5 @@ func (a *app) alert() tea.Cmd {
 		return nil
 	}
 	r, others := alerts[0], when(len(alerts) > 1, fmt.Sprintf(" (and %d more)", len(alerts)-1))
-	return a.writeSequence(alertSequence(fmt.Sprintf("%s is %s in %s%s: %s", r.Path(), r.State, a.state.options.Context, others, r.Brief())))
+	return a.writeSequence(alertSequence(fmt.Sprintf("%s is %s in %s%s: %s", r.Path(), r.State, cmp.Or(r.Context, a.state.options.Context), others, r.Brief())))
 }

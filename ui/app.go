@@ -40,7 +40,7 @@ type app struct {
 	frame    string
 	ticking  bool
 	quitting bool
-	// task is the action being applied, until its outcome is on screen.
+	// task is the action whose dialog is open, until its outcome is on screen.
 	task *task
 	err  error
 }
@@ -49,7 +49,7 @@ func newApp(ctx context.Context, o Options, t text.Theme, clock func() time.Time
 	a := &app{
 		ctx: ctx, theme: t,
 		state:   state{options: o, snapshot: &model.Snapshot{}, generated: map[model.ID][]byte{}},
-		screens: []screen{newFleet()},
+		screens: []screen{&fleetScreen{filter: text.NewField(o.Filter)}},
 		// The size of a terminal that does not report its own.
 		width: 80, height: 24,
 	}
@@ -157,11 +157,11 @@ type quitMsg struct{}
 
 func (quitMsg) update(a *app) tea.Cmd {
 	a.quitting = true
-	if a.task != nil {
-		a.task.stop()
-		return nil
+	running := a.tasks()
+	for _, t := range running {
+		t.stop()
 	}
-	if a.saving > 0 {
+	if a.saving > 0 || slices.ContainsFunc(running, (*task).isRunning) {
 		return nil
 	}
 	return tea.Quit
@@ -170,9 +170,16 @@ func (quitMsg) update(a *app) tea.Cmd {
 // shutDown runs after the program has ended, in whatever way.
 func (a *app) shutDown() error {
 	defer a.disconnect()
-	if a.task == nil {
-		return a.err
+	running := a.tasks()
+	for _, t := range running {
+		t.stop()
 	}
-	a.task.stop()
-	return errors.Join(a.err, a.task.wait())
+	errs := []error{a.err}
+	for _, d := range a.state.background {
+		errs = append(errs, d.err)
+	}
+	for _, t := range running {
+		errs = append(errs, t.wait())
+	}
+	return errors.Join(errs...)
 }

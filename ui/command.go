@@ -13,7 +13,7 @@ import (
 func commandKey() binding {
 	return binding{
 		Binding: keys(":"), hint: "command", minor: true,
-		doc: "Type a command: trace URL, ctx [NAME], ns [NAME or all], or q. Without a name, ctx and ns list them",
+		doc: "Type a command: trace URL, ctx [NAME or GLOB,GLOB], ns [NAME or all], or q. Without a name, ctx and ns list them",
 		run: func(s state) message {
 			return modalMsg{&prompt{
 				heading: "Command", question: "trace URL · ctx [NAME] · ns [NAME|all] · q", required: "command", field: text.NewField(""),
@@ -58,10 +58,15 @@ func switchChoices(names []string, current string, to func(context.Context, stri
 func contextPicker(s state) *picker {
 	switcher := s.options.Switcher
 	return &picker{
-		heading: "Contexts", question: "Which context? The kubeconfig is not changed.", ifNone: "The kubeconfig has no contexts.",
+		heading: "Contexts", question: "Which context? Mark several with space. The kubeconfig is not changed.", ifNone: "The kubeconfig has no contexts.",
+		several: func(names []string) message { return switchMsg{switcher.ToContext, strings.Join(names, ",")} },
 		fetch: func(ctx context.Context) ([]choice, error) {
 			names, err := switcher.Contexts(ctx)
-			return switchChoices(names, s.options.Context, switcher.ToContext), err
+			choices := switchChoices(names, s.options.Context, switcher.ToContext)
+			for i, name := range names {
+				choices[i].detail = when(s.in(name).options.Context == name, "current")
+			}
+			return choices, err
 		},
 	}
 }

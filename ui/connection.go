@@ -24,6 +24,8 @@ type Connection struct {
 	Inspector Inspector
 	Switcher  Switcher
 	Tracer    Tracer
+	// Members has a connection for each cluster, if there are several. Feed and Archive then cover them all.
+	Members []Connection
 	// Close stops the watches. The console calls it when it switches, and when it ends.
 	Close func()
 }
@@ -34,7 +36,7 @@ type Switcher interface {
 	Contexts(ctx context.Context) ([]string, error)
 	Namespaces(ctx context.Context) ([]string, error)
 	// ToContext and ToNamespace start watching, and do not wait for the cluster to
-	// answer. An empty namespace means all of them.
+	// answer. An empty namespace means all of them, and several contexts are joined by commas.
 	ToContext(ctx context.Context, name string) (Connection, error)
 	ToNamespace(ctx context.Context, name string) (Connection, error)
 }

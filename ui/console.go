@@ -66,6 +66,8 @@ type Options struct {
 	// Start, if set, runs in the background after the first frame, and returns the
 	// release to open, if any. An error ends the console.
 	Start func(context.Context) (model.ID, error)
+	// Filter is what the fleet starts filtered by.
+	Filter string
 	// Manifest is the path with which the migrate prompt starts.
 	Manifest string
 	// ASCII limits the output to ASCII, whatever the locale.

@@ -36,6 +36,10 @@ type dialog struct {
 
 	// options are the keys that plan it again another way.
 	options []binding
+	// onApply may be nil.
+	onApply func()
+	// several is set if the plan is for several releases, each of which has been checked against its own cluster.
+	several bool
 
 	phase phase
 	// since is when the phase began.
@@ -74,26 +78,37 @@ func (msg applyMsg) update(a *app) tea.Cmd {
 		return nil
 	}
 	d := msg.dialog
+	if d.onApply != nil {
+		d.onApply()
+	}
 	a.task = startTask(a.ctx, d.action, len(d.plan.Stages))
 	d.task, d.phase, d.since, d.following, d.confirming = a.task, applying, a.clock(), true, false
 	return a.task.next
 }
 
 // taskMsg says that the task has made progress, or has ended.
-type taskMsg struct{ ended bool }
+type taskMsg struct {
+	task  *task
+	ended bool
+}
 
 func (msg taskMsg) update(a *app) tea.Cmd {
 	switch {
 	case !msg.ended:
-		return a.task.next
+		return msg.task.next
 	case a.quitting, a.ctx.Err() != nil:
-		// The dialog will not show the outcome, so keep the task for shutDown to return its error.
-		return tea.Quit
+		// No dialog will show the outcome, so keep the task for shutDown to return its error.
+		return quitMsg{}.update(a)
 	}
-	if d, ok := a.modal.(*dialog); ok {
-		d.phase, d.err, d.following = ended, a.task.wait(), true
+	open, _ := a.modal.(*dialog)
+	for _, d := range append([]*dialog{open}, a.state.background...) {
+		if d != nil && d.task == msg.task {
+			d.phase, d.err, d.following = ended, d.task.wait(), true
+		}
 	}
-	a.task = nil
+	if a.task == msg.task {
+		a.task = nil
+	}
 	return nil
 }
 
@@ -154,9 +169,9 @@ func (d *dialog) reviewKeys() []binding {
 		{Binding: keys("left", "h"), doc: "Move to Cancel", run: focus(false)},
 		{Binding: keys("right", "l"), doc: "Move to the button that applies the plan, or to Force… if a guard that can be overridden stops it", run: focus(true)},
 		// The data may have gone stale since the dialog opened.
-		{Binding: keys("enter"), hint: press, doc: "Press the focused button", writes: d.confirming, run: d.pressButton},
+		{Binding: keys("enter"), hint: press, doc: "Press the focused button", writes: d.confirming && !d.several, run: d.pressButton},
 		{
-			Binding: keys("Y"), hint: when(d.canApply(), strings.ToLower(d.plan.Verb)), writes: true,
+			Binding: keys("Y"), hint: when(d.canApply(), strings.ToLower(d.plan.Verb)), writes: !d.several,
 			doc:     "Apply the plan that is shown, whichever button has the focus; it never forces",
 			blocked: func(state) string { return when(!d.canApply(), "There is no plan to apply") },
 			run:     send(applyMsg{d}),
@@ -173,10 +188,10 @@ func (d *dialog) reviewKeys() []binding {
 
 // applyKeys leave enter out, so that pressing it twice does not stop the action.
 func (d *dialog) applyKeys() []binding {
-	return []binding{{
-		Binding: keys("esc"), hint: "stop", doc: "Stop at a safe point, and wait while the action cleans up",
-		run: do(func() { d.task.stop() }),
-	}}
+	return []binding{
+		{Binding: keys("esc"), hint: "stop", doc: "Stop at a safe point, and wait while the action cleans up", run: do(func() { d.task.stop() })},
+		{Binding: keys("W"), hint: "leave running", doc: "Leave it running, and go back to the console; the header shows how it goes", run: send(leaveMsg{d})},
+	}
 }
 
 func (d *dialog) pressButton(state) message {

@@ -36,12 +36,12 @@ func (f *fleetScreen) bindings() []binding {
 	}
 	own := f.ownKeys()
 	// The footer starts with the key that opens a release.
-	bindings := slices.Concat(own[:1], verbKeys(f.selected, own[1:]...), moveKeys(&f.viewport, f.move))
+	bindings := slices.Concat(own[:1], verbKeys(f.selected, slices.Concat(own[1:], f.listKeys(f.selected))...), moveKeys(&f.viewport, f.move))
 	for i, b := range bindings {
 		// The release screen shows these hints too, so here they make room for the one to migrate.
 		bindings[i].minor = slices.Contains([]string{"l", "d", "y", "u", "P", "R"}, b.Keys()[0])
 	}
-	return bindings
+	return append(f.markedKeys(), bindings...)
 }
 
 func (f *fleetScreen) ownKeys() []binding {
@@ -60,7 +60,7 @@ func (f *fleetScreen) ownKeys() []binding {
 		inboxKey(),
 		{
 			Binding: keys("/"), hint: "filter", run: do(func() { f.typing = true }),
-			doc: "Filter by name, kind, phase or state; a leading ! inverts, and -l SELECTOR filters by label",
+			doc: "Filter by name, cluster, kind, phase, state or image; a leading ! inverts, and -l SELECTOR filters by label",
 		},
 		unfilter,
 		{
@@ -112,10 +112,10 @@ func (f *fleetScreen) refresh(s state) {
 	if f.applied != f.query {
 		f.cursor = 0
 	}
-	rows, err := f.query.apply(s.snapshot.Releases)
+	rows, err := f.query.apply(s.snapshot.Releases, s.several())
 	f.snapshot, f.applied, f.err = s.snapshot, f.query, err
 	f.widths = measureFleet(s)
-	f.setRows(rows, s.snapshot.Synced())
+	f.setRows(rows)
 }
 
 func (f *fleetScreen) view(s state, width, height int) []text.Line {
@@ -124,7 +124,7 @@ func (f *fleetScreen) view(s state, width, height int) []text.Line {
 	if selected == nil {
 		return append(top, f.whyEmpty(s, width)...)
 	}
-	return append(top, f.table(s, fleetColumns(s, f.widths, selected, width), width, height-len(top))...)
+	return append(top, f.table(s, fleetColumns(s, f.widths, &f.releaseList, width), width, height-len(top))...)
 }
 
 func (f *fleetScreen) filterLine(width int) text.Line {

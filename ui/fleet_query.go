@@ -41,15 +41,15 @@ func (q *fleetQuery) describe() text.Line {
 }
 
 // apply expects releases in their order of urgency.
-func (q *fleetQuery) apply(releases []*model.Release) ([]*model.Release, error) {
-	matches, err := matcher(q.filter)
+func (q *fleetQuery) apply(releases []*model.Release, byCluster bool) ([]*model.Release, error) {
+	matches, err := matcher(q.filter, byCluster)
 	if err != nil {
 		return nil, err
 	}
 	rows := slices.DeleteFunc(slices.Clone(releases), func(r *model.Release) bool { return !matches(r) || (q.faultsOnly && !isFaulty(r)) })
 	switch q.order {
 	case byName:
-		slices.SortFunc(rows, func(a, b *model.Release) int { return a.Compare(b.Ref) })
+		slices.SortFunc(rows, func(a, b *model.Release) int { return a.ID().Compare(b.ID()) })
 	case byAge:
 		slices.SortStableFunc(rows, func(a, b *model.Release) int { return oldestFirst(a.Since, b.Since) })
 	case byState:
@@ -65,7 +65,7 @@ func isFaulty(r *model.Release) bool {
 	return len(r.Hazards) > 0 || slices.Contains([]model.State{model.StateHarming, model.StateFailed, model.StateUnknown}, r.State)
 }
 
-func matcher(filter string) (func(*model.Release) bool, error) {
+func matcher(filter string, byCluster bool) (func(*model.Release) bool, error) {
 	filter = strings.TrimSpace(filter)
 	if expression, is := strings.CutPrefix(filter, "-l"); is && (expression == "" || expression[0] == ' ') {
 		selector, err := labels.Parse(expression)
@@ -76,7 +76,9 @@ func matcher(filter string) (func(*model.Release) bool, error) {
 		if filter == "" {
 			return true
 		}
-		words := strings.Join([]string{r.Path(), r.Kind.Short(), r.Phase, string(r.State), styleOf(r.State).word}, " ")
+		words := strings.Join(slices.Concat(
+			[]string{r.Path(), when(byCluster, r.Context), r.Kind.Short(), r.Phase, string(r.State), styleOf(r.State).word}, r.Stable.Images, r.Canary.Images,
+		), " ")
 		return strings.Contains(strings.ToLower(words), filter) != inverted
 	}, nil
 }

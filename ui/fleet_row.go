@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,7 +43,7 @@ func fleetName(s state, r *model.Release) string {
 	return r.Path()
 }
 
-func fleetColumns(s state, widths fleetWidths, selected *model.Release, width int) []text.Column[*model.Release] {
+func fleetColumns(s state, widths fleetWidths, list *releaseList, width int) []text.Column[*model.Release] {
 	barCells := 5
 	if width >= wideWidth {
 		barCells = 10
@@ -50,7 +51,7 @@ func fleetColumns(s state, widths fleetWidths, selected *model.Release, width in
 	facts := []text.Column[*model.Release]{
 		{
 			Title: strings.Repeat(" ", markWidth) + "RELEASE", Min: markWidth + widths.name, Max: max(width*2/5, minWidth/2),
-			Cell: func(r *model.Release) text.Line { return nameCell(s, r, r == selected) },
+			Cell: func(r *model.Release) text.Line { return list.nameCell(s, r) },
 		},
 		{Title: "KIND", Min: widths.kind, Drop: 6, Cell: func(r *model.Release) text.Line { return text.Faint.Line(r.Kind.Short()) }},
 		{Title: "PHASE", Min: phaseWidth, Max: phaseWidth, Drop: 5, Cell: func(r *model.Release) text.Line { return text.Plain.Line(r.Phase) }},
@@ -64,7 +65,7 @@ func fleetColumns(s state, widths fleetWidths, selected *model.Release, width in
 			return text.Concat(warningMark(r), s.withAge(summaryTone(r), r.Brief(), r.Since))
 		},
 	}
-	facts = append(facts, readinessColumns(width)...)
+	facts = append(slices.Insert(facts, 1, clusterColumn(s, width)...), readinessColumns(width)...)
 	if widths.measured {
 		facts = append(facts, text.Column[*model.Release]{Title: "ERRORS", Min: len("ERRORS"), Steady: true, Right: true, Drop: 1, Cell: func(r *model.Release) text.Line {
 			return errorRate(r.Traffic.Canary.Errors).If(r.HasTraffic() && r.Share.IsPositive())
@@ -84,7 +85,7 @@ func readinessColumns(width int) []text.Column[*model.Release] {
 	canary := func(r *model.Release) text.Line { return readiness(r.Canary.Readiness) }
 	if width < narrowWidth {
 		both := func(r *model.Release) text.Line { return text.Concat(stable(r), text.Spaces(1), canary(r)) }
-		return []text.Column[*model.Release]{{Title: "READY", Min: len("4/4 2/2"), Steady: true, Drop: 2, Cell: both}}
+		return []text.Column[*model.Release]{{Title: "READY s/c", Min: len("READY s/c"), Steady: true, Drop: 2, Cell: both}}
 	}
 	return []text.Column[*model.Release]{
 		{Title: "STABLE", Min: len("STABLE"), Steady: true, Right: true, Drop: 2, Cell: stable},
@@ -92,8 +93,11 @@ func readinessColumns(width int) []text.Column[*model.Release] {
 	}
 }
 
-func nameCell(s state, r *model.Release, selected bool) text.Line {
-	cursor, name := rowCursor(selected)
+func (l *releaseList) nameCell(s state, r *model.Release) text.Line {
+	cursor, name := rowCursor(r == l.current())
+	if l.marked[r.ID()] {
+		cursor, name = text.Concat(text.Bold.Line(cmp.Or(when(r == l.current(), "▸"), " ")), (text.Accent|text.Bold).Line("+")), name|text.Inverse
+	}
 	return text.Concat(cursor, styleOf(r.State).mark(), name.Line(fleetName(s, r)).ShrinkableAtStart())
 }
 
@@ -149,7 +153,7 @@ func unownedHazards(s state, width, height int) []text.Line {
 			return append(lines, text.Faint.Linef("  ⋮ %d more (? lists them)", len(hazards)-i))
 		}
 		mark, line := s.hazardLine(h)
-		lines = append(lines, text.Concat(text.Spaces(2), mark, text.Plain.Line(h.Object.Path()+"  "), line, text.Faint.Line(" · ? for details")).Fit(width))
+		lines = append(lines, text.Concat(text.Spaces(2), mark, text.Plain.Line(h.Object.Path()+when(h.Context != "", " in "+h.Context)+"  "), line, text.Faint.Line(" · ? for details")).Fit(width))
 	}
 	return lines
 }
@@ -159,7 +163,7 @@ func releaseDetail(s state, r *model.Release, width int) []text.Line {
 	style := styleOf(r.State)
 	label := text.Concat(
 		text.Faint.Line("─ "),
-		text.Dotted(text.Bold.Line(r.Path()), text.Plain.Line(r.Kind.Short()), text.Plain.Line(r.Phase), text.Plain.Line(r.ImageChange()).Shrinkable()),
+		text.Dotted(text.Bold.Line(s.nameOf(r)), text.Plain.Line(r.Kind.Short()), text.Plain.Line(r.Phase), text.Plain.Line(r.ImageChange()).Shrinkable()),
 		text.Spaces(1),
 	).Fit(width)
 	rule := text.Concat(label, text.Faint.Line(strings.Repeat("─", width-label.Width())))

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,8 +10,14 @@ import (
 )
 
 // header shows where the data is from, how fresh it is, and how many releases are in each state.
-func header(s state, width int) []text.Line {
-	lines := []text.Line{headline(s, width)}
+func header(s state, ofAll bool, width int) []text.Line {
+	if s.several() && (ofAll || len(s.options.Members) == 0) {
+		s.options.Context, s.options.ReadOnly = fmt.Sprintf("%d clusters", max(len(s.snapshot.Clusters), len(s.options.Members))), ""
+	}
+	lines := append([]text.Line{headline(s, width)}, backgroundLines(s, width)...)
+	if len(s.snapshot.Clusters) > 0 {
+		return slices.Insert(lines, 1, clusterLine(s, width))
+	}
 	if warning := sourceWarning(s); warning != nil {
 		lines = append(lines, text.Concat((text.Caution|text.Bold).Line("! "), warning, text.Faint.Line(" · press ? for details")).Fit(width))
 	}

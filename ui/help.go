@@ -34,7 +34,7 @@ func hazardHelp(s state, width int) []text.Line {
 	}
 	lines := []text.Line{text.Bold.Line("Hazards outside any release")}
 	for _, h := range s.snapshot.Hazards {
-		lines = append(lines, text.Faint.Line(h.Object.Kind.Short()+" "+h.Object.Path()))
+		lines = append(lines, text.Faint.Line(h.Object.Kind.Short()+" "+h.Object.Path()+when(h.Context != "", " in "+h.Context)))
 		lines = append(lines, s.hazard(h, width)...)
 	}
 	return lines
@@ -46,14 +46,17 @@ func sourceHelp(s state, width int) []text.Line {
 		[]text.Line{text.Bold.Line("Data")},
 		helpEntry(text.Plain.Line("context"), text.Dotted(text.Plain.Line(s.options.Context), text.Plain.Line(s.scope()), freshness(s)), width),
 	)
-	if why := s.whyReadOnly(); why != "" {
+	if s.several() {
+		lines = append(lines[:1], clusterHelp(s, width)...)
+	}
+	if why := s.whyReadOnly(); why != "" && !s.several() {
 		lines = append(lines, helpEntry(text.Caution.Line("no writes"), text.Plain.Line(why), width)...)
 	}
 	if s.snapshot.Unlisted {
 		lines = append(lines, helpEntry(text.Caution.Line("incomplete"), text.Plain.Line("There may be releases that are not listed"), width)...)
 	}
 	for _, gap := range s.snapshot.Unknown {
-		detail := text.Join(text.Plain.Line(": "), text.Bold.Line(gap.Source), text.Plain.Line(gap.Detail))
+		detail := text.Join(text.Plain.Line(": "), text.Bold.Line(gap.Context), text.Bold.Line(gap.Source), text.Plain.Line(gap.Detail))
 		lines = append(lines, helpEntry(text.Caution.Line(string(gap.Cause)), detail, width)...)
 	}
 	return lines

@@ -66,15 +66,16 @@ func (i *inboxScreen) selected(s state) *model.Release {
 		slices.SortStableFunc(rows, func(a, b *model.Release) int {
 			return cmp.Or(trueFirst(approvable(a), approvable(b)), oldestFirst(waitingSince(a), waitingSince(b)))
 		})
-		i.setRows(rows, s.snapshot.Synced())
+		i.setRows(rows)
 	}
 	return i.current()
 }
 
 func (i *inboxScreen) bindings() []binding {
 	return slices.Concat(
+		i.markedKeys(),
 		[]binding{openKey(i.selected)},
-		verbKeys(i.selected, inspectKeys(i.selected, releaseObject)...),
+		verbKeys(i.selected, append(inspectKeys(i.selected, releaseObject), i.listKeys(i.selected)...)...),
 		moveKeys(&i.viewport, i.move),
 	)
 }
@@ -90,7 +91,7 @@ func (i *inboxScreen) view(s state, width, height int) []text.Line {
 		return text.Paragraphs(title, text.WrapAfter(text.Spaces(2), text.Plain.Line(what), width))
 	}
 	columns := []text.Column[*model.Release]{
-		{Title: "    RELEASE", Max: width * 2 / 5, Cell: func(r *model.Release) text.Line { return nameCell(s, r, r == selected) }},
+		{Title: "    RELEASE", Max: width * 2 / 5, Cell: func(r *model.Release) text.Line { return i.nameCell(s, r) }},
 		{Title: "AGE", Min: len("59m"), Right: true, Cell: func(r *model.Release) text.Line {
 			if since := waitingSince(r); !since.IsZero() {
 				return s.age(text.Plain, since)
@@ -102,5 +103,6 @@ func (i *inboxScreen) view(s state, width, height int) []text.Line {
 			return text.Concat(warningMark(r), text.Plain.Line(waitsFor(r)))
 		}},
 	}
+	columns = slices.Insert(columns, 1, clusterColumn(s, width)...)
 	return append(title, i.table(s, columns, width, height-len(title))...)
 }

@@ -117,6 +117,7 @@ func globalKeys(depth int) []binding {
 	return []binding{
 		migrateKey(),
 		recordKey(),
+		backgroundKey(),
 		commandKey(),
 		{
 			Binding: keys("?"), hint: "help", doc: "Show the keys, the symbols and what could not be read",
@@ -139,6 +140,7 @@ func keyGroups() []keyGroup {
 	return []keyGroup{
 		{"Verbs, in the fleet, the inbox and a release", verbKeys(nil)},
 		{"Fleet", newFleet().ownKeys()},
+		{"Fleet and inbox", new(releaseList).listKeys(nil)},
 		{"Release", (&releaseScreen{}).ownKeys()},
 		{"Objects", (&objectsScreen{}).ownKeys()},
 		{"YAML and diff", append((&documentScreen{}).ownKeys(), search.searchKeys()...)},

@@ -28,6 +28,9 @@ type picker struct {
 	trailing []choice
 	// ifNone is the note to show if fetch finds nothing.
 	ifNone string
+	// several, if set, lets choices be marked, and is sent for their labels.
+	several func(labels []string) message
+	marked  []string
 
 	loading bool
 	note    string
@@ -86,11 +89,31 @@ func (p *picker) ownKeys() []binding {
 		{
 			Binding: keys("enter"), hint: "choose", doc: "Pick the selected choice",
 			blocked: func(state) string { return when(len(p.shown()) == 0, "There is nothing to choose") },
-			run:     func(state) message { return p.shown()[p.cursor].then },
+			run: func(state) message {
+				if len(p.marked) > 0 {
+					return p.several(p.marked)
+				}
+				return p.shown()[p.cursor].then
+			},
 		},
 		{Binding: keys("esc"), hint: "cancel", doc: "Cancel", run: send(modalMsg{})},
 		{Binding: keys("/"), hint: "filter", doc: "Filter the list", run: do(func() { p.query = text.NewField("") })},
+		{
+			Binding: keys(" "), hint: when(p.several != nil, "mark"), doc: "Among contexts: mark one, to see several at once",
+			blocked: func(state) string { return when(p.several == nil || len(p.shown()) == 0, "Nothing here can be marked") },
+			run:     do(p.mark),
+		},
 	}
+}
+
+func (p *picker) mark() {
+	label := p.shown()[p.cursor].label
+	if at := slices.Index(p.marked, label); at >= 0 {
+		p.marked = slices.Delete(p.marked, at, at+1)
+	} else {
+		p.marked = append(p.marked, label)
+	}
+	p.move(1)
 }
 
 func (p *picker) view(_ state, width, height int) []text.Line {
@@ -113,7 +136,7 @@ func (p *picker) view(_ state, width, height int) []text.Line {
 	for i, c := range shown {
 		cursor, tone := rowCursor(i == p.cursor)
 		label := text.Concat(cursor, tone.Line(c.label).ShrinkableAtStart().Pad(labelWidth))
-		rows[i] = text.Spaced(label, text.Faint.Line(c.detail).Fit(width-label.Width()-text.Gutter))
+		rows[i] = text.Spaced(label, text.Dotted((text.Accent|text.Bold).Line("marked").If(slices.Contains(p.marked, c.label)), text.Faint.Line(c.detail)).Fit(width-label.Width()-text.Gutter))
 	}
 	room := min(len(rows), height-len(top)-len(bottom))
 	p.viewport.Resize(len(rows), room)

@@ -21,18 +21,18 @@ type releaseList struct {
 	rows     []*model.Release
 	viewport text.Viewport
 	cursor   int
-	// chosen is the release that the cursor follows. Until there is one, the cursor
+	// chosen is the release that the cursor follows. Until a key picks one, the cursor
 	// stays on top, where the most urgent release will arrive.
 	chosen model.ID
+	marked map[model.ID]bool
 }
 
-// setRows replaces the rows. synced is set once all releases have been listed.
-func (l *releaseList) setRows(rows []*model.Release, synced bool) {
+func (l *releaseList) setRows(rows []*model.Release) {
 	l.rows = rows
 	if at := slices.IndexFunc(rows, func(r *model.Release) bool { return r.ID() == l.chosen }); at >= 0 {
 		l.cursor = at
 	}
-	if synced || !l.chosen.IsZero() {
+	if !l.chosen.IsZero() {
 		l.move(0)
 	}
 }
@@ -42,6 +42,10 @@ func (l *releaseList) move(by int) {
 		l.cursor = max(0, min(l.cursor+by, len(l.rows)-1))
 		l.chosen = l.rows[l.cursor].ID()
 	}
+}
+
+func (l *releaseList) listKeys(target func(state) *model.Release) []binding {
+	return []binding{l.markKey(target), versionsKey(target)}
 }
 
 func (l *releaseList) current() *model.Release {

@@ -56,6 +56,7 @@ func (r *pendingRead) stop() {
 type pushMsg struct{ screen screen }
 
 func (msg pushMsg) update(a *app) tea.Cmd {
+	a.keepCursor()
 	a.closeModal()
 	a.screens = append(a.screens, msg.screen)
 	return loadMsg{}.update(a)
@@ -75,6 +76,7 @@ func (backMsg) update(a *app) tea.Cmd {
 type modalMsg struct{ modal modal }
 
 func (msg modalMsg) update(a *app) tea.Cmd {
+	a.keepCursor()
 	a.closeModal()
 	if msg.modal == nil {
 		return nil
@@ -92,6 +94,26 @@ func (loadMsg) update(a *app) tea.Cmd {
 		return l.load(a.ctx, a.state)
 	}
 	return nil
+}
+
+// keepCursor has a list's cursor follow its release from now on, since something is being done with that one.
+func (a *app) keepCursor() {
+	switch s := a.top().(type) {
+	case *fleetScreen:
+		s.move(0)
+	case *inboxScreen:
+		s.move(0)
+	}
+}
+
+// showsList reports whether the screen is about every cluster, and not the one of some release.
+func (a *app) showsList() bool {
+	switch a.top().(type) {
+	case *fleetScreen, *inboxScreen, *helpScreen:
+		return true
+	default:
+		return false
+	}
 }
 
 func (a *app) closeModal() {

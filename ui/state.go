@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -17,6 +18,8 @@ type state struct {
 	lastMigration Migration
 	// generated keeps the generated manifests, which may have no file, for resume and undo.
 	generated map[model.ID][]byte
+	// background holds the writes that were left running, until their end has been read.
+	background []*dialog
 }
 
 // current reports whether the snapshot is complete and up to date.
@@ -36,7 +39,7 @@ func (s state) whyReadOnly() string {
 		return "Read-only: " + s.options.ReadOnly
 	case s.fromFile(), s.options.Operator == nil:
 		return "Read-only: there is no cluster to write to"
-	case s.stale():
+	case !s.snapshot.StaleSinceIn(s.options.Context).IsZero():
 		return "The data is stale, so writes are off until the cluster answers again"
 	default:
 		return ""
@@ -74,4 +77,9 @@ func (s state) clock(t time.Time) string {
 	}
 }
 
-func (s state) scope() string { return cmp.Or(s.options.Namespace, "all namespaces") }
+func (s state) scope() string {
+	if slices.ContainsFunc(s.options.Members, func(m Connection) bool { return m.Namespace != s.options.Namespace }) {
+		return "each context's namespace"
+	}
+	return cmp.Or(s.options.Namespace, "all namespaces")
+}

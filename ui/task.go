@@ -90,9 +90,18 @@ func (t *task) progress() taskProgress {
 func (t *task) next() tea.Msg {
 	select {
 	case <-t.changed:
-		return taskMsg{}
+		return taskMsg{task: t}
 	case <-t.done:
-		return taskMsg{ended: true}
+		return taskMsg{task: t, ended: true}
+	}
+}
+
+func (t *task) isRunning() bool {
+	select {
+	case <-t.done:
+		return false
+	default:
+		return true
 	}
 }
 

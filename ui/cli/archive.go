@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui/report"
@@ -25,11 +24,11 @@ type archive struct {
 
 // liveArchive keeps a feed's recent history until ctx ends. It reads the feed separately from
 // the console, which skips snapshots when its terminal is slow.
-func liveArchive(ctx context.Context, watcher *feed.Feed, origin recording.Origin) archive {
+func liveArchive(ctx context.Context, watcher watcher, origin recording.Origin) archive {
 	recent := recording.NewRecent(origin)
 	watcher.Go(func() {
 		// The console reads the same feed, and reports its failure.
-		_ = eachSnapshot(ctx, watcher, func(snapshot *model.Snapshot) error {
+		_ = eachSnapshot(ctx, watcher, nil, func(snapshot *model.Snapshot) error {
 			recent.Add(snapshot)
 			return nil
 		})

@@ -8,8 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-console/signalbox/actions"
-	"github.com/signalbox-console/signalbox/kube"
-	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui/report"
 )
@@ -30,7 +28,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Report hazards: exit 1 on a critical one, 3 if it cannot tell",
 		Example: `  signalbox check -A
   signalbox check cart -n shop --for 2m`,
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease,
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease, Annotations: takesContexts(),
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	c.scope.addTo(cmd)
@@ -52,23 +50,23 @@ func (c *checkCommand) run(ctx context.Context, args []string) error {
 		}
 		return c.finish(v)
 	}
-	cluster, selection, err := c.open(ctx, c.scope, args)
+	ts, err := c.openAll(ctx, c.scope, args)
 	if err != nil {
 		return err
 	}
-	snapshot, err := c.watch(ctx, cluster, selection)
+	snapshot, err := c.watch(ctx, ts)
 	if err != nil {
 		return err
 	}
-	return c.finish(listing{context: cluster.Context, selection: selection, snapshot: snapshot})
+	return c.finish(listing{context: ts.contexts(), selection: ts.selection(), snapshot: snapshot})
 }
 
 // watch returns every hazard seen during --for, counted from the first synced snapshot.
 // An interrupt ends it early, and is an error if it comes before [model.Grace] has passed.
-func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selection feed.Selection) (*model.Snapshot, error) {
+func (c *checkCommand) watch(ctx context.Context, ts targets) (*model.Snapshot, error) {
 	var window model.Window
 	// No hazard is raised until it has lasted for model.Grace.
-	watched, err := followFor(ctx, cluster, selection, max(c.duration, model.Grace+time.Second), func(snapshot *model.Snapshot) error {
+	watched, err := followFor(ctx, ts, max(c.duration, model.Grace+time.Second), func(snapshot *model.Snapshot) error {
 		window.Add(snapshot)
 		return nil
 	})
@@ -80,7 +78,7 @@ func (c *checkCommand) watch(ctx context.Context, cluster *kube.Cluster, selecti
 	case watched < c.duration:
 		line(c.Err, "Interrupted: this covers %s of the %s.", model.Age(watched), model.Duration(c.duration))
 	}
-	return window.Sum(cluster.Now()), nil
+	return window.Sum(ts[0].cluster.Now()), nil
 }
 
 // finish prints the result, and returns the exit status as an error.
@@ -119,17 +117,17 @@ func isCritical(h model.Hazard) bool { return h.Severity == model.Critical }
 func isUnknown(r *model.Release) bool { return len(r.Unknown) > 0 || r.State == model.StateUnknown }
 
 func (c *checkCommand) print(v listing) {
-	snapshot := v.snapshot
+	snapshot, several := v.snapshot, len(v.snapshot.Clusters) > 0
 	if v.recording != nil {
-		printRecordedHazards(c.Out, v.recording)
+		printRecordedHazards(c.Out, v.recording, several)
 		for _, release := range snapshot.Releases {
-			printGaps(c.Out, release)
+			printGaps(c.Out, describeRelease(release.ID(), several), release)
 		}
 	} else {
 		for _, release := range snapshot.Releases {
-			printFindings(c.Out, release, snapshot.At)
+			printFindingsOf(c.Out, describeRelease(release.ID(), several), release, snapshot.At)
 		}
-		printHazards(c.Out, model.Ref{}, snapshot.Hazards, snapshot.At)
+		printHazards(c.Out, "", snapshot.Hazards, snapshot.At)
 	}
 	hazards, unknown := slices.Clone(snapshot.Hazards), 0
 	for _, release := range snapshot.Releases {
@@ -141,7 +139,9 @@ func (c *checkCommand) print(v listing) {
 	all := len(hazards)
 	warnings := len(slices.DeleteFunc(hazards, isCritical))
 	if snapshot.Unlisted {
-		line(c.Out, "unknown: %s", snapshot.WhyUnlisted)
+		for _, why := range whyUnlisted(snapshot) {
+			line(c.Out, "unknown: %s", why)
+		}
 	}
 	printNotChecked(c.Out, snapshot.Releases...)
 	line(c.Out, "Releases: %d. Critical hazards: %d. Warnings: %d. Releases that cannot be judged: %d.",

@@ -47,6 +47,8 @@ type app struct {
 	logPath string
 	// prometheus is --prometheus.
 	prometheus string
+	// contexts is --contexts, or else the config file's.
+	contexts []string
 	// connect is replaced in tests.
 	connect func() (*kube.Cluster, error)
 }
@@ -96,6 +98,9 @@ func (a *app) run(ctx context.Context, args []string) int {
 			}
 			kube.LogTo(log)
 		}
+		if err := a.chooseContexts(cmd); err != nil {
+			return err
+		}
 		return a.presetDrain(cmd)
 	}
 	defer func() { _ = log.Close() }()
@@ -124,6 +129,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	a.config.AddFlags(root.PersistentFlags())
+	root.PersistentFlags().StringSliceVar(&a.contexts, "contexts", nil, "For the console, get, check and record: several contexts at once, as in `prod-*,staging`")
 	root.PersistentFlags().StringVar(&a.logPath, "log-file", "", "Append signalbox's and client-go's log to `FILE`")
 	root.PersistentFlags().StringVar(&a.prometheus, "prometheus", "", "Where to read requests: `URL`, NAMESPACE/SERVICE:PORT, or off. Left out, it is looked for")
 	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.traceCommand())

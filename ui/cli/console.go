@@ -22,34 +22,45 @@ func (a *app) consoleCommand() *cobra.Command {
 		Short: "See where a rollout's traffic really goes, and whether anything there is ready",
 		Long: `signalbox shows each Flagger Canary and Argo Rollout with its router's weights and the ready pods behind them.
 
-With no command it opens the console. RELEASE is NAME, canary/NAME or rollout/NAME.
+With no command it opens the console. RELEASE is NAME, NAMESPACE/NAME, canary/NAME or rollout/NAME.
 
 Exit status: 0 fine; 1 a critical hazard or a refusal; 2 bad usage or input; 3 cannot tell.`,
 		Example: `  signalbox demo
   signalbox -A
   signalbox cart -n shop`,
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease,
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease, Annotations: takesContexts(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			if len(scope.files) > 0 {
 				return a.browseFiles(ctx, scope, args)
 			}
-			cluster, selection, err := a.prepare(scope, args)
-			if err == nil {
-				err = cluster.LogIn(ctx)
+			ts, err := a.prepareAll(ctx, scope, args)
+			if err == nil && len(a.contexts) == 0 {
+				err = ts[0].cluster.LogIn(ctx)
 			}
 			if err != nil {
 				return err
 			}
-			options := ui.Options{Origin: ui.OriginLive, Selector: scope.selector, Start: checkAndFind(cmd, cluster, selection.Ref)}
+			options := ui.Options{Origin: ui.OriginLive, Selector: scope.selector}
+			if len(ts) == 1 {
+				options.Start = checkAndFind(cmd, ts[0].cluster, ts[0].selection.Ref)
+			} else {
+				options.Filter = ts[0].selection.Name
+			}
 			// Watch every release even if one is named, so that esc leads to the fleet.
-			selection.Kind, selection.Name = "", ""
+			for i := range ts {
+				ts[i].selection.Kind, ts[i].selection.Name = "", ""
+			}
 			settings, err := a.settings()
 			if err != nil {
 				return err
 			}
-			options.Connection = switcher{app: a, launchContext: cluster.Context, cluster: cluster, selection: selection, drain: settings.drain()}.watch(ctx)
-			defer options.Close()
+			s := switcher{app: a, targets: ts, watches: &watches{}, drain: settings.drain()}
+			if len(a.contexts) == 0 {
+				s.launchContext = ts[0].cluster.Context
+			}
+			defer s.watches.endAll()
+			options.Connection = s.watch(ctx)
 			return a.show(ctx, options)
 		},
 	}

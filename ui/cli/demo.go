@@ -29,7 +29,9 @@ func (a *app) demoCommand() *cobra.Command {
 				return err
 			}
 			name, manifest := simulated.Manifest()
-			connection := switcher{cluster: cluster, selection: feed.Selection{Measure: true}, builtIn: map[string][]byte{name: manifest}}.watch(cmd.Context())
+			s := switcher{targets: targets{{cluster, feed.Selection{Measure: true}}}, watches: &watches{}, builtIn: map[string][]byte{name: manifest}}
+			defer s.watches.endAll()
+			connection := s.watch(cmd.Context())
 			defer connection.Close()
 			return a.show(cmd.Context(), ui.Options{Connection: connection, Origin: ui.OriginDemo, Manifest: name})
 		},

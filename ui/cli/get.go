@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,8 @@ type getCommand struct {
 	scope  scopeFlags
 	output format
 	watch  bool
+	// several is set once the releases are known to be of several clusters.
+	several bool
 }
 
 func (a *app) getCommand() *cobra.Command {
@@ -29,7 +32,7 @@ func (a *app) getCommand() *cobra.Command {
 		Short: "Print releases, or one release's steps, routes and gates",
 		Example: `  signalbox get -A
   signalbox get cart -n shop -o json`,
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease,
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease, Annotations: takesContexts(),
 		RunE: func(cmd *cobra.Command, args []string) error { return g.run(cmd.Context(), args) },
 	}
 	g.scope.addTo(cmd)
@@ -42,11 +45,11 @@ func (a *app) getCommand() *cobra.Command {
 func (g *getCommand) run(ctx context.Context, args []string) error {
 	g.scope.readGates = len(args) > 0
 	if g.watch {
-		cluster, selection, err := g.open(ctx, g.scope, args)
+		ts, err := g.openAll(ctx, g.scope, args)
 		if err != nil {
 			return err
 		}
-		return follow(ctx, cluster, selection, g.printChanges(cluster.Context))
+		return follow(ctx, ts, g.printChanges(ts.contexts()))
 	}
 	v, err := g.list(ctx, g.scope, args)
 	if err != nil {
@@ -56,12 +59,13 @@ func (g *getCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	if v.snapshot.Unlisted {
-		return actions.CannotTell("the list may be incomplete: %s", v.snapshot.WhyUnlisted)
+		return actions.CannotTell("the list may be incomplete: %s", strings.Join(whyUnlisted(v.snapshot), "\n"))
 	}
 	return nil
 }
 
 func (g *getCommand) print(context string, snapshot *model.Snapshot, selection feed.Selection) error {
+	g.several = len(snapshot.Clusters) > 0
 	switch {
 	case g.output.structured():
 		return encode(g.output, g.Out, report.NewList(context, snapshot))
@@ -69,12 +73,15 @@ func (g *getCommand) print(context string, snapshot *model.Snapshot, selection f
 		line(g.Err, "No releases in %s.", describeNamespace(selection.Namespace, "any namespace"))
 	case selection.Name != "" && g.output.value != formatWide:
 		for _, release := range snapshot.Releases {
+			if g.several {
+				line(g.Out, "== %s", release.Context)
+			}
 			printRelease(g.Out, release, snapshot.At)
 		}
 	case len(snapshot.Releases) > 0:
 		table(g.Out, append([][]string{g.header()}, each(snapshot.Releases, g.row)...))
 	}
-	printHazards(g.Err, model.Ref{}, snapshot.Hazards, snapshot.At)
+	printHazards(g.Err, "", snapshot.Hazards, snapshot.At)
 	return nil
 }
 
@@ -95,7 +102,7 @@ func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
 		if !snapshot.Synced() {
 			return nil
 		}
-		if g.output.structured() {
+		if g.several = len(snapshot.Clusters) > 0; g.output.structured() {
 			next := report.NewList(context, snapshot)
 			if reflect.DeepEqual(next, last) {
 				return nil
@@ -122,7 +129,7 @@ func (g *getCommand) printChanges(context string) func(*model.Snapshot) error {
 		}
 		for ref := range printed {
 			if current[ref] == nil {
-				line(g.Out, "%s %s was deleted", ref.Kind.Short(), ref.Path())
+				line(g.Out, "%s was deleted", describeRelease(ref, g.several))
 			}
 		}
 		printed = current
@@ -134,6 +141,9 @@ func (g *getCommand) header() []string {
 	header := []string{"NAMESPACE", "NAME", "KIND", "STATE", "PHASE", "TRAFFIC", "STEP", "STABLE", "CANARY"}
 	if g.output.value == formatWide {
 		header = append(header, "ROUTER", "REVISION", "IMAGE")
+	}
+	if g.several {
+		header = slices.Insert(header, 0, "CONTEXT")
 	}
 	return append(header, "WHY")
 }
@@ -149,6 +159,9 @@ func (g *getCommand) row(r *model.Release) []string {
 	}
 	if g.output.value == formatWide {
 		row = append(row, cmp.Or(r.Provider, "?"), cmp.Or(r.Revision(), "?"), cmp.Or(r.ImageChange(), "?"))
+	}
+	if g.several {
+		row = slices.Insert(row, 0, r.Context)
 	}
 	return append(row, r.Summary)
 }

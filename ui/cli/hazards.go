@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
@@ -10,12 +12,16 @@ import (
 
 // printFindings lists a release's hazards, and the data that it is missing.
 func printFindings(out io.Writer, r *model.Release, now time.Time) {
-	printHazards(out, r.Ref, r.Hazards, now)
-	printGaps(out, r)
+	printFindingsOf(out, describeRelease(r.ID(), false), r, now)
 }
 
-// printHazards takes a zero release for the hazards that belong to none.
-func printHazards(out io.Writer, release model.Ref, hazards []model.Hazard, now time.Time) {
+func printFindingsOf(out io.Writer, name string, r *model.Release, now time.Time) {
+	printHazards(out, name, r.Hazards, now)
+	printGaps(out, name, r)
+}
+
+// printHazards takes "" for the hazards that belong to none.
+func printHazards(out io.Writer, release string, hazards []model.Hazard, now time.Time) {
 	for _, h := range hazards {
 		age := ""
 		if !h.Since.IsZero() {
@@ -27,17 +33,17 @@ func printHazards(out io.Writer, release model.Ref, hazards []model.Hazard, now 
 }
 
 // printRecordedHazards lists each hazard with its start and length, in the order raised.
-func printRecordedHazards(out io.Writer, recorded *recording.Recording) {
+func printRecordedHazards(out io.Writer, recorded *recording.Recording, several bool) {
 	for _, span := range recorded.Spans() {
-		line(out, "%s %s in %s (%s), from %s for %s", span.Severity, span.Code, hazardOwner(span.Release.Ref, span.Hazard),
+		line(out, "%s %s in %s (%s), from %s for %s", span.Severity, span.Code, hazardOwner(describeRelease(span.Release, several), span.Hazard),
 			span.Object, span.Start().UTC().Format(time.RFC3339), recorded.Length(span))
 		printSentences(out, span.Message, span.Cause)
 	}
 }
 
-func printGaps(out io.Writer, r *model.Release) {
+func printGaps(out io.Writer, name string, r *model.Release) {
 	for _, gap := range r.Unknown {
-		line(out, "unknown in %s %s: %s", r.Kind.Short(), r.Path(), gap)
+		line(out, "unknown in %s: %s", name, gap)
 	}
 }
 
@@ -54,11 +60,31 @@ func printNotChecked(out io.Writer, releases ...*model.Release) {
 	}
 }
 
-func hazardOwner(release model.Ref, h model.Hazard) string {
-	if release.IsZero() {
-		return "namespace " + h.Object.Namespace
+// describeRelease is "" for no release. Among several clusters it says which.
+func describeRelease(id model.ID, several bool) string {
+	switch {
+	case id.IsZero():
+		return ""
+	case several:
+		return id.Kind.Short() + " " + id.Path() + " of " + id.Context
+	default:
+		return id.Kind.Short() + " " + id.Path()
 	}
-	return release.Kind.Short() + " " + release.Path()
+}
+
+func hazardOwner(release string, h model.Hazard) string {
+	return cmp.Or(release, strings.TrimSuffix("namespace "+h.Object.Namespace+" of "+h.Context, " of "))
+}
+
+// whyUnlisted has a reason for each cluster that could not be seen at all.
+func whyUnlisted(snapshot *model.Snapshot) []string {
+	reasons, said := []string{snapshot.WhyUnlisted.String()}, map[string]bool{snapshot.WhyUnlisted.Context: true}
+	for _, gap := range snapshot.Unknown {
+		if !said[gap.Context] {
+			reasons, said[gap.Context] = append(reasons, gap.String()), true
+		}
+	}
+	return reasons
 }
 
 func printSentences(out io.Writer, sentences ...string) {

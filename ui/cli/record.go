@@ -11,8 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-console/signalbox/actions"
-	"github.com/signalbox-console/signalbox/kube"
-	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
 	"github.com/signalbox-console/signalbox/model"
 )
@@ -31,7 +29,7 @@ func (a *app) recordCommand() *cobra.Command {
 		Short: "Save what happens to releases, until interrupted, for replay and check -f",
 		Example: `  signalbox record -A -o night.jsonl.gz
   signalbox record cart -n shop -o cart.jsonl.gz --for 30m`,
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease,
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRelease, Annotations: takesContexts(),
 		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
 	}
 	r.scope.addFiltersTo(cmd)
@@ -47,17 +45,19 @@ func (r *recordCommand) run(ctx context.Context, args []string) error {
 	case r.duration < 0:
 		return actions.BadInput("--for cannot be negative")
 	}
-	cluster, selection, err := r.open(ctx, r.scope, args)
+	ts, err := r.openAll(ctx, r.scope, args)
 	if err != nil {
 		return err
 	}
 	// Other people read a recording, so this user's mutes do not apply.
-	selection.Mutes = nil
+	for i := range ts {
+		ts[i].selection.Mutes = nil
+	}
 	file, err := recording.Create(r.path)
 	if err != nil {
 		return actions.BadInput("%w", err)
 	}
-	frames, err := r.record(ctx, cluster, selection, file)
+	frames, err := r.record(ctx, ts, file)
 	err = errors.Join(err, file.Close())
 	if frames == 0 {
 		return errors.Join(err, os.Remove(r.path))
@@ -67,12 +67,13 @@ func (r *recordCommand) run(ctx context.Context, args []string) error {
 }
 
 // record writes every snapshot from the first synced one.
-func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selection feed.Selection, out io.Writer) (frames int, err error) {
-	writer, err := recording.NewWriter(out, recording.Origin{Context: cluster.Context, Namespace: selection.Namespace})
+func (r *recordCommand) record(ctx context.Context, ts targets, out io.Writer) (frames int, err error) {
+	selection := ts.selection()
+	writer, err := recording.NewWriter(out, recording.Origin{Context: ts.contexts(), Namespace: selection.Namespace})
 	if err != nil {
 		return 0, err
 	}
-	_, err = followFor(ctx, cluster, selection, r.duration, func(snapshot *model.Snapshot) error {
+	_, err = followFor(ctx, ts, r.duration, func(snapshot *model.Snapshot) error {
 		if frames == 0 {
 			for _, gap := range snapshot.Unknown {
 				line(r.Err, "unknown: %s", gap)
@@ -85,5 +86,5 @@ func (r *recordCommand) record(ctx context.Context, cluster *kube.Cluster, selec
 		frames++
 		return nil
 	})
-	return frames, cmp.Or(err, writer.Close(cluster.Now()))
+	return frames, cmp.Or(err, writer.Close(ts[0].cluster.Now()))
 }

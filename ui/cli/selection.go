@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -64,12 +65,12 @@ func (a *app) list(ctx context.Context, scope scopeFlags, args []string) (listin
 }
 
 func (a *app) readCluster(ctx context.Context, scope scopeFlags, args []string) (listing, error) {
-	cluster, selection, err := a.open(ctx, scope, args)
+	ts, err := a.openAll(ctx, scope, args)
 	if err != nil {
 		return listing{}, err
 	}
-	snapshot, err := feed.Read(ctx, cluster, selection)
-	return listing{context: cluster.Context, selection: selection, snapshot: snapshot}, err
+	snapshot, err := ts.read(ctx)
+	return listing{context: ts.contexts(), selection: ts.selection(), snapshot: snapshot}, err
 }
 
 func (a *app) readFiles(_ context.Context, scope scopeFlags, args []string) (listing, error) {
@@ -98,7 +99,7 @@ func (a *app) readFiles(_ context.Context, scope scopeFlags, args []string) (lis
 func (a *app) selectInFiles(scope scopeFlags, args []string) (feed.Selection, error) {
 	selection, err := a.selection(scope, args)
 	if !scope.allNamespaces {
-		selection.Namespace = a.config.Namespace()
+		selection.Namespace = cmp.Or(selection.Namespace, a.config.Namespace())
 	}
 	return selection, err
 }
@@ -124,7 +125,7 @@ func (a *app) prepare(scope scopeFlags, args []string) (*kube.Cluster, feed.Sele
 		return nil, selection, err
 	}
 	if !scope.allNamespaces {
-		selection.Namespace = cluster.Namespace
+		selection.Namespace = cmp.Or(selection.Namespace, cluster.Namespace)
 	}
 	return cluster, selection, nil
 }
@@ -134,6 +135,9 @@ func (a *app) selection(scope scopeFlags, args []string) (feed.Selection, error)
 	selection, err := scope.parse(args)
 	if err != nil {
 		return selection, err
+	}
+	if given := a.config.Namespace(); given != "" && cmp.Or(selection.Namespace, given) != given {
+		return selection, actions.BadInput("%s is in namespace %s, but -n says %s", args[0], selection.Namespace, given)
 	}
 	s, err := a.settings()
 	selection.Mutes, selection.Measure = s.mutes(), true
@@ -151,7 +155,7 @@ func (s scopeFlags) parse(args []string) (selection feed.Selection, err error) {
 	return selection, err
 }
 
-// parseRelease reads NAME, canary/NAME or rollout/NAME.
+// parseRelease reads NAME, NAMESPACE/NAME, canary/NAME or rollout/NAME.
 func parseRelease(text string) (model.Ref, error) {
 	ref := model.Ref{Name: text}
 	if kind, name, qualified := strings.Cut(text, "/"); qualified {
@@ -162,7 +166,9 @@ func parseRelease(text string) (model.Ref, error) {
 		case "rollout", "rollouts", "ro":
 			ref.Kind = model.KindRollout
 		default:
-			return ref, actions.BadInput("%q is not NAME, canary/NAME or rollout/NAME; for a namespace, write -n %s %s", text, kind, name)
+			if ref.Namespace = kind; len(validation.IsDNS1123Label(kind)) > 0 {
+				return ref, actions.BadInput("%q is not NAME, NAMESPACE/NAME, canary/NAME or rollout/NAME", text)
+			}
 		}
 	}
 	if len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {

@@ -33,6 +33,7 @@ const (
 type settings struct {
 	Format     int                 `yaml:"format"`
 	ReadOnly   []string            `yaml:"readOnlyContexts"`
+	Contexts   []string            `yaml:"contexts"`
 	Drain      *drainSetting       `yaml:"drain"`
 	Mute       []muteSetting       `yaml:"mute"`
 	Prometheus []prometheusSetting `yaml:"prometheus"`

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -23,26 +25,41 @@ type switcher struct {
 	// launchContext is the context that the command line selected.
 	launchContext string
 
-	cluster   *kube.Cluster
-	selection feed.Selection
-	builtIn   map[string][]byte
-	drain     *time.Duration
+	targets targets
+	watches *watches
+	builtIn map[string][]byte
+	drain   *time.Duration
 }
 
-// The console finds this by a type assertion, which would otherwise fail silently.
-var _ ui.Poller = (*feed.Feed)(nil)
+// The console finds these by a type assertion, which would otherwise fail silently.
+var _ = []ui.Poller{(*feed.Feed)(nil), (*feed.Merged)(nil)}
 
-// watch starts the watches. They outlive ctx, so that the console stays live while an
-// interrupted action cleans up.
+// watch starts the watches that are not running yet.
 func (s switcher) watch(ctx context.Context) ui.Connection {
+	used := each(s.targets, func(t target) *watch { return s.watches.use(ctx, t) })
+	members := each(used, s.connection)
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	watcher := feed.Watch(ctx, s.cluster, s.selection)
-	connection := ui.Connection{
-		Context: s.cluster.Context, Namespace: s.selection.Namespace, Close: cancel,
-		Feed: watcher, Switcher: s, Tracer: s, Inspector: inspect.New(s.cluster), Operator: operator{cluster: s.cluster, builtIn: s.builtIn, drain: s.drain},
-		Archive: liveArchive(ctx, watcher, recording.Origin{Context: s.cluster.Context, Namespace: s.selection.Namespace}),
+	all := members[0]
+	if len(used) > 1 {
+		merged := feed.Merge(ctx, each(used, func(w *watch) *feed.Feed { return w.feed })...)
+		all.Members, all.Feed, all.Namespace = members, merged, s.targets.selection().Namespace
+		all.Archive = liveArchive(ctx, merged, recording.Origin{Context: s.targets.contexts(), Namespace: all.Namespace})
 	}
-	if s.cluster.ReadOnly {
+	all.Close = sync.OnceFunc(func() {
+		cancel()
+		for _, w := range used {
+			s.watches.leave(w)
+		}
+	})
+	return all
+}
+
+func (s switcher) connection(w *watch) ui.Connection {
+	connection := ui.Connection{
+		Context: w.cluster.Context, Namespace: w.selection.Namespace, Feed: w.feed, Archive: w.archive,
+		Switcher: s, Tracer: tracer{w.target, s.app == nil}, Inspector: inspect.New(w.cluster), Operator: operator{cluster: w.cluster, builtIn: s.builtIn, drain: s.drain},
+	}
+	if w.cluster.ReadOnly {
 		connection.ReadOnly = kube.ErrReadOnly.Error()
 	}
 	return connection
@@ -50,47 +67,56 @@ func (s switcher) watch(ctx context.Context) ui.Connection {
 
 func (s switcher) Contexts(context.Context) ([]string, error) {
 	if s.app == nil {
-		return []string{s.cluster.Context}, nil
+		return []string{s.targets.contexts()}, nil
 	}
 	return s.app.config.Contexts()
 }
 
+// Namespaces are the first cluster's. Those of the others that have releases are known from the fleet.
 func (s switcher) Namespaces(ctx context.Context) ([]string, error) {
-	return s.cluster.Namespaces(ctx)
+	return s.targets[0].cluster.Namespaces(ctx)
 }
 
 func (s switcher) ToNamespace(ctx context.Context, name string) (ui.Connection, error) {
 	if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
 		return ui.Connection{}, fmt.Errorf("%q cannot be the name of a namespace", name)
 	}
-	s.selection.Namespace = name
+	s.targets = slices.Clone(s.targets)
+	for i := range s.targets {
+		s.targets[i].selection.Namespace = name
+	}
 	return s.watch(ctx), nil
 }
 
-func (s switcher) ToContext(ctx context.Context, name string) (ui.Connection, error) {
-	cluster, err := s.connect(name)
+// ToContext takes a name, or patterns as --contexts does.
+func (s switcher) ToContext(ctx context.Context, patterns string) (ui.Connection, error) {
+	if s.app == nil {
+		return ui.Connection{}, errors.New("the demo has one cluster, and reads no kubeconfig")
+	}
+	names, err := s.app.matchContexts([]string{patterns})
+	if err != nil {
+		names, err = s.app.matchContexts(strings.Split(patterns, ","))
+	}
 	if err != nil {
 		return ui.Connection{}, err
 	}
-	s.cluster = cluster
-	if s.selection.Namespace != "" {
-		s.selection.Namespace = cluster.Namespace
+	selection := s.targets[0].selection
+	s.targets = nil
+	for _, name := range names {
+		t := target{selection: selection}
+		if t.cluster, err = s.connect(name); err != nil {
+			return ui.Connection{}, err
+		}
+		if selection.Namespace != "" {
+			t.selection.Namespace = t.cluster.Namespace
+		}
+		s.targets = append(s.targets, t)
 	}
 	return s.watch(ctx), nil
 }
 
 // connect makes no request, so an unreachable cluster cannot block it.
 func (s switcher) connect(name string) (*kube.Cluster, error) {
-	if s.app == nil {
-		return nil, errors.New("the demo has one cluster, and reads no kubeconfig")
-	}
-	names, err := s.app.config.Contexts()
-	if err != nil {
-		return nil, err
-	}
-	if !slices.Contains(names, name) {
-		return nil, fmt.Errorf("the kubeconfig has no context %q; :ctx lists them", name)
-	}
 	config := s.app.config.SwitchContext(name)
 	if name == s.launchContext {
 		config = s.app.config.PinContext(name)

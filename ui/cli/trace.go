@@ -123,8 +123,14 @@ func readTrace(ctx context.Context, cluster *kube.Cluster, namespace string, req
 	return feed.Read(ctx, cluster, feed.Selection{Ref: model.Ref{Namespace: namespace}, Request: request})
 }
 
+// tracer implements [ui.Tracer].
+type tracer struct {
+	target
+	simulated bool
+}
+
 // Trace implements [ui.Tracer].
-func (s switcher) Trace(ctx context.Context, typed string) (string, error) {
+func (s tracer) Trace(ctx context.Context, typed string) (string, error) {
 	var flags traceFlags
 	parser := pflag.NewFlagSet("trace", pflag.ContinueOnError)
 	parser.SetOutput(io.Discard)
@@ -133,7 +139,7 @@ func (s switcher) Trace(ctx context.Context, typed string) (string, error) {
 	if err != nil || parser.Parse(args) != nil || parser.NArg() != 1 {
 		return "", actions.BadInput("write trace URL [-H 'NAME: VALUE'] [-X METHOD] [--send N]")
 	}
-	if flags.send > 0 && s.app == nil {
+	if flags.send > 0 && s.simulated {
 		return "", actions.BadInput("the demo has no proxy to send requests to")
 	}
 	result, err := flags.run(ctx, parser.Arg(0), s.cluster.ReadOnly, func(request *model.Request) (*model.Snapshot, error) {

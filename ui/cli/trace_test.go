@@ -185,9 +185,9 @@ func TestTheConsolesTraceTakesTheCommandsArguments(t *testing.T) {
 	simulate(t, func(sh *shell) {
 		cluster, err := kube.New(sh.sim.Config(), kube.Identity{Context: "sim", ReadOnly: true}, feed.Resources())
 		sh.ok(err)
-		ofDemo, ofCluster := switcher{cluster: cluster}, switcher{app: new(app), cluster: cluster}
+		ofDemo, ofCluster := tracer{target{cluster: cluster}, true}, tracer{target{cluster: cluster}, false}
 		for _, c := range []struct {
-			switcher
+			tracer
 			typed, want string
 		}{
 			{ofDemo, "proxy.test/cart -H 'Host: shop.example.com'", "Canary shop/cart"},

@@ -197,12 +197,14 @@ type hazardJSON struct {
 	Message  string         `json:"message"`
 	Cause    string         `json:"cause"`
 	Remedy   string         `json:"remedy"`
+	Context  string         `json:"context,omitempty"`
 }
 
 type gapJSON struct {
-	Source string      `json:"source"`
-	Cause  model.Cause `json:"cause"`
-	Detail string      `json:"detail,omitempty"`
+	Source  string      `json:"source"`
+	Cause   model.Cause `json:"cause"`
+	Detail  string      `json:"detail,omitempty"`
+	Context string      `json:"context,omitempty"`
 }
 
 // NewList lists the releases of a snapshot, which was read from the named context.
@@ -210,7 +212,7 @@ func NewList(context string, snapshot *model.Snapshot) ReleaseList {
 	return ReleaseList{
 		APIVersion: apiVersion, Kind: "ReleaseList", Hazards: each(snapshot.Hazards, newHazard),
 		Unknown: each(snapshot.Unknown, newGap),
-		Items:   each(snapshot.Releases, func(r *model.Release) releaseJSON { return newRelease(context, r) }),
+		Items:   each(snapshot.Releases, func(r *model.Release) releaseJSON { return newRelease(cmp.Or(r.Context, context), r) }),
 	}
 }
 
@@ -341,6 +343,7 @@ func newGate(g model.Gate) gateJSON {
 func newHazard(h model.Hazard) hazardJSON {
 	return hazardJSON{
 		Code: h.Code, Severity: h.Severity, Object: h.Object.String(), Since: timestamp(h.Since), Message: h.Message, Cause: h.Cause, Remedy: h.Remedy,
+		Context: h.Context,
 	}
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -23,7 +24,7 @@ func WriteTimeline(out io.Writer, r *recording.Recording, id model.ID) error {
 	var doc strings.Builder
 	fmt.Fprintf(&doc, "# %s\n\n", escape(id.Kind.Short()+" "+id.Path()))
 	for _, fact := range [][2]string{
-		{"Context", r.Context},
+		{"Context", cmp.Or(id.Context, r.Context)},
 		{"Image", release.ImageChange()},
 		{"Revision", release.Revision()},
 		{"Origin", release.Origin.String()},
