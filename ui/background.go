@@ -36,8 +36,7 @@ func (msg returnMsg) update(a *app) tea.Cmd {
 func backgroundKey() binding {
 	return binding{
 		Binding: keys("W"), doc: "Return to a write that was left running, or read how it ended",
-		dynamicHint: func(s state) string { return when(len(s.background) > 0, "writes") },
-		blocked:     func(s state) string { return when(len(s.background) == 0, "No write was left running") },
+		blocked: func(s state) string { return when(len(s.background) == 0, "No write was left running") },
 		run: func(s state) message {
 			if len(s.background) == 1 {
 				return returnMsg{s.background[0]}

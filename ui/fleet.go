@@ -53,7 +53,10 @@ func (f *fleetScreen) ownKeys() []binding {
 		}),
 	}
 	sort := func(name string, order sortKey, doc string) binding {
-		return binding{Binding: keys(name), doc: doc + "; press again to reverse", run: f.changeQuery(func() { f.query.sortBy(order) })}
+		return binding{Binding: keys(name), doc: doc + "; press again to reverse", run: f.changeQuery(func() {
+			f.move(0)
+			f.query.sortBy(order)
+		})}
 	}
 	return append([]binding{
 		openKey(f.selected),

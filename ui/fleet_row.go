@@ -62,7 +62,12 @@ func fleetColumns(s state, widths fleetWidths, list *releaseList, width int) []t
 	why := text.Column[*model.Release]{
 		Title: "WHY", Min: min(max(width/3, minWhyWidth), fullWhyWidth),
 		Cell: func(r *model.Release) text.Line {
-			return text.Concat(warningMark(r), s.withAge(summaryTone(r), r.Brief(), r.Since))
+			brief := r.Brief()
+			// The mark says that it waits, which leaves room for what it waits for.
+			if r.State == model.StateWaiting && width < narrowWidth {
+				brief = waitsFor(r)
+			}
+			return text.Concat(warningMark(r), s.withAge(summaryTone(r), brief, r.Since))
 		},
 	}
 	facts = append(slices.Insert(facts, 1, clusterColumn(s, width)...), readinessColumns(width)...)

@@ -56,9 +56,8 @@ func demo(t *testing.T) *terminal.Terminal {
 
 func TestTwoKeysTellWhyUsersAreHarmed(t *testing.T) {
 	console := demo(t)
-	console.WaitFor("✗ shop/cart")
-	// The harm began after launch, and the cursor does not jump by itself.
-	console.Press("g", "enter")
+	console.WaitFor("▸ ✗ shop/cart")
+	console.Press("enter")
 	console.WaitForMatch(`(?s)no ready pods.*Cause +Deployment cart was scaled to 0.*Remedy.*cart-canary`)
 }
 

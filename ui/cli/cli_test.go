@@ -51,7 +51,7 @@ func TestBadInputSaysWhatToDoAndWritesNothing(t *testing.T) {
 			"approve nothing --yes":       "nothing",
 			"chekc":                       "Did you mean `signalbox check`?",
 			"cart":                        "needs a terminal",
-			"get shop/cart":               "write -n shop cart",
+			"get shop/cart -n pay":        "is in namespace shop, but -n says pay",
 			"get -o xml":                  "json, yaml, wide",
 			"get -l a=(":                  "-l:",
 			"get --nonsense":              "see `signalbox get --help`",

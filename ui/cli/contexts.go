@@ -10,13 +10,15 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/signalbox-console/signalbox/actions"
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
 )
+
+// slowestCluster is how long a command waits for one cluster of several to answer.
+const slowestCluster = 10 * time.Second
 
 // target is the releases that a command line selects in one cluster.
 type target struct {
@@ -70,18 +72,16 @@ func (ts targets) read(ctx context.Context) (*model.Snapshot, error) {
 }
 
 func (t target) read(ctx context.Context) (snapshot *model.Snapshot) {
-	err := t.cluster.Ping(ctx)
+	answering, cancel := context.WithTimeout(ctx, slowestCluster)
+	defer cancel()
+	err := t.cluster.Ping(answering)
 	if err == nil {
 		snapshot, err = feed.Read(ctx, t.cluster, t.selection)
 	}
-	switch {
-	case err == nil:
-		return snapshot
-	case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
-		return model.Unreadable(model.CauseForbidden, err.Error())
-	default:
+	if err != nil {
 		return model.Unreadable(model.CauseUnreachable, err.Error())
 	}
+	return snapshot
 }
 
 // severalContexts marks the commands that take --contexts.

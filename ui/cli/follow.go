@@ -25,7 +25,6 @@ func follow(ctx context.Context, ts targets, handle func(*model.Snapshot) error)
 
 // firstListed is nil if ctx ends first. Once one cluster has answered, the others get slowestCluster to do so.
 func firstListed(ctx context.Context, watcher watcher) (*model.Snapshot, error) {
-	const slowestCluster = 10 * time.Second
 	waiting, stop := context.WithCancel(ctx)
 	defer stop()
 	var synced *model.Snapshot
