@@ -25,6 +25,10 @@ rules:
   - {apiGroups: [networking.istio.io], resources: [destinationrules], verbs: [update]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, update]}
 
+  # fix, with the rules above for routers and workloads.
+  - {apiGroups: [""], resources: [services], verbs: [update]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+
   # --suspend-delivery, and the resume that ends it. Whoever may patch these can deploy anything that they can.
   # - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [patch]}
   # - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [patch]}

@@ -38,6 +38,7 @@ func evaluate(v *view, object Object, past history, now time.Time) evaluation {
 	} else {
 		r.Hazards, next.findings = raise(e, orphanedPin(e, meta.Ref))
 	}
+	offerRepairs(r)
 	return evaluation{release: r, history: next, queries: e.read.log.queries, expires: e.expires}
 }
 

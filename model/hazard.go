@@ -70,6 +70,10 @@ type Hazard struct {
 	Remedy  string `json:"remedy,omitempty"`
 	// Brief is Message in about thirty characters, for a list. It may be empty.
 	Brief string `json:"brief,omitempty"`
+	// Repair is nil unless the remedy is mechanical. InControllerLog is set if it is to read that log.
+	// Both need a cluster, so recordings leave them out.
+	Repair          *Repair `json:"-"`
+	InControllerLog bool    `json:"-"`
 }
 
 // SameOccurrence reports whether two hazards are the same one, seen at different times.

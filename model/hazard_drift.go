@@ -29,6 +29,7 @@ func weightDrift(e *evidence) []finding {
 		Brief:   fmt.Sprintf("router %s%%, controller %s%%", share, status.Weight),
 		Cause:   "The weights were last set" + by(" by ", route.source.Writers),
 		Remedy:  "Leave the weights to the controller, and see in its Events whether it can write them",
+		Repair:  repairWeights(e, route, status.Weight.value),
 	}}
 	if route.source.Writers.Latest() == "" {
 		f.Cause = "The cluster does not say who set the weights"
@@ -60,6 +61,7 @@ func withheldShares(e *evidence) (found []finding) {
 				f.Code, f.Object = EmptyBackend, b.Object
 				f.Message += ", as it " + cmp.Or(b.Problem, "has no ready pods")
 				f.Cause, f.Remedy = explainShortage(e, b)
+				f.Repair = repairShortage(e, b)
 			}
 			found = append(found, f)
 		}

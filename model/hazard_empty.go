@@ -41,12 +41,16 @@ func emptyRoutedBackend(e *evidence, route Route, b Backend) finding {
 	case b.Role != RoleCanary || !b.Desired.IsKnownZero() || !idle:
 	case route.Around:
 		f.Cause, f.Remedy = "No run is under way, so the canary has no pods", pointAtSplit(e, route)
+		f.Repair = nil
 	case route.Object.Kind == KindService && stable != nil && b.service != nil:
 		f.Cause = fmt.Sprintf("Its selector %s%s selects the canary, which has no pods between runs", b.selector, by(", set by ", route.source.Writers))
 		f.Remedy = fmt.Sprintf("Set the selector of %s to %s, and take it out of what the other writer applies", b.Object, stable.Selector)
 	default:
 		f.Cause = fmt.Sprintf("No run is under way, yet %s gives it a weight%s", route.Object, by(", set by ", route.source.Writers))
 		f.Remedy = fmt.Sprintf("Take %s out of %s, or set its weight to 0", b.Name, route.Object)
+		if !b.Mirror {
+			f.Repair = repairWeights(e, route, 0)
+		}
 	}
 	if b.Mirror {
 		f.Severity = Warning
@@ -66,7 +70,7 @@ func emptyBackend(e *evidence, b Backend, message string) finding {
 	}
 	return finding{explains: explains, Hazard: Hazard{
 		Code: EmptyBackend, Severity: Critical, Object: b.Object, Since: b.endpointsChanged,
-		Message: message, Cause: cause, Remedy: remedy,
+		Message: message, Cause: cause, Remedy: remedy, Repair: repairShortage(e, b),
 	}}
 }
 

@@ -25,6 +25,7 @@ func foreignPods(e *evidence) (found []finding) {
 			Message: fmt.Sprintf("%s also selects pods of %s, which are %d of its %s ready endpoints", b.Name, owner, count, b.Ready),
 			Cause:   fmt.Sprintf("Its selector %s%s matches both", b.selector, by(", set by ", b.service.SelectorBy)),
 			Remedy:  fmt.Sprintf("Change the labels of one of the two, so that %s matches only this release's pods", b.selector),
+			Repair:  repairSelector(e, b),
 		}}
 		if b.Share.IsPositive() && !b.Mirror {
 			f.Severity = Critical

@@ -26,6 +26,7 @@ func gatesLeftOpen(e *evidence) []finding {
 			Code: GateLeftOpen, Severity: Warning, Object: gate.Service, Brief: "gate " + gate.Name + " is left open",
 			Message: fmt.Sprintf("gate %s is open while nothing is released, so the next revision will %s", gate.Name, effect),
 			Remedy:  fmt.Sprintf("Close it on every pod of %s, or restart them", gate.Service.Path()),
+			Repair:  &Repair{Kind: CloseGate, Object: &r.Meta, Gate: gate.Type},
 		}})
 	}
 	return found
@@ -42,6 +43,7 @@ func skipAnalysisLeftOn(e *evidence) []finding {
 		Code: GateLeftOpen, Severity: Warning, Object: r.Ref, Brief: "skipAnalysis is left on",
 		Message: "skipAnalysis is still set from a full promotion, so the next revision will skip every check",
 		Remedy:  fmt.Sprintf("Run `signalbox resume %s -n %s`, which unsets it", r.Name, r.Namespace),
+		Repair:  &Repair{Kind: UnsetSkipAnalysis, Object: &r.Meta},
 	}}}
 }
 

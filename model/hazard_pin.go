@@ -76,6 +76,7 @@ func stalePin(e *evidence, b Backend, routed bool) finding {
 		Brief:   "pinned to an old revision",
 		Cause:   fmt.Sprintf("Its %s was set%s, and the stable revision is %s", e.status.PinLabel, by(" by ", writers), e.status.Stable.Hash),
 		Remedy:  fmt.Sprintf("Remove %s from %s and from its manifest, and let the controller set it", e.status.PinLabel, what),
+		Repair:  repairPin(e, b, object != &b.service.Meta),
 	}}
 	if !routed {
 		f.Severity, f.after = Warning, 2*e.status.Interval
@@ -105,7 +106,9 @@ func orphanedPin(e *evidence, ref Ref) []finding {
 		Cause:   "Only a running controller takes its hash out of a selector, and none did",
 		Remedy:  fmt.Sprintf("Remove %s from the selector of %s", service.PinLabel, service.Ref),
 	}}
-	if missed := missedDeployment(e, service); missed != nil {
+	missed := missedDeployment(e, service)
+	f.Repair = repairOrphanedPin(e, service, missed)
+	if missed != nil {
 		f.Severity = Critical
 		f.Message += fmt.Sprintf(", and so misses the ready pods of %s", missed.Ref)
 	}

@@ -49,13 +49,17 @@ func emptySibling(e *evidence, route Route, b Backend) finding {
 		Code: EmptySibling, Severity: Warning, Object: b.Object,
 		Message: fmt.Sprintf("%s has no ready pods, which can take down every backend of %s", b.Name, route.Object),
 		Brief:   "empty backend may break route",
-		Cause:   cause, Remedy: remedy,
+		Cause:   cause, Remedy: remedy, Repair: repairShortage(e, b),
 	}}
 	if route.source.NeverAllowsEmpty {
 		f.Severity, f.Brief = Critical, "empty backend breaks the route"
 		f.Message = fmt.Sprintf("%s has no ready pods, so the proxy fails every request of %s, whatever the weights", b.Name, route.Object)
 	} else if b.Role != RoleStable {
 		f.Remedy = fmt.Sprintf("Take %s out of %s, or give it a ready pod", b.Name, route.Object)
+		// Between runs Flagger lists no canary. Argo Rollouts needs its entry.
+		if b.Role == RoleCanary && !b.Mirror && !e.status.OwnsReplicaSets && !e.status.Lifecycle.InFlight() {
+			f.Repair = repairWeights(e, route, 0)
+		}
 	}
 	f.Since = latestIfKnown(b.endpointsChanged, route.source.Object.Changed)
 	// If the Service is also a mirror, this finding replaces its empty-backend warning.

@@ -15,6 +15,9 @@ type obstacle struct {
 	cause, remedy string
 	// slow is set if it may well pass by itself, and so has until the progress deadline.
 	slow bool
+	// repair and inLog become the hazard's Repair and InControllerLog.
+	repair *Repair
+	inLog  bool
 }
 
 // stalled finds a release that should be moving and is not.
@@ -49,7 +52,7 @@ func stalled(e *evidence) []finding {
 	return []finding{{exactSince: true, Hazard: Hazard{
 		Code: Stalled, Severity: Warning, Object: e.release.Ref, Since: since,
 		Message: e.release.String() + " is making no progress", Brief: "makes no progress",
-		Cause: o.cause, Remedy: o.remedy,
+		Cause: o.cause, Remedy: o.remedy, Repair: o.repair, InControllerLog: o.inLog,
 	}}}
 }
 
@@ -94,7 +97,7 @@ func isAnalysing(e *evidence) bool {
 // controllerIdle is the explanation that is left when nothing else is in the way.
 func controllerIdle(e *evidence) *obstacle {
 	o := &obstacle{
-		cause: "Its pods are ready, and the controller has not acted", remedy: "Check that the controller runs, and read its log",
+		cause: "Its pods are ready, and the controller has not acted", remedy: "Check that the controller runs, and read its log", inLog: true,
 		// A controller that is known to run is likely to be waiting for a slow hook or plugin.
 		slow: (e.release.Controller != nil && e.release.Controller.Ready.IsPositive()) || e.status.isAt(StepPlugin),
 	}
@@ -176,7 +179,7 @@ func unreadyPods(e *evidence, role Role) *obstacle {
 	}
 	o := &obstacle{
 		cause:  fmt.Sprintf("%s %s has not finished rolling out, with %s of %s pods ready", w.Kind, w.Name, w.Ready, w.Desired),
-		remedy: fmt.Sprintf("Get the pods of %s %s ready", w.Kind, w.Name), slow: true,
+		remedy: fmt.Sprintf("Get the pods of %s %s ready", w.Kind, w.Name), slow: true, repair: repairPods(w),
 	}
 	if pod := firstUnready(w.groups); pod != nil {
 		o.cause, o.slow = fmt.Sprintf("The %s pod %s is not ready: %s", role, pod.Name, pod.Why()), !pod.failing()
@@ -203,7 +206,7 @@ func pendingAnalysis(e *evidence) *obstacle {
 	if e.status.AnalysisMissing {
 		return &obstacle{
 			cause:  fmt.Sprintf("The controller has not started the analysis of step %d", e.status.Step) + lastWarning(e, "; it says: "),
-			remedy: "Check the step's templates and args, and read the controller's log, which alone may have the error",
+			remedy: "Check the step's templates and args, and read the controller's log, which alone may have the error", inLog: true,
 		}
 	}
 	for _, analysis := range e.status.Analyses {

@@ -88,6 +88,7 @@ func thinBackend(e *evidence, route Route, b Backend) finding {
 		}
 	} else {
 		f.Cause, f.Remedy = explainShortage(e, b)
+		f.Repair = repairShortage(e, b)
 	}
 	return f
 }

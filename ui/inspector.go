@@ -16,7 +16,8 @@ type Inspector interface {
 	Diff(ctx context.Context, stable, canary model.Ref, reveal bool) (string, error)
 	// Containers names a pod's containers, the one most likely to explain a failure first.
 	Containers(ctx context.Context, pod model.Ref) ([]string, error)
-	// Logs passes each line to emit, until the container or ctx ends.
+	// Logs passes each line to emit, until the container or ctx ends. Both also take a controller in place
+	// of a pod, and emit is then called from a goroutine for each of its pods.
 	Logs(ctx context.Context, pod model.Ref, container string, previous bool, emit func(line string)) error
 }
 
@@ -52,6 +53,7 @@ func inspectKeys(target func(state) *model.Release, pick func(*model.Release) ob
 				}
 				return newLogScreen(r.ID(), worstPod(chosen.pods).Ref), ""
 			}),
+		controllerLogKey(target),
 		inspectKey(
 			binding{Binding: keys("d"), hint: "diff", doc: "Compare the stable pod template and ConfigMap keys with the new ones"},
 			target, func(r *model.Release) (screen, string) {

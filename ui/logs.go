@@ -29,6 +29,8 @@ type logScreen struct {
 	// containers is empty until the pod has been read. The first is the one shown.
 	containers []string
 	previous   bool
+	// about, if set, picks the lines of a controller's log that are shown.
+	about func(line string) bool
 
 	tail  *logTail
 	ended bool
@@ -87,6 +89,14 @@ func (l *logScreen) load(ctx context.Context, s state) tea.Cmd {
 	tail := &logTail{changed: make(chan struct{}, 1), batch: logMsg{screen: l}}
 	l.tail, l.ended, l.err = tail, false, nil
 	inspector, pod, containers, previous := s.options.Inspector, l.pod, l.containers, l.previous
+	emit := tail.add
+	if about := l.about; about != nil {
+		emit = func(line string) {
+			if about(line) {
+				tail.add(line)
+			}
+		}
+	}
 	go func() {
 		var err error
 		if len(containers) == 0 {
@@ -94,7 +104,7 @@ func (l *logScreen) load(ctx context.Context, s state) tea.Cmd {
 			tail.post(func(batch *logMsg) { batch.containers = containers })
 		}
 		if len(containers) > 0 {
-			err = inspector.Logs(ctx, pod, containers[0], previous, tail.add)
+			err = inspector.Logs(ctx, pod, containers[0], previous, emit)
 		}
 		tail.post(func(batch *logMsg) { batch.ended, batch.err = true, err })
 	}()
@@ -144,7 +154,8 @@ func (l *logScreen) view(s state, width, height int) []text.Line {
 		container = text.Plain.Line(l.containers[0])
 	}
 	run := text.Attention.Line("previous").If(l.previous)
-	top := []text.Line{text.Spread(text.Dotted(text.Bold.Line(l.pod.String()).Shrinkable(), container, run), l.progress(), width)}
+	narrowed := text.Accent.Line("only " + l.release.Path()).If(l.about != nil)
+	top := []text.Line{text.Spread(text.Dotted(text.Bold.Line(l.pod.String()).Shrinkable(), container, narrowed, run), l.progress(), width)}
 	if r := s.snapshot.Find(l.release); r != nil {
 		if pod := r.Pod(l.pod); pod != nil && !pod.Ready {
 			top = append(top, text.Clip(whyNotReady(pod).Wrap(width), height/4)...)

@@ -18,6 +18,7 @@ func verbKeys(target func(state) *model.Release, own ...binding) []binding {
 	}
 	return slices.Concat(
 		[]binding{
+			fixKey(target),
 			always(verb.Approve, "a", "Approve the gate at which the release waits"),
 			always(verb.Abort, "b", "Abort the run, and wait until the router sends all traffic to the stable side"),
 			always(verb.Retry, "r", "Retry an aborted or failed revision"),
@@ -75,7 +76,11 @@ func requestFor(shown *model.Release, v verb.Verb) verb.Request {
 	if v == verb.Approve {
 		expected = actions.Expect(shown)
 	}
-	return verb.Request{Verb: v, Request: actions.Request{Release: shown.Ref, Expected: expected}}
+	request := verb.Request{Verb: v, Request: actions.Request{Release: shown.Ref, Expected: expected}}
+	if v == verb.Fix {
+		request.Hazard, request.SeenReplicas = shownRepair(shown)
+	}
+	return request
 }
 
 // verbDialog offers to suspend the delivery if there is one.
@@ -106,7 +111,7 @@ func verbDialog(operator Operator, request verb.Request, delivered bool) message
 func suspendKey(suspends bool, run func(state) message) binding {
 	return binding{
 		Binding: keys("s"), hint: cmp.Or(when(suspends, "do not suspend"), "suspend delivery"), run: run,
-		doc: "For an undo, a pause or an abort: first suspend the Flux or Argo CD object that would put it back, or do not",
+		doc: "For an undo, a pause, an abort or a fix: first suspend the Flux or Argo CD object that would put it back, or do not",
 	}
 }
 

@@ -108,6 +108,14 @@ func (f *Flag) CloseStage(title string) actions.Stage {
 	return actions.Stage{Title: title, Run: f.close, Always: true}
 }
 
+// Close clears the flag on every pod, whoever opened it.
+func (f *Flag) Close(ctx context.Context, report actions.Reporter) (err error) {
+	if f.opened, err = f.pods(ctx); err != nil {
+		return err
+	}
+	return f.close(ctx, report)
+}
+
 func (f *Flag) close(ctx context.Context, report actions.Reporter) error {
 	if len(f.opened) == 0 {
 		report.Detail("it was never opened")

@@ -28,7 +28,7 @@ type written struct {
 func specField(name string) model.Field { return model.Field{Path: []string{"spec", name}} }
 
 // CanSuspendDelivery reports whether a verb takes [Request.SuspendDelivery].
-func (v Verb) CanSuspendDelivery() bool { return v == Undo || v == Pause || v == Abort }
+func (v Verb) CanSuspendDelivery() bool { return v == Undo || v == Pause || v == Abort || v == Fix }
 
 // writes notes a field that a tool may put back.
 func (p planner) writes(object model.Ref, field model.Field) {
@@ -62,8 +62,8 @@ func (p planner) checkDelivery(ctx context.Context, script *actions.Script, requ
 		case request.Verb.CanSuspendDelivery():
 			p.Note("gitops", "%s leaves %s of %s alone, so it is not put back", origin.Name(), w.field, w.object)
 		}
-		if origin.Tool == model.Helm && request.Verb == Undo {
-			script.Stages = append(script.Stages, p.disown(w.object))
+		if fields, sets := map[Verb]string{Undo: "the template's fields", Fix: w.field.String()}[request.Verb]; sets && origin.Tool == model.Helm {
+			script.Stages = append(script.Stages, p.disown(w.object, fields))
 		}
 	}
 	if request.SuspendDelivery && seen == nil {
@@ -209,9 +209,9 @@ func (p planner) resumeDeliveries(script *actions.Script) {
 	}
 }
 
-// disown keeps the next helm upgrade from conflicting with what an undo wrote.
-func (p planner) disown(ref model.Ref) actions.Stage {
-	return actions.Stage{Title: "Leave the template's fields to Helm", Run: func(ctx context.Context, _ actions.Reporter) error {
+// disown keeps the next helm upgrade from conflicting with what an undo or a fix wrote.
+func (p planner) disown(ref model.Ref, fields string) actions.Stage {
+	return actions.Stage{Title: "Leave " + fields + " to Helm", Run: func(ctx context.Context, _ actions.Reporter) error {
 		return actions.RetryConflicts(ctx, func(ctx context.Context) error {
 			object, err := p.Cluster.Metadata(ctx, ref)
 			if err != nil {

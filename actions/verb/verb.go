@@ -1,12 +1,13 @@
 // Package verb holds what a person can ask of a running release. Each verb shows its
 // effect, is guarded, writes on condition that nothing has changed, and then reads the
 // result from the cluster. This file dispatches. The scripts are in canary_VERB.go and
-// rollout_VERB.go, except that of approve, which is in package gate.
+// rollout_VERB.go, except that of approve, which is in package gate, and those of fix, in fix_*.go.
 package verb
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -29,6 +30,7 @@ const (
 	Promote Verb = "promote"
 	Undo    Verb = "undo"
 	Restart Verb = "restart"
+	Fix     Verb = "fix"
 )
 
 // Title is the verb with a capital.
@@ -45,6 +47,11 @@ type Request struct {
 	ToRevision int
 	// SuspendDelivery first stops the tool that would put the change back.
 	SuspendDelivery bool
+	// Hazard is for Fix. "" means the most urgent one that has a repair.
+	Hazard model.Code
+	// Replicas is the size that Fix gives an emptied side. Zero means its full size, or if the
+	// cluster no longer has that, SeenReplicas: what the caller last saw it have.
+	Replicas, SeenReplicas int
 }
 
 // definition is one verb for one controller.
@@ -63,6 +70,7 @@ func define(v Verb, kind model.Kind) definition {
 		Promote: {definition{canPromote, planner.promoteCanary}, definition{canPromote, planner.promoteRollout}},
 		Undo:    {definition{canUndoCanary, planner.undoCanary}, definition{canUndo, planner.undoRollout}},
 		Restart: {definition{precondition: canRestartCanary}, definition{canRestartRollout, planner.restartRollout}},
+		Fix:     {definition{precondition: canFix}, definition{precondition: canFix}},
 	}[v]
 	if kind == model.KindRollout {
 		return definitions.rollout
@@ -86,11 +94,18 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.
 		return gate.Plan(ctx, cluster, request.Request, cmp.Or(request.Expiry, gate.DefaultExpiry))
 	}
 	operation, err := actions.NewOperation(ctx, cluster, request.Verb.Title(), request.Request)
+	if request.Verb == Fix && errors.Is(err, actions.ErrBadInput) {
+		return planOrphan(ctx, cluster, request, err)
+	}
 	if err != nil {
 		return nil, err
 	}
 	definition := define(request.Verb, operation.Shown.Kind)
 	operation.Precondition = definition.precondition
+	if request.Verb == Fix {
+		// Its hazard may be an open gate, which this reading lacks.
+		operation.Precondition = func(*model.Release) *actions.Finding { return nil }
+	}
 	var script actions.Script
 	if operation.CheckPrecondition() {
 		if script, err = (planner{operation, request.ToRevision, new([]written)}).script(ctx, definition, request); err != nil {
@@ -102,6 +117,9 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.
 
 // script is the verb's own, with what it has to do about the tool that delivers the release.
 func (p planner) script(ctx context.Context, d definition, request Request) (script actions.Script, err error) {
+	if request.Verb == Fix {
+		return p.fix(ctx, request)
+	}
 	if request.Verb == Resume && !p.Shown.Suspended && !p.Shown.SkipsAnalysis {
 		script = actions.Script{Effect: "commits are delivered again", NeedsNoController: true}
 	} else if script, err = d.script(p, ctx); err != nil || len(script.Stages) == 0 {

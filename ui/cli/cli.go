@@ -135,6 +135,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.traceCommand())
 	root.AddCommand(a.migrateCommand(), a.ejectCommand(), a.generateCommand(), a.gateCommand())
 	root.AddCommand(a.verbCommands()...)
+	root.AddCommand(a.fixCommand())
 	root.AddCommand(a.recordCommand(), a.replayCommand(), a.timelineCommand(), a.versionCommand())
 	a.addCompletions(root)
 	return root

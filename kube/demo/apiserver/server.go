@@ -141,6 +141,10 @@ func (s *Server) serveStored(r *request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	// There are no disruption budgets here, so an eviction only deletes.
+	if r.subresource == "eviction" && r.Method == http.MethodPost {
+		return s.delete(r, current)
+	}
 	switch r.Method {
 	case http.MethodGet:
 		return r.respond(current), nil

@@ -49,7 +49,7 @@ func (t *table) serves(subresource string) bool {
 		return t.Status
 	case "scale":
 		return t.Scale
-	case "log":
+	case "log", "eviction":
 		return t.Group == "" && t.Name == "pods"
 	case "proxy":
 		return t.Group == "" && (t.Name == "pods" || t.Name == "services")
