@@ -55,7 +55,7 @@ var mayImport = map[string][]string{
 
 	"ui":        {"ui/text", "actions", "actions/verb"},
 	"ui/text":   {},
-	"ui/report": {"actions/trace", "kube/offline/recording"},
+	"ui/report": {"actions", "actions/trace", "kube/offline/recording"},
 	"ui/server": {"actions", "kube", "kube/feed", "kube/flagger"},
 	"ui/cli":    {"ui/...", "actions/...", "kube", "kube/feed", "kube/inspect", "kube/prometheus", "kube/offline/...", "kube/demo"},
 }

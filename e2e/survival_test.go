@@ -70,9 +70,8 @@ func testSurvival(t *testing.T, plan survivalPlan) {
 			try(fmt.Sprint("cut", stage), cutOffAt(marker), false)
 		}
 	}
-	// The journal does not count the plan's first stage, which writes it.
-	try("healed", failNewPodsBefore(switchAt, true), false)
-	try("abandoned", failNewPodsBefore(switchAt, false), true)
+	try("healed", failNewPodsBefore(switchAt+1, true), false)
+	try("abandoned", failNewPodsBefore(switchAt+1, false), true)
 	s.Expect(0, withShortDrain(plan.command(s, untouched))...)
 }
 

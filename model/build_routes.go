@@ -28,6 +28,22 @@ func (b builder) addRoutes() {
 		r.Share, r.ShareOf = b.canaryShare(r.Routes, Route.CanaryShare)
 		b.weight, _ = b.canaryShare(slices.DeleteFunc(slices.Clone(r.Routes), Route.isOutsideSplit), Route.canaryWeight)
 	}
+	b.addPreview()
+}
+
+// addPreview finds a blue/green release's second Service, unless a route shows it already. It has
+// no share, so nothing about it counts towards the release's state.
+func (b builder) addPreview() {
+	service := cmp.Or(cmp.Or(b.status.Previews...), b.status.Canary.Service)
+	if b.status.Strategy != StrategyBlueGreen || service.IsZero() || b.status.Lifecycle == Initializing {
+		return
+	}
+	for _, route := range b.release.Routes {
+		if slices.ContainsFunc(route.Backends, func(backend Backend) bool { return backend.Object == service }) {
+			return
+		}
+	}
+	b.release.Preview = new(b.backend(Target{Service: service}, Known(0.0)))
 }
 
 func (b builder) keepBackend(backend Backend) {

@@ -76,8 +76,10 @@ type Release struct {
 	ReplicaSets []*Workload `json:"history,omitempty"`
 	Routes      []Route     `json:"routes,omitempty"`
 	// Bypasses are the routes that reach its pods beside the split.
-	Bypasses []Route  `json:"bypasses,omitempty"`
-	Hazards  []Hazard `json:"hazards,omitempty"`
+	Bypasses []Route `json:"bypasses,omitempty"`
+	// Preview is the Service at which a blue/green release's new pods can be tried, or nil.
+	Preview *Backend `json:"preview,omitempty"`
+	Hazards []Hazard `json:"hazards,omitempty"`
 	// Unknown lists the gaps that make the release's state uncertain.
 	Unknown []Gap `json:"unknown,omitempty"`
 	// NotChecked lists the gaps in evidence that its state does not depend on.

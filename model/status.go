@@ -213,4 +213,6 @@ type Migration struct {
 	Release Ref
 	// Eject is set if it began as an eject, and Undoing once it is being reversed.
 	Eject, Undoing bool
+	// ResumeNeedsFile and UndoNeedsFile are set if the journal has too little of the manifest for that.
+	ResumeNeedsFile, UndoNeedsFile bool
 }

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -59,17 +61,46 @@ func (c Change) Text() string {
 
 // Timeline merges watched changes with Events, newest first.
 func (r *Release) Timeline() []TimelineEntry {
-	entries := make([]TimelineEntry, 0, len(r.Changes)+len(r.Events))
-	for _, event := range r.Events {
-		text := event.Message
-		if event.Count > 1 {
-			text += fmt.Sprintf(" (×%d)", event.Count)
-		}
-		entries = append(entries, TimelineEntry{At: event.Last, Text: text, Writer: event.Reporter, Warning: event.Warning})
-	}
-	entries = append(entries, foldRepeats(r.Changes)...)
+	entries := append(foldEvents(r.Events), foldRepeats(r.Changes)...)
 	slices.SortStableFunc(entries, func(a, b TimelineEntry) int { return a.At.Compare(b.At) })
 	slices.Reverse(entries)
+	return entries
+}
+
+// figures are the numbers in a message, and not the digits in a name.
+var figures = regexp.MustCompile(` [0-9][0-9.]*[a-zµ]*`)
+
+// foldEvents shows repeats as one line, with the latest message. At each tick Flagger repeats its
+// warnings with new figures, which Kubernetes stores as new Events. Any other news ends the series.
+func foldEvents(events []*Event) (entries []TimelineEntry) {
+	type series struct {
+		first       time.Time
+		count, line int
+	}
+	current := map[TimelineEntry]series{}
+	for _, event := range events {
+		entry := TimelineEntry{Text: strings.TrimPrefix(event.Message, "(combined from similar events): "), Writer: event.Reporter, Warning: event.Warning}
+		shape := entry
+		if event.Warning && event.Reporter == FlaggerManager {
+			shape.Text = figures.ReplaceAllString(shape.Text, " 0")
+		}
+		s, repeats := current[shape]
+		if !repeats {
+			if !event.Warning {
+				clear(current)
+			}
+			s, entries = series{first: cmp.Or(event.First, event.Last), line: len(entries)}, append(entries, entry)
+		}
+		s.count += max(1, event.Count)
+		switch span := event.Last.Sub(s.first); {
+		case repeats && span >= time.Second:
+			entry.Text += fmt.Sprintf(" (×%d in %s)", s.count, Age(span))
+		case s.count > 1:
+			entry.Text += fmt.Sprintf(" (×%d)", s.count)
+		}
+		entry.At = event.Last
+		entries[s.line], current[shape] = entry, s
+	}
 	return entries
 }
 

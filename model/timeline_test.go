@@ -7,6 +7,31 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+func TestTimelineFoldsRepeatedEvents(t *testing.T) {
+	var r model.Release
+	add := func(message string, warning bool, count int) {
+		at := epoch().Add(time.Duration(len(r.Events)) * 10 * time.Second)
+		r.Events = append(r.Events, &model.Event{Message: message, Reporter: "flagger", Warning: warning, Count: count, First: at, Last: at})
+	}
+	add("Advance canary weight 20", false, 1)
+	add("Halt success rate 80.41% < 99%", true, 1)
+	add("Halt request duration 1.2s > 500ms", true, 1)
+	add("Halt success rate 79% < 99%", true, 2)
+	add("Halt request duration 612ms > 500ms", true, 1)
+	add("(combined from similar events): Halt success rate 75.5% < 99%", true, 4)
+	add("Advance canary weight 40", false, 1)
+	add("Advance canary weight 60", false, 1)
+	add("Halt success rate 70% < 99%", true, 3)
+	var got []string
+	for _, entry := range r.Timeline() {
+		got = append(got, entry.Text)
+	}
+	equal(t, "the timeline", got, []string{
+		"Halt success rate 70% < 99% (×3)", "Advance canary weight 60", "Advance canary weight 40",
+		"Halt success rate 75.5% < 99% (×7 in 40s)", "Halt request duration 612ms > 500ms (×2 in 20s)", "Advance canary weight 20",
+	})
+}
+
 func TestTimelineFoldsRepeats(t *testing.T) {
 	flips := func(count int, gap time.Duration, names ...string) (changes []model.Change) {
 		for i := range count {

@@ -26,7 +26,7 @@ func unfinishedChoices(s state) []choice {
 			if m.Eject {
 				return choice{verb + " the eject of " + m.Release.Path(), "half done", askProbe(s, Migration{Eject: m.Release, Undo: undo})}
 			}
-			return choice{verb + " the migration of " + m.Release.Path(), "half done", migrateAgain(s, m.Release, undo)}
+			return choice{verb + " the migration of " + m.Release.Path(), "half done", migrateAgain(s, m, undo)}
 		}
 		if m.Undoing {
 			choices = append(choices, offer("Finish undoing", true))
@@ -37,9 +37,13 @@ func unfinishedChoices(s state) []choice {
 	return choices
 }
 
-// migrateAgain asks for the manifest's file, unless this console generated it.
-func migrateAgain(s state, release model.Ref, undo bool) message {
+// migrateAgain asks for the manifest's file, unless the journal has enough of it or this console generated it.
+func migrateAgain(s state, m *model.Migration, undo bool) message {
+	release := m.Release
 	again := Migration{Namespace: release.Namespace, Release: release.Name, Undo: undo}
+	if !m.UndoNeedsFile && (undo || !m.ResumeNeedsFile) {
+		return askProbe(s, again)
+	}
 	again.Manifest = s.generated[s.generatedKey(again)]
 	if again.Manifest == nil {
 		return askPath(s, again)

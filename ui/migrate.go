@@ -21,6 +21,7 @@ type Migration struct {
 	// Eject is the release to move back to a plain Deployment. It is zero for a migration to one.
 	Eject model.Ref
 	// Path is the manifest's file. If Manifest is set, it is only a name for messages.
+	// With neither, the journal of Release has the manifest.
 	Path     string
 	Manifest []byte
 	// Namespace and Release are the ones that the manifest must name, or "".
@@ -129,13 +130,15 @@ func askProbe(s state, m Migration) message {
 
 // probeFor is the URL to suggest for the next migration: the same one, if it is the same app.
 func (m Migration) probeFor(next Migration) string {
-	return when(m.Eject == next.Eject && m.Path == next.Path && m.Namespace == next.Namespace, m.Probe)
+	return when(m.Eject == next.Eject && m.Path == next.Path && m.Namespace == next.Namespace && (m.Path != "" || m.Release == next.Release), m.Probe)
 }
 
 func (m Migration) title() string {
 	title := "Migrate to " + m.Path
 	if !m.Eject.IsZero() {
 		title = "Eject " + m.Eject.Path()
+	} else if m.Path == "" {
+		title = "Migrate " + m.Namespace + "/" + m.Release
 	}
 	return when(m.Undo, "Undo: ") + title
 }

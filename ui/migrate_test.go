@@ -13,7 +13,7 @@ import (
 func halfDone(phase string) *model.Release {
 	r := running("shop", "checkout.migration", ready(3, 3, 3), ready(1, 3, 0))
 	r.Kind, r.Phase, r.State, r.Summary = model.KindMigration, phase, model.StateWaiting, "half done"
-	r.Migration = &model.Migration{Release: r.Sibling(model.KindCanary, "checkout"), Eject: phase == "Ejecting"}
+	r.Migration = &model.Migration{Release: r.Sibling(model.KindCanary, "checkout"), Eject: phase == "Ejecting", ResumeNeedsFile: true, UndoNeedsFile: true}
 	return r
 }
 
@@ -33,6 +33,18 @@ func TestMigrateToAGeneratedManifestAndUndoIt(t *testing.T) {
 	if got := h.operator.migration; string(got.Manifest) != "kind: Rollout\n" || !got.Undo || got.Release != "checkout" {
 		t.Fatalf("planned %+v", got)
 	}
+}
+
+func TestAPathIsAskedForOnlyIfTheJournalLacksTheManifest(t *testing.T) {
+	r := halfDone("Migrating")
+	r.Migration.UndoNeedsFile = false
+	h := start(t, synced(r)).keys("m").settle().keys("enter").sees("Path of the manifest")
+	h.keys("esc", "m").settle().keys("j", "enter").sees("Undo: Migrate shop/checkout", "A URL to probe").keys("enter").settle()
+	if got := h.operator.migration; got.Path != "" || !got.Undo || got.Release != "checkout" {
+		t.Fatalf("planned %+v", got)
+	}
+	r.Migration.ResumeNeedsFile = false
+	start(t, synced(r)).keys("m").settle().keys("enter").sees("A URL to probe")
 }
 
 func TestAPickerTruncatesDetailsBeforeLabels(t *testing.T) {

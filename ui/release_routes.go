@@ -45,8 +45,24 @@ func (p releasePage) routes() []text.Line {
 			lines = slices.Concat(lines, p.withShortfall(rows[i], b), p.backendTraffic(b), p.pods(b))
 		}
 	}
+	lines = append(lines, p.preview()...)
 	for _, gap := range p.release.NotChecked {
 		lines = append(lines, text.Faint.Line("Not checked: "+gap.String()).Wrap(p.width)...)
+	}
+	return lines
+}
+
+// preview draws a blue/green release's preview Service as a route of its own.
+func (p releasePage) preview() []text.Line {
+	preview := p.release.Preview
+	if preview == nil {
+		return nil
+	}
+	lines := text.Dotted(text.Bold.Line(preview.Object.String()), text.Faint.Line("preview")).Wrap(p.width)
+	branches := branchesOf(model.Route{Backends: []model.Backend{*preview}})
+	_, rows := text.Table(routeColumns(p.width), branches, p.width)
+	for i, b := range branches {
+		lines = append(append(lines, rows[i]), p.pods(b)...)
 	}
 	return lines
 }

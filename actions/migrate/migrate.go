@@ -151,7 +151,7 @@ func (m *migration) alreadyEjected(ctx context.Context, unknown error) (actions.
 func (m *migration) plan(ctx context.Context, command journal.Command) (actions.Action, error) {
 	plan := actions.Plan{Verb: verbOf(command, m.options.Undo), Subject: m.Ref.Kind.Short() + " " + m.Ref.Path(), Release: m.Ref, Context: m.Cluster.Context}
 	if m.Journal == nil && m.options.Undo {
-		plan.Outcome = fmt.Sprintf("No %s of %s is unfinished. To reverse a finished one, run the opposite command: eject or migrate.", command, m.Ref.Name)
+		plan.Outcome = noneUnfinished(command, m.Ref)
 		return m.nothingToMove(ctx, plan)
 	}
 	if m.Journal == nil {
@@ -162,6 +162,9 @@ func (m *migration) plan(ctx context.Context, command journal.Command) (actions.
 	}
 	leavesGitOps := m.Journal.GitOps && !m.GitOps && !m.options.Undo
 	m.Journal.Undoing, m.Journal.GitOps = m.options.Undo, m.GitOps
+	if err := m.KeepManifest(); err != nil {
+		return nil, err
+	}
 	c, err := m.controller()
 	if err != nil {
 		return nil, err
@@ -264,10 +267,14 @@ func (m *migration) describe(images string, origin model.Origin) []actions.Fact 
 		{Label: "Origin", Value: origin.String()},
 	}
 	if m.File != nil {
-		facts = append(facts, actions.Fact{Label: "Manifest", Value: m.File.Where()})
+		where := m.File.Where()
+		if m.File.FromJournal {
+			where = "the journal's copy of " + m.File.File
+		}
+		facts = append(facts, actions.Fact{Label: "Manifest", Value: where})
 	}
 	if m.Resumed() {
-		facts = append(facts, actions.Fact{Label: "Resumes", Value: fmt.Sprintf("the run of %s, which stopped at stage %d", j.By, j.Stage)})
+		facts = append(facts, actions.Fact{Label: "Resumes", Value: fmt.Sprintf("the run of %s, which stopped at stage %d of %d", j.By, j.Stage, len(j.Stages))})
 	}
 	return slices.DeleteFunc(facts, func(f actions.Fact) bool { return f.Value == "" })
 }

@@ -24,13 +24,7 @@ func (r *run) result(ctx context.Context, stopped error) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resultTimeout)
 	defer cancel()
-	next := fmt.Sprintf("run `signalbox %s` again to continue, or add --undo to reverse it", r.Journal.Command)
-	if r.GitOps {
-		next = fmt.Sprintf("run `signalbox %s --gitops` again to continue, or add --undo to reverse it", r.Journal.Command)
-	}
-	if r.Journal.Undoing {
-		next = "run the same command again, with --undo, to continue"
-	}
+	next := "run " + r.Journal.HowToFinish(r.Ref.Namespace)
 	state := fmt.Errorf("the run stopped, and the app still serves; %s", next)
 	if err := r.checkServes(ctx, actions.Discard); err != nil {
 		state = fmt.Errorf("%w; %s", err, next)

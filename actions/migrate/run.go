@@ -47,27 +47,34 @@ type run struct {
 func (r *run) Plan() actions.Plan { return r.sequence().Plan() }
 
 func (r *run) sequence() actions.Action {
+	return actions.Sequence(r.plan, append(r.opening(), r.journalled()...)...)
+}
+
+// opening returns the stages that end with the journal's first write.
+func (r *run) opening() []actions.Stage {
 	stages := []actions.Stage{{Title: "Take the Lease, and write the journal", Run: r.begin}}
 	if r.probe != nil {
 		stages = slices.Insert(stages, 0, actions.Stage{Title: "Check that the probe passes", Run: r.probe.baseline})
 	}
-	return actions.Sequence(r.plan, append(stages, r.journalled()...)...)
+	return stages
 }
 
 // journalled returns the controller's stages, each noted in the journal and tried again
 // after API errors, followed by the stage that removes the journal.
 func (r *run) journalled() []actions.Stage {
-	stages := r.stages(r.controller)
-	r.Journal.Stages = nil
+	opening, stages := r.opening(), r.stages(r.controller)
+	last := actions.Stage{Title: "Remove the journal, and check that the app serves", Run: retryTransient(r.end), Outcome: r.closing}
+	// The journal lists the whole plan, so that a stage has one number wherever it is shown.
+	r.Journal.Stages = actions.Sequence(actions.Plan{}, slices.Concat(opening, stages, []actions.Stage{last})...).Plan().Stages
 	for i, stage := range stages {
-		r.Journal.Stages = append(r.Journal.Stages, stage.Title)
+		number := len(opening) + i + 1
 		stages[i].Run = retryTransient(func(ctx context.Context, report actions.Reporter) error {
 			if !r.begun {
 				return nil
 			}
 			// A stage that tidies up after a failure is not where the run got to.
-			if !stage.Always || r.Journal.Stage == i {
-				r.Journal.Stage = i + 1
+			if !stage.Always || r.Journal.Stage == number-1 {
+				r.Journal.Stage = number
 			}
 			if err := r.Save(ctx); err != nil {
 				return err
@@ -80,7 +87,7 @@ func (r *run) journalled() []actions.Stage {
 			return stage.Run(ctx, report)
 		})
 	}
-	return append(stages, actions.Stage{Title: "Remove the journal, and check that the app serves", Run: retryTransient(r.end), Outcome: r.closing})
+	return append(stages, last)
 }
 
 func (r *run) Apply(ctx context.Context, report actions.Reporter) error {
@@ -139,7 +146,7 @@ func (r *run) begin(ctx context.Context, report actions.Reporter) error {
 	if err := retryTransient(func(ctx context.Context, _ actions.Reporter) error { return r.CheckNoOtherRun(ctx) })(ctx, report); err != nil {
 		return err
 	}
-	r.Journal.By, r.begun = user, true
+	r.Journal.By, r.Journal.Stage, r.begun = user, len(r.opening()), true
 	if r.Journal.Started.IsZero() {
 		r.Journal.Started = r.Cluster.Now().UTC().Truncate(time.Second)
 	}
@@ -177,6 +184,13 @@ func (r *run) watch(watcher func(context.Context) error) {
 // end removes the journal before it checks the app. Otherwise the run of an app that was
 // already down could never finish.
 func (r *run) end(ctx context.Context, report actions.Reporter) error {
+	// Only on the first try: a later one may find the journal removed.
+	if last := len(r.Journal.Stages); r.Journal.Stage != last {
+		r.Journal.Stage = last
+		if err := r.Save(ctx); err != nil {
+			return err
+		}
+	}
 	if !r.finished {
 		if err := r.controller.Git().AwaitRest(ctx, report); err != nil {
 			return err

@@ -71,7 +71,8 @@ func (s still) replicas(set string) int64 {
 func (s still) wait() error {
 	ctx, cancel := context.WithTimeout(s.Context(), time.Minute)
 	defer cancel()
-	return verb.Wait(ctx, s.cluster, model.Ref{Namespace: "shop", Name: "cart"}, "", func(string) {})
+	_, err := verb.Wait(ctx, s.cluster, verb.WaitRequest{Release: model.Ref{Namespace: "shop", Name: "cart"}}, func(*model.Release) {})
+	return err
 }
 
 func TestARefusalNamesEachCheckOnce(t *testing.T) {

@@ -85,7 +85,8 @@ func (f fixture) apply(action actions.Action) error {
 func (f fixture) waitForCart() error {
 	ctx, cancel := context.WithTimeout(f.Context(), time.Minute)
 	defer cancel()
-	return verb.Wait(ctx, f.cluster, model.Ref{Namespace: "shop", Name: "cart"}, "", func(string) {})
+	_, err := verb.Wait(ctx, f.cluster, verb.WaitRequest{Release: model.Ref{Namespace: "shop", Name: "cart"}}, func(*model.Release) {})
+	return err
 }
 
 func (f fixture) refused(action actions.Action, why string) {

@@ -1,6 +1,7 @@
 package verb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,10 +19,41 @@ import (
 // waitSlack is added to an interval, for the tick itself.
 const waitSlack = 5 * time.Second
 
-// Wait blocks until a revision is promoted, and refuses if it fails or is replaced.
-// With no revision it takes the newest. One that is yet to arrive is waited for.
-func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision string, report func(state string)) error {
-	release, err := actions.Reread(ctx, cluster, ref)
+// WaitRequest names a revision, and how far it has to get.
+type WaitRequest struct {
+	Release model.Ref
+	// Revision is "" for the newest. One that is yet to arrive is waited for.
+	Revision string
+	Goal     Goal
+}
+
+// WaitReason is why a wait ended. The values are public interface.
+type WaitReason string
+
+// The reasons.
+const (
+	WaitReached  WaitReason = "reached"
+	WaitPromoted WaitReason = "promoted"
+	WaitFailed   WaitReason = "failed"
+	WaitReplaced WaitReason = "replaced"
+	WaitDeleted  WaitReason = "deleted"
+)
+
+// WaitEnd is what became of a revision, and is zero if that is not known. Message is set on success.
+type WaitEnd struct {
+	Reason  WaitReason
+	Message string
+}
+
+// Wait blocks until a revision reaches a goal, and refuses if its run ends short of it.
+func Wait(ctx context.Context, cluster *kube.Cluster, request WaitRequest, report func(*model.Release)) (WaitEnd, error) {
+	w := &revisionWait{cluster: cluster, goal: request.Goal}
+	err := w.watch(ctx, request, report)
+	return w.end, err
+}
+
+func (w *revisionWait) watch(ctx context.Context, request WaitRequest, report func(*model.Release)) error {
+	release, err := actions.Reread(ctx, w.cluster, request.Release)
 	if err != nil {
 		return err
 	}
@@ -31,13 +63,11 @@ func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision st
 	if release.Revision() == "" {
 		return actions.CannotTell("the revision cannot be read: %s", release.Summary)
 	}
-	w := &revisionWait{cluster: cluster, expected: actions.ExpectRevision(release)}
-	if revision != "" {
-		w.expected.Revision = revision
-	}
+	w.expected = actions.ExpectRevision(release)
+	w.expected.Revision = cmp.Or(request.Revision, w.expected.Revision)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	watcher := feed.Watch(ctx, cluster, feed.Only(release.Ref))
+	watcher := feed.Watch(ctx, w.cluster, feed.Only(release.Ref))
 	for snapshot := (*model.Snapshot)(nil); ; {
 		// Some verdicts rest on nothing having happened for a while.
 		pause, cancel := context.WithTimeout(ctx, time.Second)
@@ -56,9 +86,9 @@ func Wait(ctx context.Context, cluster *kube.Cluster, ref model.Ref, revision st
 		}
 		release = snapshot.Find(release.ID())
 		if release == nil {
-			return actions.Refuse("the release was deleted")
+			return w.refuse(WaitDeleted, "the release was deleted")
 		}
-		report(fmt.Sprintf("%s %s: %s", release.Revision(), release.Phase, release.Summary))
+		report(release)
 		if done, err := w.check(ctx, release); done || err != nil {
 			return err
 		}
@@ -73,6 +103,17 @@ type revisionWait struct {
 	// arrived is when the revision was first seen, and ran whether its run was.
 	arrived time.Time
 	ran     bool
+
+	goal Goal
+	// sawShort is set once the revision was seen short of the goal. rolledOut is since when its pods are all up.
+	sawShort  bool
+	rolledOut time.Time
+	end       WaitEnd
+}
+
+func (w *revisionWait) refuse(reason WaitReason, format string, args ...any) error {
+	w.end.Reason = reason
+	return actions.Refuse(format, args...)
 }
 
 func (w *revisionWait) check(ctx context.Context, r *model.Release) (done bool, err error) {
@@ -83,11 +124,33 @@ func (w *revisionWait) check(ctx context.Context, r *model.Release) (done bool, 
 		if w.arrived.IsZero() {
 			return false, nil
 		}
-		return false, actions.Refuse("%s: it was replaced before it finished", change)
+		return false, w.refuse(WaitReplaced, "%s: it was replaced before it finished", change)
 	}
 	if w.arrived.IsZero() {
 		w.arrived = time.Now()
+		if err := w.goal.checkGate(r); err != nil {
+			return false, err
+		}
 	}
+	message, err := w.reached(ctx, r)
+	if message != "" {
+		w.end = WaitEnd{WaitReached, message}
+	}
+	if message != "" || err != nil {
+		return true, err
+	}
+	if done, err := w.promoted(ctx, r); !done || err != nil {
+		return false, err
+	}
+	if w.goal.atGate {
+		return true, w.refuse(WaitPromoted, "revision %s is promoted, and was not seen to %s", r.Revision(), w.goal)
+	}
+	// It has all the traffic, which is past any weight.
+	w.end = WaitEnd{WaitPromoted, fmt.Sprintf("Revision %s is promoted.", r.Revision())}
+	return true, nil
+}
+
+func (w *revisionWait) promoted(ctx context.Context, r *model.Release) (bool, error) {
 	w.ran = w.ran || r.Lifecycle.InFlight()
 	// A Canary's status names no revision, so assume a reconcile after one interval, unless Flagger is down.
 	ticks := !r.Suspended && (r.Control.Inactive == "" || r.Kind == model.KindRollout)
@@ -117,7 +180,7 @@ func (w *revisionWait) checkFailure(ctx context.Context, r *model.Release, recon
 		return false, err
 	}
 	if reconciled || aborted == r.Template.Digest {
-		return false, actions.Refuse("revision %s failed: %s", r.Revision(), r.Summary)
+		return false, w.refuse(WaitFailed, "revision %s failed: %s", r.Revision(), r.Summary)
 	}
 	return false, nil
 }

@@ -41,7 +41,7 @@ type Object struct {
 }
 
 // Journal is one migration: what is being moved, how far it got, and all that is needed
-// to undo it. It holds no pod template and no Secret.
+// to undo it. It holds no Secret and no env value.
 type Journal struct {
 	Format  int     `json:"format"`
 	Command Command `json:"command"`
@@ -59,7 +59,7 @@ type Journal struct {
 	By       string    `json:"by"`
 	Started  time.Time `json:"started"`
 
-	// Stages and Stage, counted from 1, are only shown. A resumed run finds its place from the cluster.
+	// Stages and Stage, counted from 1 as in the plan, are only shown. A resumed run finds its place from the cluster.
 	Stages []string `json:"stages"`
 	Stage  int      `json:"stage"`
 	// ControllerWorkload is the workload that holds the release's pods, once it is known.
@@ -88,6 +88,50 @@ type Journal struct {
 	Files          []File `json:"files,omitempty"`
 	// Ejected is the release as it was, without its pod template.
 	Ejected json.RawMessage `json:"ejected,omitempty"`
+	// Manifest is nil for an eject, and in a journal that an earlier signalbox wrote.
+	Manifest *Manifest `json:"manifest,omitempty"`
+}
+
+// Manifest is what a migration applies, with a blank for each value that may be a credential.
+type Manifest struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// Objects are the release, and then a Rollout's Services.
+	Objects []json.RawMessage `json:"objects"`
+	// Withheld is the path of the first blank. With any, the copy is only good for an undo.
+	Withheld string `json:"withheld,omitempty"`
+}
+
+// NeedsFile reports whether the run can be resumed, or undone, only with its manifest.
+func (j *Journal) NeedsFile(undo bool) bool {
+	return j.Command == Migrate && (j.Manifest == nil || (j.Manifest.Withheld != "" && !undo))
+}
+
+func (j *Journal) commandLine(namespace string, undo bool) string {
+	command := fmt.Sprintf("signalbox %s %s", j.Command, j.Release.Name)
+	if j.NeedsFile(undo) {
+		command = "signalbox migrate -f FILE"
+	}
+	command += " -n " + namespace
+	if undo {
+		return command + " --undo"
+	}
+	if j.GitOps {
+		return command + " --gitops"
+	}
+	return command
+}
+
+// HowToFinish names the commands that end a run which has stopped.
+func (j *Journal) HowToFinish(namespace string) string {
+	switch {
+	case j.Undoing:
+		return fmt.Sprintf("`%s` again", j.commandLine(namespace, true))
+	case j.NeedsFile(false) != j.NeedsFile(true):
+		return fmt.Sprintf("`%s` again, or `%s`", j.commandLine(namespace, false), j.commandLine(namespace, true))
+	default:
+		return fmt.Sprintf("`%s` again, or with --undo", j.commandLine(namespace, false))
+	}
 }
 
 // Saved is an object as it was. Spec is empty if it did not exist.

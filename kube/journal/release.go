@@ -40,6 +40,9 @@ func decodeJournal(meta model.Meta, object *corev1.ConfigMap) model.Object {
 	}
 	// The saved objects are large, and only a resumed run needs them.
 	journal.Originals, journal.Entry, journal.Ejected = nil, nil, nil
+	if journal.Manifest != nil {
+		journal.Manifest.Objects = nil
+	}
 	return &release{Meta: meta, journal: journal}
 }
 
@@ -69,7 +72,10 @@ func (r *release) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 	j := r.journal
 	status := model.ControllerStatus{Since: r.Changed, Step: j.Stage, Reported: model.Reported{
 		Phase: j.phase(), Lifecycle: model.Running, Strategy: model.StrategyBlueGreen,
-		Migration: &model.Migration{Release: r.Sibling(j.Release.Kind, j.Release.Name), Eject: j.Command == Eject, Undoing: j.Undoing},
+		Migration: &model.Migration{
+			Release: r.Sibling(j.Release.Kind, j.Release.Name), Eject: j.Command == Eject, Undoing: j.Undoing,
+			ResumeNeedsFile: j.NeedsFile(false), UndoNeedsFile: j.NeedsFile(true),
+		},
 	}}
 	for _, title := range j.Stages {
 		status.Steps = append(status.Steps, model.Step{Type: model.StepStage, Label: title})
@@ -90,7 +96,7 @@ func (r *release) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 	case lock != nil && lock.expires.After(inputs.Now):
 		status.ValidUntil = lock.expires
 	case known:
-		status.ActionNeeded = fmt.Sprintf("half done: run `signalbox %s` again, or with --undo", j.Command)
+		status.ActionNeeded = "half done: run " + j.HowToFinish(r.Namespace)
 		status.Risks = r.remainingPins(inputs.Read)
 		for _, raised := range j.Minimums {
 			status.ActionNeeded += fmt.Sprintf("; %s %s still has a raised minimum", raised.Kind, raised.Name)
@@ -108,7 +114,7 @@ func (r *release) remainingPins(read model.Reader) (risks []model.Risk) {
 			risks = append(risks, model.Risk{
 				Object:  service.Ref,
 				Message: fmt.Sprintf("%s still selects %s, and would go empty at the next change of template", service.Ref, pin.Label),
-				Fix:     fmt.Sprintf("Run `signalbox %s` again or with --undo, or `%s`", r.journal.Command, pin.Removal(r.Namespace)),
+				Fix:     fmt.Sprintf("Run %s, or `%s`", r.journal.HowToFinish(r.Namespace), pin.Removal(r.Namespace)),
 			})
 		}
 	}

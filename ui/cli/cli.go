@@ -18,6 +18,7 @@ import (
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
+	"github.com/signalbox-console/signalbox/ui/report"
 )
 
 // The exit statuses, which are public interface.
@@ -49,6 +50,8 @@ type app struct {
 	prometheus string
 	// contexts is --contexts, or else the config file's.
 	contexts []string
+	// result is what a write or a wait has done so far.
+	result report.Result
 	// connect is replaced in tests.
 	connect func() (*kube.Cluster, error)
 }
@@ -71,7 +74,7 @@ func Main(ctx context.Context, args []string, streams Streams) int {
 }
 
 func newApp(program string, streams Streams) *app {
-	a := &app{Streams: streams, program: program}
+	a := &app{Streams: streams, program: program, result: report.NewResult()}
 	a.settings = sync.OnceValues(func() (settings, error) { return loadSettings(settingsPath()) })
 	a.connect = func() (*kube.Cluster, error) { return a.connectWith(a.config) }
 	return a
@@ -105,11 +108,12 @@ func (a *app) run(ctx context.Context, args []string) int {
 	}
 	defer func() { _ = log.Close() }()
 	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		err = actions.BadInput("%w; see `%s --help`", err, cmd.CommandPath())
+	}
+	a.printResult(cmd, args, started, err)
 	if err == nil {
 		return exitFine
-	}
-	if !started {
-		err = actions.BadInput("%w; see `%s --help`", err, cmd.CommandPath())
 	}
 	if status, silent := errors.AsType[exitError](err); silent {
 		return int(status)

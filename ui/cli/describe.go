@@ -42,6 +42,9 @@ func printRelease(out io.Writer, r *model.Release, now time.Time) {
 	section(out, []string{"ENTRY", "TAKES", "LEADS TO"}, entryRows(r))
 	section(out, []string{"ROUTE", "MATCH", "BACKEND", "ROLE", "SHARE", "READY"}, routeRows(r.Routes))
 	section(out, []string{"BESIDE THE SPLIT", "MATCH", "BACKEND", "ROLE", "SHARE", "READY"}, routeRows(r.Bypasses))
+	if p := r.Preview; p != nil {
+		section(out, []string{"PREVIEW", "ROLE", "READY"}, [][]string{{p.Object.String(), string(p.Role), strings.TrimSpace(p.Fraction() + " " + p.Problem)}})
+	}
 	section(out, []string{"TRAFFIC", "REQ/S", "SHARE", "ERRORS", "P50", "P99"}, trafficRows(r.Traffic))
 	section(out, []string{"CHECK", "NOW", "LIMIT"}, each(r.MetricChecks(), func(c model.Check) []string {
 		return []string{c.Name, model.Number(c.Value), c.Limit.Text(), c.Nearness()}

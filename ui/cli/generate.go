@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -37,6 +38,9 @@ func (a *app) generateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if !isTerminal(a.Out) {
+				printComments(a.Err, string(manifest))
+			}
 			_, err = io.WriteString(a.Out, printableLines(string(manifest)))
 			return err
 		},
@@ -44,4 +48,14 @@ func (a *app) generateCommand() *cobra.Command {
 	cmd.Flags().Var(&as, "kind", "The kind of release (default: canary, if Flagger's CRD is installed)")
 	cmd.Flags().BoolVar(&force, "force", false, "Print the nearest manifest even if migrate would refuse it, with the reasons as comments")
 	return cmd
+}
+
+// printComments repeats the comments that head a manifest, which nobody sees if it goes to a file.
+func printComments(out io.Writer, manifest string) {
+	for text := range strings.SplitSeq(manifest, "\n") {
+		if !strings.HasPrefix(text, "#") {
+			return
+		}
+		line(out, "%s", text)
+	}
 }

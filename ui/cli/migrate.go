@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -49,24 +51,22 @@ func (a *app) migrateCommand() *cobra.Command {
 		request migrate.Request
 	)
 	cmd := &cobra.Command{
-		Use:   "migrate -f FILE",
-		Short: "Move a live Deployment under the Canary or Rollout in FILE; run it again to resume",
+		Use:   "migrate (-f FILE | NAME)",
+		Short: "Move a live Deployment under the Canary or Rollout in FILE; or resume or undo the migration of NAME",
 		Example: `  signalbox migrate -f canary.yaml --dry-run
-  signalbox migrate -f rollout.yaml --probe https://shop.example/healthz`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+  signalbox migrate -f rollout.yaml --probe https://shop.example/healthz
+  signalbox migrate checkout -n shop --undo`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 && request.Name == "" {
+				return errors.New("give the manifest with --filename, or the NAME of an unfinished migration")
+			}
+			return cobra.MaximumNArgs(1)(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if request.Options, err = shared.parse(cmd); err != nil {
 				return err
 			}
-			cluster, err := a.connect()
-			if err != nil {
-				return err
-			}
-			request.Namespace = a.config.Namespace()
-			if request.Name == "-" {
-				request.Name, request.Manifest = "standard input", a.In
-			}
-			action, err := planMigration(cmd.Context(), cluster, request)
+			action, err := a.planMigrate(cmd.Context(), request, args)
 			if err != nil {
 				return err
 			}
@@ -75,8 +75,30 @@ func (a *app) migrateCommand() *cobra.Command {
 	}
 	shared.addTo(cmd)
 	cmd.Flags().StringVarP(&request.Name, "filename", "f", "", "The manifest, or - for standard input")
-	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	return cmd
+}
+
+func (a *app) planMigrate(ctx context.Context, request migrate.Request, args []string) (actions.Action, error) {
+	if len(args) > 0 && request.Name == "" && (strings.HasSuffix(args[0], ".yaml") || strings.HasSuffix(args[0], ".yml")) {
+		return nil, actions.BadInput("give a manifest with -f, as in `signalbox migrate -f %s`", args[0])
+	}
+	cluster, selection, err := a.prepare(scopeFlags{}, args)
+	if err != nil {
+		return nil, err
+	}
+	// The fleet lists a migration under its journal's name.
+	selection.Name = strings.TrimSuffix(selection.Name, ".migration")
+	if request.Name == "" {
+		return migrate.PlanAgain(ctx, cluster, selection.Ref, request.Options)
+	}
+	request.Namespace, request.Release = a.config.Namespace(), selection.Name
+	if len(args) > 0 && selection.Namespace != cluster.Namespace {
+		request.Namespace = selection.Namespace
+	}
+	if request.Name == "-" {
+		request.Name, request.Manifest = "standard input", a.In
+	}
+	return planMigration(ctx, cluster, request)
 }
 
 // planMigration reads the manifest from its file, unless the request has it already.

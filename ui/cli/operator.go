@@ -33,6 +33,9 @@ func (o operator) PlanMigration(ctx context.Context, m ui.Migration) (actions.Ac
 	if !m.Eject.IsZero() {
 		return migrate.PlanEject(ctx, o.cluster, m.Eject, options)
 	}
+	if m.Path == "" && m.Manifest == nil {
+		return migrate.PlanAgain(ctx, o.cluster, model.Ref{Namespace: m.Namespace, Name: m.Release}, options)
+	}
 	request := migrate.Request{Options: options, Name: m.Path, Namespace: m.Namespace, Release: m.Release}
 	if m.Manifest == nil {
 		m.Manifest = o.builtIn[m.Path]

@@ -42,7 +42,7 @@ func (f *format) structured() bool { return f.value == formatJSON || f.value == 
 
 // encode writes a report. Neither encoder escapes every control character, so the
 // result is made printable line by line.
-func encode[Report report.ReleaseList | report.Trace](f format, out io.Writer, content Report) error {
+func encode[Report report.ReleaseList | report.Trace | report.Result](f format, out io.Writer, content Report) error {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)

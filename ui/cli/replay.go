@@ -33,24 +33,39 @@ func (a *app) replayCommand() *cobra.Command {
 }
 
 func (a *app) timelineCommand() *cobra.Command {
-	var scope scopeFlags
+	var (
+		scope     scopeFlags
+		since     time.Duration
+		sinceTime string
+	)
 	cmd := &cobra.Command{
 		Use:   "timeline RELEASE",
 		Short: "Print a release's timeline as Markdown, from a recording, a dump or the cluster's Events",
 		Example: `  signalbox timeline cart -f night.jsonl.gz > cart.md
-  signalbox timeline cart -n shop`,
+  signalbox timeline cart -n shop --since 30m`,
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeRelease,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			from, err := time.Parse(time.RFC3339, sinceTime)
+			if err != nil && cmd.Flags().Changed("since-time") {
+				return actions.BadInput("--since-time %q is not a time such as 2026-01-31T22:00:00Z", sinceTime)
+			}
+			if since < 0 {
+				return actions.BadInput("--since cannot be negative")
+			}
 			scope.wholeRecording = true
 			v, err := a.list(cmd.Context(), scope, args)
 			if err != nil {
 				return err
 			}
+			recorded := v.asRecording()
+			if since > 0 {
+				from = recorded.End().Add(-since)
+			}
 			for i, release := range v.snapshot.Releases {
 				if i > 0 {
 					line(a.Out, "")
 				}
-				if err := report.WriteTimeline(a.Out, v.asRecording(), release.ID()); err != nil {
+				if err := report.WriteTimelineSince(a.Out, recorded, release.ID(), from); err != nil {
 					return err
 				}
 			}
@@ -58,6 +73,9 @@ func (a *app) timelineCommand() *cobra.Command {
 		},
 	}
 	scope.addTo(cmd)
+	cmd.Flags().DurationVar(&since, "since", 0, "Only the last part, such as 30m; in a file, counted back from its end (default: all)")
+	cmd.Flags().StringVar(&sinceTime, "since-time", "", "Only from this time on, in RFC 3339")
+	cmd.MarkFlagsMutuallyExclusive("since", "since-time")
 	return cmd
 }
 

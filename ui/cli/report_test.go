@@ -36,6 +36,7 @@ func TestTheJSONReferenceNamesEveryField(t *testing.T) {
 		documented = append(documented, strings.Split(strings.ReplaceAll(row[1], "`", ""), ", ")...)
 	}
 	fields := append(jsonFields(reflect.TypeFor[report.ReleaseList]()), jsonFields(reflect.TypeFor[report.Trace]())...)
+	fields = append(fields, jsonFields(reflect.TypeFor[report.Result]())...)
 	for _, name := range fields {
 		if !slices.Contains(documented, name) {
 			t.Errorf("docs/json.md lacks the field %s", name)

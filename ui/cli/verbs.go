@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-console/signalbox/actions"
@@ -103,47 +99,5 @@ func (a *app) undoCommand() *cobra.Command {
 	request := &verb.Request{Verb: verb.Undo}
 	cmd := a.verbCommand(request, "Restore an earlier pod template")
 	cmd.Flags().IntVar(&request.ToRevision, "to-revision", 0, "The number of an entry in the release's history (default: the stable one; if no newer one was tried, the one before it)")
-	return cmd
-}
-
-func (a *app) waitCommand() *cobra.Command {
-	var (
-		revision string
-		timeout  time.Duration
-	)
-	cmd := &cobra.Command{
-		Use:     "wait RELEASE",
-		Short:   "Block until a revision succeeds (exit 0) or fails (exit 1)",
-		Example: `  signalbox wait cart -n shop --timeout 30m`,
-		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.completeRelease,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkRevision(cmd, revision); err != nil {
-				return err
-			}
-			ctx := cmd.Context()
-			cluster, selection, err := a.open(ctx, scopeFlags{}, args)
-			if err != nil {
-				return err
-			}
-			if timeout > 0 {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, timeout)
-				defer cancel()
-			}
-			last := ""
-			err = verb.Wait(ctx, cluster, selection.Ref, revision, func(status string) {
-				if status != last {
-					last = status
-					line(a.Out, "%s", status)
-				}
-			})
-			if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				return actions.CannotTell("it did not finish within %s", model.Duration(timeout))
-			}
-			return err
-		},
-	}
-	cmd.Flags().StringVar(&revision, "revision", "", "The revision to wait for, as get prints it (default: the newest)")
-	cmd.Flags().DurationVar(&timeout, "timeout", 0, "Give up, with exit status 3, after this long (default: never)")
 	return cmd
 }

@@ -11,12 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/ui/report"
 )
 
 // writeFlags are the flags of every command that writes.
 type writeFlags struct {
 	yes, dryRun, force bool
 	reason             string
+	output             resultFormat
 }
 
 func (w *writeFlags) addTo(cmd *cobra.Command) {
@@ -24,6 +26,7 @@ func (w *writeFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&w.dryRun, "dry-run", false, "Print the plan, and write nothing")
 	cmd.Flags().BoolVar(&w.force, "force", false, "Override a guard; needs --reason, and is recorded")
 	cmd.Flags().StringVar(&w.reason, "reason", "", "Why you are doing this; it is recorded in an Event")
+	w.output.addTo(cmd)
 }
 
 func (w *writeFlags) override() (actions.Override, error) {
@@ -36,40 +39,46 @@ func (w *writeFlags) override() (actions.Override, error) {
 
 // perform shows an action's plan, asks, and applies it.
 func (a *app) perform(ctx context.Context, flags writeFlags, action actions.Action) error {
-	plan := action.Plan()
-	printPlan(a.Out, plan)
+	plan, out, result := action.Plan(), a.prose(flags.output), &a.result
+	result.SetPlan(plan)
+	printPlan(out, plan)
 	if err := plan.Blocked(); err != nil {
 		return err
 	}
+	end := func(ending report.Ending, message string) {
+		result.Ending, result.Message = ending, message
+		line(out, "%s", message)
+	}
 	switch {
 	case len(plan.Stages) == 0:
-		line(a.Out, "Nothing to do. %s", plan.Outcome)
+		end(report.Unchanged, "Nothing to do. "+plan.Outcome)
 		return nil
 	case flags.dryRun:
-		line(a.Out, "Dry run: nothing was written.")
+		end(report.DryRun, "Dry run: nothing was written.")
 		return nil
 	case !flags.yes:
-		if err := a.ask(ctx, plan); err != nil {
+		if err := a.ask(ctx, out, plan); err != nil {
 			return err
 		}
 	}
-	outcome, show := plan.Outcome, printProgress(a.Out, plan)
+	result.Ending = report.Stopped
+	outcome, show := plan.Outcome, printProgress(out, plan)
 	err := action.Apply(ctx, func(progress actions.Progress) {
 		outcome = cmp.Or(progress.Outcome, outcome)
+		result.Advance(progress)
 		show(progress)
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		end(report.Done, outcome)
 	}
-	line(a.Out, "%s", outcome)
-	return nil
+	return err
 }
 
-func (a *app) ask(ctx context.Context, plan actions.Plan) error {
+func (a *app) ask(ctx context.Context, out io.Writer, plan actions.Plan) error {
 	if !isTerminal(a.In) {
 		return actions.BadInput("there is no terminal to ask on, so nothing was written; add --yes or --dry-run")
 	}
-	if !isTerminal(a.Out) {
+	if out != a.Err && !isTerminal(out) {
 		// Standard output is redirected, so show the plan where the user can read it.
 		printPlan(a.Err, plan)
 	}
@@ -100,9 +109,8 @@ func printPlan(out io.Writer, plan actions.Plan) {
 		line(out, "  %d. %s", i+1, stage)
 	}
 	for _, finding := range plan.Findings {
-		label := map[actions.Severity]string{actions.Note: "note", actions.Unknown: "unknown", actions.Unsafe: "refused"}[finding.Severity]
 		line(out, "")
-		line(out, "  %s (%s): %s.", label, finding.Name, finding.Message)
+		line(out, "  %s (%s): %s.", report.Severity(finding.Severity), finding.Name, finding.Message)
 		for _, change := range finding.Diff {
 			line(out, "      %s", change)
 		}

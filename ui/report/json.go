@@ -41,6 +41,7 @@ type releaseJSON struct {
 	Steps      []stepJSON     `json:"steps"`
 	Routes     []routeJSON    `json:"routes"`
 	Bypasses   []routeJSON    `json:"bypasses"`
+	Preview    *backendJSON   `json:"preview,omitempty"`
 	Gates      []gateJSON     `json:"gates"`
 	Hazards    []hazardJSON   `json:"hazards"`
 	Unknown    []gapJSON      `json:"unknown"`
@@ -236,7 +237,7 @@ func newRelease(context string, r *model.Release) releaseJSON {
 		Strategy: r.Strategy, Provider: r.Provider, Share: percent(r.Share), ShareOf: r.ShareOf, Step: r.Step,
 		Stable: newSide(r.Stable), Canary: newSide(r.Canary),
 		Steps: newSteps(r), Routes: each(r.Routes, func(route model.Route) routeJSON { return newMeasuredRoute(route, r.Traffic) }),
-		Gates: each(r.Gates, newGate), Origin: newOrigin(r.Origin),
+		Gates: each(r.Gates, newGate), Origin: newOrigin(r.Origin), Preview: newPreview(r.Preview),
 		Hazards: each(r.Hazards, newHazard), Unknown: each(r.Unknown, newGap), NotChecked: each(r.NotChecked, newGap), Bypasses: each(r.Bypasses, newRoute),
 		Abort: newAbort(r.Abort), Checks: newChecks(r), Analyses: each(r.Analyses, newAnalysis), History: each(r.ReplicaSets, newRevision),
 	}
@@ -325,12 +326,21 @@ func newRoute(r model.Route) routeJSON {
 		Entries: each(r.Entries, func(e model.Entry) entryJSON {
 			return entryJSON{Object: e.Object.String(), Namespace: e.Object.Namespace, Hosts: append([]string{}, e.Hosts...), Match: e.Match}
 		}),
-		Backends: each(r.Backends, func(b model.Backend) backendJSON {
-			return backendJSON{
-				Name: b.Name, Role: b.Role, Share: percent(b.Share), readinessJSON: readinessJSON(b.Readiness), Mirror: b.Mirror, Weight: percent(b.Weight),
-			}
-		}),
+		Backends: each(r.Backends, newBackend),
 	}
+}
+
+func newBackend(b model.Backend) backendJSON {
+	return backendJSON{
+		Name: b.Name, Role: b.Role, Share: percent(b.Share), readinessJSON: readinessJSON(b.Readiness), Mirror: b.Mirror, Weight: percent(b.Weight),
+	}
+}
+
+func newPreview(b *model.Backend) *backendJSON {
+	if b == nil {
+		return nil
+	}
+	return new(newBackend(*b))
 }
 
 func newGate(g model.Gate) gateJSON {

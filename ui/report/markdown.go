@@ -17,6 +17,11 @@ const timeLayout = "2006-01-02 15:04:05.000"
 
 // WriteTimeline writes all that a recording knows of a release as Markdown.
 func WriteTimeline(out io.Writer, r *recording.Recording, id model.ID) error {
+	return WriteTimelineSince(out, r, id, time.Time{})
+}
+
+// WriteTimelineSince leaves out what was over before a time.
+func WriteTimelineSince(out io.Writer, r *recording.Recording, id model.ID, since time.Time) error {
 	release := r.WithFullTimeline(id)
 	if release == nil {
 		return fmt.Errorf("%s %s was not recorded", id.Kind.Short(), id.Path())
@@ -34,6 +39,9 @@ func WriteTimeline(out io.Writer, r *recording.Recording, id model.ID) error {
 			fmt.Fprintf(&doc, "- %s: %s\n", fact[0], escape(fact[1]))
 		}
 	}
+	if !since.IsZero() {
+		fmt.Fprintf(&doc, "- Since: %s UTC\n", stamp(since))
+	}
 	fmt.Fprintf(&doc, "- Until: %s UTC\n", stamp(r.End()))
 	if r.CutShort() {
 		doc.WriteString("- The recording was cut short there.\n")
@@ -41,13 +49,16 @@ func WriteTimeline(out io.Writer, r *recording.Recording, id model.ID) error {
 
 	var hazards, entries [][]string
 	for _, span := range r.Spans() {
-		if span.Release == id {
+		if span.Release == id && (span.Until.IsZero() || !span.Until.Before(since)) {
 			hazards = append(hazards, []string{
 				stamp(span.Start()), r.Length(span), escape(string(span.Severity)), escape(string(span.Code)), escape(span.Message), escape(span.Cause),
 			})
 		}
 	}
 	for _, entry := range slices.Backward(release.Timeline()) {
+		if entry.At.Before(since) {
+			continue
+		}
 		text := escape(entry.Text)
 		if entry.Warning {
 			text = "**Warning:** " + text

@@ -17,6 +17,8 @@ import (
 type File struct {
 	manifest.Document
 	Ref model.Ref
+	// FromJournal is set if it is the journal's copy.
+	FromJournal bool
 	// others are the file's other objects.
 	others []*unstructured.Unstructured
 }

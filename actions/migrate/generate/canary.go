@@ -18,15 +18,15 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func (a liveApp) canary(ctx context.Context) ([]byte, error) {
+func (a liveApp) canary(ctx context.Context) (encoded []byte, routed bool, err error) {
 	if a.service == nil {
-		return nil, actions.Refuse("no Service selects Deployment %s, and a Canary is made from one", a.Ref.Path())
+		return nil, false, actions.Refuse("no Service selects Deployment %s, and a Canary is made from one", a.Ref.Path())
 	}
 	// Flagger takes only the object that is named as the Service is.
 	routers, err := a.routers(ctx, func(name string) bool { return name == a.service.Name },
 		router.KindVirtualService, router.KindHTTPRoute, router.KindTraefikService, router.KindLegacyTraefikService)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	manifest := projection.Manifest{
 		TargetRef: flagger.LocalRef{APIVersion: appsv1.SchemeGroupVersion.String(), Kind: model.KindDeployment.Short(), Name: a.deployment.Name},
@@ -41,22 +41,23 @@ func (a liveApp) canary(ctx context.Context) ([]byte, error) {
 		routes = &routers[0]
 	}
 	if err := a.chooseProvider(ctx, &manifest, routes); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	projected, err := a.closestProjection(ctx, manifest, routes)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if manifest.Provider == flagger.ProviderIstio {
 		rules, err := a.List(ctx, router.KindDestinationRule)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		if err := projected.ImportTrafficPolicy(rules, routes); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 	}
-	return encode(flagger.GroupVersion().WithKind(model.KindCanary.Short()), a.Ref, projected.Manifest)
+	encoded, err = encode(flagger.GroupVersion().WithKind(model.KindCanary.Short()), a.Ref, projected.Manifest)
+	return encoded, manifest.Provider != flagger.ProviderKubernetes, err
 }
 
 // chooseProvider goes by routes, which may be nil.

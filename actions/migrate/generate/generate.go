@@ -44,15 +44,20 @@ func write(ctx context.Context, cluster *kube.Cluster, deployment model.Ref, kin
 	if kind == model.KindCanary {
 		build = live.canary
 	}
-	if manifest, err = build(ctx); err != nil {
+	manifest, routed, err := build(ctx)
+	if err != nil {
 		return nil, nil, err
+	}
+	var choice []string
+	if !routed {
+		choice = live.explainUnweighted(ctx, kind)
 	}
 	obstacles, remarks, err := review(ctx, cluster, manifest)
 	if err != nil {
 		return nil, nil, err
 	}
 	var comments bytes.Buffer
-	for _, comment := range slices.Concat([]string{"The steps are a starting point, and nothing is analysed yet."}, obstacles, remarks) {
+	for _, comment := range slices.Concat([]string{"The steps are a starting point, and nothing is analysed yet."}, choice, obstacles, remarks) {
 		fmt.Fprintln(&comments, "#", strings.Join(strings.Fields(comment), " "))
 	}
 	return append(comments.Bytes(), manifest...), obstacles, nil

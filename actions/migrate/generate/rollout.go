@@ -19,14 +19,14 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func (a liveApp) rollout(ctx context.Context) ([]byte, error) {
+func (a liveApp) rollout(ctx context.Context) (encoded []byte, routed bool, err error) {
 	canary := &rolloutspec.Canary{Steps: []rolloutspec.Step{
 		{SetWeight: new(20)}, {Pause: &argo.Pause{}},
 		{SetWeight: new(60)}, {Pause: &argo.Pause{Duration: new(intstr.FromString("1m"))}},
 	}}
 	routing, err := a.routing(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	canary.TrafficRouting = routing
 	if routing != nil && (routing.Istio == nil || routing.Istio.DestinationRule == nil) {
@@ -46,7 +46,8 @@ func (a liveApp) rollout(ctx context.Context) ([]byte, error) {
 	if a.scaler.IsZero() {
 		manifest.Replicas = new(max(1, app.ReplicasOf(a.deployment)))
 	}
-	return encode(argo.GroupVersion().WithKind(model.KindRollout.Short()), a.Ref, manifest)
+	encoded, err = encode(argo.GroupVersion().WithKind(model.KindRollout.Short()), a.Ref, manifest)
+	return encoded, routing != nil, err
 }
 
 // canaryServiceName shortens a long name, with a digest that keeps it apart from others that start alike.
