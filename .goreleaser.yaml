@@ -7,6 +7,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath, -buildvcs=true]
+    tags: [kustomize_disable_go_plugin_support]
     # The go command stamps the version, from the tag.
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"

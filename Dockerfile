@@ -4,7 +4,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /signalbox .
+RUN CGO_ENABLED=0 go build -tags kustomize_disable_go_plugin_support -trimpath -ldflags=-s -o /signalbox .
 
 # The server talks only to the API server, whose CA comes with its ServiceAccount.
 FROM scratch

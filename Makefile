@@ -5,11 +5,14 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 VULNDB ?= https://vuln.go.dev
+# kustomize imports Go's plugin package, which makes the linker keep every method. tags_test.go lists
+# the other files that name these tags.
+TAGS := kustomize_disable_go_plugin_support
 
 .PHONY: dist vuln build test test-unit test-lab soak conformance lint lab screenshots bench
 
 build:
-	go build -o bin/signalbox .
+	go build -tags $(TAGS) -o bin/signalbox .
 
 test: test-unit test-lab
 
@@ -47,7 +50,7 @@ lab:
 screenshots:
 	cd e2e && go run ./cmd/screenshots ../screenshots
 
-# BENCH takes flags, as in BENCH=-churn=20m.
+# BENCH takes flags, as in BENCH=-parts=dump,large.
 bench:
 	@cd e2e && go run ./cmd/bench $(BENCH)
 
@@ -56,7 +59,7 @@ dist:
 	set -e; for platform in $(PLATFORMS); do \
 		export GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0; \
 		name=signalbox_$(VERSION)_$${GOOS}_$$GOARCH; \
-		go build -trimpath -buildvcs=true -ldflags='-s -w' -o dist/stage/ .; \
+		go build -tags $(TAGS) -trimpath -buildvcs=true -ldflags='-s -w' -o dist/stage/ .; \
 		cp LICENSE README.md dist/stage; \
 		if [ $$GOOS = windows ]; then (cd dist/stage && zip -q ../$$name.zip *); \
 		else (cd dist/stage && tar -czf ../$$name.tar.gz *); fi; \

@@ -82,9 +82,9 @@ func (f moduleFiles) install(ctx context.Context, cache *Cache) (string, error) 
 	return filepath.Join(module.Dir, f.glob), nil
 }
 
-// Build compiles the main package in dir to the file binary.
+// Build compiles signalbox, whose source is in dir, to the file binary. It has the tags of `make build`.
 func Build(ctx context.Context, dir, binary string) error {
-	_, err := output(goCommand(ctx, dir, "build", "-o", binary, "."))
+	_, err := output(goCommand(ctx, dir, "build", "-tags", "kustomize_disable_go_plugin_support", "-o", binary, "."))
 	return err
 }
 
