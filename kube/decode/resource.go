@@ -3,6 +3,7 @@
 package decode
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -39,6 +40,8 @@ type Decoder struct {
 	// Typed is set for the built-in kinds, which are read as protobuf.
 	Typed   bool
 	convert func(model.Kind, runtime.Object) (model.Object, error)
+	// empty makes an object of a built-in kind.
+	empty func() runtime.Object
 }
 
 // Name is the resource as RBAC rules and kubectl spell it.
@@ -74,7 +77,7 @@ func Typed[T any, P interface {
 	runtime.Object
 	metav1.Object
 }](convert func(model.Meta, P) model.Object) Decoder {
-	return Decoder{Typed: true, convert: func(kind model.Kind, object runtime.Object) (model.Object, error) {
+	return Decoder{Typed: true, empty: func() runtime.Object { return P(new(T)) }, convert: func(kind model.Kind, object runtime.Object) (model.Object, error) {
 		typed, is := object.(P)
 		if !is {
 			typed = new(T)
@@ -114,6 +117,25 @@ func Custom[Spec, Status any](convert func(model.Meta, *Document[Spec, Status]) 
 // hugeExponent matches a quantity such as 1e-999999999, on which resource.ParseQuantity runs for minutes.
 var hugeExponent = regexp.MustCompile(`"(?:limits|requests|overhead|sizeLimit|divisor)":(?:\{[^{}]*)?" *[-+0-9.]+[eE][-+]?\d{4,} *"`)
 
+// endsInLongExponent reports whether a string in some JSON may end as hugeExponent requires. It
+// spares most objects that pattern, which costs more than decoding them.
+func endsInLongExponent(data []byte) bool {
+	for text := range bytes.SplitSeq(data, []byte(`"`)) {
+		end := len(text)
+		for end > 0 && text[end-1] == ' ' {
+			end--
+		}
+		start := end
+		for start > 0 && '0' <= text[start-1] && text[start-1] <= '9' {
+			start--
+		}
+		if end-start >= 4 && bytes.HasSuffix(bytes.ToLower(bytes.TrimRight(text[max(0, start-2):start], "+-")), []byte("e")) {
+			return true
+		}
+	}
+	return false
+}
+
 // Into fills a struct from an unstructured or a raw object. It goes through JSON,
 // whose errors name the invalid field.
 func Into[T any](object runtime.Object, target *T) (err error) {
@@ -125,7 +147,7 @@ func Into[T any](object runtime.Object, target *T) (err error) {
 		if data, err = json.Marshal(object.Object); err != nil {
 			return fmt.Errorf("encode object: %w", err)
 		}
-		if hugeExponent.Match(data) {
+		if endsInLongExponent(data) && hugeExponent.Match(data) {
 			return errors.New("a resource quantity has an exponent of more than three digits")
 		}
 	default:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,8 +32,8 @@ var errForbiddenOnce = errors.New("forbidden, perhaps because the API server is 
 //
 // It stands in for client-go's Reflector, which hides what signalbox must show. A
 // Reflector retries a throttled or refused watch without telling its store, and sets no
-// deadline on a silent one. Its first list is also not paged where the server answers
-// from its cache, which would hold every whole pod in memory at once.
+// deadline on a silent one. It also holds every whole pod of its first list in memory
+// at once.
 type stream struct {
 	feed   *Feed
 	scope  model.Scope
@@ -40,6 +41,8 @@ type stream struct {
 	stop   context.CancelFunc
 	// discoveryChanged has room for one signal that a CRD may have appeared.
 	discoveryChanged chan struct{}
+	// hasListed is set once a list has been tried.
+	hasListed atomic.Bool
 }
 
 func (s *stream) start(ctx context.Context) {

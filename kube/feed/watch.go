@@ -80,7 +80,7 @@ func (s *stream) watchOnce(ctx context.Context, at *cursor) error {
 	opened := s.staleUnlessOpened(ctx, at)
 	defer opened()
 	if at.version == "" {
-		objects, version, err := s.feed.cluster.List(ctx, kube.ListRequest{Scope: s.scope})
+		objects, version, err := s.list(ctx)
 		if err != nil {
 			return err
 		}
@@ -111,6 +111,15 @@ func (s *stream) watchOnce(ctx context.Context, at *cursor) error {
 	}
 	err = s.applyEvents(ctx, watcher, at)
 	return cmp.Or(context.Cause(ctx), err)
+}
+
+// list takes the first list from the API server's cache, which the watch reads too. Later ones
+// are consistent, since another server's cache could be older than what is on show.
+func (s *stream) list(ctx context.Context) (objects []model.Object, version string, err error) {
+	if s.hasListed.Swap(true) {
+		return s.feed.cluster.List(ctx, kube.ListRequest{Scope: s.scope})
+	}
+	return s.feed.cluster.ListCached(ctx, s.scope)
 }
 
 // staleUnlessOpened marks live data as stale if the function that it returns is not called in time.
