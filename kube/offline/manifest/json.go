@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 
@@ -24,6 +23,9 @@ var (
 func (r *reader) readDocument(doc chunk) error {
 	if !jsonStart.Match(doc.text) {
 		return r.readYAML(doc)
+	}
+	if list, items := splitJSONList(doc); list != nil {
+		return r.readJSONList(doc.line, list, items)
 	}
 	var values []json.RawMessage
 	for rest := doc.text; len(rest) > 0; rest = rest[len(betweenValues.Find(rest)):] {
@@ -58,27 +60,37 @@ func eachValue(rest chunk, values []json.RawMessage, read func(chunk) error) err
 
 // readJSON decodes the items of a list or array one at a time, so that each is limited alone.
 func (r *reader) readJSON(value chunk) error {
-	var outline struct {
-		APIVersion string            `json:"apiVersion"`
-		Kind       string            `json:"kind"`
-		Items      []json.RawMessage `json:"items"`
-	}
+	var items []json.RawMessage
 	var list *unstructured.Unstructured
-	if value.text[0] != '[' || json.Unmarshal(value.text, &outline.Items) != nil {
-		duplicates, err := strictjson.UnmarshalStrict(value.text, &outline, strictjson.DisallowDuplicateFields)
-		list = asObject(map[string]any{"apiVersion": outline.APIVersion, "kind": outline.Kind, "items": nil})
-		if err != nil || duplicates != nil || outline.Items == nil || !isList(list) {
-			return r.decodeJSON(value, nil)
+	if value.text[0] != '[' || json.Unmarshal(value.text, &items) != nil {
+		if list, items = outlineList(value.text); list == nil {
+			return r.decodeJSON(value, len(value.text), nil)
 		}
 		if err := r.visitValue(value.line, list.Object, nil); err != nil {
 			return err
 		}
 	}
-	return eachValue(value, outline.Items, func(item chunk) error { return r.decodeJSON(item, list) })
+	return eachValue(value, items, func(item chunk) error { return r.decodeJSON(item, len(item.text), list) })
 }
 
-func (r *reader) decodeJSON(c chunk, list *unstructured.Unstructured) error {
-	if err := r.checkSize(c.line, len(c.text)); err != nil {
+// outlineList returns a List without its items, and those. It is nil for any other text.
+func outlineList(text []byte) (list *unstructured.Unstructured, items []json.RawMessage) {
+	var outline struct {
+		APIVersion string            `json:"apiVersion"`
+		Kind       string            `json:"kind"`
+		Items      []json.RawMessage `json:"items"`
+	}
+	duplicates, err := strictjson.UnmarshalStrict(text, &outline, strictjson.DisallowDuplicateFields)
+	list = asObject(map[string]any{"apiVersion": outline.APIVersion, "kind": outline.Kind, "items": nil})
+	if err != nil || duplicates != nil || outline.Items == nil || !isList(list) {
+		return nil, nil
+	}
+	return list, outline.Items
+}
+
+// decodeJSON takes the size that the value has in the file.
+func (r *reader) decodeJSON(c chunk, size int, list *unstructured.Unstructured) error {
+	if err := r.checkSize(c.line, size); err != nil {
 		return err
 	}
 	var value any
@@ -94,9 +106,17 @@ func (r *reader) decodeJSON(c chunk, list *unstructured.Unstructured) error {
 }
 
 func isDeeperThan(levels int, value any) bool {
-	children, isNested := value.([]any)
-	if fields, isMap := value.(map[string]any); isMap {
-		children, isNested = slices.Collect(maps.Values(fields)), true
+	switch value := value.(type) {
+	case []any:
+		return levels == 0 || slices.ContainsFunc(value, func(child any) bool { return isDeeperThan(levels-1, child) })
+	case map[string]any:
+		for _, child := range value {
+			if levels > 0 && isDeeperThan(levels-1, child) {
+				return true
+			}
+		}
+		return levels == 0
+	default:
+		return false
 	}
-	return isNested && (levels == 0 || slices.ContainsFunc(children, func(child any) bool { return isDeeperThan(levels-1, child) }))
 }

@@ -112,7 +112,9 @@ func (r *reader) read(name string, in io.Reader) error {
 		return r.errorf(1+countLines(text), "cannot read: %w", err)
 	}
 	// YAML takes CRLF and CR for LF, and lines are counted alike in JSON.
-	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), newline), []byte("\r"), newline)
+	if bytes.IndexByte(text, '\r') >= 0 {
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), newline), []byte("\r"), newline)
+	}
 	for _, doc := range documents(text) {
 		if err := r.readDocument(doc); err != nil {
 			return err

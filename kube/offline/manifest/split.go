@@ -55,6 +55,11 @@ func documents(text []byte) (docs []chunk) {
 	isHelm = isHelm && isNamed
 	skipping, inDocument := isHelm && !bytes.Contains(preamble, []byte("apiVersion")), false
 	for line := range (chunk{text, 1}).lines() {
+		// Most lines are indented, and no marker is.
+		if inDocument && line.text[0] == ' ' {
+			docs[len(docs)-1].extend(line)
+			continue
+		}
 		// YAML allows a byte order mark before each document.
 		bare := chunk{bytes.TrimPrefix(line.text, []byte("\uFEFF")), line.line}
 		switch {
