@@ -47,6 +47,8 @@ type fleet struct {
 	// originals are the first release's objects as JSON, by kind.
 	originals map[string][]string
 	size      int
+	// replaced counts each release's pods that churn has replaced.
+	replaced []int
 }
 
 func newFleet(ctx context.Context, cluster *lab.Cluster) (*fleet, error) {
@@ -135,7 +137,7 @@ func (f *fleet) grow(ctx context.Context, size int) error {
 		}
 	}
 	first := f.size
-	f.size = size
+	f.size, f.replaced = size, append(f.replaced, make([]int, size-first)...)
 	return inParallel(func(writer int) (err error) {
 		for release := first + writer; release < size && err == nil; release += writers {
 			err = f.add(ctx, release)
@@ -222,10 +224,10 @@ func (f *fleet) churn(ctx context.Context, rate int) (reached float64, err error
 	began := time.Now()
 	var changes atomic.Int64
 	err = inParallel(func(writer int) error {
-		for round := 0; ; round++ {
+		for {
 			for release := writer; release < f.size; release += writers {
 				time.Sleep(time.Until(began.Add(time.Duration(changes.Add(changesEach)) * time.Second / time.Duration(rate))))
-				if err := f.replacePod(context.WithoutCancel(ctx), release, round); err != nil || ctx.Err() != nil {
+				if err := f.replacePod(context.WithoutCancel(ctx), release); err != nil || ctx.Err() != nil {
 					return err
 				}
 			}
@@ -245,7 +247,9 @@ func inParallel(write func(writer int) error) error {
 }
 
 // replacePod adds a pod with a new name, updates the two EndpointSlices, and deletes the oldest.
-func (f *fleet) replacePod(ctx context.Context, release, oldest int) error {
+func (f *fleet) replacePod(ctx context.Context, release int) error {
+	oldest := f.replaced[release]
+	f.replaced[release]++
 	var renamed []string
 	for pod := range podsEach {
 		renamed = append(renamed, podName(pod), podName(oldest+1+pod))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -42,13 +43,20 @@ type viewCost struct {
 type signalboxCost struct {
 	viewCost
 	probes, others int
-	keys           timings
-	rate, busy     float64
+	keys           keyCost
+}
+
+// keyCost is how fast keys are answered at a rate of changes, and how busy that keeps a core.
+type keyCost struct {
+	timings
+	rate, busy float64
 }
 
 func (b *bench) signalbox() *session {
-	return b.open("signalbox", fmt.Sprintf(`live +%d ok`, b.fleet.size), b.binary, "-A")
+	return b.open("signalbox", fmt.Sprintf(`live +%d ok`, b.fleet.size), b.binary, "-A", "--prometheus", b.prometheus.url)
 }
+
+func (b *bench) k9sOnPods() *session { return b.k9s("pods", b.fleet.size*podsEach) }
 
 func (b *bench) k9s(resource string, count int) *session {
 	digits := fmt.Sprint(count)
@@ -79,21 +87,42 @@ func timeStarts(open func() *session) (startCost, *session) {
 	return startCost{frames.median(), completes.median(), cpuTimes.median(), s.peakMemory()}, s
 }
 
+func (b *bench) measureStart() startCost {
+	cost, s := timeStarts(b.signalbox)
+	s.close()
+	return cost
+}
+
+// startTime is the median time to the full picture.
+func startTime(open func() *session) time.Duration {
+	var completes timings
+	for range starts {
+		s := open()
+		s.close()
+		completes = append(completes, s.complete)
+	}
+	return completes.median()
+}
+
 func (s *session) idle() float64 { return s.cpuPercent(func() { time.Sleep(quiet) }) }
 
 func (b *bench) timeWrites(ctx context.Context, s *session, spread time.Duration) (latency timings) {
 	for i := range writes {
 		time.Sleep(rand.N(spread)) //nolint:gosec // only jitter
-		phase := []string{"Initialized", "Succeeded"}[i%2]
-		latency = append(latency, s.timeUntil(nameOf(0)+" .*"+phase, func() { b.must(b.fleet.setPhase(ctx, 0, phase)) }))
+		phases := []string{"Initialized", "Succeeded"}
+		shown, old := regexp.MustCompile(nameOf(0)+" .*"+phases[i%2]), regexp.MustCompile(nameOf(0)+" .*"+phases[1-i%2])
+		began := time.Now()
+		b.must(b.fleet.setPhase(ctx, 0, phases[i%2]))
+		// With several contexts, the release may have several rows.
+		s.WaitUntil("show "+phases[i%2], func(screen string) bool { return shown.MatchString(screen) && !old.MatchString(screen) })
+		latency = append(latency, time.Since(began))
 	}
 	return latency
 }
 
 func (b *bench) measureK9s(ctx context.Context) (pods, canaries viewCost) {
-	b.configureK9s()
 	var s *session
-	pods.startCost, s = timeStarts(func() *session { return b.k9s("pods", b.fleet.size*podsEach) })
+	pods.startCost, s = timeStarts(b.k9sOnPods)
 	pods.idle, pods.memory = s.idle(), s.peakMemory()
 	s.close()
 
@@ -117,12 +146,25 @@ func (b *bench) measureSignalbox(ctx context.Context) (o signalboxCost) {
 		}
 	}
 	o.latency, o.memory = b.timeWrites(ctx, s, k9sRefresh/4), s.peakMemory()
+	o.keys = b.timeKeys(ctx, s)
+	return o
+}
+
+func (b *bench) measureLarge(ctx context.Context) (o signalboxCost) {
+	var s *session
+	o.startCost, s = timeStarts(b.signalbox)
+	defer s.close()
+	o.keys = b.timeKeys(ctx, s)
+	return o
+}
+
+func (b *bench) timeKeys(ctx context.Context, s *session) (o keyCost) {
 	o.rate = b.withChurn(ctx, func() {
 		o.busy = s.cpuPercent(func() {
 			for i := range presses {
 				time.Sleep(rand.N(50 * time.Millisecond)) //nolint:gosec // only jitter
 				key, row := []string{"j", "k"}[i%2], nameOf(1-i%2)
-				o.keys = append(o.keys, s.timeUntil("▸ .*"+row, func() { s.Press(key) }))
+				o.timings = append(o.timings, s.timeUntil("▸ .*"+row, func() { s.Press(key) }))
 			}
 		})
 	})

@@ -49,11 +49,15 @@ func (s *session) number(text string) float64 {
 	return value
 }
 
-// cpu is user and system time so far.
-func (s *session) cpu() time.Duration {
-	const tick, utime, stime = 10 * time.Millisecond, 13, 14
-	fields := strings.Fields(s.proc("stat"))
-	return time.Duration(s.number(fields[utime])+s.number(fields[stime])) * tick
+// cpu is user and system time so far. /proc/PID/stat has it only to 10 ms, which is about all that a quiet spell takes.
+func (s *session) cpu() (total time.Duration) {
+	threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", s.Pid()))
+	s.bench.must(err)
+	// Go keeps its threads until the process ends.
+	for _, thread := range threads {
+		total += time.Duration(s.number(strings.Fields(s.proc("task/" + thread.Name() + "/schedstat"))[0]))
+	}
+	return total
 }
 
 // memory is a field of /proc/PID/status, in MiB.

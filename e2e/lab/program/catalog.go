@@ -23,6 +23,7 @@ const (
 	Argo14            ID = "argo-rollouts-1.4.1"
 	Argo19            ID = "argo-rollouts-1.9.0"
 	K9s               ID = "k9s-0.50.18"
+	JQ                ID = "jq-1.8.2"
 	Flux              ID = "kustomize-controller-1.9.6"
 	ArgoCD            ID = "argo-cd-3.1.16"
 	Redis             ID = "redis-7.2.11"
@@ -62,6 +63,8 @@ func sourceOf(id ID) (source, error) {
 		return condaPackage{name: "etcd", version: "3.4.16", binary: "etcd"}, nil
 	case K9s:
 		return condaPackage{name: "k9s", version: "0.50.18", binary: "k9s"}, nil
+	case JQ:
+		return condaPackage{name: "jq", version: "1.8.2", binary: "jq"}, nil
 	case Redis:
 		return condaPackage{name: "redis-server", version: "7.2.11", binary: "redis-server"}, nil
 	case Etcd:
