@@ -84,14 +84,14 @@ func Run(ctx context.Context, o Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	settings := []tea.ProgramOption{tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler(), tea.WithOutput(o.Output)}
+	settings := []tea.ProgramOption{tea.WithMouseCellMotion(), tea.WithoutSignalHandler()}
 	if o.Input != nil {
 		settings = append(settings, tea.WithInput(o.Input))
 	}
 	theme := text.DetectTheme(o.Output)
 	theme.ASCII = theme.ASCII || o.ASCII
 	root := newApp(ctx, o, theme, time.Now)
-	program := tea.NewProgram(root, settings...)
+	program := newProgram(root, o.Output, settings...)
 	defer context.AfterFunc(ctx, func() { program.Send(quitMsg{}) })()
 
 	_, err := program.Run()

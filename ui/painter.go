@@ -1,0 +1,92 @@
+package ui
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"os"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+)
+
+// painter writes a model's frames to the terminal as they are made. Bubble Tea would look for
+// one 60 times a second, which delays each, and is most of what a quiet console costs.
+type painter struct {
+	model  tea.Model
+	output io.Writer
+	// width is 0 while the terminal has not reported one.
+	width int
+	// lines are what the screen shows, or nil if that is unknown.
+	lines []string
+}
+
+// newProgram leaves Bubble Tea the terminal's modes, input and size, and paints root itself.
+func newProgram(root tea.Model, output io.Writer, settings ...tea.ProgramOption) *tea.Program {
+	p := &painter{model: root, output: output, width: unsized}
+	var modes io.Writer = withoutFrames{output}
+	if file, is := output.(*os.File); is && term.IsTerminal(int(file.Fd())) {
+		p.width, modes = 0, terminalWithoutFrames{file}
+	}
+	return tea.NewProgram(p, append(settings, tea.WithAltScreen(), tea.WithOutput(modes), tea.WithFPS(1))...)
+}
+
+// unsized is the width of an output that cannot tell its own.
+const unsized = 80
+
+// Init implements [tea.Model].
+func (p *painter) Init() tea.Cmd { return p.model.Init() }
+
+// Update implements [tea.Model].
+func (p *painter) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
+	if size, is := msg.(tea.WindowSizeMsg); is {
+		p.width, p.lines = cmp.Or(size.Width, p.width, unsized), nil
+	}
+	p.model, cmd = p.model.Update(msg)
+	return p, cmd
+}
+
+// View implements [tea.Model]. It paints the lines that changed, in one write.
+func (p *painter) View() string {
+	if p.width == 0 {
+		return ""
+	}
+	lines := strings.Split(p.model.View(), "\n")
+	var changes []byte
+	if p.lines == nil || len(lines) < len(p.lines) {
+		changes = append(changes, ansi.CursorPosition(1, len(lines))+ansi.EraseScreenBelow...)
+		p.lines = nil
+	}
+	for i, line := range lines {
+		if i < len(p.lines) && p.lines[i] == line {
+			continue
+		}
+		changes = append(append(changes, ansi.CursorPosition(1, i+1)...), line...)
+		// After a full line, this would erase its last cell.
+		if ansi.StringWidth(line) < p.width {
+			changes = append(changes, ansi.EraseLineRight...)
+		}
+	}
+	if p.lines = lines; len(changes) > 0 {
+		// A broken terminal shows as an error in its input.
+		_, _ = p.output.Write(changes)
+	}
+	return ""
+}
+
+// withoutFrames drops the blank frames that Bubble Tea draws at the start and after a resize.
+type withoutFrames struct{ io.Writer }
+
+func (w withoutFrames) Write(p []byte) (int, error) {
+	if rest, is := bytes.CutPrefix(p, []byte(ansi.CursorHomePosition)); is && len(rest) > 0 {
+		return len(p), nil
+	}
+	return w.Writer.Write(p)
+}
+
+// terminalWithoutFrames keeps the descriptor, from which Bubble Tea reads the size.
+type terminalWithoutFrames struct{ *os.File }
+
+func (t terminalWithoutFrames) Write(p []byte) (int, error) { return withoutFrames{t.File}.Write(p) }
