@@ -116,6 +116,9 @@ func List[T Object](r Reader, query Query) (objects []T, known bool) {
 	if query.By >= ByBackend && r.view.SkipEntries {
 		return nil, false
 	}
+	if r.log.queries == nil {
+		r.log.queries, r.view.spare = r.view.spare, nil
+	}
 	if !slices.Contains(r.log.queries, query) {
 		r.log.queries = append(r.log.queries, query)
 	}

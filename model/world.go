@@ -1,6 +1,7 @@
 package model
 
 import (
+	"hash/maphash"
 	"maps"
 	"reflect"
 	"slices"
@@ -44,6 +45,8 @@ type view struct {
 	objects *store
 	sources map[Scope]Source
 	polled  map[Ref]Polled
+	// spare is room for the next log of queries, which would otherwise grow anew in each evaluation.
+	spare []Query
 }
 
 // source falls back from one namespace to the kind's source for all.
@@ -62,7 +65,10 @@ type World struct {
 	view view
 	// tracked holds the releases, and with CheckOrphanedServices each pinned Service.
 	tracked map[Ref]*tracked
-	readers map[Key][]*tracked
+	// readers holds who queried each key, under its hash. That takes half the memory, and two
+	// keys with one hash only cost an evaluation.
+	readers map[uint64][]*tracked
+	seed    maphash.Seed
 	// unseen holds the objects whose last change no evaluation has seen yet.
 	unseen map[Ref]struct{}
 	// queried holds the scopes that have been queried, until they are found to have a source.
@@ -83,7 +89,8 @@ func NewWorld(options Options) *World {
 	objects := &store{kinds: map[Kind]map[Ref]Object{}, tagged: map[Key][]Object{}}
 	return &World{
 		view:    view{Options: options, objects: objects, sources: map[Scope]Source{}, polled: map[Ref]Polled{}},
-		tracked: map[Ref]*tracked{}, readers: map[Key][]*tracked{}, unseen: map[Ref]struct{}{}, queried: map[Scope]struct{}{},
+		tracked: map[Ref]*tracked{}, readers: map[uint64][]*tracked{}, seed: maphash.MakeSeed(),
+		unseen: map[Ref]struct{}{}, queried: map[Scope]struct{}{},
 	}
 }
 
@@ -221,7 +228,7 @@ func (w *World) MissingSources() []Scope {
 func (w *World) evict(old Object, now time.Time) {
 	ref := old.Metadata().Ref
 	if _, unseen := w.unseen[ref]; unseen {
-		for _, t := range slices.Clone(w.readers[ref.key()]) {
+		for _, t := range slices.Clone(w.readers[w.hash(ref.key())]) {
 			if t.dirty {
 				w.reevaluate(t, now)
 			}
@@ -231,13 +238,15 @@ func (w *World) evict(old Object, now time.Time) {
 	w.markReadersDirty(old)
 }
 
+func (w *World) hash(key Key) uint64 { return maphash.Comparable(w.seed, key) }
+
 func (w *World) markReadersDirty(object Object) {
 	for _, key := range keysOf(object) {
-		for _, t := range w.readers[key] {
+		for _, t := range w.readers[w.hash(key)] {
 			t.dirty = true
 		}
 	}
-	if ref := object.Metadata().Ref; w.view.Mode == Watch && ref.Kind != KindPod && len(w.readers[ref.key()]) > 0 {
+	if ref := object.Metadata().Ref; w.view.Mode == Watch && ref.Kind != KindPod && len(w.readers[w.hash(ref.key())]) > 0 {
 		w.unseen[ref] = struct{}{}
 	}
 }
@@ -248,6 +257,7 @@ func (w *World) reevaluate(t *tracked, now time.Time) {
 		result.history = history{}
 	}
 	w.subscribe(t, result.queries)
+	w.view.spare = result.queries[:0]
 	t.release, t.history, t.expires, t.dirty = result.release, result.history, result.expires, false
 }
 
@@ -256,15 +266,17 @@ func (w *World) subscribe(t *tracked, queries []Query) {
 		return
 	}
 	for _, query := range t.queries {
-		rest := slices.DeleteFunc(w.readers[query.Key], func(other *tracked) bool { return other == t })
-		w.readers[query.Key] = rest
+		hash := w.hash(query.Key)
+		rest := slices.DeleteFunc(w.readers[hash], func(other *tracked) bool { return other == t })
+		w.readers[hash] = rest
 		if len(rest) == 0 {
-			delete(w.readers, query.Key)
+			delete(w.readers, hash)
 		}
 	}
 	t.queries = slices.Clone(queries)
 	for _, query := range queries {
-		w.readers[query.Key] = append(w.readers[query.Key], t)
+		hash := w.hash(query.Key)
+		w.readers[hash] = append(w.readers[hash], t)
 		w.queried[query.Scope] = struct{}{}
 	}
 }

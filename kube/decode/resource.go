@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -71,6 +72,17 @@ func (r Resource) Decode(object runtime.Object) model.Object {
 	return broken
 }
 
+// DecodeText is [Resource.Decode] for an object from a file. Its compact JSON, unless nil, saves
+// encoding it again. Whatever is odd goes the usual way, which decides what is malformed.
+func (r Resource) DecodeText(object *unstructured.Unstructured, text []byte) model.Object {
+	if r.Typed && text != nil && !hasLongExponent(text) {
+		if decoded, err := r.convert(r.Kind, &runtime.Unknown{Raw: text}); err == nil {
+			return decoded
+		}
+	}
+	return r.Decode(object)
+}
+
 // Typed makes a decoder for a built-in kind.
 func Typed[T any, P interface {
 	*T
@@ -117,21 +129,22 @@ func Custom[Spec, Status any](convert func(model.Meta, *Document[Spec, Status]) 
 // hugeExponent matches a quantity such as 1e-999999999, on which resource.ParseQuantity runs for minutes.
 var hugeExponent = regexp.MustCompile(`"(?:limits|requests|overhead|sizeLimit|divisor)":(?:\{[^{}]*)?" *[-+0-9.]+[eE][-+]?\d{4,} *"`)
 
-// endsInLongExponent reports whether a string in some JSON may end as hugeExponent requires. It
-// spares most objects that pattern, which costs more than decoding them.
-func endsInLongExponent(data []byte) bool {
-	for text := range bytes.SplitSeq(data, []byte(`"`)) {
-		end := len(text)
-		for end > 0 && text[end-1] == ' ' {
-			end--
+// hasLongExponent reports whether a number or string in compact JSON ends in an exponent of four
+// digits or more. It spares most objects hugeExponent, which costs more than decoding them.
+func hasLongExponent(data []byte) bool {
+	digits := 0
+	for at, c := range data {
+		if '0' <= c && c <= '9' {
+			digits++
+			continue
 		}
-		start := end
-		for start > 0 && '0' <= text[start-1] && text[start-1] <= '9' {
-			start--
+		if digits >= 4 && strings.IndexByte(` ",}]`, c) >= 0 {
+			before := bytes.TrimRight(data[:at-digits], "+-")
+			if bytes.HasSuffix(before, []byte("e")) || bytes.HasSuffix(before, []byte("E")) {
+				return true
+			}
 		}
-		if end-start >= 4 && bytes.HasSuffix(bytes.ToLower(bytes.TrimRight(text[max(0, start-2):start], "+-")), []byte("e")) {
-			return true
-		}
+		digits = 0
 	}
 	return false
 }
@@ -147,7 +160,7 @@ func Into[T any](object runtime.Object, target *T) (err error) {
 		if data, err = json.Marshal(object.Object); err != nil {
 			return fmt.Errorf("encode object: %w", err)
 		}
-		if endsInLongExponent(data) && hugeExponent.Match(data) {
+		if hasLongExponent(data) && hugeExponent.Match(data) {
 			return errors.New("a resource quantity has an exponent of more than three digits")
 		}
 	default:

@@ -82,6 +82,10 @@ func (l *loader) add(document manifest.Document) error {
 		// In a quiet namespace, an Event about some other object may be the only recent time.
 		l.noteTime(decode.EventTime(object))
 	}
+	if object.GetNamespace() == "" || object.GetResourceVersion() == "" {
+		// These may be filled in below, and the text would lack them.
+		document.JSON = nil
+	}
 	for _, resource := range l.resources[kind] {
 		if selector, err := labels.Parse(resource.LabelSelector); err != nil || !selector.Matches(labels.Set(object.GetLabels())) {
 			continue
@@ -94,7 +98,7 @@ func (l *loader) add(document manifest.Document) error {
 			// Tools that tidy a dump drop the resourceVersion, by which decode tells it from a manifest.
 			object.SetResourceVersion(cmp.Or(object.GetResourceVersion(), "0"))
 		}
-		decoded := resource.Decode(object)
+		decoded := resource.DecodeText(object, document.JSON)
 		if decoded == nil {
 			continue
 		}

@@ -96,7 +96,9 @@ func endsWithItemsKey(text []byte) bool {
 func (r *reader) readJSONList(line int, list *unstructured.Unstructured, items []jsonItem) error {
 	err := r.visitValue(line, list.Object, nil)
 	for i := 0; err == nil && i < len(items); i++ {
+		r.itemJSON = items[i].text
 		err = r.decodeJSON(items[i].chunk, items[i].size, list)
 	}
+	r.itemJSON = nil
 	return err
 }

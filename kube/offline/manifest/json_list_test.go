@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
 const indentedList = `{
@@ -40,7 +41,8 @@ func TestWhiteSpaceCountsTowardsAnItemsLimit(t *testing.T) {
 
 func FuzzShortWayAgreesWithTheLong(f *testing.F) {
 	for _, edit := range [][2]string{
-		{"", ""}, {"12 ", "1 2"}, {"true", "tr\nue"}, {"},\n\n", "}\n\n"}, {"},\n\n", "}, 1,"}, {"},\n\n", "}, [{}],"}, {"]}]", "}]]"},
+		{"", ""}, {"},\n\n", "}, [" + jsonPod("a") + "],"}, {"},\n\n", `}, {"kind": "List", "items": [` + jsonPod("a") + "]},"},
+		{"12 ", "1 2"}, {"true", "tr\nue"}, {"},\n\n", "}\n\n"}, {"},\n\n", "}, 1,"}, {"},\n\n", "}, [{}],"}, {"]}]", "}]]"},
 		{`"other"`, `"items"`}, {`"kind": "List"`, `"items": [{}], "kind": "List"`}, {`"kind": "List",`, ""}, {"12 ", "1e999"}, {"a \\", "a\n\\"},
 	} {
 		f.Add(strings.Replace(indentedList, edit[0], edit[1], 1))
@@ -56,6 +58,10 @@ func FuzzShortWayAgreesWithTheLong(f *testing.F) {
 		}
 		outcome := func(read func(*reader) error) (seen []string) {
 			err := read(&reader{visit: func(d Document) error {
+				var again map[string]any
+				if d.JSON != nil && (kjson.Unmarshal(d.JSON, &again) != nil || !cmp.Equal(again["metadata"], d.Object.Object["metadata"])) {
+					t.Errorf("%s is not the text of %v", d.JSON, d.Object)
+				}
 				seen = append(seen, fmt.Sprint(d.Line, d.Object))
 				return nil
 			}})
