@@ -28,7 +28,7 @@ func idOf(r *model.Release) model.ID {
 // refocus points every key at the cluster of the release in view. A screen or a modal that is
 // opened over that one stays with the same cluster.
 func (a *app) refocus() {
-	if f, is := a.top().(focuser); is && len(a.state.options.Members) > 0 {
+	if f, is := a.top().(focuser); is && a.modal == nil && len(a.state.options.Members) > 0 {
 		a.state = a.state.in(f.focus(a.state).Context)
 	}
 }
@@ -45,6 +45,9 @@ func (s state) in(context string) state {
 
 // several reports whether releases of more than one cluster are shown.
 func (s state) several() bool { return len(s.snapshot.Clusters) > 0 || len(s.options.Members) > 0 }
+
+// inFocus reports whether a release is in the cluster that the keys act in.
+func (s state) inFocus(r *model.Release) bool { return !s.several() || r.Context == s.options.Context }
 
 // nameOf has the cluster too, if there are several.
 func (s state) nameOf(r *model.Release) string { return r.Path() + when(s.several(), " in "+r.Context) }

@@ -131,3 +131,16 @@ func TestTheCursorStaysOnTopUntilAKeyMovesIt(t *testing.T) {
 func TestTheFilterFindsImages(t *testing.T) {
 	start(t, fleet()).keys("/search:1.9", "enter").sees("shop/search", "1 of 4")
 }
+
+func TestAMigrationStaysInTheClusterWhereItWasBegun(t *testing.T) {
+	h, eu, us := threeClusters(t)
+	parts := func(inEU ...*model.Release) *model.Snapshot {
+		return model.Merge([]model.Part{inContext("eu", synced(append(inEU, halfDone("Ejecting"))...)), inContext("us", synced(harming()))})
+	}
+	h.show(parts()).keys("m").settle().sees("Migrate in us").lacks("Resume the eject")
+	// Another cluster's release comes to the top, where the cursor is.
+	h.show(parts(harming())).keys("enter", "enter").settle().keys("enter", "enter").settle()
+	if eu.migration.Manifest != nil || us.migration.Manifest == nil {
+		t.Errorf("eu was asked %+v, and us %+v", eu.migration, us.migration)
+	}
+}

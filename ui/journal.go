@@ -19,7 +19,7 @@ func unfinishedChoices(s state) []choice {
 	var choices []choice
 	for _, r := range s.snapshot.Releases {
 		m := r.Migration
-		if m == nil {
+		if m == nil || !s.inFocus(r) {
 			continue
 		}
 		offer := func(verb string, undo bool) choice {
@@ -61,7 +61,7 @@ func migrationReadiness(s state, plan actions.Plan) text.Line {
 		return text.Concat(text.Plain.Line(name+" pods "), readiness(side.Readiness), text.Plain.Line(" ready"))
 	}
 	for _, r := range s.snapshot.Releases {
-		if r.Migration != nil && r.Migration.Release == plan.Release {
+		if r.Migration != nil && r.Migration.Release == plan.Release && s.in(plan.Context).inFocus(r) {
 			return text.Dotted(side("old", r.Stable), side("new", r.Canary))
 		}
 	}

@@ -57,7 +57,7 @@ func ejectKey(target func(state) *model.Release) binding {
 
 func deploymentPicker(s state) *picker {
 	return &picker{
-		heading: "Migrate", question: "Which Deployment? The plan is shown before anything is written.",
+		heading: "Migrate" + when(s.several(), " in "+s.options.Context), question: "Which Deployment? The plan is shown before anything is written.",
 		choices: unfinishedChoices(s), trailing: []choice{fileChoice(s, s.options.Namespace)},
 		ifNone: "Found no Deployment in " + s.scope() + " that has pods and no Canary or Rollout.",
 		fetch: func(ctx context.Context) ([]choice, error) {
