@@ -72,17 +72,6 @@ func (r Resource) Decode(object runtime.Object) model.Object {
 	return broken
 }
 
-// DecodeText is [Resource.Decode] for an object from a file. Its compact JSON, unless nil, saves
-// encoding it again. Whatever is odd goes the usual way, which decides what is malformed.
-func (r Resource) DecodeText(object *unstructured.Unstructured, text []byte) model.Object {
-	if r.Typed && text != nil && !hasLongExponent(text) {
-		if decoded, err := r.convert(r.Kind, &runtime.Unknown{Raw: text}); err == nil {
-			return decoded
-		}
-	}
-	return r.Decode(object)
-}
-
 // Typed makes a decoder for a built-in kind.
 func Typed[T any, P interface {
 	*T

@@ -48,7 +48,7 @@ func Load(paths []string, stdin io.Reader, selection feed.Selection) (Dump, erro
 	for _, resource := range feed.WatchedResources() {
 		l.resources[resource.GroupKind()] = append(l.resources[resource.GroupKind()], resource)
 	}
-	if err := manifest.Walk(paths, stdin, l.add); err != nil {
+	if err := l.read(paths, stdin); err != nil {
 		return Dump{}, err
 	}
 	if l.documents == 0 {
@@ -71,6 +71,25 @@ type loader struct {
 	latest time.Time
 }
 
+// read parses the files on one core while it decodes their objects on another.
+func (l *loader) read(paths []string, stdin io.Reader) (err error) {
+	const ahead = 256
+	documents, parsed := make(chan manifest.Document, ahead), make(chan error, 1)
+	go func() {
+		defer close(documents)
+		parsed <- manifest.Walk(paths, stdin, func(document manifest.Document) error {
+			documents <- document
+			return nil
+		})
+	}()
+	for document := range documents {
+		if err == nil {
+			err = l.add(document)
+		}
+	}
+	return cmp.Or(err, <-parsed)
+}
+
 func (l *loader) add(document manifest.Document) error {
 	l.documents++
 	object := document.Object
@@ -81,10 +100,6 @@ func (l *loader) add(document manifest.Document) error {
 	if kind == (schema.GroupKind{Kind: "Event"}) {
 		// In a quiet namespace, an Event about some other object may be the only recent time.
 		l.noteTime(decode.EventTime(object))
-	}
-	if object.GetNamespace() == "" || object.GetResourceVersion() == "" {
-		// These may be filled in below, and the text would lack them.
-		document.JSON = nil
 	}
 	for _, resource := range l.resources[kind] {
 		if selector, err := labels.Parse(resource.LabelSelector); err != nil || !selector.Matches(labels.Set(object.GetLabels())) {
@@ -98,7 +113,7 @@ func (l *loader) add(document manifest.Document) error {
 			// Tools that tidy a dump drop the resourceVersion, by which decode tells it from a manifest.
 			object.SetResourceVersion(cmp.Or(object.GetResourceVersion(), "0"))
 		}
-		decoded := resource.DecodeText(object, document.JSON)
+		decoded := resource.Decode(object)
 		if decoded == nil {
 			continue
 		}

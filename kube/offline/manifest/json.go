@@ -24,9 +24,6 @@ func (r *reader) readDocument(doc chunk) error {
 	if !jsonStart.Match(doc.text) {
 		return r.readYAML(doc)
 	}
-	if list, items := splitJSONList(doc); list != nil {
-		return r.readJSONList(doc.line, list, items)
-	}
 	var values []json.RawMessage
 	for rest := doc.text; len(rest) > 0; rest = rest[len(betweenValues.Find(rest)):] {
 		var value json.RawMessage
@@ -60,37 +57,27 @@ func eachValue(rest chunk, values []json.RawMessage, read func(chunk) error) err
 
 // readJSON decodes the items of a list or array one at a time, so that each is limited alone.
 func (r *reader) readJSON(value chunk) error {
-	var items []json.RawMessage
-	var list *unstructured.Unstructured
-	if value.text[0] != '[' || json.Unmarshal(value.text, &items) != nil {
-		if list, items = outlineList(value.text); list == nil {
-			return r.decodeJSON(value, len(value.text), nil)
-		}
-		if err := r.visitValue(value.line, list.Object, nil); err != nil {
-			return err
-		}
-	}
-	return eachValue(value, items, func(item chunk) error { return r.decodeJSON(item, len(item.text), list) })
-}
-
-// outlineList returns a List without its items, and those. It is nil for any other text.
-func outlineList(text []byte) (list *unstructured.Unstructured, items []json.RawMessage) {
 	var outline struct {
 		APIVersion string            `json:"apiVersion"`
 		Kind       string            `json:"kind"`
 		Items      []json.RawMessage `json:"items"`
 	}
-	duplicates, err := strictjson.UnmarshalStrict(text, &outline, strictjson.DisallowDuplicateFields)
-	list = asObject(map[string]any{"apiVersion": outline.APIVersion, "kind": outline.Kind, "items": nil})
-	if err != nil || duplicates != nil || outline.Items == nil || !isList(list) {
-		return nil, nil
+	var list *unstructured.Unstructured
+	if value.text[0] != '[' || json.Unmarshal(value.text, &outline.Items) != nil {
+		duplicates, err := strictjson.UnmarshalStrict(value.text, &outline, strictjson.DisallowDuplicateFields)
+		list = asObject(map[string]any{"apiVersion": outline.APIVersion, "kind": outline.Kind, "items": nil})
+		if err != nil || duplicates != nil || outline.Items == nil || !isList(list) {
+			return r.decodeJSON(value, nil)
+		}
+		if err := r.visitValue(value.line, list.Object, nil); err != nil {
+			return err
+		}
 	}
-	return list, outline.Items
+	return eachValue(value, outline.Items, func(item chunk) error { return r.decodeJSON(item, list) })
 }
 
-// decodeJSON takes the size that the value has in the file.
-func (r *reader) decodeJSON(c chunk, size int, list *unstructured.Unstructured) error {
-	if err := r.checkSize(c.line, size); err != nil {
+func (r *reader) decodeJSON(c chunk, list *unstructured.Unstructured) error {
+	if err := r.checkSize(c.line, len(c.text)); err != nil {
 		return err
 	}
 	var value any

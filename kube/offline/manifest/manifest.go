@@ -38,8 +38,6 @@ type Document struct {
 	File   string
 	Line   int
 	Object *unstructured.Unstructured
-	// JSON is the object as it was written, made compact, if it is an item of a JSON List. Else it is nil.
-	JSON []byte
 }
 
 // Where returns "file:line", safe to print.
@@ -72,8 +70,6 @@ type reader struct {
 	visit                  func(Document) error
 	file                   string
 	totalBytes, aliasBytes int
-	// itemJSON is the text of the item that is being visited, if a [Document] may have it.
-	itemJSON []byte
 }
 
 func (r *reader) errorf(line int, format string, args ...any) error {
@@ -142,10 +138,6 @@ func readText(in io.Reader, limit int) (text []byte, err error) {
 // visitValue visits the objects in a decoded value. list is the List that holds it, or nil.
 func (r *reader) visitValue(line int, value any, list *unstructured.Unstructured) error {
 	object := asObject(value)
-	if object.Object == nil || isList(object) {
-		// The text is that of no one object.
-		r.itemJSON = nil
-	}
 	if isList(object) {
 		value, list = object.Object["items"], object
 		if _, isArray := value.([]any); !isArray && value != nil {
@@ -181,7 +173,7 @@ func (r *reader) visitObject(line int, object, list *unstructured.Unstructured) 
 	_, hasMetadata := object.Object["metadata"]
 	switch hasKind, hasVersion := object.GetKind() != "", object.GetAPIVersion() != ""; {
 	case hasKind && hasVersion:
-		return r.visit(Document{File: r.file, Line: line, Object: object, JSON: r.itemJSON})
+		return r.visit(Document{File: r.file, Line: line, Object: object})
 	case list == nil && (!hasMetadata || !hasKind && !hasVersion):
 		return nil // such as Helm values or a Chart.yaml
 	case hasKind:
