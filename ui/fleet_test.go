@@ -120,3 +120,7 @@ func TestAnEmptyFleetNamesItsSelector(t *testing.T) {
 	h.state.options.Selector = "team=typo"
 	h.resize(80, 24).sees("-l team=typo", "No release has the labels team=typo").lacks("No releases in this cluster")
 }
+
+func TestANarrowFleetKeepsThePointAndItsLabels(t *testing.T) {
+	start(t, fleet()).sees("READY s/c", "40% goes to no ready pods (41s)", "approval of more traffic (12m)")
+}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"net"
@@ -20,11 +19,7 @@ type contextsCost struct {
 	firstRows time.Duration
 }
 
-// measureContexts returns nil if signalbox has no --contexts.
-func (b *bench) measureContexts(ctx context.Context) *contextsCost {
-	if out, err := b.command(b.binary, "--contexts", "copy-*", "--help").CombinedOutput(); err != nil && bytes.Contains(out, []byte("unknown flag")) {
-		return nil
-	}
+func (b *bench) measureContexts(ctx context.Context) contextsCost {
 	// It accepts nothing, so the kernel completes each connection and no answer comes.
 	hung, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	b.must(err)
@@ -36,7 +31,7 @@ func (b *bench) measureContexts(ctx context.Context) *contextsCost {
 		}
 	}
 
-	o := &contextsCost{firstRows: startTime(opener("blocked,copy-*", nameOf(0)))}
+	o := contextsCost{firstRows: startTime(opener("blocked,copy-*", nameOf(0)))}
 	var s *session
 	o.startCost, s = timeStarts(opener("copy-*", fmt.Sprintf(`(?s)live.*\b%d ok`, contexts*b.fleet.size)))
 	defer s.close()

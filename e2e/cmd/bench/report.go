@@ -21,9 +21,8 @@ type results struct {
 	get, approve     commandCost
 	traffic          trafficCost
 	oldEtcd          struct{ k9s, signalbox time.Duration }
-	// contexts is nil if signalbox has no --contexts.
-	contexts        *contextsCost
-	smallDump, dump dumpCost
+	contexts         contextsCost
+	smallDump, dump  dumpCost
 }
 
 func (r *results) print() {
@@ -53,11 +52,9 @@ func (r *results) printBesideK9s() {
 	if r.parts.has(partOldEtcd) {
 		compare("Start on etcd 3.4", "%.2f s", r.oldEtcd.k9s.Seconds(), r.oldEtcd.signalbox.Seconds(), 3)
 	}
-	if o := r.contexts; o != nil {
+	if o := r.contexts; r.parts.has(partContexts) {
 		compare("Five contexts: peak memory (k9s: one)", "%.0f MiB", r.pods.memory, o.memory, 2)
 		compare("Five contexts: API write to screen, median", "%.0f ms", ms(r.canaries.latency.median()), ms(o.latency.median()), 20)
-	} else if r.parts.has(partContexts) {
-		fmt.Println("| Five contexts | | not measured: signalbox refuses `--contexts` | | | |")
 	}
 }
 
@@ -73,7 +70,7 @@ func (r *results) printAlone() {
 		printCommand("get", r.get)
 		printCommand("approve", r.approve)
 	}
-	if c := r.contexts; c != nil {
+	if c := r.contexts; r.parts.has(partContexts) {
 		fmt.Printf("| Five contexts: first rows, with a sixth that hangs | %.2f s | before five alone are complete, %.2f s | %s |\n",
 			c.firstRows.Seconds(), c.complete.Seconds(), met(c.firstRows < c.complete))
 	}
