@@ -68,7 +68,6 @@ type World struct {
 	// readers holds who queried each key, under its hash. That takes half the memory, and two
 	// keys with one hash only cost an evaluation.
 	readers map[uint64][]*tracked
-	seed    maphash.Seed
 	// unseen holds the objects whose last change no evaluation has seen yet.
 	unseen map[Ref]struct{}
 	// queried holds the scopes that have been queried, until they are found to have a source.
@@ -89,7 +88,7 @@ func NewWorld(options Options) *World {
 	objects := &store{kinds: map[Kind]map[Ref]Object{}, tagged: map[Key][]Object{}}
 	return &World{
 		view:    view{Options: options, objects: objects, sources: map[Scope]Source{}, polled: map[Ref]Polled{}},
-		tracked: map[Ref]*tracked{}, readers: map[uint64][]*tracked{}, seed: maphash.MakeSeed(),
+		tracked: map[Ref]*tracked{}, readers: map[uint64][]*tracked{},
 		unseen: map[Ref]struct{}{}, queried: map[Scope]struct{}{},
 	}
 }
@@ -228,7 +227,7 @@ func (w *World) MissingSources() []Scope {
 func (w *World) evict(old Object, now time.Time) {
 	ref := old.Metadata().Ref
 	if _, unseen := w.unseen[ref]; unseen {
-		for _, t := range slices.Clone(w.readers[w.hash(ref.key())]) {
+		for _, t := range slices.Clone(w.readers[ref.key().hash()]) {
 			if t.dirty {
 				w.reevaluate(t, now)
 			}
@@ -238,15 +237,17 @@ func (w *World) evict(old Object, now time.Time) {
 	w.markReadersDirty(old)
 }
 
-func (w *World) hash(key Key) uint64 { return maphash.Comparable(w.seed, key) }
+var keySeed = maphash.MakeSeed()
+
+func (k Key) hash() uint64 { return maphash.Comparable(keySeed, k) }
 
 func (w *World) markReadersDirty(object Object) {
 	for _, key := range keysOf(object) {
-		for _, t := range w.readers[w.hash(key)] {
+		for _, t := range w.readers[key.hash()] {
 			t.dirty = true
 		}
 	}
-	if ref := object.Metadata().Ref; w.view.Mode == Watch && ref.Kind != KindPod && len(w.readers[w.hash(ref.key())]) > 0 {
+	if ref := object.Metadata().Ref; w.view.Mode == Watch && ref.Kind != KindPod && len(w.readers[ref.key().hash()]) > 0 {
 		w.unseen[ref] = struct{}{}
 	}
 }
@@ -266,7 +267,7 @@ func (w *World) subscribe(t *tracked, queries []Query) {
 		return
 	}
 	for _, query := range t.queries {
-		hash := w.hash(query.Key)
+		hash := query.hash()
 		rest := slices.DeleteFunc(w.readers[hash], func(other *tracked) bool { return other == t })
 		w.readers[hash] = rest
 		if len(rest) == 0 {
@@ -275,7 +276,7 @@ func (w *World) subscribe(t *tracked, queries []Query) {
 	}
 	t.queries = slices.Clone(queries)
 	for _, query := range queries {
-		hash := w.hash(query.Key)
+		hash := query.hash()
 		w.readers[hash] = append(w.readers[hash], t)
 		w.queried[query.Scope] = struct{}{}
 	}

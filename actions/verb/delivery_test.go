@@ -185,7 +185,7 @@ func TestADeliveryStaysSuspendedUntilEachReleaseIsResumed(t *testing.T) {
 
 // A later signalbox has to resume what this one suspended.
 func TestTheStoredFormOfASuspension(t *testing.T) {
-	const stored = `{"by":"USER","at":"2000-01-01T01:00:00Z","for":[{"kind":"Canary","namespace":"shop","name":"cart"}],"automated":{"prune":true,"selfHeal":true}}`
+	const stored = `{"format":1,"by":"USER","at":"2000-01-01T01:00:00Z","for":[{"kind":"Canary","namespace":"shop","name":"cart"}],"automated":{"prune":true,"selfHeal":true}}`
 	simulate(t, func(f fixture) {
 		delivery := f.deliver(model.KindApplication, selfHeal)
 		time.Sleep(time.Until(time.Date(2000, time.January, 1, 1, 0, 0, 0, time.UTC)))

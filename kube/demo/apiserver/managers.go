@@ -25,9 +25,7 @@ func recordManager(previous, next *unstructured.Unstructured, manager, subresour
 			changed.Insert("f:" + name)
 		}
 	}
-	entries := previous.GetManagedFields()
 	if len(changed) == 0 {
-		next.SetManagedFields(entries)
 		return
 	}
 
@@ -38,7 +36,7 @@ func recordManager(previous, next *unstructured.Unstructured, manager, subresour
 			kept = append(kept, entry)
 		}
 	}
-	for _, entry := range entries {
+	for _, entry := range next.GetManagedFields() {
 		var owned ownership
 		_ = json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) // an entry that cannot be read owns nothing
 		if entry.Manager == manager && entry.Subresource == subresource {

@@ -102,7 +102,9 @@ func (s *Server) update(r *request, current *object, body []byte) (*http.Respons
 	next.SetResourceVersion(current.GetResourceVersion())
 	next.SetCreationTimestamp(current.GetCreationTimestamp())
 	next.SetGeneration(current.GetGeneration())
-	next.SetManagedFields(current.GetManagedFields())
+	if r.subresource != "" || len(next.GetManagedFields()) == 0 {
+		next.SetManagedFields(current.GetManagedFields())
+	}
 	if reflect.DeepEqual(next.Object, current.Object) {
 		return r.respond(current), nil
 	}

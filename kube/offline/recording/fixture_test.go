@@ -91,6 +91,9 @@ func full() *model.Snapshot {
 	r := s.Releases[0]
 	r.Step = 1
 	s.Expires, s.Trace, r.Migration, r.Polled = time.Time{}, nil, nil, model.Polled{}
+	for _, h := range []*model.Hazard{&s.Hazards[0], &r.Hazards[0]} {
+		h.Repair, h.InControllerLog = nil, false
+	}
 	return &s
 }
 
