@@ -82,15 +82,15 @@ func byTwoKeys(t *testing.T, s *scenario.Scenario, stage string) func() {
 }
 
 // refusesFix waits until fix refuses for a reason, and checks that no override changes that.
-func refusesFix(t *testing.T, s *scenario.Scenario, why string, flags ...string) {
+func refusesFix(t *testing.T, s *scenario.Scenario, why string) {
 	t.Helper()
 	s.Eventually("fix to refuse, as "+why, func() error {
-		if result := s.Run(append([]string{"fix", "cart", "--dry-run"}, flags...)...); !strings.Contains(result.Stdout, why) {
+		if result := s.Run("fix", "cart", "--dry-run"); !strings.Contains(result.Stdout, why) {
 			return errors.New(result.String())
 		}
 		return nil
 	})
-	result := s.Expect(1, append([]string{"fix", "cart", "--yes", "--force", "--reason", "a drill"}, flags...)...)
+	result := s.Expect(1, "fix", "cart", "--yes", "--force", "--reason", "a drill")
 	wantText(t, result, why, "nothing was written")
 	t.Log("\n" + result.Stdout)
 }

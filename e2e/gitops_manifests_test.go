@@ -46,8 +46,8 @@ func (m manifests) replace(kind, name, old, text string) {
 	m.repo.Write(m.file(kind, name), strings.Replace(content, old, text, 1))
 }
 
-func (m manifests) setImage(kind, name, image string) {
-	m.replace(kind, name, imageLine.FindString(m.repo.Read(m.file(kind, name))), "image: "+image)
+func (m manifests) setImage(kind, image string) {
+	m.replace(kind, "cart", imageLine.FindString(m.repo.Read(m.file(kind, "cart"))), "image: "+image)
 }
 
 // printedAfter is the lines of a diff or of settings that a command printed after the last of some text.

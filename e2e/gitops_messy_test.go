@@ -90,7 +90,7 @@ func TestEjectStoppedWhileWaitingForGitConformance(t *testing.T) {
 			s.Expect(0, append(eject, "--gitops")...)
 			a.push("Add the Service and the router")
 			a.wantSettled()
-			a.setImage("Deployment", "cart", "cart:2")
+			a.setImage("Deployment", "cart:2")
 			a.push("Release cart:2")
 			awaitRunsOn(s, "cart", "Deployment", "cart:2", 2)
 			wantNoLoss(t, s, traffic, lightRate)

@@ -122,7 +122,7 @@ func (r roundTrip) test(t *testing.T) {
 
 	a.run(r.command(a, "eject", "cart")...)
 	a.wantSettled()
-	a.setImage("Deployment", "cart", "cart:3")
+	a.setImage("Deployment", "cart:3")
 	a.push("Release cart:3")
 	awaitRunsOn(s, "cart", "Deployment", "cart:3", 2)
 	s.AwaitImages(traffic, "cart:1", "cart:2", "cart:3")
@@ -139,7 +139,7 @@ func (r roundTrip) release(a *deliveredApp, image string) {
 	if r.rollout != nil && !r.rollout.WorkloadRef {
 		owner = "Rollout"
 	}
-	a.setImage(owner, "cart", image)
+	a.setImage(owner, image)
 	a.push("Release " + image)
 	if r.rollout == nil {
 		s.AwaitPhase("cart", "Progressing")

@@ -90,7 +90,7 @@ func (a *deliveredApp) wantSettled() {
 }
 
 // run does all that a migrate or an eject with --gitops asks for.
-func (a *deliveredApp) run(args ...string) scenario.Result {
+func (a *deliveredApp) run(args ...string) {
 	a.t.Helper()
 	if !slices.Contains(args, "--gitops") {
 		args = append(args, "--gitops")
@@ -116,5 +116,4 @@ func (a *deliveredApp) run(args ...string) scenario.Result {
 		a.push("Finish")
 	}
 	a.t.Log(result.Stdout)
-	return result
 }

@@ -130,17 +130,17 @@ func repairReplicas(e *evidence, b Backend) *Repair {
 	switch {
 	case !status.OwnsReplicaSets:
 		if w.role == RoleCanary && status.Lifecycle != Running {
-			repair.Futile = "the controller keeps " + w.Ref.String() + " at 0 outside a run, and would scale it down again"
+			repair.Futile = "the controller keeps " + w.String() + " at 0 outside a run, and would scale it down again"
 		}
 	case status.Suspended, status.Size.IsKnownZero() && selectsOriginalButForPin(e, b):
 		return nil
 	case status.Size.IsKnownZero():
 		repair.Object, repair.Field.APIVersion, repair.Writers = &e.release.Meta, "", status.ScaledBy
 	case status.Control.Inactive == "":
-		repair.Futile = "the controller sets the replicas of " + w.Ref.String() + ", and would scale it down again"
+		repair.Futile = "the controller sets the replicas of " + w.String() + ", and would scale it down again"
 	}
 	if writer := repair.Writers.Latest(); isAutoscaler(writer) || w.role != RoleCanary && status.ScalesToZero {
-		repair.Futile = "an autoscaler holds " + repair.Object.Ref.String() + " at 0, and would scale it down again"
+		repair.Futile = "an autoscaler holds " + repair.Object.String() + " at 0, and would scale it down again"
 	}
 	return repair
 }

@@ -85,7 +85,7 @@ func repairOrphanedPin(e *evidence, service *Service, missed *Workload) *Repair 
 	delete(selector, service.PinLabel)
 	if missed == nil {
 		repair := selectorRepair(b, selector)
-		repair.Futile = "the hash is not known to keep " + service.Ref.String() + " from the ready pods of a Deployment"
+		repair.Futile = "the hash is not known to keep " + service.String() + " from the ready pods of a Deployment"
 		return repair
 	}
 	return selectorRepair(b, selector, &ownWorkload{Workload: missed, groups: podGroups(e.read.Optional(), missed)})

@@ -261,7 +261,7 @@ func TestAnUndoneEjectKeepsTheReleaseFromBeingPruned(t *testing.T) {
 			f.stopAtCommit(nil)
 			if deleted {
 				ctx, stop := context.WithCancel(t.Context())
-				_ = move(ctx, f.admin, nil, options, func(progress actions.Progress) {
+				_ = move(ctx, f.admin, nil, options, func(actions.Progress) {
 					if _, err := f.admin.Get(t.Context(), ref); apierrors.IsNotFound(err) {
 						stop()
 					}

@@ -65,7 +65,7 @@ func planOrphan(ctx context.Context, cluster *kube.Cluster, request Request, noR
 	if tool := model.GitOpsToolOf(repair.Writers.Latest()); tool != "" {
 		plan.Findings = append(plan.Findings, actions.Finding{Name: "gitops", Message: string(tool) + " wrote the selector, and may put it back", Fix: "Make the same change at its source"})
 	}
-	if plan.Blocked() != nil {
+	if slices.ContainsFunc(plan.Findings, actions.Finding.Blocks) {
 		return actions.Sequence(plan), nil
 	}
 	plan.Facts = append(plan.Facts, actions.Fact{Label: "Effect", Value: verdict.Reason})

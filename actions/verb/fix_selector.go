@@ -21,7 +21,7 @@ func (f fixer) restoreSelector(ctx context.Context) (actions.Script, error) {
 		f.Add(wrongPods(verdict))
 		return actions.Script{}, nil
 	}
-	what, value := f.repair.Object.Ref.String(), f.repair.Selector
+	what, value := f.repair.Object.String(), f.repair.Selector
 	if subset, label := f.repair.Subset, f.repair.PinLabel; subset != "" {
 		what, value = fmt.Sprintf("subset %s of %s", subset, what), model.Labels{label: value[label]}
 	}

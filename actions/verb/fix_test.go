@@ -41,8 +41,8 @@ func (f fixture) overwriteWeights(name string, weights map[string]int) {
 	f.settle(nil)
 }
 
-func (f fixture) failPods(name, reason string) {
-	for _, pod := range model.PodsOf(f.read(name).Stable.Groups...) {
+func (f fixture) failPods(reason string) {
+	for _, pod := range model.PodsOf(f.read("cart").Stable.Groups...) {
 		f.ok(f.cluster.PatchStatus(f.Context(), &pod.Meta, kube.Set(map[string]any{
 			"conditions":        []any{map[string]any{"type": "Ready", "status": "False"}},
 			"containerStatuses": []any{map[string]any{"name": "app", "state": map[string]any{"waiting": map[string]any{"reason": reason}}}},
@@ -106,7 +106,7 @@ func TestFixEndsAHazard(t *testing.T) {
 			f.patchAs("someone", inShop(model.KindService, "search"), kube.Set(map[string]string{"app": "old", argo.PinLabel: "5b7f"}, "spec", "selector"))
 			f.settle(nil)
 		}},
-		"crashing pods": {"cart", "Evict", func(f fixture) { f.failPods("cart", "CrashLoopBackOff") }},
+		"crashing pods": {"cart", "Evict", func(f fixture) { f.failPods("CrashLoopBackOff") }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(f fixture) {
@@ -123,10 +123,10 @@ func TestFixEndsAHazard(t *testing.T) {
 func TestNoReasonMakesARepairThatWouldNotHelp(t *testing.T) {
 	for why, fault := range map[string]func(fixture){
 		"has no hazard to fix": func(fixture) {},
-		"nor could a new one":  func(f fixture) { f.failPods("cart", "ImagePullBackOff") },
+		"nor could a new one":  func(f fixture) { f.failPods("ImagePullBackOff") },
 		"would select no ready pod": func(f fixture) {
 			f.suspend()
-			f.failPods("cart", "Waiting")
+			f.failPods("Waiting")
 			f.overwriteSelector("cart-primary", "app", "other")
 		},
 		"would also select Pod/other": func(f fixture) {
@@ -180,7 +180,7 @@ func TestFixStopsAtAReplacementThatIsNoBetter(t *testing.T) {
 	simulate(t, func(f fixture) {
 		f.suspend()
 		set := f.read("cart").Stable.Groups[0].Owner
-		f.failPods("cart", "CrashLoopBackOff")
+		f.failPods("CrashLoopBackOff")
 		f.settle(f.sim.SetImage("shop", "cart-primary", "cart:crash"))
 		f.ok(actions.RetryConflicts(f.Context(), func(ctx context.Context) error {
 			containers, _, _ := unstructured.NestedSlice(f.get(inShop(model.KindDeployment, "cart-primary")).Object, "spec", "template", "spec", "containers")

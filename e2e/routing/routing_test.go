@@ -115,15 +115,21 @@ func awaitEndpoints(s *scenario.Scenario) {
 
 func compare(t *testing.T, s *scenario.Scenario, c *configuration) {
 	t.Helper()
-	var real []answers
+	var answered []answers
 	for _, probe := range probes {
 		got := send(t.Context(), s.Lab.TraefikURL(), c.host(), probe)
-		real = append(real, got)
+		answered = append(answered, got)
 		said, result := predict(t, s, c.host(), probe)
 		if (got[failed] > 0) != (result.ExitCode != 0) || !said.near(got) {
 			t.Errorf("%+v: the proxy gave %v, and trace says %v\n%s", probe, got, said, result)
 		}
 	}
+	compareVerdict(t, s, c, answered)
+}
+
+// compareVerdict holds the release's hazards and share to what each probe got.
+func compareVerdict(t *testing.T, s *scenario.Scenario, c *configuration, answered []answers) {
+	t.Helper()
 	release := s.Get(c.name)
 	// Without allowEmptyServices, which the lab's Traefik lacks, an empty sibling does take the route down.
 	harming := slices.ContainsFunc(release.Hazards, func(h scenario.Hazard) bool {
@@ -131,23 +137,23 @@ func compare(t *testing.T, s *scenario.Scenario, c *configuration) {
 	})
 	_, noEntry := release.Hazard("no-entry")
 	_, bypass := release.Hazard("bypass")
-	share := real[0][canaryImage]
+	share := answered[0][canaryImage]
 	reachesSplit := slices.ContainsFunc(release.Routes, func(r scenario.Route) bool {
 		return r.Unreached == "" && (r.Object == "TraefikService/"+c.name || r.Object == "HTTPRoute/"+c.name)
 	})
 	if !reachesSplit && bypass {
 		// The routes around the split then count, and the release's share is the highest.
-		share = max(share, real[1][canaryImage], real[3][canaryImage])
+		share = max(share, answered[1][canaryImage], answered[3][canaryImage])
 	}
-	switch fails := real[0][failed] > 0; {
+	switch fails := answered[0][failed] > 0; {
 	case fails && !harming && !noEntry && !bypass && !c.rivalAtRoot:
-		t.Errorf("plain requests fail (%v), and the release has only %+v", real[0], release.Hazards)
-	case harming && !c.rivalAtRoot && !slices.ContainsFunc(real, func(a answers) bool { return a[failed] > 0 }):
+		t.Errorf("plain requests fail (%v), and the release has only %+v", answered[0], release.Hazards)
+	case harming && !c.rivalAtRoot && !slices.ContainsFunc(answered, func(a answers) bool { return a[failed] > 0 }):
 		t.Errorf("no request fails, and the release has %+v", release.Hazards)
 	case !fails && !harming && !noEntry && (release.Share == nil || math.Abs(*release.Share-share) > tolerance):
 		t.Errorf("the canary got %v%%, and the release says %s", share, s.Run("get", c.name))
 	}
-	t.Logf("plain requests fail: %t", real[0][failed] > 0)
+	t.Logf("plain requests fail: %t", answered[0][failed] > 0)
 }
 
 func (a answers) near(other answers) bool {

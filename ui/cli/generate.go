@@ -20,7 +20,7 @@ func (a *app) generateCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			cluster, selection, err := a.open(ctx, scopeFlags{}, args)
+			cluster, selection, err := a.open(ctx, args)
 			if err != nil {
 				return err
 			}

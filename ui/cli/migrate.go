@@ -126,7 +126,7 @@ func (a *app) ejectCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cluster, selection, err := a.open(cmd.Context(), scopeFlags{}, args)
+			cluster, selection, err := a.open(cmd.Context(), args)
 			if err != nil {
 				return err
 			}

@@ -106,8 +106,8 @@ func (a *app) selectInFiles(scope scopeFlags, args []string) (feed.Selection, er
 
 // open connects, makes sure that the cluster can be used, and works out which
 // releases the arguments select.
-func (a *app) open(ctx context.Context, scope scopeFlags, args []string) (*kube.Cluster, feed.Selection, error) {
-	cluster, selection, err := a.prepare(scope, args)
+func (a *app) open(ctx context.Context, args []string) (*kube.Cluster, feed.Selection, error) {
+	cluster, selection, err := a.prepare(scopeFlags{}, args)
 	if err != nil {
 		return nil, selection, err
 	}

@@ -36,7 +36,7 @@ func (a *app) verbCommand(request *verb.Request, summary string) *cobra.Command 
 			if err := checkRevision(cmd, request.Expected.Revision); err != nil {
 				return err
 			}
-			cluster, selection, err := a.open(cmd.Context(), scopeFlags{}, args)
+			cluster, selection, err := a.open(cmd.Context(), args)
 			if err != nil {
 				return err
 			}

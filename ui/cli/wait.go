@@ -48,7 +48,7 @@ func (a *app) wait(ctx context.Context, flags waitFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	cluster, selection, err := a.open(ctx, scopeFlags{}, args)
+	cluster, selection, err := a.open(ctx, args)
 	if err != nil {
 		return err
 	}
