@@ -19,10 +19,12 @@ func wantText(t *testing.T, result scenario.Result, texts ...string) {
 	}
 }
 
-// writesBy reads the audit log. Dry runs and access reviews store nothing.
+// writesBy reads the audit log. Dry runs and access reviews store nothing. A GET through a proxy may
+// write, but for a query of Prometheus.
 func writesBy(s *scenario.Scenario, user string) []lab.Request {
 	return slices.DeleteFunc(s.Audit(user), func(request lab.Request) bool {
-		reads := slices.Contains([]string{"get", "list", "watch"}, request.Verb) && !strings.Contains(request.URI, "/proxy")
+		proxied := strings.Contains(request.URI, "/proxy") && !strings.Contains(request.URI, "/services/prometheus:9090/proxy/api/v1/query")
+		reads := slices.Contains([]string{"get", "list", "watch"}, request.Verb) && !proxied
 		return reads || strings.Contains(request.URI, "dryRun=All") || strings.Contains(request.URI, "/selfsubject")
 	})
 }

@@ -44,7 +44,7 @@ type roundTrip struct {
 }
 
 func TestGitOpsRoundTrip(t *testing.T) {
-	testRoundTrips(t, map[string]roundTrip{
+	inParallel(t, testGitOpsRoundTrip, map[string]roundTrip{
 		"Flux, Canary":     {deliver: byFlux, recipe: "Flux"},
 		"Helm, Rollout":    {deliver: byHelm(), rollout: &gitRollout, recipe: "Helm"},
 		"Argo CD, Rollout": {deliver: byArgoCD, rollout: &gitRollout, recipe: "Argo CD"},
@@ -54,7 +54,7 @@ func TestGitOpsRoundTrip(t *testing.T) {
 func TestGitOpsRoundTripConformance(t *testing.T) {
 	onlyUnderConformance(t)
 	inline := sample.Rollout{Name: "cart", Strategy: sample.Traefik, PreStop: gitApp.PreStop, Options: gitRollout.Options}
-	testRoundTrips(t, map[string]roundTrip{
+	inParallel(t, testGitOpsRoundTrip, map[string]roundTrip{
 		"Flux, Rollout":                    {deliver: byFlux, rollout: &gitRollout, repo: true},
 		"Flux, inline Rollout, autoscaled": {deliver: byFlux, rollout: &inline, repo: true, autoscaled: true},
 		"Flux, Canary, by the diff":        {deliver: byFlux, autoscaled: true},
@@ -63,16 +63,6 @@ func TestGitOpsRoundTripConformance(t *testing.T) {
 		"Helm, Rollout, forced":            {deliver: byHelm("--force-conflicts"), rollout: &gitRollout, autoscaled: true},
 		"Argo CD, Canary":                  {deliver: byArgoCD},
 	})
-}
-
-func testRoundTrips(t *testing.T, trips map[string]roundTrip) {
-	t.Parallel()
-	for name, trip := range trips {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			trip.test(t)
-		})
-	}
 }
 
 func (r roundTrip) start(t *testing.T) (a *deliveredApp, migrate []string) {
@@ -111,7 +101,7 @@ func (r roundTrip) command(a *deliveredApp, args ...string) []string {
 	return slices.Clip(append(args, "--yes", "--drain", "4s"))
 }
 
-func (r roundTrip) test(t *testing.T) {
+func testGitOpsRoundTrip(t *testing.T, r roundTrip) {
 	a, migrate := r.start(t)
 	s, traffic := a.s, a.s.Load("cart")
 	a.run(migrate...)

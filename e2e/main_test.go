@@ -16,3 +16,20 @@ var suite = scenario.Suite{Options: lab.Options{
 }}
 
 func TestMain(m *testing.M) { os.Exit(suite.Run(m)) }
+
+func onlyUnderConformance(t *testing.T) {
+	t.Helper()
+	if os.Getenv("SIGNALBOX_CONFORMANCE") != "1" {
+		t.Skip("runs with SIGNALBOX_CONFORMANCE=1")
+	}
+}
+
+func inParallel[Case any](t *testing.T, test func(*testing.T, Case), cases map[string]Case) {
+	t.Parallel()
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, c)
+		})
+	}
+}

@@ -128,7 +128,7 @@ func TestArgoMigrationWaitsForGit(t *testing.T) {
 	if result.ExitCode != 0 {
 		t.Fatal(result)
 	}
-	wantText(t, result, "replicas: 0 on Deployment cart", "add Service cart-canary", "copy the live TraefikService cart")
+	wantText(t, result, "replicas: 0 on Deployment cart", "@@ Service cart-canary, new", "@@ TraefikService cart", `{"name":"cart-canary","port":80,"weight":0}`)
 	awaitRunsOn(s, "cart", "Rollout", "cart:1", 2)
 	wantNoLoss(t, s, traffic, load.Rate)
 }

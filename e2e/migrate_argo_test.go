@@ -87,64 +87,70 @@ func releaseRollout(s *scenario.Scenario, name, image string) {
 
 // No pod has a preStop hook. The control is TestControlArgoEjectByHandLosesRequests.
 func TestArgoRoundTripLosesNoRequest(t *testing.T) {
-	t.Parallel()
 	const delay = "scaleDownDelaySeconds: 10"
-	for name, c := range map[string]struct {
-		version program.ID
-		rollout sample.Rollout
-		release bool
-	}{
+	inParallel(t, testArgoRoundTrip, map[string]argoRoundTrip{
 		"canary":    {program.Argo19, sample.Rollout{Name: "cart", Strategy: sample.Traefik, WorkloadRef: true, Options: delay}, true},
 		"blueGreen": {program.Argo19, sample.Rollout{Name: "cart", Strategy: sample.BlueGreen, Options: delay}, true},
+	})
+}
+
+func TestArgoRoundTripConformance(t *testing.T) {
+	onlyUnderConformance(t)
+	inParallel(t, testArgoRoundTrip, map[string]argoRoundTrip{
 		"no router": {program.Argo14, sample.Rollout{Name: "cart"}, false},
 		// The lab has no nginx: Traefik leads to the same Service. At revision 1, scaleDown is in force.
 		"nginx": {program.Argo19, sample.Rollout{Name: "cart", Strategy: sample.Nginx, WorkloadRef: true}, false},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := suite.New(t, scenario.Argo(c.version))
-			deployPlainFor(s, c.rollout)
-			s.Kubectl("autoscale", "deploy/cart", "--min=2", "--max=4")
-			const target = "{.spec.scaleTargetRef.apiVersion} {.spec.scaleTargetRef.kind}"
-			ports := s.Kubectl("get", "svc/cart", "-o", "jsonpath={.spec.ports}")
-			hazards := watchHazards(s)
-			traffic := s.Load("cart")
+	})
+}
 
-			s.Expect(0, migrateRollout(s, c.rollout)...)
+type argoRoundTrip struct {
+	version program.ID
+	rollout sample.Rollout
+	release bool
+}
 
-			awaitRunsOn(s, "cart", "Rollout", "cart:1", 2)
-			wantField(t, s, "hpa/cart", target, "argoproj.io/v1alpha1 Rollout")
-			if c.rollout.WorkloadRef {
-				wantField(t, s, "rollout/cart", "{.spec.workloadRef.scaleDown}", "onsuccess")
-			}
-			if c.rollout.Strategy == sample.Nginx {
-				wantField(t, s, "ingress/cart-cart-canary", "{..service.name}", "cart-canary")
-			}
-			wantText(t, s.Expect(0, migrateRollout(s, c.rollout)...), "Nothing to do")
-			t.Log("migrated:", traffic.Report())
+func testArgoRoundTrip(t *testing.T, c argoRoundTrip) {
+	s := suite.New(t, scenario.Argo(c.version))
+	deployPlainFor(s, c.rollout)
+	s.Kubectl("autoscale", "deploy/cart", "--min=2", "--max=4")
+	const target = "{.spec.scaleTargetRef.apiVersion} {.spec.scaleTargetRef.kind}"
+	ports := s.Kubectl("get", "svc/cart", "-o", "jsonpath={.spec.ports}")
+	hazards := watchHazards(s)
+	traffic := s.Load("cart")
 
-			image := "cart:1"
-			if c.release {
-				image = "cart:2"
-				releaseRollout(s, "cart", image)
-				awaitRunsOn(s, "cart", "Rollout", image, 2)
-				t.Log("released:", traffic.Report())
-			}
+	s.Expect(0, migrateRollout(s, c.rollout)...)
 
-			s.Expect(0, ejectRollout("cart")...)
+	awaitRunsOn(s, "cart", "Rollout", "cart:1", 2)
+	wantField(t, s, "hpa/cart", target, "argoproj.io/v1alpha1 Rollout")
+	if c.rollout.WorkloadRef {
+		wantField(t, s, "rollout/cart", "{.spec.workloadRef.scaleDown}", "onsuccess")
+	}
+	if c.rollout.Strategy == sample.Nginx {
+		wantField(t, s, "ingress/cart-cart-canary", "{..service.name}", "cart-canary")
+	}
+	wantText(t, s.Expect(0, migrateRollout(s, c.rollout)...), "Nothing to do")
+	t.Log("migrated:", traffic.Report())
 
-			awaitRunsOn(s, "cart", "Deployment", image, 2)
-			wantNoLoss(t, s, traffic, load.Rate)
-			wantField(t, s, "hpa/cart", target, "apps/v1 Deployment")
-			wantField(t, s, "svc/cart", "{.spec.ports}", ports)
-			for _, service := range c.rollout.Services() {
-				wantField(t, s, "svc/"+service, "{.spec.selector}", `{"app":"cart"}`)
-			}
-			wantText(t, s.Expect(0, ejectRollout("cart")...), "Nothing to do")
-			if raised := hazards(); len(raised) > 0 {
-				t.Errorf("a safe round trip raised %+v", raised)
-			}
-		})
+	image := "cart:1"
+	if c.release {
+		image = "cart:2"
+		releaseRollout(s, "cart", image)
+		awaitRunsOn(s, "cart", "Rollout", image, 2)
+		t.Log("released:", traffic.Report())
+	}
+
+	s.Expect(0, ejectRollout("cart")...)
+
+	awaitRunsOn(s, "cart", "Deployment", image, 2)
+	wantNoLoss(t, s, traffic, load.Rate)
+	wantField(t, s, "hpa/cart", target, "apps/v1 Deployment")
+	wantField(t, s, "svc/cart", "{.spec.ports}", ports)
+	for _, service := range c.rollout.Services() {
+		wantField(t, s, "svc/"+service, "{.spec.selector}", `{"app":"cart"}`)
+	}
+	wantText(t, s.Expect(0, ejectRollout("cart")...), "Nothing to do")
+	if raised := hazards(); len(raised) > 0 {
+		t.Errorf("a safe round trip raised %+v", raised)
 	}
 }
 

@@ -54,21 +54,26 @@ type chartInstall struct {
 // The control is in TestMigrationsBesideOtherApps: with a plain apply, another workload answers.
 func TestTwoInstallsOfAChartGoInAndOut(t *testing.T) {
 	t.Parallel()
-	for name, stack := range map[string]lab.Stack{"Flagger": scenario.Flagger(program.Flagger144), "Argo Rollouts": scenario.Argo(program.Argo19)} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s, names := suite.New(t, stack), []string{"eu", "us"}
-			for _, name := range names {
-				chartInstall{Scenario: s, t: t, name: name, stack: stack}.helm()
-			}
-			start, wait := s.Parallel()
-			defer wait()
-			for _, name := range names {
-				start(name, func(t *testing.T, s *scenario.Scenario) {
-					operator := s.Namespace + "-" + name
-					chartInstall{s, t, name, operator, s.KubeconfigFor(operator, lab.Operators), stack}.roundTrip()
-				})
-			}
+	testTwoInstalls(t, scenario.Flagger(program.Flagger144))
+}
+
+func TestTwoInstallsOfAChartUnderArgoRolloutsConformance(t *testing.T) {
+	onlyUnderConformance(t)
+	t.Parallel()
+	testTwoInstalls(t, scenario.Argo(program.Argo19))
+}
+
+func testTwoInstalls(t *testing.T, stack lab.Stack) {
+	s, names := suite.New(t, stack), []string{"eu", "us"}
+	for _, name := range names {
+		chartInstall{Scenario: s, t: t, name: name, stack: stack}.helm()
+	}
+	start, wait := s.Parallel()
+	defer wait()
+	for _, name := range names {
+		start(name, func(t *testing.T, s *scenario.Scenario) {
+			operator := s.Namespace + "-" + name
+			chartInstall{s, t, name, operator, s.KubeconfigFor(operator, lab.Operators), stack}.roundTrip()
 		})
 	}
 }

@@ -141,48 +141,50 @@ func awaitSteady(s *scenario.Scenario, app string) {
 // The controls are TestControlPlainApplyLosesRequests and TestControlPlainFlagger.
 func TestFlaggerInReleaseAndOutLoseNoRequest(t *testing.T) {
 	t.Parallel()
-	for name, r := range map[string]flaggerRoute{
-		"1.31 on Traefik": onTraefik(program.Flagger131), "1.44 on Traefik": onTraefik(program.Flagger144), "1.44 on Gateway API": onGateway(),
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r.stack.StockTraefik = true
-			s := suite.New(t, r.stack)
-			r.deploy(s, "cart")
-			before, hazards, traffic := inventory(t, s, "cart"), watchHazards(s), s.Load("cart")
+	testFlaggerRoundTrip(t, onTraefik(program.Flagger144))
+}
 
-			s.Expect(0, append(r.migrate(s, "cart"), "--yes")...)
-			awaitPods(s, "cart", underFlagger)
-			wantText(t, s.Expect(0, withShortDrain(r.migrate(s, "cart"))...), "Nothing to do")
-			wantNoLoss(t, s, traffic, load.Rate)
+func TestFlaggerRoundTripConformance(t *testing.T) {
+	onlyUnderConformance(t)
+	inParallel(t, testFlaggerRoundTrip, map[string]flaggerRoute{"1.31 on Traefik": onTraefik(program.Flagger131), "1.44 on Gateway API": onGateway()})
+}
 
-			if err := s.Lab.SetTraefikCertificate(t.Context()); err != nil {
-				t.Fatal(err)
-			}
-			addPreStop(s, "cart-primary")
-			awaitSteady(s, "cart")
-			traffic = s.Load("cart")
-			s.SetImage("cart", "cart:2")
-			s.AwaitPhase("cart", "Succeeded")
-			awaitPods(s, "cart", underFlagger)
-			if hook := jsonPath(s, "deploy/cart-primary", "..lifecycle"); hook != "" {
-				t.Fatalf("the primary still has a hook: %s", hook)
-			}
-			t.Logf("after the release: %s", traffic.Report())
-			if raised := hazards(); len(raised) > 0 {
-				t.Errorf("a safe migration and a healthy release raised %+v", raised)
-			}
+func testFlaggerRoundTrip(t *testing.T, r flaggerRoute) {
+	r.stack.StockTraefik = true
+	s := suite.New(t, r.stack)
+	r.deploy(s, "cart")
+	before, hazards, traffic := inventory(t, s, "cart"), watchHazards(s), s.Load("cart")
 
-			s.Expect(0, "eject", "cart", "--yes")
-			awaitPods(s, "cart", outOfFlagger)
-			wantText(t, s.Expect(0, "eject", "cart", "--yes"), "Nothing to do")
-			wantNoLoss(t, s, traffic, load.Rate)
-			if image := jsonPath(s, "deploy/cart", ".spec.template.spec.containers[0].image"); image != "cart:2" {
-				t.Errorf("the Deployment came back on %s", image)
-			}
-			wantSameObjects(t, inventory(t, s, "cart"), before)
-		})
+	s.Expect(0, append(r.migrate(s, "cart"), "--yes")...)
+	awaitPods(s, "cart", underFlagger)
+	wantText(t, s.Expect(0, withShortDrain(r.migrate(s, "cart"))...), "Nothing to do")
+	wantNoLoss(t, s, traffic, load.Rate)
+
+	if err := s.Lab.SetTraefikCertificate(t.Context()); err != nil {
+		t.Fatal(err)
 	}
+	addPreStop(s, "cart-primary")
+	awaitSteady(s, "cart")
+	traffic = s.Load("cart")
+	s.SetImage("cart", "cart:2")
+	s.AwaitPhase("cart", "Succeeded")
+	awaitPods(s, "cart", underFlagger)
+	if hook := jsonPath(s, "deploy/cart-primary", "..lifecycle"); hook != "" {
+		t.Fatalf("the primary still has a hook: %s", hook)
+	}
+	t.Logf("after the release: %s", traffic.Report())
+	if raised := hazards(); len(raised) > 0 {
+		t.Errorf("a safe migration and a healthy release raised %+v", raised)
+	}
+
+	s.Expect(0, "eject", "cart", "--yes")
+	awaitPods(s, "cart", outOfFlagger)
+	wantText(t, s.Expect(0, "eject", "cart", "--yes"), "Nothing to do")
+	wantNoLoss(t, s, traffic, load.Rate)
+	if image := jsonPath(s, "deploy/cart", ".spec.template.spec.containers[0].image"); image != "cart:2" {
+		t.Errorf("the Deployment came back on %s", image)
+	}
+	wantSameObjects(t, inventory(t, s, "cart"), before)
 }
 
 // wantSameObjects compares kinds and names alone, since Flagger spells out a route's defaults.

@@ -82,7 +82,7 @@ func operatorWithout(t *testing.T, s *scenario.Scenario, resource string) string
 			t.Fatal(err)
 		}
 		name := user + "-" + role
-		s.Apply(strings.NewReplacer("name: signalbox-"+role, "name: "+name, resource+", ", "").Replace(string(text)))
+		s.Apply(strings.NewReplacer("name: signalbox-"+role, "name: "+name, resource+", ", "", "["+resource+"]", "[nothing]").Replace(string(text)))
 		s.Kubectl("create", "rolebinding", name, "--clusterrole="+name, "--user="+user)
 	}
 	return s.KubeconfigFor(user)

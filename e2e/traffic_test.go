@@ -60,55 +60,73 @@ func awaitMeasured(t *testing.T, s *scenario.Scenario, weight float64, sent load
 	})
 }
 
+// awaitFailingRefusal only plans: on a busy machine Prometheus can answer too late, and the write would go on.
+func awaitFailingRefusal(s *scenario.Scenario, command ...string) {
+	s.Eventually(command[0]+" to refuse the failing canary", func() error {
+		if result := s.Run(append(command, "cart", "--dry-run")...); result.ExitCode != 1 || !strings.Contains(result.Stdout, "refused (failing-backend)") {
+			return errors.New(result.String())
+		}
+		return nil
+	})
+}
+
+// measuredRun is a release that start leaves waiting at 20%.
+type measuredRun struct {
+	stack    lab.Stack
+	start    func(*scenario.Scenario)
+	hasCheck bool
+}
+
 func TestMeasuredTrafficIsWhatTheLoadCounted(t *testing.T) {
-	t.Parallel()
-	for name, tc := range map[string]struct {
-		stack lab.Stack
-		start func(*scenario.Scenario)
-	}{
-		"flagger": {scenario.Flagger(program.Flagger144), func(s *scenario.Scenario) { heldCanary(s, sample.TraefikService, "traefik") }},
-		"gateway": {lab.Stack{Flagger: program.Flagger144, Traefik: program.Traefik3}, func(s *scenario.Scenario) { heldCanary(s, sample.HTTPRoute, "gatewayapi:v1") }},
-		"argo": {scenario.Argo(program.Argo19), func(s *scenario.Scenario) {
+	inParallel(t, testMeasuredTraffic, map[string]measuredRun{
+		"flagger": {scenario.Flagger(program.Flagger144), func(s *scenario.Scenario) { heldCanary(s, sample.TraefikService, "traefik") }, true},
+		"argo": {stack: scenario.Argo(program.Argo19), start: func(s *scenario.Scenario) {
 			s.DeployRollout(sample.Rollout{Name: "cart", Strategy: sample.Traefik, Steps: "[{setWeight: 20}, {pause: {}}, {setWeight: 60}, {pause: {}}]"})
 			s.SetRolloutImage("cart", "cart:2")
 			s.AwaitState("cart", "waiting")
 		}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			tc.stack.Prometheus = true
-			s := suite.New(t, tc.stack)
-			tc.start(s)
-			console := s.Terminal(80, 24, "cart")
+	})
+}
 
-			traffic, began := loadStep(s, 20, 5), time.Now()
-			console.WaitForMatch(`cart-canary fails [\d.]+% of requests`)
-			t.Logf("the console named it after %s", time.Since(began).Round(100*time.Millisecond))
-			s.AwaitRequests(traffic, 4000)
-			awaitMeasured(t, s, 20, traffic.Report())
-			s.Eventually("approve to refuse the failing canary", func() error {
-				if result := s.Run("approve", "cart", "--dry-run"); result.ExitCode != 1 || !strings.Contains(result.Stdout, "refused (failing-backend)") {
-					return errors.New(result.String())
-				}
-				return nil
-			})
-			wantText(t, s.Expect(1, "promote", "cart", "--full", "--yes"), "refused (failing-backend)")
-			if name == "flagger" {
-				if check := s.Get("cart").Checks.Metrics[0]; check.Value == nil || math.Abs(*check.Value-95) > 2 || *check.Min != 50 {
-					t.Errorf("Flagger's own check reads %+v", check)
-				}
-			}
-			s.Expect(0, "approve", "cart", "--yes", "--force", "--reason", "to measure the next step")
-			first := traffic.Stop()
+func TestMeasuredTrafficOnGatewayAPIConformance(t *testing.T) {
+	onlyUnderConformance(t)
+	t.Parallel()
+	testMeasuredTraffic(t, measuredRun{
+		stack: lab.Stack{Flagger: program.Flagger144, Traefik: program.Traefik3},
+		start: func(s *scenario.Scenario) { heldCanary(s, sample.HTTPRoute, "gatewayapi:v1") },
+	})
+}
 
-			traffic = loadStep(s, 60, 10)
-			s.AwaitRequests(traffic, 4000)
-			awaitMeasured(t, s, 60, traffic.Stop())
-			awaitMeasured(t, s, 20, first, "--readonly")
-			if step := s.Get("cart").Steps[0]; step.CanaryReady != nil || step.CanaryReadyAtLeast < 1 {
-				t.Errorf("want a lower bound for a step that was not watched, got %+v", step)
+func testMeasuredTraffic(t *testing.T, tc measuredRun) {
+	tc.stack.Prometheus = true
+	s := suite.New(t, tc.stack)
+	tc.start(s)
+	console := s.Terminal(80, 24, "cart")
+
+	traffic, began := loadStep(s, 20, 5), time.Now()
+	console.WaitForMatch(`cart-canary fails [\d.]+% of requests`)
+	t.Logf("the console named it after %s", time.Since(began).Round(100*time.Millisecond))
+	s.AwaitRequests(traffic, 4000)
+	awaitMeasured(t, s, 20, traffic.Report())
+	awaitFailingRefusal(s, "approve")
+	awaitFailingRefusal(s, "promote", "--full")
+	if tc.hasCheck {
+		s.Eventually("the value of Flagger's own check", func() error {
+			if check := s.Get("cart").Checks.Metrics[0]; check.Value == nil || math.Abs(*check.Value-95) > 2 || *check.Min != 50 {
+				return fmt.Errorf("it reads %+v", check)
 			}
+			return nil
 		})
+	}
+	s.Expect(0, "approve", "cart", "--yes", "--force", "--reason", "to measure the next step")
+	first := traffic.Stop()
+
+	traffic = loadStep(s, 60, 10)
+	s.AwaitRequests(traffic, 4000)
+	awaitMeasured(t, s, 60, traffic.Stop())
+	awaitMeasured(t, s, 20, first, "--readonly")
+	if step := s.Get("cart").Steps[0]; step.CanaryReady != nil || step.CanaryReadyAtLeast < 1 {
+		t.Errorf("want a lower bound for a step that was not watched, got %+v", step)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"testing"
 
 	"github.com/signalbox-console/signalbox/e2e/lab"
@@ -24,13 +23,6 @@ func runVerbCases(s *scenario.Scenario, cases map[string]verbCase) {
 		start(app, func(t *testing.T, s *scenario.Scenario) { test(t, s, app) })
 	}
 	wait()
-}
-
-func onlyUnderConformance(t *testing.T) {
-	t.Helper()
-	if os.Getenv("SIGNALBOX_CONFORMANCE") != "1" {
-		t.Skip("runs with SIGNALBOX_CONFORMANCE=1")
-	}
 }
 
 // lightLoad leaves CPU for the other cases of a scenario.

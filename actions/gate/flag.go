@@ -18,7 +18,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-const closeTimeout = 10 * time.Second
+// closeTimeout allows for three port-forwards in a row over a slow link.
+const closeTimeout = 30 * time.Second
 
 // Flag is a release's flag for one type of gate, on every loadtester pod that
 // Flagger's call may reach. Each pod keeps its own.
