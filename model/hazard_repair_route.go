@@ -132,6 +132,10 @@ func repairWeights(e *evidence, route Route, weight float64) *Repair {
 	if writer := rule.Writers.Latest(); (writer == FlaggerManager || writer == ArgoManager) && e.status.Lifecycle.InFlight() {
 		repair.Futile = "the controller set the weights of " + route.Object.String() + " itself"
 	}
+	// Until the controller acts on an abort, its status keeps the weight from before.
+	if weight > 0 && e.status.Abort.Requested {
+		repair.Futile = fmt.Sprintf("%g%% would go to a revision that has been aborted", weight)
+	}
 	return repair
 }
 

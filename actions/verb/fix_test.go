@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -293,5 +294,20 @@ func TestFixLeavesItsFieldToHelm(t *testing.T) {
 		if findings := fmt.Sprint(action.Plan().Findings); !strings.Contains(findings, "next helm upgrade") || slices.Contains(writers, kube.FieldManager) {
 			f.Errorf("the plan says %s, and %v own the replicas", findings, writers)
 		}
+	})
+}
+
+// drifted is a Rollout whose status has the canary at 10%, behind a router that sends it nothing.
+func drifted(otherRoutes string) []string {
+	return replaced(pausedAt10(""), "phase: Paused,", "phase: Paused, canary: {weights: {canary: {weight: 10}, stable: {weight: 90}}},",
+		split("", "cart", 10), split(otherRoutes, "cart", 0))
+}
+
+func TestFixGivesAnAbortedRevisionNoTraffic(t *testing.T) {
+	standStill(t, drifted(""), func(s still) {
+		time.Sleep(time.Minute)
+		s.wantPlan(s.plan(verb.Fix, ""), false, "the canary 10%")
+		s.patch("Rollout", "cart", `{"status": {"abort": true}}`, "status")
+		s.wantPlan(s.plan(verb.Fix, "a drill"), true, "has been aborted")
 	})
 }
