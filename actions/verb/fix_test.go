@@ -311,3 +311,18 @@ func TestFixGivesAnAbortedRevisionNoTraffic(t *testing.T) {
 		s.wantPlan(s.plan(verb.Fix, "a drill"), true, "has been aborted")
 	})
 }
+
+func TestFixMayLowerAFailingCanarysShareButNotRaiseIt(t *testing.T) {
+	simulate(t, func(f fixture) {
+		f.ok(f.sim.AddPrometheus())
+		f.addIdleCanary(demo.Hook{Name: "step", Type: demo.ConfirmTrafficIncrease, URL: demo.GateURL})
+		f.settle(f.sim.SetImage("shop", "pay", "pay:2"))
+		f.ok(f.apply(f.plan(verb.Approve, "pay", "")))
+		f.ok(f.apply(f.plan(verb.Pause, "pay", "")))
+		f.sim.FailRequests("pay:2", 20)
+		f.overwriteWeights("pay", map[string]int{"pay-primary": 70, "pay-canary": 30})
+		f.refused(f.plan(verb.Fix, "pay", ""), "failing-backend")
+		f.overwriteWeights("pay", map[string]int{"pay-primary": 20, "pay-canary": 80})
+		f.ok(f.apply(f.plan(verb.Fix, "pay", "")))
+	})
+}

@@ -13,6 +13,13 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+// raisesShare reports whether the repair of a hazard gives the canary more traffic, as an approval does.
+func raisesShare(r *model.Release, code model.Code) bool {
+	hazard, found := r.Repairable(code)
+	share, _ := r.Share.Get()
+	return found && float64(hazard.Repair.Weight) > share
+}
+
 func (f fixer) restoreWeights(ctx context.Context) (actions.Script, error) {
 	ref, weight := f.repair.Object.Ref, f.repair.Weight
 	object, err := f.Cluster.Get(ctx, ref)

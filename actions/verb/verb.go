@@ -97,6 +97,10 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.
 	if request.Verb == Fix && errors.Is(err, actions.ErrBadInput) {
 		return planOrphan(ctx, cluster, request, err)
 	}
+	if request.Verb == Fix && err == nil && raisesShare(operation.Shown, request.Hazard) {
+		request.Advances = true
+		operation, err = actions.NewOperation(ctx, cluster, request.Verb.Title(), request.Request)
+	}
 	if err != nil {
 		return nil, err
 	}
