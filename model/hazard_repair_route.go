@@ -115,6 +115,10 @@ func repairWeights(e *evidence, route Route, weight float64) *Repair {
 	if !isSettled(e) || len(e.status.Routers) == 0 || route.isOutsideSplit() || route.Selective || weight != math.Round(weight) {
 		return nil
 	}
+	// That weight is meant for the users whom the analysis matches, and this route is everyone else's.
+	if e.status.ShiftsMatched && weight > 0 {
+		return nil
+	}
 	repair := &Repair{
 		Kind: RestoreWeights, Object: rule.Object, Field: rule.Field, Writers: rule.Writers,
 		Weight: int(weight), Stable: e.status.Stable, Canary: e.status.Canary,

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -324,5 +325,39 @@ func TestFixMayLowerAFailingCanarysShareButNotRaiseIt(t *testing.T) {
 		f.refused(f.plan(verb.Fix, "pay", ""), "failing-backend")
 		f.overwriteWeights("pay", map[string]int{"pay-primary": 20, "pay-canary": 80})
 		f.ok(f.apply(f.plan(verb.Fix, "pay", "")))
+	})
+}
+
+func TestFixLeavesTheWeightsOfARuleForSomeUsers(t *testing.T) {
+	const testers = `{name: testers, match: [{headers: {x-beta: {exact: "yes"}}}],
+		route: [{destination: {host: cart}, weight: 0}, {destination: {host: cart-canary}, weight: 100}]},`
+	for _, c := range []struct{ router, status int }{{0, 10}, {10, 0}} {
+		standStill(t, replaced(drifted(testers), split(testers, "cart", 0), split(testers, "cart", c.router)), func(s still) {
+			s.patch("Rollout", "cart", fmt.Sprintf(`{"status": {"canary": {"weights": {"canary": {"weight": %d}}}}}`, c.status), "status")
+			time.Sleep(time.Minute)
+			s.ok(s.apply(s.plan(verb.Fix, "")))
+			var weights []string
+			for _, route := range s.read().Routes {
+				weights = append(weights, route.CanaryShare().String())
+			}
+			if !slices.Equal(weights, []string{"100", strconv.Itoa(c.status)}) {
+				s.Errorf("from %d%%, the canary has %v of the testers and the rest", c.router, weights)
+			}
+		})
+	}
+}
+
+func (s still) read() *model.Release {
+	s.Helper()
+	release, err := actions.Reread(s.Context(), s.cluster, inShop("", "cart"))
+	s.ok(err)
+	return release
+}
+
+func TestFixDoesNotGiveEveryoneTheWeightOfMatchedUsers(t *testing.T) {
+	objects := canaryAt20("", `match: [{headers: {x-beta: {exact: "yes"}}}]`, 4)
+	standStill(t, replaced(objects, split("", "cart-primary", 20), split("", "cart-primary", 0)), func(s still) {
+		time.Sleep(time.Minute)
+		s.wantPlan(s.plan(verb.Fix, ""), true, "no repair for this weight-drift")
 	})
 }

@@ -55,10 +55,10 @@ func (f fixer) setWeights(object *unstructured.Unstructured) bool {
 	stable := router.Destination{Service: f.repair.Stable.Service, Subset: f.repair.Stable.Subset}
 	canary := router.Destination{Service: f.repair.Canary.Service, Subset: f.repair.Canary.Subset}
 	switch {
-	case f.repair.Weight > 0:
-		router.SetWeight(object, stable, canary, f.repair.Weight)
-	case f.Shown.Kind == model.KindCanary:
+	case f.repair.Weight == 0 && f.Shown.Kind == model.KindCanary:
 		router.Withdraw(object, stable.Service.Name, canary.Service.Name)
+	case f.repair.Weight > 0, len(router.WeightedLists(object)) > 0:
+		router.SetWeight(object, stable, canary, f.repair.Weight)
 	default:
 		router.ReturnWeight(object, stable, canary)
 	}

@@ -58,6 +58,8 @@ type backendList struct {
 	hostField string
 	// defaultWeight is what the router reads an absent weight as.
 	defaultWeight int64
+	// selective is set if its rule picks out some users, by a header or a cookie.
+	selective bool
 	// namespace is that of the router's object.
 	namespace string
 }

@@ -402,8 +402,15 @@ func gatewayTargets(object *unstructured.Unstructured) (targets []model.Target, 
 }
 
 func gatewayLists(object *unstructured.Unstructured) (lists []backendList) {
+	selective := isSelective[httpMatch]
+	if model.Kind(object.GetKind()) == KindGRPCRoute {
+		selective = isSelective[grpcMatch]
+	}
 	for _, rule := range specNode(object).items("rules") {
-		lists = append(lists, backendList{parent: rule, field: "backendRefs", hostField: "name", defaultWeight: 1, namespace: object.GetNamespace()})
+		lists = append(lists, backendList{
+			parent: rule, field: "backendRefs", hostField: "name", defaultWeight: 1, namespace: object.GetNamespace(),
+			selective: selective(rule.items("matches")),
+		})
 	}
 	return lists
 }

@@ -241,6 +241,7 @@ func istioLists(object *unstructured.Unstructured) (lists []backendList) {
 			lists = append(lists, backendList{
 				WeightedList: WeightedList{Protocol: protocol, Name: route.text("name"), Ports: sortedSet(ports), SNIHosts: sortedSet(hosts)},
 				parent:       route, field: "route", within: []string{"destination"}, hostField: "host", namespace: object.GetNamespace(),
+				selective: isSelective[istioMatch](route.items("match")),
 			})
 		}
 	}
