@@ -47,7 +47,17 @@ func (f fixer) replacePods(ctx context.Context) actions.Script {
 		Outcome:     fmt.Sprintf("The crashing pods of %s are replaced.", workload),
 		Permissions: []kube.Permission{{Verb: "create", Kind: model.KindPod, Subresource: "eviction", Namespace: workload.Namespace}},
 		Stages:      []actions.Stage{first, rest},
+		Verify:      run.verify,
 	}
+}
+
+// verify fails for a pod that was between two crashes when the plan was made, or has begun since.
+func (run *replacement) verify(r *model.Release) (string, error) {
+	pods := model.PodsOf(r.Side(run.repair.Role).Groups...)
+	if at := slices.IndexFunc(pods, (*model.Pod).Crashes); at >= 0 {
+		return "", actions.Failed("the pods of the plan are replaced, and pod %s crashes too: %s", pods[at].Name, pods[at].Why())
+	}
+	return "", nil
 }
 
 // evict removes a pod as it was read, if its disruption budget allows.
@@ -72,9 +82,11 @@ func budgetAgainst(err error) (why string, forbids bool) {
 }
 
 // next is the first pod of the plan that still crashes, as a reading has it, or nil.
-func (run *replacement) next(r *model.Release) *model.Pod {
+func (run *replacement) next(r *model.Release) *model.Pod { return run.first(r, (*model.Pod).Crashes) }
+
+func (run *replacement) first(r *model.Release, matches func(*model.Pod) bool) *model.Pod {
 	for _, planned := range run.left {
-		if pod := r.Pod(planned.Ref); pod != nil && pod.UID == planned.UID && pod.Crashes() {
+		if pod := r.Pod(planned.Ref); pod != nil && pod.UID == planned.UID && matches(pod) {
 			return pod
 		}
 	}
@@ -111,8 +123,10 @@ func (run *replacement) finish(ctx context.Context, report actions.Reporter) err
 			if !ready || time.Since(readySince) < staysReady {
 				return false, err
 			}
-			if done = run.next(r) == nil; done {
-				return true, nil
+			if run.next(r) == nil {
+				// Between two crashes a pod is only unready. It will get ready, or crash again.
+				done = run.first(r, (*model.Pod).IsUnready) == nil
+				return done, nil
 			}
 			err = run.evictNext(context.WithoutCancel(ctx), r)
 			return err == nil, actions.IgnoreConflict(err)

@@ -45,12 +45,16 @@ func (f fixture) overwriteWeights(name string, weights map[string]int) {
 
 func (f fixture) failPods(name, reason string) {
 	for _, pod := range model.PodsOf(f.read(name).Stable.Groups...) {
-		f.ok(f.cluster.PatchStatus(f.Context(), &pod.Meta, kube.Set(map[string]any{
-			"conditions":        []any{map[string]any{"type": "Ready", "status": "False"}},
-			"containerStatuses": []any{map[string]any{"name": "app", "state": map[string]any{"waiting": map[string]any{"reason": reason}}}},
-		}, "status")))
+		f.failPod(pod, reason)
 	}
 	f.settle(nil)
+}
+
+func (f fixture) failPod(pod *model.Pod, reason string) {
+	f.ok(f.cluster.PatchStatus(f.Context(), &pod.Meta, kube.Set(map[string]any{
+		"conditions":        []any{map[string]any{"type": "Ready", "status": "False"}},
+		"containerStatuses": []any{map[string]any{"name": "app", "state": map[string]any{"waiting": map[string]any{"reason": reason}}}},
+	}, "status")))
 }
 
 func (f fixture) addIdleCanary(hooks ...demo.Hook) {
@@ -360,4 +364,30 @@ func TestFixDoesNotGiveEveryoneTheWeightOfMatchedUsers(t *testing.T) {
 		time.Sleep(time.Minute)
 		s.wantPlan(s.plan(verb.Fix, ""), true, "no repair for this weight-drift")
 	})
+}
+
+func TestFixDoesNotOverlookAPodBetweenTwoCrashes(t *testing.T) {
+	for _, inPlan := range []bool{true, false} {
+		simulate(t, func(f fixture) {
+			f.suspend()
+			f.failPods("cart", "CrashLoopBackOff")
+			last := func() *model.Pod {
+				pods := slices.DeleteFunc(model.PodsOf(f.read("cart").Stable.Groups...), func(pod *model.Pod) bool { return !pod.IsUnready() })
+				return pods[len(pods)-1]
+			}
+			if !inPlan {
+				f.failPod(last(), "Starting")
+			}
+			planned := f.plan(verb.Fix, "cart", "")
+			if !inPlan {
+				f.failPod(last(), "CrashLoopBackOff")
+				f.refused(planned, "crashes too")
+				return
+			}
+			f.failPod(last(), "Starting")
+			if err := f.apply(planned); !errors.Is(err, actions.ErrTimeout) {
+				f.Errorf("with a pod that neither crashes again nor gets ready: got %v", err)
+			}
+		})
+	}
 }
