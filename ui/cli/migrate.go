@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -92,8 +93,9 @@ func (a *app) planMigrate(ctx context.Context, request migrate.Request, args []s
 		return migrate.PlanAgain(ctx, cluster, selection.Ref, request.Options)
 	}
 	request.Namespace, request.Release = a.config.Namespace(), selection.Name
-	if len(args) > 0 && selection.Namespace != cluster.Namespace {
-		request.Namespace = selection.Namespace
+	if len(args) > 0 {
+		named, _ := parseRelease(args[0]) // prepare has checked it
+		request.Namespace = cmp.Or(named.Namespace, request.Namespace)
 	}
 	if request.Name == "-" {
 		request.Name, request.Manifest = "standard input", a.In

@@ -101,3 +101,11 @@ func TestAJournalWithNoManifestAsksForIt(t *testing.T) {
 		sh.expect("migrate canary.yaml", exitBadInput, "migrate -f canary.yaml")
 	})
 }
+
+func TestAMigrationStaysInTheNamespaceThatWasNamed(t *testing.T) {
+	simulate(t, func(sh *shell) {
+		sh.settle(sh.sim.AddApp(demo.App{Namespace: "pay", Name: "checkout"}))
+		sh.stdin = string(demo.Canary{Namespace: "pay", Name: "checkout"}.YAML())
+		sh.expect("migrate shop/checkout -f - --dry-run", exitBadInput, "is in namespace pay")
+	})
+}
