@@ -21,9 +21,17 @@ var (
 		`/(?:(?:gate|rollback)/(?:check|open|close)|gate/(?:approve|halt)|v1/(?:confirm-(?:rollout|traffic-increase|promotion)|pre-rollout|rollback|ready))$`)
 )
 
-// Message bounds free text, and takes credentials, paths and queries out of the URLs in
-// it: controllers quote a webhook's whole URL when a call fails.
+// Message is [Redact] for text that is kept, and so has to be bounded.
 func Message(text string) string {
+	if text = Redact(text); len(text) > maxMessage {
+		text = strings.ToValidUTF8(text[:maxMessage], "") + "…"
+	}
+	return text
+}
+
+// Redact takes credentials, paths and queries out of the URLs in free text: controllers
+// quote a webhook's whole URL when a call fails.
+func Redact(text string) string {
 	// A loadtester answers with the command from the webhook's metadata, and its output.
 	if before, _, found := strings.Cut(text, " failed command "); found {
 		text = before + " failed: see the loadtester's log"
@@ -31,9 +39,6 @@ func Message(text string) string {
 	if strings.Contains(text, "://") {
 		text = URLCredentials.ReplaceAllString(text, "://")
 		text = MaskPaths(urlQuery.ReplaceAllString(text, "$1"))
-	}
-	if len(text) > maxMessage {
-		text = strings.ToValidUTF8(text[:maxMessage], "") + "…"
 	}
 	return text
 }

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/signalbox-console/signalbox/kube/decode"
 	"github.com/signalbox-console/signalbox/model"
 )
 
@@ -59,7 +60,8 @@ func firstUnreadyContainer(pod *corev1.Pod) string {
 
 // Logs passes the end of a container's log to emit, and follows it until the
 // container or ctx ends. With previous it reads the run before the last restart.
-// Of a controller it follows every pod at once, since any of them may be the leader.
+// Of a controller it follows every pod at once, since any of them may be the leader, and
+// masks what the controller quotes of a webhook.
 func (i *Inspector) Logs(ctx context.Context, ref model.Ref, container string, previous bool, emit func(line string)) error {
 	pods, err := i.podsOf(ctx, ref)
 	if err != nil {
@@ -68,6 +70,8 @@ func (i *Inspector) Logs(ctx context.Context, ref model.Ref, container string, p
 	options := corev1.PodLogOptions{Container: container, Previous: previous, Follow: !previous, TailLines: new(int64(tailLines))}
 	if isController(ref) {
 		*options.TailLines = controllerTailLines
+		show := emit
+		emit = func(line string) { show(decode.Redact(line)) }
 	}
 	errs := make([]error, len(pods))
 	var streams sync.WaitGroup

@@ -12,9 +12,11 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-func TestAControllersLogIsThatOfEveryRunningPod(t *testing.T) {
+// controllerLog has each of a controller's pods log its name and a text, and returns the lines in order.
+func controllerLog(t *testing.T, text string) []string {
+	t.Helper()
 	i := server(func(r *http.Request) *http.Response {
-		body := path.Base(path.Dir(r.URL.Path))
+		body := path.Base(path.Dir(r.URL.Path)) + text
 		switch {
 		case strings.HasSuffix(r.URL.Path, "/deployments/flagger"):
 			body = `{"spec": {"selector": {"matchLabels": {"app": "flagger"}}}}`
@@ -31,7 +33,27 @@ func TestAControllersLogIsThatOfEveryRunningPod(t *testing.T) {
 		defer mu.Unlock()
 		got = append(got, line)
 	})
-	if slices.Sort(got); err != nil || !slices.Equal(got, []string{"leader", "standby"}) {
-		t.Errorf("got %q, %v", got, err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	slices.Sort(got)
+	return got
+}
+
+func TestAControllersLogIsThatOfEveryRunningPod(t *testing.T) {
+	if got := controllerLog(t, ""); !slices.Equal(got, []string{"leader", "standby"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAControllersLogShowsNoCredentialOfAWebhook(t *testing.T) {
+	for _, failure := range []string{
+		`Post \"https://ana:s3cr3t@chat.example/services/s3cr3t?key=s3cr3t\": EOF`,
+		`command curl -H 'Authorization: s3cr3t' failed: exit status 7`,
+	} {
+		got := controllerLog(t, ` {"msg":"Halt cart.shop advancement pre-rollout check smoke failed `+failure+`"}`)[0]
+		if strings.Contains(got, "s3cr3t") || !strings.Contains(got, "Halt cart.shop") {
+			t.Errorf("got %s", got)
+		}
 	}
 }
