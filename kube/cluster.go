@@ -5,6 +5,7 @@ package kube
 import (
 	"net"
 	"net/http"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -116,3 +117,14 @@ func (c *Cluster) newClients() (err error) {
 
 // Resource describes a kind that the connection knows.
 func (c *Cluster) Resource(kind model.Kind) decode.Resource { return c.resources[kind] }
+
+// SameAccess reports whether two connections are to one context, with the same server and credentials.
+func (c *Cluster) SameAccess(other *Cluster) bool {
+	access := func(c *rest.Config) rest.Config {
+		return rest.Config{
+			Host: c.Host, TLSClientConfig: c.TLSClientConfig, Username: c.Username, Password: c.Password, Impersonate: c.Impersonate,
+			BearerToken: c.BearerToken, BearerTokenFile: c.BearerTokenFile, AuthProvider: c.AuthProvider, ExecProvider: c.ExecProvider,
+		}
+	}
+	return c.Context == other.Context && reflect.DeepEqual(access(c.config), access(other.config))
+}

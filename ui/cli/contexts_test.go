@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,14 +10,17 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/signalbox-console/signalbox/kube/demo"
 	"github.com/signalbox-console/signalbox/kube/feed"
+	"github.com/signalbox-console/signalbox/model"
 	"github.com/signalbox-console/signalbox/ui"
 )
 
@@ -147,5 +151,43 @@ func TestAContextThatIsLeftKeepsItsFeed(t *testing.T) {
 	move(func() (ui.Connection, error) { return current.Switcher.ToNamespace(t.Context(), "pay") })
 	if len(s.watches.all) != 2 {
 		t.Errorf("%d watches run, want those of prod-us and of the new namespace", len(s.watches.all))
+	}
+}
+
+// console connects as the console does at its start.
+func (sh *shell) console() ui.Connection {
+	a := newApp("signalbox", Streams{Err: io.Discard})
+	ts, err := a.prepareAll(sh.Context(), scopeFlags{allNamespaces: true}, nil)
+	sh.ok(err)
+	s := switcher{app: a, targets: ts, watches: &watches{}}
+	sh.Cleanup(s.watches.endAll)
+	return s.watch(sh.Context())
+}
+
+// await returns the first snapshot that is as wanted.
+func (sh *shell) await(connection ui.Connection, what string, wanted func(*model.Snapshot) bool) (snapshot *model.Snapshot) {
+	sh.Helper()
+	ctx, cancel := context.WithTimeout(sh.Context(), 30*time.Second)
+	defer cancel()
+	for snapshot == nil || !wanted(snapshot) {
+		var err error
+		if snapshot, err = connection.Feed.Next(ctx, snapshot); err != nil {
+			sh.Fatalf("wait for %s: %v", what, err)
+		}
+	}
+	return snapshot
+}
+
+func TestSwitchingFollowsAChangedKubeconfig(t *testing.T) {
+	sh := threeContexts(t)
+	first := sh.console()
+	path := os.Getenv("KUBECONFIG")
+	config, err := os.ReadFile(path)
+	sh.ok(err)
+	sh.write(path, strings.Replace(string(config), "{cluster: prod-eu,", "{cluster: prod-us,", 1))
+	again, err := first.Switcher.ToContext(t.Context(), "prod-eu")
+	sh.ok(err)
+	if got := sh.await(again, "the list", (*model.Snapshot).Synced).Releases[0].Namespace; got != "bank" {
+		t.Errorf("prod-eu still leads to the server with namespace %s", got)
 	}
 }

@@ -36,7 +36,8 @@ func (ws *watches) use(ctx context.Context, t target) *watch {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	at := slices.IndexFunc(ws.all, func(w *watch) bool {
-		return w.cluster.Context == t.cluster.Context && w.selection.Namespace == t.selection.Namespace
+		// The kubeconfig may have changed since.
+		return w.cluster.SameAccess(t.cluster) && w.selection.Namespace == t.selection.Namespace
 	})
 	if at < 0 {
 		ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
