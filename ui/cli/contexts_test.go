@@ -191,3 +191,15 @@ func TestSwitchingFollowsAChangedKubeconfig(t *testing.T) {
 		t.Errorf("prod-eu still leads to the server with namespace %s", got)
 	}
 }
+
+func TestAContextThatIsLeftIsNoLongerPolled(t *testing.T) {
+	sh := threeContexts(t)
+	first := sh.console()
+	isPolled := func(s *model.Snapshot) bool { return s.Releases[0].Polled.Usage.State != model.Syncing }
+	first.Feed.(ui.Poller).Poll(model.Demand{Usage: sh.await(first, "the list", (*model.Snapshot).Synced).Releases[0].ID()})
+	sh.await(first, "a poll", isPolled)
+	_, err := first.Switcher.ToContext(t.Context(), "prod-us")
+	sh.ok(err)
+	first.Close()
+	sh.await(first, "the polls to end", func(s *model.Snapshot) bool { return !isPolled(s) })
+}

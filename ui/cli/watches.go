@@ -8,6 +8,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
+	"github.com/signalbox-console/signalbox/model"
 )
 
 // maxLeft bounds the contexts that are still watched after the console has left them.
@@ -63,6 +64,7 @@ func (ws *watches) leave(w *watch) {
 		ws.end(w)
 		return
 	}
+	w.feed.Poll(model.Demand{})
 	w.expiry = time.AfterFunc(recording.RecentSpan, func() {
 		ws.mu.Lock()
 		defer ws.mu.Unlock()
