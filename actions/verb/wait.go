@@ -84,12 +84,16 @@ func (w *revisionWait) watch(ctx context.Context, request WaitRequest, report fu
 		if snapshot == nil || !snapshot.Synced() || snapshot.Unlisted {
 			continue
 		}
-		release = snapshot.Find(release.ID())
-		if release == nil {
-			return w.refuse(WaitDeleted, "the release was deleted")
+		latest := snapshot.Find(release.ID())
+		if latest == nil {
+			// The watch starts from the API server's cache, which may not have a new release yet.
+			if _, err := actions.Reread(ctx, w.cluster, release.Ref); errors.Is(err, actions.ErrBadInput) {
+				return w.refuse(WaitDeleted, "the release was deleted")
+			}
+			continue
 		}
-		report(release)
-		if done, err := w.check(ctx, release); done || err != nil {
+		report(latest)
+		if done, err := w.check(ctx, latest); done || err != nil {
 			return err
 		}
 	}
