@@ -43,6 +43,9 @@ func Batch(verb, context string, items []Item) Action {
 			b.plan.Stages = append(b.plan.Stages, item.Name+": "+summary(plan))
 		}
 	}
+	if len(b.items) == 0 {
+		b.plan.Findings = append(b.plan.Findings, *Refusal("none-left", "", "every release is left out"))
+	}
 	b.plan.Subject = fmt.Sprintf("%d of %d releases", len(b.items), len(items))
 	b.plan.Outcome = fmt.Sprintf("It is done for %s.", b.plan.Subject)
 	return b

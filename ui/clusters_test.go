@@ -89,6 +89,12 @@ func TestAMarkedReleaseThatIsRefusedIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestMarkedReleasesThatAreAllRefusedAreNotCalledDone(t *testing.T) {
+	h, eu, us := threeClusters(t)
+	eu.plan, us.plan = refusal(), refusal()
+	h.keys("j  a").settle().sees("Approve 0 of 2 releases", "Blocked: nothing was written").lacks("It is done")
+}
+
 func TestAMarkThatTheFilterHidesDoesNotCount(t *testing.T) {
 	h, _, _ := threeClusters(t)
 	h.keys("j  /eu", "enter").sees("a approve 1")
