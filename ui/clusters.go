@@ -43,6 +43,14 @@ func (s state) in(context string) state {
 	return s
 }
 
+// namespaceInFocus is the one that is watched in the cluster that the keys act in, or "" for all.
+func (s state) namespaceInFocus() string {
+	if at := slices.IndexFunc(s.options.Members, func(m Connection) bool { return m.Context == s.options.Context }); at >= 0 {
+		return s.options.Members[at].Namespace
+	}
+	return s.options.Namespace
+}
+
 // several reports whether releases of more than one cluster are shown.
 func (s state) several() bool { return len(s.snapshot.Clusters) > 0 || len(s.options.Members) > 0 }
 

@@ -150,3 +150,11 @@ func TestAMigrationStaysInTheClusterWhereItWasBegun(t *testing.T) {
 		t.Errorf("eu was asked %+v, and us %+v", eu.migration, us.migration)
 	}
 }
+
+func TestAMigrationIsOfferedInItsContextsOwnNamespace(t *testing.T) {
+	h, _, us := threeClusters(t)
+	h.state.options.Members[1].Namespace = "shop"
+	if h.keys("m").settle().sees("Migrate in us"); us.searched != "shop" {
+		t.Errorf("it looked in %q", us.searched)
+	}
+}

@@ -21,6 +21,8 @@ type fakeOperator struct {
 
 	request   verb.Request
 	migration Migration
+	// searched is the namespace in which candidates were last looked for.
+	searched string
 }
 
 func (o *fakeOperator) PlanVerb(_ context.Context, request verb.Request) (actions.Action, error) {
@@ -33,7 +35,8 @@ func (o *fakeOperator) PlanMigration(_ context.Context, migration Migration) (ac
 	return o, o.planErr
 }
 
-func (o *fakeOperator) Candidates(context.Context, string) ([]*model.Workload, error) {
+func (o *fakeOperator) Candidates(_ context.Context, namespace string) ([]*model.Workload, error) {
+	o.searched = namespace
 	checkout := &model.Workload{Ready: model.Known(3), Desired: model.Known(3), Template: model.Template{Images: []string{"checkout:5.2.0"}}}
 	checkout.Ref = model.Ref{Kind: model.KindDeployment, Namespace: "shop", Name: "checkout"}
 	return []*model.Workload{checkout}, nil

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -56,12 +57,13 @@ func ejectKey(target func(state) *model.Release) binding {
 }
 
 func deploymentPicker(s state) *picker {
+	namespace := s.namespaceInFocus()
 	return &picker{
 		heading: "Migrate" + when(s.several(), " in "+s.options.Context), question: "Which Deployment? The plan is shown before anything is written.",
-		choices: unfinishedChoices(s), trailing: []choice{fileChoice(s, s.options.Namespace)},
-		ifNone: "Found no Deployment in " + s.scope() + " that has pods and no Canary or Rollout.",
+		choices: unfinishedChoices(s), trailing: []choice{fileChoice(s, namespace)},
+		ifNone: "Found no Deployment in " + cmp.Or(namespace, "all namespaces") + " that has pods and no Canary or Rollout.",
 		fetch: func(ctx context.Context) ([]choice, error) {
-			deployments, err := s.options.Operator.Candidates(ctx, s.options.Namespace)
+			deployments, err := s.options.Operator.Candidates(ctx, namespace)
 			services := gateServices(s.snapshot)
 			slices.SortStableFunc(deployments, func(a, b *model.Workload) int { return trueFirst(!services[a.Path()], !services[b.Path()]) })
 			choices := make([]choice, len(deployments))
