@@ -70,6 +70,6 @@ func (p *manifestPreview) view(_ state, width, height int) []text.Line {
 	for line := range strings.Lines(string(p.manifest)) {
 		lines = append(lines, styleYAML(strings.TrimSuffix(line, "\n")).Wrap(width)...)
 	}
-	advice := text.Faint.Line("Press w to save it: you need it for Git, and to resume later.").Fit(width)
+	advice := text.Faint.Line("Press w to save it: you need it for Git, and perhaps to resume.").Fit(width)
 	return slices.Concat(p.viewport.Show(lines, width, min(len(lines), height-2)), []text.Line{nil, advice})
 }
