@@ -124,12 +124,12 @@ func repairWeights(e *evidence, route Route, weight float64) *Repair {
 		Weight: int(weight), Stable: e.status.Stable, Canary: e.status.Canary,
 	}
 	for _, b := range route.Backends {
-		switch {
-		case b.subset != nil && b.Role != RoleOther:
+		if b.subset != nil && b.Role != RoleOther {
 			repair.Stable.Service, repair.Canary.Service = b.Object, b.Object
-		case b.Object != repair.Stable.Service && b.Object != repair.Canary.Service && b.weight().IsPositive() && !b.Mirror:
-			repair.Futile = fmt.Sprintf("%s also leads to %s, whose share is not the controller's to set", route.Object, b.Name)
 		}
+	}
+	if third, found := thirdBackend(e.release, route, repair); found {
+		repair.Futile = fmt.Sprintf("%s also leads to %s, whose share is not the controller's to set", route.Object, third.Name)
 	}
 	repair.Futile = cmp.Or(repair.Futile, whyNoSideToTake(e.release, route, RoleStable, 100-weight), whyNoSideToTake(e.release, route, RoleCanary, weight))
 	// It writes the router before its status, so in mid-step it is the status that is behind.
@@ -141,6 +141,20 @@ func repairWeights(e *evidence, route Route, weight float64) *Repair {
 		repair.Futile = fmt.Sprintf("%g%% would go to a revision that has been aborted", weight)
 	}
 	return repair
+}
+
+// thirdBackend finds a share of neither side in any route that a repair of weights would write.
+func thirdBackend(r *Release, route Route, repair *Repair) (Backend, bool) {
+	backends := slices.Clone(route.Backends)
+	for _, other := range r.Routes {
+		if other.Object == route.Object && !other.Selective && slices.ContainsFunc(other.Backends, func(b Backend) bool { return b.Role == RoleCanary && !b.Mirror }) {
+			backends = append(backends, other.Backends...)
+		}
+	}
+	return find(backends, func(b Backend) bool {
+		isSide := b.Object == repair.Stable.Service || b.Object == repair.Canary.Service
+		return b.weight().IsPositive() && !b.Mirror && (!isSide || b.subset != nil && b.Role == RoleOther)
+	})
 }
 
 func whyNoSideToTake(r *Release, route Route, role Role, weight float64) string {

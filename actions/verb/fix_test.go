@@ -391,3 +391,13 @@ func TestFixDoesNotOverlookAPodBetweenTwoCrashes(t *testing.T) {
 		})
 	}
 }
+
+func TestFixLeavesAThirdBackendsShareInAnotherRoute(t *testing.T) {
+	const old = `{name: old, match: [{uri: {prefix: /old}}],
+		route: [{destination: {host: cart}, weight: 50}, {destination: {host: cart-canary}, weight: 0}, {destination: {host: legacy}, weight: 50}]},`
+	objects := drifted(route("new", "host: cart", "host: cart-canary") + old)
+	standStill(t, append(replaced(objects, "weight: 90}, {", "weight: 70}, {", "cart-canary}, weight: 10}", "cart-canary}, weight: 30}"), service("legacy", "app: legacy", 1)...), func(s still) {
+		time.Sleep(time.Minute)
+		s.wantPlan(s.plan(verb.Fix, ""), true, "also leads to legacy")
+	})
+}
