@@ -89,6 +89,12 @@ func TestAMarkedReleaseThatIsRefusedIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestMarkedReleasesThatAreAllRefusedAreNotCalledDone(t *testing.T) {
+	h, eu, us := threeClusters(t)
+	eu.plan, us.plan = refusal(), refusal()
+	h.keys("j  a").settle().sees("Approve 0 of 2 releases", "Blocked: nothing was written").lacks("It is done")
+}
+
 func TestAMarkThatTheFilterHidesDoesNotCount(t *testing.T) {
 	h, _, _ := threeClusters(t)
 	h.keys("j  /eu", "enter").sees("a approve 1")
@@ -142,5 +148,13 @@ func TestAMigrationStaysInTheClusterWhereItWasBegun(t *testing.T) {
 	h.show(parts(harming())).keys("enter", "enter").settle().keys("enter", "enter").settle()
 	if eu.migration.Manifest != nil || us.migration.Manifest == nil {
 		t.Errorf("eu was asked %+v, and us %+v", eu.migration, us.migration)
+	}
+}
+
+func TestAMigrationIsOfferedInItsContextsOwnNamespace(t *testing.T) {
+	h, _, us := threeClusters(t)
+	h.state.options.Members[1].Namespace = "shop"
+	if h.keys("m").settle().sees("Migrate in us"); us.searched != "shop" {
+		t.Errorf("it looked in %q", us.searched)
 	}
 }

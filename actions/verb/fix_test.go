@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -43,12 +45,16 @@ func (f fixture) overwriteWeights(name string, weights map[string]int) {
 
 func (f fixture) failPods(reason string) {
 	for _, pod := range model.PodsOf(f.read("cart").Stable.Groups...) {
-		f.ok(f.cluster.PatchStatus(f.Context(), &pod.Meta, kube.Set(map[string]any{
-			"conditions":        []any{map[string]any{"type": "Ready", "status": "False"}},
-			"containerStatuses": []any{map[string]any{"name": "app", "state": map[string]any{"waiting": map[string]any{"reason": reason}}}},
-		}, "status")))
+		f.failPod(pod, reason)
 	}
 	f.settle(nil)
+}
+
+func (f fixture) failPod(pod *model.Pod, reason string) {
+	f.ok(f.cluster.PatchStatus(f.Context(), &pod.Meta, kube.Set(map[string]any{
+		"conditions":        []any{map[string]any{"type": "Ready", "status": "False"}},
+		"containerStatuses": []any{map[string]any{"name": "app", "state": map[string]any{"waiting": map[string]any{"reason": reason}}}},
+	}, "status")))
 }
 
 func (f fixture) addIdleCanary(hooks ...demo.Hook) {
@@ -293,5 +299,105 @@ func TestFixLeavesItsFieldToHelm(t *testing.T) {
 		if findings := fmt.Sprint(action.Plan().Findings); !strings.Contains(findings, "next helm upgrade") || slices.Contains(writers, kube.FieldManager) {
 			f.Errorf("the plan says %s, and %v own the replicas", findings, writers)
 		}
+	})
+}
+
+// drifted is a Rollout whose status has the canary at 10%, behind a router that sends it nothing.
+func drifted(otherRoutes string) []string {
+	return replaced(pausedAt10(""), "phase: Paused,", "phase: Paused, canary: {weights: {canary: {weight: 10}, stable: {weight: 90}}},",
+		split("", "cart", 10), split(otherRoutes, "cart", 0))
+}
+
+func TestFixGivesAnAbortedRevisionNoTraffic(t *testing.T) {
+	standStill(t, drifted(""), func(s still) {
+		time.Sleep(time.Minute)
+		s.wantPlan(s.plan(verb.Fix, ""), false, "the canary 10%")
+		s.patch("Rollout", "cart", `{"status": {"abort": true}}`, "status")
+		s.wantPlan(s.plan(verb.Fix, "a drill"), true, "has been aborted")
+	})
+}
+
+func TestFixMayLowerAFailingCanarysShareButNotRaiseIt(t *testing.T) {
+	simulate(t, func(f fixture) {
+		f.ok(f.sim.AddPrometheus())
+		f.addIdleCanary(demo.Hook{Name: "step", Type: demo.ConfirmTrafficIncrease, URL: demo.GateURL})
+		f.settle(f.sim.SetImage("shop", "pay", "pay:2"))
+		f.ok(f.apply(f.plan(verb.Approve, "pay", "")))
+		f.ok(f.apply(f.plan(verb.Pause, "pay", "")))
+		f.sim.FailRequests("pay:2", 20)
+		f.overwriteWeights("pay", map[string]int{"pay-primary": 70, "pay-canary": 30})
+		f.refused(f.plan(verb.Fix, "pay", ""), "failing-backend")
+		f.overwriteWeights("pay", map[string]int{"pay-primary": 20, "pay-canary": 80})
+		f.ok(f.apply(f.plan(verb.Fix, "pay", "")))
+	})
+}
+
+func TestFixLeavesTheWeightsOfARuleForSomeUsers(t *testing.T) {
+	const testers = `{name: testers, match: [{headers: {x-beta: {exact: "yes"}}}],
+		route: [{destination: {host: cart}, weight: 0}, {destination: {host: cart-canary}, weight: 100}]},`
+	for _, c := range []struct{ router, status int }{{0, 10}, {10, 0}} {
+		standStill(t, replaced(drifted(testers), split(testers, "cart", 0), split(testers, "cart", c.router)), func(s still) {
+			s.patch("Rollout", "cart", fmt.Sprintf(`{"status": {"canary": {"weights": {"canary": {"weight": %d}}}}}`, c.status), "status")
+			time.Sleep(time.Minute)
+			s.ok(s.apply(s.plan(verb.Fix, "")))
+			var weights []string
+			for _, route := range s.read().Routes {
+				weights = append(weights, route.CanaryShare().String())
+			}
+			if !slices.Equal(weights, []string{"100", strconv.Itoa(c.status)}) {
+				s.Errorf("from %d%%, the canary has %v of the testers and the rest", c.router, weights)
+			}
+		})
+	}
+}
+
+func (s still) read() *model.Release {
+	s.Helper()
+	release, err := actions.Reread(s.Context(), s.cluster, inShop("", "cart"))
+	s.ok(err)
+	return release
+}
+
+func TestFixDoesNotGiveEveryoneTheWeightOfMatchedUsers(t *testing.T) {
+	objects := canaryAt20("", `match: [{headers: {x-beta: {exact: "yes"}}}]`, 4)
+	standStill(t, replaced(objects, split("", "cart-primary", 20), split("", "cart-primary", 0)), func(s still) {
+		time.Sleep(time.Minute)
+		s.wantPlan(s.plan(verb.Fix, ""), true, "no repair for this weight-drift")
+	})
+}
+
+func TestFixDoesNotOverlookAPodBetweenTwoCrashes(t *testing.T) {
+	for _, inPlan := range []bool{true, false} {
+		simulate(t, func(f fixture) {
+			f.suspend()
+			f.failPods("CrashLoopBackOff")
+			last := func() *model.Pod {
+				pods := slices.DeleteFunc(model.PodsOf(f.read("cart").Stable.Groups...), func(pod *model.Pod) bool { return !pod.IsUnready() })
+				return pods[len(pods)-1]
+			}
+			if !inPlan {
+				f.failPod(last(), "Starting")
+			}
+			planned := f.plan(verb.Fix, "cart", "")
+			if !inPlan {
+				f.failPod(last(), "CrashLoopBackOff")
+				f.refused(planned, "crashes too")
+				return
+			}
+			f.failPod(last(), "Starting")
+			if err := f.apply(planned); !errors.Is(err, actions.ErrTimeout) {
+				f.Errorf("with a pod that neither crashes again nor gets ready: got %v", err)
+			}
+		})
+	}
+}
+
+func TestFixLeavesAThirdBackendsShareInAnotherRoute(t *testing.T) {
+	const old = `{name: old, match: [{uri: {prefix: /old}}],
+		route: [{destination: {host: cart}, weight: 50}, {destination: {host: cart-canary}, weight: 0}, {destination: {host: legacy}, weight: 50}]},`
+	objects := drifted(route("new", "host: cart", "host: cart-canary") + old)
+	standStill(t, append(replaced(objects, "weight: 90}, {", "weight: 70}, {", "cart-canary}, weight: 10}", "cart-canary}, weight: 30}"), service("legacy", "app: legacy", 1)...), func(s still) {
+		time.Sleep(time.Minute)
+		s.wantPlan(s.plan(verb.Fix, ""), true, "also leads to legacy")
 	})
 }

@@ -13,6 +13,13 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
+// raisesShare reports whether the repair of a hazard gives the canary more traffic, as an approval does.
+func raisesShare(r *model.Release, code model.Code) bool {
+	hazard, found := r.Repairable(code)
+	share, _ := r.Share.Get()
+	return found && float64(hazard.Repair.Weight) > share
+}
+
 func (f fixer) restoreWeights(ctx context.Context) (actions.Script, error) {
 	ref, weight := f.repair.Object.Ref, f.repair.Weight
 	object, err := f.Cluster.Get(ctx, ref)
@@ -48,10 +55,10 @@ func (f fixer) setWeights(object *unstructured.Unstructured) bool {
 	stable := router.Destination{Service: f.repair.Stable.Service, Subset: f.repair.Stable.Subset}
 	canary := router.Destination{Service: f.repair.Canary.Service, Subset: f.repair.Canary.Subset}
 	switch {
-	case f.repair.Weight > 0:
-		router.SetWeight(object, stable, canary, f.repair.Weight)
-	case f.Shown.Kind == model.KindCanary:
+	case f.repair.Weight == 0 && f.Shown.Kind == model.KindCanary:
 		router.Withdraw(object, stable.Service.Name, canary.Service.Name)
+	case f.repair.Weight > 0, len(router.WeightedLists(object)) > 0:
+		router.SetWeight(object, stable, canary, f.repair.Weight)
 	default:
 		router.ReturnWeight(object, stable, canary)
 	}

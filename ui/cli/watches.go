@@ -8,6 +8,7 @@ import (
 
 	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/kube/offline/recording"
+	"github.com/signalbox-console/signalbox/model"
 )
 
 // maxLeft bounds the contexts that are still watched after the console has left them.
@@ -36,7 +37,8 @@ func (ws *watches) use(ctx context.Context, t target) *watch {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	at := slices.IndexFunc(ws.all, func(w *watch) bool {
-		return w.cluster.Context == t.cluster.Context && w.selection.Namespace == t.selection.Namespace
+		// The kubeconfig may have changed since.
+		return w.cluster.SameAccess(t.cluster) && w.selection.Namespace == t.selection.Namespace
 	})
 	if at < 0 {
 		ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -62,6 +64,7 @@ func (ws *watches) leave(w *watch) {
 		ws.end(w)
 		return
 	}
+	w.feed.Poll(model.Demand{})
 	w.expiry = time.AfterFunc(recording.RecentSpan, func() {
 		ws.mu.Lock()
 		defer ws.mu.Unlock()
