@@ -24,7 +24,7 @@ func (f fieldValue) sameField(other fieldValue) bool {
 
 // recordChanges compares the watched fields with the last evaluation's.
 func (h *history) recordChanges(e *evidence) {
-	fields := watchedFields(e)
+	fields := watchedFields(e, len(h.fields))
 	// Watches deliver in no common order, but resourceVersions keep the true one.
 	slices.SortStableFunc(fields, func(a, b fieldValue) int { return compareVersions(a.version, b.version) })
 	for _, f := range fields {
@@ -70,9 +70,8 @@ func (h *history) recordStaleness(e *evidence) {
 func (h *history) record(change Change) { h.changes = appendShared(h.changes, change, maxChanges) }
 
 // watchedFields leaves out what is unknown, which is therefore never reported as a change.
-func watchedFields(e *evidence) []fieldValue {
-	r := e.release
-	var fields []fieldValue
+func watchedFields(e *evidence, expected int) []fieldValue {
+	r, fields := e.release, make([]fieldValue, 0, expected)
 	add := func(f fieldValue) {
 		if f.value != "" && !slices.ContainsFunc(fields, f.sameField) {
 			fields = append(fields, f)

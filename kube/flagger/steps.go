@@ -82,7 +82,9 @@ func (a analysis) weightSteps() []model.Step {
 		return steps
 	}
 	// The last step may overshoot maxWeight: 20 up to 50 runs 20, 40, 60.
-	for weight, last := 0, min(cmp.Or(a.MaxWeight, fullWeight), fullWeight); weight < last; {
+	last := min(cmp.Or(a.MaxWeight, fullWeight), fullWeight)
+	steps = slices.Grow(steps, max(0, last/a.StepWeight)+1)
+	for weight := 0; weight < last; {
 		weight += min(a.StepWeight, fullWeight-weight)
 		steps = append(steps, step(model.StepWeight, weight))
 	}

@@ -24,6 +24,10 @@ func (r *reader) readDocument(doc chunk) error {
 	if !jsonStart.Match(doc.text) {
 		return r.readYAML(doc)
 	}
+	// A Decoder would copy a whole dump twice, only to find that it is one value.
+	if json.Valid(doc.text) {
+		return eachValue(doc, []json.RawMessage{bytes.TrimSpace(doc.text)}, r.readJSON)
+	}
 	var values []json.RawMessage
 	for rest := doc.text; len(rest) > 0; rest = rest[len(betweenValues.Find(rest)):] {
 		var value json.RawMessage
