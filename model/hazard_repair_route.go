@@ -128,8 +128,12 @@ func repairWeights(e *evidence, route Route, weight float64) *Repair {
 			repair.Stable.Service, repair.Canary.Service = b.Object, b.Object
 		}
 	}
-	if third, found := thirdBackend(e.release, route, repair); found {
-		repair.Futile = fmt.Sprintf("%s also leads to %s, whose share is not the controller's to set", route.Object, third.Name)
+	for _, written := range writtenWith(e.release, route) {
+		if third, found := find(written.Backends, repair.isThirdShare); found {
+			repair.Futile = fmt.Sprintf("%s also leads to %s, whose share is not the controller's to set", route.Object, third.Name)
+		} else if named := e.status.NamedRoutes; len(named) > 0 && written.Rule != "" && !slices.Contains(named, written.Rule) {
+			repair.Futile = fmt.Sprintf("the Rollout does not list route %s of %s, so its weights are not the controller's to set", written.Rule, route.Object)
+		}
 	}
 	repair.Futile = cmp.Or(repair.Futile, whyNoSideToTake(e.release, route, RoleStable, 100-weight), whyNoSideToTake(e.release, route, RoleCanary, weight))
 	// It writes the router before its status, so in mid-step it is the status that is behind.
@@ -143,18 +147,21 @@ func repairWeights(e *evidence, route Route, weight float64) *Repair {
 	return repair
 }
 
-// thirdBackend finds a share of neither side in any route that a repair of weights would write.
-func thirdBackend(r *Release, route Route, repair *Repair) (Backend, bool) {
-	backends := slices.Clone(route.Backends)
+// writtenWith lists the routes that a repair of one route's weights would write.
+func writtenWith(r *Release, route Route) []Route {
+	written := []Route{route}
 	for _, other := range r.Routes {
 		if other.Object == route.Object && !other.Selective && slices.ContainsFunc(other.Backends, func(b Backend) bool { return b.Role == RoleCanary && !b.Mirror }) {
-			backends = append(backends, other.Backends...)
+			written = append(written, other)
 		}
 	}
-	return find(backends, func(b Backend) bool {
-		isSide := b.Object == repair.Stable.Service || b.Object == repair.Canary.Service
-		return b.weight().IsPositive() && !b.Mirror && (!isSide || b.subset != nil && b.Role == RoleOther)
-	})
+	return written
+}
+
+// isThirdShare reports whether a backend has a share, and is neither side.
+func (r *Repair) isThirdShare(b Backend) bool {
+	isSide := b.Object == r.Stable.Service || b.Object == r.Canary.Service
+	return b.weight().IsPositive() && !b.Mirror && (!isSide || b.subset != nil && b.Role == RoleOther)
 }
 
 func whyNoSideToTake(r *Release, route Route, role Role, weight float64) string {

@@ -181,6 +181,8 @@ type ControllerStatus struct {
 	Previews []Ref
 	// Routers is empty if AppService alone decides where traffic goes.
 	Routers []Router
+	// NamedRoutes, unless empty, are the only rules of the routers whose weights the controller sets.
+	NamedRoutes []string
 	// UnknownRouter is set if signalbox cannot tell which router the release uses.
 	UnknownRouter *Gap
 }

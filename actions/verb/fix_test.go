@@ -401,3 +401,11 @@ func TestFixLeavesAThirdBackendsShareInAnotherRoute(t *testing.T) {
 		s.wantPlan(s.plan(verb.Fix, ""), true, "also leads to legacy")
 	})
 }
+
+func TestFixLeavesARouteThatTheRolloutDoesNotList(t *testing.T) {
+	const own = `{name: own, match: [{uri: {prefix: /own}}], route: [{destination: {host: cart}, weight: 95}, {destination: {host: cart-canary}, weight: 5}]},`
+	standStill(t, drifted(own), func(s still) {
+		time.Sleep(time.Minute)
+		s.wantPlan(s.plan(verb.Fix, ""), true, "does not list route own")
+	})
+}

@@ -113,6 +113,9 @@ func (r *Rollout) fillRouting(out *model.ControllerStatus, routing *TrafficRouti
 	}
 	if istio := routing.Istio; istio != nil {
 		add("istio", r.istioRouters(istio)...)
+		for _, service := range istio.AllVirtualServices() {
+			out.NamedRoutes = append(out.NamedRoutes, service.Routes...)
+		}
 		if rule := istio.DestinationRule; rule != nil {
 			out.Stable.Subset, out.Canary.Subset = rule.StableSubsetName, rule.CanarySubsetName
 		}
