@@ -118,8 +118,8 @@ func testMeasuredTraffic(t *testing.T, tc measuredRun) {
 			return nil
 		})
 	}
-	s.Expect(0, "approve", "cart", "--yes", "--force", "--reason", "to measure the next step")
 	first := traffic.Stop()
+	s.Expect(0, "approve", "cart", "--yes", "--force", "--reason", "to measure the next step")
 
 	traffic = loadStep(s, 60, 10)
 	s.AwaitRequests(traffic, 4000)
