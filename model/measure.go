@@ -68,8 +68,9 @@ func measure(e *evidence) {
 	default:
 		r.Traffic.Why = "too short a window, with only one scrape"
 	}
-	// After a run the canary may have left the route, and is then no longer counted.
-	if start := r.RunStart(); !start.IsZero() && len(c.all.Intervals) > 0 && (r.HasTraffic() || len(c.canary.Intervals) > 0) {
+	// A canary that has left the route is no longer counted, and its past steps would read as 0%.
+	isRouted := slices.ContainsFunc(r.measuredBackends(), func(b Backend) bool { return b.Role == RoleCanary })
+	if start := r.RunStart(); !start.IsZero() && len(c.all.Intervals) > 0 && (r.HasTraffic() && isRouted || len(c.canary.Intervals) > 0) {
 		r.Traffic.Since = latest(start, c.all.Intervals[0].End.Add(-CountInterval))
 		r.Traffic.Steps, r.Traffic.Chart = c.steps(r), c.chart(r.Traffic.Since)
 	}

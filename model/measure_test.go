@@ -233,6 +233,16 @@ func TestAnEmptyBackendIsNotFreeOfErrors(t *testing.T) {
 	equal(t, "the step before", figures(traffic.Step(0)), "160/s 80% 0%, 40/s 20% 0%")
 }
 
+func TestTheStepsOfACanaryThatHasLeftTheRouteAreNotZero(t *testing.T) {
+	s := newFixture(model.OneShot)
+	measured(flow{300, 0, 600, 0, 400, 0})(s)
+	s.lifecycle(model.Promoting)
+	s.route(model.Rule{Targets: []model.Target{{Service: ref(model.KindService, s.primary()), Weight: 100}}})
+	traffic := s.release().Traffic
+	equal(t, "the first step", figures(traffic.Step(0)), noFigures)
+	equal(t, "the chart", len(traffic.Chart), 0)
+}
+
 func TestOneSideAloneHasNoShare(t *testing.T) {
 	s, counts := newFixture(model.OneShot), countsOf(flow{600, 0, 800, 0, 0, 0})
 	counts.Backends["cart-canary"] = model.Series{Why: "Istio has no label for a subset"}

@@ -25,7 +25,7 @@ func scenes() []scene {
 	return []scene{
 		{file: "fleet.png", size: size{120, 20}, scheme: dark(), before: awaitIncident},
 		{file: "fleet-light.png", size: size{80, 24}, scheme: light()},
-		{file: "release.png", size: size{120, 25}, scheme: dark(), before: openIncident, after: backToFleet},
+		{file: "release.png", size: size{120, 40}, scheme: dark(), before: openIncident, after: backToFleet},
 		{file: "inbox.png", size: size{120, 16}, scheme: dark(), before: openInbox},
 		{file: "approve.png", size: size{120, 22}, scheme: dark(), before: planApproval, after: approve},
 		{file: "migrate.png", size: size{120, 23}, scheme: dark(), before: startMigration, after: finishMigration},
@@ -41,7 +41,7 @@ func awaitIncident(t *tour) {
 
 func openIncident(t *tour) {
 	t.Press("enter")
-	t.WaitFor("TIMELINE")
+	t.WaitFor("MEASURED")
 	t.record(long + normal)
 }
 
