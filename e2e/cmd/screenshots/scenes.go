@@ -23,12 +23,13 @@ const (
 // scenes are played in order, in one run of the demo.
 func scenes() []scene {
 	return []scene{
-		{file: "fleet.png", size: size{120, 20}, scheme: dark(), before: awaitIncident},
+		{file: "fleet.png", size: size{120, 21}, scheme: dark(), before: awaitIncident},
 		{file: "fleet-light.png", size: size{80, 24}, scheme: light()},
-		{file: "release.png", size: size{120, 40}, scheme: dark(), before: openIncident, after: backToFleet},
+		{file: "release.png", size: size{120, 40}, scheme: dark(), before: openIncident},
+		{file: "fix.png", size: size{120, 22}, scheme: dark(), before: planFix, after: cancelFix},
 		{file: "inbox.png", size: size{120, 16}, scheme: dark(), before: openInbox},
 		{file: "approve.png", size: size{120, 22}, scheme: dark(), before: planApproval, after: approve},
-		{file: "migrate.png", size: size{120, 23}, scheme: dark(), before: startMigration, after: finishMigration},
+		{file: "migrate.png", size: size{120, 26}, scheme: dark(), before: startMigration, after: finishMigration},
 	}
 }
 
@@ -43,6 +44,18 @@ func openIncident(t *tour) {
 	t.Press("enter")
 	t.WaitFor("MEASURED")
 	t.record(long + normal)
+}
+
+func planFix(t *tour) {
+	t.Press("f")
+	t.WaitFor("[ Fix ]")
+	t.record(long)
+}
+
+func cancelFix(t *tour) {
+	t.Press("esc")
+	t.WaitForGone("[ Fix ]")
+	backToFleet(t)
 }
 
 func backToFleet(t *tour) {
