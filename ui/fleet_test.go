@@ -124,3 +124,7 @@ func TestAnEmptyFleetNamesItsSelector(t *testing.T) {
 func TestANarrowFleetKeepsThePointAndItsLabels(t *testing.T) {
 	start(t, fleet()).sees("READY s/c", "40% goes to no ready pods (41s)", "approval of more traffic (12m)")
 }
+
+func TestDuringHarmTheFooterOffersLogsBeforeAMigration(t *testing.T) {
+	start(t, fleet()).sees("l logs").lacks("m migrate").show(synced(idle("ledger"))).sees("m migrate")
+}

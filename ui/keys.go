@@ -19,6 +19,8 @@ type binding struct {
 	dynamicHint func(state) string
 	// minor hints are the first to be dropped from a footer that is too narrow.
 	minor bool
+	// routine hints are minor while a release is harming users.
+	routine bool
 	doc   string
 	// writes blocks the key while the console is read-only or its data is stale.
 	writes bool
@@ -170,7 +172,7 @@ func hints(s state, bindings []binding, width int) text.Line {
 			if b.whyBlocked(s) != "" {
 				part = part.Faded()
 			}
-			if b.minor {
+			if b.minor || b.routine && s.snapshot.Count(model.StateHarming) > 0 {
 				minor = append(minor, len(parts))
 			}
 			parts = append(parts, part)

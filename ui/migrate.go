@@ -37,7 +37,7 @@ type Migration struct {
 
 func migrateKey() binding {
 	return binding{
-		Binding: keys("m"), hint: "migrate", writes: true,
+		Binding: keys("m"), hint: "migrate", writes: true, routine: true,
 		doc: "Migrate a Deployment to a Canary or a Rollout; resume or undo a migration that is half done",
 		run: func(s state) message { return modalMsg{deploymentPicker(s)} },
 	}
