@@ -189,6 +189,7 @@ func urgency(c model.Check) int {
 
 // Write is the stage that makes the operation's write, and records it under an Event
 // reason. write must be conditional on the version of the release that it is given.
+// The Event's text is eventMessage followed by " revision DIGEST".
 func (o *Operation) Write(title, reason, eventMessage string, write func(context.Context, *model.Release) error) Stage {
 	return Stage{Title: title, Run: func(ctx context.Context, report Reporter) error {
 		err := RetryConflicts(ctx, func(ctx context.Context) error {

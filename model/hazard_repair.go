@@ -86,6 +86,8 @@ func offerRepairs(r *Release) {
 	}
 }
 
+// does ends the sentence that offerRepairs adds to a remedy. "does too" follows a remedy that already names
+// a command with the same effect.
 func (r *Repair) does() string {
 	return map[RepairKind]string{
 		RestoreSelector: "corrects the selector", RestoreWeights: "restores the weights", ScaleUp: "scales it up",
@@ -133,6 +135,8 @@ func repairReplicas(e *evidence, b Backend) *Repair {
 			repair.Futile = "the controller keeps " + w.String() + " at 0 outside a run, and would scale it down again"
 		}
 	case status.Suspended, status.Size.IsKnownZero() && selectsOriginalButForPin(e, b):
+		// The Rollout is paused by hand, or it is at 0 while the Deployment that it replaces has ready pods
+		// that only the pin hides. Scaling is not the repair for either.
 		return nil
 	case status.Size.IsKnownZero():
 		repair.Object, repair.Field.APIVersion, repair.Writers = &e.release.Meta, "", status.ScaledBy

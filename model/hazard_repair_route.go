@@ -79,7 +79,8 @@ func repairPin(e *evidence, b Backend, inSubset bool) *Repair {
 	}
 }
 
-// repairOrphanedPin takes a hash out of a selector, so that it reaches a Deployment, which may be nil.
+// repairOrphanedPin takes a hash out of a selector. missed is the Deployment whose ready pods the hash hides;
+// if it is nil, the repair is futile.
 func repairOrphanedPin(e *evidence, service *Service, missed *Workload) *Repair {
 	b, selector := Backend{Object: service.Ref, service: service}, maps.Clone(service.Selector)
 	delete(selector, service.PinLabel)
@@ -136,7 +137,7 @@ func repairWeights(e *evidence, route Route, weight float64) *Repair {
 		}
 	}
 	repair.Futile = cmp.Or(repair.Futile, whyNoSideToTake(e.release, route, RoleStable, 100-weight), whyNoSideToTake(e.release, route, RoleCanary, weight))
-	// It writes the router before its status, so in mid-step it is the status that is behind.
+	// The controller writes the router before its own status, so in mid-step the status is behind.
 	if writer := rule.Writers.Latest(); (writer == FlaggerManager || writer == ArgoManager) && e.status.Lifecycle.InFlight() {
 		repair.Futile = "the controller set the weights of " + route.Object.String() + " itself"
 	}

@@ -134,6 +134,7 @@ func (c *sideCounts) wholeScrapes(w window) window {
 
 // traffic counts only requests from after the window has settled.
 func (c *sideCounts) traffic(series Series, w window) Traffic {
+	// A window excludes its start, so take off a nanosecond to keep a scrape made exactly then.
 	w = c.wholeScrapes(window{w.from.Add(proxyLag - 1), w.until})
 	tally, total := w.sum(series.Intervals), w.sum(c.all.Intervals).Requests
 	if series.Why != "" || total == 0 {

@@ -118,7 +118,7 @@ func versionsKey(target func(state) *model.Release) binding {
 	}
 }
 
-// versionPicker takes releases of one name for one app, whatever their namespaces.
+// versionPicker treats all releases with the same name as one app, whatever their namespaces.
 func versionPicker(s state, app *model.Release) *picker {
 	p := &picker{heading: app.Name, question: "Which version runs where?"}
 	for _, c := range s.snapshot.Clusters {

@@ -8,7 +8,8 @@ type Poller interface {
 	Poll(model.Demand)
 }
 
-// demandPolls has only the release on screen polled, since each poll costs requests.
+// demandPolls asks for polls of only the release on screen, since each poll costs requests. The feed reads the
+// traffic of running releases without being asked.
 func (a *app) demandPolls() {
 	var demand model.Demand
 	switch s := a.screens[len(a.screens)-1].(type) {

@@ -91,9 +91,10 @@ func (f fixer) script(ctx context.Context, request Request) (actions.Script, err
 		return f.replacePods(ctx), nil
 	case model.CloseGate:
 		return f.closeGate(ctx)
-	default:
+	case model.UnsetSkipAnalysis:
 		return f.unsetSkipAnalysis(), nil
 	}
+	return actions.Script{}, fmt.Errorf("no script for repair %v", f.repair.Kind)
 }
 
 // current is the planned repair as a later reading has it, or nil if that calls for none like it.

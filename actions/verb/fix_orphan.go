@@ -30,7 +30,8 @@ func (o orphan) hazard(ctx context.Context) (model.Hazard, error) {
 	return model.Hazard{}, nil
 }
 
-// planOrphan takes a name that is no release's for that of a Service. It returns noRelease if that has no such pin.
+// planOrphan is the fallback when no release has the name: it looks for a Service of that name. It returns
+// noRelease unless a deleted Rollout left that Service pinned.
 func planOrphan(ctx context.Context, cluster *kube.Cluster, request Request, noRelease error) (actions.Action, error) {
 	o := orphan{cluster, request.Release.Sibling(model.KindService, request.Release.Name)}
 	if request.Release.Kind != "" || request.Hazard != "" && request.Hazard != model.StalePin {

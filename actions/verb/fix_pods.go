@@ -16,7 +16,8 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// staysReady is how long a replacement must be ready. A pod with no readiness probe is, until it crashes.
+// staysReady is how long a replacement must be ready. A pod with no readiness probe counts as ready from its
+// start until it crashes.
 const staysReady = 3 * time.Second
 
 func hasFailed(pod *model.Pod) bool { return pod.Crashes() || pod.CannotStart() }

@@ -33,7 +33,7 @@ func (f fixer) scaleUp(ctx context.Context, request Request) (actions.Script, er
 		if at := slices.IndexFunc(pods, hasFailed); at >= 0 {
 			return false, actions.Failed("%s is scaled up, and pod %s is not ready: %s", ref, pods[at].Name, pods[at].Why())
 		}
-		// Not Wanted: the share may call for more pods than were asked for.
+		// Compare with Desired, not side.Wanted(), which is higher if the share needs more pods than were asked for.
 		count, _ := side.Ready.Get()
 		desired, _ := side.Desired.Get()
 		return count > 0 && count >= desired, f.checkNotPutBack(r)

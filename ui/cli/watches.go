@@ -53,7 +53,8 @@ func (ws *watches) use(ctx context.Context, t target) *watch {
 	return w
 }
 
-// leave ends the watch at once if only the namespace has changed.
+// leave drops one user of a watch. With none left, the watch goes on for RecentSpan in case the operator
+// comes back. It ends at once if another watch of its context is in use.
 func (ws *watches) leave(w *watch) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()

@@ -174,6 +174,7 @@ func (p *planner) reach(ctx context.Context, g goal) error {
 	needed := 0
 	for i, s := range slices.Concat(reversals, inPlace, p.patches(g)) {
 		r := p.try(ctx, g, append(kept, s)...)
+		// Reversals and edits in place may add up to the goal. A new patch is kept only if the goal then holds.
 		if r == nil || (i >= len(reversals)+len(inPlace) && !g.holds(r)) {
 			continue
 		}
@@ -189,7 +190,7 @@ func (p *planner) reach(ctx context.Context, g goal) error {
 	return p.cannot(ctx, g)
 }
 
-// prune drops the steps, after the first few, that the goal is met without.
+// prune drops each step that the goal holds without. It always keeps steps[:needed] and the last step.
 func (p *planner) prune(ctx context.Context, g goal, r *render, steps []step, needed int) *render {
 	for i := len(steps) - 2; i >= needed; i-- {
 		fewer := slices.Delete(slices.Clone(steps), i, i+1)

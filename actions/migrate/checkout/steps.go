@@ -80,7 +80,7 @@ type site struct {
 	isPatch bool
 }
 
-// sites has the documents that the build read last first, since those override the others.
+// sites lists documents in the reverse of the order that the build read them, since later ones override earlier ones.
 func (r *render) sites(key id) []site {
 	var sites []site
 	names := r.names(key.name)

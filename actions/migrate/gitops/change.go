@@ -106,7 +106,8 @@ type commit struct {
 	lookups []Shared
 }
 
-// due adds to what the controller needs what keeps each tool from its fields. Argo CD has that in its Application.
+// due is the commit to ask for: the changes that the controller needs, and the annotations or lookups that keep
+// each tool from the shared fields. Argo CD gets none of those, since its Application holds the exemptions.
 func (g *Git) due(ctx context.Context) (c commit, err error) {
 	needs, err := g.needs(ctx)
 	if err != nil {

@@ -132,6 +132,7 @@ func leavesReplicas(deployment delivered) bool {
 }
 
 // EjectStages wait until the release has left the manifests, and they no longer keep the Deployment at 0.
+// first, which may be nil, runs before the wait.
 func (g *Git) EjectStages(first app.StageFunc) []actions.Stage {
 	if !g.GitOps || g.Journal.Undoing {
 		return nil

@@ -56,8 +56,8 @@ func (g *Git) heirOf(ref model.Ref) string {
 	return ""
 }
 
-// markAsDelivered gives an object the marks that the app's Deployment has, or had the release. Helm adopts
-// no object without them, and Flux cannot add its own to one that is exempt.
+// markAsDelivered copies the tool's tracking labels and annotations to an object, from the app's Deployment or
+// else from the release. Helm adopts no object without them, and Flux cannot add its own to one that is exempt.
 func (g *Git) markAsDelivered(ctx context.Context, ref model.Ref) error {
 	marked, err := g.Get(ctx, g.deployment())
 	if err != nil {
