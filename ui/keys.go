@@ -21,7 +21,7 @@ type binding struct {
 	minor bool
 	// routine hints are minor while a release is harming users.
 	routine bool
-	doc   string
+	doc     string
 	// writes blocks the key while the console is read-only or its data is stale.
 	writes bool
 	// blocked says why the key cannot act now, or returns "". It may be nil.
