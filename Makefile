@@ -3,13 +3,14 @@ GOVULNCHECK := go run golang.org/x/vuln/cmd/govulncheck@v1.10.0
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+IMAGE_ARCHS ?= amd64 arm64
 SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 VULNDB ?= https://vuln.go.dev
 # kustomize imports Go's plugin package, which makes the linker keep every method. tags_test.go lists
 # the other files that name these tags.
 TAGS := kustomize_disable_go_plugin_support
 
-.PHONY: dist vuln build test test-unit test-lab soak conformance lint lab screenshots bench
+.PHONY: dist image vuln build test test-unit test-lab soak conformance lint lab screenshots bench
 
 build:
 	go build -tags $(TAGS) -o bin/signalbox .
@@ -66,6 +67,16 @@ dist:
 		rm -r dist/stage; \
 	done
 	cd dist && $(SHA256SUM) signalbox_* > checksums.txt
+
+# One OCI image for both servers, in dist/image. It needs no container engine.
+image:
+	rm -rf dist/image dist/linux
+	set -e; for arch in $(IMAGE_ARCHS); do \
+		GOOS=linux GOARCH=$$arch CGO_ENABLED=0 go build -tags $(TAGS) -trimpath -buildvcs=true -ldflags='-s -w' -o dist/linux/$$arch .; \
+	done
+	cd e2e && go build -o ../bin/image ./cmd/image
+	bin/image dist/image $(addprefix dist/linux/,$(IMAGE_ARCHS))
+	rm -r dist/linux
 
 # A check that could not run must not pass for a clean one.
 vuln:

@@ -53,11 +53,13 @@ var mayImport = map[string][]string{
 	"actions/migrate/generate": {"actions", "actions/migrate", "actions/migrate/app", "kube", "kube/decode", "kube/feed", "kube/router", "kube/argo/...", "kube/flagger/..."},
 	"actions/migrate/checkout": {},
 
-	"ui":        {"ui/text", "actions", "actions/verb"},
-	"ui/text":   {},
-	"ui/report": {"actions", "actions/trace", "kube/offline/recording"},
-	"ui/server": {"actions", "kube", "kube/feed", "kube/flagger"},
-	"ui/cli":    {"ui/...", "actions/...", "kube", "kube/feed", "kube/inspect", "kube/prometheus", "kube/offline/...", "kube/demo"},
+	"ui":         {"ui/text", "actions", "actions/verb"},
+	"ui/text":    {},
+	"ui/report":  {"actions", "actions/trace", "kube/offline/recording"},
+	"ui/export":  {"kube/feed", "kube/prometheus"},
+	"ui/install": {"actions", "kube/feed", "kube/prometheus"},
+	"ui/server":  {"actions", "kube", "kube/feed", "kube/flagger"},
+	"ui/cli":     {"ui/...", "actions/...", "kube", "kube/feed", "kube/inspect", "kube/prometheus", "kube/offline/...", "kube/demo"},
 }
 
 func under(name string, roots ...string) bool {

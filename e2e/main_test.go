@@ -11,7 +11,7 @@ import (
 )
 
 var suite = scenario.Suite{Options: lab.Options{
-	Argo: true, Istio: true, GatewayAPI: true, Helm: true, Prometheus: true, WithOldEtcd: true,
+	Argo: true, Istio: true, GatewayAPI: true, Helm: true, Prometheus: true, Alerts: true, WithOldEtcd: true,
 	Flux: true, ArgoCD: true,
 }}
 

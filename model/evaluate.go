@@ -31,6 +31,8 @@ func evaluate(v *view, object Object, past history, now time.Time) evaluation {
 			fillLowerBounds(r)
 			measure(e)
 			r.Hazards, next.findings = raise(e, runRules(e))
+			next.recordStepHazard(r)
+			fillFromExporter(e)
 		}
 		r.Unknown, r.NotChecked = e.read.log.gaps, e.read.log.notChecked
 		summarize(e)

@@ -20,6 +20,9 @@ type history struct {
 	deliveryFailure        string
 	// synced is set once the release has been evaluated with every source listed.
 	synced bool
+	// watchedSince is the time of the first sample, and sawRunStart is set if the run began after that.
+	watchedSince time.Time
+	sawRunStart  bool
 	// served is set once the app's Service has been seen with a ready pod.
 	served bool
 	// hadEntry is set once something has been seen to lead to the split.
@@ -77,7 +80,7 @@ func (h *history) recordStep(e *evidence) {
 	r := e.release
 	restarted := r.Lifecycle == Running && r.Step == 0 && r.Revision() != "" && r.Revision() != h.stepsRevision
 	if restarted || (r.Lifecycle.InFlight() && !h.lifecycle.InFlight()) {
-		h.steps = nil
+		h.steps, h.sawRunStart = nil, h.synced
 	}
 	sameStep := r.Step == h.step && len(h.steps) == r.Step
 	h.lifecycle, h.step = r.Lifecycle, r.Step
@@ -88,6 +91,7 @@ func (h *history) recordStep(e *evidence) {
 	current := Observation{Share: r.Share, Stable: r.Stable.Readiness, Canary: r.Canary.Readiness}
 	if sameStep {
 		current.Started, h.stepsRevision = h.steps[r.Step-1].Started, cmp.Or(h.stepsRevision, r.Revision())
+		current.Hazard = h.steps[r.Step-1].Hazard
 	} else {
 		h.stepsRevision = r.Revision()
 		if h.synced {
@@ -101,10 +105,19 @@ func (h *history) recordStep(e *evidence) {
 	// before the router's change, that step would keep the share from before it.
 	justBegun := !current.Started.IsZero() && e.now.Sub(current.Started) <= Grace
 	if justBegun && r.Step >= 2 && r.Steps[r.Step-2].Weight.known && !r.Steps[r.Step-1].Weight.known {
-		current.Started = steps[r.Step-2].Started
+		current.Started, current.Hazard = steps[r.Step-2].Started, steps[r.Step-2].Hazard
 		steps[r.Step-2] = current
 	}
 	h.steps = steps
+}
+
+// recordStepHazard may edit h.steps, since recordStep has just replaced them.
+func (h *history) recordStepHazard(r *Release) {
+	if r.Step > 0 {
+		step := &h.steps[r.Step-1]
+		step.Hazard = cmp.Or(step.Hazard, firstCritical(r.Hazards))
+		r.Steps[r.Step-1].Hazard = step.Hazard
+	}
 }
 
 func (h *history) recordSegment(e *evidence) {
@@ -147,7 +160,7 @@ func (h *history) recordSample(e *evidence) {
 			return
 		}
 	}
-	sample.At = e.now
+	sample.At, h.watchedSince = e.now, cmp.Or(h.watchedSince, e.now)
 	h.samples = appendShared(h.samples, sample, maxSamples)
 }
 

@@ -7,6 +7,8 @@ type Polled struct {
 	Usage   Poll[Usages]
 	Traffic Poll[Counts]
 	Checks  Poll[[]Check]
+	// Exported comes oldest first.
+	Exported Poll[[]Scrape]
 }
 
 // Poll is the latest answer from one source. Its State is [Syncing] until the source has
@@ -17,7 +19,7 @@ type Poll[T any] struct {
 }
 
 // Demand names the release that each source is to be polled for, or none if it is zero.
-// Traffic is polled for every running release besides, and brings the checks with it.
+// Traffic is polled for every running release besides. A demand for it brings the checks and the exporter's series too.
 type Demand struct{ Gates, Usage, Traffic ID }
 
 // LoadtesterGates is the state of a release's two gates in Flagger's loadtester. Each is

@@ -123,6 +123,25 @@ func (r *Release) Harming() bool {
 	return slices.ContainsFunc(r.Hazards, func(h Hazard) bool { return h.Severity == Critical })
 }
 
+// IsCurrent is false while any of the release's evidence is stale or still being listed.
+func (r *Release) IsCurrent() bool {
+	return !hasCause(r.Unknown, CauseStale) && !hasCause(r.Unknown, CauseSyncing)
+}
+
+// StableShare is what the stable side gets of the requests that Share is a part of.
+func (r *Release) StableShare() (share Percent) {
+	for _, route := range r.Routes {
+		if r.Share.known && route.Selective == (r.ShareOf != "") && route.CanaryShare() == r.Share {
+			stable := route.sumFor(RoleStable, func(b Backend) Percent { return b.Share })
+			if !stable.known {
+				return stable
+			}
+			share = Known(max(share.value, stable.value))
+		}
+	}
+	return share
+}
+
 // WaitingAt returns the gate at which the release waits.
 func (r *Release) WaitingAt() (Gate, bool) {
 	return find(r.Gates, func(g Gate) bool { return g.Waiting })

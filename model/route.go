@@ -27,16 +27,16 @@ type Route struct {
 
 // CanaryShare is the part of the route that the canary answers.
 func (r Route) CanaryShare() Percent {
-	return r.sumForCanary(func(b Backend) Percent { return b.Share })
+	return r.sumFor(RoleCanary, func(b Backend) Percent { return b.Share })
 }
 
 // canaryWeight is the part that the route's weights give the canary, whether or not it gets that.
-func (r Route) canaryWeight() Percent { return r.sumForCanary(Backend.weight) }
+func (r Route) canaryWeight() Percent { return r.sumFor(RoleCanary, Backend.weight) }
 
-func (r Route) sumForCanary(part func(Backend) Percent) Percent {
+func (r Route) sumFor(role Role, part func(Backend) Percent) Percent {
 	sum := Known(0.0)
 	for _, backend := range r.Backends {
-		if backend.Role == RoleCanary && !backend.Mirror {
+		if backend.Role == role && !backend.Mirror {
 			sum = sum.Plus(part(backend))
 		}
 	}

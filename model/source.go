@@ -87,6 +87,9 @@ type Source struct {
 	InSomeNamespaces bool
 }
 
+// IsCurrent reports whether the source is known to be complete.
+func (s Source) IsCurrent() bool { return s.State == Live || s.State == Absent }
+
 // readable reports whether there is anything to show, current or not.
 func (s Source) readable() bool {
 	return s.State == Live || s.State == Absent || s.State == Stale || s.State == Partial
@@ -94,7 +97,7 @@ func (s Source) readable() bool {
 
 // gap describes what is wrong with the source, if anything is.
 func (s Source) gap() (Gap, bool) {
-	if s.State == Live || s.State == Absent {
+	if s.IsCurrent() {
 		return Gap{}, false
 	}
 	causes := [...]Cause{Syncing: CauseSyncing, Stale: CauseStale, Forbidden: CauseForbidden, Unreachable: CauseUnreachable, Partial: CauseMissing}

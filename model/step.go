@@ -67,6 +67,8 @@ type Observation struct {
 	Share  Percent   `json:"share,omitzero"`
 	Stable Readiness `json:"stable,omitzero"`
 	Canary Readiness `json:"canary,omitzero"`
+	// Hazard is the first critical one that was raised at the step, if any was.
+	Hazard Code `json:"hazard,omitempty"`
 }
 
 // stepState takes a step and the furthest that the run is known to have reached, both from 1.

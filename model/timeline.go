@@ -24,6 +24,9 @@ const (
 	// FieldStale marks where the data went stale or, with the gap's length in New, where it
 	// became current again.
 	FieldStale = "gap"
+	// These two have in New a line about what an exporter saw before the watch began.
+	FieldExported        = "exported"
+	FieldExportedWarning = "exportedWarning"
 )
 
 // Change is one watched change to one field.
@@ -50,6 +53,8 @@ type TimelineEntry struct {
 // Text is the change in a line.
 func (c Change) Text() string {
 	switch {
+	case c.Field == FieldExported, c.Field == FieldExportedWarning:
+		return c.New
 	case c.Field == FieldStale && c.New == "":
 		return "gap begins: no updates from the cluster"
 	case c.Field == FieldStale:
@@ -121,7 +126,7 @@ func foldRepeats(changes []Change) (entries []TimelineEntry) {
 			s = series{}
 		}
 		s.last, s.length = change, s.length+1
-		entry := TimelineEntry{At: change.At, Text: change.Text(), Writer: change.Writer, Warning: change.Field == FieldStale}
+		entry := TimelineEntry{At: change.At, Text: change.Text(), Writer: change.Writer, Warning: change.Field == FieldStale || change.Field == FieldExportedWarning}
 		if s.length > 3 {
 			entry.Text += fmt.Sprintf(", after %d more changes between the two", s.length-3)
 			entries[s.line] = entry

@@ -102,6 +102,9 @@ func (p releasePage) stepColumns(shown []numberedStep) []text.Column[numberedSte
 	noteWidth := len("for 59m")
 	for _, step := range shown {
 		noteWidth = max(noteWidth, min(text.Plain.Line(step.Label).Width(), maxNoteWidth))
+		if step.State != model.StepCurrent {
+			noteWidth = max(noteWidth, len(step.Hazard))
+		}
 	}
 	return slices.Concat([]text.Column[numberedStep]{
 		{Title: "  STEP", Cell: stepNumber},
@@ -153,6 +156,8 @@ func (p releasePage) stepNote(step numberedStep) text.Line {
 	switch {
 	case step.State == model.StepFailed:
 		progress = text.Bad.Line("failed here")
+	case step.State != model.StepCurrent && step.Hazard != "":
+		progress = text.Bad.Line(string(step.Hazard))
 	case step.State == model.StepCurrent && !step.Started.IsZero():
 		progress = text.Concat(text.Faint.Line("for "), p.age(text.Faint, step.Started))
 	}

@@ -14,6 +14,7 @@ type Options struct {
 
 	Helm       bool // the helm command
 	Prometheus bool // installs it, for Stack.Prometheus
+	Alerts     bool // installs Alertmanager and promtool, and bubblewrap to run the image
 	// OldEtcd runs etcd 3.4, which sends no progress notices to the API server's cache. A
 	// suite that has it only in a private cluster sets WithOldEtcd, which just installs it.
 	OldEtcd, WithOldEtcd bool
@@ -43,6 +44,9 @@ func (o Options) Programs() []program.ID {
 	}
 	ids = append(ids, o.crds()...)
 	ids = append(ids, program.Etcd, program.Flagger144, program.Loadtester, program.Flagger131)
+	if o.Alerts {
+		ids = append(ids, program.Bubblewrap, program.Alertmanager, program.Promtool)
+	}
 	if o.Argo {
 		ids = append(ids, program.Argo19, program.Argo14)
 	}

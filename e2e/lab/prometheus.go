@@ -17,6 +17,8 @@ import (
 	"github.com/signalbox-console/signalbox/e2e/lab/sandbox"
 )
 
+const prometheusConfig = "prometheus.yml"
+
 // prometheus belongs to a namespace rather than to its pod, so its samples outlast the pod.
 type prometheus struct {
 	process  *sandbox.Process
@@ -39,7 +41,7 @@ func (n *Namespace) startPrometheus(ctx context.Context) error {
 	if n.traefikMetricsPort != 0 {
 		jobs = append(jobs, fmt.Sprintf("{job_name: traefik, static_configs: [{targets: [%q]}]}", loopback(n.traefikMetricsPort)))
 	}
-	config, path := "global: {scrape_interval: 2s}\nscrape_configs:\n", filepath.Join(n.Dir, "prometheus.yml")
+	config, path := "global: {scrape_interval: 2s}\nscrape_configs:\n", filepath.Join(n.Dir, prometheusConfig)
 	for _, job := range jobs {
 		config += "  - " + job + "\n"
 	}
@@ -114,6 +116,12 @@ func (n *Namespace) signalPrometheus(signal os.Signal) error {
 
 func (n *Namespace) noPrometheus() error {
 	return fmt.Errorf("no Prometheus runs in namespace %s: set Stack.Prometheus", n.Name)
+}
+
+// Scrape returns the metrics that a server at an address has now.
+func Scrape(ctx context.Context, address string) (string, error) {
+	body, err := get(ctx, "http://"+address+"/metrics", "")
+	return string(body), err
 }
 
 // Sample is one series of a query's result.

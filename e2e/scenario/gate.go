@@ -26,7 +26,7 @@ func (s *Scenario) StartGateServer() *GateServer {
 	manifests := s.Expect(0, "gate", "manifests").Stdout
 	// Scenarios share the one install, and so race to create it.
 	s.Eventually("the gate server's install", func() error { return s.Lab.Apply(s.t.Context(), manifests) })
-	issued, err := s.Client.CoreV1().ServiceAccounts("signalbox").
+	issued, err := s.Client.CoreV1().ServiceAccounts(InstallNamespace).
 		CreateToken(s.t.Context(), "signalbox-gate", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	s.must(err)
 	config, err := clientcmd.LoadFromFile(s.Lab.Kubeconfig)
@@ -41,13 +41,6 @@ func (s *Scenario) StartGateServer() *GateServer {
 	s.must(clientcmd.WriteToFile(*config, server.kubeconfig))
 	server.Restart()
 	return server
-}
-
-// Kill ends the server with no warning.
-func (g *GateServer) Kill() {
-	g.scenario.t.Helper()
-	g.Signal(os.Kill)
-	g.Wait()
 }
 
 // Restart starts a new process at the same address. Its answers count from zero.

@@ -57,8 +57,12 @@ type Process struct {
 // Start starts signalbox with no terminal, and kills it when the test ends.
 func (s *Scenario) Start(args ...string) *Process {
 	s.t.Helper()
+	return s.start(s.Command(args...))
+}
+
+func (s *Scenario) start(cmd *exec.Cmd) *Process {
+	s.t.Helper()
 	p := &Process{scenario: s}
-	cmd := s.Command(args...)
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
 	var err error
 	p.process, err = sandbox.Start(cmd)
@@ -98,6 +102,13 @@ func (p *Process) exited() bool {
 func (p *Process) Signal(sig os.Signal) {
 	p.scenario.t.Helper()
 	p.scenario.must(p.process.Signal(sig))
+}
+
+// Kill ends the process with no warning.
+func (p *Process) Kill() {
+	p.scenario.t.Helper()
+	p.Signal(os.Kill)
+	p.Wait()
 }
 
 // Wait waits for the process to exit.

@@ -27,6 +27,7 @@ type Feed struct {
 	gates     *poller[model.LoadtesterGates]
 	usage     *poller[model.Usages]
 	checks    *poller[[]model.Check]
+	exported  *poller[[]model.Scrape]
 	traffic   *trafficPoller
 	// dirty has room for one signal, so that a burst of changes costs one snapshot.
 	dirty   chan struct{}
@@ -51,7 +52,8 @@ type Feed struct {
 func Watch(ctx context.Context, c *kube.Cluster, selection Selection) *Feed {
 	f := &Feed{
 		cluster: c, selection: selection, world: model.NewWorld(selection.worldOptions(c, model.Watch)),
-		gates: gatePoller(c, selection.ReadGates), usage: usagePoller(c), checks: checkPoller(c), traffic: &trafficPoller{wake: make(chan struct{}, 1)},
+		gates: gatePoller(c, selection.ReadGates), usage: usagePoller(c), checks: checkPoller(c),
+		exported: exportedPoller(c, selection), traffic: &trafficPoller{wake: make(chan struct{}, 1)},
 		dirty: make(chan struct{}, 1), published: make(chan struct{}), crashed: make(chan struct{}),
 	}
 	kinds := []model.Kind{model.KindService, model.KindEndpointSlice, model.KindDeployment, model.KindReplicaSet, model.KindPod}
@@ -72,6 +74,7 @@ func Watch(ctx context.Context, c *kube.Cluster, selection Selection) *Feed {
 	if selection.Measure && !c.Prometheus.IsOff() {
 		f.Go(func() { f.traffic.run(ctx, f) })
 		f.Go(func() { f.checks.run(ctx, f) })
+		f.Go(func() { f.exported.run(ctx, f) })
 	}
 	return f
 }
@@ -115,6 +118,17 @@ func (f *Feed) Go(work func()) {
 
 // Now is the time on the clock that dates the snapshots, which is the API server's.
 func (f *Feed) Now() time.Time { return f.cluster.Now() }
+
+// Sources is the state of each scope that is watched.
+func (f *Feed) Sources() []model.Source {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	sources := make([]model.Source, len(f.streams))
+	for i, s := range f.streams {
+		sources[i] = s.source
+	}
+	return sources
+}
 
 // Wait returns once the feed's context has ended and all its watches have stopped.
 func (f *Feed) Wait() { f.running.Wait() }

@@ -21,6 +21,7 @@ func (f *Feed) Poll(demand model.Demand) {
 	f.usage.demand(demand.Usage)
 	f.traffic.demand(demand.Traffic)
 	f.checks.demand(demand.Traffic)
+	f.exported.demand(demand.Traffic)
 }
 
 // poller fills one field of [model.Polled], from a source that cannot be watched.

@@ -16,6 +16,10 @@ type Selection struct {
 	ReadGates bool
 	// Measure has the requests of running releases counted.
 	Measure bool
+	// ReadExported has an exporter's series read from Prometheus, for a release that is named or demanded. It needs Measure.
+	ReadExported bool
+	// Unattended has [Watch] keep asking for a kind that is forbidden, since nobody is there to restart it.
+	Unattended bool
 	// Kinds, if set, are the only ones that [Read] may list. The rest read as forbidden.
 	Kinds []model.Kind
 	// Mutes hide hazards from people. Guards select with [Only], so that nothing is hidden from them.

@@ -23,6 +23,8 @@ const (
 	// forbiddenRetries take about 20 minutes, in case access is being arranged. After
 	// them the stream stops, so as not to fill the audit log.
 	forbiddenRetries = 8
+	// unattendedRetry is the longest pause after a refusal, in a feed that never stops asking.
+	unattendedRetry = time.Minute
 )
 
 var errForbiddenOnce = errors.New("forbidden, perhaps because the API server is still starting")
@@ -82,6 +84,8 @@ func (s *stream) run(ctx context.Context) {
 			}
 		case !apierrors.IsForbidden(err):
 			_ = kube.Sleep(ctx, retryDelay(&backoff, err))
+		case s.feed.selection.Unattended:
+			_ = kube.Sleep(ctx, min(forbidden.Step(), unattendedRetry))
 		case forbidden.Steps > 0:
 			_ = kube.Sleep(ctx, forbidden.Step())
 		default:

@@ -82,7 +82,22 @@ func checkPoller(c *kube.Cluster) *poller[[]model.Check] {
 	}
 }
 
-// withTraffic measures the releases that are running. One that is named is measured anyway, and its checks are run.
+func exportedPoller(c *kube.Cluster, selection Selection) *poller[[]model.Scrape] {
+	return &poller[[]model.Scrape]{
+		field: func(p *model.Polled) *model.Poll[[]model.Scrape] { return &p.Exported },
+		// The past does not change, so this is only for a read that failed or came before a scrape.
+		interval: time.Minute,
+		applies:  func(*model.Release) bool { return selection.ReadExported },
+		read: func(ctx context.Context, r *model.Release) ([]model.Scrape, error) {
+			ctx, cancel := context.WithTimeout(ctx, refreshBudget)
+			defer cancel()
+			return metrics.Exported(ctx, c, r)
+		},
+	}
+}
+
+// withTraffic measures the releases that are running. One that is named is measured anyway, its checks are
+// run, and its past is read.
 func (r *reader) withTraffic(ctx context.Context, snapshot *model.Snapshot) *model.Snapshot {
 	named, horizon := r.selection.Name != "", shortHorizon
 	releases := slices.DeleteFunc(slices.Clone(snapshot.Releases), func(r *model.Release) bool { return !named && !r.HasTraffic() })
@@ -91,16 +106,19 @@ func (r *reader) withTraffic(ctx context.Context, snapshot *model.Snapshot) *mod
 	}
 	ctx, cancel := context.WithTimeout(ctx, readBudget)
 	defer cancel()
-	checks := checkPoller(r.cluster)
+	checks, exported := checkPoller(r.cluster), exportedPoller(r.cluster, r.selection)
 	var checked map[model.Ref]model.Poll[[]model.Check]
+	var scraped map[model.Ref]model.Poll[[]model.Scrape]
 	var reading sync.WaitGroup
 	if named {
 		horizon = longHorizon
 		reading.Go(func() { checked = checks.readAll(ctx, snapshot, releases[0].ID()) })
+		reading.Go(func() { scraped = exported.readAll(ctx, snapshot, releases[0].ID()) })
 	}
 	answers := metrics.NewTraffic(r.cluster, horizon).Read(ctx, releases)
 	reading.Wait()
 	storeTraffic(r.world, nil, answers)
 	checks.store(r.world, nil, checked)
+	exported.store(r.world, nil, scraped)
 	return r.world.Snapshot(r.cluster.Now())
 }

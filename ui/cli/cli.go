@@ -137,7 +137,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.logPath, "log-file", "", "Append signalbox's and client-go's log to `FILE`")
 	root.PersistentFlags().StringVar(&a.prometheus, "prometheus", "", "Where to read requests: `URL`, NAMESPACE/SERVICE:PORT, or off. Left out, it is looked for")
 	root.AddCommand(a.demoCommand(), a.getCommand(), a.checkCommand(), a.traceCommand())
-	root.AddCommand(a.migrateCommand(), a.ejectCommand(), a.generateCommand(), a.gateCommand())
+	root.AddCommand(a.migrateCommand(), a.ejectCommand(), a.generateCommand(), a.gateCommand(), a.exportCommand())
 	root.AddCommand(a.verbCommands()...)
 	root.AddCommand(a.fixCommand())
 	root.AddCommand(a.recordCommand(), a.replayCommand(), a.timelineCommand(), a.versionCommand())

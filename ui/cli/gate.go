@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-console/signalbox/actions"
+	"github.com/signalbox-console/signalbox/ui/install"
 	"github.com/signalbox-console/signalbox/ui/server"
 )
 
@@ -54,17 +55,22 @@ func (a *app) gateServeCommand() *cobra.Command {
 }
 
 func (a *app) gateManifestsCommand() *cobra.Command {
-	var install server.Install
+	var gate install.Gate
 	cmd := &cobra.Command{
 		Use:     "manifests",
 		Short:   "Print the YAML that installs the gate server, in namespace signalbox unless -n is given",
 		Example: `  signalbox gate manifests --image registry.example/signalbox:1 | kubectl apply -f -`,
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			install.Namespace = cmp.Or(a.config.Namespace(), "signalbox")
-			return install.Print(a.Out)
+			gate.Namespace = cmp.Or(a.config.Namespace(), install.DefaultNamespace)
+			return gate.Print(a.Out)
 		},
 	}
-	cmd.Flags().StringVar(&install.Image, "image", "signalbox:latest", "The image that you built from the Dockerfile")
+	addImageFlag(cmd, &gate.Image)
+	cmd.Flags().StringSliceVar(&gate.Callers, "network-policy", nil, "Add a NetworkPolicy that lets in only these `NAMESPACES`: Flagger's, and Prometheus's")
 	return cmd
+}
+
+func addImageFlag(cmd *cobra.Command, image *string) {
+	cmd.Flags().StringVar(image, "image", "signalbox:latest", "The image that you built with make image or the Dockerfile, and pushed")
 }

@@ -140,7 +140,7 @@ func (a *app) selection(scope scopeFlags, args []string) (feed.Selection, error)
 		return selection, actions.BadInput("%s is in namespace %s, but -n says %s", args[0], selection.Namespace, given)
 	}
 	s, err := a.settings()
-	selection.Mutes, selection.Measure = s.mutes(), true
+	selection.Mutes, selection.Measure, selection.ReadExported = s.mutes(), true, true
 	return selection, err
 }
 

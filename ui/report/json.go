@@ -147,6 +147,7 @@ type stepJSON struct {
 	Label         string          `json:"label,omitempty"`
 	StableAtLeast int             `json:"stableReadyAtLeast,omitempty"`
 	CanaryAtLeast int             `json:"canaryReadyAtLeast,omitempty"`
+	Hazard        model.Code      `json:"hazard,omitempty"`
 	Traffic       *sidesJSON      `json:"traffic"`
 }
 
@@ -292,7 +293,7 @@ func newChecks(r *model.Release) checksJSON {
 func newSteps(r *model.Release) []stepJSON {
 	steps := each(r.Steps, func(s model.Step) stepJSON {
 		return stepJSON{
-			Type: s.Type, State: s.State, Weight: percent(s.Weight), ActualWeight: percent(s.Share), Label: s.Label,
+			Type: s.Type, State: s.State, Weight: percent(s.Weight), ActualWeight: percent(s.Share), Label: s.Label, Hazard: s.Hazard,
 			StableReady: s.Stable.Ready, CanaryReady: s.Canary.Ready, StableAtLeast: s.StableAtLeast, CanaryAtLeast: s.CanaryAtLeast,
 		}
 	})

@@ -300,12 +300,3 @@ func FuzzNoBodyOpensAGateOrIsQuoted(f *testing.F) {
 		}
 	})
 }
-
-func TestManifestsRefuseWhatWouldNotBeOneValue(t *testing.T) {
-	for _, install := range []server.Install{{Namespace: "a\nb: c", Image: "signalbox"}, {Namespace: "gates", Image: "a b"}, {Namespace: "gates"}} {
-		var out strings.Builder
-		if err := install.Print(&out); !errors.Is(err, actions.ErrBadInput) || out.Len() > 0 {
-			t.Errorf("%+v: %v after %q", install, err, out.String())
-		}
-	}
-}

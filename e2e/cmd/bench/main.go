@@ -55,7 +55,7 @@ func main() {
 	chosen := allParts()
 	flag.Var(&chosen, "parts", "a `list` of what to measure")
 	releases := flag.Int("releases", 1000, "the size of the fleet, from 20 to 2000")
-	churn := flag.Duration("churn", 0, "measure only memory, over this long a churn")
+	churn := flag.Duration("churn", 0, "measure only the console's and the exporter's memory, and scrapes, over this long a churn")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: bench [-releases N] [-parts LIST | -churn DURATION | -- COMMAND [ARG...]]")
 		flag.PrintDefaults()

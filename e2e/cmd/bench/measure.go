@@ -218,17 +218,3 @@ func (b *bench) measureCommand(args ...string) (n commandCost) {
 }
 
 func hasSelector(uri string) bool { return strings.Contains(uri, "Selector=") }
-
-// measureChurn prints resident memory after each tenth of a period of churn.
-func (b *bench) measureChurn(ctx context.Context, period time.Duration) {
-	s := b.signalbox()
-	defer s.close()
-	fmt.Print("| Churn so far | Resident memory | CPU |\n|---|---|---|\n")
-	rate := b.withChurn(ctx, func() {
-		for tenth := range time.Duration(10) {
-			busy := s.cpuPercent(func() { time.Sleep(period / 10) })
-			fmt.Printf("| %s | %.0f MiB | %.0f%% |\n", (tenth+1)*period/10, s.memory("VmRSS"), busy)
-		}
-	})
-	fmt.Printf("\n%d releases, %.0f changes a second. %s\n", b.fleet.size, rate, hardware())
-}

@@ -24,7 +24,7 @@ func main() {
 	}
 	flag.Parse()
 	options := lab.Options{
-		Argo: *all, Istio: *all, GatewayAPI: *all, Flux: *all, ArgoCD: *all, Helm: *all, Prometheus: *all, WithOldEtcd: *all,
+		Argo: *all, Istio: *all, GatewayAPI: *all, Flux: *all, ArgoCD: *all, Helm: *all, Prometheus: *all, Alerts: *all, WithOldEtcd: *all,
 	}
 
 	ctx := context.Background()

@@ -17,6 +17,9 @@ const (
 	Traefik2          ID = "traefik-2.11.2"
 	Traefik3          ID = "traefik-3.7.1"
 	Prometheus        ID = "prometheus-2.34.0"
+	Promtool          ID = "promtool-3.16.0"
+	Alertmanager      ID = "alertmanager-0.28.1"
+	Bubblewrap        ID = "bubblewrap-0.11.1"
 	Flagger131        ID = "flagger-1.31.0"
 	Flagger144        ID = "flagger-1.44.0"
 	Loadtester        ID = "loadtester"
@@ -67,6 +70,20 @@ func sourceOf(id ID) (source, error) {
 		return condaPackage{name: "jq", version: "1.8.2", binary: "jq"}, nil
 	case Redis:
 		return condaPackage{name: "redis-server", version: "7.2.11", binary: "redis-server"}, nil
+	case Bubblewrap:
+		return condaPackage{name: "bubblewrap", version: "0.11.1", binary: "bwrap"}, nil
+	default:
+		return goSourceOf(id)
+	}
+}
+
+func goSourceOf(id ID) (source, error) {
+	switch id {
+	case Alertmanager:
+		return goTool{module: id, pkg: "github.com/prometheus/alertmanager/cmd/alertmanager", binary: "alertmanager"}, nil
+	case Promtool:
+		// The tag leaves out the clients of every cloud, which take long to build.
+		return goTool{module: id, pkg: "github.com/prometheus/prometheus/cmd/promtool", binary: "promtool", tags: "remove_all_sd"}, nil
 	case Etcd:
 		return goTool{module: Etcd, pkg: "go.etcd.io/etcd/server/v3", binary: "etcd"}, nil
 	case Flagger131, Flagger144:

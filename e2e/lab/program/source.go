@@ -39,6 +39,7 @@ func (p condaPackage) install(ctx context.Context, cache *Cache) (string, error)
 type goTool struct {
 	module      ID
 	pkg, binary string
+	tags        string
 }
 
 func (t goTool) install(ctx context.Context, cache *Cache) (string, error) {
@@ -59,8 +60,7 @@ func (t goTool) install(ctx context.Context, cache *Cache) (string, error) {
 	dir, err := cache.entry(ctx, key, func(dir string) error {
 		// Nobody debugs these programs, and they build faster without debug information.
 		build := goCommand(ctx, module, "build", "-gcflags=all=-dwarf=false", "-ldflags=-s -w",
-			"-o", filepath.Join(dir, t.binary), t.pkg)
-		build.Env = append(build.Env, "CGO_ENABLED=0")
+			"-tags="+t.tags, "-o", filepath.Join(dir, t.binary), t.pkg)
 		_, err := output(build)
 		return err
 	})
@@ -82,7 +82,8 @@ func (f moduleFiles) install(ctx context.Context, cache *Cache) (string, error) 
 	return filepath.Join(module.Dir, f.glob), nil
 }
 
-// Build compiles signalbox, whose source is in dir, to the file binary. It has the tags of `make build`.
+// Build compiles signalbox, whose source is in dir, to the file binary. It has the tags of `make build`,
+// and is static, as in the image.
 func Build(ctx context.Context, dir, binary string) error {
 	_, err := output(goCommand(ctx, dir, "build", "-tags", "kustomize_disable_go_plugin_support", "-o", binary, "."))
 	return err
@@ -97,7 +98,7 @@ func ModuleDir(ctx context.Context) (string, error) {
 func goCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GOWORK=off")
+	cmd.Env = append(cmd.Environ(), "GOWORK=off", "CGO_ENABLED=0")
 	return cmd
 }
 

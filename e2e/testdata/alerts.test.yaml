@@ -1,0 +1,71 @@
+# promtool's unit tests of what `signalbox export manifests --rules-only` prints. a and b are two replicas.
+rule_files: [signalbox.rules.yaml]
+evaluation_interval: 5s
+tests:
+  - name: a critical hazard pages once and resolves, and a warning does not page
+    interval: 1m
+    input_series:
+      - {series: 'signalbox_hazard{pod="a", namespace="shop", release="cart", kind="Canary", code="empty-backend", severity="critical"}', values: 1 1 stale}
+      - {series: 'signalbox_hazard{pod="b", namespace="shop", release="cart", kind="Canary", code="empty-backend", severity="critical"}', values: 1 1 stale}
+      - {series: 'signalbox_hazard{pod="a", namespace="shop", release="old", kind="Service", code="stale-pin", severity="critical"}', values: 1 1 stale}
+      - {series: 'signalbox_hazard{pod="a", namespace="pay", release="ledger", kind="Rollout", code="stalled", severity="warning"}', values: 1x5}
+      - {series: 'signalbox_hazard{pod="a", namespace="pay", release="ledger", kind="Rollout", code="bypass", severity="warning"}', values: 1x5}
+    alert_rule_test:
+      - eval_time: 5s
+        alertname: SignalboxHarming
+        exp_alerts:
+          - exp_labels: {namespace: shop, release: cart, kind: Canary, code: empty-backend, severity: critical}
+            exp_annotations: {summary: 'Canary shop/cart is harming users: empty-backend', command: signalbox -n shop canary/cart}
+          - exp_labels: {namespace: shop, release: old, kind: Service, code: stale-pin, severity: critical}
+            exp_annotations: {summary: 'Service shop/old is harming users: stale-pin', command: signalbox -n shop}
+      - {eval_time: 3m, alertname: SignalboxHarming, exp_alerts: []}
+      - eval_time: 3m
+        alertname: SignalboxStalled
+        exp_alerts:
+          - exp_labels: {namespace: pay, release: ledger, kind: Rollout, severity: warning}
+            exp_annotations: {summary: Rollout pay/ledger has stalled, command: signalbox -n pay rollout/ledger}
+
+  - name: a long wait raises one alert, at a gate or not
+    interval: 1m
+    input_series:
+      - {series: 'signalbox_gate_waiting_seconds{pod="a", namespace="shop", release="cart", kind="Canary", gate="confirm-promotion"}', values: 0+60x40}
+      - {series: 'signalbox_gate_waiting_seconds{pod="b", namespace="shop", release="cart", kind="Canary", gate="confirm-promotion"}', values: 0+60x40}
+      - {series: 'signalbox_release_state{pod="a", namespace="shop", release="cart", kind="Canary", state="waiting"}', values: 1x40}
+      - {series: 'signalbox_release_state{pod="a", namespace="pay", release="ledger", kind="Rollout", state="waiting"}', values: 1x40}
+      - {series: 'signalbox_release_state{pod="a", namespace="pay", release="fees", kind="Rollout", state="progressing"}', values: 1x40}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: SignalboxGateWaiting, exp_alerts: []}
+      - {eval_time: 29m, alertname: SignalboxReleaseWaiting, exp_alerts: []}
+      - eval_time: 31m
+        alertname: SignalboxGateWaiting
+        exp_alerts:
+          - exp_labels: {namespace: shop, release: cart, kind: Canary, gate: confirm-promotion, severity: warning}
+            exp_annotations: {summary: Canary shop/cart has waited at confirm-promotion for 31m 0s, command: signalbox -n shop canary/cart}
+      - eval_time: 31m
+        alertname: SignalboxReleaseWaiting
+        exp_alerts:
+          - exp_labels: {namespace: pay, release: ledger, kind: Rollout, severity: warning}
+            exp_annotations: {summary: Rollout pay/ledger waits for a person, command: signalbox -n pay rollout/ledger}
+
+  - name: the exporter is blind or gone only if every replica is
+    interval: 1m
+    input_series:
+      - {series: 'signalbox_source_up{pod="a", source="pods"}', values: 0x9 stale}
+      - {series: 'signalbox_source_up{pod="b", source="pods"}', values: 1x4 0x9 stale}
+    alert_rule_test:
+      - {eval_time: 6m, alertname: SignalboxExporterBlind, exp_alerts: []}
+      - eval_time: 8m
+        alertname: SignalboxExporterBlind
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The signalbox exporter cannot see 1 of its sources, so hazards may be missed
+              command: kubectl -n signalbox logs deployment/signalbox-export; signalbox check -A
+      - {eval_time: 14m, alertname: SignalboxExporterGone, exp_alerts: []}
+      - eval_time: 15m15s
+        alertname: SignalboxExporterGone
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: No signalbox exporter is being scraped, so no hazard is reported
+              command: kubectl -n signalbox get pods; signalbox check -A

@@ -1,0 +1,141 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"slices"
+)
+
+// Scrape is what `signalbox export` said of a release, from At until the next scrape that differs.
+type Scrape struct {
+	Sample
+	// Step is unknown, and so is all the rest, while no exporter could see the release.
+	Step Count
+	// Revision is a [Release.RevisionNumber].
+	Revision uint32
+	// Hazards have only a code and a severity.
+	Hazards []Hazard
+}
+
+// RevisionNumber stands for the revision as a metric's value. As a label it would make new series for each run.
+func (r *Release) RevisionNumber() uint32 { return crc32.ChecksumIEEE([]byte(r.Revision())) }
+
+// fillFromExporter gives a release what an exporter saw before the watch began. It comes
+// after the rules, since anyone whose metrics are scraped can write these series.
+func fillFromExporter(e *evidence) {
+	r, scrapes := e.release, e.release.Polled.Exported.Value
+	if len(scrapes) == 0 {
+		return
+	}
+	if !e.history.sawRunStart {
+		fillSteps(r, scrapes)
+	}
+	watched := cmp.Or(e.history.watchedSince, e.now)
+	var samples []Sample
+	var changes []Change
+	var last Scrape
+	for _, s := range scrapes {
+		if s.At.Before(watched) {
+			samples, changes, last = append(samples, s.Sample), append(changes, s.changesSince(last, r.Ref)...), s
+		}
+	}
+	r.Samples = slices.Concat(samples[max(0, len(samples)-maxSamples):], r.Samples)
+	r.Changes = slices.Concat(changes[max(0, len(changes)-maxChanges):], r.Changes)
+}
+
+// fillSteps gives each step that was not watched the last that the exporter saw of it.
+func fillSteps(r *Release, scrapes []Scrape) {
+	seen := make([]Observation, len(r.Steps))
+	previous := Known(0)
+	for _, s := range lastRun(r, scrapes) {
+		number := s.Step.value
+		if number == 0 {
+			previous = s.Step
+			continue
+		}
+		step := &seen[number-1]
+		step.Share, step.Stable, step.Canary = s.Share, s.Stable, s.Canary
+		step.Hazard = cmp.Or(step.Hazard, firstCritical(s.Hazards))
+		if previous.known && previous != s.Step {
+			step.Started = cmp.Or(step.Started, s.At)
+			// As in recordStep: a step that ends the moment it has set its weight shows that weight.
+			if number >= 2 && r.Steps[number-2].Weight.known && !r.Steps[number-1].Weight.known {
+				before := &seen[number-2]
+				before.Share, before.Stable, before.Canary = s.Share, s.Stable, s.Canary
+			}
+		}
+		previous = s.Step
+	}
+	for i := range r.Steps {
+		step := &r.Steps[i]
+		if step.State == StepPending {
+			continue
+		}
+		step.Started, step.Hazard = cmp.Or(step.Started, seen[i].Started), cmp.Or(seen[i].Hazard, step.Hazard)
+		if step.State != StepCurrent && !step.Stable.Ready.known && seen[i].Stable.Ready.known {
+			step.Share, step.Stable, step.Canary = seen[i].Share, seen[i].Stable, seen[i].Canary
+			step.StableAtLeast, step.CanaryAtLeast = 0, 0
+		}
+	}
+}
+
+// lastRun is the scrapes of the run whose steps the release shows. A revision can be tried
+// twice, so going back it stops where the step was later, or was none.
+func lastRun(r *Release, scrapes []Scrape) []Scrape {
+	latestStep, ended := cmp.Or(r.Step, len(r.Steps)), r.Step == 0
+	revision, start := r.RevisionNumber(), r.RunStart()
+	for i, s := range slices.Backward(scrapes) {
+		switch step := s.Step.value; {
+		case !s.Step.known, step == 0 && ended:
+			// If this began before the run, what came before it is another run.
+			if s.At.Before(start) {
+				return scrapes[i:]
+			}
+		case step <= 0, step > latestStep, s.Revision != revision:
+			return scrapes[i+1:]
+		default:
+			latestStep, ended = step, false
+		}
+	}
+	// The first scrape is where the series or the query begins, and not where its step did.
+	return append([]Scrape{{}}, scrapes...)
+}
+
+func firstCritical(hazards []Hazard) Code {
+	hazard, _ := find(hazards, func(h Hazard) bool { return h.Severity == Critical })
+	return hazard.Code
+}
+
+// changesSince is the timeline's lines for a scrape.
+func (s Scrape) changesSince(last Scrape, release Ref) (changes []Change) {
+	add := func(field, text string) {
+		changes = append(changes, Change{At: s.At, Object: release, Field: field, New: text, Writer: "signalbox export"})
+	}
+	if !s.Step.known {
+		add(FieldExportedWarning, "gap begins: no exporter could see the release")
+		return changes
+	}
+	if text := s.describe(); !last.Step.known || text != last.describe() {
+		add(FieldExported, text)
+	}
+	for _, h := range s.Hazards {
+		if !slices.Contains(last.Hazards, h) {
+			add(FieldExportedWarning, fmt.Sprintf("%s raised (%s)", h.Code, h.Severity))
+		}
+	}
+	for _, h := range last.Hazards {
+		if !slices.ContainsFunc(s.Hazards, func(other Hazard) bool { return other.Code == h.Code }) {
+			add(FieldExported, string(h.Code)+" ended")
+		}
+	}
+	return changes
+}
+
+func (s Scrape) describe() string {
+	text := fmt.Sprintf("canary %s%%; ready %s stable, %s canary", s.Share, s.Stable.Fraction(), s.Canary.Fraction())
+	if s.Step.IsPositive() {
+		return fmt.Sprintf("step %s: %s", s.Step, text)
+	}
+	return text
+}

@@ -1,0 +1,122 @@
+// Package export serves releases and their hazards as Prometheus metrics. It only reads.
+package export
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/signalbox-console/signalbox/kube/feed"
+	"github.com/signalbox-console/signalbox/model"
+)
+
+// The limits on a scrape.
+const (
+	maxConcurrent = 8
+	readTimeout   = 5 * time.Second
+	writeTimeout  = 30 * time.Second
+	idleTimeout   = 2 * time.Minute
+)
+
+// Exporter answers scrapes from a feed's latest snapshot.
+type Exporter struct {
+	http.Handler
+	feed    *feed.Feed
+	log     *slog.Logger
+	process *prometheus.Registry
+	// latest is nil until every source has answered once, so that a start shows no release as unknown.
+	latest atomic.Pointer[model.Snapshot]
+}
+
+// New makes an exporter, which has no releases until [Exporter.Follow] runs.
+func New(f *feed.Feed, log *slog.Logger) *Exporter {
+	mux := http.NewServeMux()
+	e := &Exporter{Handler: mux, feed: f, log: log, process: prometheus.NewRegistry()}
+	e.process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.GathererFunc(e.gather), promhttp.HandlerOpts{MaxRequestsInFlight: maxConcurrent}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	// It stays ready in an outage, so that it is still scraped and can say that it cannot see.
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if e.latest.Load() == nil {
+			http.Error(w, "listing the cluster's objects", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	return e
+}
+
+// Serve answers until ctx ends, or the feed crashes.
+func (e *Exporter) Serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler: e, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		ErrorLog: slog.NewLogLogger(e.log.Handler(), slog.LevelWarn),
+	}
+	defer server.Close()
+	failed := make(chan error, 2)
+	go func() { failed <- fmt.Errorf("serve: %w", server.Serve(listener)) }()
+	go func() { failed <- e.Follow(ctx) }()
+	e.log.Info("serving", "address", listener.Addr().String())
+	return <-failed
+}
+
+// Follow keeps the latest snapshot, and logs what cannot be seen. It returns nil when ctx ends.
+func (e *Exporter) Follow(ctx context.Context) error {
+	var snapshot *model.Snapshot
+	logged := map[string]model.SourceState{}
+	for {
+		var err error
+		switch snapshot, err = e.feed.Next(ctx, snapshot); {
+		case ctx.Err() != nil:
+			return nil
+		case err != nil:
+			return err
+		case snapshot.Synced(), e.latest.Load() != nil:
+			e.latest.Store(snapshot)
+		}
+		for _, source := range e.sources() {
+			e.logChange(source, logged[source.Resource])
+			logged[source.Resource] = source.State
+		}
+	}
+}
+
+func (e *Exporter) logChange(source model.Source, was model.SourceState) {
+	switch {
+	case source.State == was, source.State == model.Syncing:
+	case !source.IsCurrent():
+		e.log.Warn("cannot see", "source", source.Resource, "why", source.Detail)
+	case was != model.Syncing:
+		e.log.Info("can see", "source", source.Resource, "installed", source.State == model.Live)
+	}
+}
+
+// sources has each resource once. One that is watched several times is current only if every watch is.
+func (e *Exporter) sources() []model.Source {
+	all := e.feed.Sources()
+	slices.SortStableFunc(all, func(a, b model.Source) int {
+		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(upValue(a), upValue(b)))
+	})
+	return slices.CompactFunc(all, func(a, b model.Source) bool { return a.Resource == b.Resource })
+}
+
+func (e *Exporter) gather() ([]*dto.MetricFamily, error) {
+	g := gauges{}
+	g.addSources(e.sources())
+	if snapshot := e.latest.Load(); snapshot != nil {
+		g.addSnapshot(snapshot, e.feed.Now())
+	}
+	process, err := e.process.Gather()
+	return append(g.families(), process...), err
+}

@@ -1,0 +1,58 @@
+[[template "account" .]]
+---
+# The exporter only reads, and has no right to Secrets. It watches a router's kinds only if a release uses them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: signalbox-export
+rules:
+  [[- range $group, $resources := .Watched]]
+  - {apiGroups: ["[[$group]]"], resources: [[list $resources]], verbs: [list, watch]}
+  [[- end]]
+  [[- with .Proxied]]
+  # For failing-backend and share-mismatch.
+  - {apiGroups: [""], resources: [services/proxy], verbs: [get], resourceNames: [[list .]]}
+  [[- end]]
+---
+[[template "deployment" .]]
+---
+[[if .Annotated -]]
+# Give this file to Prometheus under rule_files. The job that scrapes the exporter needs honor_labels: true.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: signalbox-alerts
+  namespace: "[[.Namespace]]"
+data:
+  signalbox.rules.yaml: |
+[[indent 4 .Alerts]]
+[[- else -]]
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+[[template "monitored" .]]
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: signalbox-export
+  podMetricsEndpoints:
+    # honorLabels keeps a release's namespace from being replaced by the exporter's.
+    - {port: http, interval: 5s, honorLabels: true}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+[[template "monitored" .]]
+spec:
+[[indent 2 .Alerts]]
+[[- end]]
+
+[[- define "monitored" -]]
+metadata:
+  name: signalbox-export
+  namespace: "[[.Namespace]]"
+  [[- with .OperatorLabels]]
+  labels:
+    [[- range $key, $value := .]]
+    "[[$key]]": "[[$value]]"
+    [[- end]]
+  [[- end]]
+[[- end]]
