@@ -5,7 +5,11 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"time"
 )
+
+// maxExporterGap is the longest that a gap can be taken to hide no new run, if the run's start is unknown.
+const maxExporterGap = 2 * time.Minute
 
 // Scrape is what `signalbox export` said of a release, from At until the next scrape that differs.
 type Scrape struct {
@@ -29,26 +33,26 @@ func fillFromExporter(e *evidence) {
 		return
 	}
 	if !e.history.sawRunStart {
-		fillSteps(r, scrapes)
+		fillSteps(r, lastRun(r, scrapes, e.now))
 	}
 	watched := cmp.Or(e.history.watchedSince, e.now)
 	var samples []Sample
-	var changes []Change
+	var entries []TimelineEntry
 	var last Scrape
 	for _, s := range scrapes {
 		if s.At.Before(watched) {
-			samples, changes, last = append(samples, s.Sample), append(changes, s.changesSince(last, r.Ref)...), s
+			samples, entries, last = append(samples, s.Sample), append(entries, s.entriesSince(last)...), s
 		}
 	}
 	r.Samples = slices.Concat(samples[max(0, len(samples)-maxSamples):], r.Samples)
-	r.Changes = slices.Concat(changes[max(0, len(changes)-maxChanges):], r.Changes)
+	r.Exported = entries[max(0, len(entries)-maxChanges):]
 }
 
 // fillSteps gives each step that was not watched the last that the exporter saw of it.
-func fillSteps(r *Release, scrapes []Scrape) {
+func fillSteps(r *Release, run []Scrape) {
 	seen := make([]Observation, len(r.Steps))
 	previous := Known(0)
-	for _, s := range lastRun(r, scrapes) {
+	for _, s := range run {
 		number := s.Step.value
 		if number == 0 {
 			previous = s.Step
@@ -82,14 +86,14 @@ func fillSteps(r *Release, scrapes []Scrape) {
 
 // lastRun is the scrapes of the run whose steps the release shows. A revision can be tried
 // twice, so going back it stops where the step was later, or was none.
-func lastRun(r *Release, scrapes []Scrape) []Scrape {
+func lastRun(r *Release, scrapes []Scrape, until time.Time) []Scrape {
 	latestStep, ended := cmp.Or(r.Step, len(r.Steps)), r.Step == 0
 	revision, start := r.RevisionNumber(), r.RunStart()
 	for i, s := range slices.Backward(scrapes) {
 		switch step := s.Step.value; {
 		case !s.Step.known, step == 0 && ended:
 			// If this began before the run, what came before it is another run.
-			if s.At.Before(start) {
+			if s.At.Before(start) || start.IsZero() && !s.Step.known && until.Sub(s.At) > maxExporterGap {
 				return scrapes[i:]
 			}
 		case step <= 0, step > latestStep, s.Revision != revision:
@@ -97,6 +101,7 @@ func lastRun(r *Release, scrapes []Scrape) []Scrape {
 		default:
 			latestStep, ended = step, false
 		}
+		until = s.At
 	}
 	// The first scrape is where the series or the query begins, and not where its step did.
 	return append([]Scrape{{}}, scrapes...)
@@ -107,29 +112,29 @@ func firstCritical(hazards []Hazard) Code {
 	return hazard.Code
 }
 
-// changesSince is the timeline's lines for a scrape.
-func (s Scrape) changesSince(last Scrape, release Ref) (changes []Change) {
-	add := func(field, text string) {
-		changes = append(changes, Change{At: s.At, Object: release, Field: field, New: text, Writer: "signalbox export"})
+// entriesSince is the timeline's lines for a scrape.
+func (s Scrape) entriesSince(last Scrape) (entries []TimelineEntry) {
+	add := func(text string, warning bool) {
+		entries = append(entries, TimelineEntry{At: s.At, Text: text, Writer: "signalbox export", Warning: warning})
 	}
 	if !s.Step.known {
-		add(FieldExportedWarning, "gap begins: no exporter could see the release")
-		return changes
+		add("gap begins: no exporter could see the release", true)
+		return entries
 	}
 	if text := s.describe(); !last.Step.known || text != last.describe() {
-		add(FieldExported, text)
+		add(text, false)
 	}
 	for _, h := range s.Hazards {
 		if !slices.Contains(last.Hazards, h) {
-			add(FieldExportedWarning, fmt.Sprintf("%s raised (%s)", h.Code, h.Severity))
+			add(fmt.Sprintf("%s raised (%s)", h.Code, h.Severity), true)
 		}
 	}
 	for _, h := range last.Hazards {
 		if !slices.ContainsFunc(s.Hazards, func(other Hazard) bool { return other.Code == h.Code }) {
-			add(FieldExported, string(h.Code)+" ended")
+			add(string(h.Code)+" ended", false)
 		}
 	}
-	return changes
+	return entries
 }
 
 func (s Scrape) describe() string {

@@ -76,14 +76,15 @@ func TestStepsTakeNothingFromAnotherRun(t *testing.T) {
 		others int
 		want   []string
 	}{
-		"the whole run":            {steps: []int{0, 1, 2, 3}, want: []string{"1% 1/1 ?/? ", "2% 2/2 ?/? "}},
-		"another revision":         {steps: []int{1, 2, 3}, others: 1, want: []string{unknown, "1% 1/1 ?/? "}},
-		"an earlier try":           {steps: []int{1, 0, 2, 3}, want: []string{unknown, "2% 2/2 ?/? "}},
-		"a try that got further":   {steps: []int{1, 2, 3, 2, 3}, want: []string{unknown, "3% 3/3 ?/? "}},
-		"a retry not scraped yet":  {steps: []int{1, 2, 0}, want: []string{unknown, unknown}},
-		"a step between scrapes":   {steps: []int{0, 1, 3}, want: []string{"1% 1/1 ?/? ", unknown}},
-		"an exporter that stopped": {steps: []int{0, 1, gap, 3}, want: []string{"1% 1/1 ?/? ", unknown}},
-		"a step past the plan":     {steps: []int{1, 2, 99}, want: []string{unknown, unknown}},
+		"the whole run":                 {steps: []int{0, 1, 2, 3}, want: []string{"1% 1/1 ?/? ", "2% 2/2 ?/? "}},
+		"another revision":              {steps: []int{1, 2, 3}, others: 1, want: []string{unknown, "1% 1/1 ?/? "}},
+		"an earlier try":                {steps: []int{1, 0, 2, 3}, want: []string{unknown, "2% 2/2 ?/? "}},
+		"a try that got further":        {steps: []int{1, 2, 3, 2, 3}, want: []string{unknown, "3% 3/3 ?/? "}},
+		"a retry not scraped yet":       {steps: []int{1, 2, 0}, want: []string{unknown, unknown}},
+		"a step between scrapes":        {steps: []int{0, 1, 3}, want: []string{"1% 1/1 ?/? ", unknown}},
+		"an exporter that stopped":      {steps: []int{0, 1, gap, 3}, want: []string{"1% 1/1 ?/? ", unknown}},
+		"a gap that could hide a retry": {steps: []int{0, 1, 2, gap}, want: []string{unknown, unknown}},
+		"a step past the plan":          {steps: []int{1, 2, 99}, want: []string{unknown, unknown}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			scrapes := make([]model.Scrape, len(c.steps))

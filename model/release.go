@@ -92,6 +92,8 @@ type Release struct {
 	// stores these two and Samples apart, as differences.
 	Changes []Change `json:"-"`
 	Events  []*Event `json:"-"`
+	// Exported is what an exporter saw before the watch began, oldest first. Recordings leave it out.
+	Exported []TimelineEntry `json:"-"`
 	// Samples are the moments at which share or readiness changed, oldest first.
 	Samples []Sample `json:"-"`
 	// Polled is for the screens, and gives a loadtester's gates their state. Recordings leave it out.

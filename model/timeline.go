@@ -24,9 +24,6 @@ const (
 	// FieldStale marks where the data went stale or, with the gap's length in New, where it
 	// became current again.
 	FieldStale = "gap"
-	// These two have in New a line about what an exporter saw before the watch began.
-	FieldExported        = "exported"
-	FieldExportedWarning = "exportedWarning"
 )
 
 // Change is one watched change to one field.
@@ -53,8 +50,6 @@ type TimelineEntry struct {
 // Text is the change in a line.
 func (c Change) Text() string {
 	switch {
-	case c.Field == FieldExported, c.Field == FieldExportedWarning:
-		return c.New
 	case c.Field == FieldStale && c.New == "":
 		return "gap begins: no updates from the cluster"
 	case c.Field == FieldStale:
@@ -64,9 +59,9 @@ func (c Change) Text() string {
 	return fmt.Sprintf("%s %s %s → %s", c.Object, field, c.Old, c.New)
 }
 
-// Timeline merges watched changes with Events, newest first.
+// Timeline merges watched changes with Events and what an exporter saw, newest first.
 func (r *Release) Timeline() []TimelineEntry {
-	entries := append(foldEvents(r.Events), foldRepeats(r.Changes)...)
+	entries := slices.Concat(r.Exported, foldEvents(r.Events), foldRepeats(r.Changes))
 	slices.SortStableFunc(entries, func(a, b TimelineEntry) int { return a.At.Compare(b.At) })
 	slices.Reverse(entries)
 	return entries
@@ -126,7 +121,7 @@ func foldRepeats(changes []Change) (entries []TimelineEntry) {
 			s = series{}
 		}
 		s.last, s.length = change, s.length+1
-		entry := TimelineEntry{At: change.At, Text: change.Text(), Writer: change.Writer, Warning: change.Field == FieldStale || change.Field == FieldExportedWarning}
+		entry := TimelineEntry{At: change.At, Text: change.Text(), Writer: change.Writer, Warning: change.Field == FieldStale}
 		if s.length > 3 {
 			entry.Text += fmt.Sprintf(", after %d more changes between the two", s.length-3)
 			entries[s.line] = entry

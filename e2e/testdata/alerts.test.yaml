@@ -5,11 +5,11 @@ tests:
   - name: a critical hazard pages once and resolves, and a warning does not page
     interval: 1m
     input_series:
-      - {series: 'signalbox_hazard{pod="a", namespace="shop", release="cart", kind="Canary", code="empty-backend", severity="critical"}', values: 1 1 stale}
-      - {series: 'signalbox_hazard{pod="b", namespace="shop", release="cart", kind="Canary", code="empty-backend", severity="critical"}', values: 1 1 stale}
-      - {series: 'signalbox_hazard{pod="a", namespace="shop", release="old", kind="Service", code="stale-pin", severity="critical"}', values: 1 1 stale}
-      - {series: 'signalbox_hazard{pod="a", namespace="pay", release="ledger", kind="Rollout", code="stalled", severity="warning"}', values: 1x5}
-      - {series: 'signalbox_hazard{pod="a", namespace="pay", release="ledger", kind="Rollout", code="bypass", severity="warning"}', values: 1x5}
+      - {series: 'signalbox_hazard{instance="a", namespace="shop", release="cart", kind="Canary", code="empty-backend", severity="critical"}', values: 1 1 stale}
+      - {series: 'signalbox_hazard{instance="b", namespace="shop", release="cart", kind="Canary", code="empty-backend", severity="critical"}', values: 1 1 stale}
+      - {series: 'signalbox_hazard{instance="a", namespace="shop", release="old", kind="Service", code="stale-pin", severity="critical"}', values: 1 1 stale}
+      - {series: 'signalbox_hazard{instance="a", namespace="pay", release="ledger", kind="Rollout", code="stalled", severity="warning"}', values: 1x5}
+      - {series: 'signalbox_hazard{instance="a", namespace="pay", release="ledger", kind="Rollout", code="bypass", severity="warning"}', values: 1x5}
     alert_rule_test:
       - eval_time: 5s
         alertname: SignalboxHarming
@@ -28,11 +28,11 @@ tests:
   - name: a long wait raises one alert, at a gate or not
     interval: 1m
     input_series:
-      - {series: 'signalbox_gate_waiting_seconds{pod="a", namespace="shop", release="cart", kind="Canary", gate="confirm-promotion"}', values: 0+60x40}
-      - {series: 'signalbox_gate_waiting_seconds{pod="b", namespace="shop", release="cart", kind="Canary", gate="confirm-promotion"}', values: 0+60x40}
-      - {series: 'signalbox_release_state{pod="a", namespace="shop", release="cart", kind="Canary", state="waiting"}', values: 1x40}
-      - {series: 'signalbox_release_state{pod="a", namespace="pay", release="ledger", kind="Rollout", state="waiting"}', values: 1x40}
-      - {series: 'signalbox_release_state{pod="a", namespace="pay", release="fees", kind="Rollout", state="progressing"}', values: 1x40}
+      - {series: 'signalbox_gate_waiting_seconds{instance="a", namespace="shop", release="cart", kind="Canary", gate="confirm-promotion"}', values: 0+60x40}
+      - {series: 'signalbox_gate_waiting_seconds{instance="b", namespace="shop", release="cart", kind="Canary", gate="confirm-promotion"}', values: 0+60x40}
+      - {series: 'signalbox_release_state{instance="a", namespace="shop", release="cart", kind="Canary", state="waiting"}', values: 1x40}
+      - {series: 'signalbox_release_state{instance="a", namespace="pay", release="ledger", kind="Rollout", state="waiting"}', values: 1x20 stale 1x20}
+      - {series: 'signalbox_release_state{instance="a", namespace="pay", release="fees", kind="Rollout", state="progressing"}', values: 1x40}
     alert_rule_test:
       - {eval_time: 29m, alertname: SignalboxGateWaiting, exp_alerts: []}
       - {eval_time: 29m, alertname: SignalboxReleaseWaiting, exp_alerts: []}
@@ -47,11 +47,25 @@ tests:
           - exp_labels: {namespace: pay, release: ledger, kind: Rollout, severity: warning}
             exp_annotations: {summary: Rollout pay/ledger waits for a person, command: signalbox -n pay rollout/ledger}
 
+  - name: a blind replica's hazard counts only while no other can see
+    interval: 1m
+    input_series:
+      - {series: 'signalbox_hazard{instance="a", namespace="shop", release="cart.migration", kind="Migration", code="empty-backend", severity="critical"}', values: 1x9}
+      - {series: 'signalbox_source_up{instance="a", source="pods"}', values: 0x9}
+      - {series: 'signalbox_source_up{instance="b", source="pods"}', values: 0x4 1x4}
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: SignalboxHarming
+        exp_alerts:
+          - exp_labels: {namespace: shop, release: cart.migration, kind: Migration, code: empty-backend, severity: critical}
+            exp_annotations: {summary: 'Migration shop/cart.migration is harming users: empty-backend', command: signalbox -n shop cart.migration}
+      - {eval_time: 6m, alertname: SignalboxHarming, exp_alerts: []}
+
   - name: the exporter is blind or gone only if every replica is
     interval: 1m
     input_series:
-      - {series: 'signalbox_source_up{pod="a", source="pods"}', values: 0x9 stale}
-      - {series: 'signalbox_source_up{pod="b", source="pods"}', values: 1x4 0x9 stale}
+      - {series: 'signalbox_source_up{instance="a", source="pods"}', values: 0x9 stale}
+      - {series: 'signalbox_source_up{instance="b", source="pods"}', values: 1x4 0x9 stale}
     alert_rule_test:
       - {eval_time: 6m, alertname: SignalboxExporterBlind, exp_alerts: []}
       - eval_time: 8m

@@ -85,13 +85,17 @@ func checkPoller(c *kube.Cluster) *poller[[]model.Check] {
 func exportedPoller(c *kube.Cluster, selection Selection) *poller[[]model.Scrape] {
 	return &poller[[]model.Scrape]{
 		field: func(p *model.Polled) *model.Poll[[]model.Scrape] { return &p.Exported },
-		// The past does not change, so this is only for a read that failed or came before a scrape.
+		// The past does not change, so a read that fails keeps the last answer.
 		interval: time.Minute,
 		applies:  func(*model.Release) bool { return selection.ReadExported },
 		read: func(ctx context.Context, r *model.Release) ([]model.Scrape, error) {
 			ctx, cancel := context.WithTimeout(ctx, refreshBudget)
 			defer cancel()
-			return metrics.Exported(ctx, c, r)
+			scrapes, err := metrics.Exported(ctx, c, r)
+			if err != nil {
+				return r.Polled.Exported.Value, err
+			}
+			return scrapes, nil
 		},
 	}
 }

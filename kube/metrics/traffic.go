@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -48,9 +49,12 @@ func (t *Traffic) Read(ctx context.Context, releases []*model.Release) map[model
 	counts, err := t.counter.Refresh(ctx, Hints(releases...), wants, now)
 	answers := map[model.Ref]model.Poll[model.Counts]{}
 	for i, r := range releases {
-		if err != nil {
+		switch {
+		case errors.Is(err, prometheus.ErrNotFound):
+			answers[r.Ref] = model.Poll[model.Counts]{Source: model.Source{State: model.Absent, Detail: err.Error()}}
+		case err != nil:
 			answers[r.Ref] = model.Poll[model.Counts]{Source: model.Source{State: model.Unreachable, Detail: err.Error()}}
-		} else {
+		default:
 			answers[r.Ref] = model.Poll[model.Counts]{Source: model.Source{State: model.Live}, Value: counts[i]}
 		}
 	}

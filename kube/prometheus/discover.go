@@ -21,7 +21,8 @@ const (
 	maxCandidates = 6
 )
 
-var errNotFound = errors.New("no Prometheus was found; name one with --prometheus")
+// ErrNotFound means that none was named, and the cluster has none that is well known.
+var ErrNotFound = errors.New("no Prometheus was found; name one with --prometheus")
 
 // wellKnown are the labels of the Services of Prometheus's operator, its chart, and those that Istio
 // and Flagger bring. Thanos and Mimir merge clusters, so they have to be named, with matchers.
@@ -77,7 +78,7 @@ func (c *Client) Server(ctx context.Context, hints Hints) (*Server, error) {
 // lose remembers a failure, so that one command does not wait for it twice.
 func (c *Client) lose(err error) error {
 	pause := failureInterval
-	if errors.Is(err, errNotFound) {
+	if errors.Is(err, ErrNotFound) {
 		pause = searchInterval
 	}
 	c.mu.Lock()
@@ -140,7 +141,7 @@ func (c *Client) candidates(ctx context.Context, hints Hints) ([]*Server, error)
 		}
 	}
 	if len(addresses) == 0 {
-		return nil, cmp.Or(ctx.Err(), errNotFound)
+		return nil, cmp.Or(ctx.Err(), ErrNotFound)
 	}
 	var servers []*Server
 	for _, address := range addresses[:min(len(addresses), maxCandidates)] {

@@ -63,7 +63,9 @@ func scrapesOf(matrix prom.Matrix, span v1.Range) (scrapes []model.Scrape) {
 	var replica prom.Fingerprint
 	for at := span.Start; !at.After(span.End); at = at.Add(span.Step) {
 		replicas := moments[at.Unix()]
-		maps.DeleteFunc(replicas, func(_ prom.Fingerprint, s model.Scrape) bool { return !s.Step.IsKnown() })
+		maps.DeleteFunc(replicas, func(_ prom.Fingerprint, s model.Scrape) bool {
+			return !s.Step.IsKnown() || s.Step.IsPositive() && s.Revision == 0
+		})
 		if _, sees := replicas[replica]; !sees && len(replicas) > 0 {
 			replica = slices.Min(slices.Collect(maps.Keys(replicas)))
 		}

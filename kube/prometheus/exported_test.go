@@ -55,7 +55,9 @@ func TestExportedKeepsToOneReplicaWhileItCanSee(t *testing.T) {
 		stored("signalbox_backend_share_ratio pod=a role=stable", 0.93, 0.93, 0.6),
 		stored("signalbox_hazard pod=a code=empty-backend severity=critical", -1, -1, 1, 1, 1),
 		stored("signalbox_hazard pod=a code=\x1b[2J severity=critical", 1, 1, 1),
-		stored("signalbox_release_step pod=b", -1, 2, 2, 3, -1, 3),
+		stored("signalbox_release_revision pod=a", 7, 7, 7),
+		stored("signalbox_release_revision pod=b", 7, 7, 7, 7, -1, 7),
+		stored("signalbox_release_step pod=b", -1, 2, 2, 3, 3, 3),
 		stored("signalbox_backend_ready_pods pod=b role=canary", -1, 0, 0, 1, -1, 1),
 	)
 	equal(t, "scrapes", lines, []string{

@@ -61,7 +61,10 @@ func (a *app) gateManifestsCommand() *cobra.Command {
 		Short:   "Print the YAML that installs the gate server, in namespace signalbox unless -n is given",
 		Example: `  signalbox gate manifests --image registry.example/signalbox:1 | kubectl apply -f -`,
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("network-policy") && len(gate.Callers) == 0 {
+				return actions.BadInput("--network-policy needs at least Flagger's namespace")
+			}
 			gate.Namespace = cmp.Or(a.config.Namespace(), install.DefaultNamespace)
 			return gate.Print(a.Out)
 		},

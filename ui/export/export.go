@@ -36,7 +36,12 @@ type Exporter struct {
 	log     *slog.Logger
 	process *prometheus.Registry
 	// latest is nil until every source has answered once, so that a start shows no release as unknown.
-	latest atomic.Pointer[model.Snapshot]
+	latest atomic.Pointer[reading]
+}
+
+type reading struct {
+	*model.Snapshot
+	held held
 }
 
 // New makes an exporter, which has no releases until [Exporter.Follow] runs.
@@ -74,6 +79,7 @@ func (e *Exporter) Serve(ctx context.Context, listener net.Listener) error {
 // Follow keeps the latest snapshot, and logs what cannot be seen. It returns nil when ctx ends.
 func (e *Exporter) Follow(ctx context.Context) error {
 	var snapshot *model.Snapshot
+	var last held
 	logged := map[string]model.SourceState{}
 	for {
 		var err error
@@ -83,7 +89,8 @@ func (e *Exporter) Follow(ctx context.Context) error {
 		case err != nil:
 			return err
 		case snapshot.Synced(), e.latest.Load() != nil:
-			e.latest.Store(snapshot)
+			last = last.after(snapshot)
+			e.latest.Store(&reading{snapshot, last})
 		}
 		for _, source := range e.sources() {
 			e.logChange(source, logged[source.Resource])
@@ -105,17 +112,33 @@ func (e *Exporter) logChange(source model.Source, was model.SourceState) {
 // sources has each resource once. One that is watched several times is current only if every watch is.
 func (e *Exporter) sources() []model.Source {
 	all := e.feed.Sources()
+	if latest := e.latest.Load(); latest != nil {
+		if source, asked := prometheusSource(latest.Snapshot); asked {
+			all = append(all, source)
+		}
+	}
 	slices.SortStableFunc(all, func(a, b model.Source) int {
 		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(upValue(a), upValue(b)))
 	})
 	return slices.CompactFunc(all, func(a, b model.Source) bool { return a.Resource == b.Resource })
 }
 
+// prometheusSource is known only while a release is running, since nothing is asked otherwise.
+func prometheusSource(s *model.Snapshot) (source model.Source, asked bool) {
+	for _, r := range s.Releases {
+		if source = r.Polled.Traffic.Source; source.State != model.Syncing {
+			source.Resource = "prometheus"
+			return source, true
+		}
+	}
+	return source, false
+}
+
 func (e *Exporter) gather() ([]*dto.MetricFamily, error) {
 	g := gauges{}
 	g.addSources(e.sources())
-	if snapshot := e.latest.Load(); snapshot != nil {
-		g.addSnapshot(snapshot, e.feed.Now())
+	if latest := e.latest.Load(); latest != nil {
+		g.addReading(latest, e.feed.Now())
 	}
 	process, err := e.process.Gather()
 	return append(g.families(), process...), err

@@ -98,8 +98,9 @@ func (f *fixture) expectReady(status int) {
 // series lists those that start with a prefix, without the labels that name cart.
 func (f *fixture) series(prefix string) (lines []string) {
 	for line := range strings.Lines(f.get("/metrics").Body.String()) {
-		if rest, has := strings.CutPrefix(strings.TrimSpace(line), "signalbox_"+prefix); has {
-			lines = append(lines, strings.NewReplacer(`namespace="shop",release="cart",kind="Canary"`, "cart").Replace(prefix+rest))
+		line = strings.Replace(strings.TrimSpace(line), `namespace="shop",release="cart",kind="Canary"`, "cart", 1)
+		if rest, has := strings.CutPrefix(line, "signalbox_"+prefix); has {
+			lines = append(lines, prefix+rest)
 		}
 	}
 	return lines
@@ -162,7 +163,7 @@ func TestAnOutageExportsNoCountsAndKeepsItsHazards(t *testing.T) {
 		f.settle(nil)
 		f.expectReady(http.StatusOK)
 		f.expect("backend")
-		f.expect("gate")
+		f.waited()
 		f.expect("hazard", `hazard{cart,code="empty-backend",severity="critical"} 1`)
 		f.expect(`source_up{source="canaries`, `source_up{source="canaries.flagger.app"} 0`)
 
@@ -174,14 +175,36 @@ func TestAnOutageExportsNoCountsAndKeepsItsHazards(t *testing.T) {
 	})
 }
 
+func forbid(resource string) func(*http.Request) (*http.Response, error) {
+	return func(request *http.Request) (*http.Response, error) {
+		if !strings.Contains(request.URL.Path, "/"+resource) {
+			return nil, nil
+		}
+		return &http.Response{StatusCode: http.StatusForbidden, Body: http.NoBody}, nil
+	}
+}
+
+func TestLosingARightResolvesNoHazard(t *testing.T) {
+	for _, resource := range []string{"endpointslices", "canaries", "deployments"} {
+		simulate(t, func(f *fixture) {
+			f.settle(f.sim.Scale("shop", "cart", 0))
+			f.start()
+			f.failWith(forbid(resource))
+			time.Sleep(time.Hour)
+			f.expect(`hazard{cart,code="empty-backend"`, `hazard{cart,code="empty-backend",severity="critical"} 1`)
+			f.expect("release_revision{cart} 0")
+
+			f.fault.Store(nil)
+			f.settle(f.sim.Scale("shop", "cart", 2))
+			f.settle(nil)
+			f.expect(`hazard{cart,code="empty-backend"`)
+		})
+	}
+}
+
 func TestAKindThatIsForbiddenForHoursIsUnknownAndComesBack(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		f.failWith(func(request *http.Request) (*http.Response, error) {
-			if !strings.Contains(request.URL.Path, "/endpointslices") {
-				return nil, nil
-			}
-			return &http.Response{StatusCode: http.StatusForbidden, Body: http.NoBody}, nil
-		})
+		f.failWith(forbid("endpointslices"))
 		f.start()
 		time.Sleep(2 * time.Hour)
 		f.expect(`source_up{source="endpoint`, `source_up{source="endpointslices.discovery.k8s.io"} 0`)

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -62,11 +63,23 @@ func upValue(source model.Source) float64 {
 	return 0
 }
 
-func (g gauges) addSnapshot(s *model.Snapshot, now time.Time) {
-	for _, r := range s.Releases {
-		g.addRelease(r, now)
+func (g gauges) addReading(latest *reading, now time.Time) {
+	alerting := held{}
+	maps.Copy(alerting, latest.held)
+	for _, r := range latest.Releases {
+		g.addRelease(r)
+		// With a part of its evidence, a release can still raise something new.
+		if seen, last := raisedBy(r), alerting[r.Ref]; len(seen.hazards) > 0 || seen.gate.Waiting {
+			alerting[r.Ref] = raised{slices.Concat(seen.hazards, last.hazards), cmp.Or(seen.gate, last.gate)}
+		}
 	}
-	for _, h := range s.Hazards {
+	for _, ref := range slices.SortedFunc(maps.Keys(alerting), model.Ref.Compare) {
+		g.addHazards(labelsOf(ref), alerting[ref].hazards...)
+		if gate := alerting[ref].gate; gate.Waiting {
+			g.add(prometheus.MetricGateWaiting, labelsOf(ref).with("gate", string(gate.Type)), max(0, now.Sub(gate.Since).Round(time.Second).Seconds()))
+		}
+	}
+	for _, h := range latest.Hazards {
 		g.addHazards(labelsOf(h.Object), h)
 	}
 }
@@ -80,20 +93,15 @@ func (g gauges) addHazards(release labels, hazards ...model.Hazard) {
 	}
 }
 
-func (g gauges) addRelease(r *model.Release, now time.Time) {
+func (g gauges) addRelease(r *model.Release) {
 	release := labelsOf(r.Ref)
-	// A hazard stays raised through an outage, so that its alert does not resolve by mistake.
-	g.addHazards(release, r.Hazards...)
 	g.add(prometheus.MetricState, release.with("state", string(r.State)), 1)
 	if !r.IsCurrent() {
 		return
 	}
 	g.add(prometheus.MetricStep, release, float64(r.Step))
-	if r.Step > 0 {
+	if r.Step > 0 && r.Revision() != "" {
 		g.add(prometheus.MetricRevision, release, float64(r.RevisionNumber()))
-	}
-	if gate, waiting := r.WaitingAt(); waiting && gate.IsManual() && !gate.Since.IsZero() {
-		g.add(prometheus.MetricGateWaiting, release.with("gate", string(gate.Type)), max(0, now.Sub(gate.Since).Round(time.Second).Seconds()))
 	}
 	g.addSide(release.with("role", string(model.RoleStable)), r.Stable.Readiness, r.StableShare())
 	g.addSide(release.with("role", string(model.RoleCanary)), r.Canary.Readiness, r.Share)

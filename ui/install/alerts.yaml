@@ -1,33 +1,40 @@
 [[define "signalbox"]]signalbox[[with .Context]] --context [[.]][[end]][[end -]]
-[[define "open"]]'[[template "signalbox" .]] -n {{ $labels.namespace }}{{ if match "^(Canary|Rollout)$" $labels.kind }} {{ toLower $labels.kind }}/{{ $labels.release }}{{ end }}'[[end -]]
+[[define "open"]]'[[template "signalbox" .]] -n {{ $labels.namespace }}{{ if eq $labels.kind "Migration" }} {{ $labels.release }}{{ else if ne $labels.kind "Service" }} {{ toLower $labels.kind }}/{{ $labels.release }}{{ end }}'[[end -]]
+[[define "unless blind"]]unless on (cluster, instance) signalbox:replica_blind[[end -]]
 groups:
   - name: signalbox
     interval: 5s
     # Each rule drops the labels that tell replicas apart, so that two exporters raise one alert.
     rules:
+      # A replica that cannot see repeats what it last saw. It is left out while another sees everything.
+      - record: signalbox:replica_blind
+        expr: >-
+          min by (cluster, instance) (signalbox_source_up) == 0
+          and on (cluster) min by (cluster, instance) (signalbox_source_up) == 1
       - alert: SignalboxHarming
-        expr: max by (cluster, namespace, release, kind, code) (signalbox_hazard{severity="critical"})
+        expr: max by (cluster, namespace, release, kind, code) (signalbox_hazard{severity="critical"} [[template "unless blind"]])
         labels: {severity: critical}
         annotations:
           summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.release }} is harming users: {{ $labels.code }}'
           command: [[template "open" .]]
       - alert: SignalboxStalled
-        expr: max by (cluster, namespace, release, kind) (signalbox_hazard{code="stalled", severity="warning"})
+        expr: max by (cluster, namespace, release, kind) (signalbox_hazard{code="stalled", severity="warning"} [[template "unless blind"]])
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.release }} has stalled'
           command: [[template "open" .]]
       - alert: SignalboxGateWaiting
-        expr: max by (cluster, namespace, release, kind, gate) (signalbox_gate_waiting_seconds) > [[printf "%.0f" .MaxWait.Seconds]]
+        expr: max by (cluster, namespace, release, kind, gate) (signalbox_gate_waiting_seconds [[template "unless blind"]]) > [[printf "%.0f" .MaxWait.Seconds]]
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.release }} has waited at {{ $labels.gate }} for {{ humanizeDuration $value }}'
           command: [[template "open" .]]
       # It waits for a person, but at no gate that says since when: for example, it was paused by hand.
+      # The ranges keep a short outage from starting the wait again.
       - alert: SignalboxReleaseWaiting
         expr: >-
-          max by (cluster, namespace, release, kind) (signalbox_release_state{state="waiting"})
-          unless on (cluster, namespace, release, kind) signalbox_gate_waiting_seconds
+          max by (cluster, namespace, release, kind) (max_over_time(signalbox_release_state{state="waiting"}[2m]))
+          unless on (cluster, namespace, release, kind) max_over_time(signalbox_gate_waiting_seconds[2m])
         for: [[printf "%.0f" .MaxWait.Seconds]]s
         labels: {severity: warning}
         annotations:

@@ -66,16 +66,19 @@ func (e Exporter) Print(out io.Writer) error {
 	if e.Prometheus != "" {
 		args = append(args, "--prometheus="+e.Prometheus)
 	}
+	named, _ := prometheus.ParseAddress(e.Prometheus)
 	return render(out, "exporter.yaml", struct {
 		deployment
-		Watched        map[string][]string
-		Proxied        []string
+		Watched map[string][]string
+		// Searches is set if Prometheus is to be looked for, and Named if it is a Service.
+		Searches       bool
+		Named          prometheus.Address
 		Alerts         string
 		OperatorLabels map[string]string
 	}{deployment{
 		Server: e.Server, Name: "signalbox-export", Container: "export", Args: args,
 		Memory: "128Mi", MemoryLimit: "1Gi", Annotated: !e.Operator,
-	}, watched(), e.proxied(), alerts.String(), e.OperatorLabels})
+	}, watched(), e.Prometheus == "", named, alerts.String(), e.OperatorLabels})
 }
 
 // watched lists the resources of each API group that a feed may watch.
@@ -87,15 +90,4 @@ func watched() map[string][]string {
 		}
 	}
 	return groups
-}
-
-// proxied lists the Services, with their ports, that the exporter may query through the API server.
-func (e Exporter) proxied() []string {
-	if e.Prometheus == "" {
-		return []string{"prometheus:9090", "prometheus-operated:9090", "prometheus-server:80", "flagger-prometheus:9090"}
-	}
-	if address, inCluster := prometheus.ParseAddress(e.Prometheus); inCluster {
-		return []string{address.Service.Name + ":" + address.Port}
-	}
-	return nil
 }

@@ -73,19 +73,21 @@ func TestEachInstallHasItsObjectsAndNoFixedUser(t *testing.T) {
 
 func TestTheExportersRoleOnlyWatchesAndReachesOnlyItsPrometheus(t *testing.T) {
 	for address, want := range map[string][]string{
-		"":                        {"prometheus:9090", "prometheus-operated:9090", "prometheus-server:80", "flagger-prometheus:9090"},
-		"monitoring/thanos:web/p": {"thanos:web"},
+		"":                        {"", "prometheus:9090", "prometheus-operated:9090", "prometheus-server:80", "flagger-prometheus:9090"},
+		"monitoring/thanos:web/p": {"monitoring", "thanos:web"},
 		"http://thanos:9090":      nil,
 		"off":                     nil,
 	} {
 		_, documents := printed(t, exporter(func(e *install.Exporter) { e.Prometheus = address }))
 		var proxied []string
-		for _, rule := range documents[2].Rules {
-			switch {
-			case slices.Equal(rule.Resources, []string{"services/proxy"}) && len(rule.ResourceNames) > 0:
-				proxied = rule.ResourceNames
-			case !slices.Equal(rule.Verbs, []string{"list", "watch"}), slices.Contains(rule.Resources, "secrets"):
-				t.Errorf("the role has %v", rule)
+		for _, d := range documents {
+			for _, rule := range d.Rules {
+				switch {
+				case slices.Equal(rule.Resources, []string{"services/proxy"}) && len(rule.ResourceNames) > 0:
+					proxied = append([]string{d.Namespace}, rule.ResourceNames...)
+				case !slices.Equal(rule.Verbs, []string{"list", "watch"}), slices.Contains(rule.Resources, "secrets"):
+					t.Errorf("the role has %v", rule)
+				}
 			}
 		}
 		if diff := cmp.Diff(want, proxied); diff != "" {
