@@ -34,7 +34,7 @@ linters:
       - std-error-handling
     rules:
       # It takes a function that makes a fake response for a response that was received.
-      - {linters: [bodyclose], path: ui/cli/.*_test\.go}
+      - {linters: [bodyclose], path: ui/(cli|export)/.*_test\.go}
 
 issues:
   max-issues-per-linter: 0

@@ -74,6 +74,8 @@ func TestStepsTakeNothingFromAnotherRun(t *testing.T) {
 		steps []int
 		// others is how many of the first scrapes are of another revision.
 		others int
+		// noPods leaves the start of the run unknown.
+		noPods bool
 		want   []string
 	}{
 		"the whole run":                 {steps: []int{0, 1, 2, 3}, want: []string{"1% 1/1 ?/? ", "2% 2/2 ?/? "}},
@@ -83,7 +85,7 @@ func TestStepsTakeNothingFromAnotherRun(t *testing.T) {
 		"a retry not scraped yet":       {steps: []int{1, 2, 0}, want: []string{unknown, unknown}},
 		"a step between scrapes":        {steps: []int{0, 1, 3}, want: []string{"1% 1/1 ?/? ", unknown}},
 		"an exporter that stopped":      {steps: []int{0, 1, gap, 3}, want: []string{"1% 1/1 ?/? ", unknown}},
-		"a gap that could hide a retry": {steps: []int{0, 1, 2, gap}, want: []string{unknown, unknown}},
+		"a gap that could hide a retry": {steps: []int{0, 1, 2, gap}, noPods: true, want: []string{unknown, unknown}},
 		"a step past the plan":          {steps: []int{1, 2, 99}, want: []string{unknown, unknown}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -97,7 +99,11 @@ func TestStepsTakeNothingFromAnotherRun(t *testing.T) {
 					scrapes[i].Revision++
 				}
 			}
-			equal(t, "steps 1 and 2", pastSteps(openedAtStepThree(model.Watch).export(scrapes...)), c.want)
+			s := openedAtStepThree(model.Watch)
+			if c.noPods {
+				s.source(model.KindPod, model.Forbidden)
+			}
+			equal(t, "steps 1 and 2", pastSteps(s.export(scrapes...)), c.want)
 		})
 	}
 }

@@ -129,14 +129,8 @@ func repairWeights(e *evidence, route Route, weight float64) *Repair {
 			repair.Stable.Service, repair.Canary.Service = b.Object, b.Object
 		}
 	}
-	for _, written := range writtenWith(e.release, route) {
-		if third, found := find(written.Backends, repair.isThirdShare); found {
-			repair.Futile = fmt.Sprintf("%s also leads to %s, whose share is not the controller's to set", route.Object, third.Name)
-		} else if named := e.status.NamedRoutes; len(named) > 0 && written.Rule != "" && !slices.Contains(named, written.Rule) {
-			repair.Futile = fmt.Sprintf("the Rollout does not list route %s of %s, so its weights are not the controller's to set", written.Rule, route.Object)
-		}
-	}
-	repair.Futile = cmp.Or(repair.Futile, whyNoSideToTake(e.release, route, RoleStable, 100-weight), whyNoSideToTake(e.release, route, RoleCanary, weight))
+	repair.Futile = cmp.Or(whyNotTheControllers(e, route, repair),
+		whyNoSideToTake(e.release, route, RoleStable, 100-weight), whyNoSideToTake(e.release, route, RoleCanary, weight))
 	// The controller writes the router before its own status, so in mid-step the status is behind.
 	if writer := rule.Writers.Latest(); (writer == FlaggerManager || writer == ArgoManager) && e.status.Lifecycle.InFlight() {
 		repair.Futile = "the controller set the weights of " + route.Object.String() + " itself"
@@ -146,6 +140,18 @@ func repairWeights(e *evidence, route Route, weight float64) *Repair {
 		repair.Futile = fmt.Sprintf("%g%% would go to a revision that has been aborted", weight)
 	}
 	return repair
+}
+
+// whyNotTheControllers is "" unless a repair would write a weight that the controller does not set.
+func whyNotTheControllers(e *evidence, route Route, repair *Repair) (why string) {
+	for _, written := range writtenWith(e.release, route) {
+		if third, found := find(written.Backends, repair.isThirdShare); found {
+			why = fmt.Sprintf("%s also leads to %s, whose share is not the controller's to set", route.Object, third.Name)
+		} else if named := e.status.NamedRoutes; len(named) > 0 && written.Rule != "" && !slices.Contains(named, written.Rule) {
+			why = fmt.Sprintf("the Rollout does not list route %s of %s, so its weights are not the controller's to set", written.Rule, route.Object)
+		}
+	}
+	return why
 }
 
 // writtenWith lists the routes that a repair of one route's weights would write.

@@ -34,12 +34,12 @@ func (f fixture) overwriteSelector(service, key, value string) {
 	f.settle(nil)
 }
 
-func (f fixture) overwriteWeights(name string, weights map[string]int) {
+func (f fixture) overwriteWeights(weights map[string]int) {
 	var services []any
 	for service, weight := range weights {
 		services = append(services, map[string]any{"name": service, "port": 80, "weight": weight})
 	}
-	f.patchAs("someone", inShop(router.KindTraefikService, name), kube.Set(services, "spec", "weighted", "services"))
+	f.patchAs("someone", inShop(router.KindTraefikService, "pay"), kube.Set(services, "spec", "weighted", "services"))
 	f.settle(nil)
 }
 
@@ -97,14 +97,14 @@ func TestFixEndsAHazard(t *testing.T) {
 		"weight on an idle canary": {"pay", "the canary 0%", func(f fixture) {
 			f.addIdleCanary()
 			f.ok(f.apply(f.plan(verb.Pause, "pay", "")))
-			f.overwriteWeights("pay", map[string]int{"pay-primary": 50, "pay-canary": 50})
+			f.overwriteWeights(map[string]int{"pay-primary": 50, "pay-canary": 50})
 		}},
 		"a canary dropped in mid-run": {"pay", "the canary 50%", func(f fixture) {
 			f.addIdleCanary(demo.Hook{Name: "step", Type: demo.ConfirmTrafficIncrease, URL: demo.GateURL})
 			f.settle(f.sim.SetImage("shop", "pay", "pay:2"))
 			f.ok(f.apply(f.plan(verb.Approve, "pay", "")))
 			f.ok(f.apply(f.plan(verb.Pause, "pay", "")))
-			f.overwriteWeights("pay", map[string]int{"pay-primary": 100})
+			f.overwriteWeights(map[string]int{"pay-primary": 100})
 		}},
 		"an emptied canary":  {"cart", "Scale Deployment/cart to", func(f fixture) { f.settle(f.sim.Scale("shop", "cart", 0)) }},
 		"an emptied primary": {"cart", "Scale Deployment/cart-primary to", func(f fixture) { f.settle(f.sim.Scale("shop", "cart-primary", 0)) }},
@@ -325,9 +325,9 @@ func TestFixMayLowerAFailingCanarysShareButNotRaiseIt(t *testing.T) {
 		f.ok(f.apply(f.plan(verb.Approve, "pay", "")))
 		f.ok(f.apply(f.plan(verb.Pause, "pay", "")))
 		f.sim.FailRequests("pay:2", 20)
-		f.overwriteWeights("pay", map[string]int{"pay-primary": 70, "pay-canary": 30})
+		f.overwriteWeights(map[string]int{"pay-primary": 70, "pay-canary": 30})
 		f.refused(f.plan(verb.Fix, "pay", ""), "failing-backend")
-		f.overwriteWeights("pay", map[string]int{"pay-primary": 20, "pay-canary": 80})
+		f.overwriteWeights(map[string]int{"pay-primary": 20, "pay-canary": 80})
 		f.ok(f.apply(f.plan(verb.Fix, "pay", "")))
 	})
 }

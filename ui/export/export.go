@@ -85,7 +85,7 @@ func (e *Exporter) Follow(ctx context.Context) error {
 		var err error
 		switch snapshot, err = e.feed.Next(ctx, snapshot); {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // the end of ctx is the normal way to stop
 		case err != nil:
 			return err
 		case snapshot.Synced(), e.latest.Load() != nil:

@@ -57,6 +57,8 @@ func (f *filler) fillKind(v reflect.Value) {
 		v.SetString(fmt.Sprint("text-", f.last))
 	case reflect.Int, reflect.Int64:
 		v.SetInt(int64(f.last))
+	case reflect.Uint32:
+		v.SetUint(7)
 	case reflect.Float64:
 		v.SetFloat(float64(f.last) / 8)
 	case reflect.Bool:
@@ -90,7 +92,7 @@ func full() *model.Snapshot {
 	new(filler).fill(reflect.ValueOf(&s).Elem())
 	r := s.Releases[0]
 	r.Step = 1
-	s.Expires, s.Trace, r.Migration, r.Polled = time.Time{}, nil, nil, model.Polled{}
+	s.Expires, s.Trace, r.Migration, r.Polled, r.Exported = time.Time{}, nil, nil, model.Polled{}, nil
 	for _, h := range []*model.Hazard{&s.Hazards[0], &r.Hazards[0]} {
 		h.Repair, h.InControllerLog = nil, false
 	}
