@@ -37,10 +37,10 @@ func (c *Cluster) ToService(service model.Ref, port string, forward bool) http.R
 			return response, err
 		}
 		_ = response.Body.Close()
-		if response, err = c.forwardToService(service, port, request); err != nil {
+		if response, err = c.forwardToService(service, port, request); err != nil && request.Context().Err() == nil {
 			return nil, fmt.Errorf("no permission to get services/proxy in %s, and a port-forward failed too", service.Namespace)
 		}
-		return response, nil
+		return response, err
 	})
 }
 

@@ -15,7 +15,7 @@ func (b builder) routesAround(splits []Split) []Route {
 			}
 		}
 	}
-	optional := b.withReader(b.read.Additional())
+	optional := b.withReader(b.read.BestEffort())
 	var routes []Route
 	for _, split := range splits {
 		if split.Proxy == nil {

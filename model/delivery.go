@@ -224,7 +224,7 @@ func OriginOf(read Reader, tracking Tracking, d *Delivery) Origin {
 
 // addOrigin goes by the object that has the pod template, and else by the release.
 func (b builder) addOrigin() {
-	r, read := b.release, b.read.Additional()
+	r, read := b.release, b.read.BestEffort()
 	b.templateOwner = cmp.Or(b.status.TemplateIn, &r.Meta)
 	if canary := b.workload(RoleCanary); canary != nil && !b.status.OwnsReplicaSets {
 		b.templateOwner = &canary.Meta

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// maxExporterGap is the longest that a gap can be taken to hide no new run, if the run's start is unknown.
-const maxExporterGap = 2 * time.Minute
+// If a run's start is unknown, scrapes from before an exporter outage longer than this count as another run's.
+const maxExporterOutage = 2 * time.Minute
 
 // Scrape is what `signalbox export` said of a release, from At until the next scrape that differs.
 type Scrape struct {
@@ -25,8 +25,8 @@ type Scrape struct {
 // RevisionNumber stands for the revision as a metric's value. As a label it would make new series for each run.
 func (r *Release) RevisionNumber() uint32 { return crc32.ChecksumIEEE([]byte(r.Revision())) }
 
-// fillFromExporter gives a release what an exporter saw before the watch began. It comes
-// after the rules, since anyone whose metrics are scraped can write these series.
+// fillFromExporter gives a release what an exporter saw before the watch began. It runs after the hazard
+// rules, so that series forged by another pod cannot raise or hide a hazard.
 func fillFromExporter(e *evidence) {
 	r, scrapes := e.release, e.release.Polled.Exported.Value
 	if len(scrapes) == 0 {
@@ -63,7 +63,8 @@ func fillSteps(r *Release, run []Scrape) {
 		step.Hazard = cmp.Or(step.Hazard, firstCritical(s.Hazards))
 		if previous.known && previous != s.Step {
 			step.Started = cmp.Or(step.Started, s.At)
-			// As in recordStep: a step that ends the moment it has set its weight shows that weight.
+			// A weight step can end before any scrape sees its weight. If the next step sets none,
+			// that step's first scrape stands for it, as in recordStep.
 			if number >= 2 && r.Steps[number-2].Weight.known && !r.Steps[number-1].Weight.known {
 				before := &seen[number-2]
 				before.Share, before.Stable, before.Canary = s.Share, s.Stable, s.Canary
@@ -84,16 +85,17 @@ func fillSteps(r *Release, run []Scrape) {
 	}
 }
 
-// lastRun is the scrapes of the run whose steps the release shows. A revision can be tried
-// twice, so going back it stops where the step was later, or was none.
+// lastRun returns the scrapes of the run that the release shows. A retry has the same revision, so it walks
+// backwards, and stops at another revision, a higher step number, or the idle time before the run.
 func lastRun(r *Release, scrapes []Scrape, until time.Time) []Scrape {
 	latestStep, ended := cmp.Or(r.Step, len(r.Steps)), r.Step == 0
 	revision, start := r.RevisionNumber(), r.RunStart()
 	for i, s := range slices.Backward(scrapes) {
 		switch step := s.Step.value; {
 		case !s.Step.known, step == 0 && ended:
-			// If this began before the run, what came before it is another run.
-			if s.At.Before(start) || start.IsZero() && !s.Step.known && until.Sub(s.At) > maxExporterGap {
+			// An outage, or idle time after the run. Stop if it began before the run did, or if the
+			// run's start is unknown and the outage was long.
+			if s.At.Before(start) || start.IsZero() && !s.Step.known && until.Sub(s.At) > maxExporterOutage {
 				return scrapes[i:]
 			}
 		case step <= 0, step > latestStep, s.Revision != revision:
@@ -103,7 +105,7 @@ func lastRun(r *Release, scrapes []Scrape, until time.Time) []Scrape {
 		}
 		until = s.At
 	}
-	// The first scrape is where the series or the query begins, and not where its step did.
+	// An unknown scrape goes first, so that fillSteps does not take the first real one for a step's start.
 	return append([]Scrape{{}}, scrapes...)
 }
 

@@ -43,6 +43,9 @@ func Codes() []Code {
 	}
 }
 
+// NeedsPrometheus reports whether the hazard is found from measured requests.
+func (c Code) NeedsPrometheus() bool { return c == FailingBackend || c == ShareMismatch }
+
 // Severity says whether users are being harmed. The values are public interface.
 type Severity string
 
@@ -70,8 +73,8 @@ type Hazard struct {
 	Remedy  string `json:"remedy,omitempty"`
 	// Brief is Message in about thirty characters, for a list. It may be empty.
 	Brief string `json:"brief,omitempty"`
-	// Repair is nil unless the remedy is mechanical. InControllerLog is set if it is to read that log.
-	// Both need a cluster, so recordings leave them out.
+	// Repair is nil unless the remedy is mechanical. InControllerLog is set if the remedy is to read the
+	// controller's log. Both need a cluster, so recordings leave them out.
 	Repair          *Repair `json:"-"`
 	InControllerLog bool    `json:"-"`
 }

@@ -133,7 +133,7 @@ func pausedScaler(e *evidence, b Backend) *Scaler {
 	if e.status.OwnsReplicaSets {
 		target = e.release.Ref
 	}
-	scalers, _ := List[*Scaler](e.read.Additional(), target.QueryInNamespace(KindScaledObject, LeadsTo(target)))
+	scalers, _ := List[*Scaler](e.read.BestEffort(), target.QueryInNamespace(KindScaledObject, LeadsTo(target)))
 	paused, _ := find(scalers, func(s *Scaler) bool { return s.PausedBy != "" })
 	return paused
 }

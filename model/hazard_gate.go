@@ -5,7 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
+
+// gateCloseTime is how long after a run a watch may still show a gate as open. An abort closes its
+// flag only once the run has ended, and the next poll comes seconds later.
+const gateCloseTime = 20 * time.Second
 
 // gatesLeftOpen finds loadtester gates that are open between runs.
 func gatesLeftOpen(e *evidence) []finding {
@@ -15,7 +20,7 @@ func gatesLeftOpen(e *evidence) []finding {
 	}
 	var found []finding
 	for _, gate := range r.Gates {
-		if gate.Handler != HandlerLoadtester || gate.State != GateOpen {
+		if gate.Handler != HandlerLoadtester || gate.State != GateOpen || !e.isOneShot() && e.isBefore(e.status.Since.Add(gateCloseTime)) {
 			continue
 		}
 		effect := "pass it without approval"

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -39,6 +40,18 @@ func TestGateLeftOpen(t *testing.T) {
 		{"/gate/approve", gated(model.Succeeded, 1, gateOf(model.HandlerFixed, model.GateRollout, model.GateOpen)), nil},
 		{"an unknown webhook", gated(model.Succeeded, 1, gateOf(model.HandlerForeign, model.GateRollout, model.GateUnknown)), nil},
 	})
+}
+
+func TestAnAbortHasTimeToCloseItsFlag(t *testing.T) {
+	s := newFixture(model.Watch)
+	gated(model.Failed, 1, gateOf(model.HandlerLoadtester, model.GateRollback, model.GateOpen))(s)
+	s.status(func(c *model.ControllerStatus) {
+		c.Lifecycle, c.Since, c.Gates = model.Failed, s.now, s.release().Gates
+	})
+	isRaised := func(after time.Duration) bool { return slices.Contains(raisedBy(s.after(after)), "warning gate-left-open") }
+	equal(t, "raised as the run ends", isRaised(0) || isRaised(15*time.Second), false)
+	isRaised(5 * time.Second)
+	equal(t, "raised later", isRaised(model.Grace), true)
 }
 
 func TestUnreliableGate(t *testing.T) {

@@ -77,7 +77,7 @@ func controllerSetsSelector(e *evidence, service Ref) bool {
 // secondWriter is empty if the tool has been told to leave the field.
 func secondWriter(e *evidence, c contested, tool GitOpsTool) []finding {
 	cause := "The field is in the manifest that it applies, so its next sync resets it"
-	tracking, d := DeliveryOf(e.read.Additional(), c.object)
+	tracking, d := DeliveryOf(e.read.BestEffort(), c.object)
 	switch {
 	case d == nil || d.Tool != tool:
 		// Neither a chart nor this Application can be read. Assume an exemption for a field that the controller has not lost.

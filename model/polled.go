@@ -1,7 +1,7 @@
 package model
 
-// Polled holds what is known of a release from sources that cannot be watched. They are
-// polled only on demand, and enter the model through [World.SetPolled].
+// Polled holds what is known of a release from sources that cannot be watched. They are polled as a
+// [Demand] says, and enter the model through [World.SetPolled].
 type Polled struct {
 	Gates   Poll[LoadtesterGates]
 	Usage   Poll[Usages]

@@ -22,7 +22,7 @@ type Reader struct {
 	view       *view
 	log        *readLog
 	optional   bool
-	additional bool
+	bestEffort bool
 }
 
 // readLog is what one evaluation read, and what it could not.
@@ -36,21 +36,21 @@ type readLog struct {
 
 // Optional reads evidence that a release can be evaluated without. It notes no gaps.
 func (r Reader) Optional() Reader {
-	r.optional, r.additional = true, false
+	r.optional, r.bestEffort = true, false
 	return r
 }
 
-// Additional reads evidence that older roles and dumps lack. What it cannot read is listed as not
-// checked, and leaves the verdict to the rest.
-func (r Reader) Additional() Reader {
-	r.additional, r.optional = !r.optional || r.additional, true
+// BestEffort reads kinds that an RBAC role or a dump may lack. What it cannot read goes in [Release.NotChecked],
+// and does not make the state unknown. An Optional reader stays Optional, and notes nothing.
+func (r Reader) BestEffort() Reader {
+	r.bestEffort, r.optional = !r.optional || r.bestEffort, true
 	return r
 }
 
 // NoteGap notes a gap in the evidence.
 func (r Reader) NoteGap(gap Gap) {
 	switch {
-	case r.additional && gap.Cause != CauseSyncing && gap.Cause != CauseStale:
+	case r.bestEffort && gap.Cause != CauseSyncing && gap.Cause != CauseStale:
 		r.log.notChecked = withGaps(r.log.notChecked, []Gap{gap})
 	case !r.optional && !slices.Contains(r.log.gaps, gap):
 		r.log.gaps = append(r.log.gaps, gap)
@@ -65,7 +65,8 @@ func (r Reader) Widest(namespace string) string {
 	return namespace
 }
 
-// Everywhere is like Widest, but is also "" in one look, where it costs one list. Two watches must not overlap.
+// Everywhere is like Widest, but always gives all namespaces in [OneShot] mode, where that costs one list.
+// In a watch it would overlap the watch of the release's own namespace.
 func (r Reader) Everywhere(namespace string) string {
 	if r.view.Mode == OneShot {
 		return ""
@@ -73,8 +74,8 @@ func (r Reader) Everywhere(namespace string) string {
 	return r.Widest(namespace)
 }
 
-// Lists reports whether a scope is known in full, and its kind is installed.
-func (r Reader) Lists(scope Scope) bool {
+// HasListed reports whether a scope is known in full, and its kind is installed.
+func (r Reader) HasListed(scope Scope) bool {
 	state := r.source(scope).State
 	return state == Live || state == Stale
 }

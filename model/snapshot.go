@@ -66,7 +66,7 @@ func (s *Snapshot) describeSources(sources map[Scope]Source) {
 			s.Pending++
 			continue
 		}
-		if source.Additional || source.InSomeNamespaces {
+		if source.BestEffort || source.InSomeNamespaces {
 			continue
 		}
 		if source.State == Stale {

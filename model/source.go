@@ -81,8 +81,8 @@ type Source struct {
 	Detail   string
 	// Since is when a stale source was last known to be current.
 	Since time.Time
-	// Additional is set if only the releases that read it mention its gap, as not checked.
-	Additional bool
+	// BestEffort is set if only the releases that read it mention its gap, as not checked.
+	BestEffort bool
 	// InSomeNamespaces is set on a partial source for all namespaces, if some of them are listed.
 	InSomeNamespaces bool
 }

@@ -59,8 +59,8 @@ type Step struct {
 	CanaryAtLeast int `json:"canaryAtLeast,omitempty"`
 }
 
-// Observation is the last that was seen while a step was current. For a step that
-// ran before the watch began, readiness is unknown; the rest may come from Events.
+// Observation is the last that was seen while a step was current. For a step that ran before the
+// watch began, readiness is unknown unless an exporter saw it; the rest may come from Events.
 type Observation struct {
 	Started time.Time `json:"started,omitzero"`
 	// Share is what the router sent to the canary.

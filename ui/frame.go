@@ -64,7 +64,7 @@ func (a *app) compose() []text.Line {
 		return text.Clip(notice.Wrap(a.width), a.height)
 	}
 	width := a.width - leftMargin - rightMargin
-	top, bottom := header(a.state, a.showsList(), width), a.footer(width)
+	top, bottom := header(a.state, a.spansClusters(), width), a.footer(width)
 	height := a.height - len(top) - len(bottom)
 
 	body := text.Fill(a.screens[len(a.screens)-1].view(a.state, width, height), height)

@@ -106,8 +106,8 @@ func (a *app) keepCursor() {
 	}
 }
 
-// showsList reports whether the screen is about every cluster, and not the one of some release.
-func (a *app) showsList() bool {
+// spansClusters reports whether the top screen covers all clusters, and not only one release's.
+func (a *app) spansClusters() bool {
 	switch a.top().(type) {
 	case *fleetScreen, *inboxScreen, *helpScreen:
 		return true

@@ -21,8 +21,8 @@ func (p planner) abortCanary(ctx context.Context) (actions.Script, error) {
 	script.Verify = p.verifyCanaryAbort
 	script.Permissions = []kube.Permission{p.Permission("patch", "")}
 	if p.Override.Force {
-		p.writes(p.Shown.Ref, specField("suspend"))
-		p.writes(p.Shown.Canary.Workload, model.ReplicasField())
+		p.noteWrittenField(p.Shown.Ref, specField("suspend"))
+		p.noteWrittenField(p.Shown.Canary.Workload, model.ReplicasField())
 	}
 	if p.Shown.Control.IgnoresAbort != "" {
 		forced, err := p.forcedCanaryAbort(ctx)

@@ -13,7 +13,7 @@ import (
 )
 
 func (p planner) pauseCanary(context.Context) (actions.Script, error) {
-	p.writes(p.Shown.Ref, specField("suspend"))
+	p.noteWrittenField(p.Shown.Ref, specField("suspend"))
 	if finding := p.checkSuspendable(); finding != nil {
 		p.Add(*finding)
 	}

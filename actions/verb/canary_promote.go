@@ -47,7 +47,7 @@ func (p planner) promoteCanary(ctx context.Context) (actions.Script, error) {
 		{Title: "Unset skipAnalysis again", Run: p.unsetSkipAnalysis, Always: true, StateIfStopped: "skipAnalysis IS STILL SET; `signalbox resume` unsets it."},
 	}
 	script.Stages = append(script.Stages, p.awaitPrimary(canary.Deadline())...)
-	p.writes(r.Ref, specField("skipAnalysis"))
+	p.noteWrittenField(r.Ref, specField("skipAnalysis"))
 	return script, nil
 }
 

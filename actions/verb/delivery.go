@@ -30,8 +30,8 @@ func specField(name string) model.Field { return model.Field{Path: []string{"spe
 // CanSuspendDelivery reports whether a verb takes [Request.SuspendDelivery].
 func (v Verb) CanSuspendDelivery() bool { return v == Undo || v == Pause || v == Abort || v == Fix }
 
-// writes notes a field that a tool may put back.
-func (p planner) writes(object model.Ref, field model.Field) {
+// noteWrittenField notes a field that a tool may put back.
+func (p planner) noteWrittenField(object model.Ref, field model.Field) {
 	if !object.IsZero() {
 		*p.written = append(*p.written, written{object, field})
 	}

@@ -73,7 +73,7 @@ func (p planner) fix(ctx context.Context, request Request) (script actions.Scrip
 		return script, nil
 	}
 	if len(f.repair.Field.Path) > 0 {
-		p.writes(f.repair.Object.Ref, f.repair.Field)
+		p.noteWrittenField(f.repair.Object.Ref, f.repair.Field)
 	}
 	err = p.checkDelivery(ctx, &script, request)
 	return script, err

@@ -67,7 +67,7 @@ func (f fixer) closeGate(ctx context.Context) (actions.Script, error) {
 }
 
 func (f fixer) unsetSkipAnalysis() actions.Script {
-	f.writes(f.Shown.Ref, specField("skipAnalysis"))
+	f.noteWrittenField(f.Shown.Ref, specField("skipAnalysis"))
 	return actions.Script{
 		Effect: "none on traffic; the next revision is checked", Outcome: "skipAnalysis is unset.", Verify: f.verify,
 		Permissions: []kube.Permission{f.Permission("patch", "")},

@@ -18,7 +18,7 @@ import (
 // forceRolloutAbort adds the stages that return the traffic if Argo Rollouts does not. The
 // controller need not be stopped: they write what it would, so it agrees when it comes back.
 func (p planner) forceRolloutAbort(ctx context.Context, script *actions.Script, rollout *argo.Rollout) error {
-	p.writes(p.Shown.Ref, model.Field{Path: []string{"status", "abort"}})
+	p.noteWrittenField(p.Shown.Ref, model.Field{Path: []string{"status", "abort"}})
 	forced, err := p.forcedRolloutAbort(ctx, rollout)
 	if err != nil {
 		return err

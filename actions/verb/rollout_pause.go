@@ -12,7 +12,7 @@ import (
 
 func (p planner) pauseRollout(context.Context) (actions.Script, error) {
 	r := p.Shown
-	p.writes(r.Ref, specField("paused"))
+	p.noteWrittenField(r.Ref, specField("paused"))
 	effect := fmt.Sprintf("the canary stays at %s%%, and no step begins", r.Share)
 	_, waiting := r.WaitingAt()
 	switch {

@@ -27,7 +27,7 @@ func (p planner) resumeRollout(ctx context.Context) (actions.Script, error) {
 		script.Effect = fmt.Sprintf("the abort goes ahead: canary goes %s%% → 0%%", r.Share)
 		script.Stages = append(script.Stages, p.awaitReturn(rollout))
 	}
-	p.writes(r.Ref, specField("paused"))
+	p.noteWrittenField(r.Ref, specField("paused"))
 	return script, nil
 }
 

@@ -61,7 +61,7 @@ func (p planner) replicaSet(ctx context.Context, set model.Ref) (*appsv1.Replica
 func (p planner) undoScript(
 	owner model.Ref, template *corev1.PodTemplateSpec, set *model.Workload, recheck func(context.Context, *model.Release) error,
 ) actions.Script {
-	p.writes(owner, model.TemplateField())
+	p.noteWrittenField(owner, model.TemplateField())
 	write := func(ctx context.Context, r *model.Release) error {
 		if recheck != nil {
 			if err := recheck(ctx, r); err != nil {

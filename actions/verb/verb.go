@@ -107,7 +107,8 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.
 	definition := define(request.Verb, operation.Shown.Kind)
 	operation.Precondition = definition.precondition
 	if request.Verb == Fix {
-		// Its hazard may be an open gate, which this reading lacks.
+		// The hazard may be an open loadtester gate, which has not been read yet. planner.fix reads it,
+		// and sets the real precondition.
 		operation.Precondition = func(*model.Release) *actions.Finding { return nil }
 	}
 	var script actions.Script
@@ -119,7 +120,7 @@ func Plan(ctx context.Context, cluster *kube.Cluster, request Request) (actions.
 	return operation.Action(ctx, script)
 }
 
-// script is the verb's own, with what it has to do about the tool that delivers the release.
+// script builds the verb's Script, and adds the GitOps warnings and any stages that suspend or resume a delivery.
 func (p planner) script(ctx context.Context, d definition, request Request) (script actions.Script, err error) {
 	if request.Verb == Fix {
 		return p.fix(ctx, request)

@@ -29,8 +29,8 @@ type Resource struct {
 	// Versions are in order of preference. Discovery picks one.
 	Versions      []string
 	ClusterScoped bool
-	// Additional is set on a kind that roles and dumps may lack, with no change of verdict.
-	Additional bool
+	// BestEffort is set on a kind that roles and dumps may lack, with no change of verdict.
+	BestEffort bool
 	// LabelSelector and FieldSelector narrow the resource to the objects that count.
 	LabelSelector, FieldSelector string
 	Decoder

@@ -22,7 +22,7 @@ type scaledObjectSpec struct {
 // ScaledObjects is the resource for KEDA's autoscalers.
 func ScaledObjects() Resource {
 	return Resource{
-		Kind: model.KindScaledObject, Group: "keda.sh", Plural: "scaledobjects", Versions: []string{"v1alpha1"}, Additional: true,
+		Kind: model.KindScaledObject, Group: "keda.sh", Plural: "scaledobjects", Versions: []string{"v1alpha1"}, BestEffort: true,
 		Decoder: Custom(func(meta model.Meta, doc *Document[scaledObjectSpec, NoStatus]) (model.Object, error) {
 			target := doc.Spec.Target
 			scaler := &model.Scaler{Meta: meta, Target: meta.Sibling(cmp.Or(model.Kind(target.Kind), model.KindDeployment), target.Name)}

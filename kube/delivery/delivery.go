@@ -36,7 +36,7 @@ func Resources() []decode.Resource {
 		})
 	}
 	for i := range resources {
-		resources[i].Additional = true
+		resources[i].BestEffort = true
 	}
 	return resources
 }

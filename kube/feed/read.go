@@ -76,7 +76,7 @@ func (r *reader) withGates(ctx context.Context, snapshot *model.Snapshot) *model
 func (r *reader) want(query model.Query) {
 	if kinds := r.selection.Kinds; kinds != nil && !slices.Contains(kinds, query.Kind) {
 		resource := r.cluster.Resource(query.Kind)
-		r.world.SetSource(query.Scope, model.Source{Resource: resource.Name(), State: model.Forbidden, Additional: resource.Additional})
+		r.world.SetSource(query.Scope, model.Source{Resource: resource.Name(), State: model.Forbidden, BestEffort: resource.BestEffort})
 		return
 	}
 	l := kube.ListRequestFor(query)

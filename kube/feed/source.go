@@ -13,7 +13,7 @@ import (
 // sourceAfter is the state of a scope once reading it has ended in err.
 func sourceAfter(c *kube.Cluster, scope model.Scope, err error) model.Source {
 	resource := c.Resource(scope.Kind)
-	source := model.Source{Resource: resource.Name(), Additional: resource.Additional}
+	source := model.Source{Resource: resource.Name(), BestEffort: resource.BestEffort}
 	switch {
 	case err == nil:
 		source.State = model.Live

@@ -139,7 +139,7 @@ func (c *Counter) readFamilies(ctx context.Context, hints Hints, byFamily [][]Me
 		})
 	}
 	if err := queries.Wait(); err != nil {
-		return c.client.lose(err)
+		return c.client.lose(ctx, err)
 	}
 	for _, merge := range merges {
 		merge()

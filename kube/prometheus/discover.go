@@ -49,7 +49,7 @@ func (c *Client) server(ctx context.Context, hints Hints, meters [][]Meter) (*Se
 	case !time.Now().Before(retry):
 		var err error
 		if candidates, err = c.candidates(ctx, hints); err != nil {
-			return nil, nil, c.lose(err)
+			return nil, nil, c.lose(ctx, err)
 		}
 		retry = time.Now().Add(searchInterval)
 	case lost != nil:
@@ -57,7 +57,7 @@ func (c *Client) server(ctx context.Context, hints Hints, meters [][]Meter) (*Se
 	}
 	server, has, err := c.choose(ctx, candidates, meters)
 	if err != nil {
-		return nil, nil, c.lose(err)
+		return nil, nil, c.lose(ctx, err)
 	}
 	// Until one has the series that are wanted, any may turn out to.
 	if has[wanted] {
@@ -75,8 +75,12 @@ func (c *Client) Server(ctx context.Context, hints Hints) (*Server, error) {
 	return server, err
 }
 
-// lose remembers a failure, so that one command does not wait for it twice.
-func (c *Client) lose(err error) error {
+// lose remembers a failure, so that one command does not wait for it twice. A caller that
+// has stopped waiting, as when a screen is left, has learnt nothing about the server.
+func (c *Client) lose(ctx context.Context, err error) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return err
+	}
 	pause := failureInterval
 	if errors.Is(err, ErrNotFound) {
 		pause = searchInterval

@@ -30,9 +30,9 @@ const (
 )
 
 const (
-	// finestStep is the interval at which the printed install is scraped.
-	finestStep = 5 * time.Second
-	// maxPoints bounds each series of a reply. A longer span is read at a longer step.
+	// finestResolution is the scrape interval of the PodMonitor that `export manifests --operator` prints.
+	finestResolution = 5 * time.Second
+	// maxPoints bounds each series of a reply. A longer span is read at a coarser resolution.
 	maxPoints = 1500
 )
 
@@ -42,7 +42,7 @@ func (c *Client) Exported(ctx context.Context, hints Hints, release model.Ref, s
 	if err != nil {
 		return nil, err
 	}
-	step := finestStep
+	step := finestResolution
 	for until.Sub(since) > maxPoints*step {
 		step *= 2
 	}
@@ -55,8 +55,8 @@ func (c *Client) Exported(ctx context.Context, hints Hints, release model.Ref, s
 	return scrapesOf(matrix, span), err
 }
 
-// scrapesOf takes each moment from one replica, and keeps to it while it can see. Replicas are scraped
-// at different times, so their figures together could describe a state that never was.
+// scrapesOf reads from one exporter replica, and switches only when that one reports no step, or a step with no
+// revision. Replicas are scraped at different times, so their figures together could describe a state that never was.
 func scrapesOf(matrix prom.Matrix, span v1.Range) (scrapes []model.Scrape) {
 	moments := byMomentAndReplica(matrix)
 	var last model.Scrape

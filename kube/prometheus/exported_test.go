@@ -1,6 +1,7 @@
 package prometheus_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -65,6 +66,16 @@ func TestExportedKeepsToOneReplicaWhileItCanSee(t *testing.T) {
 		"20: step ?, ?%, ?/?, 0 hazards", "25: step 3, ?%, 1/?, 0 hazards",
 	})
 	contains(t, query.FormValue("query"), `namespace="shop",release="a\"b",kind="Canary",cluster="eu"`)
+}
+
+func TestAReadThatIsCancelledFailsNoOther(t *testing.T) {
+	client := clientOf(serverWith(), prometheus.Settings{})
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := client.Exported(ctx, prometheus.Hints{}, model.Ref{}, second(0), second(5))
+	equal(t, "the cancelled read failed", err != nil, true)
+	_, err = client.Server(t.Context(), prometheus.Hints{})
+	must(t, err)
 }
 
 func TestExportedAsksForFewPointsOverADay(t *testing.T) {

@@ -38,7 +38,7 @@ var gatewayDriver = driver{
 		resource(KindTCPRoute, gatewayGroup, "tcproutes", decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha2"),
 		resource(KindTLSRoute, gatewayGroup, "tlsroutes", decode.Custom(decodeGatewayRoute[httpMatch]), "v1", "v1alpha3", "v1alpha2"),
 		resource(KindReferenceGrant, gatewayGroup, "referencegrants", decode.Custom(decodeReferenceGrant), "v1", "v1beta1"),
-		additional(resource(KindGateway, gatewayGroup, "gateways", decode.Custom(decodeGateway), "v1", "v1beta1")),
+		bestEffort(resource(KindGateway, gatewayGroup, "gateways", decode.Custom(decodeGateway), "v1", "v1beta1")),
 	},
 	plugin:    "argoproj-labs/gatewayAPI",
 	newPlugin: func() Plugin { return new(gatewayPlugin) },

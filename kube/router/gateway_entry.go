@@ -49,9 +49,9 @@ type attachment struct {
 // does. A Gateway that cannot be read is taken to admit it.
 func attach(read model.Reader, a attachment, from string) (attachment, model.Fault) {
 	ref := a.Object
-	found, known := model.Get[*gateway](read.Additional(), ref)
+	found, known := model.Get[*gateway](read.BestEffort(), ref)
 	if found == nil {
-		if known && read.Lists(model.Scope{Kind: ref.Kind, Namespace: ref.Namespace}) {
+		if known && read.HasListed(model.Scope{Kind: ref.Kind, Namespace: ref.Namespace}) {
 			return a, model.Fault{Cause: "Gateway " + ref.Path() + " does not exist", Remedy: "Create it, or name a Gateway that exists"}
 		}
 		return a, model.Fault{}

@@ -34,7 +34,7 @@ var istioDriver = driver{
 	resources: []decode.Resource{
 		resource(KindVirtualService, "networking.istio.io", "virtualservices", decode.Custom(decodeVirtualService), "v1", "v1beta1", "v1alpha3"),
 		resource(KindDestinationRule, "networking.istio.io", "destinationrules", decode.Custom(decodeDestinationRule), "v1", "v1beta1", "v1alpha3"),
-		additional(resource(KindIstioGateway, "networking.istio.io", "gateways", decode.Custom(decodeIstioGateway), "v1", "v1beta1", "v1alpha3")),
+		bestEffort(resource(KindIstioGateway, "networking.istio.io", "gateways", decode.Custom(decodeIstioGateway), "v1", "v1beta1", "v1alpha3")),
 	},
 	writer: &writer{kinds: []model.Kind{KindVirtualService}, targets: istioTargets, lists: istioLists, dropCanary: dropIstioMirrors},
 }

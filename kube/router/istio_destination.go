@@ -114,7 +114,7 @@ func rulesFor(read model.Reader, caller string, host model.Ref) (rules []*destin
 	known = true
 	for _, namespace := range []string{caller, host.Namespace, istioRootNamespace} {
 		// A gateway's namespace is often not the user's to read, and seldom matters.
-		all, listed := model.List[*destinationRule](read.Additional(), allIn(KindDestinationRule, namespace))
+		all, listed := model.List[*destinationRule](read.BestEffort(), allIn(KindDestinationRule, namespace))
 		for _, rule := range all {
 			if rule.appliesTo(host, caller) {
 				rules = append(rules, rule)
@@ -132,7 +132,7 @@ func rulesFor(read model.Reader, caller string, host model.Ref) (rules []*destin
 	if len(rules) > 0 {
 		// Reading it again notes if it is stale.
 		model.Get[*destinationRule](read, rules[0].Ref)
-		known = read.Lists(model.Scope{Kind: KindDestinationRule, Namespace: rules[0].Namespace})
+		known = read.HasListed(model.Scope{Kind: KindDestinationRule, Namespace: rules[0].Namespace})
 	}
 	return rules, known
 }

@@ -119,7 +119,7 @@ func (v *virtualService) delegators(read model.Reader) (rules []model.Rule) {
 func (v *virtualService) addDelegators(read model.Reader, rules []model.Rule) {
 	var entries []model.Entry
 	var why model.Fault
-	parents := v.delegators(read.Additional())
+	parents := v.delegators(read.BestEffort())
 	for _, parent := range parents {
 		if why = parent.NoEntry; parent.Shadowed != "" {
 			why = model.Fault{Cause: "No request reaches " + parent.String() + ", which names it: " + parent.Shadowed, Remedy: "Move that rule up"}
@@ -127,7 +127,7 @@ func (v *virtualService) addDelegators(read model.Reader, rules []model.Rule) {
 			entries = append(entries, parent.Entries...)
 		}
 	}
-	if len(parents) == 0 && read.Lists(model.Scope{Kind: KindVirtualService}) {
+	if len(parents) == 0 && read.HasListed(model.Scope{Kind: KindVirtualService}) {
 		why = model.Fault{
 			Cause:  "It has no hosts, so it is a delegate, and no VirtualService names it",
 			Remedy: fmt.Sprintf("Give a route of another VirtualService delegate: {name: %s, namespace: %s}", v.Name, v.Namespace),

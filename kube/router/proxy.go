@@ -18,7 +18,7 @@ type entryObject interface {
 	entryRules(read model.Reader, wanted filter) []model.Rule
 }
 
-// filter sees a rule as it was decoded, whose condition may still lack the tests of its entries.
+// filter sees a rule as it was decoded, before the hosts and paths of its entries are added to its When.
 type filter func(*model.Rule) bool
 
 func everyRule(*model.Rule) bool { return true }
@@ -35,7 +35,7 @@ func Proxies() []model.Proxy {
 
 // RulesFor implements [model.Proxy].
 func (p proxy) RulesFor(read model.Reader, namespace string, request model.Request) (rules []model.Rule) {
-	for _, object := range p.find(read.Additional(), namespace, model.Tag{}) {
+	for _, object := range p.find(read.BestEffort(), namespace, model.Tag{}) {
 		if mayServe(object, request.Host) {
 			rules = append(rules, object.entryRules(read, everyRule)...)
 		}

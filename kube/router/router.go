@@ -49,9 +49,9 @@ func resource(kind model.Kind, group, plural string, decoder decode.Decoder, ver
 	return decode.Resource{Kind: kind, Group: group, Plural: plural, Versions: versions, Decoder: decoder}
 }
 
-// additional marks a kind that roles and dumps may lack.
-func additional(r decode.Resource) decode.Resource {
-	r.Additional = true
+// bestEffort marks a kind that roles and dumps may lack.
+func bestEffort(r decode.Resource) decode.Resource {
+	r.BestEffort = true
 	return r
 }
 

@@ -50,11 +50,12 @@ func (t *table) numbered(name string) string {
 	}
 }
 
-// addInOrder is for a router that tries its rules from first to last.
-func (t *table) addInOrder(section string, first int, rule model.Rule) {
+// addInOrder is for a router that tries its rules from first to last. sectionStart is the index of the
+// section's first rule: only rules from there on can shadow this one.
+func (t *table) addInOrder(section string, sectionStart int, rule model.Rule) {
 	t.add(section, rule)
 	added := &t.rules[len(t.rules)-1]
-	for _, earlier := range t.rules[first : len(t.rules)-1] {
+	for _, earlier := range t.rules[sectionStart : len(t.rules)-1] {
 		if earlier.When.Covers(added.When) {
 			added.Shadowed = "rule " + earlier.Name + " comes first, and takes all its requests"
 			return

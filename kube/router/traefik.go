@@ -31,10 +31,10 @@ var traefikDriver = driver{
 	resources: []decode.Resource{
 		resource(KindTraefikService, "traefik.io", "traefikservices", decode.Custom(decodeTraefikService), "v1alpha1"),
 		resource(KindLegacyTraefikService, "traefik.containo.us", "traefikservices", decode.Custom(decodeTraefikService), "v1alpha1"),
-		additional(resource(KindIngressRoute, "traefik.io", "ingressroutes", decode.Custom(decodeIngressRoute), "v1alpha1")),
-		additional(resource(KindLegacyIngressRoute, "traefik.containo.us", "ingressroutes", decode.Custom(decodeIngressRoute), "v1alpha1")),
+		bestEffort(resource(KindIngressRoute, "traefik.io", "ingressroutes", decode.Custom(decodeIngressRoute), "v1alpha1")),
+		bestEffort(resource(KindLegacyIngressRoute, "traefik.containo.us", "ingressroutes", decode.Custom(decodeIngressRoute), "v1alpha1")),
 	},
-	// An IngressRoute is there for its targets. It has no list that a controller edits.
+	// kinds has IngressRoute only so that its targets can be read. It has no list that a controller edits.
 	writer: &writer{kinds: []model.Kind{KindTraefikService, KindIngressRoute}, targets: traefikTargets, lists: traefikLists, dropCanary: dropTraefikCanary},
 }
 
@@ -126,7 +126,8 @@ func decodeTraefikService(meta model.Meta, doc *decode.Document[traefikSpec, dec
 	return service, nil
 }
 
-// ref is the object that a backend names. Within its own namespace that may be by Traefik's name for it.
+// ref is the object that a backend names. A TraefikService in the same namespace may also be written
+// NAMESPACE-NAME@kubernetescrd.
 func (b traefikBackend) ref(from model.Ref) model.Ref {
 	ref := service(cmp.Or(b.Namespace, from.Namespace), b.Name)
 	if b.Kind != KindTraefikService.Short() {

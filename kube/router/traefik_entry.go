@@ -140,15 +140,15 @@ func (p traefikProxy) rulesAbove(read model.Reader, namespace string, backends [
 
 // addEntries says what leads to a TraefikService's rule, which is the only one in the split so far.
 func (p traefikProxy) addEntries(read model.Reader, split *model.Split) {
-	own, additional := split.Rules[0], read.Additional()
+	own, bestEffort := split.Rules[0], read.BestEffort()
 	service := own.Object.Ref
 	through := func(p traefikProxy, read model.Reader, namespace string) []model.Rule {
 		return slices.DeleteFunc(p.rulesAbove(read, namespace, []model.Ref{service}), func(rule model.Rule) bool {
 			return !slices.ContainsFunc(rule.Through, func(ref model.Ref) bool { return ref.Path() == service.Path() })
 		})
 	}
-	rules := through(p, additional, read.Widest(service.Namespace))
-	if !read.Lists(model.Scope{Kind: p.proxy[0], Namespace: service.Namespace}) && len(rules) == 0 {
+	rules := through(p, bestEffort, read.Widest(service.Namespace))
+	if !read.HasListed(model.Scope{Kind: p.proxy[0], Namespace: service.Namespace}) && len(rules) == 0 {
 		return
 	}
 	if len(rules) == 0 {

@@ -16,19 +16,19 @@ func SetWeight(object *unstructured.Unstructured, stable, canary Destination, pe
 	lists := listsOf(object)
 	for _, l := range lists {
 		backends := l.backends()
-		to, from := slices.IndexFunc(backends, stable.matches), slices.IndexFunc(backends, canary.matches)
+		stableAt, canaryAt := slices.IndexFunc(backends, stable.matches), slices.IndexFunc(backends, canary.matches)
 		switch {
-		case l.selective, to < 0, from < 0 && len(lists) > 1:
+		case l.selective, stableAt < 0, canaryAt < 0 && len(lists) > 1:
 			continue
-		case from < 0:
-			added := l.backend(runtime.DeepCopyJSON(backends[to].entry))
+		case canaryAt < 0:
+			added := l.backend(runtime.DeepCopyJSON(backends[stableAt].entry))
 			added.pointAt(Side{canary.Service.Name, canary.Subset}, int64(percent))
 			entries, _ := l.parent[l.field].([]any)
 			l.parent[l.field] = append(entries, map[string]any(added.entry))
 		default:
-			backends[from].setWeight(int64(percent))
+			backends[canaryAt].setWeight(int64(percent))
 		}
-		backends[to].setWeight(int64(100 - percent))
+		backends[stableAt].setWeight(int64(100 - percent))
 	}
 }
 

@@ -69,7 +69,7 @@ func (a *app) exportManifestsCommand() *cobra.Command {
 		},
 	}
 	addImageFlag(cmd, &exporter.Image)
-	cmd.Flags().BoolVar(&exporter.Operator, "operator", false, "Print a PodMonitor and a PrometheusRule, in place of scrape annotations and a ConfigMap")
+	cmd.Flags().BoolVar(&exporter.PrometheusOperator, "operator", false, "Print a PodMonitor and a PrometheusRule, in place of scrape annotations and a ConfigMap")
 	cmd.Flags().StringToStringVar(&exporter.OperatorLabels, "operator-label", nil, "With --operator: a `KEY=VALUE` by which your Prometheus selects those two")
 	cmd.Flags().BoolVar(&exporter.RulesOnly, "rules-only", false, "Print only the alert rules, as a file for Prometheus's rule_files")
 	cmd.Flags().DurationVar(&exporter.MaxWait, "max-wait", 30*time.Minute, "How long a release may wait for a person before it alerts")

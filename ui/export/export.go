@@ -41,7 +41,7 @@ type Exporter struct {
 
 type reading struct {
 	*model.Snapshot
-	held held
+	alertStates alertStates
 }
 
 // New makes an exporter, which has no releases until [Exporter.Follow] runs.
@@ -79,7 +79,7 @@ func (e *Exporter) Serve(ctx context.Context, listener net.Listener) error {
 // Follow keeps the latest snapshot, and logs what cannot be seen. It returns nil when ctx ends.
 func (e *Exporter) Follow(ctx context.Context) error {
 	var snapshot *model.Snapshot
-	var last held
+	var last alertStates
 	logged := map[string]model.SourceState{}
 	for {
 		var err error
@@ -89,7 +89,7 @@ func (e *Exporter) Follow(ctx context.Context) error {
 		case err != nil:
 			return err
 		case snapshot.Synced(), e.latest.Load() != nil:
-			last = last.after(snapshot)
+			last = last.updatedWith(snapshot)
 			e.latest.Store(&reading{snapshot, last})
 		}
 		for _, source := range e.sources() {

@@ -64,13 +64,13 @@ func upValue(source model.Source) float64 {
 }
 
 func (g gauges) addReading(latest *reading, now time.Time) {
-	alerting := held{}
-	maps.Copy(alerting, latest.held)
+	alerting := alertStates{}
+	maps.Copy(alerting, latest.alertStates)
 	for _, r := range latest.Releases {
 		g.addRelease(r)
-		// With a part of its evidence, a release can still raise something new.
-		if seen, last := raisedBy(r), alerting[r.Ref]; len(seen.hazards) > 0 || seen.gate.Waiting {
-			alerting[r.Ref] = raised{slices.Concat(seen.hazards, last.hazards), cmp.Or(seen.gate, last.gate)}
+		// The stored state is frozen while some evidence cannot be read, so add what the rest raises now.
+		if seen, last := alertStateOf(r), alerting[r.Ref]; len(seen.hazards) > 0 || seen.gate.Waiting {
+			alerting[r.Ref] = alertState{slices.Concat(seen.hazards, last.hazards), cmp.Or(seen.gate, last.gate)}
 		}
 	}
 	for _, ref := range slices.SortedFunc(maps.Keys(alerting), model.Ref.Compare) {

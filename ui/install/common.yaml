@@ -36,7 +36,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: [[.Name]]
-      [[- if .Annotated]]
+      [[- if .ScrapeAnnotations]]
       annotations:
         prometheus.io/scrape: "true"
         prometheus.io/port: "8080"

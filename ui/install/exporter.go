@@ -24,10 +24,10 @@ type Exporter struct {
 	// Context, if set, goes into each alert's command.
 	Context string
 	MaxWait time.Duration
-	// Operator is set for Prometheus's operator.
-	Operator       bool
-	OperatorLabels map[string]string
-	RulesOnly      bool
+	// PrometheusOperator prints a PodMonitor and a PrometheusRule, in place of annotations and a ConfigMap.
+	PrometheusOperator bool
+	OperatorLabels     map[string]string
+	RulesOnly          bool
 }
 
 // plainWord needs no quoting in a shell, in YAML or in an alert's template.
@@ -40,7 +40,7 @@ func (e Exporter) validate() error {
 		return actions.BadInput("--max-wait must be at least 1s")
 	case !plainWord.MatchString(e.Context):
 		return actions.BadInput("context %q cannot go into an alert's command: it may have only letters, digits and _@:./-", e.Context)
-	case len(e.OperatorLabels) > 0 && !e.Operator:
+	case len(e.OperatorLabels) > 0 && !e.PrometheusOperator:
 		return actions.BadInput("--operator-label needs --operator")
 	case len(invalid) > 0:
 		return actions.BadInput("%w", invalid[0])
@@ -70,15 +70,17 @@ func (e Exporter) Print(out io.Writer) error {
 	return render(out, "exporter.yaml", struct {
 		deployment
 		Watched map[string][]string
-		// Searches is set if Prometheus is to be looked for, and Named if it is a Service.
-		Searches       bool
-		Named          prometheus.Address
-		Alerts         string
-		OperatorLabels map[string]string
+		// These two decide which Services the exporter may query through the API server.
+		DiscoversPrometheus bool
+		PrometheusService   prometheus.Address
+		Alerts              string
+
+		PrometheusOperator bool
+		OperatorLabels     map[string]string
 	}{deployment{
 		Server: e.Server, Name: "signalbox-export", Container: "export", Args: args,
-		Memory: "128Mi", MemoryLimit: "1Gi", Annotated: !e.Operator,
-	}, watched(), e.Prometheus == "", named, alerts.String(), e.OperatorLabels})
+		Memory: "128Mi", MemoryLimit: "1Gi", ScrapeAnnotations: !e.PrometheusOperator,
+	}, watched(), e.Prometheus == "", named, alerts.String(), e.PrometheusOperator, e.OperatorLabels})
 }
 
 // watched lists the resources of each API group that a feed may watch.

@@ -9,29 +9,29 @@ rules:
   [[- range $group, $resources := .Watched]]
   - {apiGroups: ["[[$group]]"], resources: [[list $resources]], verbs: [list, watch]}
   [[- end]]
-  [[- if .Searches]]
+  [[- if .DiscoversPrometheus]]
   # Prometheus's usual Services, for failing-backend and share-mismatch.
   - {apiGroups: [""], resources: [services/proxy], verbs: [get], resourceNames: ["prometheus:9090", "prometheus-operated:9090", "prometheus-server:80", "flagger-prometheus:9090"]}
   [[- end]]
 ---
 [[template "deployment" .]]
-[[- if .Named.Port]]
+[[- if .PrometheusService.Port]]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {name: signalbox-export, namespace: "[[.Named.Service.Namespace]]"}
+metadata: {name: signalbox-export, namespace: "[[.PrometheusService.Service.Namespace]]"}
 rules:
-  - {apiGroups: [""], resources: [services/proxy], verbs: [get], resourceNames: ["[[.Named.Service.Name]]:[[.Named.Port]]"]}
+  - {apiGroups: [""], resources: [services/proxy], verbs: [get], resourceNames: ["[[.PrometheusService.Service.Name]]:[[.PrometheusService.Port]]"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: {name: signalbox-export, namespace: "[[.Named.Service.Namespace]]"}
+metadata: {name: signalbox-export, namespace: "[[.PrometheusService.Service.Namespace]]"}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: signalbox-export}
 subjects:
   - {kind: ServiceAccount, name: signalbox-export, namespace: "[[.Namespace]]"}
 [[- end]]
 ---
-[[if .Annotated -]]
+[[if not .PrometheusOperator -]]
 # Give this file to Prometheus under rule_files. The job that scrapes the exporter needs honor_labels: true.
 apiVersion: v1
 kind: ConfigMap

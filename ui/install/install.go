@@ -45,7 +45,7 @@ type deployment struct {
 	Args            []string
 	// Memory and MemoryLimit are quantities.
 	Memory, MemoryLimit string
-	Annotated           bool
+	ScrapeAnnotations   bool
 }
 
 // Gate is the gate server's install.
@@ -68,7 +68,7 @@ func (g Gate) Print(out io.Writer) error {
 		Callers []string
 	}{deployment{
 		Server: g.Server, Name: "signalbox-gate", Container: "gate", Args: []string{"gate", "serve", "--listen=:8080", "--linger=5s"},
-		Memory: "64Mi", MemoryLimit: "256Mi", Annotated: true,
+		Memory: "64Mi", MemoryLimit: "256Mi", ScrapeAnnotations: true,
 	}, g.Callers})
 }
 

@@ -58,7 +58,9 @@ func TestEachInstallHasItsObjectsAndNoFixedUser(t *testing.T) {
 		{install.Gate{Server: server(), Callers: []string{"flagger", "on"}}, "Service NetworkPolicy", `values: ["flagger", "on"]`},
 		{exporter(func(*install.Exporter) {}), "ConfigMap", `prometheus.io/scrape: "true"`},
 		{exporter(func(e *install.Exporter) { e.Context = "arn:aws:eks/live" }), "ConfigMap", "'signalbox --context arn:aws:eks/live -n {{"},
-		{exporter(func(e *install.Exporter) { e.Operator, e.OperatorLabels = true, map[string]string{"release": "1"} }), "PodMonitor PrometheusRule", `"release": "1"`},
+		{exporter(func(e *install.Exporter) {
+			e.PrometheusOperator, e.OperatorLabels = true, map[string]string{"release": "1"}
+		}), "PodMonitor PrometheusRule", `"release": "1"`},
 	} {
 		text, documents := printed(t, c.install)
 		var kinds []string
@@ -107,7 +109,7 @@ func TestManifestsRefuseWhatWouldNotBeOneValue(t *testing.T) {
 		exporter(func(e *install.Exporter) { e.Context = "a' b" }),
 		exporter(func(e *install.Exporter) { e.Prometheus = "https://me:hunter2@thanos" }),
 		exporter(func(e *install.Exporter) { e.OperatorLabels = map[string]string{"a": "b"} }),
-		exporter(func(e *install.Exporter) { e.Operator, e.OperatorLabels = true, map[string]string{"a": `"`} }),
+		exporter(func(e *install.Exporter) { e.PrometheusOperator, e.OperatorLabels = true, map[string]string{"a": `"`} }),
 	} {
 		var out strings.Builder
 		if err := p.Print(&out); !errors.Is(err, actions.ErrBadInput) || out.Len() > 0 || strings.Contains(err.Error(), "hunter2") {

@@ -189,7 +189,7 @@ func (l *loader) snapshot() *model.Snapshot {
 	listed := map[model.Kind]bool{}
 	describe := func(kind model.Kind, state model.SourceState) model.Source {
 		resource := feed.Resource(kind)
-		return model.Source{Resource: resource.Name(), State: state, Detail: "the input does not list " + resource.Name(), Additional: resource.Additional}
+		return model.Source{Resource: resource.Name(), State: state, Detail: "the input does not list " + resource.Name(), BestEffort: resource.BestEffort}
 	}
 	for scope := range l.present {
 		if listed[scope.Kind] = true; l.dumped[scope.Namespace] {

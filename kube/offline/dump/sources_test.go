@@ -17,7 +17,7 @@ func watched(t *testing.T, given edit, kind model.Kind, state model.SourceState)
 	t.Helper()
 	c, world, now := build(t, given), model.NewWorld(model.Options{Mode: model.Watch}), dumpTime()
 	for _, resource := range feed.WatchedResources() {
-		source := model.Source{Resource: resource.Name(), State: model.Live, Additional: resource.Additional}
+		source := model.Source{Resource: resource.Name(), State: model.Live, BestEffort: resource.BestEffort}
 		if resource.Kind == kind {
 			source.State = state
 		}

@@ -15,15 +15,15 @@ func TestAFailingBackendIsHeldOnlyWhilePrometheusDoesNotAnswer(t *testing.T) {
 		}
 		return &model.Snapshot{Releases: []*model.Release{r}}
 	}
-	h := held{}.after(snapshot(model.Live, model.FailingBackend, model.ThinBackend))
+	h := alertStates{}.updatedWith(snapshot(model.Live, model.FailingBackend, model.ThinBackend))
 	lost := snapshot(model.Unreachable)
-	if got := h.after(lost).after(lost)[model.Ref{}].hazards; len(got) != 1 || got[0].Code != model.FailingBackend {
+	if got := h.updatedWith(lost).updatedWith(lost)[model.Ref{}].hazards; len(got) != 1 || got[0].Code != model.FailingBackend {
 		t.Errorf("without Prometheus: %v", got)
 	}
 	if source, asked := prometheusSource(lost); !asked || source.IsCurrent() {
 		t.Errorf("Prometheus as a source: %v, %t", source, asked)
 	}
-	if got := h.after(lost).after(snapshot(model.Live)); len(got) > 0 {
+	if got := h.updatedWith(lost).updatedWith(snapshot(model.Live)); len(got) > 0 {
 		t.Errorf("with Prometheus back: %v", got)
 	}
 }

@@ -6,19 +6,19 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// raised is what a release's alerts rest on.
-type raised struct {
+// alertState is a release's hazards, and the manual gate at which it waits.
+type alertState struct {
 	hazards []model.Hazard
 	// gate is zero unless the release waits there for a person.
 	gate model.Gate
 }
 
-// held has what was raised for each release when its evidence could last be read. A rule goes quiet
-// once it cannot see, and an alert must not resolve for that reason. A held map is never edited.
-type held map[model.Ref]raised
+// alertStates has each release's state from when its evidence could last be read. A rule raises nothing
+// without its evidence, and an alert must not resolve for that reason. A map is replaced, never edited.
+type alertStates map[model.Ref]alertState
 
-func raisedBy(r *model.Release) raised {
-	now := raised{hazards: r.Hazards}
+func alertStateOf(r *model.Release) alertState {
+	now := alertState{hazards: r.Hazards}
 	if gate, waiting := r.WaitingAt(); waiting && gate.IsManual() && !gate.Since.IsZero() {
 		now.gate = gate
 	}
@@ -31,22 +31,25 @@ func cannotRead(r *model.Release) bool {
 	})
 }
 
-func (h held) after(s *model.Snapshot) held {
-	next := held{}
-	for ref, last := range h {
+func (states alertStates) updatedWith(s *model.Snapshot) alertStates {
+	next := alertStates{}
+	for ref, last := range states {
 		if s.Unlisted && !slices.ContainsFunc(s.Releases, func(r *model.Release) bool { return r.Ref == ref }) {
 			next[ref] = last
 		}
 	}
 	for _, r := range s.Releases {
-		now := raisedBy(r)
+		now := alertStateOf(r)
 		switch {
 		case cannotRead(r):
-			now = h[r.Ref]
+			now = states[r.Ref]
 		case r.Polled.Traffic.State == model.Unreachable, r.Polled.Traffic.State == model.Absent:
-			now.hazards = slices.Concat(now.hazards, slices.DeleteFunc(slices.Clone(h[r.Ref].hazards), func(h model.Hazard) bool {
-				return h.Code != model.FailingBackend && h.Code != model.ShareMismatch
-			}))
+			// Prometheus is not answering, so keep the earlier hazards that depend on it.
+			for _, hazard := range states[r.Ref].hazards {
+				if hazard.Code.NeedsPrometheus() {
+					now.hazards = append(slices.Clip(now.hazards), hazard)
+				}
+			}
 		}
 		if len(now.hazards) > 0 || now.gate.Waiting {
 			next[r.Ref] = now
