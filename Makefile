@@ -22,10 +22,11 @@ test-unit:
 
 # Installing comes first and apart: a cold build outlasts go test's timeout, and
 # go test would hide the notice that the lab cannot run here. Its cache cannot see
-# that these tests depend on the product's source.
+# that these tests depend on the product's source. The main package takes both cores, so it runs alone.
 test-lab:
 	cd e2e && go run ./cmd/lab -install -all
-	cd e2e && go test -count 1 -p 1 -timeout 30m ./...
+	cd e2e && go test -count 1 -timeout 40m .
+	cd e2e && go test -count 1 -p 2 -timeout 15m $$(go list ./... | grep -v '/e2e$$')
 
 # Simulates healthy runs, and interrupts every plan of migrate and eject at every stage.
 soak:

@@ -174,7 +174,10 @@ func TestAHealthyReleaseUnderLoadAndWhatIsNotMeasured(t *testing.T) {
 	awaitReason("no permission to get services/proxy", forwarder)
 	s.Kubectl("create", "role", "forward", "--verb=create,get", "--resource=pods/portforward")
 	s.Kubectl("create", "rolebinding", "forward", "--role=forward", "--user="+s.Namespace+"-forwarder")
-	awaitFigures(forwarder, "--prometheus", s.Namespace+"/prometheus:9090")
+	// In the console, since port-forwards on a busy machine outlast the 1.5 s that a command gives Prometheus.
+	console := s.Terminal(120, 40, "cart", forwarder, "--prometheus", s.Namespace+"/prometheus:9090")
+	console.WaitForMatch(`cart-canary .* req/s`)
+	console.Press("ctrl+c")
 
 	resume := s.PausePrometheus()
 	awaitReason("did not answer in time", viewer)

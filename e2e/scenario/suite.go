@@ -15,7 +15,7 @@ import (
 )
 
 // parallelism replaces go test's default of one test a core: these mostly wait for Flagger's next tick.
-const parallelism = "16"
+const parallelism = "12"
 
 // Suite runs a package's tests inside the lab, on one shared cluster:
 //
