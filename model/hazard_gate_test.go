@@ -48,7 +48,9 @@ func TestAnAbortHasTimeToCloseItsFlag(t *testing.T) {
 	s.status(func(c *model.ControllerStatus) {
 		c.Lifecycle, c.Since, c.Gates = model.Failed, s.now, s.release().Gates
 	})
-	isRaised := func(after time.Duration) bool { return slices.Contains(raisedBy(s.after(after)), "warning gate-left-open") }
+	isRaised := func(after time.Duration) bool {
+		return slices.Contains(raisedBy(s.after(after)), "warning gate-left-open")
+	}
 	equal(t, "raised as the run ends", isRaised(0) || isRaised(15*time.Second), false)
 	isRaised(5 * time.Second)
 	equal(t, "raised later", isRaised(model.Grace), true)
