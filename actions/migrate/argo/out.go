@@ -233,9 +233,32 @@ func (m *Migration) awaitDeployment(ctx context.Context, report actions.Reporter
 	return m.ReadyBehind(m.podsToEjectTo, false).Await(ctx, report, m.Timeout, "the Deployment's pods did not get ready")
 }
 
+// onlyStablePods fails while another revision has ready pods, as it does for 30 s after a promotion or an
+// abort. Only the controller's pins keep requests from them.
+func (m *Migration) onlyStablePods(ctx context.Context) (app.GuardResult, error) {
+	rollout, err := m.Get(ctx, m.Ref)
+	if err != nil || rollout == nil || m.Journal.Command != journal.Eject || m.hasPodsOnlyStrategy(rollout) {
+		return app.GuardResult{Safe: true}, err
+	}
+	if err := m.CheckStillAtRest(ctx); err != nil {
+		return app.GuardResult{}, err
+	}
+	stable, _, _ := unstructured.NestedString(rollout.Object, "status", "stableRS")
+	t, err := m.Topology(ctx)
+	for _, pods := range t.Pods {
+		if hash := pods.Labels[argo.PinLabel]; pods.Workload == m.Ref && pods.Ready > 0 && hash != stable {
+			return app.GuardResult{Reason: fmt.Sprintf("ReplicaSet %s-%s is not the stable one, and still has ready pods", m.Ref.Name, hash)}, err
+		}
+	}
+	return app.GuardResult{Safe: true}, err
+}
+
 // removeRouting gives the Rollout the pods-only strategy. Taking a pin away moves no traffic
 // off ready pods, but the subsets must be unpinned before their Service is pinned elsewhere.
 func (m *Migration) removeRouting(ctx context.Context, report actions.Reporter) error {
+	if err := app.Guard(m.onlyStablePods).Await(ctx, report, m.Timeout, "the controller did not scale the other revision down"); err != nil {
+		return err
+	}
 	changed := false
 	err := m.Edit(ctx, m.Ref, func(rollout *unstructured.Unstructured) error {
 		changed = !m.hasPodsOnlyStrategy(rollout)
