@@ -176,7 +176,7 @@ func TestAHealthyReleaseUnderLoadAndWhatIsNotMeasured(t *testing.T) {
 	s.Kubectl("create", "rolebinding", "forward", "--role=forward", "--user="+s.Namespace+"-forwarder")
 	// In the console, since port-forwards on a busy machine outlast the 1.5 s that a command gives Prometheus.
 	console := s.Terminal(120, 40, "cart", forwarder, "--prometheus", s.Namespace+"/prometheus:9090")
-	console.WaitForMatch(`cart-canary .* req/s`)
+	console.WaitForMatch(`cart-canary .*\n +[0-9.]+ req/s`)
 	console.Press("ctrl+c")
 
 	resume := s.PausePrometheus()
