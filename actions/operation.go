@@ -27,7 +27,7 @@ type Request struct {
 	Release  model.Ref
 	Expected Expectation
 	Override Override
-	// Advances is set if the operation gives the canary more traffic. Its requests are then measured.
+	// Advances is set if the operation gives the canary more traffic. The canary's errors are then read from Prometheus.
 	Advances bool
 }
 
@@ -184,7 +184,14 @@ func (o *Operation) trafficFacts() []Fact {
 
 // urgency puts the checks that fail first, and then those with no value.
 func urgency(c model.Check) int {
-	return slices.Index([]bool{c.Fails(), !c.Value.IsKnown(), true}, true)
+	switch {
+	case c.Fails():
+		return 0
+	case !c.Value.IsKnown():
+		return 1
+	default:
+		return 2
+	}
 }
 
 // Write is the stage that makes the operation's write, and records it under an Event

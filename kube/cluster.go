@@ -38,7 +38,7 @@ type Cluster struct {
 	Typed   kubernetes.Interface
 	Dynamic dynamic.Interface
 	Metrics metrics.Interface
-	// Prometheus is never nil. It is looked for, unless it is replaced by one with settings.
+	// Prometheus is never nil. The default client looks for a server in the cluster; replace it to use settings.
 	Prometheus *prometheus.Client
 
 	metadata metadata.Interface

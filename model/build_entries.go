@@ -60,7 +60,7 @@ func (b builder) addInPlaceOf(split []Rule, rule Rule) bool {
 	if only := route.Backends; len(only) == 1 && len(only[0].workloads) > 1 && only[0].Ready.IsPositive() {
 		route.Backends = splitByWorkload(b.read, only[0])
 	}
-	route.Around = true
+	route.ReplacesSplit = true
 	b.release.Routes = append(b.release.Routes, route)
 	return true
 }

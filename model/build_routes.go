@@ -102,7 +102,7 @@ func (b builder) ownRules(rules []Rule) []Rule {
 	return slices.DeleteFunc(slices.Clone(rules), func(rule Rule) bool { return !b.leadsToRelease(rule) })
 }
 
-func (r Route) isOutsideSplit() bool { return r.Around || r.source.Indirect }
+func (r Route) isOutsideSplit() bool { return r.ReplacesSplit || r.source.Indirect }
 
 func newRoute(rule Rule) Route {
 	return Route{Object: rule.Object.Ref, Rule: rule.Name, Match: rule.Match, Selective: rule.Selective, Entries: rule.Entries, source: rule}
@@ -193,9 +193,9 @@ func shareByPods(parts []Backend) []Backend {
 // canaryShare is the highest share among the routes that the release's strategy shifts.
 func (b builder) canaryShare(routes []Route, part func(Route) Percent) (share Percent, of string) {
 	share = Known(0.0)
-	shiftsMatched := b.status.Strategy == StrategyAB || b.status.ShiftsMatched
+	weighsOnlyMatches := b.status.Strategy == StrategyAB || b.status.WeighsOnlyMatches
 	for _, route := range routes {
-		if (route.Selective && !shiftsMatched) || (len(route.Backends) == 1 && route.Backends[0].hasOnlyStablePods()) {
+		if (route.Selective && !weighsOnlyMatches) || (len(route.Backends) == 1 && route.Backends[0].hasOnlyStablePods()) {
 			continue
 		}
 		candidate := part(route)

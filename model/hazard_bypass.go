@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// bypasses finds Services that the release does not name, and that select its pods.
-func bypasses(e *evidence) []finding {
+// bypassingServices finds Services that the release does not name, and that select its pods.
+func bypassingServices(e *evidence) []finding {
 	if e.read.view.SkipNamespaceLists || e.status.Lifecycle == Terminating || e.status.ScaledElsewhere || isFirstInstall(e) {
 		return nil
 	}

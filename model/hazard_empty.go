@@ -39,7 +39,7 @@ func emptyRoutedBackend(e *evidence, route Route, b Backend) finding {
 	idle := e.status.Lifecycle != LifecycleUnknown && !e.status.Lifecycle.InFlight()
 	switch stable := e.workload(RoleStable); {
 	case b.Role != RoleCanary || !b.Desired.IsKnownZero() || !idle:
-	case route.Around:
+	case route.ReplacesSplit:
 		f.Cause, f.Remedy = "No run is under way, so the canary has no pods", pointAtSplit(e, route)
 		f.Repair = nil
 	case route.Object.Kind == KindService && stable != nil && b.service != nil:

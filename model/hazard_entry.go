@@ -10,7 +10,9 @@ import (
 // attachTime is how long a proxy may take to pick up a route that is new.
 const attachTime = 30 * time.Second
 
-func (r Route) entersSplit() bool { return !r.Around && len(r.Entries) > 0 && r.source.isReached() }
+func (r Route) entersSplit() bool {
+	return !r.ReplacesSplit && len(r.Entries) > 0 && r.source.isReached()
+}
 
 // expectsEntry is false while the app's routes are being handed over.
 func expectsEntry(e *evidence) bool {
@@ -22,9 +24,9 @@ func noEntry(e *evidence) (found []finding) {
 	routes := e.release.Routes
 	for _, route := range routes {
 		reached := slices.ContainsFunc(routes, func(other Route) bool {
-			return !other.Around && other.source.isReached() && (other.Object == route.Object || slices.Contains(other.source.Through, route.Object))
+			return !other.ReplacesSplit && other.source.isReached() && (other.Object == route.Object || slices.Contains(other.source.Through, route.Object))
 		})
-		if route.Around || reached || !expectsEntry(e) {
+		if route.ReplacesSplit || reached || !expectsEntry(e) {
 			continue
 		}
 		why := route.source.NoEntry
@@ -34,7 +36,7 @@ func noEntry(e *evidence) (found []finding) {
 			Cause:   cmp.Or(why.Cause, "No request reaches it: "+route.source.Shadowed),
 			Remedy:  cmp.Or(why.Remedy, "Remove the other rule, or narrow its match"),
 		}}
-		served := slices.ContainsFunc(routes, func(r Route) bool { return r.Around || r.entersSplit() })
+		served := slices.ContainsFunc(routes, func(r Route) bool { return r.ReplacesSplit || r.entersSplit() })
 		if why.Severity == Critical || e.history.hadEntry && !served {
 			f.Severity, f.after = Critical, 0
 		}
@@ -46,7 +48,7 @@ func noEntry(e *evidence) (found []finding) {
 // routesInPlaceOfSplit finds the routes that have the app's traffic while its split has none.
 func routesInPlaceOfSplit(e *evidence) (found []finding) {
 	for _, route := range e.release.Routes {
-		if !route.Around || !expectsEntry(e) {
+		if !route.ReplacesSplit || !expectsEntry(e) {
 			continue
 		}
 		f := routeAround(e, route)

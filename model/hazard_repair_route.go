@@ -117,7 +117,7 @@ func repairWeights(e *evidence, route Route, weight float64) *Repair {
 		return nil
 	}
 	// That weight is meant for the users whom the analysis matches, and this route is everyone else's.
-	if e.status.ShiftsMatched && weight > 0 {
+	if e.status.WeighsOnlyMatches && weight > 0 {
 		return nil
 	}
 	repair := &Repair{

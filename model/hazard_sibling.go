@@ -51,7 +51,7 @@ func emptySibling(e *evidence, route Route, b Backend) finding {
 		Brief:   "empty backend may break route",
 		Cause:   cause, Remedy: remedy, Repair: repairShortage(e, b),
 	}}
-	if route.source.NeverAllowsEmpty {
+	if route.source.EmptyAlwaysFails {
 		f.Severity, f.Brief = Critical, "empty backend breaks the route"
 		f.Message = fmt.Sprintf("%s has no ready pods, so the proxy fails every request of %s, whatever the weights", b.Name, route.Object)
 	} else if b.Role != RoleStable {

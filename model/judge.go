@@ -14,8 +14,8 @@ const (
 	judgedScrapes  = 4
 	judgedRequests = 300
 	// strongEvidence is the log of the likelihood ratio at which a side is worse. Ville's inequality
-	// bounds the chance of ever reaching it from one start by e^-14, so under 0.4% of healthy hours
-	// reach it from any of their intervals, for any factor and either side.
+	// bounds the chance of ever reaching it from one start by e^-14. With a scrape every 5 s, a healthy
+	// hour reaches it with a chance of at most 720 starts × 3 factors (see FailsMore) × 2 sides × e^-14 < 0.4%.
 	strongEvidence = 14
 	// Errors come in bursts, so lastingEvidence has to remain without the worst burstScrapes.
 	lastingEvidence = 4.6

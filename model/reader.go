@@ -19,11 +19,19 @@ type Query struct {
 // look-up, which is how the [World] knows which releases a change touches and
 // what has to be fetched, and it notes every gap in the evidence.
 type Reader struct {
-	view       *view
-	log        *readLog
-	optional   bool
-	bestEffort bool
+	view *view
+	log  *readLog
+	mode readMode
 }
+
+// readMode decides where a [Reader] notes what it cannot read.
+type readMode int
+
+const (
+	readRequired readMode = iota
+	readBestEffort
+	readOptional
+)
 
 // readLog is what one evaluation read, and what it could not.
 type readLog struct {
@@ -36,42 +44,44 @@ type readLog struct {
 
 // Optional reads evidence that a release can be evaluated without. It notes no gaps.
 func (r Reader) Optional() Reader {
-	r.optional, r.bestEffort = true, false
+	r.mode = readOptional
 	return r
 }
 
 // BestEffort reads kinds that an RBAC role or a dump may lack. What it cannot read goes in [Release.NotChecked],
 // and does not make the state unknown. An Optional reader stays Optional, and notes nothing.
 func (r Reader) BestEffort() Reader {
-	r.bestEffort, r.optional = !r.optional || r.bestEffort, true
+	if r.mode == readRequired {
+		r.mode = readBestEffort
+	}
 	return r
 }
 
 // NoteGap notes a gap in the evidence.
 func (r Reader) NoteGap(gap Gap) {
 	switch {
-	case r.bestEffort && gap.Cause != CauseSyncing && gap.Cause != CauseStale:
+	case r.mode == readBestEffort && gap.Cause != CauseSyncing && gap.Cause != CauseStale:
 		r.log.notChecked = withGaps(r.log.notChecked, []Gap{gap})
-	case !r.optional && !slices.Contains(r.log.gaps, gap):
+	case r.mode == readRequired && !slices.Contains(r.log.gaps, gap):
 		r.log.gaps = append(r.log.gaps, gap)
 	}
 }
 
-// Widest is the namespace to look in for objects that may be in any: "" if all are read anyway.
-func (r Reader) Widest(namespace string) string {
+// AllIfWatched is the namespace to look in for objects that may be in any: "" if all are read anyway.
+func (r Reader) AllIfWatched(namespace string) string {
 	if r.view.AllNamespaces {
 		return ""
 	}
 	return namespace
 }
 
-// Everywhere is like Widest, but always gives all namespaces in [OneShot] mode, where that costs one list.
+// AllIfWatchedOrOneShot is like AllIfWatched, but always gives all namespaces in [OneShot] mode, where that costs one list.
 // In a watch it would overlap the watch of the release's own namespace.
-func (r Reader) Everywhere(namespace string) string {
+func (r Reader) AllIfWatchedOrOneShot(namespace string) string {
 	if r.view.Mode == OneShot {
 		return ""
 	}
-	return r.Widest(namespace)
+	return r.AllIfWatched(namespace)
 }
 
 // HasListed reports whether a scope is known in full, and its kind is installed.
@@ -114,7 +124,7 @@ func Get[T Object](r Reader, ref Ref) (object T, known bool) {
 // List finds the objects under a key, ordered by name. known is false if there
 // may be others.
 func List[T Object](r Reader, query Query) (objects []T, known bool) {
-	if query.By >= ByBackend && r.view.SkipEntries {
+	if (query.By == ByBackend || query.By == ByAddress) && r.view.SkipEntries {
 		return nil, false
 	}
 	if r.log.queries == nil {
@@ -132,10 +142,10 @@ func List[T Object](r Reader, query Query) (objects []T, known bool) {
 	if source.State == Partial && query.By == ByName && len(found) > 0 {
 		source.State = Live
 	}
-	if gap, faulty := source.gap(); faulty && (!source.InSomeNamespaces || query.Namespace != "" || !r.optional) {
+	if gap, faulty := source.gap(); faulty && (!source.InSomeNamespaces || query.Namespace != "" || r.mode == readRequired) {
 		r.NoteGap(gap)
 	}
-	if source.State == Stale && !r.optional {
+	if source.State == Stale && r.mode == readRequired {
 		r.log.staleSince = earliest(r.log.staleSince, source.Since)
 	}
 	known = source.readable() && source.State != Partial

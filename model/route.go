@@ -19,8 +19,8 @@ type Route struct {
 	Entries []Entry `json:"entries,omitempty"`
 	// Unreached says why the route gets no request. Its shares are then 0.
 	Unreached string `json:"unreached,omitempty"`
-	// Around is set if the route has the app's traffic in place of the release's split.
-	Around bool `json:"around,omitempty"`
+	// ReplacesSplit is set if the route has the app's traffic in place of the release's split.
+	ReplacesSplit bool `json:"around,omitempty"`
 
 	source Rule
 }
@@ -46,7 +46,7 @@ func (r Route) sumFor(role Role, part func(Backend) Percent) Percent {
 // ReachesCanary reports whether the route sends or mirrors requests to the canary, or would
 // with no change to its weights.
 func (r Route) ReachesCanary() bool {
-	weighted := r.IsWeighted()
+	weighted := r.HasStableBackend()
 	return slices.ContainsFunc(r.Backends, func(b Backend) bool {
 		// A user's own route or mirror keeps its backend when the canary's pods are no longer behind it.
 		noCanaryPods := (b.Mirror || !weighted) && (b.hasOnlyStablePods() || (r.Selective && b.Desired.IsKnownZero()))
@@ -57,8 +57,8 @@ func (r Route) ReachesCanary() bool {
 // ServedBy names the controller that has accepted the route, where several may.
 func (r Route) ServedBy() string { return r.source.ServedBy }
 
-// IsWeighted reports whether the route has a stable backend, to which its weight can be returned.
-func (r Route) IsWeighted() bool {
+// HasStableBackend reports whether the route has a stable backend, to which its weight can be returned.
+func (r Route) HasStableBackend() bool {
 	return slices.ContainsFunc(r.Backends, func(b Backend) bool { return b.Role == RoleStable })
 }
 

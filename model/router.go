@@ -73,9 +73,9 @@ type Rule struct {
 	Rejected string
 	// Required lists Services that take the whole rule down if they are empty, even
 	// with no weight.
-	// Unless NeverAllowsEmpty is set, the proxy has a setting that lifts this.
-	Required         []Ref
-	NeverAllowsEmpty bool
+	Required []Ref
+	// EmptyAlwaysFails is set if the proxy has no setting like Traefik's allowEmptyServices.
+	EmptyAlwaysFails bool
 	// FallsThrough is set if the requests of a rule that is dropped go on to the next that matches.
 	FallsThrough bool
 	Fault        Fault
@@ -86,7 +86,7 @@ type Rule struct {
 	ServedBy string
 	When     Condition
 	Entries  []Entry
-	// Through lists the other routers' objects that it passes its requests on to.
+	// Through lists the routing objects that its requests pass next, such as a nested TraefikService or a delegate.
 	Through []Ref
 	// NoEntry is set if nothing is known to lead to the rule. It has only a cause and a remedy.
 	NoEntry Fault
@@ -123,7 +123,7 @@ func (r Rule) WhyDropped(read Reader) string {
 		case b.Problem != "" && target.DropsRule:
 			return fmt.Sprintf("the proxy drops it, as %s %s", b.Name, b.Problem)
 		case !b.Ready.IsKnownZero() || !slices.Contains(r.Required, b.Object):
-		case r.NeverAllowsEmpty:
+		case r.EmptyAlwaysFails:
 			return fmt.Sprintf("every request fails, as %s %s", b.Name, cmp.Or(b.Problem, "has no ready pods"))
 		default:
 			return fmt.Sprintf("the proxy drops it, as %s has no ready pods, unless it is set to allow empty Services", b.Name)

@@ -18,7 +18,7 @@ func runRules(e *evidence) []finding {
 		unsafeAdoptions(e), unsafeRemovals(e),
 		gatesLeftOpen(e), skipAnalysisLeftOn(e), unreliableGates(e), ungatedRevision(e), ignoredAbort(e), unreadAbort(e), unfinishedAbort(e),
 		flapping(e), thinBackends(e), thinApp(e), emptySiblings(e), unverifiedWeights(e), withheldShares(e), weightDrift(e), lostMatchRoute(e),
-		shareMismatch(e), stalled(e), repeatedStep(e), secondWriters(e), bypasses(e), routesBesideSplit(e), undeclaredPorts(e), leftoverWorkloads(e),
+		shareMismatch(e), stalled(e), repeatedStep(e), secondWriters(e), bypassingServices(e), routesBesideSplit(e), undeclaredPorts(e), leftoverWorkloads(e),
 		deliveryBlocked(e),
 	)
 }
@@ -27,7 +27,7 @@ func runRules(e *evidence) []finding {
 // Since is an estimate from the cluster's timestamps, used only if its start was not watched.
 type finding struct {
 	Hazard
-	// after is how long it must last, if that is longer than Grace.
+	// after is how long it must last, if that is longer than Grace. A one-shot check then only warns.
 	after time.Duration
 	// exactSince is set if Since is no estimate.
 	exactSince bool
@@ -55,6 +55,7 @@ func raise(e *evidence, findings []finding) (hazards []Hazard, states map[hazard
 	if len(findings) == 0 {
 		return nil, nil
 	}
+	// "critical" sorts before "warning".
 	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(a.Severity, b.Severity) })
 	states = map[hazardID]findingState{}
 	for _, f := range findings {

@@ -103,8 +103,8 @@ type Capabilities struct {
 	// FollowsRouter is set if the controller finds its step from the router's weight,
 	// which then overrules Step.
 	FollowsRouter bool
-	// ShiftsMatched is set if the weights apply only to the requests that match a condition.
-	ShiftsMatched bool
+	// WeighsOnlyMatches is set if the weights apply only to the requests that match a condition.
+	WeighsOnlyMatches bool
 	// HasRootService is set if the router may sit behind a Service that selects every revision.
 	HasRootService bool
 }

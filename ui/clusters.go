@@ -8,15 +8,15 @@ import (
 	"github.com/signalbox-console/signalbox/ui/text"
 )
 
-// focuser is a screen that is about one release at a time.
-type focuser interface {
-	// focus is zero if there is none.
-	focus(state) model.ID
+// releaseSelector is a screen that is about one release at a time.
+type releaseSelector interface {
+	// selectedID is zero if there is none.
+	selectedID(state) model.ID
 }
 
-func (f *fleetScreen) focus(s state) model.ID { return idOf(f.selected(s)) }
-func (i *inboxScreen) focus(s state) model.ID { return idOf(i.selected(s)) }
-func (r *releaseScreen) focus(state) model.ID { return r.id }
+func (f *fleetScreen) selectedID(s state) model.ID { return idOf(f.selected(s)) }
+func (i *inboxScreen) selectedID(s state) model.ID { return idOf(i.selected(s)) }
+func (r *releaseScreen) selectedID(state) model.ID { return r.id }
 
 func idOf(r *model.Release) model.ID {
 	if r == nil {
@@ -25,11 +25,11 @@ func idOf(r *model.Release) model.ID {
 	return r.ID()
 }
 
-// refocus points every key at the cluster of the release in view. A screen or a modal that is
+// followSelectedCluster points every key at the cluster of the release in view. A screen or a modal that is
 // opened over that one stays with the same cluster.
-func (a *app) refocus() {
-	if f, is := a.top().(focuser); is && a.modal == nil && len(a.state.options.Members) > 0 {
-		a.state = a.state.in(f.focus(a.state).Context)
+func (a *app) followSelectedCluster() {
+	if f, is := a.top().(releaseSelector); is && a.modal == nil && len(a.state.options.Members) > 0 {
+		a.state = a.state.in(f.selectedID(a.state).Context)
 	}
 }
 

@@ -63,7 +63,7 @@ func (a *app) handleKeys(msg tea.KeyMsg) tea.Cmd {
 
 func (a *app) handleKey(msg tea.KeyMsg) tea.Cmd {
 	a.warning, a.notice = "", ""
-	a.refocus()
+	a.followSelectedCluster()
 	for _, b := range a.bindings() {
 		if !key.Matches(msg, b.Binding) {
 			continue

@@ -31,7 +31,7 @@ func (tickMsg) update(a *app) tea.Cmd {
 // so that a quiet cluster costs nothing.
 func (a *app) draw() tea.Cmd {
 	a.state.now = a.now()
-	a.refocus()
+	a.followSelectedCluster()
 	lines := a.compose()
 	for i := range lines {
 		lines[i] = lines[i].Fit(a.width)

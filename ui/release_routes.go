@@ -35,7 +35,7 @@ func (p releasePage) routes() []text.Line {
 	}
 	var lines []text.Line
 	for i, route := range slices.Concat(p.release.Routes, p.release.Bypasses) {
-		lines = append(lines, p.routeHeading(route, route.Around || i >= len(p.release.Routes))...)
+		lines = append(lines, p.routeHeading(route, route.ReplacesSplit || i >= len(p.release.Routes))...)
 		branches := branchesOf(route)
 		if len(branches) == 0 {
 			lines = append(lines, text.Concat(text.Faint.Line("└─ "), text.Caution.Line("no backends")))

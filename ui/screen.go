@@ -56,7 +56,7 @@ func (r *pendingRead) stop() {
 type pushMsg struct{ screen screen }
 
 func (msg pushMsg) update(a *app) tea.Cmd {
-	a.keepCursor()
+	a.pinCursor()
 	a.closeModal()
 	a.screens = append(a.screens, msg.screen)
 	return loadMsg{}.update(a)
@@ -76,7 +76,7 @@ func (backMsg) update(a *app) tea.Cmd {
 type modalMsg struct{ modal modal }
 
 func (msg modalMsg) update(a *app) tea.Cmd {
-	a.keepCursor()
+	a.pinCursor()
 	a.closeModal()
 	if msg.modal == nil {
 		return nil
@@ -96,8 +96,8 @@ func (loadMsg) update(a *app) tea.Cmd {
 	return nil
 }
 
-// keepCursor has a list's cursor follow its release from now on, since something is being done with that one.
-func (a *app) keepCursor() {
+// pinCursor keeps a list's cursor on the selected release when the list is sorted again. Any move does that, even by 0.
+func (a *app) pinCursor() {
 	switch s := a.top().(type) {
 	case *fleetScreen:
 		s.move(0)

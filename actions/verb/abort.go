@@ -21,7 +21,7 @@ func (p planner) abortScript() (script actions.Script, proceed bool) {
 	}
 	for _, route := range r.Routes {
 		// Argo Rollouts points the canary's Service back at the stable pods.
-		if r.Kind == model.KindCanary && route.Around && !route.Selective && route.ReachesCanary() {
+		if r.Kind == model.KindCanary && route.ReplacesSplit && !route.Selective && route.ReachesCanary() {
 			p.Add(*actions.Refusal("bypass", "Point it at the split first, as `signalbox check` says",
 				"%s leads to the canary around the split, so an abort would move no traffic, and take away the pods that answer it", route.Object))
 			return script, false

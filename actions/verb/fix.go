@@ -125,6 +125,7 @@ func (f fixer) precondition(r *model.Release) *actions.Finding {
 
 // write is the stage that makes the repair. change gets it as it was just read, with the version to write against.
 func (f fixer) write(title, did string, change func(context.Context, *model.Repair) error) actions.Stage {
+	// Write appends " revision DIGEST".
 	return f.Write(title, "Repaired", fmt.Sprintf("%s, for %s in", did, f.hazard.Code), func(ctx context.Context, r *model.Release) error {
 		return change(ctx, f.current(r))
 	})

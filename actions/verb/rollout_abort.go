@@ -139,13 +139,13 @@ func (p planner) rolloutReturned(r *model.Release, rollout *argo.Rollout) (bool,
 // hasCanaryOnlyRoute reports whether a route leads to the canary with no weight that an abort would return.
 func hasCanaryOnlyRoute(r *model.Release) bool {
 	return r.Strategy == model.StrategyCanary &&
-		slices.ContainsFunc(r.Routes, func(route model.Route) bool { return !route.IsWeighted() && route.ReachesCanary() })
+		slices.ContainsFunc(r.Routes, func(route model.Route) bool { return !route.HasStableBackend() && route.ReachesCanary() })
 }
 
 // keepsCanaryOnlyRoute reports whether such a route is still there. The controller removes those of setHeaderRoute.
 func keepsCanaryOnlyRoute(r *model.Release) bool {
 	return slices.ContainsFunc(r.Routes, func(route model.Route) bool {
-		return !route.IsWeighted() && slices.ContainsFunc(route.Backends, isCanary)
+		return !route.HasStableBackend() && slices.ContainsFunc(route.Backends, isCanary)
 	})
 }
 

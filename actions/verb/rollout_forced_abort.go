@@ -117,7 +117,7 @@ func lacksStablePods(route model.Route) bool {
 func weightedToCanary(r *model.Release) []model.Ref {
 	weighted := *r
 	weighted.Routes = slices.DeleteFunc(slices.Clone(r.Routes), func(route model.Route) bool {
-		return !route.IsWeighted() || route.Object.Kind == model.KindService || route.Object == r.Ref
+		return !route.HasStableBackend() || route.Object.Kind == model.KindService || route.Object == r.Ref
 	})
 	return routersToCanary(&weighted)
 }

@@ -49,9 +49,10 @@ type Request struct {
 	SuspendDelivery bool
 	// Hazard is for Fix. "" means the most urgent one that has a repair.
 	Hazard model.Code
-	// Replicas is the size that Fix gives an emptied side. Zero means its full size, or if the
-	// cluster no longer has that, SeenReplicas: what the caller last saw it have.
-	Replicas, SeenReplicas int
+	// Replicas is the size that Fix gives an emptied side. Zero means its full size.
+	Replicas int
+	// SeenReplicas is the size that the caller last saw. It is used if the cluster no longer has the full size.
+	SeenReplicas int
 }
 
 // definition is one verb for one controller.

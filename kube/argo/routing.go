@@ -135,7 +135,7 @@ func (r *Rollout) fillRouting(out *model.ControllerStatus, routing *TrafficRouti
 		})...)
 	}
 	if routing.SMI != nil {
-		add("smi", router.Object{Kind: router.KindTrafficSplit, Namespace: r.Namespace, Name: cmp.Or(routing.SMI.Name, r.Name)})
+		add("smi", router.SingleObject{Kind: router.KindTrafficSplit, Namespace: r.Namespace, Name: cmp.Or(routing.SMI.Name, r.Name)})
 	}
 	if routing.Ambassador != nil {
 		add("ambassador", mapSlice(routing.Ambassador.Mappings, func(name string) model.Router {

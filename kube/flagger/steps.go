@@ -49,7 +49,7 @@ func (c *Canary) fillSteps(out *model.ControllerStatus) {
 	a := c.Spec.Analysis
 	if out.Strategy == model.StrategyCanary {
 		out.Steps, out.FollowsRouter = a.weightSteps(), true
-		out.ShiftsMatched = len(a.Match) > 0
+		out.WeighsOnlyMatches = len(a.Match) > 0
 		out.Step = c.weightedStep(out.Steps)
 		if c.status.Phase == phaseProgressing {
 			out.Weight = model.Known(float64(c.status.CanaryWeight))

@@ -102,8 +102,8 @@ func (b backend) qualifiedHost() string {
 	return b.host()
 }
 
-func (b backend) side() Side {
-	return Side{Service: shortHost(b.qualifiedHost(), b.list.namespace), Subset: b.destination.text("subset")}
+func (b backend) name() BackendName {
+	return BackendName{Service: shortHost(b.qualifiedHost(), b.list.namespace), Subset: b.destination.text("subset")}
 }
 
 // shortHost is the name of a Service in the namespace, or else the host as it is.
@@ -118,12 +118,12 @@ func shortHost(host, namespace string) string {
 // subsets, or the same Services in other namespaces.
 func (d Destination) matches(b backend) bool {
 	ref, _ := istioHost(b.qualifiedHost(), b.list.namespace)
-	return ref == d.Service && (d.Subset == "" || d.Subset == b.side().Subset)
+	return ref == d.Service && (d.Subset == "" || d.Subset == b.name().Subset)
 }
 
 // pointAt keeps the domain of a full host.
-func (b backend) pointAt(side Side, weight int64) {
-	b.setHost(side.Service + strings.TrimPrefix(b.host(), b.side().Service))
+func (b backend) pointAt(side BackendName, weight int64) {
+	b.setHost(side.Service + strings.TrimPrefix(b.host(), b.name().Service))
 	b.setWeight(weight)
 	if side.Subset != "" {
 		b.destination["subset"] = side.Subset
@@ -157,15 +157,17 @@ func (l backendList) returnWeight(stable, canary Destination) {
 	}
 }
 
-func (l backendList) addCanary(stable, canary Side) error {
+func (l backendList) addCanary(stable, canary BackendName) error {
 	backends := l.backends()
-	at := slices.IndexFunc(backends, func(b backend) bool { return stable.covers(b.side()) || b.side() == Side{Service: stable.Service} })
+	at := slices.IndexFunc(backends, func(b backend) bool {
+		return stable.covers(b.name()) || b.name() == BackendName{Service: stable.Service}
+	})
 	if at < 0 {
 		return fmt.Errorf("a route whose weights the controller sets does not lead to %s", stable)
 	}
 	hasCanary := false
 	for i, b := range backends {
-		switch side, idle := b.side(), b.weightOr(l.defaultWeight) == 0; {
+		switch side, idle := b.name(), b.weightOr(l.defaultWeight) == 0; {
 		case i == at:
 		case canary.covers(side) && idle:
 			hasCanary = true

@@ -56,7 +56,7 @@ func (p *httpProxy) entries(read model.Reader, path []model.Ref) (entries []mode
 	if len(path) > maxDepth || slices.Contains(path, p.Ref) {
 		return nil, why
 	}
-	parents, _ := model.List[*httpProxy](read, model.Ref{Namespace: read.Widest(p.Namespace)}.QueryInNamespace(KindHTTPProxy, model.LeadsTo(p.Ref)))
+	parents, _ := model.List[*httpProxy](read, model.Ref{Namespace: read.AllIfWatched(p.Namespace)}.QueryInNamespace(KindHTTPProxy, model.LeadsTo(p.Ref)))
 	for _, parent := range parents {
 		if slices.Contains(parent.lacks, "include "+p.Path()+" not found") {
 			why = model.Fault{

@@ -2,7 +2,7 @@ package router
 
 import "github.com/signalbox-console/signalbox/model"
 
-// WeightsField is where a router object's backends and weights are. It is zero for a kind that signalbox does not write.
+// WeightsField is where a router object's backends and weights are. It is zero for a kind with no weighted list, such as an Ingress.
 func WeightsField(kind model.Kind, apiVersion string) model.Field {
 	field := model.Field{APIVersion: apiVersion}
 	switch kind {

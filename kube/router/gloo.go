@@ -22,7 +22,7 @@ const (
 var glooDriver = driver{
 	providers: []string{"gloo"},
 	meter:     glooMeter,
-	forCanary: func(c Canary) model.Router { return Object{KindRouteTable, c.Namespace, c.Service} },
+	forCanary: func(c Canary) model.Router { return SingleObject{KindRouteTable, c.Namespace, c.Service} },
 	resources: []decode.Resource{
 		resource(KindRouteTable, "gateway.solo.io", "routetables", decode.Custom(decodeRouteTable), "v1"),
 		resource(KindUpstream, "gloo.solo.io", "upstreams", decode.Custom(decodeUpstream), "v1"),

@@ -10,7 +10,7 @@ func TestGlooRouteTables(t *testing.T) {
 	with := func(matcher, status string) []object {
 		return []object{{router.KindRouteTable, "cart", "routes: [{matchers: [{" + matcher + "}], routeAction: {single: {kube: {ref: {name: a}}}}}] STATUS " + status}}
 	}
-	testSplits(t, router.Object{Kind: router.KindRouteTable, Namespace: "shop", Name: "cart"}, []splitCase{
+	testSplits(t, router.SingleObject{Kind: router.KindRouteTable, Namespace: "shop", Name: "cart"}, []splitCase{
 		{"an inverted header", with("headers: [{name: x, value: in, invertMatch: true}]", ""), "a 100"},
 		{"rejected", with("", `statuses: {gloo: {state: Rejected, reason: "1 error:\n\t* why\n"}}`), "a 100 rejected: 1 error: * why"},
 		{"rejected by number", with("", "statuses: {gloo: {state: 2}}"), "a 100 rejected: Rejected"},

@@ -100,7 +100,7 @@ func withMatch(entries []model.Entry, match string) []model.Entry {
 // delegators lists the rules of other VirtualServices that name this one. Most are in another
 // namespace, but all are listed only if none is nearer.
 func (v *virtualService) delegators(read model.Reader) (rules []model.Rule) {
-	for _, namespace := range []string{read.Widest(v.Namespace), read.Everywhere(v.Namespace)} {
+	for _, namespace := range []string{read.AllIfWatched(v.Namespace), read.AllIfWatchedOrOneShot(v.Namespace)} {
 		parents, _ := model.List[*virtualService](read, model.Ref{Namespace: namespace}.QueryInNamespace(KindVirtualService, model.LeadsTo(v.Ref)))
 		for _, parent := range parents {
 			// A delegate cannot delegate.
@@ -145,7 +145,7 @@ func (v *virtualService) refusedDelegation(read model.Reader) model.Fault {
 	if len(v.hosts) == 0 {
 		return model.Fault{}
 	}
-	query := model.Ref{Namespace: read.Widest(v.Namespace)}.QueryInNamespace(KindVirtualService, model.LeadsTo(v.Ref))
+	query := model.Ref{Namespace: read.AllIfWatched(v.Namespace)}.QueryInNamespace(KindVirtualService, model.LeadsTo(v.Ref))
 	parents, _ := model.List[*virtualService](read.Optional(), query)
 	if len(parents) == 0 {
 		return model.Fault{}

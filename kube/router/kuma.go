@@ -14,7 +14,7 @@ const KindTrafficRoute model.Kind = "TrafficRoute"
 var kumaDriver = driver{
 	providers: []string{"kuma"},
 	meter:     kumaMeter,
-	forCanary: func(c Canary) model.Router { return Object{Kind: KindTrafficRoute, Name: c.Service} },
+	forCanary: func(c Canary) model.Router { return SingleObject{Kind: KindTrafficRoute, Name: c.Service} },
 	resources: []decode.Resource{{
 		Kind: KindTrafficRoute, Group: "kuma.io", Plural: "trafficroutes", Versions: []string{"v1alpha1"}, ClusterScoped: true,
 		Decoder: decode.Custom(decodeTrafficRoute),

@@ -22,7 +22,7 @@ func TestRulesThatNoControllerWrites(t *testing.T) {
 		{"invalid", cart(router.KindHTTPProxy, "routes: [{services: [{name: a}]}] STATUS currentStatus: invalid, description: why"), "a 100 rejected: invalid (why)"},
 	})
 	const upstream = "routes: [{routeAction: {single: {upstream: {name: up}}}}]"
-	testSplits(t, router.Object{Kind: router.KindRouteTable, Namespace: "shop", Name: "cart"}, []splitCase{
+	testSplits(t, router.SingleObject{Kind: router.KindRouteTable, Namespace: "shop", Name: "cart"}, []splitCase{
 		{"no Upstream", cart(router.KindRouteTable, upstream), "up 100 (does not exist)"},
 		{"a static Upstream", cart(router.KindRouteTable, upstream, object{router.KindUpstream, "up", "static: {}"}), "up 100, external"},
 		{
@@ -30,7 +30,7 @@ func TestRulesThatNoControllerWrites(t *testing.T) {
 			"if header x=in: a 100",
 		},
 	})
-	testSplits(t, router.Object{Kind: router.KindTrafficRoute, Name: "cart"}, []splitCase{
+	testSplits(t, router.SingleObject{Kind: router.KindTrafficRoute, Name: "cart"}, []splitCase{
 		{"tags", []object{{router.KindTrafficRoute, "/cart", "conf: {destination: {kuma.io/service: a_shop_svc_80, v: one}}"}}, "a[v=one] 100"},
 		{"outside", []object{{router.KindTrafficRoute, "/cart", "conf: {destination: {kuma.io/service: vm}}"}}, "/vm 100, external"},
 	})
@@ -39,7 +39,7 @@ func TestRulesThatNoControllerWrites(t *testing.T) {
 		"an absent weight is 100", cart(router.KindApisixRoute, "http: [{backends: [{serviceName: a}, {serviceName: b, weight: 300}]}]", header),
 		"if header x=in: b 100; a 25, b 75",
 	}})
-	testSplits(t, router.Object{Kind: router.KindTrafficSplit, Namespace: "shop", Name: "cart"}, []splitCase{
+	testSplits(t, router.SingleObject{Kind: router.KindTrafficSplit, Namespace: "shop", Name: "cart"}, []splitCase{
 		{"quantities", cart(router.KindTrafficSplit, "backends: [{service: a, weight: 250m}, {service: b, weight: 1}]"), "a 20, b 80"},
 		{"a vast quantity", cart(router.KindTrafficSplit, "backends: [{service: a, weight: '1e999999999'}]"), "malformed"},
 	})

@@ -242,7 +242,7 @@ func (p *nginxPolicy) addCanaryMatch(on model.Subject, name string, value patter
 
 func (p *nginxPolicy) addRules(to *table, base model.Rule, stable, canary model.Target) {
 	// nginx picks the main backend first, and answers 503 if that has no endpoints.
-	base.Writers, base.Required, base.NeverAllowsEmpty = p.writers, []model.Ref{stable.Service}, true
+	base.Writers, base.Required, base.EmptyAlwaysFails = p.writers, []model.Ref{stable.Service}, true
 	withWeight := func(weight float64) model.Rule {
 		rule := base
 		stable.Weight, canary.Weight = p.total-weight, weight

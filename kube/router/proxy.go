@@ -59,7 +59,7 @@ func (p proxy) RulesTo(read model.Reader, services []model.Ref) (rules []model.R
 	for i, service := range services {
 		tags[i] = model.LeadsTo(service)
 	}
-	for _, object := range p.find(read, read.Widest(services[0].Namespace), tags...) {
+	for _, object := range p.find(read, read.AllIfWatched(services[0].Namespace), tags...) {
 		for _, rule := range object.entryRules(read, everyRule) {
 			if leadsTo(rule, services...) {
 				rule.Shadowed = p.shadowOf(read, rule)
@@ -101,7 +101,7 @@ func (p proxy) shadowOf(read model.Reader, rule model.Rule) string {
 		}
 	}
 	read = read.Optional()
-	for _, object := range p.find(read, read.Widest(rule.Object.Namespace), tags...) {
+	for _, object := range p.find(read, read.AllIfWatched(rule.Object.Namespace), tags...) {
 		for _, other := range object.entryRules(read, func(other *model.Rule) bool { return other.When.Covers(rule.When) }) {
 			served := other.NoEntry.Cause == "" && other.Rejected == ""
 			if served && other.When.Shadows(rule.When) && (!other.FallsThrough || other.WhyDropped(read) == "") {

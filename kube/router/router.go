@@ -1,4 +1,4 @@
-// Package router reads and edits the objects that divide traffic. Each router has one file,
+// Package router reads and edits the objects that divide traffic. Each router has files of its own,
 // with its kinds, what its weights mean (absent ones included), and how it is edited.
 package router
 
@@ -29,7 +29,7 @@ var drivers = []driver{
 	traefikDriver,
 }
 
-// A driver is all that signalbox knows of one router.
+// A driver is how one router's objects are found, read, measured and edited.
 type driver struct {
 	// providers are its names, as in a Canary's spec.provider. The first is the usual one.
 	providers []string

@@ -19,7 +19,7 @@ const KindTrafficSplit model.Kind = "TrafficSplit"
 var smiDriver = driver{
 	providers: []string{"smi", "linkerd", "osm"},
 	meter:     linkerdMeter,
-	forCanary: func(c Canary) model.Router { return Object{KindTrafficSplit, c.Namespace, c.Service} },
+	forCanary: func(c Canary) model.Router { return SingleObject{KindTrafficSplit, c.Namespace, c.Service} },
 	resources: []decode.Resource{
 		resource(KindTrafficSplit, "split.smi-spec.io", "trafficsplits", decode.Custom(decodeTrafficSplit), "v1alpha4", "v1alpha3", "v1alpha2", "v1alpha1"),
 	},

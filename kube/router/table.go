@@ -103,14 +103,14 @@ func splitBy[T model.Object](read model.Reader, candidates []model.Ref, split fu
 	return model.Split{Missing: candidates[0]}
 }
 
-// Object routes by one object that decodes to rules, such as SMI's TrafficSplit.
-type Object struct {
+// SingleObject routes by one object that decodes to rules, such as SMI's TrafficSplit.
+type SingleObject struct {
 	Kind            model.Kind
 	Namespace, Name string
 }
 
 // Split implements [model.Router].
-func (o Object) Split(read model.Reader) model.Split {
+func (o SingleObject) Split(read model.Reader) model.Split {
 	return resolveAliases(read, splitTable(read, model.Ref(o)))
 }
 

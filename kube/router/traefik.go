@@ -188,7 +188,7 @@ func dropTraefikCanary(object *unstructured.Unstructured, canary string) {
 var traefikSeparators = regexp.MustCompile(`[^a-zA-Z0-9]+`)
 
 func traefikMeter(route model.Route, b model.Backend) prometheus.Meter {
-	if route.Around {
+	if route.ReplacesSplit {
 		return unmeasured("Traefik names the service of an IngressRoute by a hash of its rule")
 	}
 	return traefikServiceMeter(traefikName(b) + "-" + prometheus.AnyOf(b.Ports()...) + "@kubernetescrd")

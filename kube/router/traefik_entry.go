@@ -109,7 +109,7 @@ func (p traefikProxy) RulesTo(read model.Reader, services []model.Ref) (rules []
 	if len(services) == 0 {
 		return nil
 	}
-	for _, rule := range p.rulesAbove(read, read.Widest(services[0].Namespace), services) {
+	for _, rule := range p.rulesAbove(read, read.AllIfWatched(services[0].Namespace), services) {
 		if leadsTo(rule, services...) {
 			rule.Shadowed = p.shadowOf(read, rule)
 			rules = append(rules, rule)
@@ -147,13 +147,13 @@ func (p traefikProxy) addEntries(read model.Reader, split *model.Split) {
 			return !slices.ContainsFunc(rule.Through, func(ref model.Ref) bool { return ref.Path() == service.Path() })
 		})
 	}
-	rules := through(p, bestEffort, read.Widest(service.Namespace))
+	rules := through(p, bestEffort, read.AllIfWatched(service.Namespace))
 	if !read.HasListed(model.Scope{Kind: p.proxy[0], Namespace: service.Namespace}) && len(rules) == 0 {
 		return
 	}
 	if len(rules) == 0 {
 		// These are rare enough to be read only now.
-		rules = through(traefikProxy{proxy{KindIngressRoute, KindLegacyIngressRoute}, p.services}, read.Optional(), read.Everywhere(service.Namespace))
+		rules = through(traefikProxy{proxy{KindIngressRoute, KindLegacyIngressRoute}, p.services}, read.Optional(), read.AllIfWatchedOrOneShot(service.Namespace))
 	}
 	missing := model.Fault{
 		Cause:  "No IngressRoute names it, or a TraefikService that leads to it",

@@ -22,7 +22,7 @@ func SetWeight(object *unstructured.Unstructured, stable, canary Destination, pe
 			continue
 		case canaryAt < 0:
 			added := l.backend(runtime.DeepCopyJSON(backends[stableAt].entry))
-			added.pointAt(Side{canary.Service.Name, canary.Subset}, int64(percent))
+			added.pointAt(BackendName{canary.Service.Name, canary.Subset}, int64(percent))
 			entries, _ := l.parent[l.field].([]any)
 			l.parent[l.field] = append(entries, map[string]any(added.entry))
 		default:

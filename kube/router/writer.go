@@ -89,9 +89,9 @@ func Withdraw(object *unstructured.Unstructured, stable, canary string) {
 func Collapse(object *unstructured.Unstructured, primary, canary, app string) {
 	Withdraw(object, primary, canary)
 	for _, list := range listsOf(object) {
-		list.remove(func(b backend) bool { return b.side().Service == canary })
+		list.remove(func(b backend) bool { return b.name().Service == canary })
 		for _, b := range list.backends() {
-			if b.side().Service == primary {
+			if b.name().Service == primary {
 				b.setHost(app)
 				// Flagger names its own namespace, which would tie a manifest to it.
 				delete(b.destination, "namespace")
@@ -118,10 +118,10 @@ func ReturnWeight(object *unstructured.Unstructured, stable, canary Destination)
 	}
 }
 
-// Side is a Service, or one subset of it. A Service outside the router's namespace has its full host here.
-type Side struct{ Service, Subset string }
+// BackendName is a Service, or one subset of it. A Service outside the router's namespace has its full host here.
+type BackendName struct{ Service, Subset string }
 
-func (s Side) String() string {
+func (s BackendName) String() string {
 	if s.Subset == "" {
 		return s.Service
 	}
@@ -129,7 +129,9 @@ func (s Side) String() string {
 }
 
 // covers takes a Service to include its subsets.
-func (s Side) covers(other Side) bool { return s == other || s == Side{Service: other.Service} }
+func (s BackendName) covers(other BackendName) bool {
+	return s == other || s == BackendName{Service: other.Service}
+}
 
 // WeightedList describes one weighted list of backends, such as a route of a VirtualService.
 type WeightedList struct {
@@ -138,14 +140,14 @@ type WeightedList struct {
 	// Ports and SNIHosts are those that it matches, sorted. A match on any port counts as 0.
 	Ports    []int64
 	SNIHosts []string
-	Sides    []Side
+	Backends []BackendName
 }
 
 // WeightedLists describes an object's lists. [AddCanary] takes indexes into the result.
 func WeightedLists(object *unstructured.Unstructured) (lists []WeightedList) {
 	for _, list := range listsOf(object) {
 		for _, b := range list.backends() {
-			list.Sides = append(list.Sides, b.side())
+			list.Backends = append(list.Backends, b.name())
 		}
 		lists = append(lists, list.WeightedList)
 	}
@@ -154,7 +156,7 @@ func WeightedLists(object *unstructured.Unstructured) (lists []WeightedList) {
 
 // AddCanary gives some lists a canary backend with no weight, as Argo Rollouts requires, and
 // moves no traffic. It fails on a list whose traffic the controller would move.
-func AddCanary(object *unstructured.Unstructured, stable, canary Side, indexes []int) error {
+func AddCanary(object *unstructured.Unstructured, stable, canary BackendName, indexes []int) error {
 	lists := listsOf(object)
 	if len(indexes) == 0 || slices.Max(indexes) >= len(lists) {
 		return fmt.Errorf("it has no route to Service %s", stable.Service)

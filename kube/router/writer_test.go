@@ -84,7 +84,7 @@ func withSpec(t *testing.T, kind model.Kind, spec string) *unstructured.Unstruct
 }
 
 func TestAddCanaryMovesNoTraffic(t *testing.T) {
-	stable, canary := router.Side{Service: "cart"}, router.Side{Service: "cart-canary"}
+	stable, canary := router.BackendName{Service: "cart"}, router.BackendName{Service: "cart-canary"}
 	for spec, refusal := range map[string]string{
 		`{weighted: {services: [{name: cart}]}}`:                                 "",
 		`{weighted: {services: [{name: cart}, {name: cart-canary, weight: 0}]}}`: "",

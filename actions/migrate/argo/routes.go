@@ -63,8 +63,8 @@ func (m *Migration) prepareRouting(ctx context.Context, report actions.Reporter)
 
 func (m *Migration) lacksCanary(object *unstructured.Unstructured) bool {
 	edited := object.DeepCopy()
-	sameSides := func(a, b router.WeightedList) bool { return slices.Equal(a.Sides, b.Sides) }
-	return m.addCanary(edited) != nil || !slices.EqualFunc(router.WeightedLists(edited), router.WeightedLists(object), sameSides)
+	sameBackends := func(a, b router.WeightedList) bool { return slices.Equal(a.Backends, b.Backends) }
+	return m.addCanary(edited) != nil || !slices.EqualFunc(router.WeightedLists(edited), router.WeightedLists(object), sameBackends)
 }
 
 func (m *Migration) ensureService(ctx context.Context, name string) error {
@@ -184,11 +184,11 @@ func isVirtualService(object *unstructured.Unstructured) bool {
 
 // addCanary edits a router object as the controller needs it.
 func (m *Migration) addCanary(object *unstructured.Unstructured) error {
-	stable, canary := router.Side{Service: m.stable}, router.Side{Service: m.canary}
+	stable, canary := router.BackendName{Service: m.stable}, router.BackendName{Service: m.canary}
 	if isVirtualService(object) && m.routing.Istio.DestinationRule != nil {
 		rule := m.routing.Istio.DestinationRule
-		stable = router.Side{Service: m.Journal.Service, Subset: rule.StableSubsetName}
-		canary = router.Side{Service: m.Journal.Service, Subset: rule.CanarySubsetName}
+		stable = router.BackendName{Service: m.Journal.Service, Subset: rule.StableSubsetName}
+		canary = router.BackendName{Service: m.Journal.Service, Subset: rule.CanarySubsetName}
 	}
 	positions, rejections := m.managedLists(object)
 	if len(rejections) > 0 {
@@ -226,7 +226,9 @@ func (m *Migration) checkSubsetPolicy(ctx context.Context, ref model.Ref, object
 	}
 	lists := router.WeightedLists(object)
 	positions, _ := m.managedLists(object)
-	if !slices.ContainsFunc(positions, func(at int) bool { return slices.Contains(lists[at].Sides, router.Side{Service: m.Journal.Service}) }) {
+	if !slices.ContainsFunc(positions, func(at int) bool {
+		return slices.Contains(lists[at].Backends, router.BackendName{Service: m.Journal.Service})
+	}) {
 		return nil, nil
 	}
 	return m.Overridable("traffic-policy", "Point the route at that subset first, or remove the subset's policy", nil,

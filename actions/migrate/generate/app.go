@@ -107,7 +107,7 @@ func (a liveApp) routers(ctx context.Context, drivable func(name string) bool, k
 }
 
 func (a liveApp) leadsHere(list router.WeightedList) bool {
-	return slices.ContainsFunc(list.Sides, func(side router.Side) bool { return side.Service == a.service.Name })
+	return slices.ContainsFunc(list.Backends, func(side router.BackendName) bool { return side.Service == a.service.Name })
 }
 
 // ingresses names those of nginx with a rule that leads to the app's Service. Neither

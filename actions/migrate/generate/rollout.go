@@ -94,8 +94,8 @@ func (a liveApp) istioRouting(ctx context.Context, objects []unstructured.Unstru
 		lists := router.WeightedLists(&object)
 		istio.VirtualServices = append(istio.VirtualServices, a.virtualService(object.GetName(), lists))
 		for _, list := range lists {
-			if subset == "" && a.leadsHere(list) && list.Sides[0].Service == a.service.Name {
-				subset = list.Sides[0].Subset
+			if subset == "" && a.leadsHere(list) && list.Backends[0].Service == a.service.Name {
+				subset = list.Backends[0].Subset
 			}
 		}
 	}
