@@ -176,6 +176,7 @@ func TestACanarysRollbackAndAutoscalingRaiseNothing(t *testing.T) {
 	s.AwaitWeight("cart", 10)
 	s.Apply(strings.ReplaceAll(autoscaler("apps/v1", "Deployment", 4), "name: cart", "name: cart-primary"))
 	s.Kubectl("wait", "--for=jsonpath={.status.readyReplicas}=4", "deployment/cart-primary")
+	s.AwaitAvailable("cart-primary")
 
 	s.Expect(0, "abort", "cart", "--yes")
 	s.AwaitPodsGone("cart")

@@ -89,6 +89,7 @@ spec:
 `)
 	s.AwaitPhase(app, "Initialized")
 	s.Kubectl("wait", "deploy/idle-primary", "--for=jsonpath={.status.readyReplicas}=4", "--timeout=2m")
+	s.AwaitAvailable("idle-primary")
 	eject := withShortDrain([]string{"eject", app})
 	wantText(t, s.Expect(1, eject...), "allows 2 pods, and 4 are serving", "spec.maxReplicas to 4")
 	s.Kubectl("patch", "hpa/idle", "-p", `{"spec": {"maxReplicas": 4}}`)

@@ -35,7 +35,7 @@ func (s *Scenario) AwaitAnswer(app string) {
 	})
 }
 
-// AwaitAvailable waits until a Deployment has exactly its desired pods, all current and available.
+// AwaitAvailable waits until a Deployment has exactly its desired pods, all current, available and in its Services.
 func (s *Scenario) AwaitAvailable(deployment string) {
 	s.t.Helper()
 	s.must(s.Lab.AwaitAvailable(s.t.Context(), deployment))
