@@ -101,8 +101,7 @@ func TestRecordingKeepsAHazardThatIsOverAndSurvivesAKill(t *testing.T) {
 	awaitRecorded(s, "harming", "get", "-f", path)
 	s.SetReady("cart-primary", true)
 	awaitRecorded(s, "idle", "get", "-f", path)
-	recorder.Signal(os.Kill)
-	recorder.Wait()
+	recorder.Kill()
 
 	wantText(t, s.Expect(1, "check", "-f", path), "critical empty-backend in Canary", "was cut short")
 	wantText(t, s.Expect(1, "check", "-f", path, "-o", "json"), `"until": "`)

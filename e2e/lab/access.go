@@ -49,13 +49,22 @@ func (c *Cluster) UserKubeconfig(user, namespace string, groups ...string) (stri
 	return c.writeKubeconfig(user, namespace, &clientcmdapi.AuthInfo{ClientCertificateData: pair.certificate, ClientKeyData: pair.key})
 }
 
-// ServiceAccountKubeconfig writes a kubeconfig for an existing ServiceAccount, and returns its path.
-func (c *Cluster) ServiceAccountKubeconfig(ctx context.Context, name, namespace string) (string, error) {
+// ServiceAccountToken requests a token for an existing ServiceAccount.
+func (c *Cluster) ServiceAccountToken(ctx context.Context, name, namespace string) (string, error) {
 	issued, err := c.Client.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	if err != nil {
 		return "", fmt.Errorf("request token for %s/%s: %w", namespace, name, err)
 	}
-	return c.tokenKubeconfig("serviceaccount-"+name, namespace, issued.Status.Token)
+	return issued.Status.Token, nil
+}
+
+// ServiceAccountKubeconfig writes a kubeconfig for an existing ServiceAccount, and returns its path.
+func (c *Cluster) ServiceAccountKubeconfig(ctx context.Context, name, namespace string) (string, error) {
+	token, err := c.ServiceAccountToken(ctx, name, namespace)
+	if err != nil {
+		return "", err
+	}
+	return c.tokenKubeconfig("serviceaccount-"+name, namespace, token)
 }
 
 func (c *Cluster) tokenKubeconfig(user, namespace, token string) (string, error) {

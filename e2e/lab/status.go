@@ -83,7 +83,7 @@ func (n *Namespace) checkEndpoints(ctx context.Context, selector string) error {
 	for _, pod := range pods.Items {
 		for _, service := range services.Items {
 			selects := len(service.Spec.Selector) > 0 && labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels))
-			if selects && isServing(pod) && !listed[servicePod{service.Name, pod.Name}] {
+			if selects && IsServing(pod) && !listed[servicePod{service.Name, pod.Name}] {
 				return fmt.Errorf("pod %s is not a ready endpoint of Service %s", pod.Name, service.Name)
 			}
 		}
@@ -91,7 +91,8 @@ func (n *Namespace) checkEndpoints(ctx context.Context, selector string) error {
 	return nil
 }
 
-func isServing(pod corev1.Pod) bool {
+// IsServing reports whether a pod is ready and not terminating.
+func IsServing(pod corev1.Pod) bool {
 	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -26,12 +25,11 @@ func (s *Scenario) StartGateServer() *GateServer {
 	manifests := s.Expect(0, "gate", "manifests").Stdout
 	// Scenarios share the one install, and so race to create it.
 	s.Eventually("the gate server's install", func() error { return s.Lab.Apply(s.t.Context(), manifests) })
-	issued, err := s.Client.CoreV1().ServiceAccounts(InstallNamespace).
-		CreateToken(s.t.Context(), "signalbox-gate", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	token, err := s.Cluster.ServiceAccountToken(s.t.Context(), "signalbox-gate", InstallNamespace)
 	s.must(err)
 	config, err := clientcmd.LoadFromFile(s.Lab.Kubeconfig)
 	s.must(err)
-	config.AuthInfos[s.Lab.Operator] = &clientcmdapi.AuthInfo{Token: issued.Status.Token}
+	config.AuthInfos[s.Lab.Operator] = &clientcmdapi.AuthInfo{Token: token}
 
 	port := s.suite.lab.Port()
 	server := &GateServer{

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/signalbox-console/signalbox/e2e/image"
@@ -82,11 +81,11 @@ func (i *Image) Run(deployment, user string) *Container {
 
 func (s *Scenario) serviceAccountFiles(name string) (dir string) {
 	s.t.Helper()
-	issued, err := s.Client.CoreV1().ServiceAccounts(InstallNamespace).CreateToken(s.t.Context(), name, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	token, err := s.Cluster.ServiceAccountToken(s.t.Context(), name, InstallNamespace)
 	s.must(err)
 	dir = s.t.TempDir()
 	s.must(errors.Join(
-		os.WriteFile(filepath.Join(dir, "token"), []byte(issued.Status.Token), 0o600),
+		os.WriteFile(filepath.Join(dir, "token"), []byte(token), 0o600),
 		os.WriteFile(filepath.Join(dir, "ca.crt"), s.Cluster.Config.CAData, 0o600),
 	))
 	return dir

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/signalbox-console/signalbox/e2e/lab"
 )
 
 const observerGap = 100 * time.Millisecond
@@ -187,9 +189,7 @@ func (m mesh) ready(b meshBackend) (ready int) {
 	for _, pod := range m.pods {
 		own := labels.Set(pod.Labels)
 		selected := labels.SelectorFromSet(m.services[at].Spec.Selector).Matches(own) && subset.AsSelector().Matches(own)
-		if selected && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		}) {
+		if selected && lab.IsServing(pod) {
 			ready++
 		}
 	}
