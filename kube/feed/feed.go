@@ -14,8 +14,11 @@ import (
 	"github.com/signalbox-console/signalbox/model"
 )
 
-// snapshotInterval is the least time between snapshots while objects keep changing.
-const snapshotInterval = 15 * time.Millisecond
+// The least time between snapshots while objects keep changing.
+const (
+	snapshotInterval   = 15 * time.Millisecond
+	unattendedInterval = 250 * time.Millisecond
+)
 
 // ErrCrashed wraps a panic in one of a feed's goroutines.
 var ErrCrashed = errors.New("a bug in signalbox stopped the watch")
@@ -150,6 +153,10 @@ func signal(to chan<- struct{}) {
 }
 
 func (f *Feed) publish(ctx context.Context) {
+	interval := snapshotInterval
+	if f.selection.Unattended {
+		interval = unattendedInterval
+	}
 	var expired <-chan time.Time
 	for {
 		select {
@@ -162,7 +169,7 @@ func (f *Feed) publish(ctx context.Context) {
 		if expires := f.takeSnapshot(ctx); !expires.IsZero() {
 			expired = time.After(expires.Sub(f.Now()))
 		}
-		_ = kube.Sleep(ctx, snapshotInterval)
+		_ = kube.Sleep(ctx, interval)
 	}
 }
 

@@ -18,7 +18,8 @@ type Selection struct {
 	Measure bool
 	// ReadExported has an exporter's series read from Prometheus, for a release that is named or demanded. It needs Measure.
 	ReadExported bool
-	// Unattended has [Watch] keep asking for a kind that is forbidden, since nobody is there to restart it.
+	// Unattended has [Watch] keep asking for a kind that is forbidden, since nobody is there to restart it,
+	// and take fewer snapshots, since nobody waits for a screen.
 	Unattended bool
 	// Kinds, if set, are the only ones that [Read] may list. The rest read as forbidden.
 	Kinds []model.Kind

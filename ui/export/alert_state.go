@@ -1,6 +1,8 @@
 package export
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/signalbox-console/signalbox/model"
@@ -56,4 +58,16 @@ func (states alertStates) updatedWith(s *model.Snapshot) alertStates {
 		}
 	}
 	return next
+}
+
+// withPresent adds what is raised now. A stored state is frozen while some evidence cannot be read,
+// but the rest of the evidence can still raise a hazard.
+func (states alertStates) withPresent(releases []*model.Release) alertStates {
+	all := maps.Clone(states)
+	for _, r := range releases {
+		if now, last := alertStateOf(r), states[r.Ref]; len(now.hazards) > 0 || now.gate.Waiting {
+			all[r.Ref] = alertState{slices.Concat(now.hazards, last.hazards), cmp.Or(now.gate, last.gate)}
+		}
+	}
+	return all
 }

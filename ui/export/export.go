@@ -2,6 +2,7 @@
 package export
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
@@ -12,10 +13,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/signalbox-console/signalbox/kube/feed"
 	"github.com/signalbox-console/signalbox/model"
@@ -35,6 +37,7 @@ type Exporter struct {
 	feed    *feed.Feed
 	log     *slog.Logger
 	process *prometheus.Registry
+	scrapes *semaphore.Weighted
 	// latest is nil until every source has answered once, so that a start shows no release as unknown.
 	latest atomic.Pointer[reading]
 }
@@ -47,9 +50,9 @@ type reading struct {
 // New makes an exporter, which has no releases until [Exporter.Follow] runs.
 func New(f *feed.Feed, log *slog.Logger) *Exporter {
 	mux := http.NewServeMux()
-	e := &Exporter{Handler: mux, feed: f, log: log, process: prometheus.NewRegistry()}
+	e := &Exporter{Handler: mux, feed: f, log: log, process: prometheus.NewRegistry(), scrapes: semaphore.NewWeighted(maxConcurrent)}
 	e.process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.GathererFunc(e.gather), promhttp.HandlerOpts{MaxRequestsInFlight: maxConcurrent}))
+	mux.Handle("GET /metrics", gzhttp.GzipHandler(http.HandlerFunc(e.scrape)))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	// It stays ready in an outage, so that it is still scraped and can say that it cannot see.
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
@@ -134,12 +137,27 @@ func prometheusSource(s *model.Snapshot) (source model.Source, asked bool) {
 	return source, false
 }
 
-func (e *Exporter) gather() ([]*dto.MetricFamily, error) {
-	g := gauges{}
-	g.addSources(e.sources())
-	if latest := e.latest.Load(); latest != nil {
-		g.addReading(latest, e.feed.Now())
+func (e *Exporter) scrape(reply http.ResponseWriter, _ *http.Request) {
+	if !e.scrapes.TryAcquire(1) {
+		http.Error(reply, "too many scrapes at once", http.StatusServiceUnavailable)
+		return
 	}
+	defer e.scrapes.Release(1)
 	process, err := e.process.Gather()
-	return append(g.families(), process...), err
+	if err != nil {
+		http.Error(reply, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	reply.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
+	w := &gaugeWriter{Writer: bufio.NewWriterSize(reply, 32<<10)}
+	w.sources(e.sources())
+	if latest := e.latest.Load(); latest != nil {
+		w.alerts(latest.alertStates.withPresent(latest.Releases), latest.Hazards, e.feed.Now())
+		w.releases(latest.Releases)
+	}
+	// A write fails only when the scraper has gone.
+	for _, family := range process {
+		_, _ = expfmt.MetricFamilyToText(w, family)
+	}
+	_ = w.Flush()
 }

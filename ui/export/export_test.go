@@ -215,3 +215,39 @@ func TestAKindThatIsForbiddenForHoursIsUnknownAndComesBack(t *testing.T) {
 		f.expect("backend_ready", `backend_ready_pods{cart,role="stable"} 2`, `backend_ready_pods{cart,role="canary"} 2`)
 	})
 }
+
+// stuckScraper reads nothing until it is released.
+type stuckScraper struct {
+	*httptest.ResponseRecorder
+	released <-chan struct{}
+}
+
+func (s stuckScraper) Write(text []byte) (int, error) {
+	<-s.released
+	return s.ResponseRecorder.Write(text)
+}
+
+func TestScrapesAreCompressedAndLimitedToEightAtOnce(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		f.start()
+		released := make(chan struct{})
+		var scraper stuckScraper
+		for range 8 {
+			scraper = stuckScraper{httptest.NewRecorder(), released}
+			request := httptest.NewRequest(http.MethodGet, "/metrics", nil)
+			request.Header.Set("Accept-Encoding", "gzip")
+			go f.exporter.ServeHTTP(scraper, request)
+		}
+		synctest.Wait()
+		if got := f.get("/metrics").Code; got != http.StatusServiceUnavailable {
+			f.Errorf("a ninth scrape got %d", got)
+		}
+		close(released)
+		synctest.Wait()
+		f.expect("release_step", `release_step{cart} 1`)
+		// Prometheus 3 refuses a reply with no known content type.
+		if header := scraper.Header(); header.Get("Content-Encoding") != "gzip" || !strings.HasPrefix(header.Get("Content-Type"), "text/plain; version=0.0.4") {
+			f.Errorf("the headers are %v", header)
+		}
+	})
+}

@@ -1,58 +1,18 @@
 package export
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
-
-	dto "github.com/prometheus/client_model/go"
 
 	"github.com/signalbox-console/signalbox/kube/prometheus"
 	"github.com/signalbox-console/signalbox/model"
 )
 
-var help = map[string]string{
-	prometheus.MetricHazard:      "1 while a hazard is raised.",
-	prometheus.MetricState:       "1 for the state that a release is in.",
-	prometheus.MetricStep:        "The step under way, from 1, or 0 if none is.",
-	prometheus.MetricRevision:    "A number that stands for the revision, while a step is under way.",
-	prometheus.MetricGateWaiting: "How long a release has waited for a person at a gate.",
-	prometheus.MetricShare:       "The share of requests that the router sends to a side.",
-	prometheus.MetricReady:       "The ready pods of a side.",
-	prometheus.MetricDesired:     "The pods that a side's workload asks for.",
-	prometheus.MetricNeeded:      "The pods that a side's share of requests calls for.",
-	prometheus.MetricSourceUp:    "1 while a resource is watched or is not installed, and 0 while it cannot be seen.",
-}
-
-// gauges is one scrape, by metric name. It is built directly, since a Registry's check of
-// every series takes longer than all the rest on a large fleet.
-type gauges map[string][]*dto.Metric
-
-type labels []*dto.LabelPair
-
-func (l labels) with(name, value string) labels {
-	return append(slices.Clip(l), &dto.LabelPair{Name: &name, Value: &value})
-}
-
-func labelsOf(ref model.Ref) labels {
-	return labels{}.with("namespace", ref.Namespace).with("release", ref.Name).with("kind", ref.Kind.Short())
-}
-
-func (g gauges) add(name string, l labels, value float64) {
-	g[name] = append(g[name], &dto.Metric{Label: l, Gauge: &dto.Gauge{Value: &value}})
-}
-
-// addCount adds no series for a count that is unknown.
-func (g gauges) addCount(name string, l labels, count model.Count) {
-	if value, known := count.Get(); known {
-		g.add(name, l, float64(value))
-	}
-}
-
-func (g gauges) addSources(sources []model.Source) {
+func (w *gaugeWriter) sources(sources []model.Source) {
+	w.begin(prometheus.MetricSourceUp, "1 while a resource is watched or is not installed, and 0 while it cannot be seen.")
 	for _, source := range sources {
-		g.add(prometheus.MetricSourceUp, labels{}.with("source", source.Resource), upValue(source))
+		w.series(upValue(source), label{"source", source.Resource})
 	}
 }
 
@@ -63,62 +23,82 @@ func upValue(source model.Source) float64 {
 	return 0
 }
 
-func (g gauges) addReading(latest *reading, now time.Time) {
-	alerting := alertStates{}
-	maps.Copy(alerting, latest.alertStates)
-	for _, r := range latest.Releases {
-		g.addRelease(r)
-		// The stored state is frozen while some evidence cannot be read, so add what the rest raises now.
-		if seen, last := alertStateOf(r), alerting[r.Ref]; len(seen.hazards) > 0 || seen.gate.Waiting {
-			alerting[r.Ref] = alertState{slices.Concat(seen.hazards, last.hazards), cmp.Or(seen.gate, last.gate)}
-		}
+// alerts writes the gauges that outlast the evidence for them. orphaned are the hazards of no release.
+func (w *gaugeWriter) alerts(states alertStates, orphaned []model.Hazard, now time.Time) {
+	refs := slices.SortedFunc(maps.Keys(states), model.Ref.Compare)
+
+	w.begin(prometheus.MetricHazard, "1 while a hazard is raised.")
+	for _, ref := range refs {
+		w.hazards(ref, states[ref].hazards...)
 	}
-	for _, ref := range slices.SortedFunc(maps.Keys(alerting), model.Ref.Compare) {
-		g.addHazards(labelsOf(ref), alerting[ref].hazards...)
-		if gate := alerting[ref].gate; gate.Waiting {
-			g.add(prometheus.MetricGateWaiting, labelsOf(ref).with("gate", string(gate.Type)), max(0, now.Sub(gate.Since).Round(time.Second).Seconds()))
-		}
+	for _, h := range orphaned {
+		w.hazards(h.Object, h)
 	}
-	for _, h := range latest.Hazards {
-		g.addHazards(labelsOf(h.Object), h)
+
+	w.begin(prometheus.MetricGateWaiting, "How long a release has waited for a person at a gate.")
+	for _, ref := range refs {
+		if gate := states[ref].gate; gate.Waiting {
+			w.seriesOf(ref, max(0, now.Sub(gate.Since).Round(time.Second).Seconds()), label{"gate", string(gate.Type)})
+		}
 	}
 }
 
-// addHazards adds one series for hazards that differ only in their object.
-func (g gauges) addHazards(release labels, hazards ...model.Hazard) {
+// hazards writes one series for hazards that differ only in their object.
+func (w *gaugeWriter) hazards(release model.Ref, hazards ...model.Hazard) {
 	for i, h := range hazards {
 		if !slices.ContainsFunc(hazards[:i], func(other model.Hazard) bool { return other.Code == h.Code && other.Severity == h.Severity }) {
-			g.add(prometheus.MetricHazard, release.with("code", string(h.Code)).with("severity", string(h.Severity)), 1)
+			w.seriesOf(release, 1, label{"code", string(h.Code)}, label{"severity", string(h.Severity)})
 		}
 	}
 }
 
-func (g gauges) addRelease(r *model.Release) {
-	release := labelsOf(r.Ref)
-	g.add(prometheus.MetricState, release.with("state", string(r.State)), 1)
-	if !r.IsCurrent() {
-		return
+func (w *gaugeWriter) releases(all []*model.Release) {
+	w.begin(prometheus.MetricState, "1 for the state that a release is in.")
+	for _, r := range all {
+		w.seriesOf(r.Ref, 1, label{"state", string(r.State)})
 	}
-	g.add(prometheus.MetricStep, release, float64(r.Step))
-	if r.Step > 0 && r.Revision() != "" {
-		g.add(prometheus.MetricRevision, release, float64(r.RevisionNumber()))
+
+	current := slices.DeleteFunc(slices.Clone(all), func(r *model.Release) bool { return !r.IsCurrent() })
+	w.begin(prometheus.MetricStep, "The step under way, from 1, or 0 if none is.")
+	for _, r := range current {
+		w.seriesOf(r.Ref, float64(r.Step))
 	}
-	g.addSide(release.with("role", string(model.RoleStable)), r.Stable.Readiness, r.StableShare())
-	g.addSide(release.with("role", string(model.RoleCanary)), r.Canary.Readiness, r.Share)
+
+	w.begin(prometheus.MetricRevision, "A number that stands for the revision, while a step is under way.")
+	for _, r := range current {
+		if r.Step > 0 && r.Revision() != "" {
+			w.seriesOf(r.Ref, float64(r.RevisionNumber()))
+		}
+	}
+
+	w.begin(prometheus.MetricShare, "The share of requests that the router sends to a side.")
+	for _, r := range current {
+		writeSides(w, r.Ref, r.StableShare(), r.Share, 100)
+	}
+
+	w.begin(prometheus.MetricReady, "The ready pods of a side.")
+	for _, r := range current {
+		writeSides(w, r.Ref, r.Stable.Readiness.Ready, r.Canary.Readiness.Ready, 1)
+	}
+
+	w.begin(prometheus.MetricDesired, "The pods that a side's workload asks for.")
+	for _, r := range current {
+		writeSides(w, r.Ref, r.Stable.Readiness.Desired, r.Canary.Readiness.Desired, 1)
+	}
+
+	w.begin(prometheus.MetricNeeded, "The pods that a side's share of requests calls for.")
+	for _, r := range current {
+		writeSides(w, r.Ref, r.Stable.Readiness.Needed, r.Canary.Readiness.Needed, 1)
+	}
 }
 
-func (g gauges) addSide(side labels, pods model.Readiness, share model.Percent) {
-	if percent, known := share.Get(); known {
-		g.add(prometheus.MetricShare, side, percent/100)
+// writeSides writes no series for a number that is unknown.
+func writeSides[T int | float64](w *gaugeWriter, release model.Ref, stable, canary model.Maybe[T], divisor float64) {
+	write := func(role model.Role, number model.Maybe[T]) {
+		if value, known := number.Get(); known {
+			w.seriesOf(release, float64(value)/divisor, label{"role", string(role)})
+		}
 	}
-	g.addCount(prometheus.MetricReady, side, pods.Ready)
-	g.addCount(prometheus.MetricDesired, side, pods.Desired)
-	g.addCount(prometheus.MetricNeeded, side, pods.Needed)
-}
-
-func (g gauges) families() (families []*dto.MetricFamily) {
-	for _, name := range slices.Sorted(maps.Keys(g)) {
-		families = append(families, &dto.MetricFamily{Name: &name, Help: new(help[name]), Type: dto.MetricType_GAUGE.Enum(), Metric: g[name]})
-	}
-	return families
+	write(model.RoleStable, stable)
+	write(model.RoleCanary, canary)
 }
