@@ -71,6 +71,34 @@ func TestStalled(t *testing.T) {
 	})
 }
 
+func TestScalingARolloutDoesNotRestartTheWaitForItsCanaryPod(t *testing.T) {
+	stalled, hourAgo := []string{"warning Canary/cart"}, epoch().Add(-time.Hour)
+	justScaled := func(unreadySince, stepStarted time.Time, gates ...model.Gate) func(*fixture) {
+		return func(s *fixture) {
+			s.rollout(func(c *model.ControllerStatus) {
+				c.Since, c.Interval, c.Deadline = s.now, 10*time.Second, 10*time.Minute
+				c.Step, c.Steps[0].Started, c.Gates = 1, stepStarted, gates
+			})
+			change(s, s.revision(3, "new", 2), func(w *model.Workload) { w.Desired = model.Known(3) })
+			pod := &model.Pod{Meta: meta(model.KindPod, "cart-new-0"), Reason: "ContainersNotReady", Since: unreadySince}
+			pod.Owner, pod.Created = ref(model.KindReplicaSet, "cart-new"), hourAgo
+			s.put(pod)
+		}
+	}
+	testHazard(t, model.Stalled, model.Grace, []hazardCase{
+		{"unready for an hour", justScaled(hourAgo, hourAgo), stalled},
+		{"while new stable pods start", func(s *fixture) {
+			justScaled(hourAgo, hourAgo)(s)
+			change(s, s.revision(2, "stable", 4), func(w *model.Workload) { w.Desired = model.Known(6) })
+		}, stalled},
+		{"the step's start is unknown", justScaled(hourAgo, time.Time{}), stalled},
+
+		{"the step has just begun", justScaled(hourAgo, epoch()), nil},
+		{"ready until now", justScaled(epoch(), hourAgo), nil},
+		{"in a timed pause", justScaled(hourAgo, hourAgo, model.Gate{Waiting: true, Until: epoch().Add(time.Hour)}), nil},
+	})
+}
+
 // Each case keeps the faults of those before it, and must still come first.
 func TestStalledExplainsFromTheControllerOutwards(t *testing.T) {
 	s := newFixture(model.OneShot)

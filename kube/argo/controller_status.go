@@ -22,7 +22,7 @@ func (r *Rollout) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 			Interval: interval, EndsAtFull: true,
 		},
 		Capabilities:  model.Capabilities{OwnsReplicaSets: true, SetsAppSelector: r.Spec.Strategy.BlueGreen != nil},
-		Since:         r.Status.condition("Progressing").LastUpdateTime.Time,
+		Since:         r.lastProgress(),
 		FirstRevision: r.revision <= 1 && !r.Updating() && !r.wasAvailable(),
 		RestartAt:     r.Spec.RestartAt.Time,
 		ScalesToZero:  strings.HasPrefix(r.scaledBy.Latest(), "keda"),
@@ -52,6 +52,15 @@ func (r *Rollout) ControllerStatus(inputs model.Inputs) model.ControllerStatus {
 	r.fillStepTimes(&out, inputs.Events)
 	out.Message = r.message(&out, inputs.Now)
 	return out
+}
+
+// lastProgress allows for the controller dating its condition anew when the deadline passes.
+func (r *Rollout) lastProgress() time.Time {
+	progressing := r.Status.condition("Progressing")
+	if progressing.Reason == "ProgressDeadlineExceeded" && !progressing.LastUpdateTime.IsZero() {
+		return progressing.LastUpdateTime.Add(-r.Deadline())
+	}
+	return progressing.LastUpdateTime.Time
 }
 
 // wasAvailable reports whether the Rollout has ever been available. The Healthy condition is

@@ -205,6 +205,26 @@ func TestEventsTellHowFarAnAbortedRunGot(t *testing.T) {
 	}
 }
 
+func TestARetryDropsTheStepTimesOfTheAbortedAttempt(t *testing.T) {
+	const updated, step = "Rollout updated to revision 2", "Rollout step 1/3 completed (setWeight: 20)"
+	for _, tc := range []struct {
+		events   []string
+		expected string
+	}{
+		{[]string{updated, "Rollout aborted update to revision 2", step}, "?, 02, ?"},
+		{[]string{updated, step, "Rollout aborted update to revision 2: Metric failed"}, "?, ?, ?"},
+		{[]string{"Rollout aborted update to revision 21", updated, step}, "01, 02, ?"},
+	} {
+		r := fixture{status: updating + "currentStepIndex: 1", eventTexts: tc.events}.release(t)
+		want(t, fmt.Sprint(tc.events), join(r.Steps, func(s model.Step) string {
+			if s.Started.IsZero() {
+				return "?"
+			}
+			return s.Started.Format("05")
+		}), tc.expected)
+	}
+}
+
 func TestWorkloadRef(t *testing.T) {
 	s := fixture{spec: "workloadRef: {kind: Deployment, name: source}", status: updating + "phase: Paused, workloadObservedGeneration: '1'"}
 	want(t, "without its Deployment", fmt.Sprint(s.release(t).Unknown), "[Deployment/source does not exist]")

@@ -220,6 +220,14 @@ func (r *Rollout) fillStepTimes(out *model.ControllerStatus, events []*model.Eve
 		return slices.IndexFunc(out.Steps, func(s model.Step) bool { return s.Type == kind })
 	}
 	updated, begun := fmt.Sprintf("Rollout updated to revision %d", r.revision), false
+	// A retry has no Event of its own, and starts again from the first step.
+	aborted := fmt.Sprintf("Rollout aborted update to revision %d:", r.revision)
+	for i, event := range slices.Backward(events) {
+		if !r.Status.Abort && strings.HasPrefix(event.Message+":", aborted) {
+			events, begun = events[i+1:], true
+			break
+		}
+	}
 	for _, event := range events {
 		var completed int
 		_, err := fmt.Sscanf(event.Message, "Rollout step %d/", &completed)
