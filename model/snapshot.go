@@ -26,6 +26,8 @@ type Snapshot struct {
 	// Unlisted is set if there may be releases that could not be listed.
 	Unlisted    bool `json:"unlisted,omitempty"`
 	WhyUnlisted Gap  `json:"whyUnlisted,omitzero"`
+	// NotCurrent has the kinds of which some objects may be missing or out of date.
+	NotCurrent []Kind `json:"-"`
 	// Clusters is empty unless there are several.
 	Clusters []Cluster `json:"clusters,omitempty"`
 	// Trace answers the world's [TraceQuery], if it has one.
@@ -59,6 +61,7 @@ func (s *Snapshot) describeSources(sources map[Scope]Source) {
 		if !faulty {
 			continue
 		}
+		s.NotCurrent = append(s.NotCurrent, scope.Kind)
 		if scope.Kind.IsControlled() && (!s.Unlisted || gap.Source < s.WhyUnlisted.Source) {
 			s.Unlisted, s.WhyUnlisted = true, gap
 		}
@@ -78,6 +81,7 @@ func (s *Snapshot) describeSources(sources map[Scope]Source) {
 		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Detail, b.Detail))
 	})
 	s.Unknown = slices.Compact(s.Unknown)
+	slices.Sort(s.NotCurrent)
 }
 
 // SortByUrgency puts releases in the order of a [Snapshot].

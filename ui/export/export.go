@@ -152,7 +152,8 @@ func (e *Exporter) scrape(reply http.ResponseWriter, _ *http.Request) {
 	w := &gaugeWriter{Writer: bufio.NewWriterSize(reply, 32<<10)}
 	w.sources(e.sources())
 	if latest := e.latest.Load(); latest != nil {
-		w.alerts(latest.alertStates.withPresent(latest.Releases), latest.Hazards, e.feed.Now())
+		// A stored state is frozen while some evidence cannot be read, so add what the rest raises now.
+		w.alerts(latest.alertStates.mergedWith(raisedIn(latest.Snapshot)), e.feed.Now())
 		w.releases(latest.Releases)
 	}
 	// A write fails only when the scraper has gone.

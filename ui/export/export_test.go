@@ -14,6 +14,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/signalbox-console/signalbox/kube"
 	"github.com/signalbox-console/signalbox/kube/demo"
@@ -213,6 +217,76 @@ func TestAKindThatIsForbiddenForHoursIsUnknownAndComesBack(t *testing.T) {
 		f.fault.Store(nil)
 		f.settle(nil)
 		f.expect("backend_ready", `backend_ready_pods{cart,role="stable"} 2`, `backend_ready_pods{cart,role="canary"} 2`)
+	})
+}
+
+// inShop takes a resource as in "canaries.v1beta1.flagger.app".
+func (f *fixture) inShop(resource string) dynamic.ResourceInterface {
+	parsed, _ := schema.ParseResourceArg(resource)
+	return dynamic.NewForConfigOrDie(f.sim.Config()).Resource(*parsed).Namespace("shop")
+}
+
+func (f *fixture) patch(resource, name, patch string, subresource ...string) {
+	f.Helper()
+	_, err := f.inShop(resource).Patch(f.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
+	f.settle(err)
+}
+
+func TestADeletedReleaseResolvesWhileAnotherKindIsForbidden(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		f.failWith(forbid("rollouts"))
+		f.settle(f.sim.Scale("shop", "cart", 0))
+		f.start()
+		f.expect("hazard", `hazard{cart,code="empty-backend",severity="critical"} 1`)
+		f.settle(f.inShop("canaries.v1beta1.flagger.app").Delete(f.Context(), "cart", metav1.DeleteOptions{}))
+		f.expect("hazard")
+		f.expect("gate")
+	})
+}
+
+func TestAPassedGateResolvesWhileOtherEvidenceIsForbidden(t *testing.T) {
+	const gate = `gate_waiting_seconds{namespace="shop",release="web"`
+	simulate(t, func(f *fixture) {
+		f.settle(f.sim.AddRollout(demo.Rollout{Namespace: "shop", Name: "web", Strategy: demo.Traefik}))
+		f.start()
+		f.settle(f.sim.SetRolloutImage("shop", "web", "web:2"))
+		f.failWith(forbid("endpointslices"))
+		time.Sleep(time.Hour)
+		if len(f.series(gate)) != 1 {
+			f.Fatalf("web does not wait: %v", f.series("gate"))
+		}
+		f.patch("rollouts.v1alpha1.argoproj.io", "web", `{"status":{"pauseConditions":null}}`, "status")
+		f.expect(gate)
+	})
+}
+
+func TestLosingARightResolvesNoOrphanedPin(t *testing.T) {
+	const pin = `hazard{namespace="shop",release="web",kind="Service",code="stale-pin",severity="critical"}`
+	for _, resource := range []string{"rollouts", "services", "endpointslices", "deployments"} {
+		simulate(t, func(f *fixture) {
+			f.settle(f.sim.AddApp(demo.App{Namespace: "shop", Name: "web"}))
+			f.patch("services.v1.", "web", `{"spec":{"selector":{"rollouts-pod-template-hash":"gone"}}}`)
+			f.start()
+			f.failWith(forbid(resource))
+			time.Sleep(time.Hour)
+			f.expect(pin, pin+" 1")
+
+			f.fault.Store(nil)
+			f.patch("services.v1.", "web", `{"spec":{"selector":{"rollouts-pod-template-hash":null}}}`)
+			f.settle(nil)
+			f.expect("hazard")
+		})
+	}
+}
+
+func TestAHazardRaisedWhileEvidenceIsForbiddenResolves(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		f.failWith(forbid("pods"))
+		f.start()
+		f.settle(f.sim.Scale("shop", "cart", 0))
+		f.expect("hazard", `hazard{cart,code="empty-backend",severity="critical"} 1`)
+		f.settle(f.sim.Scale("shop", "cart", 2))
+		f.expect(`hazard{cart,code="empty-backend"`)
 	})
 }
 

@@ -23,16 +23,13 @@ func upValue(source model.Source) float64 {
 	return 0
 }
 
-// alerts writes the gauges that outlast the evidence for them. orphaned are the hazards of no release.
-func (w *gaugeWriter) alerts(states alertStates, orphaned []model.Hazard, now time.Time) {
+// alerts writes the gauges that outlast the evidence for them.
+func (w *gaugeWriter) alerts(states alertStates, now time.Time) {
 	refs := slices.SortedFunc(maps.Keys(states), model.Ref.Compare)
 
 	w.begin(prometheus.MetricHazard, "1 while a hazard is raised.")
 	for _, ref := range refs {
-		w.hazards(ref, states[ref].hazards...)
-	}
-	for _, h := range orphaned {
-		w.hazards(h.Object, h)
+		w.hazards(ref, states[ref].hazards)
 	}
 
 	w.begin(prometheus.MetricGateWaiting, "How long a release has waited for a person at a gate.")
@@ -44,7 +41,7 @@ func (w *gaugeWriter) alerts(states alertStates, orphaned []model.Hazard, now ti
 }
 
 // hazards writes one series for hazards that differ only in their object.
-func (w *gaugeWriter) hazards(release model.Ref, hazards ...model.Hazard) {
+func (w *gaugeWriter) hazards(release model.Ref, hazards []model.Hazard) {
 	for i, h := range hazards {
 		if !slices.ContainsFunc(hazards[:i], func(other model.Hazard) bool { return other.Code == h.Code && other.Severity == h.Severity }) {
 			w.seriesOf(release, 1, label{"code", string(h.Code)}, label{"severity", string(h.Severity)})
@@ -78,17 +75,17 @@ func (w *gaugeWriter) releases(all []*model.Release) {
 
 	w.begin(prometheus.MetricReady, "The ready pods of a side.")
 	for _, r := range current {
-		writeSides(w, r.Ref, r.Stable.Readiness.Ready, r.Canary.Readiness.Ready, 1)
+		writeSides(w, r.Ref, r.Stable.Ready, r.Canary.Ready, 1)
 	}
 
 	w.begin(prometheus.MetricDesired, "The pods that a side's workload asks for.")
 	for _, r := range current {
-		writeSides(w, r.Ref, r.Stable.Readiness.Desired, r.Canary.Readiness.Desired, 1)
+		writeSides(w, r.Ref, r.Stable.Desired, r.Canary.Desired, 1)
 	}
 
 	w.begin(prometheus.MetricNeeded, "The pods that a side's share of requests calls for.")
 	for _, r := range current {
-		writeSides(w, r.Ref, r.Stable.Readiness.Needed, r.Canary.Readiness.Needed, 1)
+		writeSides(w, r.Ref, r.Stable.Needed, r.Canary.Needed, 1)
 	}
 }
 

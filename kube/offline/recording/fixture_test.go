@@ -92,7 +92,7 @@ func full() *model.Snapshot {
 	new(filler).fill(reflect.ValueOf(&s).Elem())
 	r := s.Releases[0]
 	r.Step = 1
-	s.Expires, s.Trace, r.Migration, r.Polled, r.Exported = time.Time{}, nil, nil, model.Polled{}, nil
+	s.Expires, s.Trace, s.NotCurrent, r.Migration, r.Polled, r.Exported = time.Time{}, nil, nil, nil, model.Polled{}, nil
 	for _, h := range []*model.Hazard{&s.Hazards[0], &r.Hazards[0]} {
 		h.Repair, h.InControllerLog = nil, false
 	}
