@@ -64,6 +64,13 @@ func installRestricted(t *testing.T, s *scenario.Scenario) {
 		}
 		return err
 	})
+	for _, server := range []string{"gate", "export"} {
+		manifests := s.File(server+".yaml", s.Expect(0, server, "manifests").Stdout)
+		removed := s.Kubectl("delete", "-n", "signalbox", "-l", "!kubernetes.io/metadata.name", "-f", manifests, "--dry-run=server", "-o", "name")
+		if strings.Contains(removed, "namespace/") || !strings.Contains(removed, "deployment.apps/signalbox-"+server) {
+			t.Errorf("an uninstall would delete:\n%s", removed)
+		}
+	}
 }
 
 func startWatched(t *testing.T) *watched {
@@ -227,7 +234,7 @@ func (w *watched) checkOutage() {
 	await := func(want string, hasCounts bool) {
 		w.Eventually("the exporter to say "+want, func() error {
 			metrics, err := lab.Scrape(w.t.Context(), w.exporters[0].Address)
-			if err == nil && (!strings.Contains(metrics, want) || strings.Contains(metrics, "signalbox_backend_") != hasCounts) {
+			if err == nil && (!strings.Contains(metrics, want) || strings.Contains(metrics, "\nsignalbox_backend_") != hasCounts) {
 				return errors.New(metrics)
 			}
 			return err

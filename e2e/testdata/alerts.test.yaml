@@ -83,3 +83,36 @@ tests:
             exp_annotations:
               summary: No signalbox exporter is being scraped, so no hazard is reported
               command: kubectl -n signalbox get pods; signalbox check -A
+
+  - name: exporters of two jobs do not stand in for each other
+    interval: 1m
+    input_series:
+      - {series: 'signalbox_hazard{job="shop", instance="a", namespace="shop", release="cart", kind="Canary", code="empty-backend", severity="critical"}', values: 1x9}
+      - {series: 'signalbox_source_up{job="shop", instance="a", source="pods"}', values: 0x9}
+      - {series: 'signalbox_source_up{job="pay", instance="b", source="pods"}', values: 1x9}
+    promql_expr_test:
+      - eval_time: 5m
+        expr: count by (alertname) (ALERTS{alertstate="firing"})
+        exp_samples: [{labels: '{alertname="SignalboxHarming"}', value: 1}, {labels: '{alertname="SignalboxExporterBlind"}', value: 1}]
+
+  - name: a pause that ends just short of the limit raises nothing
+    interval: 1m
+    input_series:
+      - {series: 'signalbox_release_state{instance="a", namespace="pay", release="ledger", kind="Rollout", state="waiting"}', values: 1x29 stale}
+      - {series: 'signalbox_release_state{instance="a", namespace="pay", release="ledger", kind="Rollout", state="progressing"}', values: _x30 1x5}
+    alert_rule_test:
+      - {eval_time: 30m30s, alertname: SignalboxReleaseWaiting, exp_alerts: []}
+
+  - name: no-entry outlasts the replica that saw the entry go, and no other warning pages
+    interval: 1m
+    input_series:
+      # b replaces a. It takes over cart, and never saw search harming. a itself saw fees get another entry.
+      - {series: 'signalbox_hazard{instance="a", namespace="shop", release="cart", kind="Canary", code="no-entry", severity="critical"}', values: 1x2 stale}
+      - {series: 'signalbox_hazard{instance="b", namespace="shop", release="cart", kind="Canary", code="no-entry", severity="warning"}', values: _x4 1x15 stale}
+      - {series: 'signalbox_hazard{instance="b", namespace="shop", release="search", kind="Canary", code="no-entry", severity="warning"}', values: 1x30}
+      - {series: 'signalbox_hazard{instance="a", namespace="pay", release="fees", kind="Canary", code="no-entry", severity="critical"}', values: 1x2 stale}
+      - {series: 'signalbox_hazard{instance="a", namespace="pay", release="fees", kind="Canary", code="no-entry", severity="warning"}', values: _x3 1x30}
+    promql_expr_test:
+      - {eval_time: 4m, expr: &harming 'count by (release) (ALERTS{alertname="SignalboxHarming"})', exp_samples: [{labels: '{release="cart"}', value: 1}]}
+      - {eval_time: 18m, expr: *harming, exp_samples: [{labels: '{release="cart"}', value: 1}]}
+      - {eval_time: 21m, expr: *harming, exp_samples: []}

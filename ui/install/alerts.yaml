@@ -6,13 +6,21 @@ groups:
     interval: 5s
     # Each rule drops the labels that tell replicas apart, so that two exporters raise one alert.
     rules:
-      # A replica that cannot see repeats what it last saw. It is left out while another sees everything.
+      # A replica that cannot see repeats what it last saw. It is left out while another of its job sees everything.
       - record: signalbox:replica_blind
         expr: >-
-          min by (cluster, instance) (signalbox_source_up) == 0
-          and on (cluster) min by (cluster, instance) (signalbox_source_up) == 1
+          min by (cluster, job, instance) (signalbox_source_up) == 0
+          and on (cluster, job) min by (cluster, job, instance) (signalbox_source_up) == 1
+      # no-entry is critical only to a replica that saw the entry go. A newer replica's warning keeps that alert firing.
       - alert: SignalboxHarming
-        expr: max by (cluster, namespace, release, kind, code) (signalbox_hazard{severity="critical"} [[template "unless blind"]])
+        expr: >-
+          max by (cluster, namespace, release, kind, code) (
+            (
+              signalbox_hazard{severity="critical"}
+              or (signalbox_hazard{code="no-entry"} unless ignoring (severity) max_over_time(signalbox_hazard{code="no-entry", severity="critical"}[5m]))
+              and on (cluster, namespace, release, kind, code) max_over_time(ALERTS{alertname="SignalboxHarming", code="no-entry"}[2m])
+            ) [[template "unless blind"]]
+          )
         labels: {severity: critical}
         annotations:
           summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.release }} is harming users: {{ $labels.code }}'
@@ -35,14 +43,15 @@ groups:
         expr: >-
           max by (cluster, namespace, release, kind) (max_over_time(signalbox_release_state{state="waiting"}[2m]))
           unless on (cluster, namespace, release, kind) max_over_time(signalbox_gate_waiting_seconds[2m])
+          unless on (cluster, namespace, release, kind) (signalbox_release_state{state!~"waiting|unknown"} [[template "unless blind"]])
         for: [[printf "%.0f" .MaxWait.Seconds]]s
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.release }} waits for a person'
           command: [[template "open" .]]
-      # One replica that can see a source is enough.
+      # One replica of a job that can see a source is enough.
       - alert: SignalboxExporterBlind
-        expr: count by (cluster) (max by (cluster, source) (signalbox_source_up) == 0)
+        expr: count by (cluster) (max by (cluster, job, source) (signalbox_source_up) == 0)
         for: 2m
         labels: {severity: warning}
         annotations:

@@ -1,8 +1,11 @@
 [[define "account" -]]
+# To uninstall and keep the namespace, pipe this to: kubectl delete -l '!kubernetes.io/metadata.name' -f -
 apiVersion: v1
 kind: Namespace
 metadata:
   name: "[[.Namespace]]"
+  labels:
+    kubernetes.io/metadata.name: "[[.Namespace]]"
 ---
 apiVersion: v1
 kind: ServiceAccount

@@ -46,6 +46,8 @@ func (e Exporter) validate() error {
 		return actions.BadInput("%w", invalid[0])
 	case address != nil && (address.User != nil || address.RawQuery != ""):
 		return actions.BadInput("--prometheus may hold credentials, which anyone could read in the Deployment; mount a config file instead")
+	case address != nil && address.Scheme == "https":
+		return actions.BadInput("the image has no CA bundle for an https --prometheus; mount a config file with its address and a caFile instead")
 	}
 	return e.Server.validate()
 }

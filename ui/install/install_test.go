@@ -107,7 +107,8 @@ func TestManifestsRefuseWhatWouldNotBeOneValue(t *testing.T) {
 		exporter(func(e *install.Exporter) { e.Namespace = "" }),
 		exporter(func(e *install.Exporter) { e.MaxWait = 0 }),
 		exporter(func(e *install.Exporter) { e.Context = "a' b" }),
-		exporter(func(e *install.Exporter) { e.Prometheus = "https://me:hunter2@thanos" }),
+		exporter(func(e *install.Exporter) { e.Prometheus = "http://me:hunter2@thanos" }),
+		exporter(func(e *install.Exporter) { e.Prometheus = "https://thanos" }),
 		exporter(func(e *install.Exporter) { e.OperatorLabels = map[string]string{"a": "b"} }),
 		exporter(func(e *install.Exporter) { e.PrometheusOperator, e.OperatorLabels = true, map[string]string{"a": `"`} }),
 	} {
