@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -93,7 +94,10 @@ func (e *Exporter) Follow(ctx context.Context) error {
 			return err
 		case snapshot.Synced(), e.latest.Load() != nil:
 			last = last.updatedWith(snapshot)
-			e.latest.Store(&reading{snapshot, last})
+			if first := e.latest.Swap(&reading{snapshot, last}) == nil; first {
+				// A quiet exporter makes too little garbage for the runtime to give back soon what the lists took.
+				debug.FreeOSMemory()
+			}
 		}
 		for _, source := range e.sources() {
 			e.logChange(source, logged[source.Resource])
