@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
@@ -21,7 +22,14 @@ type painter struct {
 	width int
 	// lines are what the screen shows, or nil if that is unknown.
 	lines []string
+	// reported is the last size that Bubble Tea sent. readSize is nil unless the output is a terminal.
+	reported tea.WindowSizeMsg
+	readSize func() (width, height int, err error)
 }
+
+// checkSizeMsg comes once, after the start. Bubble Tea reads the first size before it
+// listens for changes, and so misses a resize in between, as when tmux lays out a new pane.
+type checkSizeMsg struct{}
 
 // newProgram leaves Bubble Tea the terminal's modes, input and size, and paints root itself.
 func newProgram(root tea.Model, output io.Writer, settings ...tea.ProgramOption) *tea.Program {
@@ -29,6 +37,7 @@ func newProgram(root tea.Model, output io.Writer, settings ...tea.ProgramOption)
 	var modes io.Writer = withoutFrames{output}
 	if file, is := output.(*os.File); is && term.IsTerminal(int(file.Fd())) {
 		p.width, modes = 0, terminalWithoutFrames{file}
+		p.readSize = func() (int, int, error) { return term.GetSize(int(file.Fd())) }
 	}
 	return tea.NewProgram(p, append(settings, tea.WithAltScreen(), tea.WithOutput(modes), tea.WithFPS(1))...)
 }
@@ -37,12 +46,23 @@ func newProgram(root tea.Model, output io.Writer, settings ...tea.ProgramOption)
 const unsized = 80
 
 // Init implements [tea.Model].
-func (p *painter) Init() tea.Cmd { return p.model.Init() }
+func (p *painter) Init() tea.Cmd {
+	if p.readSize == nil {
+		return p.model.Init()
+	}
+	return tea.Batch(p.model.Init(), tea.Tick(time.Second, func(time.Time) tea.Msg { return checkSizeMsg{} }))
+}
 
 // Update implements [tea.Model].
 func (p *painter) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
+	if _, is := msg.(checkSizeMsg); is {
+		width, height, err := p.readSize()
+		if msg = (tea.WindowSizeMsg{Width: width, Height: height}); err != nil || msg == p.reported {
+			return p, nil
+		}
+	}
 	if size, is := msg.(tea.WindowSizeMsg); is {
-		p.width, p.lines = cmp.Or(size.Width, p.width, unsized), nil
+		p.reported, p.width, p.lines = size, cmp.Or(size.Width, p.width, unsized), nil
 	}
 	p.model, cmd = p.model.Update(msg)
 	return p, cmd

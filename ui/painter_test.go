@@ -25,7 +25,7 @@ func (m echoModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 func TestPainterWritesOnlyWhatChanged(t *testing.T) {
 	var output strings.Builder
-	p := &painter{model: echoModel("a\nb"), output: &output}
+	p := &painter{model: echoModel("a\nb"), output: &output, readSize: func() (int, int, error) { return 5, 2, nil }}
 	for _, step := range []struct {
 		name string
 		msg  tea.Msg
@@ -37,6 +37,8 @@ func TestPainterWritesOnlyWhatChanged(t *testing.T) {
 		{"a full line", "a\nccc", "^[2;1Hccc"},
 		{"a resize", tea.WindowSizeMsg{Width: 4, Height: 2}, "^[2;1H^[J^[1;1Ha^[K^[2;1Hccc^[K"},
 		{"fewer lines", "a", "^[1;1H^[J^[1;1Ha^[K"},
+		{"a resize that Bubble Tea missed", checkSizeMsg{}, "^[1;1H^[J^[1;1Ha^[K"},
+		{"the size is as reported", checkSizeMsg{}, ""},
 	} {
 		output.Reset()
 		p.Update(step.msg)
